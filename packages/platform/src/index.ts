@@ -1,0 +1,18 @@
+export * from './clock.ts';
+export * from './deferred.ts';
+export * from './disk.ts';
+export * from './errors.ts';
+export * from './logger.ts';
+export * from './metrics.ts';
+export * from './network.ts';
+export * from './platform.ts';
+export * from './random.ts';
+export * from './replace-file.ts';
+export * from './threads.ts';
+
+export * from './node/clock.ts';
+export * from './node/random.ts';
+
+export * from './doubles/manual-clock.ts';
+export * from './doubles/seeded-random.ts';
+export * from './doubles/silent.ts';

@@ -1,0 +1,26 @@
+export type Labels = Readonly<Record<string, string | number>>;
+
+export interface Sample {
+  readonly labels: Labels;
+  readonly value: number;
+}
+
+export interface MetricDefinition {
+  readonly name: string;
+  readonly help: string;
+  readonly labelNames?: readonly string[];
+}
+
+export interface Histogram {
+  observe(value: number): void;
+}
+
+/** Gauges and counters are read at each scrape, so that the data path only adds to plain numbers. */
+export interface Metrics {
+  gauge(definition: MetricDefinition, read: () => number | readonly Sample[]): void;
+  counter(definition: MetricDefinition, read: () => number | readonly Sample[]): void;
+  /** Returns a function that gives the series for some labels. Keep the series: looking it up is slow. */
+  histogram(definition: MetricDefinition, buckets: readonly number[]): (labels: Labels) => Histogram;
+  /** Prometheus's text format. */
+  render(): Promise<string>;
+}

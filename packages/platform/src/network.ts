@@ -1,0 +1,78 @@
+export interface Address {
+  readonly host: string;
+  readonly port: number;
+}
+
+export function formatAddress({ host, port }: Address): string {
+  return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
+/** Parses `host:port` or `[v6]:port`. The host may be empty. Undefined if the text is neither. */
+export function parseAddress(text: string): Address | undefined {
+  const match = /^(?:\[([0-9a-zA-Z:.%]+)\]|([\w.-]*)):(\d{1,5})$/.exec(text.trim());
+  const port = Number(match?.[3]);
+  return match && port <= 65535 ? { host: match[1] ?? match[2] ?? '', port } : undefined;
+}
+
+export class NetworkError extends Error {
+  override readonly name = 'NetworkError';
+  /** The system's name for it, such as ECONNREFUSED, ETIMEDOUT or EADDRINUSE. */
+  readonly code: string;
+
+  constructor(code: string, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export interface SocketHandlers {
+  /** The receiver owns `data`. On a WebSocket it is one whole message; on TCP, any part of the stream. */
+  onData(data: Buffer): void;
+  /** Called once, however the socket ended, and never from inside `close` or `destroy`. */
+  onClose(error?: Error): void;
+  /** The queue has emptied after a `write` that returned false. */
+  onDrain?(): void;
+}
+
+export interface Socket {
+  readonly remoteAddress: Address;
+  /** Nothing is delivered before this call. */
+  start(handlers: SocketHandlers): void;
+  /**
+   * Queues the parts, which must not change afterwards; on a WebSocket they form one message.
+   * Returns false when the queue is long: the sender should wait for `onDrain`. Ignored once closed.
+   */
+  write(parts: readonly Uint8Array[]): boolean;
+  pause(): void;
+  resume(): void;
+  /** Closes after sending what is queued. */
+  close(): void;
+  destroy(): void;
+}
+
+export interface Listener {
+  /** With the port that was chosen, if 0 was asked for. */
+  readonly address: Address;
+  /** Stops accepting. Sockets already accepted stay open. */
+  close(): void;
+}
+
+export interface Transport {
+  listen(address: Address, onSocket: (socket: Socket) => void): Promise<Listener>;
+  connect(address: Address, timeoutMs: number): Promise<Socket>;
+}
+
+export interface HttpResponse {
+  readonly status: number;
+  readonly contentType: string;
+  readonly body: string;
+}
+
+/** Failures are NetworkErrors. */
+export interface Network {
+  readonly tcp: Transport;
+  readonly webSocket: Transport;
+  /** Serves GET requests. */
+  serveHttp(address: Address, respond: (path: string) => Promise<HttpResponse>): Promise<Listener>;
+  hostname(): string;
+}

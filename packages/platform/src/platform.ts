@@ -1,0 +1,22 @@
+import type { Clock } from './clock.ts';
+import type { Disk } from './disk.ts';
+import type { Logger } from './logger.ts';
+import type { Metrics } from './metrics.ts';
+import type { Network } from './network.ts';
+import type { Random } from './random.ts';
+import type { Threads } from './threads.ts';
+
+/** What every thread has. */
+export interface ThreadPlatform {
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly network: Network;
+  readonly logger: Logger;
+}
+
+/** What a broker's main thread has. */
+export interface Platform extends ThreadPlatform {
+  readonly disk: Disk;
+  readonly threads: Threads;
+  readonly metrics: Metrics;
+}

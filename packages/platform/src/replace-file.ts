@@ -1,0 +1,19 @@
+import { dirname } from 'node:path';
+import type { Disk } from './disk.ts';
+
+/**
+ * Atomic and durable: after any crash the file holds either its old content or the new.
+ * Calls for one path must not overlap.
+ */
+export async function replaceFile(disk: Disk, path: string, data: Uint8Array | string): Promise<void> {
+  const temporaryPath = `${path}.tmp`;
+  disk.writeFile(temporaryPath, data);
+  const file = disk.open(temporaryPath);
+  try {
+    await file.sync();
+  } finally {
+    file.close();
+  }
+  disk.rename(temporaryPath, path);
+  await disk.syncDirectory(dirname(path));
+}
