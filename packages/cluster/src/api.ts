@@ -1,0 +1,165 @@
+// The library's public types. This file imports nothing, because it ships as it is: see scripts/build.js.
+
+/** Broker properties or topic configs, under Kafka's names. */
+export type Properties = Readonly<Record<string, string | number | boolean>>;
+
+export interface TopicOptions {
+  readonly name: string;
+  /** Default: the brokers' `num.partitions`. */
+  readonly partitions?: number;
+  /** Default: the brokers' `default.replication.factor`. */
+  readonly replicationFactor?: number;
+  readonly configs?: Properties;
+}
+
+export interface BrokerOptions {
+  readonly rack?: string;
+  /** How many log directories it has. Default: the cluster's. */
+  readonly logDirectories?: number;
+  /** Applied after the cluster's. */
+  readonly overrides?: Properties;
+}
+
+export interface ClusterOptions {
+  /** How many, or the options of each. Ids count from 1. Default: 3. */
+  readonly brokers?: number | readonly BrokerOptions[];
+  /** Created at the start, unless they exist, and again by `reset`. */
+  readonly topics?: readonly TopicOptions[];
+  /** Properties for every broker. */
+  readonly overrides?: Properties;
+  /** How many log directories each broker has. Default: 1. */
+  readonly logDirectories?: number;
+  /** `session-timeout` waits for ZooKeeper to notice a crash, as Kafka does. Default: `fast`. */
+  readonly failoverMode?: 'fast' | 'session-timeout';
+  /** Which ZooKeeper to start, or the connect string of a running one. Default: `embedded`. */
+  readonly zookeeper?: 'embedded' | 'auto' | 'local' | 'docker' | `${string}:${string}`;
+  /** Broker 1's port for clients; the others count up from it. Default: free ports. */
+  readonly port?: number;
+  /**
+   * The name by which containers reach this machine, such as `host.docker.internal`. Each broker gets a
+   * second listener that advertises it, and that is open on every network interface.
+   */
+  readonly externalHost?: string;
+  /** Where to keep the data from one run to the next. Default: a temporary directory. */
+  readonly dataDirectory?: string;
+  /** Of the brokers' log files. Default: `info`. */
+  readonly logLevel?: 'debug' | 'info' | 'warn' | 'error' | 'silent';
+  /** The limit on each wait: for a start, a stop, a leader or health. Default: 60,000. */
+  readonly timeoutMs?: number;
+}
+
+export interface WaitOptions {
+  /** Default: the cluster's. */
+  readonly timeoutMs?: number;
+}
+
+export type BrokerState = 'starting' | 'running' | 'paused' | 'hung' | 'stopping' | 'stopped';
+
+export interface LogDirectoryFault {
+  /** One of the broker's `logDirectories`. Default: the first. */
+  readonly directory?: string;
+  /** A broken directory fails all I/O, a full one only writes. Default: `broken`. */
+  readonly mode?: 'broken' | 'full';
+}
+
+export interface Broker {
+  readonly id: number;
+  readonly state: BrokerState;
+  /** Undefined while it is stopped. */
+  readonly pid: number | undefined;
+  /** `host:port`, for Kafka clients. */
+  readonly address: string;
+  /** `host:port` of the listener for `externalHost`. */
+  readonly externalAddress: string | undefined;
+  /** `host:port` of /metrics, /live, /ready and /state. */
+  readonly httpAddress: string;
+  readonly logDirectories: readonly string[];
+  /** What the process prints, from all its runs. */
+  readonly logFile: string;
+
+  /** Ends the process at once, as kill -9 does. */
+  kill(): Promise<void>;
+  /** A controlled shutdown: leadership moves away first. */
+  stop(): Promise<void>;
+  /** Starts it again with the same id, ports and data. Resolves once it has rejoined and serves. */
+  start(): Promise<void>;
+  /** Freezes the whole process. Its connections stay open and silent. */
+  pause(): Promise<void>;
+  /** Blocks the main thread only, while the ZooKeeper session lives on. */
+  hang(): Promise<void>;
+  /** Ends a `pause` or a `hang`. */
+  resume(): Promise<void>;
+  /** Makes one replica fetcher thread die of an uncaught error. */
+  crashFetcherThread(): Promise<void>;
+  /** The broker notices at its next I/O there. The fault outlasts a restart. */
+  failLogDirectory(fault?: LogDirectoryFault): Promise<void>;
+  /** Ends the faults. As in Kafka, a directory that went offline returns at the broker's next start. */
+  repairLogDirectories(): Promise<void>;
+}
+
+export interface ZooKeeper {
+  readonly kind: 'embedded' | 'local' | 'docker' | 'external';
+  readonly connectString: string;
+  kill(): Promise<void>;
+  /** Starts it again with the same port and data. */
+  start(): Promise<void>;
+}
+
+/** One end of a link. `brokers` stands for every broker but the other end. */
+export type LinkEnd = Broker | number | 'brokers' | 'zookeeper' | 'clients';
+
+export interface LinkOptions {
+  /** Affects only what travels from the first end to the second. */
+  readonly oneWay?: boolean;
+}
+
+export interface InjectedError {
+  /** Kafka's name for the API, such as `Produce`. */
+  readonly api: string;
+  /** Kafka's name for the error, such as `NOT_LEADER_OR_FOLLOWER`, or its code. */
+  readonly error: string | number;
+  /** How many requests get it, counted across the brokers. Default: 1. */
+  readonly count?: number;
+  /** Default: whichever broker is asked. */
+  readonly broker?: Broker | number;
+}
+
+export interface Cluster {
+  /** `host:port` of every broker, running or not. */
+  readonly bootstrapServers: string[];
+  readonly brokers: readonly Broker[];
+  readonly zookeeper: ZooKeeper;
+  readonly dataDirectory: string;
+  /** For `connectCluster`. Whoever knows it controls the cluster. */
+  readonly address: string;
+
+  broker(id: number): Broker;
+  /** Waits until a running broker is the controller. */
+  controller(options?: WaitOptions): Promise<Broker>;
+  /** Waits until a running broker leads the partition. */
+  leader(topic: string, partition: number, options?: WaitOptions): Promise<Broker>;
+  /**
+   * Resolves when all running brokers agree on a live controller and live leaders, and every running
+   * replica is in sync. On timeout the error names what is missing.
+   */
+  waitUntilHealthy(options?: WaitOptions): Promise<void>;
+  /** Starts a broker with the next id. No replica moves to it by itself. */
+  addBroker(options?: BrokerOptions): Promise<Broker>;
+
+  /** Silences a link: nothing arrives and nothing is refused, as when packets are dropped. */
+  cut(from: LinkEnd, to: LinkEnd, options?: LinkOptions): Promise<void>;
+  /** Delays what travels over a link by `latencyMs` in each direction. */
+  addLatency(from: LinkEnd, to: LinkEnd, latencyMs: number, options?: LinkOptions): Promise<void>;
+  /** Ends the cuts and latency of every link. */
+  heal(): Promise<void>;
+  /** Ends the cut and latency of one link. */
+  heal(from: LinkEnd, to: LinkEnd, options?: LinkOptions): Promise<void>;
+  /** Answers the next requests of an API with an error, without carrying them out. */
+  injectError(injection: InjectedError): Promise<void>;
+
+  /** Ends all faults, starts what is stopped, and clears records, offsets and groups. Declared topics stay. */
+  reset(): Promise<void>;
+  /** Ends every process and removes temporary files. On a cluster from `connectCluster` it only lets go. */
+  close(): Promise<void>;
+  [Symbol.asyncDispose](): Promise<void>;
+}

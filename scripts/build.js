@@ -1,0 +1,95 @@
+// Bundles the workspaces into dist/. With --declarations it also writes the library's types, which is slower.
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+const LIBRARY = 'packages/cluster/src/library.ts';
+const LIBRARY_TYPES = 'packages/cluster/src/api.ts';
+const CLI = 'packages/cli/src/main.ts';
+const ENTRY_SUFFIX = '-main.ts';
+
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+
+const common = {
+  outdir: 'dist',
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  external: Object.keys(dependencies),
+  sourcemap: true,
+  metafile: true,
+  logLevel: 'warning',
+};
+
+/** Each `NAME-main.ts` is the entry point of a process or a thread, and becomes `dist/NAME.js`. */
+function findEntryPoints() {
+  return readdirSync('packages', { recursive: true })
+    .filter((path) => path.endsWith(ENTRY_SUFFIX) && !path.includes('test-support'))
+    .map((path) => ({ in: `packages/${path}`, out: basename(path, ENTRY_SUFFIX) }));
+}
+
+/** Built alone, so that a thread loads one file with only its own code in it. */
+function buildEntryPoint(entryPoint) {
+  return build({ ...common, format: 'esm', entryPoints: [entryPoint] });
+}
+
+/** Split, so that a command loads only its own code. */
+function buildCli() {
+  return build({
+    ...common,
+    format: 'esm',
+    entryPoints: { cli: CLI },
+    splitting: true,
+    chunkNames: 'cli-[name]-[hash]',
+  });
+}
+
+function buildCommonJsLibrary() {
+  return build({
+    ...common,
+    format: 'cjs',
+    entryPoints: { index: LIBRARY },
+    outExtension: { '.js': '.cjs' },
+    // Jest refuses `import()` unless Node is given a flag.
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'importMetaUrl' },
+    banner: {
+      js: `'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;`,
+    },
+  });
+}
+
+/** The two files name no types but each other's, so their declarations join into one. */
+async function writeDeclarations() {
+  const { default: typescript } = await import('typescript');
+  const parts = [LIBRARY_TYPES, LIBRARY].map((fileName) => {
+    const result = typescript.transpileDeclaration(readFileSync(fileName, 'utf8'), { fileName });
+    const [problem] = result.diagnostics;
+    if (problem)
+      throw new Error(`${fileName}: ${typescript.flattenDiagnosticMessageText(problem.messageText)}`);
+    return result.outputText.replace(/^(import|export) type [^;]* from '\.\/api\.ts';\r?\n/gm, '');
+  });
+  const text = ['/// <reference lib="esnext.disposable" />\n', ...parts].join('');
+  for (const name of ['index.d.ts', 'index.d.cts']) writeFileSync(`dist/${name}`, text);
+}
+
+function removeStaleFiles(results) {
+  const built = new Set(results.flatMap(({ metafile }) => Object.keys(metafile.outputs)));
+  for (const name of readdirSync('dist')) {
+    if (!built.has(`dist/${name}`) && !name.startsWith('index.d.'))
+      rmSync(`dist/${name}`, { recursive: true });
+  }
+}
+
+const outcomes = await Promise.allSettled([
+  ...findEntryPoints().map(buildEntryPoint),
+  ...(existsSync(LIBRARY) ? [buildEntryPoint({ in: LIBRARY, out: 'index' }), buildCommonJsLibrary()] : []),
+  ...(existsSync(CLI) ? [buildCli()] : []),
+]);
+// esbuild has printed the errors.
+if (outcomes.some(({ status }) => status === 'rejected')) process.exit(1);
+removeStaleFiles(outcomes.map(({ value }) => value));
+if (process.argv.includes('--declarations')) await writeDeclarations();
