@@ -32,6 +32,8 @@ export interface SocketHandlers {
   onClose(error?: Error): void;
   /** The queue has emptied after a `write` that returned false. */
   onDrain?(): void;
+  /** On a WebSocket, about the most that the next message may hold. A longer one closes the socket. */
+  maxMessageBytes?(): number;
 }
 
 export interface Socket {

@@ -1,0 +1,161 @@
+import assert from 'node:assert/strict';
+import {
+  type BrokerInfo,
+  type ClusterState,
+  type Config,
+  type MetadataDelta,
+  type MetadataSnapshot,
+  type MetadataUpdate,
+  NO_CONTROLLER,
+  NO_VERSION,
+  type PartitionId,
+  type PartitionState,
+  type TopicDelta,
+  type TopicImage,
+} from './model.ts';
+
+export interface PartitionChange {
+  readonly topic: TopicImage;
+  readonly state: PartitionState;
+}
+
+/** What an update did to the image. After a snapshot every partition and topic is listed, changed or not. */
+export interface ImageChanges {
+  readonly isSnapshot: boolean;
+  readonly partitions: readonly PartitionChange[];
+  readonly deletedTopics: readonly TopicImage[];
+  readonly reconfiguredTopics: readonly TopicImage[];
+  readonly brokersChanged: boolean;
+  readonly brokerConfigsChanged: boolean;
+}
+
+type TopicChanges = Pick<ImageChanges, 'partitions' | 'deletedTopics' | 'reconfiguredTopics'>;
+
+interface MutableTopic extends TopicImage {
+  config: Config;
+  readonly partitions: PartitionState[];
+}
+
+const isSame = (left: unknown, right: unknown): boolean => JSON.stringify(left) === JSON.stringify(right);
+
+/**
+ * The cluster at one metadata version. A delta costs its own size, because topics change in place:
+ * hold on to a PartitionState or a BrokerInfo, which never change, but not to a TopicImage.
+ */
+export class ClusterImage {
+  #state: ClusterState = {
+    version: NO_VERSION,
+    controllerId: NO_CONTROLLER,
+    controllerEpoch: 0,
+    brokers: [],
+    brokerConfigs: {},
+  };
+  #brokersById = new Map<number, BrokerInfo>();
+  readonly #topicsByName = new Map<string, MutableTopic>();
+  readonly #topicsById = new Map<string, MutableTopic>();
+
+  get state(): ClusterState {
+    return this.#state;
+  }
+
+  get version(): number {
+    return this.#state.version;
+  }
+
+  get controllerId(): number {
+    return this.#state.controllerId;
+  }
+
+  get controllerEpoch(): number {
+    return this.#state.controllerEpoch;
+  }
+
+  get brokers(): readonly BrokerInfo[] {
+    return this.#state.brokers;
+  }
+
+  /** Undefined unless it is live. */
+  broker(id: number): BrokerInfo | undefined {
+    return this.#brokersById.get(id);
+  }
+
+  brokerConfig(entity: string): Config {
+    return this.#state.brokerConfigs[entity] ?? {};
+  }
+
+  topics(): IterableIterator<TopicImage> {
+    return this.#topicsByName.values();
+  }
+
+  topic(name: string): TopicImage | undefined {
+    return this.#topicsByName.get(name);
+  }
+
+  topicById(id: string): TopicImage | undefined {
+    return this.#topicsById.get(id);
+  }
+
+  partition({ topicId, partition }: PartitionId): PartitionState | undefined {
+    return this.#topicsById.get(topicId)?.partitions[partition];
+  }
+
+  canApply(update: MetadataUpdate): boolean {
+    return update.kind === 'snapshot' || (this.version !== NO_VERSION && update.baseVersion === this.version);
+  }
+
+  apply(update: MetadataUpdate): ImageChanges {
+    assert(this.canApply(update), `A delta does not follow version ${this.version}`);
+    const { version, controllerId, controllerEpoch, brokers, brokerConfigs } = update;
+    const brokersChanged = !isSame(brokers, this.#state.brokers);
+    const brokerConfigsChanged = !isSame(brokerConfigs, this.#state.brokerConfigs);
+    this.#state = { version, controllerId, controllerEpoch, brokers, brokerConfigs };
+    this.#brokersById = new Map(brokers.map((broker) => [broker.id, broker]));
+    const isSnapshot = update.kind === 'snapshot';
+    const topicChanges = isSnapshot ? this.#replaceTopics(update.topics) : this.#changeTopics(update);
+    return { isSnapshot, brokersChanged, brokerConfigsChanged, ...topicChanges };
+  }
+
+  snapshot(): MetadataSnapshot {
+    const topics = Array.from(this.topics(), (topic) => ({ ...topic, partitions: [...topic.partitions] }));
+    return { kind: 'snapshot', ...this.#state, topics };
+  }
+
+  #replaceTopics(topics: readonly TopicImage[]): TopicChanges {
+    const keptIds = new Set(topics.map((topic) => topic.id));
+    const deletedTopics = [...this.topics()].filter((topic) => !keptIds.has(topic.id));
+    this.#topicsById.clear();
+    this.#topicsByName.clear();
+    return { ...this.#changeTopics({ deletedTopicIds: [], topics }), deletedTopics };
+  }
+
+  #changeTopics(delta: Pick<MetadataDelta, 'deletedTopicIds' | 'topics'>): TopicChanges {
+    const deletedTopics = delta.deletedTopicIds.flatMap((id) => this.#topicsById.get(id) ?? []);
+    for (const topic of deletedTopics) {
+      this.#topicsById.delete(topic.id);
+      this.#topicsByName.delete(topic.name);
+    }
+    const partitions: PartitionChange[] = [];
+    const reconfiguredTopics: TopicImage[] = [];
+    for (const topicDelta of delta.topics) {
+      const topic = this.#topicsById.get(topicDelta.id) ?? this.#addTopic(topicDelta);
+      if (topicDelta.config) {
+        topic.config = topicDelta.config;
+        reconfiguredTopics.push(topic);
+      }
+      for (const state of topicDelta.partitions) {
+        assert(state.partition <= topic.partitions.length, 'Partitions are numbered without gaps');
+        topic.partitions[state.partition] = state;
+        partitions.push({ topic, state });
+      }
+    }
+    return { partitions, deletedTopics, reconfiguredTopics };
+  }
+
+  #addTopic({ name, id }: TopicDelta): MutableTopic {
+    assert(!this.#topicsByName.has(name), `Two topics are named ${name}`);
+    const topic: MutableTopic = { name, id, config: {}, partitions: [] };
+    this.#topicsByName.set(name, topic);
+    this.#topicsById.set(id, topic);
+    return topic;
+  }
+}

@@ -1,0 +1,6 @@
+export * from './cluster-image.ts';
+export * from './messages/controller-requests.ts';
+export * from './messages/update-metadata.ts';
+export * from './metadata-cache.ts';
+export * from './model.ts';
+export * from './rules.ts';
