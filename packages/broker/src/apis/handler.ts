@@ -1,0 +1,40 @@
+import type { Api, RequestOf, ResponseInput } from '@odradek/protocol';
+import type { BrokerServices } from '../broker-services.ts';
+
+/** Answers nothing, as for a produce with acks=0. */
+export const NO_RESPONSE = Symbol('no response');
+/** Answers by closing the connection, once the earlier responses have left. */
+export const CLOSE_CONNECTION = Symbol('close connection');
+
+export type Reply<A extends Api> = ResponseInput<A> | typeof NO_RESPONSE | typeof CLOSE_CONNECTION;
+
+export interface ClientConnectionInfo {
+  readonly listenerName: string;
+  readonly clientHost: string;
+  /** Lets a request that waits give up when its client has gone. Returns a function that unsubscribes. */
+  onClose(listener: () => void): () => void;
+}
+
+export interface RequestContext {
+  readonly broker: BrokerServices;
+  readonly connection: ClientConnectionInfo;
+  readonly apiVersion: number;
+  readonly clientId: string | null;
+}
+
+export interface Handler<A extends Api = Api> {
+  readonly api: A;
+  /**
+   * Whether the connection's next request may start before this one is answered. The handler must then take
+   * effect before it first awaits. Responses leave in request order either way.
+   */
+  readonly isPipelined?: boolean;
+  /** A thrown KafkaError is answered through `errorResponse`. */
+  handle(request: RequestOf<A>, context: RequestContext): Reply<A> | Promise<Reply<A>>;
+  /** The answer that fails the whole request. */
+  errorResponse(request: RequestOf<A>, errorCode: number): Reply<A>;
+}
+
+export function defineHandler<A extends Api>(handler: Handler<A>): Handler<A> {
+  return handler;
+}

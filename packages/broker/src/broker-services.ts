@@ -1,0 +1,24 @@
+import type { GroupCoordinator } from '@odradek/coordinator';
+import type { ControllerChannel, MetadataCache } from '@odradek/metadata';
+import type { Platform } from '@odradek/platform';
+import type { FetchSessionCache, ReplicaManager } from '@odradek/replication';
+import type { LogManager } from '@odradek/storage';
+import type { LiveConfig } from './config/live-config.ts';
+import type { ProducerIdAllocator } from './producer-id-allocator.ts';
+import type { TopicCreator } from './topic-creator.ts';
+
+/** The parts of a running broker that API handlers use. */
+export interface BrokerServices {
+  readonly platform: Platform;
+  readonly brokerId: number;
+  readonly clusterId: string;
+  readonly config: LiveConfig;
+  readonly metadataCache: MetadataCache;
+  readonly controller: ControllerChannel;
+  readonly logManager: LogManager;
+  readonly replicaManager: ReplicaManager;
+  readonly fetchSessions: FetchSessionCache;
+  readonly groupCoordinator: GroupCoordinator;
+  readonly topicCreator: TopicCreator;
+  readonly producerIds: ProducerIdAllocator;
+}
