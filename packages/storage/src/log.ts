@@ -1,0 +1,94 @@
+import type { LogConfig } from './config.ts';
+
+export interface LogIdentity {
+  readonly topic: string;
+  readonly topicId: string;
+  readonly partition: number;
+}
+
+export interface AppendResult {
+  readonly baseOffset: number;
+  readonly lastOffset: number;
+  /** -1 unless the topic uses log-append time. */
+  readonly logAppendTimeMs: number;
+  /** The producer sent this batch before: nothing was appended, and the offsets are the original's. */
+  readonly duplicate: boolean;
+}
+
+/** Both are -1 for an epoch that the log cannot place. */
+export interface EpochEnd {
+  readonly leaderEpoch: number;
+  readonly endOffset: number;
+}
+
+export interface TimestampedOffset {
+  readonly timestamp: number;
+  readonly offset: number;
+  readonly leaderEpoch: number;
+}
+
+/**
+ * One replica of a partition. Methods throw KafkaError: KAFKA_STORAGE_ERROR once the directory has failed,
+ * NOT_LEADER_OR_FOLLOWER once the log has been deleted, set aside or replaced.
+ */
+export interface Log extends LogIdentity {
+  /** The entry of log.dirs that holds it. */
+  readonly directory: string;
+  readonly sizeBytes: number;
+  readonly logStartOffset: number;
+  /** Moves with each append, before the bytes are written. */
+  readonly logEndOffset: number;
+  /**
+   * Everything below has been written (and synced, where flush.messages asks), and survives kill -9.
+   * Nothing beyond it may be acknowledged, to a producer or to a leader.
+   */
+  readonly writtenEndOffset: number;
+  /** What is assigned is clamped between the log's start and end. */
+  highWatermark: number;
+  /** The last epoch assigned or appended. */
+  readonly latestEpoch: number | undefined;
+  /** The epoch of the last batch: `latestEpoch` may be one in which nothing was written. */
+  readonly lastBatchEpoch: number | undefined;
+
+  /** A recovered log is neither trimmed nor compacted until it has been configured. */
+  configure(config: LogConfig): void;
+
+  /** Validates one batch, checks its producer's sequence and stamps it in place. The log keeps the buffer. */
+  appendAsLeader(batch: Buffer, leaderEpoch: number): AppendResult;
+  /** Each buffer holds whole batches whose CRCs have been checked. Their offsets may leave gaps. */
+  appendAsFollower(batches: Buffer | readonly Buffer[]): void;
+  /** Appends are written together at the end of the turn. This writes them at once, where it can. */
+  writeNow(): void;
+  /** Resolves when `writtenEndOffset` has reached the present log end. Rejects if it never will. */
+  whenWritten(): Promise<void>;
+  /** Sets the one listener that is called each time `writtenEndOffset` rises. */
+  onWritten(listener: (() => void) | undefined): void;
+
+  /**
+   * Whole batches, from the one that holds `fromOffset` to the last that ends before `upToOffset`.
+   * Synchronous when the tail cache has them. Empty if the log is truncated meanwhile.
+   * OFFSET_OUT_OF_RANGE for an offset outside the log.
+   */
+  read(
+    fromOffset: number,
+    upToOffset: number,
+    maxBytes: number,
+    atLeastOneBatch: boolean,
+  ): Buffer[] | Promise<Buffer[]>;
+  /** The first record at or after a time. The caller compares it with the high watermark. */
+  offsetForTimestamp(timestamp: number): Promise<TimestampedOffset | undefined>;
+  offsetOfMaxTimestamp(): Promise<TimestampedOffset | undefined>;
+
+  /** Notes that an epoch begins at the log end. */
+  assignEpoch(leaderEpoch: number): void;
+  endOffsetForEpoch(leaderEpoch: number): EpochEnd;
+  epochForOffset(offset: number): number | undefined;
+
+  /** Removes every batch that reaches `offset`, so the log may end before it. */
+  truncateTo(offset: number): void;
+  truncateFullyAndStartAt(offset: number): void;
+  /** OFFSET_OUT_OF_RANGE beyond the high watermark. A lower offset than the present one changes nothing. */
+  advanceLogStartOffset(offset: number): void;
+  /** Resolves when the present log start offset would survive a crash. */
+  whenStartOffsetStored(): Promise<void>;
+}
