@@ -1,0 +1,220 @@
+import assert from 'node:assert/strict';
+import {
+  type Address,
+  deferred,
+  formatAddress,
+  randomBelow,
+  repeat,
+  type ThreadPlatform,
+  type Timer,
+} from '@odradek/platform';
+import { hasErrorCode } from '../errors.ts';
+import type { ZooKeeperConnector, ZooKeeperSession } from '../session.ts';
+import { NO_OWNER, type WatchEvent } from '../znode.ts';
+
+const HEARTBEATS_PER_TIMEOUT = 10;
+const FIRST_HANDSHAKE_DEADLINE_MS = 1000;
+const FIRST_BACKOFF_MS = 10;
+const MAX_BACKOFF_MS = 200;
+const CLOSE_DEADLINE_MS = 1000;
+
+export type ClientPlatform = Pick<ThreadPlatform, 'clock' | 'random' | 'logger'>;
+
+export interface KeeperListener {
+  onConnected(): void;
+  onConnectionLost(): void;
+  onExpired(): void;
+  onWatchEvent(event: WatchEvent): void;
+}
+
+/** Keeps one session alive: dials the servers in turn, heartbeats, and decides when the session is lost. */
+export class SessionKeeper {
+  readonly session: ZooKeeperSession;
+  sessionId = NO_OWNER;
+  timeoutMs: number;
+
+  readonly #platform: ClientPlatform;
+  readonly #servers: readonly Address[];
+  readonly #listener: KeeperListener;
+  readonly #ended = deferred();
+  #link: 'down' | 'dialling' | 'up' = 'down';
+  #ending = false;
+  #serverIndex: number;
+  #failedAttempts = 0;
+  #handshakeDeadlineMs = FIRST_HANDSHAKE_DEADLINE_MS;
+  #dialledAtMs = 0;
+  /** When the last answered request was sent. The server cannot expire us within a timeout of that. */
+  #renewedAtMs = Infinity;
+  /** Since when a heartbeat has been waiting with no reply to anything. */
+  #silentSinceMs: number | undefined;
+  /** The one timer that the link's state needs: backoff, handshake deadline, heartbeat or close deadline. */
+  #linkTimer: Timer | undefined;
+  #expiryTimer: Timer | undefined;
+
+  constructor(
+    platform: ClientPlatform,
+    connector: ZooKeeperConnector,
+    target: { servers: readonly Address[]; timeoutMs: number },
+    listener: KeeperListener,
+  ) {
+    this.#platform = platform;
+    this.#servers = target.servers;
+    this.#serverIndex = randomBelow(platform.random, target.servers.length);
+    this.#listener = listener;
+    this.timeoutMs = target.timeoutMs;
+    this.session = connector.createSession(target.timeoutMs, {
+      onConnected: (sessionId, timeoutMs) => this.#onConnected(sessionId, timeoutMs),
+      onDisconnected: () => this.#onDisconnected(),
+      onExpired: () => this.#expire('the server ended it'),
+      onWatchEvent: (event) => listener.onWatchEvent(event),
+    });
+    this.#dial();
+  }
+
+  get isConnected(): boolean {
+    return this.#link === 'up' && !this.#ending;
+  }
+
+  /** Takes a request that has just been sent, and counts its answer as a sign of life. */
+  track<T>(request: Promise<T>): Promise<T> {
+    const sentAtMs = this.#nowMs();
+    const onAnswer = (): void => {
+      this.#renewedAtMs = Math.max(this.#renewedAtMs, sentAtMs);
+      this.#silentSinceMs = undefined;
+    };
+    request.then(onAnswer, (error: unknown) => {
+      if (hasErrorCode(error, 'SESSION_EXPIRED')) this.#expire('the server ended it');
+      else onAnswer();
+    });
+    return request;
+  }
+
+  /** A server that we cannot reach cannot tell us of the expiry, so we work it out. */
+  expireIfOverdue(): void {
+    if (this.#nowMs() - this.#renewedAtMs >= this.timeoutMs) {
+      this.#expire(`no answer for ${this.timeoutMs} ms`);
+    }
+  }
+
+  /** Resolves once no connection or timer is left. */
+  close(): Promise<void> {
+    if (this.#ending) return this.#ended.promise;
+    this.#ending = true;
+    this.#expiryTimer?.cancel();
+    this.#setLinkTimer(undefined);
+    if (this.#link === 'down') this.#ended.resolve();
+    else if (this.#link === 'dialling') this.session.disconnect();
+    else {
+      this.#setLinkTimer(this.#platform.clock.schedule(CLOSE_DEADLINE_MS, () => this.session.disconnect()));
+      this.session.close();
+    }
+    return this.#ended.promise;
+  }
+
+  #dial(): void {
+    this.#serverIndex = (this.#serverIndex + 1) % this.#servers.length;
+    this.#link = 'dialling';
+    this.#dialledAtMs = this.#nowMs();
+    // A server that is starting can accept a connection and never answer it. A slow one gets longer next time.
+    const deadlineMs = Math.min(this.#handshakeDeadlineMs, this.timeoutMs / 3);
+    this.#setLinkTimer(
+      this.#platform.clock.schedule(deadlineMs, () => {
+        this.#handshakeDeadlineMs = deadlineMs * 2;
+        this.session.disconnect();
+      }),
+    );
+    this.session.connect(this.#server());
+  }
+
+  #onConnected(sessionId: string, timeoutMs: number): void {
+    if (this.#ending) return;
+    const isNew = this.sessionId === NO_OWNER;
+    this.sessionId = sessionId;
+    this.timeoutMs = timeoutMs;
+    this.#link = 'up';
+    this.#renewedAtMs = this.#dialledAtMs;
+    this.#silentSinceMs = undefined;
+    this.#handshakeDeadlineMs = FIRST_HANDSHAKE_DEADLINE_MS;
+    this.#setLinkTimer(
+      repeat(this.#platform.clock, timeoutMs / HEARTBEATS_PER_TIMEOUT, () => this.#heartbeat()),
+    );
+    this.#platform.logger.info(
+      { server: formatAddress(this.#server()), sessionId, timeoutMs },
+      isNew ? 'Connected to ZooKeeper' : 'Reconnected to ZooKeeper',
+    );
+    this.#scheduleExpiry();
+    this.#listener.onConnected();
+  }
+
+  #onDisconnected(): void {
+    const wasUp = this.#link === 'up';
+    this.#link = 'down';
+    this.#setLinkTimer(undefined);
+    if (this.#ending) {
+      this.#ended.resolve();
+      return;
+    }
+    this.#setLinkTimer(this.#platform.clock.schedule(this.#nextBackoffMs(), () => this.#dial()));
+    if (!wasUp) return;
+    this.#platform.logger.warn({ server: formatAddress(this.#server()) }, 'Lost the connection to ZooKeeper');
+    this.#listener.onConnectionLost();
+  }
+
+  /** Every server is tried at once, and only then is there a pause. */
+  #nextBackoffMs(): number {
+    const rounds = this.#failedAttempts++ / this.#servers.length;
+    if (rounds === 0 || !Number.isInteger(rounds)) return 0;
+    const limitMs = Math.min(FIRST_BACKOFF_MS * 2 ** rounds, MAX_BACKOFF_MS);
+    return (limitMs * (1 + this.#platform.random.fraction())) / 2;
+  }
+
+  #heartbeat(): void {
+    this.expireIfOverdue();
+    if (this.#ending) return;
+    if (this.#silentSinceMs === undefined) {
+      this.#silentSinceMs = this.#nowMs();
+      // Only a connection that has lasted resets the backoff: one that breaks at once must not make us spin.
+      this.#failedAttempts = 0;
+      void this.track(this.session.exists('/', false));
+    } else if (this.#nowMs() - this.#silentSinceMs >= this.timeoutMs / 2) {
+      // Half-open. Enough of the timeout is left to resume the session elsewhere.
+      this.session.disconnect();
+    }
+  }
+
+  #scheduleExpiry(): void {
+    this.#expiryTimer?.cancel();
+    const remainingMs = this.#renewedAtMs + this.timeoutMs - this.#nowMs();
+    this.#expiryTimer = this.#platform.clock.schedule(Math.max(remainingMs, 1), () => {
+      this.expireIfOverdue();
+      if (!this.#ending) this.#scheduleExpiry();
+    });
+  }
+
+  #expire(reason: string): void {
+    if (this.#ending) return;
+    // Before there is a session, this is only a handshake that was not understood: try again.
+    if (this.sessionId === NO_OWNER) {
+      this.session.disconnect();
+      return;
+    }
+    this.#platform.logger.warn({ sessionId: this.sessionId }, `The ZooKeeper session expired: ${reason}`);
+    void this.close();
+    this.#listener.onExpired();
+  }
+
+  #setLinkTimer(timer: Timer | undefined): void {
+    this.#linkTimer?.cancel();
+    this.#linkTimer = timer;
+  }
+
+  #server(): Address {
+    const server = this.#servers[this.#serverIndex];
+    assert(server);
+    return server;
+  }
+
+  #nowMs(): number {
+    return this.#platform.clock.monotonicMs();
+  }
+}
