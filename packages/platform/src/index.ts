@@ -11,7 +11,13 @@ export * from './replace-file.ts';
 export * from './threads.ts';
 
 export * from './node/clock.ts';
+export * from './node/disk.ts';
+export * from './node/logger.ts';
+export * from './node/metrics.ts';
+export * from './node/network.ts';
+export * from './node/platform.ts';
 export * from './node/random.ts';
+export * from './node/threads.ts';
 
 export * from './doubles/manual-clock.ts';
 export * from './doubles/seeded-random.ts';

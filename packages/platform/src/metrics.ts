@@ -21,6 +21,8 @@ export interface Metrics {
   counter(definition: MetricDefinition, read: () => number | readonly Sample[]): void;
   /** Returns a function that gives the series for some labels. Keep the series: looking it up is slow. */
   histogram(definition: MetricDefinition, buckets: readonly number[]): (labels: Labels) => Histogram;
+  /** For a figure that has to be fetched: each scrape awaits `prepare`, which must end soon and not reject. */
+  beforeRender(prepare: () => Promise<void>): void;
   /** Prometheus's text format. */
   render(): Promise<string>;
 }

@@ -15,5 +15,6 @@ export const silentMetrics: Metrics = {
   gauge: ignore,
   counter: ignore,
   histogram: () => () => ({ observe: ignore }),
+  beforeRender: ignore,
   render: () => Promise.resolve(''),
 };

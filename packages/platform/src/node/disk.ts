@@ -1,0 +1,179 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { promisify } from 'node:util';
+import { type Disk, DiskError, type DiskFile, type FileLock } from '../disk.ts';
+import { load } from './lazy.ts';
+
+const { O_CREAT, O_RDWR } = fs.constants;
+
+/** Failures of the system become DiskErrors. Anything else is a bug, and stays as it is. */
+function rethrow(error: unknown): never {
+  if (error instanceof Error && 'syscall' in error && 'code' in error) {
+    throw new DiskError(String(error.code), error.message, { cause: error });
+  }
+  throw error;
+}
+
+function attempt<T>(operation: () => T): T {
+  try {
+    return operation();
+  } catch (error) {
+    return rethrow(error);
+  }
+}
+
+function unlessMissing<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ENOENT' ? undefined : rethrow(error);
+  }
+}
+
+class NodeFile implements DiskFile {
+  readonly #descriptor: number;
+  #pendingOperations = 0;
+  #isClosed = false;
+
+  constructor(path: string) {
+    this.#descriptor = attempt(() => fs.openSync(path, O_RDWR | O_CREAT, 0o644));
+  }
+
+  sizeBytes(): number {
+    return this.#run((descriptor) => fs.fstatSync(descriptor).size);
+  }
+
+  write(buffers: readonly Uint8Array[], position: number): void {
+    this.#run((descriptor) => {
+      let writtenBytes = fs.writevSync(descriptor, buffers, position);
+      if (writtenBytes === buffers.reduce((sum, buffer) => sum + buffer.length, 0)) return;
+      // A short write hides its error: writing the rest brings it out.
+      const all = Buffer.concat(buffers);
+      while (writtenBytes < all.length) {
+        writtenBytes += fs.writeSync(
+          descriptor,
+          all,
+          writtenBytes,
+          all.length - writtenBytes,
+          position + writtenBytes,
+        );
+      }
+    });
+  }
+
+  readSync(position: number, lengthBytes: number): Buffer {
+    return this.#run((descriptor) => {
+      const buffer = Buffer.allocUnsafe(lengthBytes);
+      let filledBytes = 0;
+      while (filledBytes < lengthBytes) {
+        const count = fs.readSync(
+          descriptor,
+          buffer,
+          filledBytes,
+          lengthBytes - filledBytes,
+          position + filledBytes,
+        );
+        if (count === 0) break;
+        filledBytes += count;
+      }
+      return buffer.subarray(0, filledBytes);
+    });
+  }
+
+  read(position: number, lengthBytes: number): Promise<Buffer> {
+    return this.#runInBackground(async (descriptor) => {
+      const buffer = Buffer.allocUnsafe(lengthBytes);
+      const read = promisify(fs.read);
+      let filledBytes = 0;
+      while (filledBytes < lengthBytes) {
+        const { bytesRead } = await read(
+          descriptor,
+          buffer,
+          filledBytes,
+          lengthBytes - filledBytes,
+          position + filledBytes,
+        );
+        if (bytesRead === 0) break;
+        filledBytes += bytesRead;
+      }
+      return buffer.subarray(0, filledBytes);
+    });
+  }
+
+  truncate(sizeBytes: number): void {
+    this.#run((descriptor) => fs.ftruncateSync(descriptor, sizeBytes));
+  }
+
+  sync(): Promise<void> {
+    return this.#runInBackground(promisify(fs.fdatasync));
+  }
+
+  close(): void {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    this.#releaseIfIdle();
+  }
+
+  #run<T>(operation: (descriptor: number) => T): T {
+    assert(!this.#isClosed, 'The descriptor of a closed file may belong to another by now');
+    return attempt(() => operation(this.#descriptor));
+  }
+
+  async #runInBackground<T>(operation: (descriptor: number) => Promise<T>): Promise<T> {
+    const result = this.#run(operation);
+    this.#pendingOperations++;
+    try {
+      return await result.catch(rethrow);
+    } finally {
+      this.#pendingOperations--;
+      this.#releaseIfIdle();
+    }
+  }
+
+  #releaseIfIdle(): void {
+    if (this.#isClosed && this.#pendingOperations === 0) attempt(() => fs.closeSync(this.#descriptor));
+  }
+}
+
+async function syncDirectory(path: string): Promise<void> {
+  // Windows cannot open a directory, and journals its entries anyway.
+  if (process.platform === 'win32') return;
+  const directory = await fs.promises.open(path, 'r');
+  try {
+    await directory.sync();
+  } finally {
+    await directory.close();
+  }
+}
+
+function tryLock(path: string): FileLock | undefined {
+  const locks = load('fs-native-extensions') as { tryLock(descriptor: number): boolean };
+  const descriptor = fs.openSync(path, O_RDWR | O_CREAT, 0o644);
+  if (locks.tryLock(descriptor)) return { release: () => fs.closeSync(descriptor) };
+  fs.closeSync(descriptor);
+  return undefined;
+}
+
+export const nodeDisk: Disk = {
+  makeDirectory: (path) => void attempt(() => fs.mkdirSync(path, { recursive: true })),
+  list: (path) =>
+    attempt(() => fs.readdirSync(path, { withFileTypes: true }))
+      .map((entry) => ({ name: entry.name, isDirectory: entry.isDirectory() }))
+      .sort((left, right) => (left.name < right.name ? -1 : 1)),
+  status(path) {
+    const status = attempt(() => fs.statSync(path, { throwIfNoEntry: false }));
+    return status && { sizeBytes: status.size, modifiedAtMs: status.mtimeMs };
+  },
+  open: (path) => new NodeFile(path),
+  readFile: (path) => unlessMissing(() => fs.readFileSync(path)),
+  writeFile: (path, data) => attempt(() => fs.writeFileSync(path, data)),
+  rename: (from, to) => attempt(() => fs.renameSync(from, to)),
+  removeFile: (path) => unlessMissing(() => fs.unlinkSync(path)),
+  removeTree: (path) => fs.promises.rm(path, { recursive: true, force: true }).catch(rethrow),
+  syncDirectory: (path) => syncDirectory(path).catch(rethrow),
+  tryLock: (path) => attempt(() => tryLock(path)),
+  space(path) {
+    const { blocks, bavail, bsize } = attempt(() => fs.statfsSync(path));
+    return { totalBytes: blocks * bsize, usableBytes: bavail * bsize };
+  },
+};

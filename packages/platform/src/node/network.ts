@@ -1,0 +1,34 @@
+import type http from 'node:http';
+import { hostname } from 'node:os';
+import { messageOf } from '../errors.ts';
+import type { HttpResponse, Network } from '../network.ts';
+import { load } from './lazy.ts';
+import { bind, nodeTcp } from './tcp.ts';
+import { nodeWebSocket } from './web-socket.ts';
+
+const MAX_HTTP_CONNECTIONS = 256;
+
+const plain = (status: number, body: string): HttpResponse => ({ status, contentType: 'text/plain', body });
+
+const serveHttp: Network['serveHttp'] = async (address, respond) => {
+  const server = (load('node:http') as typeof http).createServer((request, response) => {
+    const isRead = request.method === 'GET' || request.method === 'HEAD';
+    const path = request.url?.split('?')[0] ?? '/';
+    void (isRead ? respond(path) : Promise.resolve(plain(405, 'Only GET is served\n')))
+      .catch((error: unknown) => plain(500, `${messageOf(error)}\n`))
+      .then(({ status, contentType, body }) =>
+        response.writeHead(status, { 'content-type': contentType }).end(body),
+      );
+  });
+  server.maxConnections = MAX_HTTP_CONNECTIONS;
+  const listener = await bind(server, address);
+  return {
+    address: listener.address,
+    close() {
+      listener.close();
+      server.closeAllConnections();
+    },
+  };
+};
+
+export const nodeNetwork: Network = { tcp: nodeTcp, webSocket: nodeWebSocket, serveHttp, hostname };

@@ -1,0 +1,111 @@
+import type http from 'node:http';
+import type net from 'node:net';
+import type * as Ws from 'ws';
+import { formatAddress, type SocketHandlers, type Transport } from '../network.ts';
+import { load } from './lazy.ts';
+import { bind, TcpSocket, timedOut, toNetworkError } from './tcp.ts';
+
+const OPTIONS = { perMessageDeflate: false, maxPayload: 256 * 1024 * 1024 };
+const FINAL_BINARY_FRAME = 0x82;
+const MASKED = 0x80;
+const MAX_HEADER_BYTES = 14;
+const READ_CHUNK_BYTES = 64 * 1024;
+
+/** A client must mask its frames, but a mask of zeros changes nothing, so no byte is copied. */
+function frameHeader(payloadBytes: number, isClient: boolean): Buffer {
+  const lengthBytes = payloadBytes < 126 ? 0 : payloadBytes < 2 ** 16 ? 2 : 8;
+  const header = Buffer.allocUnsafe(2 + lengthBytes + (isClient ? 4 : 0)).fill(0);
+  header[0] = FINAL_BINARY_FRAME;
+  header[1] = (isClient ? MASKED : 0) | (lengthBytes === 0 ? payloadBytes : lengthBytes === 2 ? 126 : 127);
+  if (lengthBytes === 2) header.writeUInt16BE(payloadBytes, 2);
+  if (lengthBytes === 8) header.writeUInt32BE(payloadBytes, 6);
+  return header;
+}
+
+/** A receiver may transfer a message to another thread, so it must not share its memory with the next one. */
+function owned(message: Buffer): Buffer {
+  const { byteLength } = message.buffer;
+  const isShared = byteLength > Buffer.poolSize && byteLength - message.length > MAX_HEADER_BYTES;
+  return isShared ? Buffer.from(message) : message;
+}
+
+/** `ws` upgrades and parses. Frames are written here, because `ws` would join a message's parts first. */
+class WebSocketConnection extends TcpSocket {
+  readonly #webSocket: Ws.WebSocket;
+  readonly #isClient: boolean;
+
+  constructor(webSocket: Ws.WebSocket, stream: net.Socket, isClient: boolean) {
+    super(stream);
+    this.#webSocket = webSocket;
+    this.#isClient = isClient;
+    webSocket.on('error', (error) => stream.destroy(error));
+    webSocket.pause();
+  }
+
+  override write(parts: readonly Uint8Array[]): boolean {
+    const payloadBytes = parts.reduce((sum, part) => sum + part.length, 0);
+    return super.write([frameHeader(payloadBytes, this.#isClient), ...parts]);
+  }
+
+  override pause(): void {
+    this.#webSocket.pause();
+  }
+
+  override resume(): void {
+    this.#webSocket.resume();
+  }
+
+  protected override deliverTo(handlers: SocketHandlers): void {
+    let unfinishedBytes = 0;
+    this.stream.on('data', (chunk) => {
+      unfinishedBytes += chunk.length;
+      if (unfinishedBytes > (handlers.maxMessageBytes?.() ?? Infinity) + READ_CHUNK_BYTES) {
+        this.stream.destroy(new Error('A message is too long'));
+      }
+    });
+    this.#webSocket.on('message', (message: Buffer) => {
+      unfinishedBytes = 0;
+      if (!this.stream.destroyed) handlers.onData(owned(message));
+    });
+    this.#webSocket.resume();
+  }
+}
+
+export const nodeWebSocket: Transport = {
+  listen(address, onSocket) {
+    const { WebSocketServer } = load('ws') as typeof Ws;
+    const upgrader = new WebSocketServer({ ...OPTIONS, noServer: true, clientTracking: false });
+    const server = (load('node:http') as typeof http).createServer((_request, response) => {
+      response.writeHead(426, { connection: 'close' }).end();
+    });
+    server.on('upgrade', (request, stream: net.Socket, head) => {
+      // Only browsers send an origin, and no web page has any business here.
+      if (request.headers.origin !== undefined) stream.destroy();
+      else
+        upgrader.handleUpgrade(request, stream, head, (webSocket) =>
+          onSocket(new WebSocketConnection(webSocket, stream, false)),
+        );
+    });
+    return bind(server, address);
+  },
+
+  connect: (address, timeoutMs) =>
+    new Promise((resolve, reject) => {
+      const { WebSocket } = load('ws') as typeof Ws;
+      const webSocket = new WebSocket(`ws://${formatAddress(address)}/`, OPTIONS);
+      const timer = setTimeout(() => {
+        reject(timedOut(address));
+        webSocket.terminate();
+      }, timeoutMs);
+      webSocket.on('error', (error) => {
+        clearTimeout(timer);
+        reject(toNetworkError(error));
+      });
+      webSocket.once('upgrade', ({ socket }) => {
+        webSocket.once('open', () => {
+          clearTimeout(timer);
+          resolve(new WebSocketConnection(webSocket, socket, true));
+        });
+      });
+    }),
+};
