@@ -1,0 +1,71 @@
+import { defineApi } from '../schema/api.ts';
+import {
+  array,
+  int16,
+  int32,
+  int64,
+  int8,
+  optionalString,
+  records,
+  string,
+  struct,
+  structs,
+} from '../schema/fields.ts';
+
+/**
+ * Reads batches, waiting up to `maxWaitMs` for `minBytes`. Records default to empty, since librdkafka
+ * rejects null.
+ */
+export const FetchApi = defineApi({
+  key: 1,
+  name: 'Fetch',
+  versions: [4, 12],
+  flexibleSince: 12,
+  request: {
+    clusterId: optionalString.since(12).tagged(0),
+    replicaId: int32.default(-1),
+    maxWaitMs: int32,
+    minBytes: int32,
+    maxBytes: int32.default(0x7fffffff),
+    isolationLevel: int8,
+    sessionId: int32.since(7),
+    sessionEpoch: int32.since(7).default(-1),
+    topics: structs({
+      topic: string,
+      partitions: structs({
+        partition: int32,
+        currentLeaderEpoch: int32.since(9).default(-1),
+        fetchOffset: int64,
+        lastFetchedEpoch: int32.since(12).default(-1),
+        logStartOffset: int64.since(5).default(-1),
+        partitionMaxBytes: int32,
+      }),
+    }),
+    forgottenTopicsData: structs({ topic: string, partitions: array(int32) }).since(7),
+    rackId: string.since(11),
+  },
+  response: {
+    throttleTimeMs: int32,
+    errorCode: int16.since(7),
+    sessionId: int32.since(7),
+    responses: structs({
+      topic: string,
+      partitions: structs({
+        partitionIndex: int32,
+        errorCode: int16,
+        highWatermark: int64,
+        lastStableOffset: int64.default(-1),
+        logStartOffset: int64.since(5).default(-1),
+        divergingEpoch: struct({ epoch: int32.default(-1), endOffset: int64.default(-1) })
+          .since(12)
+          .tagged(0),
+        currentLeader: struct({ leaderId: int32.default(-1), leaderEpoch: int32.default(-1) })
+          .since(12)
+          .tagged(1),
+        abortedTransactions: structs({ producerId: int64, firstOffset: int64 }).nullable(),
+        preferredReadReplica: int32.since(11).default(-1),
+        records: records.nullable(),
+      }),
+    }),
+  },
+});

@@ -1,0 +1,35 @@
+import { defineApi } from '../schema/api.ts';
+import { int16, int32, int64, int8, string, structs } from '../schema/fields.ts';
+
+/** Finds the first offset at or after a time, or one of those that ListOffsetsTimestamp names. */
+export const ListOffsetsApi = defineApi({
+  key: 2,
+  name: 'ListOffsets',
+  versions: [1, 7],
+  flexibleSince: 6,
+  request: {
+    replicaId: int32,
+    isolationLevel: int8.since(2),
+    topics: structs({
+      name: string,
+      partitions: structs({
+        partitionIndex: int32,
+        currentLeaderEpoch: int32.since(4).default(-1),
+        timestamp: int64,
+      }),
+    }),
+  },
+  response: {
+    throttleTimeMs: int32.since(2),
+    topics: structs({
+      name: string,
+      partitions: structs({
+        partitionIndex: int32,
+        errorCode: int16,
+        timestamp: int64.default(-1),
+        offset: int64.default(-1),
+        leaderEpoch: int32.since(4).default(-1),
+      }),
+    }),
+  },
+});

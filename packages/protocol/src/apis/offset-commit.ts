@@ -1,0 +1,31 @@
+import { defineApi } from '../schema/api.ts';
+import { int32, int64, optionalString, string, structs } from '../schema/fields.ts';
+import { partitionErrors } from './shared-fields.ts';
+
+/** Stores a group's positions. Generation -1 commits from outside the group. */
+export const OffsetCommitApi = defineApi({
+  key: 8,
+  name: 'OffsetCommit',
+  versions: [2, 8],
+  flexibleSince: 8,
+  request: {
+    groupId: string,
+    generationIdOrMemberEpoch: int32.default(-1),
+    memberId: string,
+    groupInstanceId: optionalString.since(7),
+    retentionTimeMs: int64.until(4).default(-1),
+    topics: structs({
+      name: string,
+      partitions: structs({
+        partitionIndex: int32,
+        committedOffset: int64,
+        committedLeaderEpoch: int32.since(6).default(-1),
+        committedMetadata: string.nullable(),
+      }),
+    }),
+  },
+  response: {
+    throttleTimeMs: int32.since(3),
+    topics: structs({ name: string, partitions: partitionErrors }),
+  },
+});

@@ -1,0 +1,16 @@
+import { int16, int32, int8, string, structs } from '../schema/fields.ts';
+
+/** Kafka leaves most error messages empty by default, not null. */
+export const errorMessage = string.nullable();
+
+/** A bit for each operation that the client may perform. The default means that it did not ask. */
+export const authorizedOperations = int32.default(-(2 ** 31));
+
+export const partitionErrors = structs({ partitionIndex: int32, errorCode: int16 });
+
+export const configResource = { resourceType: int8, resourceName: string };
+
+export const alterConfigsResponse = {
+  throttleTimeMs: int32,
+  responses: structs({ errorCode: int16, errorMessage, ...configResource }),
+};

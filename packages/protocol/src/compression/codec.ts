@@ -1,0 +1,35 @@
+import { ErrorCode } from '../error-codes.ts';
+import { KafkaError } from '../errors.ts';
+
+export interface Codec {
+  compress(data: Buffer): Buffer;
+  /** Throws `outputTooLarge` rather than make more than `maxBytes`, and anything at all for bad input. */
+  decompress(data: Buffer, maxBytes: number): Buffer;
+}
+
+export function outputTooLarge(maxBytes: number): KafkaError {
+  return new KafkaError(ErrorCode.MESSAGE_TOO_LARGE, `The batch decompresses to more than ${maxBytes} bytes`);
+}
+
+/** Inflates the parts of a stream one by one, giving each what is left of the limit. */
+export function inflateParts<Part>(
+  parts: Iterable<Part>,
+  maxBytes: number,
+  inflate: (part: Part, roomBytes: number) => Buffer | undefined,
+): Buffer {
+  const outputs: Buffer[] = [];
+  let roomBytes = maxBytes;
+  for (const part of parts) {
+    const output = inflate(part, roomBytes);
+    if (!output || output.length > roomBytes) throw outputTooLarge(maxBytes);
+    roomBytes -= output.length;
+    if (output.length > 0) outputs.push(output);
+  }
+  return outputs.length === 1 && outputs[0] ? outputs[0] : Buffer.concat(outputs);
+}
+
+/** Like `subarray`, but throws rather than stop short. */
+export function slice(data: Buffer, start: number, lengthBytes: number): Buffer {
+  if (start + lengthBytes > data.length) throw new Error('the stream ends early');
+  return data.subarray(start, start + lengthBytes);
+}

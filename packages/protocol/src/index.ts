@@ -1,0 +1,54 @@
+export * from './apis/index.ts';
+export * from './constants.ts';
+export * from './consumer-protocol.ts';
+export * from './error-codes.ts';
+export * from './errors.ts';
+
+export type { Api, RequestInput, RequestOf, ResponseInput, ResponseOf } from './schema/api.ts';
+export {
+  array,
+  boolean,
+  bytes,
+  int16,
+  int32,
+  int64,
+  int8,
+  optionalString,
+  string,
+  struct,
+  structs,
+  uuid,
+  ZERO_UUID,
+} from './schema/fields.ts';
+export { defineMessage, type InputOf, type Message, type ValueOf } from './schema/message.ts';
+
+export { FrameReader } from './wire/frame-reader.ts';
+export * from './wire/framing.ts';
+export { readInt64, writeInt64 } from './wire/int64.ts';
+export { totalBytes } from './wire/writer.ts';
+
+export { type Compression, COMPRESSIONS } from './compression/compression.ts';
+export {
+  BATCH_HEADER_BYTES,
+  batchBaseOffset,
+  batchBaseSequence,
+  batchCompression,
+  batchDeleteHorizonMs,
+  batchLastOffset,
+  batchLastSequence,
+  batchLeaderEpoch,
+  batchMaxTimestamp,
+  batchProducerEpoch,
+  batchProducerId,
+  batchRecordCount,
+  batchSizeBytes,
+  isBatchIntact,
+  isControlBatch,
+  isTransactionalBatch,
+  splitBatches,
+  stampBatch,
+} from './records/batch-header.ts';
+export * from './records/build-batch.ts';
+export * from './records/read-records.ts';
+export type { RecordHeader } from './records/record-cursor.ts';
+export * from './records/validate-batch.ts';

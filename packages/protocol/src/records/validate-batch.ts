@@ -1,0 +1,122 @@
+import { ErrorCode } from '../error-codes.ts';
+import { KafkaError } from '../errors.ts';
+import { readInt64, writeInt64 } from '../wire/int64.ts';
+import * as Header from './batch-header.ts';
+import { RecordCursor } from './record-cursor.ts';
+
+const { Attribute, BATCH_HEADER_BYTES, NO_TIMESTAMP } = Header;
+
+/** What a topic demands of the batches produced to it. */
+export interface BatchRules {
+  readonly nowMs: number;
+  /** max.message.bytes */
+  readonly maxBatchBytes: number;
+  /** A compacted topic takes no record without a key. */
+  readonly requireKeys?: boolean;
+  /** message.timestamp.type=LogAppendTime */
+  readonly useLogAppendTime?: boolean;
+  /** message.timestamp.before.max.ms; no limit by default. */
+  readonly timestampBeforeMaxMs?: number;
+  /** message.timestamp.after.max.ms; no limit by default. */
+  readonly timestampAfterMaxMs?: number;
+}
+
+/**
+ * Checks that `batch` is exactly one batch that a producer may append, or throws a KafkaError and leaves it
+ * unchanged. Then sets its maximum timestamp in place: to the time of the append if the topic asks for that,
+ * or else to the true maximum, which some clients get wrong and the time index relies on.
+ */
+export function validateProducedBatch(batch: Buffer, rules: BatchRules): void {
+  checkEnvelope(batch, rules.maxBatchBytes);
+  checkHeader(batch);
+  const recordsMaxTimestamp = checkRecords(batch, rules);
+
+  const maxTimestamp = rules.useLogAppendTime ? rules.nowMs : recordsMaxTimestamp;
+  const sent = Header.batchAttributes(batch);
+  // Only the log cleaner may say when tombstones expire.
+  const attributes =
+    (sent & ~Attribute.DELETE_HORIZON) | (rules.useLogAppendTime ? Attribute.LOG_APPEND_TIME : 0);
+  if (attributes === sent && maxTimestamp === Header.batchMaxTimestamp(batch)) return;
+  batch.writeInt16BE(attributes, Header.ATTRIBUTES);
+  writeInt64(batch, maxTimestamp, Header.MAX_TIMESTAMP);
+  Header.updateChecksum(batch);
+}
+
+function checkEnvelope(batch: Buffer, maxBatchBytes: number): void {
+  if (batch.length <= Header.MAGIC) throw invalid('A produce request needs one batch for each partition');
+  const sizeBytes = Header.batchSizeBytes(batch);
+  const magic = batch.readInt8(Header.MAGIC);
+  if (magic === 0 || magic === 1) throw invalid(`Message format ${magic} is not supported: use format 2`);
+  if (sizeBytes < BATCH_HEADER_BYTES || magic !== Header.CURRENT_MAGIC) {
+    throw new KafkaError(ErrorCode.CORRUPT_MESSAGE, 'The records do not start with the header of a batch');
+  }
+  if (sizeBytes !== batch.length) {
+    throw invalid(
+      `A partition takes exactly one batch, but the first claims ${sizeBytes} of ${batch.length} bytes`,
+    );
+  }
+  if (sizeBytes > maxBatchBytes) {
+    throw new KafkaError(
+      ErrorCode.MESSAGE_TOO_LARGE,
+      `The batch has ${sizeBytes} bytes, and max.message.bytes is ${maxBatchBytes}`,
+    );
+  }
+  if (!Header.isBatchIntact(batch))
+    throw new KafkaError(ErrorCode.CORRUPT_MESSAGE, 'The batch fails its CRC check');
+}
+
+function checkHeader(batch: Buffer): void {
+  if (Header.batchBaseOffset(batch) !== 0) throw invalid('A produced batch must have the base offset 0');
+  const recordCount = Header.batchRecordCount(batch);
+  if (recordCount <= 0) throw invalid('The batch has no records');
+  if (Header.batchLastOffset(batch) !== recordCount - 1) {
+    throw invalid(
+      `The batch has ${recordCount} records, but its last offset is ${Header.batchLastOffset(batch)}`,
+    );
+  }
+  if (Header.batchProducerId(batch) >= 0 && Header.batchBaseSequence(batch) < 0) {
+    throw invalid('A batch with a producer id needs a sequence number');
+  }
+  if (Header.isControlBatch(batch)) throw invalid('Clients may not write control batches');
+  if (Header.batchAttributes(batch) & Attribute.LOG_APPEND_TIME) {
+    throw new KafkaError(
+      ErrorCode.INVALID_TIMESTAMP,
+      'Only the broker may set the timestamp type to LogAppendTime',
+    );
+  }
+}
+
+/** Returns the greatest timestamp. */
+function checkRecords(batch: Buffer, rules: BatchRules): number {
+  const recordCount = Header.batchRecordCount(batch);
+  const cursor =
+    Header.batchCompression(batch) === 'none'
+      ? new RecordCursor(batch, BATCH_HEADER_BYTES, recordCount)
+      : new RecordCursor(Header.batchPayload(batch), 0, recordCount);
+  const baseTimestamp = readInt64(batch, Header.BASE_TIMESTAMP);
+  const earliestMs = rules.useLogAppendTime
+    ? -Infinity
+    : rules.nowMs - (rules.timestampBeforeMaxMs ?? Infinity);
+  const latestMs = rules.useLogAppendTime ? Infinity : rules.nowMs + (rules.timestampAfterMaxMs ?? Infinity);
+
+  let maxTimestamp = NO_TIMESTAMP;
+  for (let index = 0; cursor.next(); index++) {
+    if (cursor.offsetDelta !== index) throw invalid(`Record ${index} has the offset ${cursor.offsetDelta}`);
+    if (cursor.keyBytes < 0 && rules.requireKeys) {
+      throw invalid(`Record ${index} has no key, and the topic is compacted`);
+    }
+    const timestamp = baseTimestamp + cursor.timestampDelta;
+    if ((timestamp < earliestMs || timestamp > latestMs) && timestamp !== NO_TIMESTAMP) {
+      throw new KafkaError(
+        ErrorCode.INVALID_TIMESTAMP,
+        `Record ${index} has the timestamp ${timestamp}, outside the range from ${earliestMs} to ${latestMs}`,
+      );
+    }
+    if (timestamp > maxTimestamp) maxTimestamp = timestamp;
+  }
+  return maxTimestamp;
+}
+
+function invalid(message: string): KafkaError {
+  return new KafkaError(ErrorCode.INVALID_RECORD, message);
+}
