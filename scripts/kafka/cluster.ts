@@ -11,7 +11,7 @@ import { ServerProcess } from './server-process.ts';
 
 export interface KafkaClusterOptions {
   version?: KafkaVersion;
-  /** Three by default, with ids from 0. Under KRaft each is also a voter of the controller quorum. */
+  /** Three by default, with ids from 1. Under KRaft each is also a voter of the controller quorum. */
   brokers?: number;
   logDirectories?: number;
   properties?: Record<string, string | number | boolean>;
@@ -128,11 +128,11 @@ export class KafkaCluster {
 
   /** Where a node's KRaft controller listens. Under ZooKeeper, the first of these is ZooKeeper's. */
   #quorumPort(id: number): number {
-    return this.#firstPort + this.#options.brokers + id;
+    return this.#firstPort + this.#options.brokers + id - 1;
   }
 
   async #configure(): Promise<void> {
-    const ids = Array.from({ length: this.#options.brokers }, (_, id) => id);
+    const ids = Array.from({ length: this.#options.brokers }, (_, index) => index + 1);
     for (const id of ids) await this.#addBroker(id, ids);
     if (this.usesZooKeeper) return this.#addZooKeeper();
 
@@ -154,7 +154,7 @@ export class KafkaCluster {
 
   async #addBroker(id: number, allIds: readonly number[]): Promise<void> {
     const name = `broker-${id}`;
-    const port = this.#firstPort + id;
+    const port = this.#firstPort + id - 1;
     const address = `${LOOPBACK}:${port}`;
     const logDirectories = Array.from({ length: this.#options.logDirectories }, (_, index) =>
       join(this.#directory, name, `logs-${index}`),
@@ -163,7 +163,7 @@ export class KafkaCluster {
       ? {
           'broker.id': id,
           listeners: `PLAINTEXT://${address}`,
-          'zookeeper.connect': `${LOOPBACK}:${this.#quorumPort(0)}`,
+          'zookeeper.connect': `${LOOPBACK}:${this.#quorumPort(1)}`,
         }
       : {
           'node.id': id,
@@ -195,7 +195,7 @@ export class KafkaCluster {
   }
 
   async #addZooKeeper(): Promise<void> {
-    const port = this.#quorumPort(0);
+    const port = this.#quorumPort(1);
     await writeProperties(this.#configFile('zookeeper'), {
       dataDir: join(this.#directory, 'zookeeper'),
       clientPortAddress: LOOPBACK,
