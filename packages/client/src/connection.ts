@@ -1,0 +1,175 @@
+import {
+  type Address,
+  formatAddress,
+  NetworkError,
+  type Socket,
+  type ThreadPlatform,
+  type Timer,
+  toError,
+} from '@odradek/platform';
+import {
+  type Api,
+  ApiVersionsApi,
+  decodeResponse,
+  encodeRequest,
+  ErrorCode,
+  FrameReader,
+  KafkaError,
+  MalformedMessageError,
+  type RequestInput,
+  type ResponseOf,
+} from '@odradek/protocol';
+import { throwIfError } from './errors.ts';
+
+const MAX_RESPONSE_BYTES = 256 * 1024 * 1024;
+const MAX_REQUESTS_IN_FLIGHT = 10_000;
+
+export type ClientPlatform = Pick<ThreadPlatform, 'clock' | 'network' | 'random'>;
+
+export interface ConnectionOptions {
+  readonly clientId?: string;
+  /** For connecting, and again for the first answer. Default 5 s. */
+  readonly connectTimeoutMs?: number;
+  /** Default 40 s, which outlasts the 30 s that requests usually give a broker. */
+  readonly requestTimeoutMs?: number;
+}
+
+interface PendingRequest {
+  readonly timer: Timer;
+  resolve(frame: Buffer): void;
+  reject(error: Error): void;
+}
+
+/** One TCP connection to a broker. Requests may overlap, and are answered in order. */
+export class Connection {
+  readonly address: Address;
+  readonly #platform: ClientPlatform;
+  readonly #socket: Socket;
+  readonly #options: ConnectionOptions;
+  readonly #frames = new FrameReader(MAX_RESPONSE_BYTES);
+  readonly #pending: PendingRequest[] = [];
+  #brokerApis: ResponseOf<typeof ApiVersionsApi>['apiKeys'] = [];
+  #nextCorrelationId = 0;
+  #failure: Error | undefined;
+
+  /** Connects, and learns which versions the broker speaks. Rejects with a NetworkError. */
+  static async open(
+    platform: ClientPlatform,
+    address: Address,
+    options: ConnectionOptions = {},
+  ): Promise<Connection> {
+    const { connectTimeoutMs = 5000 } = options;
+    const socket = await platform.network.tcp.connect(address, connectTimeoutMs);
+    const connection = new Connection(platform, address, socket, options);
+    try {
+      const response = await connection.send(ApiVersionsApi, {}, 0, connectTimeoutMs);
+      throwIfError(response, 'ApiVersions');
+      connection.#brokerApis = response.apiKeys;
+      return connection;
+    } catch (error) {
+      connection.close();
+      throw error;
+    }
+  }
+
+  private constructor(
+    platform: ClientPlatform,
+    address: Address,
+    socket: Socket,
+    options: ConnectionOptions,
+  ) {
+    this.address = address;
+    this.#platform = platform;
+    this.#socket = socket;
+    this.#options = options;
+    socket.start({
+      onData: (data) => this.#receive(data),
+      onClose: () => this.#fail('ECONNRESET', 'closed the connection'),
+    });
+  }
+
+  get isOpen(): boolean {
+    return this.#failure === undefined;
+  }
+
+  /** The newest version that both ends speak. */
+  versionFor(api: Api): number {
+    const range = this.#brokerApis.find(({ apiKey }) => apiKey === api.key);
+    if (!range || range.maxVersion < api.minVersion || range.minVersion > api.maxVersion) {
+      throw new KafkaError(
+        ErrorCode.UNSUPPORTED_VERSION,
+        `${formatAddress(this.address)} serves no version of ${api.name} that this client speaks`,
+      );
+    }
+    return Math.min(range.maxVersion, api.maxVersion);
+  }
+
+  /** Error codes in the response are left to the caller. A timeout closes the connection. */
+  async send<A extends Api>(
+    api: A,
+    body: RequestInput<A>,
+    version = this.versionFor(api),
+    timeoutMs = this.#options.requestTimeoutMs ?? 40_000,
+  ): Promise<ResponseOf<A>> {
+    if (this.#pending.length >= MAX_REQUESTS_IN_FLIGHT)
+      throw new RangeError('Too many requests are in flight');
+    const correlationId = this.post(api, body, version);
+    const frame = await new Promise<Buffer>((resolve, reject) => {
+      const timer = this.#platform.clock.schedule(timeoutMs, () =>
+        this.#fail('ETIMEDOUT', `did not answer ${api.name} within ${timeoutMs} ms`),
+      );
+      this.#pending.push({ timer, resolve, reject });
+    });
+    try {
+      const response = decodeResponse(api, version, frame);
+      if (response.correlationId !== correlationId)
+        throw new MalformedMessageError('It answers another request');
+      return response.body;
+    } catch (error) {
+      throw this.#failProtocol(error);
+    }
+  }
+
+  /** Sends a request without awaiting an answer, for Produce with acks=0. Returns its correlation id. */
+  post<A extends Api>(api: A, body: RequestInput<A>, version = this.versionFor(api)): number {
+    if (this.#failure) throw this.#failure;
+    const correlationId = this.#nextCorrelationId;
+    this.#nextCorrelationId = (correlationId + 1) & 0x7fffffff;
+    this.#socket.write(encodeRequest(api, version, correlationId, this.#options.clientId ?? 'odradek', body));
+    return correlationId;
+  }
+
+  /** Requests in flight reject. */
+  close(): void {
+    this.#fail('ECONNABORTED', 'was disconnected by this client');
+  }
+
+  #receive(data: Buffer): void {
+    try {
+      this.#frames.push(data);
+      for (let frame = this.#frames.next(); frame; frame = this.#frames.next()) {
+        const request = this.#pending.shift();
+        if (!request) throw new MalformedMessageError('It answers a request that was never sent');
+        request.timer.cancel();
+        request.resolve(frame);
+      }
+    } catch (error) {
+      this.#failProtocol(error);
+    }
+  }
+
+  #failProtocol(cause: unknown): Error {
+    return this.#fail('EPROTO', `does not speak Kafka's protocol (${toError(cause).message})`);
+  }
+
+  #fail(code: string, what: string): Error {
+    if (this.#failure) return this.#failure;
+    const failure = (this.#failure = new NetworkError(code, `${formatAddress(this.address)} ${what}`));
+    this.#socket.destroy();
+    for (const request of this.#pending.splice(0)) {
+      request.timer.cancel();
+      request.reject(failure);
+    }
+    return failure;
+  }
+}

@@ -1,0 +1,207 @@
+import { type Address, parseAddress, sleep, UserError } from '@odradek/platform';
+import {
+  type Api,
+  type BatchOptions,
+  buildBatch,
+  ErrorCode,
+  FetchApi,
+  KafkaError,
+  ListOffsetsApi,
+  MetadataApi,
+  ProduceApi,
+  type RecordInput,
+  type RequestInput,
+  type ResponseOf,
+} from '@odradek/protocol';
+import { ConnectionPool } from './connection-pool.ts';
+import type { ClientPlatform, Connection, ConnectionOptions } from './connection.ts';
+import { isTransient, throwIfError } from './errors.ts';
+import { decodeFetched, type FetchedRecords } from './fetched-records.ts';
+import { partitionName } from './partitions.ts';
+
+const FIRST_BACKOFF_MS = 10;
+const MAX_BACKOFF_MS = 500;
+const PRODUCE_TIMEOUT_MS = 30_000;
+export const PARTITION_FETCH_BYTES = 1024 * 1024;
+
+export interface KafkaClientOptions extends ConnectionOptions {
+  /** Each is `host:port`. */
+  readonly bootstrapServers: readonly string[];
+  /** How long the calls that retry keep trying. Default 30 s. */
+  readonly retryTimeoutMs?: number;
+}
+
+export interface ProduceOptions extends BatchOptions {
+  /** Default -1, which waits for all in-sync replicas. */
+  readonly acks?: 1 | -1;
+}
+
+export type ClusterMetadata = ResponseOf<typeof MetadataApi>;
+
+/** Finds brokers and leaders. `send` and `sendToAny` try once; the calls about a partition follow its leader. */
+export class KafkaClient {
+  readonly platform: ClientPlatform;
+  readonly options: KafkaClientOptions;
+  readonly #pool: ConnectionPool;
+  readonly #bootstrapAddresses: readonly Address[];
+  readonly #brokers = new Map<number, Address>();
+  /** Leaders by topic, then by partition. */
+  readonly #leaders = new Map<string, Map<number, number>>();
+
+  constructor(platform: ClientPlatform, options: KafkaClientOptions) {
+    this.platform = platform;
+    this.options = options;
+    this.#pool = new ConnectionPool(platform, options);
+    this.#bootstrapAddresses = options.bootstrapServers.map(parseServer);
+    if (this.#bootstrapAddresses.length === 0)
+      throw new UserError('A client needs at least one bootstrap server');
+  }
+
+  async connectionTo(brokerId: number): Promise<Connection> {
+    if (!this.#brokers.has(brokerId)) await this.metadata([]);
+    const address = this.#brokers.get(brokerId);
+    if (!address) throw new KafkaError(ErrorCode.LEADER_NOT_AVAILABLE, `Broker ${brokerId} is not running`);
+    try {
+      return await this.#pool.connect(address);
+    } catch (error) {
+      // It may come back at another address.
+      this.#brokers.delete(brokerId);
+      throw error;
+    }
+  }
+
+  async send<A extends Api>(brokerId: number, api: A, body: RequestInput<A>): Promise<ResponseOf<A>> {
+    return (await this.connectionTo(brokerId)).send(api, body);
+  }
+
+  async sendToAny<A extends Api>(api: A, body: RequestInput<A>, version?: number): Promise<ResponseOf<A>> {
+    const connection = await this.#pool.connectToAny([
+      ...this.#bootstrapAddresses,
+      ...this.#brokers.values(),
+    ]);
+    return connection.send(api, body, version);
+  }
+
+  /** Of all topics by default. Errors about a topic are left in the answer. */
+  async metadata(
+    topics?: readonly string[],
+    { allowAutoTopicCreation = false } = {},
+  ): Promise<ClusterMetadata> {
+    const metadata = await this.sendToAny(MetadataApi, {
+      topics: topics?.map((name) => ({ name })) ?? null,
+      allowAutoTopicCreation,
+    });
+    this.#brokers.clear();
+    for (const { nodeId, host, port } of metadata.brokers) this.#brokers.set(nodeId, { host, port });
+    for (const { name, partitions } of metadata.topics) {
+      this.#leaders.set(
+        name ?? '',
+        new Map(partitions.map((state) => [state.partitionIndex, state.leaderId])),
+      );
+    }
+    return metadata;
+  }
+
+  /** As of the last metadata. Undefined if there is none. */
+  knownLeader(topic: string, partition: number): number | undefined {
+    const leaderId = this.#leaders.get(topic)?.get(partition) ?? -1;
+    return leaderId < 0 ? undefined : leaderId;
+  }
+
+  /** Repeats `attempt` while it fails in a way that may pass, up to the retry timeout. */
+  async retry<T>(attempt: (isRetry: boolean) => Promise<T>): Promise<T> {
+    const { clock, random } = this.platform;
+    const deadlineMs = clock.monotonicMs() + (this.options.retryTimeoutMs ?? 30_000);
+    for (let failures = 0; ; failures++) {
+      try {
+        return await attempt(failures > 0);
+      } catch (error) {
+        if (!isTransient(error) || clock.monotonicMs() >= deadlineMs) throw error;
+      }
+      await sleep(
+        clock,
+        Math.min(FIRST_BACKOFF_MS * 2 ** failures, MAX_BACKOFF_MS) * (0.5 + random.fraction()),
+      );
+    }
+  }
+
+  /** Writes one batch, and returns its base offset. Without a producer id, a retry may write it twice. */
+  produce(
+    topic: string,
+    partition: number,
+    records: readonly RecordInput[],
+    options: ProduceOptions = {},
+  ): Promise<number> {
+    const batch = buildBatch(records, { timestamp: this.platform.clock.nowMs(), ...options });
+    return this.#atLeader(topic, partition, async (leaderId, subject) => {
+      const response = await this.send(leaderId, ProduceApi, {
+        acks: options.acks ?? -1,
+        timeoutMs: PRODUCE_TIMEOUT_MS,
+        topicData: [{ name: topic, partitionData: [{ index: partition, records: batch }] }],
+      });
+      const result = response.responses[0]?.partitionResponses[0];
+      throwIfError(result, subject);
+      return result.baseOffset;
+    });
+  }
+
+  /** One fetch. By default it does not wait for records. */
+  fetch(
+    topic: string,
+    partition: number,
+    offset: number,
+    { maxWaitMs = 0, maxBytes = PARTITION_FETCH_BYTES } = {},
+  ): Promise<FetchedRecords & { highWatermark: number }> {
+    return this.#atLeader(topic, partition, async (leaderId, subject) => {
+      const response = await this.send(leaderId, FetchApi, {
+        maxWaitMs,
+        minBytes: 1,
+        topics: [{ topic, partitions: [{ partition, fetchOffset: offset, partitionMaxBytes: maxBytes }] }],
+      });
+      throwIfError(response, subject);
+      const result = response.responses[0]?.partitions[0];
+      throwIfError(result, subject);
+      return { ...decodeFetched(result.records, offset), highWatermark: result.highWatermark };
+    });
+  }
+
+  /** The first offset at or after `timestamp`, or -1 if there is none. It takes a ListOffsetsTimestamp too. */
+  listOffsets(topic: string, partition: number, timestamp: number): Promise<number> {
+    return this.#atLeader(topic, partition, async (leaderId, subject) => {
+      const response = await this.send(leaderId, ListOffsetsApi, {
+        replicaId: -1,
+        topics: [{ name: topic, partitions: [{ partitionIndex: partition, timestamp }] }],
+      });
+      const result = response.topics[0]?.partitions[0];
+      throwIfError(result, subject);
+      return result.offset;
+    });
+  }
+
+  close(): void {
+    this.#pool.close();
+  }
+
+  #atLeader<T>(
+    topic: string,
+    partition: number,
+    call: (leaderId: number, subject: string) => Promise<T>,
+  ): Promise<T> {
+    const subject = partitionName({ topic, partition });
+    return this.retry(async (isRetry) => {
+      if (isRetry || this.knownLeader(topic, partition) === undefined) {
+        throwIfError((await this.metadata([topic])).topics[0], subject);
+      }
+      const leaderId = this.knownLeader(topic, partition);
+      if (leaderId === undefined)
+        throw new KafkaError(ErrorCode.LEADER_NOT_AVAILABLE, `${subject} has no leader`);
+      return call(leaderId, subject);
+    });
+  }
+}
+
+function parseServer(server: string): Address {
+  const address = parseAddress(server.replace(/^\s*PLAINTEXT:\/\//i, ''));
+  if (!address) throw new UserError(`"${server}" is not a broker's address: write it as host:port`);
+  return { host: address.host || 'localhost', port: address.port };
+}
