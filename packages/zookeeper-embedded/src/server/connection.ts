@@ -1,0 +1,191 @@
+import { type Clock, type Socket, type Timer, toError } from '@odradek/platform';
+import { MAX_REQUEST_BYTES, NO_OWNER, type WatchEvent, ZooKeeperError } from '@odradek/zookeeper';
+import type { Watcher } from '../store/watch-table.ts';
+import type { Session, ZnodeStore } from '../store/znode-store.ts';
+import { JuteReader, JuteWriter, MalformedPacketError } from './jute.ts';
+import { OpCode } from './op-codes.ts';
+import { wireCodeOf } from './request-context.ts';
+import { serveRequest } from './requests.ts';
+
+const HANDSHAKE_DEADLINE_MS = 10_000;
+const MIN_SESSION_TIMEOUT_MS = 200;
+const MAX_SESSION_TIMEOUT_MS = 600_000;
+/** Replies are sent together, up to about this much at a time. */
+const FLUSH_BYTES = 64 * 1024;
+const LENGTH_BYTES = 4;
+
+const NOTIFICATION_XID = -1;
+const STATE_CONNECTED = 3;
+const EVENT_CODES = { created: 1, deleted: 2, dataChanged: 3, childrenChanged: 4 } as const;
+const EXPIRED: Session = { id: NO_OWNER, password: '00'.repeat(16), timeoutMs: 0 };
+
+export interface ConnectionOwner {
+  readonly clock: Clock;
+  readonly store: ZnodeStore;
+  /** A session has one connection at a time. */
+  disconnectSession(sessionId: string): void;
+  onClosed(connection: Connection): void;
+  onFailure(error: Error): void;
+}
+
+export class Connection {
+  sessionId: string | undefined;
+
+  readonly #socket: Socket;
+  readonly #owner: ConnectionOwner;
+  readonly #handshakeTimer: Timer;
+  readonly #watcher: Watcher = (event) => this.#notify(event);
+  #input: Buffer = Buffer.alloc(0);
+  #output: Buffer[] = [];
+  #outputBytes = 0;
+  #state: 'serving' | 'congested' | 'closed' = 'serving';
+
+  constructor(socket: Socket, owner: ConnectionOwner) {
+    this.#socket = socket;
+    this.#owner = owner;
+    this.#handshakeTimer = owner.clock.schedule(HANDSHAKE_DEADLINE_MS, () => this.destroy());
+    socket.start({
+      onData: (data) => {
+        this.#input = this.#input.length === 0 ? data : Buffer.concat([this.#input, data]);
+        this.#serveInput();
+      },
+      onDrain: () => {
+        if (this.#state !== 'congested') return;
+        this.#state = 'serving';
+        socket.resume();
+        this.#serveInput();
+      },
+      onClose: () => {
+        this.#detach();
+        owner.onClosed(this);
+      },
+    });
+  }
+
+  destroy(): void {
+    this.#detach();
+    this.#socket.destroy();
+  }
+
+  #detach(): void {
+    this.#state = 'closed';
+    this.#handshakeTimer.cancel();
+    this.#owner.store.watches.removeAll(this.#watcher);
+  }
+
+  #finish(): void {
+    this.#flush();
+    this.#detach();
+    this.#socket.close();
+  }
+
+  #serveInput(): void {
+    try {
+      for (let packet = this.#takePacket(); packet; packet = this.#takePacket()) {
+        if (this.sessionId === undefined) this.#serveHandshake(packet);
+        else this.#servePacket(packet, this.sessionId);
+        if (this.#outputBytes >= FLUSH_BYTES) this.#flush();
+      }
+      this.#flush();
+    } catch (error) {
+      if (error instanceof MalformedPacketError) this.#finish();
+      else this.#owner.onFailure(toError(error));
+    }
+  }
+
+  #takePacket(): JuteReader | undefined {
+    const input = this.#input;
+    if (this.#state !== 'serving' || input.length < LENGTH_BYTES) return undefined;
+    const length = input.readUInt32BE();
+    if (length > MAX_REQUEST_BYTES) {
+      if (this.sessionId === undefined) this.#serveCommand(input.toString('latin1', 0, LENGTH_BYTES));
+      this.#finish();
+      return undefined;
+    }
+    if (input.length < LENGTH_BYTES + length) return undefined;
+    this.#input = input.subarray(LENGTH_BYTES + length);
+    return new JuteReader(input.subarray(LENGTH_BYTES, LENGTH_BYTES + length));
+  }
+
+  /** Health checks send a four-letter word in place of a length. */
+  #serveCommand(word: string): void {
+    const { zxid, tree } = this.#owner.store;
+    if (word === 'ruok') this.#output.push(Buffer.from('imok'));
+    if (word !== 'srvr') return;
+    const status = `Zxid: 0x${zxid.toString(16)}\nMode: standalone\nNode count: ${tree.size}\n`;
+    this.#output.push(Buffer.from(`Zookeeper version: Odradek embedded\n${status}`));
+  }
+
+  #serveHandshake(packet: JuteReader): void {
+    const { store } = this.#owner;
+    const [protocolVersion, seenZxid, timeoutMs] = [packet.int(), packet.long(), packet.int()];
+    const [sessionId, password] = [packet.sessionId(), packet.buffer()?.toString('hex')];
+    let session: Session;
+    if (sessionId === NO_OWNER) {
+      session = store.openSession(
+        Math.min(Math.max(timeoutMs, MIN_SESSION_TIMEOUT_MS), MAX_SESSION_TIMEOUT_MS),
+      );
+    } else {
+      const known = store.session(sessionId);
+      // A client that has seen more than we hold must start afresh.
+      session = known && known.password === password && seenZxid <= store.zxid ? known : EXPIRED;
+    }
+
+    const reply = new JuteWriter().int(protocolVersion).int(session.timeoutMs).long(session.id);
+    reply.buffer(Buffer.from(session.password, 'hex'));
+    // A client that asks about read-only mode expects to be told.
+    if (packet.hasMore) reply.boolean(false);
+    this.#send(reply);
+    if (session === EXPIRED) return this.#finish();
+
+    this.#handshakeTimer.cancel();
+    this.#owner.disconnectSession(session.id);
+    this.sessionId = session.id;
+    store.touchSession(session.id);
+  }
+
+  #servePacket(request: JuteReader, sessionId: string): void {
+    const { store } = this.#owner;
+    const [xid, opCode] = [request.int(), request.int()];
+    const header = (errorCode: number): JuteWriter =>
+      new JuteWriter().int(xid).long(store.zxid).int(errorCode);
+    if (opCode === OpCode.closeSession) {
+      store.watches.removeAll(this.#watcher);
+      store.closeSession(sessionId);
+      this.#send(header(0));
+      return this.#finish();
+    }
+    store.touchSession(sessionId);
+    try {
+      const reply = new JuteWriter();
+      serveRequest(opCode, { store, sessionId, watcher: this.#watcher, request, reply });
+      this.#send(header(0), reply);
+    } catch (error) {
+      if (!(error instanceof ZooKeeperError)) throw error;
+      this.#send(header(wireCodeOf(error)));
+    }
+  }
+
+  #notify({ type, path }: WatchEvent): void {
+    if (this.#output.length === 0) this.#owner.clock.defer(() => this.#flush());
+    const header = new JuteWriter().int(NOTIFICATION_XID).long(-1).int(0);
+    this.#send(header.int(EVENT_CODES[type]).int(STATE_CONNECTED).string(path));
+  }
+
+  #send(...writers: JuteWriter[]): void {
+    const parts = writers.map((writer) => writer.finish());
+    const length = parts.reduce((sum, part) => sum + part.length, 0);
+    this.#output.push(new JuteWriter().int(length).finish(), ...parts);
+    this.#outputBytes += length;
+  }
+
+  #flush(): void {
+    if (this.#output.length === 0 || this.#state === 'closed') return;
+    const bytes = Buffer.concat(this.#output);
+    this.#output = [];
+    this.#outputBytes = 0;
+    if (this.#socket.write([bytes])) return;
+    this.#state = 'congested';
+    this.#socket.pause();
+  }
+}

@@ -1,0 +1,198 @@
+import assert from 'node:assert/strict';
+import {
+  ANY_VERSION,
+  isValidPath,
+  NO_OWNER,
+  type Operation,
+  type ServerErrorCode,
+  type Stat,
+  type WatchEvent,
+  type ZnodeData,
+  ZooKeeperError,
+} from '@odradek/zookeeper';
+import { addTo, removeFrom } from './multimap.ts';
+
+/** All that is stored about a znode. It is replaced, never changed, so that undoing is cheap. */
+export interface ZnodeRecord {
+  /** ZooKeeper tells no data from empty data. */
+  readonly data: Buffer | undefined;
+  readonly czxid: number;
+  readonly mzxid: number;
+  /** The transaction that last added or removed a child. */
+  readonly pzxid: number;
+  readonly ctimeMs: number;
+  readonly mtimeMs: number;
+  readonly version: number;
+  /** Also the number that the next sequential child gets. */
+  readonly childrenCreated: number;
+  readonly ephemeralOwner: string;
+}
+
+export interface FullStat extends Stat, Pick<ZnodeRecord, 'pzxid' | 'ctimeMs' | 'mtimeMs'> {
+  readonly cversion: number;
+  readonly dataLength: number;
+}
+
+/** As an Operation, but data can be set to none. */
+export type TreeOperation = Operation | { type: 'setData'; path: string; data?: ZnodeData; version?: number };
+
+export interface TreeResult {
+  readonly path: string;
+  readonly stat?: FullStat;
+}
+
+export interface Transaction {
+  readonly zxid: number;
+  readonly timeMs: number;
+  readonly sessionId: string;
+  readonly operations: readonly TreeOperation[];
+}
+
+const RESERVED_PATHS = ['/', '/zookeeper', '/zookeeper/config', '/zookeeper/quota'];
+
+function splitPath(path: string): [parent: string, name: string] {
+  const slash = path.lastIndexOf('/');
+  return [path.slice(0, slash) || '/', path.slice(slash + 1)];
+}
+
+function copyData(data: ZnodeData | undefined): Buffer | undefined {
+  return data === undefined ? undefined : Buffer.from(data);
+}
+
+function newRecord(zxid: number, timeMs: number, ephemeralOwner: string, data?: Buffer): ZnodeRecord {
+  const zxids = { czxid: zxid, mzxid: zxid, pzxid: zxid };
+  return { data, ...zxids, ctimeMs: timeMs, mtimeMs: timeMs, version: 0, childrenCreated: 0, ephemeralOwner };
+}
+
+/** A transaction under way. */
+interface Progress extends Transaction {
+  readonly undo: [path: string, before: ZnodeRecord | undefined][];
+  readonly events: WatchEvent[];
+}
+
+/** The znodes. Where several errors apply, it picks the one that ZooKeeper picks. */
+export class DataTree {
+  readonly #records = new Map<string, ZnodeRecord>();
+  readonly #children = new Map<string, Set<string>>();
+  readonly #ephemerals = new Map<string, Set<string>>();
+
+  constructor(records?: Iterable<readonly [string, ZnodeRecord]>) {
+    const empty = newRecord(0, 0, NO_OWNER, Buffer.alloc(0));
+    for (const [path, record] of records ?? RESERVED_PATHS.map((path) => [path, empty] as const)) {
+      this.#put(path, record);
+    }
+  }
+
+  records(): Iterable<[string, ZnodeRecord]> {
+    return this.#records.entries();
+  }
+
+  get size(): number {
+    return this.#records.size;
+  }
+
+  stat(path: string): FullStat | undefined {
+    const record = this.#records.get(path);
+    if (!record) return undefined;
+    const { data, childrenCreated, ...stored } = record;
+    const numChildren = this.#children.get(path)?.size ?? 0;
+    // Each child that is gone was both created and removed.
+    const cversion = 2 * childrenCreated - numChildren;
+    return { ...stored, numChildren, cversion, dataLength: data?.length ?? 0 };
+  }
+
+  data(path: string): Buffer | undefined {
+    return this.#records.get(path)?.data;
+  }
+
+  children(path: string): string[] {
+    return [...(this.#children.get(path) ?? [])];
+  }
+
+  ephemeralsOf(sessionId: string): string[] {
+    return [...(this.#ephemerals.get(sessionId) ?? [])];
+  }
+
+  /** Applies every operation, or throws a ZooKeeperError and changes nothing. */
+  apply(transaction: Transaction): { results: TreeResult[]; events: WatchEvent[] } {
+    const progress: Progress = { ...transaction, undo: [], events: [] };
+    const results = transaction.operations.map((operation, index) => {
+      const outcome = this.#applyOperation(operation, progress);
+      if (typeof outcome !== 'string') return outcome;
+      for (const [path, before] of progress.undo.reverse()) this.#put(path, before);
+      throw new ZooKeeperError(outcome, operation.path, index);
+    });
+    return { results, events: progress.events };
+  }
+
+  #applyOperation(operation: TreeOperation, progress: Progress): TreeResult | ServerErrorCode {
+    if (operation.type === 'create') return this.#create(operation, progress);
+    const { path, version = ANY_VERSION } = operation;
+    const isRemoval = operation.type === 'remove';
+    if (isRemoval ? !path.includes('/') || RESERVED_PATHS.includes(path) : !isValidPath(path)) {
+      return 'BAD_ARGUMENTS';
+    }
+    const record = this.#records.get(path);
+    if (!record) return 'NO_NODE';
+    if (version !== ANY_VERSION && version !== record.version) return 'BAD_VERSION';
+    if (isRemoval) return this.#remove(path, progress);
+    if (operation.type === 'check') return { path };
+
+    const changes = { data: copyData(operation.data), mzxid: progress.zxid, mtimeMs: progress.timeMs };
+    this.#change(path, { ...record, ...changes, version: (record.version + 1) | 0 }, progress);
+    progress.events.push({ type: 'dataChanged', path });
+    return { path, stat: this.stat(path) };
+  }
+
+  #create(operation: Operation & { type: 'create' }, progress: Progress): TreeResult | ServerErrorCode {
+    if (!operation.path.includes('/')) return 'BAD_ARGUMENTS';
+    const [parentPath] = splitPath(operation.path);
+    const parent = this.#records.get(parentPath);
+    if (!parent) return 'NO_NODE';
+    const suffix = operation.sequential ? String(parent.childrenCreated).padStart(10, '0') : '';
+    const path = operation.path + suffix;
+    if (!isValidPath(path)) return 'BAD_ARGUMENTS';
+    if (this.#records.has(path)) return 'NODE_EXISTS';
+    if (parent.ephemeralOwner !== NO_OWNER) return 'NO_CHILDREN_FOR_EPHEMERALS';
+
+    const { zxid, timeMs, sessionId } = progress;
+    const owner = operation.ephemeral ? sessionId : NO_OWNER;
+    this.#change(path, newRecord(zxid, timeMs, owner, copyData(operation.data)), progress);
+    this.#change(
+      parentPath,
+      { ...parent, pzxid: zxid, childrenCreated: parent.childrenCreated + 1 },
+      progress,
+    );
+    progress.events.push({ type: 'created', path }, { type: 'childrenChanged', path: parentPath });
+    return { path };
+  }
+
+  #remove(path: string, progress: Progress): TreeResult | ServerErrorCode {
+    if (this.#children.has(path)) return 'NOT_EMPTY';
+    const [parentPath] = splitPath(path);
+    const parent = this.#records.get(parentPath);
+    assert(parent, 'every znode has a parent');
+    this.#change(path, undefined, progress);
+    this.#change(parentPath, { ...parent, pzxid: progress.zxid }, progress);
+    progress.events.push({ type: 'deleted', path }, { type: 'childrenChanged', path: parentPath });
+    return { path };
+  }
+
+  #change(path: string, record: ZnodeRecord | undefined, progress: Progress): void {
+    progress.undo.push([path, this.#records.get(path)]);
+    this.#put(path, record);
+  }
+
+  /** The only place that writes, which keeps the two indexes true. */
+  #put(path: string, record: ZnodeRecord | undefined): void {
+    const before = this.#records.get(path);
+    if (record) this.#records.set(path, record);
+    else this.#records.delete(path);
+    if ((before && record) || path === '/') return;
+
+    const update = record ? addTo : removeFrom;
+    update(this.#children, ...splitPath(path));
+    const owner = (record ?? before)?.ephemeralOwner ?? NO_OWNER;
+    if (owner !== NO_OWNER) update(this.#ephemerals, owner, path);
+  }
+}
