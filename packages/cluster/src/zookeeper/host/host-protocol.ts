@@ -1,0 +1,24 @@
+export type ManagedKind = 'embedded' | 'local' | 'docker';
+
+export const LOOPBACK = '127.0.0.1';
+
+/** What a host is asked to run. It is given as the host's one argument, in JSON. */
+export interface HostOrder {
+  readonly kind: ManagedKind;
+  readonly directory: string;
+  /** 0 picks a free one. */
+  readonly port: number;
+}
+
+/** A host sends one of these. A failure is sent once nothing is left running. */
+export type HostReport = { readonly port: number } | { readonly failure: string };
+
+/** One way of running ZooKeeper. */
+export interface Backend {
+  /** Resolves with the port once ZooKeeper serves. */
+  start(): Promise<number>;
+  /** Resolves with the reason if ZooKeeper ends by itself. */
+  readonly ended: Promise<string>;
+  /** Like kill -9, and may be called while `start` is under way. Resolves once nothing is left. */
+  kill(): Promise<void>;
+}

@@ -1,0 +1,14 @@
+// The embedded ZooKeeper has a thread of its own, so that sessions outlive a test that blocks its event loop.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { parentPort } from 'node:worker_threads';
+import { embeddedBackend } from '../backends/embedded.ts';
+import { runHost } from './run-host.ts';
+
+const port = parentPort;
+assert(port, 'This file runs as a worker thread');
+await runHost(
+  { released: once(port, 'message'), report: (report) => Promise.resolve(port.postMessage(report)) },
+  embeddedBackend,
+);
+process.exit();

@@ -1,0 +1,3 @@
+export { findInstallation } from './discovery/installation.ts';
+export type { ZooKeeperProvider } from './provider.ts';
+export { startZooKeeper, whyUnavailable, type ZooKeeperOptions } from './start-zookeeper.ts';
