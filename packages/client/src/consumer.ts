@@ -1,0 +1,180 @@
+import { deferred, messageOf } from '@odradek/platform';
+import {
+  ErrorCode,
+  FetchApi,
+  isRetriable,
+  type KafkaRecord,
+  ListOffsetsTimestamp,
+  type ResponseOf,
+} from '@odradek/protocol';
+import { describeError, isTransient, throwIfError } from './errors.ts';
+import { decodeFetched } from './fetched-records.ts';
+import { type KafkaClient, PARTITION_FETCH_BYTES } from './kafka-client.ts';
+import { byTopic, groupBy, partitionName, type PartitionOffset, type TopicPartition } from './partitions.ts';
+
+const FETCH_WAIT_MS = 500;
+const MAX_FETCH_BYTES = 32 * 1024 * 1024;
+const POLL_WAIT_MS = 100;
+/** A failover shorter than this is not worth a warning. */
+const STALL_WARNING_MS = 3000;
+
+export type ConsumedRecord = KafkaRecord & TopicPartition;
+type FetchResponse = ResponseOf<typeof FetchApi>;
+
+interface Position extends TopicPartition {
+  offset: number;
+  isFetching: boolean;
+}
+
+interface FinishedFetch {
+  readonly brokerId: number;
+  readonly positions: readonly Position[];
+  readonly outcome: PromiseSettledResult<FetchResponse>;
+}
+
+/** Reads partitions, with one fetch waiting at each leader. It outwaits any failure that may pass. */
+export class Consumer {
+  readonly #client: KafkaClient;
+  readonly #warn: (message: string) => void;
+  readonly #busyBrokers = new Set<number>();
+  readonly #finished: FinishedFetch[] = [];
+  #positions = new Map<string, Position>();
+  #wake: (() => void) | undefined;
+  /** Why the leaders must be looked up again. */
+  #problem: string | undefined;
+  #stall: { sinceMs: number; isReported: boolean } | undefined;
+
+  constructor(client: KafkaClient, warn: (message: string) => void) {
+    this.#client = client;
+    this.#warn = warn;
+  }
+
+  /** The next offset of each partition, past all that `poll` has returned. */
+  get positions(): PartitionOffset[] {
+    return [...this.#positions.values()].map(({ topic, partition, offset }) => ({
+      topic,
+      partition,
+      offset,
+    }));
+  }
+
+  /** Replaces the assignment. What earlier fetches bring is dropped. */
+  assign(offsets: readonly PartitionOffset[]): void {
+    this.#positions = new Map(
+      offsets.map((start) => [partitionName(start), { ...start, isFetching: false }]),
+    );
+  }
+
+  /** Returns within about 100 ms while the cluster is well, with no records if none have come. */
+  async poll(): Promise<ConsumedRecord[]> {
+    if (this.#problem) await this.#findLeaders();
+    this.#startFetches();
+    if (this.#finished.length === 0) await this.#waitForFetch();
+    const records: ConsumedRecord[] = [];
+    for (const fetch of this.#finished.splice(0)) await this.#finish(fetch, records);
+    this.#watchForStall();
+    return records;
+  }
+
+  async #findLeaders(): Promise<void> {
+    try {
+      await this.#client.metadata([...new Set(this.positions.map(({ topic }) => topic))]);
+      this.#problem = undefined;
+    } catch (error) {
+      this.#tolerate(error);
+    }
+  }
+
+  #startFetches(): void {
+    const idle = [...this.#positions.values()].filter(({ isFetching }) => !isFetching);
+    const byLeader = groupBy(idle, ({ topic, partition }) => this.#client.knownLeader(topic, partition));
+    for (const [leaderId, positions] of byLeader) {
+      if (leaderId === undefined)
+        this.#problem ??= `No leader for ${positions.slice(0, 3).map(partitionName).join(', ')}`;
+      else if (!this.#busyBrokers.has(leaderId)) void this.#fetch(leaderId, positions);
+    }
+  }
+
+  async #fetch(brokerId: number, positions: readonly Position[]): Promise<void> {
+    this.#busyBrokers.add(brokerId);
+    for (const position of positions) position.isFetching = true;
+    const topics = byTopic(positions, ({ partition, offset }) => ({
+      partition,
+      fetchOffset: offset,
+      partitionMaxBytes: PARTITION_FETCH_BYTES,
+    }));
+    const request = { maxWaitMs: FETCH_WAIT_MS, minBytes: 1, maxBytes: MAX_FETCH_BYTES, topics };
+    const [outcome] = await Promise.allSettled([this.#client.send(brokerId, FetchApi, request)]);
+    this.#finished.push({ brokerId, positions, outcome });
+    // A failure waits out the poll, which paces the retries.
+    if (outcome.status === 'fulfilled' && hasRecords(outcome.value)) this.#wake?.();
+  }
+
+  async #waitForFetch(): Promise<void> {
+    const woken = deferred();
+    this.#wake = woken.resolve;
+    const timer = this.#client.platform.clock.schedule(POLL_WAIT_MS, woken.resolve);
+    await woken.promise;
+    timer.cancel();
+  }
+
+  async #finish({ brokerId, positions, outcome }: FinishedFetch, records: ConsumedRecord[]): Promise<void> {
+    this.#busyBrokers.delete(brokerId);
+    const asked = new Set(positions);
+    for (const position of positions) position.isFetching = false;
+    try {
+      if (outcome.status === 'rejected') throw outcome.reason;
+      throwIfError(outcome.value, `Broker ${brokerId}`);
+      for (const { topic, partitions } of outcome.value.responses) {
+        for (const result of partitions) {
+          const position = this.#positions.get(partitionName({ topic, partition: result.partitionIndex }));
+          if (position && asked.has(position)) await this.#advance(position, result, records);
+        }
+      }
+    } catch (error) {
+      this.#tolerate(error);
+    }
+  }
+
+  async #advance(
+    position: Position,
+    result: FetchResponse['responses'][number]['partitions'][number],
+    records: ConsumedRecord[],
+  ): Promise<void> {
+    if (result.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) return this.#moveIntoRange(position);
+    if (isRetriable(result.errorCode)) {
+      this.#problem = `${partitionName(position)}: ${describeError(result)}`;
+      return;
+    }
+    throwIfError(result, partitionName(position));
+    const { topic, partition } = position;
+    const fetched = decodeFetched(result.records, position.offset);
+    for (const record of fetched.records) records.push({ topic, partition, ...record });
+    position.offset = fetched.nextOffset;
+  }
+
+  async #moveIntoRange(position: Position): Promise<void> {
+    const { topic, partition, offset } = position;
+    const start = await this.#client.listOffsets(topic, partition, ListOffsetsTimestamp.EARLIEST);
+    const end = await this.#client.listOffsets(topic, partition, ListOffsetsTimestamp.LATEST);
+    position.offset = Math.min(Math.max(offset, start), end);
+    this.#warn(`${partitionName(position)} has no offset ${offset}; continuing from ${position.offset}`);
+  }
+
+  #tolerate(error: unknown): void {
+    if (!isTransient(error)) throw error;
+    this.#problem = messageOf(error);
+  }
+
+  #watchForStall(): void {
+    const nowMs = this.#client.platform.clock.monotonicMs();
+    this.#stall = this.#problem ? (this.#stall ?? { sinceMs: nowMs, isReported: false }) : undefined;
+    if (!this.#stall || this.#stall.isReported || nowMs - this.#stall.sinceMs < STALL_WARNING_MS) return;
+    this.#stall.isReported = true;
+    this.#warn(`${this.#problem ?? ''}; still trying`);
+  }
+}
+
+function hasRecords({ responses }: FetchResponse): boolean {
+  return responses.some(({ partitions }) => partitions.some(({ records }) => records?.length));
+}

@@ -1,0 +1,117 @@
+import { messageOf, randomBelow } from '@odradek/platform';
+import { type Compression, ErrorCode, InitProducerIdApi, type RecordInput } from '@odradek/protocol';
+import { hasCode, throwIfError } from './errors.ts';
+import type { KafkaClient } from './kafka-client.ts';
+import { partitionForKey } from './partitioner.ts';
+import { groupBy } from './partitions.ts';
+
+/** Kafka's default limit on a batch is about 1 MB. */
+const TARGET_BATCH_BYTES = 256 * 1024;
+const RECORD_OVERHEAD_BYTES = 10;
+
+export interface ProducerOptions {
+  readonly topic: string;
+  /** By default the key decides, and records without one go to each partition in turn, a `send` at a time. */
+  readonly partition?: number;
+  readonly compression?: Compression;
+  /** With -1, the default, the producer is idempotent: a retry never writes twice. */
+  readonly acks?: 1 | -1;
+}
+
+/** A `send` failed. The partition's records before `record` were written, and none after its batch. */
+export class ProduceError extends Error {
+  override readonly name = 'ProduceError';
+  readonly record: RecordInput;
+
+  constructor(record: RecordInput, cause: unknown) {
+    super(messageOf(cause), { cause });
+    this.record = record;
+  }
+}
+
+/** Writes to one topic, in order. Calls to `send` must not overlap, and none may follow one that failed. */
+export class Producer {
+  /** How many records the brokers have acknowledged. */
+  acknowledgedCount = 0;
+  readonly #client: KafkaClient;
+  readonly #options: ProducerOptions;
+  readonly #partitionCount: number;
+  readonly #sequences = new Map<number, number>();
+  #identity: { producerId: number; producerEpoch: number } | undefined;
+  #keylessPartition: number;
+
+  constructor(client: KafkaClient, partitionCount: number, options: ProducerOptions) {
+    this.#client = client;
+    this.#options = options;
+    this.#partitionCount = partitionCount;
+    this.#keylessPartition = randomBelow(client.platform.random, partitionCount);
+  }
+
+  async send(records: readonly RecordInput[]): Promise<void> {
+    if (records.length === 0) return;
+    if (this.#options.acks !== 1) this.#identity ??= await this.#initProducerId();
+    const results = await Promise.allSettled(
+      [...this.#byPartition(records)].map(async ([partition, share]) => {
+        for (const batch of cutIntoBatches(share)) await this.#sendBatch(partition, batch);
+      }),
+    );
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  #initProducerId(): Promise<{ producerId: number; producerEpoch: number }> {
+    return this.#client.retry(async () => {
+      const response = await this.#client.sendToAny(InitProducerIdApi, { transactionalId: null });
+      throwIfError(response, 'Getting a producer id');
+      return { producerId: response.producerId, producerEpoch: response.producerEpoch };
+    });
+  }
+
+  #byPartition(records: readonly RecordInput[]): Map<number, RecordInput[]> {
+    this.#keylessPartition = (this.#keylessPartition + 1) % this.#partitionCount;
+    return groupBy(
+      records,
+      ({ key }) =>
+        this.#options.partition ??
+        (key ? partitionForKey(key, this.#partitionCount) : this.#keylessPartition),
+    );
+  }
+
+  /** A batch that is refused is halved, which finds the topic's size limit or the record at fault. */
+  async #sendBatch(partition: number, records: readonly RecordInput[]): Promise<void> {
+    const { topic, compression, acks } = this.#options;
+    const baseSequence = this.#sequences.get(partition) ?? 0;
+    const idempotence = this.#identity && { ...this.#identity, baseSequence };
+    try {
+      await this.#client.produce(topic, partition, records, { compression, acks, ...idempotence });
+      this.#sequences.set(partition, (baseSequence + records.length) & 0x7fffffff);
+      this.acknowledgedCount += records.length;
+    } catch (error) {
+      const isRefused = hasCode(
+        error,
+        ErrorCode.MESSAGE_TOO_LARGE,
+        ErrorCode.RECORD_LIST_TOO_LARGE,
+        ErrorCode.INVALID_RECORD,
+      );
+      if (!isRefused || records.length === 1) throw new ProduceError(records[0] ?? {}, error);
+      const middle = records.length >> 1;
+      await this.#sendBatch(partition, records.slice(0, middle));
+      await this.#sendBatch(partition, records.slice(middle));
+    }
+  }
+}
+
+function* cutIntoBatches(records: readonly RecordInput[]): Generator<RecordInput[]> {
+  let batch: RecordInput[] = [];
+  let batchBytes = 0;
+  for (const record of records) {
+    const recordBytes = RECORD_OVERHEAD_BYTES + (record.key?.length ?? 0) + (record.value?.length ?? 0);
+    if (batch.length > 0 && batchBytes + recordBytes > TARGET_BATCH_BYTES) {
+      yield batch;
+      batch = [];
+      batchBytes = 0;
+    }
+    batch.push(record);
+    batchBytes += recordBytes;
+  }
+  yield batch;
+}
