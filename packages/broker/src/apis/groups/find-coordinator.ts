@@ -1,0 +1,57 @@
+import {
+  CoordinatorType,
+  ErrorCode,
+  FindCoordinatorApi,
+  KafkaError,
+  type RequestOf,
+  type ResponseInput,
+} from '@odradek/protocol';
+import { defineHandler, type RequestContext } from '../handler.ts';
+import { orFailure } from './shared.ts';
+
+const FIRST_BATCHED_VERSION = 4;
+
+type Coordinator = NonNullable<ResponseInput<typeof FindCoordinatorApi>['coordinators']>[number];
+
+/** The first use creates __consumer_offsets, and waits for it. */
+export const findCoordinator = defineHandler({
+  api: FindCoordinatorApi,
+  async handle(request, context) {
+    const find = (key: string): Promise<Coordinator> =>
+      orFailure(
+        () => locate(key, request, context),
+        ({ code, message }) => notFound(key, code, message),
+      );
+    if (context.apiVersion < FIRST_BATCHED_VERSION) return find(request.key);
+    return { coordinators: await Promise.all(request.coordinatorKeys.map(find)) };
+  },
+  errorResponse: ({ key, coordinatorKeys }, errorCode) => ({
+    ...notFound(key, errorCode),
+    coordinators: coordinatorKeys.map((each) => notFound(each, errorCode)),
+  }),
+});
+
+async function locate(
+  key: string,
+  { keyType }: RequestOf<typeof FindCoordinatorApi>,
+  { broker, connection }: RequestContext,
+): Promise<Coordinator> {
+  // Not COORDINATOR_NOT_AVAILABLE, on which a transactional producer would retry without a word.
+  if (keyType !== CoordinatorType.GROUP) {
+    throw new KafkaError(
+      ErrorCode.INVALID_REQUEST,
+      'This broker coordinates consumer groups only, not transactions',
+    );
+  }
+  const nodeId = await broker.groupCoordinator.findCoordinator(key);
+  const node = broker.metadataCache.nodes(connection.listenerName).get(nodeId);
+  if (!node) {
+    const message = `Broker ${nodeId}, the coordinator, has no listener named ${connection.listenerName}`;
+    throw new KafkaError(ErrorCode.COORDINATOR_NOT_AVAILABLE, message);
+  }
+  return { key, nodeId, host: node.host, port: node.port };
+}
+
+function notFound(key: string, errorCode: number, errorMessage: string | null = null): Coordinator {
+  return { key, nodeId: -1, host: '', port: -1, errorCode, errorMessage };
+}

@@ -1,0 +1,21 @@
+import { JoinGroupApi } from '@odradek/protocol';
+import { defineHandler } from '../handler.ts';
+import { requireGroupId } from './shared.ts';
+
+const FIRST_VERSION_WITH_MEMBER_ID_REQUIRED = 4;
+
+/** Answered when the join phase ends, which may take until the rebalance timeout. */
+export const joinGroup = defineHandler({
+  api: JoinGroupApi,
+  async handle(request, { broker, connection, clientId, apiVersion }) {
+    const shard = await broker.groupCoordinator.shardFor(requireGroupId(request.groupId));
+    return shard.join({
+      ...request,
+      clientId: clientId ?? '',
+      // As Java prints an address, which is what Kafka's tools show.
+      clientHost: `/${connection.clientHost}`,
+      acceptsMemberIdRequired: apiVersion >= FIRST_VERSION_WITH_MEMBER_ID_REQUIRED,
+    });
+  },
+  errorResponse: ({ memberId }, errorCode) => ({ errorCode, memberId }),
+});

@@ -1,0 +1,17 @@
+import { OffsetCommitApi } from '@odradek/protocol';
+import { defineHandler } from '../handler.ts';
+
+/** Answered once every in-sync replica has the commit. */
+export const offsetCommit = defineHandler({
+  api: OffsetCommitApi,
+  async handle(request, { broker }) {
+    const shard = await broker.groupCoordinator.shardFor(request.groupId);
+    return { topics: await shard.commitOffsets(request) };
+  },
+  errorResponse: ({ topics }, errorCode) => ({
+    topics: topics.map(({ name, partitions }) => ({
+      name,
+      partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })),
+    })),
+  }),
+});

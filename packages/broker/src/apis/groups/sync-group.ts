@@ -1,0 +1,17 @@
+import { ErrorCode, SyncGroupApi } from '@odradek/protocol';
+import { defineHandler } from '../handler.ts';
+import { requireGroupId } from './shared.ts';
+
+/** Answered once the leader's assignment is replicated. */
+export const syncGroup = defineHandler({
+  api: SyncGroupApi,
+  async handle(request, { broker }) {
+    const shard = await broker.groupCoordinator.shardFor(requireGroupId(request.groupId));
+    return shard.sync(request);
+  },
+  // Clients do not expect a load in this answer. The rebalance was lost with the old coordinator anyway.
+  errorResponse: (_request, errorCode) => ({
+    errorCode:
+      errorCode === ErrorCode.COORDINATOR_LOAD_IN_PROGRESS ? ErrorCode.REBALANCE_IN_PROGRESS : errorCode,
+  }),
+});

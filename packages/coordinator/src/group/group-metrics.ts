@@ -1,0 +1,91 @@
+import type { TopicPartition } from '@odradek/metadata';
+import type { Metrics, Sample } from '@odradek/platform';
+import type { ReplicaManager } from '@odradek/replication';
+import { type Group, GROUP_STATES } from './group.ts';
+
+const JMX_PREFIX = 'kafka_coordinator_group_groupmetadatamanager';
+const OFFSET_LABELS = ['consumergroup', 'topic', 'partition'];
+
+export interface GroupCounts {
+  completedRebalances: number;
+  committedOffsets: number;
+}
+
+export interface GroupMetricSources {
+  readonly groups: () => readonly Group[];
+  readonly counts: Readonly<GroupCounts>;
+  readonly replicaManager: Pick<ReplicaManager, 'highWatermarks'>;
+}
+
+/** Totals take the names of Kafka's JMX exporter. Kafka has no figures per group: those follow kafka_exporter. */
+export function registerGroupMetrics(metrics: Metrics, sources: GroupMetricSources): void {
+  const { groups, counts } = sources;
+  metrics.gauge({ name: `${JMX_PREFIX}_numgroups`, help: 'Groups coordinated here' }, () => groups().length);
+  metrics.gauge({ name: `${JMX_PREFIX}_numoffsets`, help: 'Committed offsets held here' }, () =>
+    groups().reduce((sum, group) => sum + group.offsets.size, 0),
+  );
+  for (const state of GROUP_STATES) {
+    metrics.gauge(
+      { name: `${JMX_PREFIX}_numgroups${state.toLowerCase()}`, help: `Groups in the state ${state}` },
+      () => groups().filter((group) => group.state === state).length,
+    );
+  }
+  metrics.counter(
+    {
+      name: 'kafka_coordinator_group_completed_rebalances_total',
+      help: 'Rebalances that ended in an assignment',
+    },
+    () => counts.completedRebalances,
+  );
+  metrics.counter(
+    { name: 'kafka_coordinator_group_offset_commits_total', help: 'Partition offsets committed' },
+    () => counts.committedOffsets,
+  );
+  metrics.gauge(
+    { name: 'kafka_consumergroup_members', help: 'Members of a group', labelNames: ['consumergroup'] },
+    () => groups().map((group) => ({ labels: { consumergroup: group.id }, value: group.members.size })),
+  );
+  registerLag(metrics, sources);
+}
+
+/** End offsets are on the partitions' leaders, so they are fetched for each scrape, and never otherwise. */
+function registerLag(metrics: Metrics, { groups, replicaManager }: GroupMetricSources): void {
+  let lag: Sample[] = [];
+  metrics.beforeRender(async () => {
+    const commits = commitsOf(groups());
+    const partitions = new Map(commits.map(({ labels }) => [keyOf(labels), labels]));
+    const answers = await replicaManager.highWatermarks([...partitions.values()]);
+    const endOffsets = new Map(Array.from(partitions.keys(), (key, index) => [key, answers[index]]));
+    lag = commits.flatMap(({ labels, value }) => {
+      const endOffset = endOffsets.get(keyOf(labels));
+      return endOffset === undefined || value < 0 ? [] : { labels, value: Math.max(endOffset - value, 0) };
+    });
+  });
+  metrics.gauge(
+    { name: 'kafka_consumergroup_current_offset', help: 'The committed offset', labelNames: OFFSET_LABELS },
+    () => commitsOf(groups()),
+  );
+  metrics.gauge(
+    {
+      name: 'kafka_consumergroup_lag',
+      help: 'The high watermark less the committed offset',
+      labelNames: OFFSET_LABELS,
+    },
+    () => lag,
+  );
+}
+
+function commitsOf(
+  groups: readonly Group[],
+): { labels: { consumergroup: string; topic: string; partition: number }; value: number }[] {
+  return groups.flatMap((group) =>
+    group.offsets.entries().map(({ topic, partition, committed }) => ({
+      labels: { consumergroup: group.id, topic, partition },
+      value: committed.offset,
+    })),
+  );
+}
+
+function keyOf({ topic, partition }: TopicPartition): string {
+  return `${topic}:${partition}`;
+}

@@ -1,0 +1,63 @@
+import type { ErrorCode, JoinGroupApi, ResponseInput, SyncGroupApi } from '@odradek/protocol';
+
+export type JoinReply = ResponseInput<typeof JoinGroupApi>;
+export type SyncReply = ResponseInput<typeof SyncGroupApi>;
+
+export const NO_BYTES = Buffer.alloc(0);
+
+/** An assignor that a member can follow, and the member's input to it (for consumers, the subscription). */
+export interface MemberProtocol {
+  readonly name: string;
+  readonly metadata: Buffer;
+}
+
+/** What a member says about itself when it joins. */
+export interface MemberProfile {
+  readonly instanceId: string | null;
+  readonly clientId: string;
+  readonly clientHost: string;
+  readonly sessionTimeoutMs: number;
+  readonly rebalanceTimeoutMs: number;
+  /** In order of preference. */
+  readonly protocols: readonly MemberProtocol[];
+}
+
+export interface Member extends MemberProfile {
+  readonly id: string;
+  assignment: Buffer;
+  sessionDeadlineMs: number;
+  /** Set while the member's JoinGroup is held. */
+  replyToJoin?: (reply: JoinReply) => void;
+  /** Set while the member's SyncGroup is held. */
+  replyToSync?: (reply: SyncReply) => void;
+  /** The member has been told of this generation, and has not yet asked for its assignment. */
+  owesSync: boolean;
+}
+
+export function metadataFor(member: MemberProfile, protocolName: string | null): Buffer {
+  return member.protocols.find(({ name }) => name === protocolName)?.metadata ?? NO_BYTES;
+}
+
+export function renewSession(member: Member, nowMs: number): void {
+  member.sessionDeadlineMs = nowMs + member.sessionTimeoutMs;
+}
+
+/** A member cannot send heartbeats behind a held request, so its session starts afresh with the reply. */
+export function answerJoin(member: Member, reply: JoinReply, nowMs: number): void {
+  if (!member.replyToJoin) return;
+  member.replyToJoin(reply);
+  member.replyToJoin = undefined;
+  renewSession(member, nowMs);
+}
+
+export function answerSync(member: Member, reply: SyncReply, nowMs: number): void {
+  if (!member.replyToSync) return;
+  member.replyToSync(reply);
+  member.replyToSync = undefined;
+  renewSession(member, nowMs);
+}
+
+export function refuseHeldRequests(member: Member, errorCode: ErrorCode, nowMs: number): void {
+  answerJoin(member, { errorCode, memberId: member.id }, nowMs);
+  answerSync(member, { errorCode }, nowMs);
+}

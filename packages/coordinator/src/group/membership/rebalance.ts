@@ -1,0 +1,107 @@
+import { ErrorCode } from '@odradek/protocol';
+import type { Group } from '../group.ts';
+import {
+  answerJoin,
+  answerSync,
+  type JoinReply,
+  type Member,
+  metadataFor,
+  NO_BYTES,
+  refuseHeldRequests,
+} from './member.ts';
+import { electProtocol } from './protocols.ts';
+import type { Step } from './step.ts';
+import { snapshotOf } from './stored-group.ts';
+
+/** Keeps a rebalance timeout of zero from making a busy loop. */
+const MIN_EXTENSION_MS = 1000;
+
+/**
+ * Starts the join phase, unless it is under way. Eager and cooperative rebalances look the same from here:
+ * a cooperative one is two in a row, through which members keep the partitions that do not move.
+ */
+export function prepareRebalance(group: Group, reason: string, step: Step): void {
+  if (group.state === 'PreparingRebalance') return;
+  const isFirst = group.state === 'Empty';
+  for (const member of group.members.values()) {
+    member.owesSync = false;
+    answerSync(member, { errorCode: ErrorCode.REBALANCE_IN_PROGRESS }, step.nowMs);
+  }
+  group.enter('PreparingRebalance', step.timestampMs);
+  group.phaseDeadlineMs = step.nowMs + group.rebalanceTimeoutMs;
+  if (isFirst) group.gatherUntilMs = step.nowMs + step.settings.initialRebalanceDelayMs;
+  step.events.push(`Preparing to rebalance after generation ${group.generation}: ${reason}`);
+}
+
+export function removeMember(group: Group, member: Member, reason: string, step: Step): void {
+  refuseHeldRequests(member, ErrorCode.UNKNOWN_MEMBER_ID, step.nowMs);
+  group.members.delete(member.id);
+  step.events.push(`Removed member ${member.id}: ${reason}`);
+  prepareRebalance(group, 'a member was removed', step);
+}
+
+export function completeJoinIfAllJoined(group: Group, step: Step): void {
+  if (group.state !== 'PreparingRebalance') return;
+  if (group.gatherUntilMs !== undefined && step.nowMs < group.gatherUntilMs) return;
+  group.gatherUntilMs = undefined;
+  if (group.pendingMemberDeadlinesMs.size > 0) return;
+  for (const member of group.members.values()) if (!member.replyToJoin) return;
+  completeJoin(group, step);
+}
+
+/** Ends the join phase and begins a generation. Static members stay even if absent, until their sessions end. */
+export function completeJoin(group: Group, step: Step): void {
+  for (const member of group.members.values()) {
+    if (!member.replyToJoin && member.instanceId === null) {
+      removeMember(group, member, 'it did not rejoin within the rebalance timeout', step);
+    }
+  }
+  if (group.members.size === 0) {
+    becomeEmpty(group, step);
+    return;
+  }
+  const joined = [...group.members.values()].filter((member) => member.replyToJoin);
+  const leader = joined.find(({ id }) => id === group.leaderId) ?? joined[0];
+  if (!leader) {
+    // Only absent static members are left: wait until one returns or their sessions end.
+    group.phaseDeadlineMs = step.nowMs + Math.max(group.rebalanceTimeoutMs, MIN_EXTENSION_MS);
+    return;
+  }
+  group.generation += 1;
+  group.leaderId = leader.id;
+  group.protocolName = electProtocol(group);
+  group.enter('CompletingRebalance', step.timestampMs);
+  group.phaseDeadlineMs = step.nowMs + group.rebalanceTimeoutMs;
+  for (const member of group.members.values()) {
+    member.assignment = NO_BYTES;
+    member.owesSync = true;
+    answerJoin(member, generationReply(group, member), step.nowMs);
+  }
+  step.events.push(`Generation ${group.generation} has ${group.members.size} members`);
+}
+
+/** Only the leader learns the members, since it is the leader that assigns. */
+export function generationReply(group: Group, member: Member): JoinReply {
+  const members = member.id === group.leaderId ? [...group.members.values()] : [];
+  return {
+    generationId: group.generation,
+    protocolType: group.protocolType,
+    protocolName: group.protocolName,
+    leader: group.leaderId ?? '',
+    memberId: member.id,
+    members: members.map((each) => ({
+      memberId: each.id,
+      groupInstanceId: each.instanceId,
+      metadata: metadataFor(each, group.protocolName),
+    })),
+  };
+}
+
+function becomeEmpty(group: Group, step: Step): void {
+  group.generation += 1;
+  group.leaderId = null;
+  group.protocolName = null;
+  group.enter('Empty', step.timestampMs);
+  step.toStore = snapshotOf(group, step.timestampMs);
+  step.events.push(`Generation ${group.generation} is empty`);
+}

@@ -1,0 +1,102 @@
+import type { Group } from '../group.ts';
+import { answerSync, type Member, metadataFor, type SyncReply } from './member.ts';
+
+/** A settled generation, as the log holds it: Kafka's GroupMetadataValue. */
+export interface StoredGroup {
+  readonly protocolType: string;
+  readonly generation: number;
+  readonly protocol: string | null;
+  readonly leader: string | null;
+  /** -1 when unknown. */
+  readonly currentStateTimestamp: number;
+  readonly members: readonly StoredMember[];
+}
+
+interface StoredMember {
+  readonly memberId: string;
+  readonly groupInstanceId: string | null;
+  readonly clientId: string;
+  readonly clientHost: string;
+  readonly rebalanceTimeout: number;
+  readonly sessionTimeout: number;
+  readonly subscription: Buffer;
+  readonly assignment: Buffer;
+}
+
+/** What a tombstone leaves of a group. Its offsets have tombstones of their own. */
+const NO_MEMBERSHIP: StoredGroup = {
+  protocolType: '',
+  generation: 0,
+  protocol: null,
+  leader: null,
+  currentStateTimestamp: -1,
+  members: [],
+};
+
+export function snapshotOf(
+  group: Group,
+  timestampMs: number,
+  assignmentOf: (member: Member) => Buffer = (member) => member.assignment,
+): StoredGroup {
+  return {
+    protocolType: group.protocolType,
+    generation: group.generation,
+    protocol: group.protocolName,
+    leader: group.leaderId,
+    currentStateTimestamp: timestampMs,
+    members: [...group.members.values()].map((member) => ({
+      memberId: member.id,
+      groupInstanceId: member.instanceId,
+      clientId: member.clientId,
+      clientHost: member.clientHost,
+      rebalanceTimeout: member.rebalanceTimeoutMs,
+      sessionTimeout: member.sessionTimeoutMs,
+      subscription: metadataFor(member, group.protocolName),
+      assignment: assignmentOf(member),
+    })),
+  };
+}
+
+/**
+ * The only way in which a group becomes Stable, whether the record was written a moment ago or by a
+ * coordinator that has died. Members of the same generation keep what the record lacks, such as held requests.
+ */
+export function replayStoredGroup(group: Group, record: StoredGroup | null, nowMs: number): void {
+  const stored = record ?? NO_MEMBERSHIP;
+  if (!record) group.pendingMemberDeadlinesMs.clear();
+  const known = new Map(stored.generation === group.generation ? group.members : []);
+  group.isStored = record !== null;
+  group.state = stored.members.length === 0 ? 'Empty' : 'Stable';
+  group.stateTimestampMs = stored.currentStateTimestamp < 0 ? undefined : stored.currentStateTimestamp;
+  group.protocolType = stored.protocolType;
+  group.generation = stored.generation;
+  group.protocolName = stored.protocol;
+  group.leaderId = stored.leader;
+  group.members.clear();
+  for (const storedMember of stored.members) {
+    const member =
+      known.get(storedMember.memberId) ?? restoreMember(storedMember, stored.protocol ?? '', nowMs);
+    member.assignment = Buffer.from(storedMember.assignment);
+    group.members.set(member.id, member);
+    answerSync(member, assignmentReply(group, member), nowMs);
+  }
+}
+
+export function assignmentReply(group: Group, { assignment }: Member): SyncReply {
+  return { protocolType: group.protocolType, protocolName: group.protocolName, assignment };
+}
+
+function restoreMember(stored: StoredMember, protocolName: string, nowMs: number): Member {
+  return {
+    id: stored.memberId,
+    instanceId: stored.groupInstanceId,
+    clientId: stored.clientId,
+    clientHost: stored.clientHost,
+    sessionTimeoutMs: stored.sessionTimeout,
+    rebalanceTimeoutMs: stored.rebalanceTimeout < 0 ? stored.sessionTimeout : stored.rebalanceTimeout,
+    protocols: [{ name: protocolName, metadata: Buffer.from(stored.subscription) }],
+    assignment: stored.assignment,
+    sessionDeadlineMs: nowMs + stored.sessionTimeout,
+    owesSync: false,
+  };
+}

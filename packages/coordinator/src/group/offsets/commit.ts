@@ -1,0 +1,59 @@
+import type { ClusterImage } from '@odradek/metadata';
+import { ErrorCode, type OffsetCommitApi, type RequestOf } from '@odradek/protocol';
+import type { Group } from '../group.ts';
+import { renewSession } from '../membership/member.ts';
+import type { Step } from '../membership/step.ts';
+import type { OffsetEntry } from './committed-offsets.ts';
+import type { OffsetChange, TopicResults } from './results.ts';
+
+export type CommitRequest = RequestOf<typeof OffsetCommitApi>;
+
+/** OffsetCommit: which offsets to store, and why not the others. */
+export function planCommit(
+  group: Group,
+  request: CommitRequest,
+  image: ClusterImage,
+  step: Pick<Step, 'nowMs' | 'timestampMs' | 'settings'>,
+): OffsetChange {
+  const senderError = admitCommitter(group, request, step.nowMs);
+  const commitTimestamp = step.timestampMs;
+  const { retentionTimeMs } = request;
+  const expireTimestamp =
+    retentionTimeMs < 0 ? -1 : Math.min(commitTimestamp + retentionTimeMs, Number.MAX_SAFE_INTEGER);
+  const accepted: OffsetEntry[] = [];
+  const results: TopicResults[] = request.topics.map(({ name, partitions }) => ({
+    name,
+    partitions: partitions.map(
+      ({ partitionIndex, committedOffset, committedLeaderEpoch, committedMetadata }) => {
+        const topic = image.topic(name);
+        const metadata = committedMetadata ?? '';
+        if (!topic?.partitions[partitionIndex])
+          return { partitionIndex, errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION };
+        if (senderError !== ErrorCode.NONE) return { partitionIndex, errorCode: senderError };
+        if (metadata.length > step.settings.offsetMetadataMaxBytes) {
+          return { partitionIndex, errorCode: ErrorCode.OFFSET_METADATA_TOO_LARGE };
+        }
+        const position = { offset: committedOffset, leaderEpoch: committedLeaderEpoch, metadata };
+        const committed = { ...position, commitTimestamp, expireTimestamp, topicId: topic.id };
+        accepted.push({ topic: name, partition: partitionIndex, committed });
+        return { partitionIndex, errorCode: ErrorCode.NONE };
+      },
+    ),
+  }));
+  return { accepted, results };
+}
+
+/** A member's commit counts as a heartbeat. */
+function admitCommitter(group: Group, request: CommitRequest, nowMs: number): ErrorCode {
+  const generation = request.generationIdOrMemberEpoch;
+  // Tools, and consumers that assign their own partitions, commit from outside any generation.
+  if (generation < 0 && group.state === 'Empty') return ErrorCode.NONE;
+  if (group.isVacant) return ErrorCode.ILLEGAL_GENERATION;
+  const member = group.identifyInGeneration(request, generation);
+  if (typeof member === 'number') return member;
+  // Commits are welcome while a rebalance is prepared, when members give up their partitions, but not
+  // between the new generation and its assignment, when nobody owns any.
+  if (group.state === 'CompletingRebalance') return ErrorCode.REBALANCE_IN_PROGRESS;
+  renewSession(member, nowMs);
+  return ErrorCode.NONE;
+}

@@ -1,0 +1,58 @@
+import type { ClusterImage } from '@odradek/metadata';
+import type { Group } from '../group.ts';
+import type { CommittedOffset } from './committed-offsets.ts';
+import { isOrphaned } from './expiry.ts';
+
+export interface WantedTopic {
+  readonly name: string;
+  readonly partitionIndexes: readonly number[];
+}
+
+export interface FetchedTopic {
+  readonly name: string;
+  readonly partitions: readonly FetchedOffset[];
+}
+
+interface FetchedOffset {
+  readonly partitionIndex: number;
+  readonly committedOffset: number;
+  readonly committedLeaderEpoch: number;
+  readonly metadata: string;
+}
+
+/** OffsetFetch. Every partition asked for is listed, with -1 if it has no commit; null asks for all commits. */
+export function fetchOffsets(
+  group: Group,
+  wanted: readonly WantedTopic[] | null,
+  image: ClusterImage,
+): FetchedTopic[] {
+  if (wanted === null) return allOffsets(group, image);
+  return wanted.map(({ name, partitionIndexes }) => ({
+    name,
+    partitions: partitionIndexes.map((partition) => {
+      const committed = group.offsets.get(name, partition);
+      const isValid = committed && !isOrphaned({ topic: name, partition, committed }, image);
+      return toFetched(partition, isValid ? committed : undefined);
+    }),
+  }));
+}
+
+function allOffsets(group: Group, image: ClusterImage): FetchedTopic[] {
+  const byTopic = new Map<string, FetchedOffset[]>();
+  for (const entry of group.offsets.entries()) {
+    if (isOrphaned(entry, image)) continue;
+    const partitions = byTopic.get(entry.topic) ?? [];
+    partitions.push(toFetched(entry.partition, entry.committed));
+    byTopic.set(entry.topic, partitions);
+  }
+  return Array.from(byTopic, ([name, partitions]) => ({ name, partitions }));
+}
+
+function toFetched(partitionIndex: number, committed: CommittedOffset | undefined): FetchedOffset {
+  return {
+    partitionIndex,
+    committedOffset: committed?.offset ?? -1,
+    committedLeaderEpoch: committed?.leaderEpoch ?? -1,
+    metadata: committed?.metadata ?? '',
+  };
+}
