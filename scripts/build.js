@@ -36,14 +36,14 @@ function buildEntryPoint(entryPoint) {
   return build({ ...common, format: 'esm', entryPoints: [entryPoint] });
 }
 
-/** Split, so that a command loads only its own code. */
-function buildCli() {
+/** Split, so that what the source loads with `import()` stays unloaded until then. */
+function buildInChunks(name, path) {
   return build({
     ...common,
     format: 'esm',
-    entryPoints: { cli: CLI },
+    entryPoints: { [name]: path },
     splitting: true,
-    chunkNames: 'cli-[name]-[hash]',
+    chunkNames: `${name}-[name]-[hash]`,
   });
 }
 
@@ -86,8 +86,8 @@ function removeStaleFiles(results) {
 
 const outcomes = await Promise.allSettled([
   ...findEntryPoints().map(buildEntryPoint),
-  ...(existsSync(LIBRARY) ? [buildEntryPoint({ in: LIBRARY, out: 'index' }), buildCommonJsLibrary()] : []),
-  ...(existsSync(CLI) ? [buildCli()] : []),
+  ...(existsSync(LIBRARY) ? [buildInChunks('index', LIBRARY), buildCommonJsLibrary()] : []),
+  ...(existsSync(CLI) ? [buildInChunks('cli', CLI)] : []),
 ]);
 // esbuild has printed the errors.
 if (outcomes.some(({ status }) => status === 'rejected')) process.exit(1);

@@ -1,0 +1,85 @@
+import { formatAddress } from '@odradek/platform';
+import type { BrokerOptions, ClusterOptions, Properties } from '../api.ts';
+import type { DataDirectory } from '../host/data-directory.ts';
+import { LOOPBACK, type PortReservations } from '../host/ports.ts';
+import { stringifyProperties } from '../options.ts';
+
+export const EXTERNAL_LISTENER = 'EXTERNAL';
+/** Confluent's convention: 9092 for one side, 29092 for the other. */
+const EXTERNAL_PORT_OFFSET = 20_000;
+
+/** What stays the same from one run of a broker to the next. */
+export interface BrokerPlan {
+  readonly id: number;
+  /** All but `zookeeper.connect`, which is not known until ZooKeeper has started. */
+  readonly properties: Readonly<Record<string, string>>;
+  /** Where the other brokers dial it. */
+  readonly peerPorts: readonly number[];
+  readonly logDirectories: readonly string[];
+  readonly logFile: string;
+}
+
+export interface PlanContext {
+  readonly options: ClusterOptions;
+  /** At the cluster's start: a broker that is added later must have the same defaults as the others. */
+  readonly brokerCount: number;
+  readonly dataDirectory: DataDirectory;
+  readonly ports: PortReservations;
+}
+
+/** Kafka's defaults suit neither a small cluster nor somebody who is watching. */
+export function localDefaults(brokerCount: number): Properties {
+  const replicationFactor = Math.min(brokerCount, 3);
+  return {
+    'default.replication.factor': replicationFactor,
+    'min.insync.replicas': Math.max(replicationFactor - 1, 1),
+    'offsets.topic.replication.factor': replicationFactor,
+    'offsets.topic.num.partitions': 6,
+    'group.initial.rebalance.delay.ms': 0,
+    'replica.lag.time.max.ms': 10_000,
+    'leader.imbalance.check.interval.seconds': 10,
+  };
+}
+
+async function planListeners(id: number, { options, ports }: PlanContext): Promise<Properties> {
+  const choosePort = async (offset: number): Promise<number> =>
+    options.port === undefined ? ports.reserve() : options.port + offset + id - 1;
+  const local = `PLAINTEXT://${LOOPBACK}:${await choosePort(0)}`;
+  if (options.externalHost === undefined) return { listeners: local };
+
+  const port = await choosePort(EXTERNAL_PORT_OFFSET);
+  const advertised = formatAddress({ host: options.externalHost, port });
+  return {
+    listeners: `${local},${EXTERNAL_LISTENER}://0.0.0.0:${port}`,
+    'advertised.listeners': `${local},${EXTERNAL_LISTENER}://${advertised}`,
+    'listener.security.protocol.map': `PLAINTEXT:PLAINTEXT,${EXTERNAL_LISTENER}:PLAINTEXT`,
+    'inter.broker.listener.name': 'PLAINTEXT',
+  };
+}
+
+export async function planBroker(
+  id: number,
+  broker: BrokerOptions,
+  context: PlanContext,
+): Promise<BrokerPlan> {
+  const { options, dataDirectory, ports } = context;
+  const logDirectories = dataDirectory.logDirectories(
+    id,
+    broker.logDirectories ?? options.logDirectories ?? 1,
+  );
+  const properties = stringifyProperties({
+    ...localDefaults(context.brokerCount),
+    ...(await planListeners(id, context)),
+    'broker.id': id,
+    'log.dirs': logDirectories.join(','),
+    'control.port': await ports.reserve(),
+    'replication.port': await ports.reserve(),
+    'http.listener': `${LOOPBACK}:${await ports.reserve()}`,
+    ...(options.failoverMode && { 'failover.mode': options.failoverMode }),
+    ...options.overrides,
+    ...(broker.rack && { 'broker.rack': broker.rack }),
+    ...broker.overrides,
+  });
+  const peerPorts = [properties['control.port'], properties['replication.port']].map(Number);
+  return { id, properties, peerPorts, logDirectories, logFile: dataDirectory.logFile(id) };
+}

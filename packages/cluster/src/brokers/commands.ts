@@ -1,0 +1,47 @@
+import type { LogLevel } from '@odradek/platform';
+import type { TopicOptions } from '../api.ts';
+import type { Failure } from '../failure.ts';
+import type { BrokerFaults } from '../faults/broker-faults.ts';
+import type { BrokerView, ViewRequest } from '../health.ts';
+
+export interface StartSettings {
+  readonly properties: Record<string, string>;
+  readonly logLevel: LogLevel;
+  readonly faults: BrokerFaults;
+}
+
+export interface BrokerAddresses {
+  readonly address: string;
+  readonly externalAddress: string | undefined;
+  readonly httpAddress: string;
+}
+
+/**
+ * What a broker process does for its parent. These travel over IPC, which works on every system and which
+ * no injected fault touches.
+ */
+export interface BrokerCommands {
+  start(settings: StartSettings): Promise<BrokerAddresses>;
+  /** The process exits instead of answering. */
+  stop(): Promise<void>;
+  view(request: ViewRequest): BrokerView;
+  /** Returns the names of those that existed already. */
+  createTopics(topics: readonly TopicOptions[], timeoutMs: number): Promise<string[]>;
+  deleteAllTopics(timeoutMs: number): Promise<void>;
+  setFaults(faults: BrokerFaults): void;
+  /** Answers, then blocks until a byte arrives on the standard input. */
+  block(threads: 'main' | 'all'): void;
+  crashFetcherThread(): Promise<void>;
+}
+
+export interface CommandRequest {
+  readonly id: number;
+  readonly name: keyof BrokerCommands;
+  readonly parameters: readonly unknown[];
+}
+
+export interface CommandReply {
+  readonly id: number;
+  readonly result?: unknown;
+  readonly failure?: Failure;
+}

@@ -1,0 +1,214 @@
+import assert from 'node:assert/strict';
+import { messageOf, UserError, type LogLevel } from '@odradek/platform';
+import type { BrokerState } from '../api.ts';
+import type { BrokerFaults } from '../faults/broker-faults.ts';
+import type { Janitor } from '../host/janitor.ts';
+import { within } from '../waiting.ts';
+import type { BrokerPlan } from './broker-plan.ts';
+import { BrokerProcess, ProcessEndedError } from './broker-process.ts';
+import type { BrokerAddresses } from './commands.ts';
+
+export interface BrokerDescription extends BrokerAddresses {
+  readonly id: number;
+  readonly state: BrokerState;
+  readonly pid: number | undefined;
+  readonly logDirectories: readonly string[];
+  readonly logFile: string;
+}
+
+export interface BrokerSurroundings {
+  readonly janitor: Janitor;
+  readonly logLevel: LogLevel;
+  readonly timeoutMs: number;
+  /** Whether a process can be frozen with SIGSTOP, which Windows lacks. */
+  readonly hasSignals: boolean;
+  /** A promise, so that a broker loads its code while ZooKeeper starts. */
+  readonly connectString: Promise<string>;
+  faultsOf(brokerId: number): BrokerFaults;
+  /** A broker has exited without being told to. */
+  onCrash(message: string): void;
+}
+
+function ignoreEnded(error: unknown): void {
+  if (!(error instanceof ProcessEndedError)) throw error;
+}
+
+/** A broker's life across its processes. Steps run one after another, except `kill`, which cuts in. */
+export class LocalBroker {
+  readonly plan: BrokerPlan;
+  readonly #surroundings: BrokerSurroundings;
+  #state: BrokerState = 'stopped';
+  #process: BrokerProcess | undefined;
+  #addresses: BrokerAddresses = { address: '', externalAddress: undefined, httpAddress: '' };
+  #lastStep: Promise<unknown> = Promise.resolve();
+  #isRetired = false;
+  #hasHadDiskFault = false;
+
+  constructor(plan: BrokerPlan, surroundings: BrokerSurroundings) {
+    this.plan = plan;
+    this.#surroundings = surroundings;
+  }
+
+  get id(): number {
+    return this.plan.id;
+  }
+
+  get state(): BrokerState {
+    return this.#state;
+  }
+
+  /** Since its process started. If so, a directory may be offline until the next start. */
+  get hasHadDiskFault(): boolean {
+    return this.#hasHadDiskFault;
+  }
+
+  describe(): BrokerDescription {
+    const { id, logDirectories, logFile } = this.plan;
+    return { id, state: this.#state, pid: this.#process?.pid, ...this.#addresses, logDirectories, logFile };
+  }
+
+  /** The process, which must be able to answer. */
+  running(): BrokerProcess {
+    if (this.#state !== 'running') throw new UserError(`Broker ${this.id} is ${this.#state}.`);
+    assert(this.#process);
+    return this.#process;
+  }
+
+  start(): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#state === 'stopping') await this.#process?.ended;
+      if (this.#isRetired) throw new UserError('The cluster is closed.');
+      if (this.#state === 'stopped') await this.#launch();
+      else if (this.#state !== 'running')
+        throw new UserError(`Broker ${this.id} is ${this.#state}: resume it.`);
+    });
+  }
+
+  stop(): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.#thaw();
+      const process = this.#process;
+      if (!process) return;
+      this.#state = 'stopping';
+      try {
+        await this.#limit(`Stopping broker ${this.id}`, process.call('stop').catch(ignoreEnded));
+      } finally {
+        await this.kill();
+      }
+    });
+  }
+
+  async kill(): Promise<void> {
+    if (!this.#process) return;
+    this.#state = 'stopping';
+    this.#process.signal('SIGKILL');
+    await this.#process.ended;
+  }
+
+  /** Kills it for good: a start that is still waiting for its turn fails. */
+  retire(): Promise<void> {
+    this.#isRetired = true;
+    return this.kill();
+  }
+
+  pause(): Promise<void> {
+    return this.#freeze('paused');
+  }
+
+  hang(): Promise<void> {
+    return this.#freeze('hung');
+  }
+
+  resume(): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#state === 'stopped') throw new UserError(`Broker ${this.id} is stopped: start it.`);
+      await this.#thaw();
+    });
+  }
+
+  /** Makes it run, whatever its state. */
+  async revive(): Promise<void> {
+    await this.#inTurn(() => this.#thaw());
+    await this.start();
+  }
+
+  /** A broker that cannot answer now is told when it starts or resumes. */
+  async pushFaults(): Promise<void> {
+    if (this.#state === 'paused' || this.#state === 'hung') return;
+    await this.#process?.call('setFaults', this.#currentFaults()).catch(ignoreEnded);
+  }
+
+  #currentFaults(): BrokerFaults {
+    const faults = this.#surroundings.faultsOf(this.id);
+    this.#hasHadDiskFault ||= faults.directories.length > 0;
+    return faults;
+  }
+
+  #inTurn(step: () => Promise<void>): Promise<void> {
+    const outcome = this.#lastStep.then(step);
+    this.#lastStep = outcome.catch(() => undefined);
+    return outcome;
+  }
+
+  #limit<T>(what: string, work: Promise<T>): Promise<T> {
+    return within(this.#surroundings.timeoutMs, what, work);
+  }
+
+  async #launch(): Promise<void> {
+    const { janitor, logLevel } = this.#surroundings;
+    const process = new BrokerProcess(this.plan.logFile, janitor);
+    this.#process = process;
+    this.#state = 'starting';
+    this.#hasHadDiskFault = false;
+    void process.ended.then((how) => this.#onEnded(how));
+    try {
+      const properties = {
+        'zookeeper.connect': await this.#surroundings.connectString,
+        ...this.plan.properties,
+      };
+      const faults = this.#currentFaults();
+      this.#addresses = await this.#limit(
+        'The start',
+        process.call('start', { properties, logLevel, faults }),
+      );
+      this.#advance('starting', 'running');
+    } catch (error) {
+      await this.kill();
+      throw new UserError(`Broker ${this.id} did not start: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  #freeze(state: 'paused' | 'hung'): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#state === state) return;
+      const process = this.running();
+      if (state === 'paused' && this.#surroundings.hasSignals) process.signal('SIGSTOP');
+      else await process.call('block', state === 'paused' ? 'all' : 'main');
+      this.#advance('running', state);
+    });
+  }
+
+  async #thaw(): Promise<void> {
+    const state = this.#state;
+    if (state !== 'paused' && state !== 'hung') return;
+    this.#state = 'running';
+    // Sent first, so that the faults are among the first things that the broker reads.
+    const pushed = this.pushFaults();
+    if (state === 'paused' && this.#surroundings.hasSignals) this.#process?.signal('SIGCONT');
+    else this.#process?.unblock();
+    await pushed;
+  }
+
+  /** Does nothing if a kill has come in between. */
+  #advance(from: BrokerState, to: BrokerState): void {
+    if (this.#state === from) this.#state = to;
+  }
+
+  #onEnded(how: string): void {
+    const wasExpected = this.#state === 'stopping' || this.#state === 'starting';
+    this.#state = 'stopped';
+    this.#process = undefined;
+    if (!wasExpected)
+      this.#surroundings.onCrash(`Broker ${this.id} ended (${how}). See ${this.plan.logFile}.`);
+  }
+}

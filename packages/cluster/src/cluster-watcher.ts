@@ -1,0 +1,82 @@
+import { UserError } from '@odradek/platform';
+import type { LocalBroker } from './brokers/local-broker.ts';
+import { findController, findLeader, healthProblems, type ViewRequest, type Views } from './health.ts';
+import { unlessSlow, waitFor } from './waiting.ts';
+
+/** A broker that is silent for this long is asked again. */
+const VIEW_TIMEOUT_MS = 1000;
+
+/** Asks the running brokers what they believe, and waits for the answers to add up. */
+export class ClusterWatcher {
+  readonly #brokers: readonly LocalBroker[];
+  #isClosed = false;
+
+  /** `brokers` may grow. */
+  constructor(brokers: readonly LocalBroker[]) {
+    this.#brokers = brokers;
+  }
+
+  controller(timeoutMs: number): Promise<number> {
+    return waitFor('a controller', timeoutMs, async () => findController(await this.#views({})));
+  }
+
+  leader(topic: string, partition: number, timeoutMs: number): Promise<number> {
+    return waitFor(`a leader of ${topic}-${partition}`, timeoutMs, async () =>
+      findLeader(await this.#views({ leaderOf: { topic, partition } })),
+    );
+  }
+
+  /** One look, with no wait. */
+  async inspect(): Promise<{ controllerId: number | undefined; problems: string[] }> {
+    const views = await this.#views({ runningIds: this.#runningIds() });
+    const controller = findController(views);
+    return {
+      controllerId: 'value' in controller ? controller.value : undefined,
+      problems: healthProblems(views),
+    };
+  }
+
+  async waitUntilHealthy(timeoutMs: number): Promise<void> {
+    await this.#waitForNoProblems('a healthy cluster', timeoutMs, () => ({ runningIds: this.#runningIds() }));
+  }
+
+  /** Health but for the partitions. */
+  async waitForAgreement(timeoutMs: number): Promise<void> {
+    await this.#waitForNoProblems('the brokers to agree', timeoutMs, () => ({}));
+  }
+
+  /** Fails the waits that are under way. */
+  close(): void {
+    this.#isClosed = true;
+  }
+
+  async #waitForNoProblems(what: string, timeoutMs: number, request: () => ViewRequest): Promise<void> {
+    await waitFor(what, timeoutMs, async () => {
+      const problems = healthProblems(await this.#views(request()));
+      return problems.length === 0 ? { value: true } : { problems };
+    });
+  }
+
+  #runningIds(): number[] {
+    return this.#brokers
+      .filter(({ state }) => state === 'running' || state === 'starting')
+      .map(({ id }) => id);
+  }
+
+  async #views(request: ViewRequest): Promise<Views> {
+    if (this.#isClosed) throw new UserError('The cluster is closed.');
+    const runningIds = this.#runningIds();
+    const entries = this.#brokers
+      .filter(({ id }) => runningIds.includes(id))
+      .map(async (broker) => {
+        if (broker.state !== 'running') return [broker.id, undefined] as const;
+        // A broker that dies meanwhile is left out of the next look.
+        const view = broker
+          .running()
+          .call('view', request)
+          .catch(() => undefined);
+        return [broker.id, (await unlessSlow(VIEW_TIMEOUT_MS, view))?.value] as const;
+      });
+    return new Map(await Promise.all(entries));
+  }
+}

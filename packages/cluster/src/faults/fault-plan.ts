@@ -1,0 +1,79 @@
+import { UserError } from '@odradek/platform';
+import type { BrokerPlan } from '../brokers/broker-plan.ts';
+import { CLEAR_FLOW, type BrokerFaults, type ErrorInjection, type Flow, type Link } from './broker-faults.ts';
+
+export type End = number | 'brokers' | 'zookeeper' | 'clients';
+
+export interface LinkSelection {
+  readonly from: End;
+  readonly to: End;
+  readonly oneWay?: boolean;
+}
+
+type PlannedBroker = Pick<BrokerPlan, 'id' | 'peerPorts' | 'logDirectories'>;
+
+const isOutside = (end: End): boolean => end === 'zookeeper' || end === 'clients';
+
+/** The faults of the whole cluster, from which each broker's share is worked out. */
+export class FaultPlan {
+  /** By `from>to`. */
+  readonly #flows = new Map<string, Flow>();
+  readonly #directories = new Map<string, 'broken' | 'full'>();
+  #errors: (ErrorInjection & { readonly brokerId?: number })[] = [];
+
+  changeLink({ from, to, oneWay }: LinkSelection, change: Partial<Flow>, brokerIds: readonly number[]): void {
+    if ((isOutside(from) && isOutside(to)) || (from === to && from !== 'brokers')) {
+      throw new UserError(`There is no link from ${from} to ${to}: a link joins a broker to something else.`);
+    }
+    const expand = (end: End): readonly End[] => (end === 'brokers' ? brokerIds : [end]);
+    for (const source of expand(from)) {
+      for (const target of expand(to)) {
+        this.#changeFlow(`${source}>${target}`, change);
+        if (!oneWay) this.#changeFlow(`${target}>${source}`, change);
+      }
+    }
+  }
+
+  healLinks(): void {
+    this.#flows.clear();
+  }
+
+  failDirectory(path: string, mode: 'broken' | 'full'): void {
+    this.#directories.set(path, mode);
+  }
+
+  repairDirectories(paths: readonly string[]): void {
+    for (const path of paths) this.#directories.delete(path);
+  }
+
+  injectError(injection: ErrorInjection, brokerId: number | undefined): void {
+    this.#errors.push({ ...injection, brokerId });
+  }
+
+  clear(): void {
+    this.#flows.clear();
+    this.#directories.clear();
+    this.#errors = [];
+  }
+
+  shareOf(broker: PlannedBroker, allBrokers: readonly PlannedBroker[]): BrokerFaults {
+    const linkTo = (end: End): Link => ({
+      outgoing: this.#flows.get(`${broker.id}>${end}`) ?? CLEAR_FLOW,
+      incoming: this.#flows.get(`${end}>${broker.id}`) ?? CLEAR_FLOW,
+    });
+    const peerLinks = allBrokers
+      .filter(({ id }) => id !== broker.id)
+      .flatMap(({ id, peerPorts }) => peerPorts.map((port) => [port, linkTo(id)] as const));
+    return {
+      links: { ...Object.fromEntries(peerLinks), zookeeper: linkTo('zookeeper'), clients: linkTo('clients') },
+      directories: [...this.#directories]
+        .filter(([path]) => broker.logDirectories.includes(path))
+        .map(([path, mode]) => ({ path, mode })),
+      errors: this.#errors.filter(({ brokerId }) => (brokerId ?? broker.id) === broker.id),
+    };
+  }
+
+  #changeFlow(key: string, change: Partial<Flow>): void {
+    this.#flows.set(key, { ...(this.#flows.get(key) ?? CLEAR_FLOW), ...change });
+  }
+}

@@ -1,0 +1,126 @@
+import { NO_CONTROLLER, NO_LEADER, type ClusterImage, type PartitionState } from '@odradek/metadata';
+import type { Finding } from './waiting.ts';
+
+/** More than are shown, so that the message can say that there are more. */
+const MAX_PARTITION_PROBLEMS = 20;
+
+export interface ViewRequest {
+  /** Asks what is wrong with the partitions, given that these brokers run. */
+  readonly runningIds?: readonly number[];
+  readonly leaderOf?: { readonly topic: string; readonly partition: number };
+}
+
+/** What one broker believes, summed up where the image is, since that can be large. */
+export interface BrokerView {
+  readonly isReady: boolean;
+  readonly version: number;
+  readonly controllerId: number;
+  readonly liveIds: readonly number[];
+  readonly partitionProblems: readonly string[];
+  /** Absent if the partition is unknown. */
+  readonly leaderId?: number;
+}
+
+/** By the id of each running broker. Undefined if it did not answer. */
+export type Views = ReadonlyMap<number, BrokerView | undefined>;
+
+function partitionProblem(state: PartitionState, runningIds: readonly number[]): string | undefined {
+  if (state.leader === NO_LEADER) return 'has no leader';
+  if (!runningIds.includes(state.leader)) return `is led by broker ${state.leader}, which is not running`;
+  const gone = state.isr.find((id) => !runningIds.includes(id));
+  if (gone !== undefined) return `still has broker ${gone} in its ISR`;
+  const behind = state.replicas.find(
+    (id) => runningIds.includes(id) && !state.isr.includes(id) && !state.offlineReplicas.includes(id),
+  );
+  return behind === undefined ? undefined : `is not in sync on broker ${behind}`;
+}
+
+function partitionProblems(image: ClusterImage, runningIds: readonly number[]): string[] {
+  const problems = [];
+  for (const topic of image.topics()) {
+    for (const state of topic.partitions) {
+      const problem = partitionProblem(state, runningIds);
+      if (problem) problems.push(`${topic.name}-${state.partition} ${problem}`);
+      if (problems.length === MAX_PARTITION_PROBLEMS) return problems;
+    }
+  }
+  return problems;
+}
+
+export function summarize(
+  image: ClusterImage,
+  isReady: boolean,
+  { runningIds, leaderOf }: ViewRequest,
+): BrokerView {
+  return {
+    isReady,
+    version: image.version,
+    controllerId: image.controllerId,
+    liveIds: image.brokers.map(({ id }) => id),
+    partitionProblems: runningIds ? partitionProblems(image, runningIds) : [],
+    leaderId: leaderOf && image.topic(leaderOf.topic)?.partitions[leaderOf.partition]?.leader,
+  };
+}
+
+function newestView(views: Views): BrokerView | undefined {
+  const ready = [...views.values()].filter((view): view is BrokerView => view?.isReady === true);
+  return ready.sort((left, right) => right.version - left.version)[0];
+}
+
+function viewProblems(views: Views, newest: BrokerView | undefined): string[] {
+  if (views.size === 0) return ['no broker is running'];
+  return [...views].flatMap(([id, view]) => {
+    if (!view) return `broker ${id} does not answer`;
+    if (!view.isReady) return `broker ${id} has not joined the cluster`;
+    if (view.version === newest?.version) return [];
+    return `broker ${id} is at metadata version ${view.version}, behind ${String(newest?.version)}`;
+  });
+}
+
+function controllerProblem(views: Views, { controllerId }: BrokerView): string | undefined {
+  if (controllerId === NO_CONTROLLER) return 'there is no controller';
+  if (!views.has(controllerId)) return `the controller is still broker ${controllerId}, which is not running`;
+  return undefined;
+}
+
+/** Empty if the cluster is healthy. */
+export function healthProblems(views: Views): string[] {
+  const newest = newestView(views);
+  const problems = viewProblems(views, newest);
+  if (!newest) return problems;
+  return [
+    ...problems,
+    controllerProblem(views, newest) ?? [],
+    [...views.keys()]
+      .filter((id) => !newest.liveIds.includes(id))
+      .map((id) => `broker ${id} is not registered`),
+    newest.liveIds
+      .filter((id) => !views.has(id))
+      .map((id) => `broker ${id} is not running but still registered`),
+    newest.partitionProblems,
+  ].flat();
+}
+
+/** The newest view decides, since a broker that is cut off may believe anything, and the chosen one must agree. */
+function findAgreed(
+  views: Views,
+  pick: (view: BrokerView) => number | undefined,
+  role: string,
+): Finding<number> {
+  const newest = newestView(views);
+  if (!newest) return { problems: viewProblems(views, newest) };
+  const id = pick(newest);
+  if (id === undefined) return { problems: ['there is no such partition'] };
+  if (id < 0) return { problems: [`there is no ${role}`] };
+  if (!views.has(id)) return { problems: [`the ${role} is still broker ${id}, which is not running`] };
+  const own = views.get(id);
+  return own?.isReady && pick(own) === id ? { value: id } : { problems: [`broker ${id} has not taken over`] };
+}
+
+export function findController(views: Views): Finding<number> {
+  return findAgreed(views, (view) => view.controllerId, 'controller');
+}
+
+export function findLeader(views: Views): Finding<number> {
+  return findAgreed(views, (view) => view.leaderId, 'leader');
+}

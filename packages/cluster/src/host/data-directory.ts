@@ -1,0 +1,78 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { messageOf, nodeDisk, UserError, type FileLock } from '@odradek/platform';
+import type { Janitor } from './janitor.ts';
+
+/** The highest N among the entries called `PREFIX-N`, or 0. */
+function highestNumbered(directory: string, prefix: string): number {
+  const pattern = new RegExp(`^${prefix}-(\\d+)$`);
+  const names = existsSync(directory) ? readdirSync(directory) : [];
+  return Math.max(0, ...names.map((name) => Number(pattern.exec(name)?.[1] ?? 0)));
+}
+
+/** Where a cluster keeps its files: ZooKeeper's, and for each broker `broker-N/logs-K/` and `broker-N.log`. */
+export class DataDirectory {
+  readonly path: string;
+  /** Only a directory that the user named has one: nobody else knows a temporary directory. */
+  readonly #lock: FileLock | undefined;
+
+  private constructor(path: string, lock?: FileLock) {
+    this.path = path;
+    this.#lock = lock;
+  }
+
+  static createTemporary(janitor: Janitor): DataDirectory {
+    const path = join(tmpdir(), `odradek-${randomBytes(6).toString('hex')}`);
+    janitor.watchPath(path);
+    mkdirSync(path, { mode: 0o700 });
+    return new DataDirectory(path);
+  }
+
+  static open(givenPath: string): DataDirectory {
+    const path = resolve(givenPath);
+    let lock;
+    try {
+      mkdirSync(path, { recursive: true });
+      lock = nodeDisk.tryLock(join(path, '.lock'));
+    } catch (error) {
+      throw new UserError(`Cannot use ${path} as the data directory: ${messageOf(error)}`);
+    }
+    if (!lock) throw new UserError(`Another cluster is running in ${path}.`);
+    const directory = new DataDirectory(path, lock);
+    rmSync(directory.errorTickets, { recursive: true, force: true });
+    return directory;
+  }
+
+  get isTemporary(): boolean {
+    return this.#lock === undefined;
+  }
+
+  get errorTickets(): string {
+    return join(this.path, 'injected-errors');
+  }
+
+  /** How many brokers earlier runs have left data for. */
+  countBrokers(): number {
+    return highestNumbered(this.path, 'broker');
+  }
+
+  /** At least `count`, and all those of earlier runs: leaving one out would lose its replicas. */
+  logDirectories(brokerId: number, count: number): string[] {
+    const parent = join(this.path, `broker-${brokerId}`);
+    const length = Math.max(count, highestNumbered(parent, 'logs'));
+    return Array.from({ length }, (_, index) => join(parent, `logs-${index + 1}`));
+  }
+
+  logFile(brokerId: number): string {
+    return join(this.path, `broker-${brokerId}.log`);
+  }
+
+  async close(): Promise<void> {
+    const path = this.isTemporary ? this.path : this.errorTickets;
+    await rm(path, { recursive: true, force: true, maxRetries: 5 });
+    this.#lock?.release();
+  }
+}

@@ -1,0 +1,150 @@
+import { UserError } from '@odradek/platform';
+import type { BrokerOptions, ClusterOptions } from './api.ts';
+import { planBroker, type PlanContext } from './brokers/broker-plan.ts';
+import { LocalBroker, type BrokerSurroundings } from './brokers/local-broker.ts';
+import { ClusterWatcher } from './cluster-watcher.ts';
+import { noSuchBroker } from './failure.ts';
+import { FaultPlan } from './faults/fault-plan.ts';
+import type { DataDirectory } from './host/data-directory.ts';
+import type { Janitor } from './host/janitor.ts';
+import { PortReservations } from './host/ports.ts';
+import { DEFAULT_TIMEOUT_MS, listBrokers } from './options.ts';
+import { waitFor } from './waiting.ts';
+import { startZooKeeper, type ZooKeeperProvider } from './zookeeper/index.ts';
+
+export interface Host {
+  readonly janitor: Janitor;
+  readonly hasSignals: boolean;
+  onCrash(message: string): void;
+}
+
+/** The processes of a cluster, in the process that owns them. */
+export class LocalCluster {
+  readonly faults = new FaultPlan();
+  readonly dataDirectory: DataDirectory;
+  readonly watcher: ClusterWatcher;
+  readonly zookeeper: Promise<ZooKeeperProvider>;
+  readonly timeoutMs: number;
+  readonly #options: ClusterOptions;
+  readonly #brokers: LocalBroker[] = [];
+  readonly #initialBrokers: readonly BrokerOptions[];
+  readonly #planContext: PlanContext;
+  readonly #surroundings: BrokerSurroundings;
+  #lastBrokerId = 0;
+  #isClosed = false;
+
+  /** Begins to start ZooKeeper. Call `start` next, and `close` whatever comes of that. */
+  constructor(options: ClusterOptions, dataDirectory: DataDirectory, host: Host) {
+    this.#options = options;
+    this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+    this.dataDirectory = dataDirectory;
+    this.watcher = new ClusterWatcher(this.#brokers);
+    this.#initialBrokers = listBrokers(options, dataDirectory.countBrokers());
+    const brokerCount = this.#initialBrokers.length;
+    this.#planContext = { options, brokerCount, dataDirectory, ports: new PortReservations() };
+    this.zookeeper = startZooKeeper({
+      kind: options.zookeeper ?? 'embedded',
+      dataDirectory: dataDirectory.path,
+    });
+    this.#surroundings = {
+      ...host,
+      logLevel: options.logLevel ?? 'info',
+      timeoutMs: this.timeoutMs,
+      connectString: this.zookeeper.then(({ connectString }) => connectString),
+      faultsOf: (id) =>
+        this.faults.shareOf(
+          this.broker(id).plan,
+          this.#brokers.map(({ plan }) => plan),
+        ),
+    };
+  }
+
+  get brokers(): readonly LocalBroker[] {
+    return this.#brokers;
+  }
+
+  broker(id: number): LocalBroker {
+    const broker = this.#brokers.find((candidate) => candidate.id === id);
+    if (!broker) throw noSuchBroker(id, this.#brokers.length);
+    return broker;
+  }
+
+  async start(): Promise<void> {
+    // ZooKeeper's own failure comes first here, ahead of the brokers' that it causes.
+    await Promise.all([this.#surroundings.connectString, this.#startBrokers(this.#initialBrokers)]);
+    await this.watcher.waitForAgreement(this.timeoutMs);
+    await this.#createDeclaredTopics();
+    await this.watcher.waitUntilHealthy(this.timeoutMs);
+  }
+
+  async addBroker(options: BrokerOptions): Promise<number> {
+    const id = this.#lastBrokerId + 1;
+    await this.#startBrokers([options]);
+    return id;
+  }
+
+  async pushFaults(): Promise<void> {
+    await Promise.all(this.#brokers.map((broker) => broker.pushFaults()));
+  }
+
+  /** Topics are deleted, not the data wiped, so that connected clients and their producer ids stay valid. */
+  async reset(): Promise<void> {
+    const needRestart = this.#brokers.filter((broker) => broker.hasHadDiskFault);
+    await Promise.all(needRestart.map((broker) => broker.kill()));
+    this.faults.clear();
+    await this.pushFaults();
+    const zookeeper = await this.zookeeper;
+    if (zookeeper.kind !== 'external') await zookeeper.start();
+    await Promise.all(this.#brokers.map((broker) => broker.revive()));
+
+    // A client that is still connected can create a topic in between, with the wrong settings.
+    await waitFor('the topics to be created anew', this.timeoutMs, async () => {
+      await this.watcher.waitForAgreement(this.timeoutMs);
+      await this.broker(1).running().call('deleteAllTopics', this.timeoutMs);
+      await this.watcher.waitForAgreement(this.timeoutMs);
+      const existing = await this.#createDeclaredTopics();
+      return existing.length === 0
+        ? { value: true }
+        : { problems: existing.map((name) => `a client recreates ${name}`) };
+    });
+    await this.watcher.waitUntilHealthy(this.timeoutMs);
+  }
+
+  /** One broker after another and the controller last, so that there is no needless election. */
+  async stopBrokersInOrder(): Promise<void> {
+    const { controllerId } = await this.watcher.inspect();
+    const isController = ({ id }: LocalBroker): number => Number(id === controllerId);
+    for (const broker of this.#brokers.toSorted((left, right) => isController(left) - isController(right))) {
+      // One that does not stop in time has been killed, which loses nothing.
+      await broker.stop().catch(() => undefined);
+    }
+  }
+
+  /** Kills whatever still runs. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.watcher.close();
+    await Promise.all(this.#brokers.map((broker) => broker.retire()));
+    const zookeeper = await this.zookeeper.catch(() => undefined);
+    await zookeeper?.close();
+    this.#planContext.ports.releaseAll();
+  }
+
+  async #startBrokers(options: readonly BrokerOptions[]): Promise<void> {
+    const plans = await Promise.all(
+      options.map((each) => planBroker(++this.#lastBrokerId, each, this.#planContext)),
+    );
+    if (this.#isClosed) {
+      this.#planContext.ports.releaseAll();
+      throw new UserError('The cluster is closed.');
+    }
+    const brokers = plans.map((plan) => new LocalBroker(plan, this.#surroundings));
+    this.#brokers.push(...brokers);
+    await Promise.all(brokers.map((broker) => broker.start()));
+  }
+
+  async #createDeclaredTopics(): Promise<string[]> {
+    const { topics = [] } = this.#options;
+    return topics.length === 0 ? [] : this.broker(1).running().call('createTopics', topics, this.timeoutMs);
+  }
+}

@@ -1,0 +1,108 @@
+import { LOG_LEVELS, UserError } from '@odradek/platform';
+import type { BrokerOptions, ClusterOptions, Properties, TopicOptions } from './api.ts';
+import {
+  checkChoice,
+  checkFields,
+  checkInteger,
+  checkObject,
+  checkText,
+  refuse,
+  type Check,
+} from './checks.ts';
+
+export const DEFAULT_TIMEOUT_MS = 60_000;
+const DEFAULT_BROKER_COUNT = 3;
+const MAX_BROKER_COUNT = 100;
+const MAX_LOG_DIRECTORY_COUNT = 100;
+
+/** Properties that the cluster must decide, each with the option that steers it. */
+const RESERVED_PROPERTIES = {
+  'broker.id': 'ids count from 1',
+  'node.id': 'ids count from 1',
+  'log.dir': 'choose the data directory instead',
+  'log.dirs': 'choose the data directory instead',
+};
+
+const checkPositive: Check = (name, value) => checkInteger(name, value, 1);
+const checkLogDirectoryCount: Check = (name, value) => checkInteger(name, value, 1, MAX_LOG_DIRECTORY_COUNT);
+
+function checkProperties(name: string, value: unknown): asserts value is Properties {
+  checkObject(name, value);
+  for (const [key, setting] of Object.entries(value)) {
+    if (!['string', 'number', 'boolean'].includes(typeof setting)) {
+      refuse(`${name}['${key}']`, 'a string, a number or a boolean', setting);
+    }
+  }
+}
+
+function checkOverrides(name: string, value: unknown): void {
+  checkProperties(name, value);
+  for (const [key, advice] of Object.entries(RESERVED_PROPERTIES)) {
+    if (key in value) throw new UserError(`${key} cannot be overridden: ${advice}.`);
+  }
+}
+
+export function checkBrokerOptions(name: string, value: unknown): void {
+  const checks: Record<keyof BrokerOptions, Check> = {
+    rack: checkText,
+    logDirectories: checkLogDirectoryCount,
+    overrides: checkOverrides,
+  };
+  checkFields(name, value, checks);
+}
+
+function checkBrokers(name: string, value: unknown): void {
+  if (!Array.isArray(value)) return checkInteger(name, value, 1, MAX_BROKER_COUNT);
+  checkInteger(`${name}.length`, value.length, 1, MAX_BROKER_COUNT);
+  value.forEach((broker, index) => checkBrokerOptions(`${name}[${index}]`, broker));
+}
+
+function checkTopics(name: string, value: unknown): void {
+  if (!Array.isArray(value)) refuse(name, 'an array', value);
+  const checks: Record<keyof TopicOptions, Check> = {
+    name: checkText,
+    partitions: checkPositive,
+    replicationFactor: (field, factor) => checkInteger(field, factor, 1, MAX_BROKER_COUNT),
+    configs: checkProperties,
+  };
+  const names = new Set<string>();
+  value.forEach((topic: TopicOptions, index) => {
+    checkFields(`${name}[${index}]`, topic, checks);
+    checkText(`${name}[${index}].name`, topic.name);
+    if (names.has(topic.name)) throw new UserError(`Topic ${topic.name} is declared twice.`);
+    names.add(topic.name);
+  });
+}
+
+export function checkClusterOptions(options: ClusterOptions): void {
+  const checks: Record<keyof ClusterOptions, Check> = {
+    brokers: checkBrokers,
+    topics: checkTopics,
+    overrides: checkOverrides,
+    logDirectories: checkLogDirectoryCount,
+    failoverMode: (name, value) => checkChoice(name, value, ['fast', 'session-timeout']),
+    zookeeper: checkText,
+    port: (name, value) => checkInteger(name, value, 1, 65535),
+    externalHost: checkText,
+    dataDirectory: checkText,
+    logLevel: (name, value) => checkChoice(name, value, LOG_LEVELS),
+    timeoutMs: checkPositive,
+  };
+  checkFields('options', options, checks);
+}
+
+/** The options of each broker. `storedCount` brokers have data from an earlier run, and none may be left out. */
+export function listBrokers({ brokers }: ClusterOptions, storedCount: number): readonly BrokerOptions[] {
+  const wanted = brokers ?? (storedCount || DEFAULT_BROKER_COUNT);
+  const list = typeof wanted === 'number' ? Array.from({ length: wanted }, () => ({})) : wanted;
+  if (list.length < storedCount) {
+    throw new UserError(
+      `The data directory holds ${storedCount} brokers. Start at least as many, or choose another directory.`,
+    );
+  }
+  return list;
+}
+
+export function stringifyProperties(properties: Properties): Record<string, string> {
+  return Object.fromEntries(Object.entries(properties).map(([key, value]) => [key, String(value)]));
+}

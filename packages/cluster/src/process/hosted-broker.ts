@@ -1,0 +1,124 @@
+import assert from 'node:assert/strict';
+import { readSync } from 'node:fs';
+import { runBrokerProcess, type Broker } from '@odradek/broker';
+import { formatAddress, UserError, type Address, type Platform, type Threads } from '@odradek/platform';
+import type { TopicOptions } from '../api.ts';
+import { EXTERNAL_LISTENER } from '../brokers/broker-plan.ts';
+import type { BrokerAddresses, BrokerCommands, StartSettings } from '../brokers/commands.ts';
+import { distFile } from '../dist-file.ts';
+import type { BrokerFaults } from '../faults/broker-faults.ts';
+import { ErrorTickets } from '../faults/error-tickets.ts';
+import { faultyDisk } from '../faults/faulty-disk.ts';
+import { withFaultyNetwork } from '../faults/faulty-network.ts';
+import { summarize, type BrokerView, type ViewRequest } from '../health.ts';
+import { SharedFaults } from './shared-faults.ts';
+import { createTopics, deleteTopics } from './topic-admin.ts';
+
+/** Ends the process even if its threads are frozen, which `process.exit` would wait for. */
+export function dieWithParent(): void {
+  process.kill(process.pid, 'SIGKILL');
+}
+
+/** The ordinary broker, on a platform whose network and disk can be made to fail. */
+export class HostedBroker implements BrokerCommands {
+  readonly #faults = SharedFaults.createInMainThread();
+  #started: Broker | undefined;
+  #fetcherThreadCount = 0;
+  #onFetcherCrash: (() => void) | undefined;
+
+  async start({ properties, logLevel, faults }: StartSettings): Promise<BrokerAddresses> {
+    this.#faults.set(faults);
+    const tickets = new ErrorTickets(this.#faults);
+    this.#started = await runBrokerProcess({
+      properties,
+      logLevel,
+      threadScripts: {
+        control: distFile('cluster-control-thread.js'),
+        fetcher: distFile('cluster-fetcher-thread.js'),
+      },
+      wrapPlatform: (platform) => this.#wrapPlatform(platform),
+      interceptRequest: (api) => tickets.claim(api),
+    });
+    const external = this.#broker.listeners.find(({ name }) => name === EXTERNAL_LISTENER);
+    return {
+      address: formatAddress(this.#address),
+      externalAddress: external && formatAddress(external),
+      httpAddress: formatAddress(this.#broker.httpAddress),
+    };
+  }
+
+  async stop(): Promise<void> {
+    await this.#broker.stop();
+    process.exit(0);
+  }
+
+  view(request: ViewRequest): BrokerView {
+    return summarize(this.#broker.metadataCache, this.#broker.isReady, request);
+  }
+
+  createTopics(topics: readonly TopicOptions[], timeoutMs: number): Promise<string[]> {
+    return createTopics(this.#address, topics, timeoutMs);
+  }
+
+  deleteAllTopics(timeoutMs: number): Promise<void> {
+    const names = Array.from(this.#broker.metadataCache.topics(), ({ name }) => name);
+    return deleteTopics(this.#address, names, timeoutMs);
+  }
+
+  setFaults(faults: BrokerFaults): void {
+    this.#faults.set(faults);
+  }
+
+  block(threads: 'main' | 'all'): void {
+    // After the reply has left, and before any more I/O is read.
+    setImmediate(() => {
+      this.#faults.setFrozen(threads === 'all');
+      if (readSync(0, Buffer.alloc(1)) === 0) dieWithParent();
+      this.#faults.setFrozen(false);
+    });
+  }
+
+  crashFetcherThread(): Promise<void> {
+    if (this.#fetcherThreadCount === 0)
+      throw new UserError('The broker has no fetcher thread at the moment.');
+    if (this.#onFetcherCrash) throw new UserError('A fetcher thread is being crashed already.');
+    this.#faults.orderFetcherCrash();
+    return new Promise((resolve) => (this.#onFetcherCrash = resolve));
+  }
+
+  get #broker(): Broker {
+    assert(this.#started);
+    return this.#started;
+  }
+
+  get #address(): Address {
+    const [first] = this.#broker.listeners;
+    assert(first);
+    return first;
+  }
+
+  #wrapPlatform(platform: Platform): Platform {
+    return {
+      ...withFaultyNetwork(platform, this.#faults),
+      disk: faultyDisk(platform.disk, this.#faults),
+      threads: this.#watchFetchers(platform.threads),
+    };
+  }
+
+  #watchFetchers(threads: Threads): Threads {
+    return {
+      spawn: (kind, name) => {
+        const thread = threads.spawn(kind, name);
+        if (kind !== 'fetcher') return thread;
+        this.#fetcherThreadCount++;
+        thread.onExit((error) => {
+          this.#fetcherThreadCount--;
+          if (!error) return;
+          this.#onFetcherCrash?.();
+          this.#onFetcherCrash = undefined;
+        });
+        return thread;
+      },
+    };
+  }
+}

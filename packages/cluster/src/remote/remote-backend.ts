@@ -1,0 +1,61 @@
+import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { messageOf, UserError } from '@odradek/platform';
+import { refuse } from '../checks.ts';
+import { fromFailure } from '../failure.ts';
+import type { Backend, Call, ClusterDescription } from '../operations.ts';
+import { CONTROL_VERSION, readJson, SHUT_DOWN, VERSION_HEADER, type Answer } from './wire.ts';
+
+const ADDRESS_PATTERN = /^http:\/\/127\.0\.0\.1:\d{1,5}\/[0-9a-f]+$/;
+
+export class ClusterUnreachableError extends UserError {
+  override readonly name = 'ClusterUnreachableError';
+}
+
+async function post(address: string, name: string, body: unknown): Promise<Answer> {
+  try {
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      const options = { method: 'POST', agent: false, headers: { [VERSION_HEADER]: CONTROL_VERSION } };
+      httpRequest(`${address}/${name}`, options, resolve).on('error', reject).end(JSON.stringify(body));
+    });
+    if (response.statusCode === 200) return (await readJson(response)) as Answer;
+    response.destroy();
+    throw new Error('the address was not accepted');
+  } catch (error) {
+    // The token stays out of the message.
+    throw new ClusterUnreachableError(
+      `No cluster answers at ${address.split('/')[2] ?? ''}: ${messageOf(error)}`,
+    );
+  }
+}
+
+export interface RemoteBackend extends Backend {
+  /** Ends the cluster itself, and resolves once its processes are gone. */
+  shutDown(): Promise<void>;
+}
+
+/** Holds no connection between calls. Its description is that of the latest answer. */
+export async function connectBackend(address: string): Promise<RemoteBackend> {
+  if (!ADDRESS_PATTERN.test(address)) refuse('The address', "a cluster's `address`", address);
+  let description: ClusterDescription;
+  let isClosed = false;
+
+  async function perform(name: string, request: unknown): Promise<unknown> {
+    if (isClosed) throw new UserError('The cluster is closed.');
+    const answer = await post(address, name, request);
+    description = answer.description ?? description;
+    if ('failure' in answer) throw fromFailure(answer.failure);
+    return answer.result;
+  }
+
+  await perform('describe', {});
+  return {
+    address,
+    call: perform as Call,
+    describe: () => description,
+    close: () => {
+      isClosed = true;
+      return Promise.resolve();
+    },
+    shutDown: async () => void (await perform(SHUT_DOWN, {})),
+  };
+}
