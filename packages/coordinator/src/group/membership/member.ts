@@ -1,4 +1,4 @@
-import type { ErrorCode, JoinGroupApi, ResponseInput, SyncGroupApi } from '@odradek/protocol';
+import type { JoinGroupApi, ResponseInput, SyncGroupApi } from '@odradek/protocol';
 
 export type JoinReply = ResponseInput<typeof JoinGroupApi>;
 export type SyncReply = ResponseInput<typeof SyncGroupApi>;
@@ -57,7 +57,7 @@ export function answerSync(member: Member, reply: SyncReply, nowMs: number): voi
   renewSession(member, nowMs);
 }
 
-export function refuseHeldRequests(member: Member, errorCode: ErrorCode, nowMs: number): void {
+export function refuseHeldRequests(member: Member, errorCode: number, nowMs: number): void {
   answerJoin(member, { errorCode, memberId: member.id }, nowMs);
   answerSync(member, { errorCode }, nowMs);
 }

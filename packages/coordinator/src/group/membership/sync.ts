@@ -20,7 +20,7 @@ export function sync(
     return;
   }
   // A client that gave up on an earlier SyncGroup must not leave its connection blocked.
-  answerSync(member, { errorCode: ErrorCode.REBALANCE_IN_PROGRESS }, step.nowMs);
+  answerSync(member, { errorCode: number.REBALANCE_IN_PROGRESS }, step.nowMs);
   member.replyToSync = reply;
   member.owesSync = false;
   if (group.state === 'Stable') answerSync(member, assignmentReply(group, member), step.nowMs);
@@ -33,7 +33,7 @@ export function sync(
 }
 
 /** The log refused the leader's assignment, so the members must start over. */
-export function abandonAssignment(group: Group, errorCode: ErrorCode, step: Step): void {
+export function abandonAssignment(group: Group, errorCode: number, step: Step): void {
   if (group.state !== 'CompletingRebalance') return;
   for (const member of group.members.values()) refuseHeldRequests(member, errorCode, step.nowMs);
   prepareRebalance(group, 'the assignment could not be stored', step);
