@@ -12,6 +12,8 @@ export interface BrokerServices {
   readonly platform: Platform;
   readonly brokerId: number;
   readonly clusterId: string;
+  /** False from the loss of its registration until the next snapshot: the cache may be stale meanwhile. */
+  readonly hasCurrentMetadata: boolean;
   readonly config: LiveConfig;
   readonly metadataCache: MetadataCache;
   readonly controller: ControllerChannel;

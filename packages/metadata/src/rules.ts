@@ -1,19 +1,25 @@
 // Rules on which the controller and the brokers must agree.
 import type { ClusterImage } from './cluster-image.ts';
-import { DEFAULT_BROKER_ENTITY, type PartitionState, type TopicImage } from './model.ts';
+import { type Config, DEFAULT_BROKER_ENTITY, type PartitionState, type TopicImage } from './model.ts';
 
 const MIN_ISR_KEY = 'min.insync.replicas';
 const MAX_TOPIC_NAME_LENGTH = 249;
 
 /** min.insync.replicas as it is set for a partition that `leaderId` leads. */
 export function configuredMinIsr(image: ClusterImage, topic: TopicImage, leaderId: number): number {
-  return Number(
-    topic.config[MIN_ISR_KEY] ??
-      image.brokerConfig(String(leaderId))[MIN_ISR_KEY] ??
-      image.brokerConfig(DEFAULT_BROKER_ENTITY)[MIN_ISR_KEY] ??
-      (image.broker(leaderId) ?? image.broker(image.controllerId))?.defaultMinInsyncReplicas ??
-      1,
+  return (
+    minIsrIn(topic.config) ??
+    minIsrIn(image.brokerConfig(String(leaderId))) ??
+    minIsrIn(image.brokerConfig(DEFAULT_BROKER_ENTITY)) ??
+    (image.broker(leaderId) ?? image.broker(image.controllerId))?.defaultMinInsyncReplicas ??
+    1
   );
+}
+
+/** A value written straight into ZooKeeper has passed no check. */
+function minIsrIn(config: Config): number | undefined {
+  const value = Number(config[MIN_ISR_KEY]);
+  return Number.isInteger(value) && value >= 1 ? value : undefined;
 }
 
 /** Below this ISR size the high watermark freezes, and members that leave stay eligible to lead. */

@@ -1,0 +1,34 @@
+import { AlterPartitionReassignments } from '@odradek/metadata';
+import { AlterPartitionReassignmentsApi } from '@odradek/protocol';
+import { controllerTimeoutMs, forwardValid, groupByTopic } from '../forward.ts';
+import { defineHandler } from '../handler.ts';
+
+/** Answers once the moves have started or are cancelled, not once they are done. */
+export const alterPartitionReassignments = defineHandler({
+  api: AlterPartitionReassignmentsApi,
+  async handle({ topics, timeoutMs }, { broker }) {
+    const results = await forwardValid(
+      topics.flatMap(({ name, partitions }) =>
+        partitions.map(({ partitionIndex, replicas }) => ({
+          topic: name,
+          partition: partitionIndex,
+          replicas,
+        })),
+      ),
+      (reassignment) => reassignment,
+      (reassignments) =>
+        broker.controller.request(
+          AlterPartitionReassignments,
+          { reassignments },
+          controllerTimeoutMs(timeoutMs),
+        ),
+    );
+    const byTopic = groupByTopic(
+      results,
+      ({ item }) => item.topic,
+      ({ item, outcome }) => ({ partitionIndex: item.partition, ...outcome }),
+    );
+    return { errorMessage: null, responses: byTopic.map(([name, partitions]) => ({ name, partitions })) };
+  },
+  errorResponse: (_request, errorCode) => ({ errorCode }),
+});

@@ -1,0 +1,33 @@
+import { CreatePartitions, isInternalTopic } from '@odradek/metadata';
+import { CreatePartitionsApi, ErrorCode, KafkaError } from '@odradek/protocol';
+import { controllerTimeoutMs, distinctBy, forwardValid } from '../forward.ts';
+import { defineHandler } from '../handler.ts';
+
+export const createPartitions = defineHandler({
+  api: CreatePartitionsApi,
+  async handle({ topics, validateOnly, timeoutMs }, { broker }) {
+    const { distinct, isRepeated } = distinctBy(topics, ({ name }) => name);
+    const results = await forwardValid(
+      distinct,
+      (asked) => {
+        const { name, count, assignments } = asked;
+        if (isRepeated(asked)) throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Duplicate topic name.');
+        if (isInternalTopic(name)) {
+          throw new KafkaError(
+            ErrorCode.INVALID_TOPIC_EXCEPTION,
+            `More partitions of ${name} would part groups from their commits`,
+          );
+        }
+        return { topic: name, count, assignments: assignments?.map(({ brokerIds }) => brokerIds) ?? null };
+      },
+      (valid) =>
+        broker.controller.request(
+          CreatePartitions,
+          { topics: valid, validateOnly },
+          controllerTimeoutMs(timeoutMs),
+        ),
+    );
+    return { results: results.map(({ item: { name }, outcome }) => ({ name, ...outcome })) };
+  },
+  errorResponse: ({ topics }, errorCode) => ({ results: topics.map(({ name }) => ({ name, errorCode })) }),
+});

@@ -1,0 +1,47 @@
+import { ElectLeaders, type MetadataCache, type TopicPartition } from '@odradek/metadata';
+import { ElectionType, ElectLeadersApi, ErrorCode, KafkaError } from '@odradek/protocol';
+import { controllerTimeoutMs, forwardValid, groupByTopic } from '../forward.ts';
+import { defineHandler } from '../handler.ts';
+
+export const electLeaders = defineHandler({
+  api: ElectLeadersApi,
+  async handle({ electionType, topicPartitions, timeoutMs }, { broker }) {
+    if (electionType !== ElectionType.PREFERRED && electionType !== ElectionType.UNCLEAN) {
+      throw new KafkaError(ErrorCode.INVALID_REQUEST);
+    }
+    const type = electionType === ElectionType.PREFERRED ? 'preferred' : 'unclean';
+    const results = await forwardValid(
+      topicPartitions?.flatMap(({ topic, partitions }) =>
+        partitions.map((partition) => ({ topic, partition })),
+      ) ?? allPartitions(broker.metadataCache),
+      (partition) => partition,
+      (partitions) =>
+        broker.controller.request(ElectLeaders, { type, partitions }, controllerTimeoutMs(timeoutMs)),
+    );
+    // Whoever asks for all partitions hears only of those that needed an election.
+    const reported = results.filter(
+      ({ outcome }) => topicPartitions !== null || outcome.errorCode !== ErrorCode.ELECTION_NOT_NEEDED,
+    );
+    const byTopic = groupByTopic(
+      reported,
+      ({ item }) => item.topic,
+      ({ item, outcome }) => ({ partitionId: item.partition, ...outcome }),
+    );
+    return {
+      replicaElectionResults: byTopic.map(([topic, partitionResult]) => ({ topic, partitionResult })),
+    };
+  },
+  errorResponse: ({ topicPartitions }, errorCode) => ({
+    errorCode,
+    replicaElectionResults: topicPartitions?.map(({ topic, partitions }) => ({
+      topic,
+      partitionResult: partitions.map((partitionId) => ({ partitionId, errorCode })),
+    })),
+  }),
+});
+
+function allPartitions(cache: MetadataCache): TopicPartition[] {
+  return [...cache.topics()].flatMap(({ name, partitions }) =>
+    partitions.map(({ partition }) => ({ topic: name, partition })),
+  );
+}

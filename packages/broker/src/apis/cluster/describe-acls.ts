@@ -1,0 +1,12 @@
+import { DescribeAclsApi, ErrorCode } from '@odradek/protocol';
+import { defineHandler } from '../handler.ts';
+
+/** Web UIs ask this to learn whether to show ACLs at all. */
+export const describeAcls = defineHandler({
+  api: DescribeAclsApi,
+  handle: () => ({
+    errorCode: ErrorCode.SECURITY_DISABLED,
+    errorMessage: 'No Authorizer is configured on the broker',
+  }),
+  errorResponse: (_request, errorCode) => ({ errorCode }),
+});

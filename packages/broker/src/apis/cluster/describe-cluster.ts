@@ -1,0 +1,27 @@
+import { DescribeClusterApi, ErrorCode } from '@odradek/protocol';
+import { CLOSE_CONNECTION, defineHandler } from '../handler.ts';
+import { CLUSTER_OPERATIONS } from './authorized-operations.ts';
+
+const EndpointType = { BROKERS: 1, CONTROLLERS: 2 };
+
+export const describeCluster = defineHandler({
+  api: DescribeClusterApi,
+  handle({ endpointType, includeClusterAuthorizedOperations }, { broker, connection }) {
+    if (!broker.hasCurrentMetadata) return CLOSE_CONNECTION;
+    if (endpointType !== EndpointType.BROKERS) {
+      const isKnown = endpointType === EndpointType.CONTROLLERS;
+      return {
+        errorCode: isKnown ? ErrorCode.MISMATCHED_ENDPOINT_TYPE : ErrorCode.UNSUPPORTED_ENDPOINT_TYPE,
+        errorMessage: 'Only brokers have endpoints for clients',
+      };
+    }
+    const nodes = broker.metadataCache.nodes(connection.listenerName).values();
+    return {
+      clusterId: broker.clusterId,
+      controllerId: broker.metadataCache.controllerId,
+      brokers: Array.from(nodes, ({ id, ...node }) => ({ brokerId: id, ...node })),
+      clusterAuthorizedOperations: includeClusterAuthorizedOperations ? CLUSTER_OPERATIONS : undefined,
+    };
+  },
+  errorResponse: (_request, errorCode) => ({ errorCode }),
+});

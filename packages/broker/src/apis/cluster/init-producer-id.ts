@@ -1,0 +1,24 @@
+import { ErrorCode, InitProducerIdApi } from '@odradek/protocol';
+import { defineHandler } from '../handler.ts';
+
+const failure = (errorCode: number): { errorCode: number; producerEpoch: number } => ({
+  errorCode,
+  producerEpoch: -1,
+});
+
+/** For idempotent producers: each call gives a new id. A transactional id is refused. */
+export const initProducerId = defineHandler({
+  api: InitProducerIdApi,
+  async handle({ transactionalId, producerId, producerEpoch }, { broker }) {
+    if (transactionalId === '' || (producerId === -1) !== (producerEpoch === -1))
+      return failure(ErrorCode.INVALID_REQUEST);
+    if (transactionalId !== null) return failure(ErrorCode.UNSUPPORTED_VERSION);
+    try {
+      return { producerId: await broker.producerIds.next(), producerEpoch: 0 };
+    } catch (error) {
+      broker.platform.logger.warn({ err: error }, 'Cannot take a block of producer ids');
+      return failure(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
+    }
+  },
+  errorResponse: (_request, errorCode) => failure(errorCode),
+});

@@ -1,0 +1,144 @@
+import {
+  isInternalTopic,
+  NO_LEADER,
+  type PartitionState,
+  type TopicImage,
+  topicNameProblem,
+} from '@odradek/metadata';
+import { withTimeout } from '@odradek/platform';
+import { ErrorCode, MetadataApi, type RequestOf, type ResponseInput, ZERO_UUID } from '@odradek/protocol';
+import type { BrokerServices } from '../../broker-services.ts';
+import { CLOSE_CONNECTION, defineHandler, type Reply, type RequestContext } from '../handler.ts';
+import { CLUSTER_OPERATIONS, TOPIC_OPERATIONS } from './authorized-operations.ts';
+
+type Request = RequestOf<typeof MetadataApi>;
+type AskedTopic = NonNullable<Request['topics']>[number];
+type TopicResponse = NonNullable<ResponseInput<typeof MetadataApi>['topics']>[number];
+type PartitionResponse = NonNullable<TopicResponse['partitions']>[number];
+
+/** Creation takes milliseconds, so waiting for it spares the client a back-off. */
+const AUTO_CREATE_WAIT_MS = 2000;
+const FIRST_VERSION_WITH_LISTENER_ERROR = 6;
+const FIRST_VERSION_WITH_LOOKUP_BY_ID = 12;
+
+/** Any broker answers from its cache, with the addresses of the listener that the client came in on. */
+export const metadata = defineHandler({
+  api: MetadataApi,
+  handle(request, context) {
+    const { broker, apiVersion } = context;
+    const asked = request.topics ?? [];
+    if (apiVersion < FIRST_VERSION_WITH_LOOKUP_BY_ID && asked.some(isAskedById)) {
+      return errorResponse(request, ErrorCode.INVALID_REQUEST);
+    }
+    const mayCreate = request.allowAutoTopicCreation && broker.config.get('auto.create.topics.enable');
+    const missingNames = mayCreate ? asked.flatMap((topic) => creatableName(topic, broker)) : [];
+    if (missingNames.length === 0) return describe(request, context, new Map());
+    return autoCreate(missingNames, broker).then((errorCodes) => describe(request, context, errorCodes));
+  },
+  errorResponse,
+});
+
+function errorResponse({ topics }: Request, errorCode: number): Reply<typeof MetadataApi> {
+  return { topics: (topics ?? []).map(({ name, topicId }) => ({ errorCode, name: name ?? '', topicId })) };
+}
+
+function isAskedById({ name, topicId }: AskedTopic): boolean {
+  return name === null || topicId !== ZERO_UUID;
+}
+
+function creatableName(topic: AskedTopic, broker: BrokerServices): string[] {
+  const { name } = topic;
+  if (name === null || isAskedById(topic) || broker.metadataCache.topic(name)) return [];
+  return isInternalTopic(name) || topicNameProblem(name) ? [] : [name];
+}
+
+/** Gives, by name, the error to answer with if the topic is still missing. */
+async function autoCreate(names: readonly string[], broker: BrokerServices): Promise<Map<string, number>> {
+  const partitionCount = broker.config.get('num.partitions');
+  const replicationFactor = broker.config.get('default.replication.factor');
+  const errorCodes = new Map<string, number>(names.map((name) => [name, ErrorCode.LEADER_NOT_AVAILABLE]));
+  const creations = [...errorCodes.keys()].map(async (name) => {
+    const errorCode = await broker.topicCreator.create({
+      name,
+      partitionCount,
+      replicationFactor,
+      config: {},
+    });
+    if (errorCode !== ErrorCode.NONE && errorCode !== ErrorCode.REQUEST_TIMED_OUT)
+      errorCodes.set(name, errorCode);
+  });
+  await withTimeout(broker.platform.clock, AUTO_CREATE_WAIT_MS, 'Creation', Promise.all(creations)).catch(
+    () => undefined,
+  );
+  return errorCodes;
+}
+
+function describe(
+  request: Request,
+  context: RequestContext,
+  creationErrors: Map<string, number>,
+): Reply<typeof MetadataApi> {
+  const { broker, connection, apiVersion } = context;
+  // A stale answer would send clients to old leaders, and there is no error that sends them to another broker.
+  if (!broker.hasCurrentMetadata) return CLOSE_CONNECTION;
+  const cache = broker.metadataCache;
+  const describeTopic = ({ name, id, partitions }: TopicImage): TopicResponse => ({
+    name,
+    topicId: id,
+    isInternal: isInternalTopic(name),
+    partitions: partitions.map((state) => describePartition(state, context)),
+    topicAuthorizedOperations: request.includeTopicAuthorizedOperations ? TOPIC_OPERATIONS : undefined,
+  });
+  const lookUp = (asked: AskedTopic): TopicResponse => {
+    const { topicId } = asked;
+    const name = asked.name ?? '';
+    const topic = isAskedById(asked) ? cache.topicById(topicId) : cache.topic(name);
+    if (topic) return describeTopic(topic);
+    if (isAskedById(asked)) return { errorCode: ErrorCode.UNKNOWN_TOPIC_ID, name: null, topicId };
+    const missing = topicNameProblem(name)
+      ? ErrorCode.INVALID_TOPIC_EXCEPTION
+      : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+    return { errorCode: creationErrors.get(name) ?? missing, name, isInternal: isInternalTopic(name) };
+  };
+  const asked = apiVersion === 0 && request.topics?.length === 0 ? null : request.topics;
+  const distinct = asked && new Map(asked.map((topic) => [`${topic.topicId}${topic.name ?? ''}`, topic]));
+  return {
+    clusterId: broker.clusterId,
+    controllerId: cache.controllerId,
+    brokers: Array.from(cache.nodes(connection.listenerName).values(), ({ id, ...node }) => ({
+      nodeId: id,
+      ...node,
+    })),
+    topics: distinct ? Array.from(distinct.values(), lookUp) : Array.from(cache.topics(), describeTopic),
+    clusterAuthorizedOperations: request.includeClusterAuthorizedOperations ? CLUSTER_OPERATIONS : undefined,
+  };
+}
+
+function describePartition(
+  state: PartitionState,
+  { broker, connection, apiVersion }: RequestContext,
+): PartitionResponse {
+  const cache = broker.metadataCache;
+  const nodes = cache.nodes(connection.listenerName);
+  // Version 0 clients cannot cope with an id that is not among the brokers.
+  const shown = (ids: readonly number[]): readonly number[] =>
+    apiVersion === 0 ? ids.filter((id) => nodes.has(id)) : ids;
+  const replicaNodes = shown(state.replicas);
+  const hasLeader = nodes.has(state.leader);
+  let errorCode: number = ErrorCode.NONE;
+  if (!hasLeader) {
+    const lacksListener = cache.broker(state.leader) && apiVersion >= FIRST_VERSION_WITH_LISTENER_ERROR;
+    errorCode = lacksListener ? ErrorCode.LISTENER_NOT_FOUND : ErrorCode.LEADER_NOT_AVAILABLE;
+  } else if (replicaNodes.length < state.replicas.length) {
+    errorCode = ErrorCode.REPLICA_NOT_AVAILABLE;
+  }
+  return {
+    errorCode,
+    partitionIndex: state.partition,
+    leaderId: hasLeader ? state.leader : NO_LEADER,
+    leaderEpoch: state.leaderEpoch,
+    replicaNodes,
+    isrNodes: shown(state.isr),
+    offlineReplicas: cache.offlineReplicas(state),
+  };
+}

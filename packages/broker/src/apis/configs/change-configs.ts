@@ -1,0 +1,96 @@
+// What AlterConfigs and IncrementalAlterConfigs share.
+import {
+  AlterConfigs,
+  type Config,
+  type ConfigChange,
+  DEFAULT_BROKER_ENTITY,
+  type Outcome,
+} from '@odradek/metadata';
+import { ErrorCode, KafkaError } from '@odradek/protocol';
+import type { BrokerServices } from '../../broker-services.ts';
+import type { BrokerConfig } from '../../config/broker-config.ts';
+import { dynamicSettingProblem, resizeProblem, topicConfigProblem } from '../../config/validation.ts';
+import { controllerTimeoutMs, distinctBy, forwardValid, SUCCESS } from '../forward.ts';
+import { type AskedResource, type ConfigResource, findResource } from './config-resource.ts';
+
+type Edit = Pick<ConfigChange, 'replace' | 'entries'>;
+
+interface Request<Asked> {
+  readonly resources: readonly Asked[];
+  readonly validateOnly: boolean;
+}
+
+export async function changeConfigs<Asked extends AskedResource & { configs: readonly { name: string }[] }>(
+  { resources, validateOnly }: Request<Asked>,
+  broker: BrokerServices,
+  editOf: (asked: Asked, resource: ConfigResource) => Edit,
+): Promise<{ responses: (AskedResource & Outcome)[] }> {
+  const { isRepeated } = distinctBy(
+    resources,
+    ({ resourceType, resourceName }) => `${resourceType}:${resourceName}`,
+  );
+  const results = await forwardValid(
+    resources,
+    (asked): ConfigChange => {
+      if (isRepeated(asked))
+        throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Each resource must appear at most once');
+      if (new Set(asked.configs.map(({ name }) => name)).size < asked.configs.length) {
+        throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Each config key must appear at most once');
+      }
+      const resource = findResource(asked, broker.metadataCache);
+      const edit = editOf(asked, resource);
+      check(resource, applied(edit, resource.overrides), broker);
+      return { resourceType: resource.resourceType, name: resource.name, ...edit };
+    },
+    async (changes) =>
+      validateOnly
+        ? changes.map(() => SUCCESS)
+        : broker.controller.request(AlterConfigs, { changes }, controllerTimeoutMs()),
+  );
+  return { responses: results.map(({ item, outcome }) => ({ ...item, ...outcome })) };
+}
+
+export function failAll(
+  { resources }: Request<AskedResource>,
+  errorCode: number,
+): { responses: (AskedResource & { errorCode: number })[] } {
+  return { responses: resources.map((resource) => ({ ...resource, errorCode })) };
+}
+
+export function nullValueError(key: string): KafkaError {
+  return new KafkaError(ErrorCode.INVALID_REQUEST, `Null value not supported for: ${key}`);
+}
+
+/** A broker's settings if the resource had these overrides. Another broker's static ones are taken to be ours. */
+export function brokerConfigWith(
+  { name }: ConfigResource,
+  overrides: Config,
+  broker: BrokerServices,
+): BrokerConfig {
+  const { config, metadataCache } = broker;
+  return name === DEFAULT_BROKER_ENTITY
+    ? config.withDynamic({}, overrides)
+    : config.withDynamic(overrides, metadataCache.brokerConfig(DEFAULT_BROKER_ENTITY));
+}
+
+function applied({ replace, entries }: Edit, overrides: Config): Config {
+  const merged = Object.entries({ ...(replace ? {} : overrides), ...entries });
+  return Object.fromEntries(merged.flatMap(([key, text]) => (text === null ? [] : [[key, text]])));
+}
+
+function check(resource: ConfigResource, overrides: Config, broker: BrokerServices): void {
+  if (resource.resourceType === 'topic') {
+    const problem = topicConfigProblem(overrides, broker.config.current);
+    if (problem) throw new KafkaError(ErrorCode.INVALID_CONFIG, problem);
+    return;
+  }
+  const problem =
+    Object.entries(overrides)
+      .map(([key, text]) => dynamicSettingProblem(key, text))
+      .find((found) => found !== undefined) ??
+    resizeProblem(
+      brokerConfigWith(resource, resource.overrides, broker),
+      brokerConfigWith(resource, overrides, broker),
+    );
+  if (problem) throw new KafkaError(ErrorCode.INVALID_REQUEST, problem);
+}

@@ -1,0 +1,65 @@
+// Settings in the form that DescribeConfigs and CreateTopics answer with.
+import type { Config } from '@odradek/metadata';
+import { ConfigSource } from '@odradek/protocol';
+import type { BrokerConfig, Setting } from '../../config/broker-config.ts';
+import { BROKER_KEYS, type BrokerKey } from '../../config/broker-keys.ts';
+import { TOPIC_KEYS, type TopicKey } from '../../config/topic-keys.ts';
+
+const CONFIG_TYPES = { boolean: 1, string: 2, int: 3, long: 5, double: 6, list: 7, password: 9 };
+
+interface ConfigSynonym {
+  readonly name: string;
+  readonly value: string | null;
+  readonly source: number;
+}
+
+export interface ConfigEntry {
+  readonly name: string;
+  readonly value: string | null;
+  readonly readOnly: boolean;
+  readonly configSource: number;
+  readonly isSensitive: boolean;
+  readonly synonyms: readonly ConfigSynonym[];
+  readonly configType: number;
+  readonly documentation: string | null;
+}
+
+const toSynonym = ({ key, text, source }: Setting): ConfigSynonym => ({ name: key, value: text, source });
+
+export function describeTopicConfig(config: BrokerConfig, overrides: Config): ConfigEntry[] {
+  return (Object.keys(TOPIC_KEYS) as TopicKey[]).map((key) => {
+    const { type, synonyms } = TOPIC_KEYS[key];
+    const setting = config.topicSetting(key, overrides);
+    const own = setting.source === ConfigSource.DYNAMIC_TOPIC_CONFIG ? [setting] : [];
+    return {
+      name: key,
+      value: setting.text,
+      readOnly: false,
+      configSource: setting.source,
+      isSensitive: false,
+      synonyms: [...own, ...synonyms.flatMap((synonym) => config.settings(synonym.key))].map(toSynonym),
+      configType: CONFIG_TYPES[type.name],
+      documentation: synonyms[0] ? BROKER_KEYS[synonyms[0].key].summary : null,
+    };
+  });
+}
+
+export function describeBrokerConfig(config: BrokerConfig): ConfigEntry[] {
+  return (Object.keys(BROKER_KEYS) as BrokerKey[]).map((key) => {
+    const { type, isDynamic, summary } = BROKER_KEYS[key];
+    const isSensitive = type.name === 'password';
+    const synonyms = config
+      .settings(key)
+      .map((setting) => ({ ...toSynonym(setting), ...(isSensitive && { value: null }) }));
+    return {
+      name: key,
+      value: synonyms[0]?.value ?? null,
+      readOnly: !isDynamic,
+      configSource: synonyms[0]?.source ?? ConfigSource.DEFAULT_CONFIG,
+      isSensitive,
+      synonyms,
+      configType: CONFIG_TYPES[type.name],
+      documentation: summary,
+    };
+  });
+}

@@ -1,0 +1,43 @@
+import { type Config, DEFAULT_BROKER_ENTITY, type MetadataCache, topicNameProblem } from '@odradek/metadata';
+import { ConfigResourceType, ErrorCode, KafkaError } from '@odradek/protocol';
+
+export interface AskedResource {
+  readonly resourceType: number;
+  readonly resourceName: string;
+}
+
+export interface ConfigResource {
+  readonly resourceType: 'topic' | 'broker';
+  /** A topic's name, a broker's id, or DEFAULT_BROKER_ENTITY. */
+  readonly name: string;
+  readonly overrides: Config;
+}
+
+/** Throws a KafkaError if there is no such resource. */
+export function findResource(
+  { resourceType, resourceName }: AskedResource,
+  cache: MetadataCache,
+): ConfigResource {
+  if (resourceType === ConfigResourceType.TOPIC) {
+    const nameProblem = topicNameProblem(resourceName);
+    if (nameProblem) throw new KafkaError(ErrorCode.INVALID_TOPIC_EXCEPTION, nameProblem);
+    const topic = cache.topic(resourceName);
+    if (!topic)
+      throw new KafkaError(
+        ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
+        `The topic '${resourceName}' does not exist.`,
+      );
+    return { resourceType: 'topic', name: resourceName, overrides: topic.config };
+  }
+  if (resourceType !== ConfigResourceType.BROKER) {
+    throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Only topics and brokers have configs');
+  }
+  if (!/^\d{0,10}$/.test(resourceName)) {
+    throw new KafkaError(
+      ErrorCode.INVALID_REQUEST,
+      'A broker is named by its id, and all brokers by the empty string',
+    );
+  }
+  const name = resourceName === '' ? DEFAULT_BROKER_ENTITY : String(Number(resourceName));
+  return { resourceType: 'broker', name, overrides: cache.brokerConfig(name) };
+}

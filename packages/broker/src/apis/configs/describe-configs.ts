@@ -1,0 +1,46 @@
+import { DEFAULT_BROKER_ENTITY } from '@odradek/metadata';
+import { ConfigSource, DescribeConfigsApi, ErrorCode, KafkaError } from '@odradek/protocol';
+import type { BrokerServices } from '../../broker-services.ts';
+import { outcomeOf, SUCCESS } from '../forward.ts';
+import { defineHandler } from '../handler.ts';
+import { type ConfigEntry, describeBrokerConfig, describeTopicConfig } from './config-entries.ts';
+import { type AskedResource, findResource } from './config-resource.ts';
+
+/** Lists only the settings that take effect. */
+export const describeConfigs = defineHandler({
+  api: DescribeConfigsApi,
+  handle: ({ resources, includeSynonyms, includeDocumentation }, { broker }) => ({
+    results: resources.map(({ configurationKeys, ...resource }) => {
+      try {
+        const configs = entriesOf(resource, broker)
+          .filter(({ name }) => !configurationKeys?.length || configurationKeys.includes(name))
+          .map((entry) => ({
+            ...entry,
+            synonyms: includeSynonyms ? entry.synonyms : [],
+            documentation: includeDocumentation ? entry.documentation : null,
+          }));
+        return { ...resource, ...SUCCESS, configs };
+      } catch (error) {
+        return { ...resource, ...outcomeOf(error) };
+      }
+    }),
+  }),
+  errorResponse: ({ resources }, errorCode) => ({
+    results: resources.map((resource) => ({ ...resource, errorCode })),
+  }),
+});
+
+function entriesOf(asked: AskedResource, { metadataCache, config, brokerId }: BrokerServices): ConfigEntry[] {
+  const { resourceType, name, overrides } = findResource(asked, metadataCache);
+  if (resourceType === 'topic') return describeTopicConfig(config.current, overrides);
+  if (name === String(brokerId)) return describeBrokerConfig(config.current);
+  if (name !== DEFAULT_BROKER_ENTITY) {
+    throw new KafkaError(
+      ErrorCode.INVALID_REQUEST,
+      `Only broker ${name} knows its own settings, and this is broker ${brokerId}`,
+    );
+  }
+  return describeBrokerConfig(config.withDynamic({}, overrides)).filter(
+    ({ configSource }) => configSource === ConfigSource.DYNAMIC_DEFAULT_BROKER_CONFIG,
+  );
+}

@@ -1,0 +1,64 @@
+import {
+  ConfigOperation,
+  ErrorCode,
+  IncrementalAlterConfigsApi,
+  KafkaError,
+  type RequestOf,
+} from '@odradek/protocol';
+import type { BrokerServices } from '../../broker-services.ts';
+import { BROKER_KEYS, isBrokerKey } from '../../config/broker-keys.ts';
+import { isTopicKey, TOPIC_KEYS } from '../../config/topic-keys.ts';
+import { splitList } from '../../config/value-types.ts';
+import { defineHandler } from '../handler.ts';
+import { brokerConfigWith, changeConfigs, failAll, nullValueError } from './change-configs.ts';
+import type { ConfigResource } from './config-resource.ts';
+
+type Operation = RequestOf<typeof IncrementalAlterConfigsApi>['resources'][number]['configs'][number];
+
+export const incrementalAlterConfigs = defineHandler({
+  api: IncrementalAlterConfigsApi,
+  handle: (request, { broker }) =>
+    changeConfigs(request, broker, ({ configs }, resource) => ({
+      replace: false,
+      entries: Object.fromEntries(
+        configs.map((operation) => [operation.name, newValue(operation, resource, broker)]),
+      ),
+    })),
+  errorResponse: failAll,
+});
+
+function newValue(
+  { name, configOperation, value }: Operation,
+  resource: ConfigResource,
+  broker: BrokerServices,
+): string | null {
+  if (configOperation === ConfigOperation.DELETE) return null;
+  if (value === null) throw nullValueError(name);
+  const given = splitList(value);
+  switch (configOperation) {
+    case ConfigOperation.SET:
+      return value;
+    case ConfigOperation.APPEND:
+      return [...new Set([...currentList(name, resource, broker), ...given])].join(',');
+    case ConfigOperation.SUBTRACT:
+      return currentList(name, resource, broker)
+        .filter((item) => !given.includes(item))
+        .join(',');
+    default:
+      throw new KafkaError(ErrorCode.INVALID_REQUEST, `Unknown config operation ${configOperation}`);
+  }
+}
+
+function currentList(key: string, resource: ConfigResource, broker: BrokerServices): string[] {
+  const { resourceType, overrides } = resource;
+  if (resourceType === 'topic' && isTopicKey(key) && TOPIC_KEYS[key].type.name === 'list') {
+    return splitList(broker.config.current.topicSetting(key, overrides).text);
+  }
+  if (resourceType === 'broker' && isBrokerKey(key) && BROKER_KEYS[key].type.name === 'list') {
+    return splitList(brokerConfigWith(resource, overrides, broker).settings(key)[0]?.text ?? '');
+  }
+  throw new KafkaError(
+    ErrorCode.INVALID_CONFIG,
+    `Cannot append to or subtract from ${key}, which is not a list`,
+  );
+}

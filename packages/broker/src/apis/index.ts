@@ -1,0 +1,37 @@
+import { alterPartitionReassignments } from './admin/alter-partition-reassignments.ts';
+import { createPartitions } from './admin/create-partitions.ts';
+import { createTopics } from './admin/create-topics.ts';
+import { deleteTopics } from './admin/delete-topics.ts';
+import { electLeaders } from './admin/elect-leaders.ts';
+import { listPartitionReassignments } from './admin/list-partition-reassignments.ts';
+import { apiVersions } from './cluster/api-versions.ts';
+import { describeAcls } from './cluster/describe-acls.ts';
+import { describeCluster } from './cluster/describe-cluster.ts';
+import { initProducerId } from './cluster/init-producer-id.ts';
+import { metadata } from './cluster/metadata.ts';
+import { alterConfigs } from './configs/alter-configs.ts';
+import { describeConfigs } from './configs/describe-configs.ts';
+import { incrementalAlterConfigs } from './configs/incremental-alter-configs.ts';
+import { dataHandlers } from './data/index.ts';
+import { groupHandlers } from './groups/index.ts';
+import type { Handler } from './handler.ts';
+
+/** Every API that is served. ApiVersions advertises exactly this list. */
+export const HANDLERS: readonly Handler[] = [
+  apiVersions(() => HANDLERS.map(({ api }) => api)),
+  metadata,
+  describeCluster,
+  describeAcls,
+  initProducerId,
+  createTopics,
+  deleteTopics,
+  createPartitions,
+  electLeaders,
+  alterPartitionReassignments,
+  listPartitionReassignments,
+  describeConfigs,
+  alterConfigs,
+  incrementalAlterConfigs,
+  ...dataHandlers,
+  ...groupHandlers,
+];

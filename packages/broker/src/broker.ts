@@ -1,0 +1,197 @@
+import type { ControlHost, ControlPlane } from '@odradek/controller';
+import { GroupCoordinator } from '@odradek/coordinator';
+import {
+  type ListenerEndpoint,
+  type LogEnd,
+  MetadataCache,
+  type MetadataUpdate,
+  type PartitionId,
+  type ReplicaReport,
+} from '@odradek/metadata';
+import { type Address, deferred, nextTurn, type Platform, UserError } from '@odradek/platform';
+import { FetchSessionCache, ReplicaManager } from '@odradek/replication';
+import type { PeerCredentials } from '@odradek/rpc';
+import type { LogManager } from '@odradek/storage';
+import { HANDLERS } from './apis/index.ts';
+import type { BrokerServices } from './broker-services.ts';
+import type { LiveConfig } from './config/live-config.ts';
+import { groupSettings, replicationSettings } from './config/settings.ts';
+import { ProducerIdAllocator } from './producer-id-allocator.ts';
+import type { Endpoints } from './server/endpoints.ts';
+import { RequestDispatcher, type RequestInterceptor } from './server/request-dispatcher.ts';
+import { TopicCreator } from './topic-creator.ts';
+
+/** What start-up has opened by the time that the logs are recovered. */
+export interface BrokerParts {
+  readonly platform: Platform;
+  readonly credentials: PeerCredentials;
+  readonly config: LiveConfig;
+  readonly endpoints: Endpoints;
+  readonly logManager: LogManager;
+  readonly controlPlane: ControlPlane;
+  readonly interceptRequest: RequestInterceptor | undefined;
+  readonly fail: (error: Error) => void;
+}
+
+/** A broker's main thread: it follows the controller's pushes, and serves clients and followers. */
+export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
+  readonly platform: Platform;
+  readonly brokerId: number;
+  readonly clusterId: string;
+  readonly config: LiveConfig;
+  readonly metadataCache = new MetadataCache();
+  readonly controller: ControlPlane;
+  readonly logManager: LogManager;
+  readonly replicaManager: ReplicaManager;
+  readonly fetchSessions: FetchSessionCache;
+  readonly groupCoordinator: GroupCoordinator;
+  readonly topicCreator: TopicCreator;
+  readonly producerIds: ProducerIdAllocator;
+  readonly #endpoints: Endpoints;
+  readonly #dispatcher: RequestDispatcher;
+  readonly #firstPush = deferred();
+  #state: 'joining' | 'running' | 'fenced' = 'joining';
+  #hasJoined = false;
+  #isClosed = false;
+  #stopping: Promise<void> | undefined;
+
+  constructor({ platform, credentials, config, endpoints, logManager, controlPlane, ...hooks }: BrokerParts) {
+    this.platform = platform;
+    this.brokerId = credentials.brokerId;
+    this.clusterId = credentials.clusterId;
+    this.config = config;
+    this.controller = controlPlane;
+    this.logManager = logManager;
+    this.#endpoints = endpoints;
+
+    const shared = {
+      platform,
+      brokerId: this.brokerId,
+      metadataCache: this.metadataCache,
+      controller: controlPlane,
+    };
+    const replicaManager = new ReplicaManager({
+      ...shared,
+      settings: replicationSettings(config.current),
+      logManager,
+      credentials,
+      logConfigFor: (topic) => config.logConfigFor(topic),
+    });
+    const maxSessions = config.get('max.incremental.fetch.session.cache.slots');
+    this.replicaManager = replicaManager;
+    this.fetchSessions = new FetchSessionCache({ platform, replicaManager, maxSessions });
+    this.topicCreator = new TopicCreator(controlPlane, platform.random);
+    this.groupCoordinator = new GroupCoordinator({
+      ...shared,
+      settings: groupSettings(config.current),
+      replicaManager,
+      topicCreator: this.topicCreator,
+    });
+    this.producerIds = new ProducerIdAllocator(() => controlPlane.allocateProducerIdBlock());
+    this.#dispatcher = new RequestDispatcher(this, HANDLERS, hooks.interceptRequest);
+
+    replicaManager.onReplicasOffline((report) => controlPlane.reportReplicas(report));
+    logManager.onDirectoryFailure(() => {
+      if (!logManager.hasOnlineDirectory) hooks.fail(new UserError('Every log directory has failed'));
+    });
+    endpoints.replicationServer.serve(credentials, (connection) => replicaManager.serveFollower(connection));
+  }
+
+  /** As advertised. */
+  get listeners(): readonly ListenerEndpoint[] {
+    return this.#endpoints.listeners;
+  }
+
+  get httpAddress(): Address {
+    return this.#endpoints.httpEndpoint;
+  }
+
+  get hasCurrentMetadata(): boolean {
+    return this.#state === 'running';
+  }
+
+  get isReady(): boolean {
+    return this.hasCurrentMetadata && !this.#stopping;
+  }
+
+  /** Registers in ZooKeeper, and resolves once the controller's first push is applied. */
+  async join(): Promise<void> {
+    const { listeners, replicationEndpoint, httpEndpoint } = this.#endpoints;
+    await this.controller.register({
+      rack: this.config.get('broker.rack') ?? null,
+      listeners,
+      replicationEndpoint,
+      httpEndpoint,
+      directoryIds: this.logManager.directoryIds,
+      stoppedCleanly: this.logManager.stoppedCleanly,
+      defaultMinInsyncReplicas: this.config.withDynamic({}, {}).get('min.insync.replicas'),
+    });
+    await this.#firstPush.promise;
+  }
+
+  applyMetadata(update: MetadataUpdate, brokerEpoch: number): ReplicaReport {
+    const changes = this.metadataCache.apply(update);
+    if (this.#isClosed) return { offline: [], missing: [] };
+    if (changes.brokerConfigsChanged) {
+      this.config.refresh(this.metadataCache);
+      this.replicaManager.reconfigure(replicationSettings(this.config.current));
+    }
+    const report = this.replicaManager.becomeLeaderOrFollower(changes, brokerEpoch);
+    this.groupCoordinator.onMetadataChange(changes);
+    this.#state = 'running';
+    if (!this.#hasJoined) {
+      this.#hasJoined = true;
+      this.logManager.startMaintenance();
+      this.#endpoints.socketServer.serve(this.#dispatcher);
+      this.#firstPush.resolve();
+    }
+    return report;
+  }
+
+  fence(): void {
+    this.#state = 'fenced';
+    this.replicaManager.fence();
+  }
+
+  describeLogEnds(partitions: readonly PartitionId[]): LogEnd[] {
+    return this.#isClosed ? [] : this.replicaManager.describeLogEnds(partitions);
+  }
+
+  describe(): object {
+    const { version, controllerId, controllerEpoch, brokers } = this.metadataCache;
+    return {
+      brokerId: this.brokerId,
+      clusterId: this.clusterId,
+      state: this.#stopping ? 'stopping' : this.#state,
+      metadataCache: { version, controllerId, controllerEpoch, brokers },
+      control: this.controller.describe(),
+      ...this.replicaManager.describe(),
+      coordinator: this.groupCoordinator.describe(),
+    };
+  }
+
+  /** A controlled shutdown: the broker serves until its leadership has moved. */
+  stop(): Promise<void> {
+    return (this.#stopping ??= this.#stop());
+  }
+
+  async #stop(): Promise<void> {
+    const { logger, clock } = this.platform;
+    logger.info('Shutting down');
+    if (this.#hasJoined && this.config.get('controlled.shutdown.enable'))
+      await this.controller.controlledShutdown();
+    this.#isClosed = true;
+    // Requests that still wait get an error that their clients retry elsewhere, and a turn for it to leave.
+    this.fence();
+    this.groupCoordinator.close();
+    await nextTurn(clock);
+    this.#endpoints.socketServer.close();
+    this.#endpoints.replicationServer.close();
+    await this.replicaManager.close();
+    // An unclean stop stays on record until a controller has heard of it.
+    await this.logManager.close({ clean: this.#hasJoined || this.logManager.stoppedCleanly });
+    await this.controller.close();
+    this.#endpoints.close();
+    logger.info('Shut down');
+  }
+}

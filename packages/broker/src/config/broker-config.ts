@@ -1,0 +1,65 @@
+import type { Config } from '@odradek/metadata';
+import { ConfigSource } from '@odradek/protocol';
+import { BROKER_KEYS, type BrokerKey, type BrokerValue } from './broker-keys.ts';
+import { TOPIC_KEYS, type TopicKey, type TopicValue } from './topic-keys.ts';
+import { valueProblem } from './value-types.ts';
+
+export interface ConfigLayer {
+  readonly source: number;
+  readonly values: Config;
+}
+
+export interface Setting {
+  readonly key: string;
+  readonly text: string;
+  readonly source: number;
+}
+
+/** A broker's settings at one moment: its layers, strongest first, over the defaults. */
+export class BrokerConfig {
+  readonly #layers: readonly ConfigLayer[];
+  readonly #parsed = new Map<BrokerKey, unknown>();
+
+  /** The layers hold only valid values. */
+  constructor(layers: readonly ConfigLayer[]) {
+    this.#layers = layers;
+  }
+
+  get<Key extends BrokerKey>(key: Key): BrokerValue<Key> {
+    if (!this.#parsed.has(key)) {
+      const text = this.settings(key)[0]?.text;
+      this.#parsed.set(key, text === undefined ? undefined : BROKER_KEYS[key].type.parse(text.trim()));
+    }
+    return this.#parsed.get(key) as BrokerValue<Key>;
+  }
+
+  /** Each value that the key has, the one in force first. */
+  settings(key: BrokerKey): Setting[] {
+    const defaults = { source: ConfigSource.DEFAULT_CONFIG, values: { [key]: BROKER_KEYS[key].default } };
+    return [...this.#layers, defaults].flatMap(({ source, values }) => {
+      const text = values[key];
+      return text === undefined ? [] : [{ key, text, source }];
+    });
+  }
+
+  getForTopic<Key extends TopicKey>(key: Key, overrides: Config): TopicValue<Key> {
+    return TOPIC_KEYS[key].type.parse(this.topicSetting(key, overrides).text.trim()) as TopicValue<Key>;
+  }
+
+  /** The value in force for a topic, in the topic key's unit. */
+  topicSetting(key: TopicKey, overrides: Config): Setting {
+    const { type, synonyms, default: fallback } = TOPIC_KEYS[key];
+    const override = overrides[key];
+    // A value written straight into ZooKeeper has passed no check.
+    if (override !== undefined && !valueProblem(key, type, override)) {
+      return { key, text: override, source: ConfigSource.DYNAMIC_TOPIC_CONFIG };
+    }
+    for (const { key: synonym, factor } of synonyms) {
+      const [inherited] = this.settings(synonym);
+      if (!inherited) continue;
+      const text = factor === 1 ? inherited.text : String(Math.max(Number(inherited.text) * factor, -1));
+      return { key, text, source: inherited.source };
+    }
+    return { key, text: fallback, source: ConfigSource.DEFAULT_CONFIG };
+  }
+}

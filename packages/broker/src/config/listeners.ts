@@ -1,0 +1,124 @@
+import { type Address, formatAddress, type Logger, parseAddress, UserError } from '@odradek/platform';
+import type { BrokerConfig } from './broker-config.ts';
+import { splitList } from './value-types.ts';
+
+export interface ListenerConfig {
+  readonly name: string;
+  readonly bind: Address;
+  /** Undefined if it is not advertised. An empty host stands for this machine's name, port 0 for the bound one. */
+  readonly advertised: Address | undefined;
+}
+
+export interface ListenerPlan {
+  readonly clients: readonly ListenerConfig[];
+  /** The hosts on which the WebSocket listeners are bound and advertised. */
+  readonly interBroker: { readonly bindHost: string; readonly advertisedHost: string };
+  readonly http: Address;
+}
+
+const isWildcard = (host: string): boolean => host === '0.0.0.0' || host === '::';
+const isLoopback = (host: string): boolean =>
+  host === 'localhost' || host === '::1' || host.startsWith('127.');
+
+/** Clients disagree on whether localhost is IPv6, but all of them try 127.0.0.1. */
+const toBind = ({ host, port }: Address): Address => ({
+  host: host === 'localhost' ? '127.0.0.1' : host,
+  port,
+});
+
+export function planListeners(config: BrokerConfig, logger: Logger): ListenerPlan {
+  const bound = parseListeners('listeners', config.get('listeners'));
+  const advertisedText = config.get('advertised.listeners');
+  const advertised =
+    advertisedText === undefined ? bound : parseListeners('advertised.listeners', advertisedText);
+  checkProtocols([...bound.keys()], config.get('listener.security.protocol.map'));
+
+  for (const [name, { host }] of advertised) {
+    const bindHost = bound.get(name)?.host;
+    if (bindHost === undefined) {
+      throw new UserError(
+        `advertised.listeners names ${name}, but listeners has only ${[...bound.keys()].join(', ')}`,
+      );
+    }
+    if (isWildcard(host)) {
+      throw new UserError(
+        `Clients cannot connect to ${host}: give ${name} a host that they can reach in advertised.listeners`,
+      );
+    }
+    if (isLoopback(bindHost) && !isLoopback(host)) {
+      logger.warn(
+        `Listener ${name} is advertised as "${host}" but bound to ${bindHost}, which other hosts cannot reach; see listeners`,
+      );
+    }
+  }
+
+  const clients = [...bound].map(([name, address]) => ({
+    name,
+    bind: toBind(address),
+    advertised: advertised.get(name),
+  }));
+  const http = parseAddress(config.get('http.listener'));
+  if (!http)
+    throw new UserError(
+      `Invalid value "${config.get('http.listener')}" for http.listener: it must be host:port`,
+    );
+  return {
+    clients,
+    interBroker: interBrokerHosts(clients, config.get('inter.broker.listener.name')),
+    http: toBind(http),
+  };
+}
+
+function parseListeners(key: string, text: string): Map<string, Address> {
+  const listeners = new Map<string, Address>();
+  for (const item of splitList(text)) {
+    const match = /^([\w.-]+):\/\/(.*)$/.exec(item);
+    const name = match?.[1]?.toUpperCase();
+    const address = parseAddress(match?.[2] ?? '');
+    if (name === undefined || !address)
+      throw new UserError(`Invalid value "${item}" in ${key}: it must be NAME://host:port`);
+    if (listeners.has(name)) throw new UserError(`${key} names ${name} twice`);
+    const isRepeat = [...listeners.values()].some((other) => formatAddress(other) === formatAddress(address));
+    if (key === 'listeners' && isRepeat && address.port !== 0)
+      throw new UserError(`listeners has port ${address.port} twice`);
+    listeners.set(name, address);
+  }
+  if (listeners.size === 0) throw new UserError(`${key} names no listener`);
+  return listeners;
+}
+
+function checkProtocols(names: readonly string[], mapText: string): void {
+  const protocols = new Map<string, string>();
+  for (const item of splitList(mapText)) {
+    const [name, protocol, ...rest] = item.split(':').map((part) => part.trim().toUpperCase());
+    if (!name || !protocol || rest.length > 0) {
+      throw new UserError(
+        `Invalid value "${item}" in listener.security.protocol.map: it must be NAME:PROTOCOL`,
+      );
+    }
+    protocols.set(name, protocol);
+  }
+  for (const name of names) {
+    const protocol = protocols.get(name);
+    if (protocol === undefined) {
+      throw new UserError(
+        `Listener ${name} has no protocol: add ${name}:PLAINTEXT to listener.security.protocol.map`,
+      );
+    }
+    if (protocol !== 'PLAINTEXT')
+      throw new UserError(`Listener ${name} asks for ${protocol}, but only PLAINTEXT is served`);
+  }
+}
+
+function interBrokerHosts(
+  listeners: readonly ListenerConfig[],
+  configuredName: string | undefined,
+): ListenerPlan['interBroker'] {
+  const name = configuredName?.toUpperCase() ?? (listeners.length === 1 ? listeners[0]?.name : 'PLAINTEXT');
+  const listener = listeners.find((candidate) => candidate.name === name);
+  if (!listener?.advertised) {
+    const names = listeners.filter(({ advertised }) => advertised).map((candidate) => candidate.name);
+    throw new UserError(`inter.broker.listener.name must name an advertised listener: ${names.join(' or ')}`);
+  }
+  return { bindHost: listener.bind.host, advertisedHost: listener.advertised.host };
+}

@@ -1,0 +1,117 @@
+// Kafka's property names, mapped onto the settings that each package declares.
+import type { ControlSettings } from '@odradek/controller';
+import type { GroupSettings } from '@odradek/coordinator';
+import type { Config } from '@odradek/metadata';
+import type { ReplicationSettings } from '@odradek/replication';
+import { DEFAULT_LOG_MANAGER_SETTINGS, type LogConfig, type LogManagerSettings } from '@odradek/storage';
+import type { BrokerConfig } from './broker-config.ts';
+import type { TopicKey, TopicValue } from './topic-keys.ts';
+
+const logDirectories = (config: BrokerConfig): string[] => config.get('log.dirs') ?? config.get('log.dir');
+
+export function logManagerSettings(config: BrokerConfig, brokerId: number): LogManagerSettings {
+  return {
+    ...DEFAULT_LOG_MANAGER_SETTINGS,
+    brokerId,
+    directories: logDirectories(config),
+    retentionCheckIntervalMs: config.get('log.retention.check.interval.ms'),
+    checkpointIntervalMs: config.get('replica.high.watermark.checkpoint.interval.ms'),
+    fileDeleteDelayMs: config.get('log.segment.delete.delay.ms'),
+    producerIdExpirationMs: config.get('producer.id.expiration.ms'),
+    producerIdExpirationCheckIntervalMs: config.get('producer.id.expiration.check.interval.ms'),
+    cleanerEnabled: config.get('log.cleaner.enable'),
+    cleanerBackoffMs: config.get('log.cleaner.backoff.ms'),
+    cleanerBufferBytes: config.get('log.cleaner.dedupe.buffer.size'),
+  };
+}
+
+export function logConfig(config: BrokerConfig, overrides: Config): LogConfig {
+  const get = <Key extends TopicKey>(key: Key): TopicValue<Key> => config.getForTopic(key, overrides);
+  return {
+    segmentBytes: get('segment.bytes'),
+    segmentMs: get('segment.ms'),
+    segmentJitterMs: get('segment.jitter.ms'),
+    segmentIndexBytes: get('segment.index.bytes'),
+    indexIntervalBytes: get('index.interval.bytes'),
+    maxMessageBytes: get('max.message.bytes'),
+    compressionType: get('compression.type'),
+    timestampType: get('message.timestamp.type'),
+    timestampBeforeMaxMs: get('message.timestamp.before.max.ms'),
+    timestampAfterMaxMs: get('message.timestamp.after.max.ms'),
+    cleanupPolicy: get('cleanup.policy'),
+    retentionMs: get('retention.ms'),
+    retentionBytes: get('retention.bytes'),
+    fileDeleteDelayMs: get('file.delete.delay.ms'),
+    flushMessages: get('flush.messages'),
+    flushMs: get('flush.ms'),
+    deleteRetentionMs: get('delete.retention.ms'),
+    minCompactionLagMs: get('min.compaction.lag.ms'),
+    maxCompactionLagMs: get('max.compaction.lag.ms'),
+    minCleanableDirtyRatio: get('min.cleanable.dirty.ratio'),
+  };
+}
+
+export function replicationSettings(config: BrokerConfig): ReplicationSettings {
+  return {
+    replicaFetcherCount: config.get('num.replica.fetchers'),
+    logDirMoverCount: config.get('num.replica.alter.log.dirs.threads') ?? logDirectories(config).length,
+    replicaLagTimeMaxMs: config.get('replica.lag.time.max.ms'),
+    replicaFetchWaitMaxMs: config.get('replica.fetch.wait.max.ms'),
+    replicaFetchMinBytes: config.get('replica.fetch.min.bytes'),
+    replicaFetchMaxBytes: config.get('replica.fetch.max.bytes'),
+    replicaFetchResponseMaxBytes: config.get('replica.fetch.response.max.bytes'),
+    replicaFetchBackoffMs: config.get('replica.fetch.backoff.ms'),
+    replicaSocketTimeoutMs: config.get('replica.socket.timeout.ms'),
+    fetchMaxBytes: config.get('fetch.max.bytes'),
+    leaderThrottleBytesPerSecond: config.get('leader.replication.throttled.rate') ?? Infinity,
+    followerThrottleBytesPerSecond: config.get('follower.replication.throttled.rate') ?? Infinity,
+    logDirMoveBytesPerSecond: config.get('replica.alter.log.dirs.io.max.bytes.per.second') ?? Infinity,
+  };
+}
+
+export function groupSettings(config: BrokerConfig): GroupSettings {
+  return {
+    minSessionTimeoutMs: config.get('group.min.session.timeout.ms'),
+    maxSessionTimeoutMs: config.get('group.max.session.timeout.ms'),
+    initialRebalanceDelayMs: config.get('group.initial.rebalance.delay.ms'),
+    maxGroupSize: config.get('group.max.size'),
+    offsetMetadataMaxBytes: config.get('offset.metadata.max.bytes'),
+    offsetsRetentionMs: config.get('offsets.retention.minutes') * 60_000,
+    offsetsRetentionCheckIntervalMs: config.get('offsets.retention.check.interval.ms'),
+    commitTimeoutMs: config.get('offsets.commit.timeout.ms'),
+    loadBufferBytes: config.get('offsets.load.buffer.size'),
+    offsetsTopicPartitions: config.get('offsets.topic.num.partitions'),
+    offsetsTopicReplicationFactor: config.get('offsets.topic.replication.factor'),
+    offsetsTopicSegmentBytes: config.get('offsets.topic.segment.bytes'),
+  };
+}
+
+/** What only a starting broker can tell. */
+type ControlIdentity = Pick<
+  ControlSettings,
+  'brokerId' | 'incarnationId' | 'expectedClusterId' | 'highestMetadataVersion' | 'advertisedHost'
+>;
+
+export function controlSettings(
+  config: BrokerConfig,
+  { bindHost, connectString, ...identity }: ControlIdentity & { bindHost: string; connectString: string },
+): ControlSettings {
+  return {
+    ...identity,
+    controlAddress: { host: bindHost, port: config.get('control.port') },
+    zookeeper: {
+      connectString,
+      sessionTimeoutMs: config.get('zookeeper.session.timeout.ms'),
+      connectionTimeoutMs: config.get('zookeeper.connection.timeout.ms'),
+    },
+    clusterSecret: config.get('cluster.secret'),
+    failoverMode: config.get('failover.mode'),
+    uncleanLeaderElectionEnable: config.get('unclean.leader.election.enable'),
+    autoLeaderRebalanceEnable: config.get('auto.leader.rebalance.enable'),
+    leaderImbalanceCheckIntervalMs: config.get('leader.imbalance.check.interval.seconds') * 1000,
+    leaderImbalancePerBrokerPercentage: config.get('leader.imbalance.per.broker.percentage'),
+    deleteTopicEnable: config.get('delete.topic.enable'),
+    controlledShutdownTimeoutMs:
+      config.get('controlled.shutdown.max.retries') * config.get('controlled.shutdown.retry.backoff.ms'),
+  };
+}

@@ -1,0 +1,65 @@
+// The three ways in which users give a broker its properties.
+import { messageOf, UserError } from '@odradek/platform';
+import { getProperties } from 'properties-file';
+
+type Properties = Record<string, string>;
+
+const CONTROL_CHARACTER = /\p{Cc}/u;
+const BACKSLASH_ADVICE =
+  'a backslash starts an escape in a properties file, so write a path with / or with \\\\';
+
+/** Java's .properties format, in the encodings that editors save. */
+export function parsePropertiesFile(path: string, content: Buffer): Properties {
+  const text = decode(content);
+  if (text.includes('\0')) throw new UserError(`${path} is not a text file`);
+  // Java drops the backslashes of C:\kafka\logs without a word, and the logs land somewhere else.
+  const windowsPath = /^[^#!\n\r]*?\b[A-Za-z]\\?:\\[^\\\s].*/m.exec(text);
+  if (windowsPath) throw new UserError(`${path}, "${windowsPath[0].trim()}": ${BACKSLASH_ADVICE}`);
+  let properties: Properties;
+  try {
+    properties = getProperties(text);
+  } catch (error) {
+    throw new UserError(`${path}: ${messageOf(error).replace(/\.$/, '')}; ${BACKSLASH_ADVICE}`);
+  }
+  for (const key of ['log.dirs', 'log.dir']) {
+    if (CONTROL_CHARACTER.test(properties[key]?.trim() ?? ''))
+      throw new UserError(`${path}, ${key}: ${BACKSLASH_ADVICE}`);
+  }
+  return properties;
+}
+
+function decode(content: Buffer): string {
+  const mark = content.toString('hex', 0, 2);
+  const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(content);
+  } catch {
+    return content.toString('latin1');
+  }
+}
+
+export function parseOverrides(overrides: readonly string[]): Properties {
+  return Object.fromEntries(
+    overrides.map((override) => {
+      const separator = override.indexOf('=');
+      if (separator < 1) throw new UserError(`Invalid override "${override}": it must be key=value`);
+      return [override.slice(0, separator).trim(), override.slice(separator + 1)];
+    }),
+  );
+}
+
+const UNDERSCORES: Readonly<Record<string, string>> = { _: '.', __: '_', ___: '-' };
+
+/** KAFKA_LOG_DIRS sets log.dirs, as in Apache's image; KAFKA_CFG_LOG_DIRS too, as in Bitnami's. */
+export function parseEnvironment(environment: Readonly<Record<string, string | undefined>>): Properties {
+  const properties: Properties = {};
+  for (const [variable, value] of Object.entries(environment)) {
+    const name = /^KAFKA_(?:CFG_)?(.+)$/.exec(variable)?.[1];
+    if (name === undefined || value === undefined) continue;
+    properties[name.toLowerCase().replaceAll(/_{1,3}/g, (run) => UNDERSCORES[run] ?? run)] = value;
+  }
+  // Compose files for Confluent's image give only what is advertised, and expect it bound on every interface.
+  const advertised = properties['advertised.listeners'];
+  if (advertised) properties.listeners ??= advertised.replaceAll(/:\/\/(?:\[[^\]]*\]|[^:,]*)/g, '://0.0.0.0');
+  return properties;
+}

@@ -1,0 +1,86 @@
+import type { Config } from '@odradek/metadata';
+import { type Logger, UserError } from '@odradek/platform';
+import { ConfigSource } from '@odradek/protocol';
+import { BrokerConfig } from './broker-config.ts';
+import { BROKER_KEYS, isBrokerKey } from './broker-keys.ts';
+import { type ListenerPlan, planListeners } from './listeners.ts';
+import { suggestion } from './suggest.ts';
+import { groupOf, IGNORED_KEYS, REFUSED_KEYS } from './unsupported-keys.ts';
+import { valueProblem } from './value-types.ts';
+
+/** What a broker was started with, checked. */
+export interface StaticConfig {
+  readonly brokerId: number;
+  readonly zookeeperConnect: string;
+  readonly listeners: ListenerPlan;
+  /** Only the keys that take effect. */
+  readonly properties: Config;
+}
+
+/** Throws a UserError for the first mistake, and warns of what it passes over. */
+export function checkProperties(given: Config, logger: Logger): StaticConfig {
+  const entries = Object.entries(given).map(([key, text]) => [key, text.trim()] as const);
+  for (const [key, text] of entries) refuseIfUnsupported(key, text);
+
+  const properties: Record<string, string> = {};
+  const ignoredKeys: string[] = [];
+  for (const [key, text] of entries) {
+    if (isBrokerKey(key)) {
+      const { type } = BROKER_KEYS[key];
+      const problem = valueProblem(key, type, text);
+      if (problem) throw new UserError(problem);
+      if (text !== '') properties[key] = text;
+    } else if (groupOf([...IGNORED_KEYS, ...REFUSED_KEYS], key)) {
+      ignoredKeys.push(key);
+    } else {
+      logger.warn(`Unknown setting ${key} is ignored${suggestion(key, Object.keys(BROKER_KEYS))}`);
+    }
+  }
+  if (ignoredKeys.length > 0)
+    logger.info(`These Kafka settings have no effect here: ${ignoredKeys.join(', ')}`);
+
+  const config = new BrokerConfig([{ source: ConfigSource.STATIC_BROKER_CONFIG, values: properties }]);
+  checkRelations(config);
+  const brokerId = config.get('broker.id') ?? config.get('node.id');
+  if (brokerId === undefined)
+    throw new UserError('broker.id is not set: give each broker a number of its own');
+  const zookeeperConnect = config.get('zookeeper.connect');
+  if (zookeeperConnect === undefined) {
+    throw new UserError(
+      'zookeeper.connect is not set: give the host:port of a ZooKeeper, or use "odradek up"',
+    );
+  }
+  properties['broker.id'] = properties['node.id'] = String(brokerId);
+  return { brokerId, zookeeperConnect, listeners: planListeners(config, logger), properties };
+}
+
+function refuseIfUnsupported(key: string, text: string): void {
+  const group = groupOf(REFUSED_KEYS, key);
+  if (group && text !== '' && !group.harmlessValues?.includes(text.toLowerCase())) {
+    throw new UserError(`${key} is not supported: ${group.reason}`);
+  }
+}
+
+function checkRelations(config: BrokerConfig): void {
+  const [brokerId, nodeId] = [config.get('broker.id'), config.get('node.id')];
+  if (brokerId !== undefined && nodeId !== undefined && brokerId !== nodeId) {
+    throw new UserError(
+      `broker.id (${brokerId}) and node.id (${nodeId}) name the same thing, and must agree`,
+    );
+  }
+  const ordered = [
+    ['replica.fetch.wait.max.ms', 'replica.lag.time.max.ms'],
+    ['replica.fetch.wait.max.ms', 'replica.socket.timeout.ms'],
+    ['group.min.session.timeout.ms', 'group.max.session.timeout.ms'],
+    ['log.cleaner.min.compaction.lag.ms', 'log.cleaner.max.compaction.lag.ms'],
+  ] as const;
+  for (const [lesser, greater] of ordered) {
+    if (config.get(lesser) > config.get(greater)) {
+      throw new UserError(
+        `${lesser} (${config.get(lesser)}) must not exceed ${greater} (${config.get(greater)})`,
+      );
+    }
+  }
+  if ((config.get('log.dirs') ?? config.get('log.dir')).length === 0)
+    throw new UserError('log.dirs names no directory');
+}

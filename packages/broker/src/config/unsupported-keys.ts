@@ -1,0 +1,108 @@
+/** Kafka's broker keys that have no effect here. A name that ends in a dot stands for all that start with it. */
+export interface KeyGroup {
+  readonly reason: string;
+  readonly keys: readonly string[];
+}
+
+export interface RefusedKeyGroup extends KeyGroup {
+  /** Values that ask for nothing, besides the empty one. */
+  readonly harmlessValues?: readonly string[];
+}
+
+const words = (text: string): string[] => text.trim().split(/\s+/);
+
+/** Running without these would mislead: the broker does not start. */
+export const REFUSED_KEYS: readonly RefusedKeyGroup[] = [
+  {
+    reason:
+      'Odradek runs on ZooKeeper, not KRaft: remove process.roles, controller.quorum.*, controller.listener.names and the controller listener, and set zookeeper.connect',
+    keys: words(
+      'process.roles controller.quorum.voters controller.quorum.bootstrap.servers controller.listener.names',
+    ),
+  },
+  {
+    reason: 'there is no authorizer, and no ACLs or TLS towards ZooKeeper',
+    keys: words('authorizer.class.name zookeeper.set.acl zookeeper.ssl.client.enable'),
+    harmlessValues: ['false'],
+  },
+  {
+    reason: 'Java plug-ins cannot be loaded',
+    keys: words(`alter.config.policy.class.name create.topic.policy.class.name client.quota.callback.class
+      config.providers`),
+  },
+  {
+    reason: 'there is no tiered storage and no migration to KRaft',
+    keys: words('remote.log.storage.system.enable zookeeper.metadata.migration.enable'),
+    harmlessValues: ['false'],
+  },
+  {
+    reason: 'Kafka 3 dropped it; use advertised.listeners',
+    keys: words('advertised.host.name advertised.port'),
+  },
+];
+
+/** The broker starts, and names those that are set. */
+export const IGNORED_KEYS: readonly KeyGroup[] = [
+  {
+    reason: "They size the JVM broker's threads, queues and buffers",
+    keys: words(`background.threads num.io.threads num.network.threads num.recovery.threads.per.data.dir
+      queued.max.request.bytes queued.max.requests socket.listen.backlog.size socket.receive.buffer.bytes
+      socket.send.buffer.bytes replica.socket.receive.buffer.bytes log.cleaner.threads log.cleaner.io.
+      delete.records.purgatory.purge.interval.requests fetch.purgatory.purge.interval.requests
+      producer.purgatory.purge.interval.requests zookeeper.clientCnxnSocket zookeeper.max.in.flight.requests
+      group.coordinator. log.preallocate`),
+  },
+  {
+    reason: 'They time or switch a mechanism that works differently here',
+    keys: words(`control.plane.listener.name
+      controller.socket.timeout.ms request.timeout.ms socket.connection.setup. early.start.listeners
+      eligible.leader.replicas.enable unclean.leader.election.interval.ms log.dir.failure.timeout.ms
+      log.flush.offset.checkpoint.interval.ms log.flush.scheduler.interval.ms log.initial.task.delay.ms
+      log.flush.start.offset.checkpoint.interval.ms offsets.commit.required.acks offsets.topic.compression.codec
+      broker.id.generation.enable reserved.broker.max.id server.max.startup.time.ms compression.gzip.level
+      compression.lz4.level compression.zstd.level max.decompressed.message.bytes`),
+  },
+  {
+    reason: 'They concern older formats and protocols, or unstable ones',
+    keys: words(`inter.broker.protocol.version log.message.format.version log.message.downconversion.enable
+      log.message.timestamp.difference.max.ms unstable.`),
+  },
+  {
+    reason: 'Metrics are served over HTTP, not JMX',
+    keys: words('auto.include.jmx.reporter kafka.metrics. metric.reporters metrics. telemetry.max.bytes'),
+  },
+  {
+    reason: 'They matter only with KRaft',
+    keys: words(`broker.heartbeat.interval.ms broker.session.timeout.ms initial.broker.registration.timeout.ms
+      controller.quorum. controller.performance. metadata. internal.metadata. zookeeper.metadata.migration.
+      alter.config.policy.kraft.compatibility.enable cordoned.log.dirs`),
+  },
+  {
+    reason: 'They matter only with TLS or SASL, and such listeners are refused',
+    keys: words(`ssl. sasl. listener.name. zookeeper.ssl. delegation.token. password.encoder. security.providers
+      principal.builder.class connection.failed.authentication.delay.ms connections.max.reauth.ms super.users
+      allow.everyone.if.no.acl.found`),
+  },
+  {
+    reason: 'There are no transactions',
+    keys: words('transaction. transactional.id.expiration.ms add.partitions.to.txn.'),
+  },
+  {
+    reason: 'There are no client quotas, and throttles need no sampling windows',
+    keys: words(`quota. controller.quota. replication.quota. alter.log.dirs.replication.quota.
+      max.connection.creation.rate max.connections.per.ip.overrides`),
+  },
+  {
+    reason:
+      'Consumers read from leaders, in classic groups; there is no tiered storage or DescribeTopicPartitions',
+    keys: words(`replica.selector.class group.consumer. group.share. group.streams. share. errors.deadletterqueue.
+      remote. log.local.retention. log.remote. follower.fetch.last.tiered.offset.enable
+      max.request.partition.size.limit`),
+  },
+];
+
+export function groupOf<Group extends KeyGroup>(groups: readonly Group[], key: string): Group | undefined {
+  return groups.find(({ keys }) =>
+    keys.some((name) => (name.endsWith('.') ? key.startsWith(name) : key === name)),
+  );
+}

@@ -1,0 +1,34 @@
+// Checks of the configs that clients ask to store. Each gives the reason for a refusal, or undefined.
+import type { Config } from '@odradek/metadata';
+import type { BrokerConfig } from './broker-config.ts';
+import { BROKER_KEYS, isBrokerKey } from './broker-keys.ts';
+import { suggestion } from './suggest.ts';
+import { isTopicKey, TOPIC_KEYS } from './topic-keys.ts';
+import { valueProblem } from './value-types.ts';
+
+export function topicConfigProblem(overrides: Config, defaults: BrokerConfig): string | undefined {
+  for (const [key, text] of Object.entries(overrides)) {
+    if (!isTopicKey(key))
+      return `Unknown topic config name: ${key}${suggestion(key, Object.keys(TOPIC_KEYS))}`;
+    const problem = valueProblem(key, TOPIC_KEYS[key].type, text);
+    if (problem) return problem;
+  }
+  const minLagMs = defaults.getForTopic('min.compaction.lag.ms', overrides);
+  if (minLagMs > defaults.getForTopic('max.compaction.lag.ms', overrides)) {
+    return 'min.compaction.lag.ms must not exceed max.compaction.lag.ms';
+  }
+  return undefined;
+}
+
+export function dynamicSettingProblem(key: string, text: string): string | undefined {
+  if (!isBrokerKey(key)) return `${key} has no effect in Odradek${suggestion(key, Object.keys(BROKER_KEYS))}`;
+  const { type, isDynamic } = BROKER_KEYS[key];
+  return isDynamic ? valueProblem(key, type, text) : `Cannot update these configs dynamically: ${key}`;
+}
+
+/** A pool that changes by too much at once is more likely a slip than a plan. */
+export function resizeProblem(before: BrokerConfig, after: BrokerConfig): string | undefined {
+  const [oldSize, newSize] = [before.get('num.replica.fetchers'), after.get('num.replica.fetchers')];
+  if (newSize >= Math.floor(oldSize / 2) && newSize <= oldSize * 2) return undefined;
+  return `num.replica.fetchers can at most be halved or doubled at once, and it is ${oldSize} now`;
+}

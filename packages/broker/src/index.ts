@@ -1,0 +1,11 @@
+export { HANDLERS } from './apis/index.ts';
+export type { Broker } from './broker.ts';
+export { BROKER_KEYS, OWN_KEYS } from './config/broker-keys.ts';
+export { parseEnvironment, parseOverrides, parsePropertiesFile } from './config/sources.ts';
+export { TOPIC_KEYS } from './config/topic-keys.ts';
+export { groupOf, IGNORED_KEYS, REFUSED_KEYS } from './config/unsupported-keys.ts';
+export { openBroker } from './open-broker.ts';
+export { startControlThread } from './process/control-thread.ts';
+export { startFetcherThread } from './process/fetcher-thread.ts';
+export { runBrokerProcess } from './process/run-broker.ts';
+export type { RequestInterceptor } from './server/request-dispatcher.ts';

@@ -1,0 +1,72 @@
+import { ControlPlane } from '@odradek/controller';
+import type { Config } from '@odradek/metadata';
+import { type Platform, randomUuid } from '@odradek/platform';
+import { LogManager } from '@odradek/storage';
+import assert from 'node:assert/strict';
+import { Broker } from './broker.ts';
+import { LiveConfig } from './config/live-config.ts';
+import { controlSettings, logManagerSettings } from './config/settings.ts';
+import { checkProperties } from './config/static-config.ts';
+import { advertisedPeerHost, bindEndpoints } from './server/endpoints.ts';
+import type { RequestInterceptor } from './server/request-dispatcher.ts';
+
+export interface BrokerOptions {
+  readonly properties: Config;
+  /** The broker cannot go on, and its process must exit. */
+  readonly fail: (error: Error) => void;
+  readonly interceptRequest?: RequestInterceptor;
+}
+
+/**
+ * Opens a broker, up to the point where it can `join` the cluster. Every check that can refuse the start comes
+ * before the first change to a log. After a rejection the process must exit, which frees the ports and locks.
+ */
+export async function openBroker(
+  platform: Platform,
+  { properties, fail, interceptRequest }: BrokerOptions,
+): Promise<Broker> {
+  const staticConfig = checkProperties(properties, platform.logger);
+  const { brokerId, listeners } = staticConfig;
+  const config = new LiveConfig(staticConfig, platform.logger);
+  const incarnationId = randomUuid(platform.random);
+  const logManager = LogManager.open(platform, logManagerSettings(config.current, brokerId));
+
+  let broker: Broker | undefined = undefined;
+  const registered = (): Broker => {
+    assert(broker, 'The controller knows only registered brokers');
+    return broker;
+  };
+  const settings = controlSettings(config.current, {
+    brokerId,
+    incarnationId,
+    bindHost: listeners.interBroker.bindHost,
+    advertisedHost: advertisedPeerHost(platform, listeners),
+    connectString: staticConfig.zookeeperConnect,
+    expectedClusterId: logManager.clusterId,
+    highestMetadataVersion: logManager.highestMetadataVersion,
+  });
+  // The thread boots while the ports are bound.
+  const controlPlane = new ControlPlane(platform, settings, {
+    applyMetadata: (update, brokerEpoch) => registered().applyMetadata(update, brokerEpoch),
+    describeLogEnds: (partitions) => registered().describeLogEnds(partitions),
+    fence: () => broker?.fence(),
+    fail,
+  });
+  const endpoints = await bindEndpoints(platform, listeners, config, () => broker);
+  const { clusterId, clusterSecret } = await controlPlane.connect();
+  await controlPlane.checkBrokerId(logManager.directoryIds);
+
+  await logManager.recover(clusterId);
+  const credentials = { clusterId, clusterSecret, brokerId, incarnationId };
+  broker = new Broker({
+    platform,
+    credentials,
+    config,
+    endpoints,
+    logManager,
+    controlPlane,
+    interceptRequest,
+    fail,
+  });
+  return broker;
+}

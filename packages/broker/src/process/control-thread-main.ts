@@ -1,0 +1,3 @@
+import { startControlThread } from './control-thread.ts';
+
+startControlThread();

@@ -1,0 +1,3 @@
+import { startFetcherThread } from './fetcher-thread.ts';
+
+startFetcherThread();

@@ -1,0 +1,86 @@
+import type { ListenerEndpoint } from '@odradek/metadata';
+import { type Address, formatAddress, NetworkError, type Platform, UserError } from '@odradek/platform';
+import { RpcServer } from '@odradek/rpc';
+import type { ListenerPlan } from '../config/listeners.ts';
+import type { LiveConfig } from '../config/live-config.ts';
+import { type BrokerStatus, respondToHttp } from './http-routes.ts';
+import { SocketServer } from './socket-server.ts';
+
+/** The main thread's ports, with the addresses under which they are published. */
+export interface Endpoints {
+  readonly socketServer: SocketServer;
+  readonly replicationServer: RpcServer;
+  readonly listeners: readonly ListenerEndpoint[];
+  readonly replicationEndpoint: Address;
+  readonly httpEndpoint: Address;
+  close(): void;
+}
+
+const BIND_FAILURES: Readonly<Record<string, string>> = {
+  EADDRINUSE: 'the port is in use',
+  EACCES: 'this user may not bind it',
+  EADDRNOTAVAIL: 'this machine has no such address',
+  ENOTFOUND: 'the host name does not resolve',
+  EAI_AGAIN: 'the host name does not resolve',
+};
+
+async function binding<T>(
+  key: string,
+  address: Address,
+  listen: (address: Address) => Promise<T>,
+): Promise<T> {
+  try {
+    return await listen(address);
+  } catch (error) {
+    if (!(error instanceof NetworkError)) throw error;
+    throw new UserError(
+      `Cannot listen on ${formatAddress(address)} (${key}): ${BIND_FAILURES[error.code] ?? error.message}`,
+    );
+  }
+}
+
+/** Binds every port, but serves only HTTP. */
+export async function bindEndpoints(
+  platform: Platform,
+  plan: ListenerPlan,
+  config: LiveConfig,
+  status: () => BrokerStatus | undefined,
+): Promise<Endpoints> {
+  const { network, metrics } = platform;
+  const socketServer = new SocketServer(platform, config);
+  const listeners: ListenerEndpoint[] = [];
+  for (const { name, bind, advertised } of plan.clients) {
+    const bound = await binding('listeners', bind, (address) => socketServer.listen(name, address));
+    if (!advertised) continue;
+    const host = advertised.host || network.hostname();
+    listeners.push({ name, host, port: advertised.port || bound.port, securityProtocol: 'PLAINTEXT' });
+  }
+
+  const replicationAddress = { host: plan.interBroker.bindHost, port: config.get('replication.port') };
+  const replicationServer = await binding('replication.port', replicationAddress, (address) =>
+    RpcServer.listen(platform, address),
+  );
+
+  const http = await binding('http.listener', plan.http, (address) =>
+    network.serveHttp(address, (path) => respondToHttp(path, metrics, status())),
+  );
+
+  const peerHost = advertisedPeerHost(platform, plan);
+  const isHttpEverywhere = ['', '0.0.0.0', '::'].includes(http.address.host);
+  return {
+    socketServer,
+    replicationServer,
+    listeners,
+    replicationEndpoint: { host: peerHost, port: replicationServer.address.port },
+    httpEndpoint: isHttpEverywhere ? { host: peerHost, port: http.address.port } : http.address,
+    close() {
+      socketServer.close();
+      replicationServer.close();
+      http.close();
+    },
+  };
+}
+
+export function advertisedPeerHost({ network }: Platform, plan: ListenerPlan): string {
+  return plan.interBroker.advertisedHost || network.hostname();
+}
