@@ -1,0 +1,80 @@
+import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { expect, onTestFinished, test } from 'vitest';
+import { DiskError, nodeClock, nodeDisk, nodeRandom } from '@odradek/platform';
+import { Journal } from './journal.ts';
+
+function setUp(disk = nodeDisk) {
+  const directory = mkdtempSync(join(tmpdir(), 'odradek-journal-'));
+  onTestFinished(() => rmSync(directory, { recursive: true }));
+  const failures: Error[] = [];
+  const options = { directory, minCompactionBytes: 2000, onFailure: (error) => failures.push(error) };
+  const open = () => new Journal({ clock: nodeClock, random: nodeRandom, disk }, options);
+  return { open, failures, path: join(directory, 'journal') };
+}
+
+async function writeZnodes(journal: Journal, paths: string[]) {
+  const { id } = journal.store.openSession(1000);
+  for (const path of paths) journal.store.write(id, [{ type: 'create', path, data: 'data' }]);
+  await journal.close();
+}
+
+test('stays small under writes that go on during compaction, and restores everything', async () => {
+  const { open, path, failures } = setUp();
+  const journal = open();
+  const { store } = journal;
+  const { id } = store.openSession(1000);
+  store.write(id, [
+    { type: 'create', path: '/data', data: Buffer.from([0, 255, 10]) },
+    { type: 'create', path: '/none', ephemeral: true },
+    { type: 'create', path: '/empty', data: '' },
+  ]);
+  for (let round = 0; round < 1000; round++) {
+    const [created] = store.write(id, [{ type: 'create', path: '/data/', sequential: true }]);
+    store.write(id, [{ type: 'remove', path: created.path }]);
+    await nextTurn();
+  }
+  await journal.close();
+  expect(failures).toEqual([]);
+  expect(statSync(path).size).toBeLessThan(5000);
+
+  const reopened = open();
+  expect(reopened.store.snapshot()).toEqual(store.snapshot());
+  await reopened.close();
+});
+
+test('cuts a last entry that is torn at any byte, and carries on after it', async () => {
+  const { open, path } = setUp();
+  await writeZnodes(open(), ['/whole', '/torn']);
+  const bytes = readFileSync(path);
+  for (let length = bytes.lastIndexOf('\n', -2) + 1; length < bytes.length; length += 13) {
+    writeFileSync(path, bytes.subarray(0, length));
+    await writeZnodes(open(), ['/later']);
+    const journal = open();
+    expect(journal.store.tree.children('/')).toEqual(['zookeeper', 'whole', 'later']);
+    await journal.close();
+  }
+});
+
+test.each([
+  ['damage before the end', '/first', '/fxrst', 'is damaged at byte'],
+  ['a damaged snapshot', 'quota', 'quxta', 'is damaged at byte 28'],
+  ['another kind of file', 'odradek', 'other', 'is damaged at byte 0'],
+  ['a newer format', 'journal 1', 'journal 2', 'has format 2'],
+])('refuses %s, and leaves it as it is', async (_name, from, to, message) => {
+  const { open, path } = setUp();
+  await writeZnodes(open(), ['/first', '/second']);
+  const text = readFileSync(path, 'utf8').replace(from, to);
+  writeFileSync(path, text);
+  expect(open).toThrow(message);
+  expect(readFileSync(path, 'utf8')).toBe(text);
+});
+
+test('reports a failed sync', async () => {
+  const error = new DiskError('EIO', 'the disk is gone');
+  const { open, failures } = setUp({ ...nodeDisk, syncDirectory: () => Promise.reject(error) });
+  await writeZnodes(open(), []);
+  expect(failures).toEqual([error]);
+});
