@@ -28,16 +28,14 @@ const common = {
 function findEntryPoints() {
   return readdirSync('packages', { recursive: true })
     .filter((path) => path.endsWith(ENTRY_SUFFIX) && !path.includes('test-support'))
-    .map((path) => ({ in: `packages/${path}`, out: basename(path, ENTRY_SUFFIX) }));
+    .map((path) => [basename(path, ENTRY_SUFFIX), `packages/${path}`]);
 }
 
-/** Built alone, so that a thread loads one file with only its own code in it. */
-function buildEntryPoint(entryPoint) {
-  return build({ ...common, format: 'esm', entryPoints: [entryPoint] });
-}
-
-/** Split, so that what the source loads with `import()` stays unloaded until then. */
-function buildInChunks(name, path) {
+/**
+ * Each entry point is built alone, so that a thread loads one file with only its own code in it.
+ * What the source loads with `import()` goes into chunks, and stays unloaded until then.
+ */
+function buildModule([name, path]) {
   return build({
     ...common,
     format: 'esm',
@@ -85,9 +83,10 @@ function removeStaleFiles(results) {
 }
 
 const outcomes = await Promise.allSettled([
-  ...findEntryPoints().map(buildEntryPoint),
-  ...(existsSync(LIBRARY) ? [buildInChunks('index', LIBRARY), buildCommonJsLibrary()] : []),
-  ...(existsSync(CLI) ? [buildInChunks('cli', CLI)] : []),
+  ...findEntryPoints().map(buildModule),
+  buildModule(['index', LIBRARY]),
+  buildCommonJsLibrary(),
+  ...(existsSync(CLI) ? [buildModule(['cli', CLI])] : []),
 ]);
 // esbuild has printed the errors.
 if (outcomes.some(({ status }) => status === 'rejected')) process.exit(1);

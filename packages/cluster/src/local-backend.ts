@@ -13,7 +13,7 @@ export interface HostOptions {
   readonly hasSignals?: boolean;
   /** Whether closing stops the brokers in order. By default that is done only for data that is kept. */
   readonly stopsInOrder?: boolean;
-  readonly onCrash?: (message: string) => void;
+  readonly onWarning?: (message: string) => void;
 }
 
 export interface LocalBackend extends Backend {
@@ -44,6 +44,17 @@ class Teardown {
       Promise.resolve(),
     ));
   }
+}
+
+/** Each broker complains of the same misspelt property. */
+function warnOnce(
+  warn = (message: string): void => process.emitWarning(message, 'OdradekWarning'),
+): (message: string) => void {
+  const given = new Set<string>();
+  return (message) => {
+    if (!given.has(message)) warn(message);
+    given.add(message);
+  };
 }
 
 function openDataDirectory({ dataDirectory }: ClusterOptions, janitor: Janitor): DataDirectory {
@@ -109,7 +120,7 @@ export async function startBackend(options: ClusterOptions, host: HostOptions = 
     const cluster = new LocalCluster(options, dataDirectory, {
       janitor,
       hasSignals: host.hasSignals ?? process.platform !== 'win32',
-      onCrash: host.onCrash ?? ((message) => process.emitWarning(message, 'OdradekWarning')),
+      onWarning: warnOnce(host.onWarning),
     });
     teardown.add(() => cluster.close());
     await cluster.start();

@@ -15,7 +15,7 @@ import { startZooKeeper, type ZooKeeperProvider } from './zookeeper/index.ts';
 export interface Host {
   readonly janitor: Janitor;
   readonly hasSignals: boolean;
-  onCrash(message: string): void;
+  onWarning(message: string): void;
 }
 
 /** The processes of a cluster, in the process that owns them. */

@@ -16,12 +16,18 @@ export interface BrokerAddresses {
   readonly httpAddress: string;
 }
 
+export interface StartResult {
+  readonly addresses: BrokerAddresses;
+  /** About its properties. In the log file alone nobody would see them. */
+  readonly warnings: readonly string[];
+}
+
 /**
  * What a broker process does for its parent. These travel over IPC, which works on every system and which
  * no injected fault touches.
  */
 export interface BrokerCommands {
-  start(settings: StartSettings): Promise<BrokerAddresses>;
+  start(settings: StartSettings): Promise<StartResult>;
   /** The process exits instead of answering. */
   stop(): Promise<void>;
   view(request: ViewRequest): BrokerView;

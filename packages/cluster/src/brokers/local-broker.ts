@@ -25,8 +25,8 @@ export interface BrokerSurroundings {
   /** A promise, so that a broker loads its code while ZooKeeper starts. */
   readonly connectString: Promise<string>;
   faultsOf(brokerId: number): BrokerFaults;
-  /** A broker has exited without being told to. */
-  onCrash(message: string): void;
+  /** A property is ignored, or a broker has exited without being told to. */
+  onWarning(message: string): void;
 }
 
 function ignoreEnded(error: unknown): void {
@@ -167,11 +167,13 @@ export class LocalBroker {
         ...this.plan.properties,
       };
       const faults = this.#currentFaults();
-      this.#addresses = await this.#limit(
+      const { addresses, warnings } = await this.#limit(
         'The start',
         process.call('start', { properties, logLevel, faults }),
       );
+      this.#addresses = addresses;
       this.#advance('starting', 'running');
+      for (const warning of warnings) this.#surroundings.onWarning(warning);
     } catch (error) {
       await this.kill();
       throw new UserError(`Broker ${this.id} did not start: ${messageOf(error)}`, { cause: error });
@@ -209,6 +211,6 @@ export class LocalBroker {
     this.#state = 'stopped';
     this.#process = undefined;
     if (!wasExpected)
-      this.#surroundings.onCrash(`Broker ${this.id} ended (${how}). See ${this.plan.logFile}.`);
+      this.#surroundings.onWarning(`Broker ${this.id} ended (${how}). See ${this.plan.logFile}.`);
   }
 }

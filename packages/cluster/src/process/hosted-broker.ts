@@ -1,10 +1,17 @@
 import assert from 'node:assert/strict';
 import { readSync } from 'node:fs';
 import { runBrokerProcess, type Broker } from '@odradek/broker';
-import { formatAddress, UserError, type Address, type Platform, type Threads } from '@odradek/platform';
+import {
+  formatAddress,
+  UserError,
+  type Address,
+  type Logger,
+  type Platform,
+  type Threads,
+} from '@odradek/platform';
 import type { TopicOptions } from '../api.ts';
 import { EXTERNAL_LISTENER } from '../brokers/broker-plan.ts';
-import type { BrokerAddresses, BrokerCommands, StartSettings } from '../brokers/commands.ts';
+import type { BrokerCommands, StartResult, StartSettings } from '../brokers/commands.ts';
 import { distFile } from '../dist-file.ts';
 import type { BrokerFaults } from '../faults/broker-faults.ts';
 import { ErrorTickets } from '../faults/error-tickets.ts';
@@ -19,6 +26,20 @@ export function dieWithParent(): void {
   process.kill(process.pid, 'SIGKILL');
 }
 
+function overhear(logger: Logger, onWarning: (message: string) => void): Logger {
+  return {
+    debug: logger.debug.bind(logger),
+    info: logger.info.bind(logger),
+    error: logger.error.bind(logger),
+    child: logger.child.bind(logger),
+    warn(fieldsOrMessage: object | string, message = '') {
+      if (typeof fieldsOrMessage !== 'string') return logger.warn(fieldsOrMessage, message);
+      logger.warn(fieldsOrMessage);
+      onWarning(fieldsOrMessage);
+    },
+  };
+}
+
 /** The ordinary broker, on a platform whose network and disk can be made to fail. */
 export class HostedBroker implements BrokerCommands {
   readonly #faults = SharedFaults.createInMainThread();
@@ -26,9 +47,11 @@ export class HostedBroker implements BrokerCommands {
   #fetcherThreadCount = 0;
   #onFetcherCrash: (() => void) | undefined;
 
-  async start({ properties, logLevel, faults }: StartSettings): Promise<BrokerAddresses> {
+  async start({ properties, logLevel, faults }: StartSettings): Promise<StartResult> {
     this.#faults.set(faults);
     const tickets = new ErrorTickets(this.#faults);
+    const warnings: string[] = [];
+    const noteWarning = (message: string): void => void (this.#started ?? warnings.push(message));
     this.#started = await runBrokerProcess({
       properties,
       logLevel,
@@ -36,15 +59,20 @@ export class HostedBroker implements BrokerCommands {
         control: distFile('cluster-control-thread.js'),
         fetcher: distFile('cluster-fetcher-thread.js'),
       },
-      wrapPlatform: (platform) => this.#wrapPlatform(platform),
+      wrapPlatform: (platform) => ({
+        ...this.#wrapPlatform(platform),
+        logger: overhear(platform.logger, noteWarning),
+      }),
       interceptRequest: (api) => tickets.claim(api),
     });
     const external = this.#broker.listeners.find(({ name }) => name === EXTERNAL_LISTENER);
-    return {
+    const addresses = {
       address: formatAddress(this.#address),
       externalAddress: external && formatAddress(external),
       httpAddress: formatAddress(this.#broker.httpAddress),
     };
+    const keys = Object.keys(properties);
+    return { addresses, warnings: warnings.filter((warning) => keys.some((key) => warning.includes(key))) };
   }
 
   async stop(): Promise<void> {

@@ -3,8 +3,10 @@ import { messageOf, UserError } from '@odradek/platform';
 import { refuse } from '../checks.ts';
 import { fromFailure } from '../failure.ts';
 import type { Backend, Call, ClusterDescription } from '../operations.ts';
+import { within } from '../waiting.ts';
 import { CONTROL_VERSION, readJson, SHUT_DOWN, VERSION_HEADER, type Answer } from './wire.ts';
 
+const CONNECT_TIMEOUT_MS = 30_000;
 const ADDRESS_PATTERN = /^http:\/\/127\.0\.0\.1:\d{1,5}\/[0-9a-f]+$/;
 
 export class ClusterUnreachableError extends UserError {
@@ -47,7 +49,8 @@ export async function connectBackend(address: string): Promise<RemoteBackend> {
     return answer.result;
   }
 
-  await perform('describe', {});
+  // A suspended process accepts the connection and never answers.
+  await within(CONNECT_TIMEOUT_MS, 'Reaching the cluster', perform('describe', {}));
   return {
     address,
     call: perform as Call,

@@ -1,0 +1,29 @@
+import { InvalidArgumentError } from 'commander';
+import type { TopicOptions } from '@odradek/cluster';
+
+export function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) => {
+    const value = /^\d+$/.test(text) ? Number(text) : NaN;
+    if (value >= min && value <= max) return value;
+    throw new InvalidArgumentError(`Expected a whole number from ${min} to ${max}.`);
+  };
+}
+
+export function parseTarget(text: string): number | 'controller' {
+  if (text === 'controller') return text;
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Expected a broker id or "controller".');
+}
+
+export function collectTopic(text: string, earlier: TopicOptions[] = []): TopicOptions[] {
+  const [, name, partitions, replicas] = /^([^:]+)(?::([1-9]\d*)(?::([1-9]\d*))?)?$/.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError('Expected name[:partitions[:replicas]], such as orders:6:3.');
+  const toCount = (digits?: string): number | undefined => (digits ? Number(digits) : undefined);
+  return [...earlier, { name, partitions: toCount(partitions), replicationFactor: toCount(replicas) }];
+}
+
+export function collectOverride(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const separator = text.indexOf('=');
+  if (separator < 1) throw new InvalidArgumentError('Expected key=value.');
+  return { ...earlier, [text.slice(0, separator).trim()]: text.slice(separator + 1).trim() };
+}

@@ -1,0 +1,45 @@
+import type { ClusterOptions, TopicOptions } from '@odradek/cluster';
+import { UserError } from '@odradek/platform';
+import { startDetached } from './detach.ts';
+import { hostCluster, type Started } from './host-cluster.ts';
+import { firstPort, listClusters } from './registry.ts';
+import { formatReport } from './report.ts';
+
+export interface UpFlags extends Pick<ClusterOptions, 'brokers' | 'zookeeper' | 'externalHost' | 'logLevel'> {
+  readonly port: number;
+  readonly dataDir?: string;
+  readonly topic?: TopicOptions[];
+  readonly override?: Record<string, string>;
+  readonly detach?: boolean;
+  readonly json?: boolean;
+}
+
+export async function up(flags: UpFlags): Promise<void> {
+  const { port, dataDir, topic, override, detach, json, ...sameNames } = flags;
+  const options: ClusterOptions = {
+    ...sameNames,
+    port: port === 0 ? undefined : port,
+    dataDirectory: dataDir,
+    topics: topic,
+    overrides: override,
+  };
+  const others = await listClusters();
+  if (others.some(({ cluster }) => firstPort(cluster) === port)) {
+    throw new UserError(
+      `A cluster is running on port ${port} already. End it with "odradek down", or choose another --port.`,
+    );
+  }
+
+  const announce = ({ report, notes }: Started): void => {
+    for (const note of notes) console.error(note);
+    const howToStop = detach ? 'Stop it with "odradek down".' : 'Stop it with Ctrl+C.';
+    console.log(
+      json
+        ? JSON.stringify(report, null, 2)
+        : `${formatReport(report)}\n\nThe cluster is ready. ${howToStop}`,
+    );
+  };
+  if (detach) return announce(await startDetached(options));
+  await hostCluster(options, announce, console.error);
+  console.error('The cluster has stopped.');
+}
