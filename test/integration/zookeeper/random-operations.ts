@@ -1,15 +1,14 @@
 import { once } from 'node:events';
 import library from 'node-zookeeper-client';
 import { randomBelow, seededRandom } from '@odradek/platform';
-import { eventually } from '../../support/eventually.ts';
 import type { FaultProxy } from '../../support/fault-proxy.ts';
 
 const NAMES = ['a', 'b'];
 const CLIENTS = 3;
 
-/** The library's client, unchanged, with every watch event that the server sends it. */
+/** The library's own client, with every watch event that the server sends it. */
 async function openClient(port: number) {
-  const client = library.createClient(`127.0.0.1:${port}`, { sessionTimeout: 60_000, spinDelay: 10 });
+  const client = library.createClient(`127.0.0.1:${port}`, { sessionTimeout: 60_000 });
   const events: string[] = [];
   const watchers = client.connectionManager.watcherManager;
   const emit = watchers.emit.bind(watchers);
@@ -102,15 +101,14 @@ export async function runRandomOperations(proxy: FaultProxy, seed: number, steps
 
   async function outage(writes) {
     const { client } = sessions[0];
-    const disconnected = once(client, 'disconnected');
-    proxy.refuse();
-    await disconnected;
+    // Held back, not refused: the library would restore its watches once for each attempt.
+    const redial = new Promise((resolve) => (client.connectionManager.findNextServer = resolve));
+    proxy.cut();
+    const dial = await redial;
     const results = [];
     for (const [method, ...args] of writes) results.push(await call(sessions[1].client, method, ...args));
-    proxy.restore();
-    await eventually(
-      () => client.getState() === library.State.SYNC_CONNECTED || Promise.reject(new Error('down')),
-    );
+    dial({ host: '127.0.0.1', port: proxy.port });
+    await once(client, 'connected');
     return results;
   }
 

@@ -136,7 +136,10 @@ export class Connection {
     // A client that asks about read-only mode expects to be told.
     if (packet.hasMore) reply.boolean(false);
     this.#send(reply);
-    if (session === EXPIRED) return this.#finish();
+    if (session === EXPIRED) {
+      this.#finish();
+      return;
+    }
 
     this.#handshakeTimer.cancel();
     this.#owner.disconnectSession(session.id);
@@ -153,7 +156,8 @@ export class Connection {
       store.watches.removeAll(this.#watcher);
       store.closeSession(sessionId);
       this.#send(header(0));
-      return this.#finish();
+      this.#finish();
+      return;
     }
     store.touchSession(sessionId);
     try {

@@ -11,16 +11,20 @@ export function serveRequest(opCode: number, context: RequestContext): void {
     case OpCode.create2:
     case OpCode.setData:
     case OpCode.delete:
-      return serveWrite(opCode, context);
+      serveWrite(opCode, context);
+      return;
     case OpCode.multi:
-      return serveMulti(context);
+      serveMulti(context);
+      return;
     case OpCode.exists:
     case OpCode.getData:
     case OpCode.getChildren:
     case OpCode.getChildren2:
-      return serveRead(opCode, context);
+      serveRead(opCode, context);
+      return;
     case OpCode.getAcl:
-      return serveGetAcl(context);
+      serveGetAcl(context);
+      return;
     case OpCode.getAllChildrenNumber:
       reply.int(countDescendants(store.tree, request.string()));
       return;
@@ -28,7 +32,8 @@ export function serveRequest(opCode: number, context: RequestContext): void {
       reply.string(request.string());
       return;
     case OpCode.setWatches:
-      return serveSetWatches(context);
+      serveSetWatches(context);
+      return;
     case OpCode.ping:
     case OpCode.auth:
       return;

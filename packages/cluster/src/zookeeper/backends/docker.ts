@@ -31,7 +31,8 @@ function defineContainer(testcontainers: Testcontainers, plan: ContainerPlan): G
     }
 
     protected override containerCreated(containerId: string): Promise<void> {
-      return Promise.resolve(plan.onCreated(containerId));
+      plan.onCreated(containerId);
+      return Promise.resolve();
     }
   }
   // The image's entry point writes a configuration of its own, which only its own user may do.

@@ -8,7 +8,13 @@ import { runHost } from './run-host.ts';
 const port = parentPort;
 assert(port, 'This file runs as a worker thread');
 await runHost(
-  { released: once(port, 'message'), report: (report) => Promise.resolve(port.postMessage(report)) },
+  {
+    released: once(port, 'message'),
+    report: (report) => {
+      port.postMessage(report);
+      return Promise.resolve();
+    },
+  },
   embeddedBackend,
 );
 process.exit();
