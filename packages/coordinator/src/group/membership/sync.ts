@@ -20,7 +20,7 @@ export function sync(
     return;
   }
   // A client that gave up on an earlier SyncGroup must not leave its connection blocked.
-  answerSync(member, { errorCode: number.REBALANCE_IN_PROGRESS }, step.nowMs);
+  answerSync(member, { errorCode: ErrorCode.REBALANCE_IN_PROGRESS }, step.nowMs);
   member.replyToSync = reply;
   member.owesSync = false;
   if (group.state === 'Stable') answerSync(member, assignmentReply(group, member), step.nowMs);
