@@ -1,0 +1,28 @@
+import { BATCH_HEADER_BYTES, batchLastOffset, batchSizeBytes, isBatchIntact } from '@odradek/protocol';
+
+export const NO_RECORDS: readonly Buffer[] = [];
+
+export function byteLengthOf(buffers: readonly Uint8Array[]): number {
+  let bytes = 0;
+  for (const buffer of buffers) bytes += buffer.length;
+  return bytes;
+}
+
+/** Whether the buffer holds whole batches only, each with the right CRC. */
+export function areBatchesIntact(buffer: Buffer): boolean {
+  for (let position = 0; position < buffer.length; position += batchSizeBytes(buffer, position)) {
+    if (buffer.length - position < BATCH_HEADER_BYTES || !isBatchIntact(buffer, position)) return false;
+  }
+  return true;
+}
+
+/** Whether a read stopped short of `upToOffset`, at a size limit or at the end of a segment. */
+export function stopsShort(batches: readonly Buffer[], upToOffset: number): boolean {
+  const buffer = batches.at(-1);
+  if (!buffer) return false;
+  let lastOffset = -1;
+  for (let position = 0; position < buffer.length; position += batchSizeBytes(buffer, position)) {
+    lastOffset = batchLastOffset(buffer, position);
+  }
+  return lastOffset + 1 < upToOffset;
+}

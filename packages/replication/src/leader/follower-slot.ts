@@ -1,0 +1,86 @@
+import type { ReplicationContext } from '../context.ts';
+import type { HostedReplicas } from '../hosted-replicas.ts';
+import { findMismatch } from '../partition/divergence.ts';
+import type { Leadership } from '../partition/leadership.ts';
+import type { Partition, PartitionEvent, PartitionWatcher } from '../partition/partition.ts';
+import type { FollowerLink } from '../partition/remote-replica.ts';
+import type { Refusal, SlotAssignment, SlotPosition } from '../peer-messages.ts';
+
+export interface SlotOwner extends FollowerLink {
+  onSlotEvent(slot: FollowerSlot, event: PartitionEvent): void;
+}
+
+/** One partition of a follower's session, on the leader's side. */
+export class FollowerSlot implements PartitionWatcher {
+  readonly assignment: SlotAssignment;
+  /** Where the follower wants records from. Undefined once they are sent, until it asks again. */
+  position: SlotPosition | undefined;
+  /** Undefined until this broker has had the push that makes it leader at the slot's epoch. */
+  partition: Partition | undefined;
+  /** Owed to the follower. */
+  refusal: Refusal | undefined;
+  sentHighWatermark = -1;
+  sentLogStartOffset = -1;
+  readonly #owner: SlotOwner;
+  #leadership: Leadership | undefined;
+
+  constructor(owner: SlotOwner, assignment: SlotAssignment) {
+    this.#owner = owner;
+    this.assignment = assignment;
+  }
+
+  /** Whether the follower may be sent anything from the log. */
+  get isServed(): boolean {
+    return this.#leadership !== undefined && this.#leadership === this.partition?.leadership;
+  }
+
+  get hasRecordsToSend(): boolean {
+    return this.position !== undefined && this.position[1] < (this.partition?.log.logEndOffset ?? 0);
+  }
+
+  /** A follower that holds all that is committed is in the ISR or about to join, and is never held back. */
+  get isCatchingUp(): boolean {
+    return this.position !== undefined && this.position[1] < (this.partition?.highWatermark ?? 0);
+  }
+
+  onPartitionEvent(event: PartitionEvent): void {
+    this.#owner.onSlotEvent(this, event);
+  }
+
+  /** Returns false if the follower is ahead of this broker's metadata, and the slot must wait for a push. */
+  attach(context: ReplicationContext, replicas: HostedReplicas): boolean {
+    this.detach();
+    const { leaderEpoch } = this.assignment;
+    const partition = replicas.get(this.assignment);
+    const leadership = partition?.leadership;
+    if (leadership?.leaderEpoch === leaderEpoch && leadership.follower(this.#owner.brokerId)) {
+      this.partition = partition;
+      this.#leadership = leadership;
+      partition?.watch(this);
+      if (this.position) this.moveTo(this.position);
+      return true;
+    }
+    const isFenced = (context.metadataCache.partition(this.assignment)?.leaderEpoch ?? -1) > leaderEpoch;
+    if (isFenced) this.refuse({ kind: 'fenced' });
+    return isFenced;
+  }
+
+  detach(): void {
+    this.partition?.unwatch(this);
+    this.partition = undefined;
+    this.#leadership = undefined;
+  }
+
+  moveTo(position: SlotPosition): void {
+    this.position = position;
+    if (!this.partition || !this.isServed) return;
+    const mismatch = findMismatch(this.partition.log, position[1], position[2]);
+    if (mismatch) this.refuse(mismatch);
+    else this.partition.recordFollowerFetch(this.#owner, position);
+  }
+
+  refuse(refusal: Refusal): void {
+    this.refusal = refusal;
+    this.position = undefined;
+  }
+}

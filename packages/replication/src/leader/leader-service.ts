@@ -1,0 +1,88 @@
+import type { TopicPartition } from '@odradek/metadata';
+import { NetworkError } from '@odradek/platform';
+import { dial, type RpcConnection, RpcError } from '@odradek/rpc';
+import type { ReplicationContext } from '../context.ts';
+import type { HostedReplicas } from '../hosted-replicas.ts';
+import { DescribeHighWatermarks } from '../peer-messages.ts';
+import { Throttle } from '../throttle.ts';
+import { FollowerSession } from './follower-session.ts';
+
+const QUERY_TIMEOUT_MS = 1000;
+
+/** Serves the connections that other brokers make to the replication listener. */
+export class LeaderService {
+  readonly #context: ReplicationContext;
+  readonly #replicas: HostedReplicas;
+  readonly #throttle: Throttle;
+  readonly #sessions = new Set<FollowerSession>();
+
+  constructor(context: ReplicationContext, replicas: HostedReplicas) {
+    this.#context = context;
+    this.#replicas = replicas;
+    this.#throttle = new Throttle(context.platform.clock, () => context.settings.leaderThrottleBytesPerSecond);
+  }
+
+  serve(connection: RpcConnection): void {
+    const session = new FollowerSession(this.#context, this.#replicas, this.#throttle, connection);
+    this.#sessions.add(session);
+    connection.onClose(() => this.#sessions.delete(session));
+    connection.handle(DescribeHighWatermarks, (partitions) => this.#localHighWatermarks(partitions));
+  }
+
+  onMetadataApplied(): void {
+    const { metadataCache } = this.#context;
+    for (const session of this.#sessions) {
+      // A host that died silently never closes its connections.
+      const isSuperseded = (metadataCache.broker(session.brokerId)?.epoch ?? -1) > session.brokerEpoch;
+      if (isSuperseded && session.brokerEpoch >= 0) session.close();
+      else session.attachEarlySlots();
+    }
+  }
+
+  /** Asks each partition's leader, wherever it is. Undefined where none answers. */
+  async highWatermarks(partitions: readonly TopicPartition[]): Promise<(number | undefined)[]> {
+    const byLeader = new Map<number, TopicPartition[]>();
+    for (const each of partitions) {
+      const leader = this.#context.metadataCache.topic(each.topic)?.partitions[each.partition]?.leader ?? -1;
+      const led = byLeader.get(leader) ?? [];
+      led.push(each);
+      byLeader.set(leader, led);
+    }
+    const found = new Map<TopicPartition, number | undefined>();
+    await Promise.all(
+      Array.from(byLeader, async ([leader, led]) => {
+        const offsets = await this.#ask(leader, led);
+        led.forEach((each, index) => found.set(each, offsets[index] ?? undefined));
+      }),
+    );
+    return partitions.map((each) => found.get(each));
+  }
+
+  close(): void {
+    for (const session of this.#sessions) session.close();
+  }
+
+  #localHighWatermarks(partitions: readonly TopicPartition[]): (number | null)[] {
+    return partitions.map(
+      ({ topic, partition }) => this.#replicas.find(topic, partition)?.leadership?.log.highWatermark ?? null,
+    );
+  }
+
+  async #ask(brokerId: number, partitions: readonly TopicPartition[]): Promise<readonly (number | null)[]> {
+    const { platform, credentials, metadataCache } = this.#context;
+    if (brokerId === this.#context.brokerId) return this.#localHighWatermarks(partitions);
+    const address = metadataCache.broker(brokerId)?.replicationEndpoint;
+    if (!address) return [];
+    let connection: RpcConnection | undefined;
+    try {
+      connection = await dial(platform, { address, credentials, brokerId, timeoutMs: QUERY_TIMEOUT_MS });
+      const names = partitions.map(({ topic, partition }) => ({ topic, partition }));
+      return await connection.request(DescribeHighWatermarks, names, QUERY_TIMEOUT_MS);
+    } catch (error) {
+      if (error instanceof RpcError || error instanceof NetworkError) return [];
+      throw error;
+    } finally {
+      connection?.close();
+    }
+  }
+}

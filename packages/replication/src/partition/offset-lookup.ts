@@ -1,0 +1,42 @@
+import { ErrorCode, KafkaError } from '@odradek/protocol';
+import type { TimestampedOffset } from '@odradek/storage';
+import { NO_EPOCH } from './divergence.ts';
+import type { Partition } from './partition.ts';
+
+const LATEST = -1;
+const EARLIEST = -2;
+const MAX_TIMESTAMP = -3;
+const NO_TIMESTAMP = -1;
+
+/** Answers ListOffsets from what consumers can see. Undefined if no record matches. Throws KafkaError. */
+export async function offsetForTimestamp(
+  partition: Partition,
+  timestamp: number,
+): Promise<TimestampedOffset | undefined> {
+  const { log } = partition;
+  if (timestamp === EARLIEST) {
+    const offset = log.logStartOffset;
+    return { timestamp: NO_TIMESTAMP, offset, leaderEpoch: log.epochForOffset(offset) ?? NO_EPOCH };
+  }
+  if (timestamp === LATEST) {
+    requireCurrentHighWatermark(partition);
+    return { timestamp: NO_TIMESTAMP, offset: log.highWatermark, leaderEpoch: partition.leaderEpoch };
+  }
+  const found = await (timestamp === MAX_TIMESTAMP
+    ? log.offsetOfMaxTimestamp()
+    : log.offsetForTimestamp(timestamp));
+  partition.requireLeadership();
+  if (found && found.offset < partition.highWatermark) return found;
+  requireCurrentHighWatermark(partition);
+  return undefined;
+}
+
+/** The previous leader may have shown a higher end offset, and none may be seen to fall (KIP-207). */
+function requireCurrentHighWatermark(partition: Partition): void {
+  if (partition.highWatermark < partition.requireLeadership().takeoverOffset) {
+    throw new KafkaError(
+      ErrorCode.OFFSET_NOT_AVAILABLE,
+      `The new leader of ${partition.name} has not yet heard from its followers`,
+    );
+  }
+}

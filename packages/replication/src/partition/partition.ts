@@ -1,0 +1,249 @@
+import assert from 'node:assert/strict';
+import { effectiveMinIsr, type IsrChange, type PartitionState } from '@odradek/metadata';
+import { ErrorCode, KafkaError } from '@odradek/protocol';
+import type { AppendResult, Log } from '@odradek/storage';
+import type { ReplicationContext } from '../context.ts';
+import type { SlotPosition } from '../peer-messages.ts';
+import { DelayedOperation } from './delayed-operation.ts';
+import type { HostedTopic } from './hosted-topic.ts';
+import { nextHighWatermark } from './isr-decisions.ts';
+import { Leadership } from './leadership.ts';
+import { type OffsetWaiter, OffsetWaiters } from './offset-waiters.ts';
+import type { FollowerLink } from './remote-replica.ts';
+
+export const ACKS_ALL = -1;
+
+/** How far an offset has come: into the leader's file, below the high watermark, or out of every live log. */
+export type Milestone = 'written' | 'committed' | 'deleted';
+
+export type PartitionEvent = 'appended' | 'committed' | 'log-start-moved' | 'leadership-changed';
+
+export interface PartitionWatcher {
+  /** Called in the middle of the change: it may only take note. */
+  onPartitionEvent(event: PartitionEvent): void;
+}
+
+/** Carries a leader's ISR changes to the controller. */
+export interface IsrKeeper {
+  /** The partition has followers that may fall behind or catch up. */
+  watch(partition: Partition): void;
+  submit(partition: Partition, change: IsrChange): void;
+  /** The controller has just turned an expansion down. */
+  isHeldBack(partition: Partition): boolean;
+}
+
+/** This broker's replica of a partition. As leader it takes appends and moves the high watermark. */
+export class Partition {
+  readonly topic: string;
+  readonly topicId: string;
+  readonly partition: number;
+  readonly hostedTopic: HostedTopic;
+  /** As last pushed. A leader may know a newer ISR: see `leadership`. */
+  state: PartitionState;
+  /** The copy that is being made in another log directory. */
+  futureLog: Log | undefined;
+  isLeaderThrottled = false;
+  isFollowerThrottled = false;
+  readonly #context: ReplicationContext;
+  readonly #isrKeeper: IsrKeeper;
+  #log: Log;
+  #leadership: Leadership | undefined;
+  // Most partitions are idle, so these are made on first use.
+  #watchers: Set<PartitionWatcher> | undefined;
+  #waiters: Record<Milestone, OffsetWaiters> | undefined;
+
+  constructor(
+    context: ReplicationContext,
+    isrKeeper: IsrKeeper,
+    hostedTopic: HostedTopic,
+    log: Log,
+    state: PartitionState,
+  ) {
+    this.#context = context;
+    this.#isrKeeper = isrKeeper;
+    this.#log = log;
+    this.hostedTopic = hostedTopic;
+    this.topic = hostedTopic.name;
+    this.topicId = hostedTopic.id;
+    this.partition = state.partition;
+    this.state = state;
+    this.#adoptLog(log);
+  }
+
+  get name(): string {
+    return `${this.topic}-${this.partition}`;
+  }
+
+  /** Do not keep it: a move between directories replaces it. */
+  get log(): Log {
+    return this.#log;
+  }
+
+  get leaderEpoch(): number {
+    return this.state.leaderEpoch;
+  }
+
+  get highWatermark(): number {
+    return this.#log.highWatermark;
+  }
+
+  /** Undefined unless this broker leads. Each leader epoch has its own. */
+  get leadership(): Leadership | undefined {
+    return this.#leadership;
+  }
+
+  configure(): void {
+    const { logConfig, throttledLeaders, throttledFollowers } = this.hostedTopic;
+    this.#log.configure(logConfig);
+    this.isLeaderThrottled = throttledLeaders(this.partition, this.#context.brokerId);
+    this.isFollowerThrottled = throttledFollowers(this.partition, this.#context.brokerId);
+  }
+
+  /** Takes up the leader epoch of `state`. Requests that wait carry over, as the log has lost nothing. */
+  makeLeader(): void {
+    this.#log.assignEpoch(this.leaderEpoch);
+    this.#leadership = new Leadership(this.#context, this.#log, this.state, this.#leadership);
+    this.#emit('leadership-changed');
+    this.refreshLeadership();
+  }
+
+  /** Follows a push that left the leader epoch alone: the ISR, min.insync.replicas or the live brokers changed. */
+  refreshLeadership(): void {
+    const leadership = this.#leadership;
+    const topic = this.#context.metadataCache.topicById(this.topicId);
+    if (!leadership || !topic) return;
+    leadership.setReplicas(this.state.replicas);
+    leadership.adoptIsr(this.state);
+    leadership.minIsr = effectiveMinIsr(this.#context.metadataCache, topic, this.state);
+    this.#isrKeeper.watch(this);
+    this.advance();
+  }
+
+  /** Stops leading, and ends every request that waits here. */
+  resign(errorCode: number = ErrorCode.NOT_LEADER_OR_FOLLOWER): void {
+    if (!this.#leadership) return;
+    this.#leadership = undefined;
+    for (const waiters of Object.values(this.#waiters ?? {})) waiters.settleUpTo(Infinity, errorCode);
+    this.#emit('leadership-changed');
+  }
+
+  /** Switches to the finished copy in another directory. */
+  replaceLog(log: Log): void {
+    this.futureLog = undefined;
+    this.#adoptLog(log);
+    if (!this.#leadership) return;
+    this.#leadership.log = log;
+    log.assignEpoch(this.leaderEpoch);
+    this.advance();
+  }
+
+  /** Throws KafkaError. Nothing is acknowledged yet: wait for a milestone. */
+  append(batch: Buffer, acks: number): AppendResult {
+    const leadership = this.requireLeadership();
+    if (acks === ACKS_ALL && leadership.isr.length < leadership.minIsr) {
+      throw new KafkaError(
+        ErrorCode.NOT_ENOUGH_REPLICAS,
+        `The ISR of ${this.name} is [${leadership.isr.join(',')}], and min.insync.replicas is ${leadership.minIsr}`,
+      );
+    }
+    const result = this.#log.appendAsLeader(batch, leadership.leaderEpoch);
+    if (result.duplicate) return result;
+    this.hostedTopic.bytesIn += batch.length;
+    this.hostedTopic.messagesIn += result.lastOffset - result.baseOffset + 1;
+    if (leadership.followers.length > 0) {
+      for (const follower of leadership.followers) follower.recordLeaderAppend(result.baseOffset);
+      this.#isrKeeper.watch(this);
+      this.#emit('appended');
+    }
+    return result;
+  }
+
+  /** Resolves with NONE once the high watermark has reached `endOffset`, or else with Kafka's error code. */
+  async awaitCommitted(endOffset: number, timeoutMs: number): Promise<number> {
+    const operation = new DelayedOperation(this.#context.platform.clock);
+    let outcome: number = ErrorCode.NONE;
+    operation.add(this, 'committed', endOffset, (errorCode) => (outcome = errorCode));
+    await operation.complete(timeoutMs, undefined);
+    return outcome;
+  }
+
+  /** Moves the log start. Throws KafkaError. */
+  deleteRecordsBefore(offset: number): void {
+    this.requireLeadership();
+    if (!this.hostedTopic.logConfig.cleanupPolicy.includes('delete')) {
+      throw new KafkaError(ErrorCode.POLICY_VIOLATION, `The cleanup policy of ${this.topic} forbids deletion`);
+    }
+    if (offset < 0) throw new KafkaError(ErrorCode.OFFSET_OUT_OF_RANGE, `Offset ${offset} is negative`);
+    this.#log.advanceLogStartOffset(offset);
+    this.#emit('log-start-moved');
+  }
+
+  /** The position has been checked against the log: a diverged follower makes no progress. */
+  recordFollowerFetch(link: FollowerLink, position: SlotPosition): void {
+    this.#leadership?.follower(link.brokerId)?.recordFetch(link, position, this.#log.logEndOffset);
+    this.advance(link.fetchedAtMs);
+  }
+
+  /** Does all that the leader's knowledge now allows: expands the ISR, commits, and answers those who wait. */
+  advance(nowMs = this.#context.platform.clock.monotonicMs()): void {
+    const leadership = this.#leadership;
+    if (!leadership) return;
+    const expansion = this.#isrKeeper.isHeldBack(this) ? undefined : leadership.proposeExpansion(nowMs);
+    if (expansion) this.#isrKeeper.submit(this, expansion);
+    const highWatermark = nextHighWatermark(leadership, nowMs);
+    const hasRisen = highWatermark > this.#log.highWatermark;
+    if (hasRisen) this.#log.highWatermark = highWatermark;
+    this.#settleWaiters(leadership);
+    if (hasRisen) this.#emit('committed');
+  }
+
+  requireLeadership(): Leadership {
+    if (this.#leadership) return this.#leadership;
+    throw new KafkaError(ErrorCode.NOT_LEADER_OR_FOLLOWER, `This broker does not lead ${this.name}`);
+  }
+
+  addWaiter(milestone: Milestone, waiter: OffsetWaiter): void {
+    if (!this.#leadership) return waiter.settle(ErrorCode.NOT_LEADER_OR_FOLLOWER);
+    this.#waiters ??= {
+      written: new OffsetWaiters(),
+      committed: new OffsetWaiters(),
+      deleted: new OffsetWaiters(),
+    };
+    this.#waiters[milestone].add(waiter);
+    this.#settleWaiters(this.#leadership);
+  }
+
+  removeWaiter(milestone: Milestone, waiter: OffsetWaiter): void {
+    this.#waiters?.[milestone].remove(waiter);
+  }
+
+  watch(watcher: PartitionWatcher): void {
+    (this.#watchers ??= new Set()).add(watcher);
+  }
+
+  unwatch(watcher: PartitionWatcher): void {
+    this.#watchers?.delete(watcher);
+  }
+
+  #adoptLog(log: Log): void {
+    assert(log.topicId === this.topicId && log.partition === this.partition);
+    this.#log = log;
+    this.configure();
+    log.onWritten(() => this.advance());
+  }
+
+  #settleWaiters(leadership: Leadership): void {
+    if (!this.#waiters) return;
+    const { written, committed, deleted } = this.#waiters;
+    written.settleUpTo(this.#log.writtenEndOffset, ErrorCode.NONE);
+    committed.settleUpTo(this.#log.highWatermark, ErrorCode.NONE);
+    if (leadership.isr.length < leadership.minIsr) {
+      committed.settleUpTo(Infinity, ErrorCode.NOT_ENOUGH_REPLICAS_AFTER_APPEND);
+    }
+    if (!deleted.isEmpty) deleted.settleUpTo(leadership.lowWatermark, ErrorCode.NONE);
+  }
+
+  #emit(event: PartitionEvent): void {
+    if (this.#watchers) for (const watcher of this.#watchers) watcher.onPartitionEvent(event);
+  }
+}

@@ -1,0 +1,63 @@
+import { NO_BROKER_EPOCH, type ReplicationContext } from '../context.ts';
+import type { SlotPosition } from '../peer-messages.ts';
+import { caughtUpTimeAfterFetch, type FollowerView, UNKNOWN_OFFSET } from './isr-decisions.ts';
+
+/** The session through which a follower fetches. */
+export interface FollowerLink {
+  readonly brokerId: number;
+  readonly brokerEpoch: number;
+  readonly isOpen: boolean;
+  /** Each fetch counts for every partition of the session, named in it or not. */
+  readonly fetchedAtMs: number;
+}
+
+/** What a leader knows of one follower, in one leader epoch. */
+export class RemoteReplica implements FollowerView {
+  readonly brokerId: number;
+  endOffset = UNKNOWN_OFFSET;
+  logStartOffset = UNKNOWN_OFFSET;
+  caughtUpAtMs = -Infinity;
+  fetchedAtMs = -Infinity;
+  leaderEndOffsetAtFetch = Infinity;
+  readonly #context: ReplicationContext;
+  #link: FollowerLink | undefined;
+  #slot = -1;
+
+  constructor(context: ReplicationContext, brokerId: number) {
+    this.#context = context;
+    this.brokerId = brokerId;
+  }
+
+  get brokerEpoch(): number {
+    return this.#link?.brokerEpoch ?? NO_BROKER_EPOCH;
+  }
+
+  /** What an earlier registration of the broker fetched says nothing about its disk today (KIP-903). */
+  isEligible(nowMs: number): boolean {
+    const { metadataCache, settings } = this.#context;
+    const broker = metadataCache.broker(this.brokerId);
+    const link = this.#link;
+    if (!link?.isOpen || broker?.epoch !== link.brokerEpoch || broker.isShuttingDown) return false;
+    return nowMs - link.fetchedAtMs <= settings.replicaLagTimeMaxMs;
+  }
+
+  /** A position that was overtaken by one from a later session is ignored. */
+  recordFetch(link: FollowerLink, position: SlotPosition, leaderEndOffset: number): void {
+    const [slot, fetchOffset, , logStartOffset] = position;
+    if (link.brokerEpoch === this.brokerEpoch ? slot < this.#slot : link.brokerEpoch < this.brokerEpoch) return;
+    this.#link = link;
+    this.#slot = slot;
+    this.caughtUpAtMs = caughtUpTimeAfterFetch(this, fetchOffset, leaderEndOffset, link.fetchedAtMs);
+    this.endOffset = fetchOffset;
+    this.logStartOffset = logStartOffset;
+    this.fetchedAtMs = link.fetchedAtMs;
+    this.leaderEndOffsetAtFetch = leaderEndOffset;
+  }
+
+  /** An idle partition is left out of fetches, so its follower's credit for them is given here. */
+  recordLeaderAppend(previousEndOffset: number): void {
+    if (this.#link && this.endOffset === previousEndOffset) {
+      this.caughtUpAtMs = Math.max(this.caughtUpAtMs, this.#link.fetchedAtMs);
+    }
+  }
+}

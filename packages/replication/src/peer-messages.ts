@@ -1,0 +1,65 @@
+// Between a follower and a leader. A connection is one fetch session: the leader remembers what it was told,
+// and each side names only what has changed, so an idle partition costs nothing.
+import type { PartitionId, TopicPartition } from '@odradek/metadata';
+import { defineMethod } from '@odradek/rpc';
+import type { Mismatch } from './partition/divergence.ts';
+
+/**
+ * Stands for one partition at one leader epoch in one session. A follower never reuses a slot's number and
+ * counts upwards, so either side can tell a late message from a current one.
+ */
+export interface SlotAssignment extends PartitionId {
+  readonly slot: number;
+  readonly leaderEpoch: number;
+}
+
+/** Acknowledges all below `fetchOffset`, and asks for records once: none follow until the next position. */
+export type SlotPosition = readonly [
+  slot: number,
+  fetchOffset: number,
+  lastFetchedEpoch: number,
+  logStartOffset: number,
+];
+
+export interface ReplicaFetchRequest {
+  readonly positions: readonly SlotPosition[];
+  readonly added?: readonly SlotAssignment[];
+  readonly removed?: readonly number[];
+  /** Sent first, and again when it changes. */
+  readonly terms?: FetchTerms;
+}
+
+export interface FetchTerms {
+  readonly brokerEpoch: number;
+  readonly maxWaitMs: number;
+  readonly minBytes: number;
+  readonly partitionMaxBytes: number;
+  readonly responseMaxBytes: number;
+}
+
+export type SlotData = readonly [
+  slot: number,
+  highWatermark: number,
+  logStartOffset: number,
+  recordBytes: number,
+];
+
+export type Refusal = Mismatch | { readonly kind: 'fenced' | 'corrupt' | 'unreadable' };
+
+export interface ReplicaFetchResponse {
+  readonly data: readonly SlotData[];
+  readonly refusals?: readonly (readonly [slot: number, refusal: Refusal])[];
+  /** The record batches of `data`, in its order. */
+  readonly payload: readonly Uint8Array[];
+}
+
+/** One at a time. The leader holds it until there is something to say. */
+export const ReplicaFetch = defineMethod<ReplicaFetchRequest, ReplicaFetchResponse>('ReplicaFetch');
+
+/** Asks the leader to answer the fetch that it holds, because the follower has changes to send. */
+export const InterruptFetch = defineMethod<null>('InterruptFetch');
+
+/** Null where the broker does not lead. */
+export const DescribeHighWatermarks = defineMethod<readonly TopicPartition[], readonly (number | null)[]>(
+  'DescribeHighWatermarks',
+);
