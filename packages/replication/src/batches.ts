@@ -1,17 +1,11 @@
-import { BATCH_HEADER_BYTES, batchLastOffset, batchSizeBytes, isBatchIntact } from '@odradek/protocol';
+import { batchLastOffset, batchSizeBytes, isBatchIntact } from '@odradek/protocol';
 
 export const NO_RECORDS: readonly Buffer[] = [];
-
-export function byteLengthOf(buffers: readonly Uint8Array[]): number {
-  let bytes = 0;
-  for (const buffer of buffers) bytes += buffer.length;
-  return bytes;
-}
 
 /** Whether the buffer holds whole batches only, each with the right CRC. */
 export function areBatchesIntact(buffer: Buffer): boolean {
   for (let position = 0; position < buffer.length; position += batchSizeBytes(buffer, position)) {
-    if (buffer.length - position < BATCH_HEADER_BYTES || !isBatchIntact(buffer, position)) return false;
+    if (!isBatchIntact(buffer, position)) return false;
   }
   return true;
 }

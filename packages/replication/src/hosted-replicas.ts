@@ -42,6 +42,10 @@ export class HostedReplicas {
     return this.topics().flatMap((topic) => [...topic.partitions.values()]);
   }
 
+  partitionsOf(topicId: string): Partition[] {
+    return [...(this.#topicsById.get(topicId)?.partitions.values() ?? [])];
+  }
+
   get({ topicId, partition }: PartitionId): Partition | undefined {
     return this.#topicsById.get(topicId)?.partitions.get(partition);
   }

@@ -1,6 +1,6 @@
-import { KafkaError } from '@odradek/protocol';
+import { KafkaError, totalBytes } from '@odradek/protocol';
 import { type RpcConnection, RpcError } from '@odradek/rpc';
-import { byteLengthOf, NO_RECORDS, stopsShort } from '../batches.ts';
+import { NO_RECORDS, stopsShort } from '../batches.ts';
 import { NO_BROKER_EPOCH, type ReplicationContext } from '../context.ts';
 import type { HostedReplicas } from '../hosted-replicas.ts';
 import { LongPoll } from '../long-poll.ts';
@@ -64,10 +64,6 @@ export class FollowerSession implements SlotOwner {
 
   get brokerEpoch(): number {
     return this.#terms?.brokerEpoch ?? NO_BROKER_EPOCH;
-  }
-
-  get isOpen(): boolean {
-    return this.#connection.isOpen;
   }
 
   close(): void {
@@ -141,7 +137,11 @@ export class FollowerSession implements SlotOwner {
     }
   }
 
-  #read(slot: FollowerSlot, reading: Reading, terms: FetchTerms): readonly Buffer[] | Promise<readonly Buffer[]> {
+  #read(
+    slot: FollowerSlot,
+    reading: Reading,
+    terms: FetchTerms,
+  ): readonly Buffer[] | Promise<readonly Buffer[]> {
     const { partition, position } = slot;
     if (!partition || !position || !slot.hasRecordsToSend) return NO_RECORDS;
     let maxBytes = Math.min(terms.partitionMaxBytes, terms.responseMaxBytes - reading.bytes);
@@ -176,7 +176,7 @@ export class FollowerSession implements SlotOwner {
     if (!partition) return;
     if (records.length > 0) {
       reading.records.set(slot, records);
-      reading.bytes += byteLengthOf(records);
+      reading.bytes += totalBytes(records);
       reading.isUrgent ||= reading.bytes < terms.minBytes && stopsShort(records, partition.log.logEndOffset);
     } else if (partition.log.logStartOffset > (slot.position?.[3] ?? Infinity)) {
       reading.isUrgent ||= partition.log.logStartOffset !== slot.sentLogStartOffset;
@@ -195,7 +195,7 @@ export class FollowerSession implements SlotOwner {
         slot.refusal = undefined;
       } else if (partition && slot.position) {
         const records = reading.records.get(slot) ?? NO_RECORDS;
-        const slotData = this.#send(slot, partition, byteLengthOf(records));
+        const slotData = this.#send(slot, partition, totalBytes(records));
         if (slotData) data.push(slotData);
         for (const buffer of records) payload.push(buffer);
       }

@@ -1,17 +1,16 @@
 import type { ReplicationContext } from '../context.ts';
 import type { HostedReplicas } from '../hosted-replicas.ts';
 import { findMismatch } from '../partition/divergence.ts';
-import type { Leadership } from '../partition/leadership.ts';
 import type { Partition, PartitionEvent, PartitionWatcher } from '../partition/partition.ts';
 import type { FollowerLink } from '../partition/remote-replica.ts';
 import type { Refusal, SlotAssignment, SlotPosition } from '../peer-messages.ts';
 
-export interface SlotOwner extends FollowerLink {
+export interface SlotOwner extends Omit<FollowerLink, 'isServed'> {
   onSlotEvent(slot: FollowerSlot, event: PartitionEvent): void;
 }
 
 /** One partition of a follower's session, on the leader's side. */
-export class FollowerSlot implements PartitionWatcher {
+export class FollowerSlot implements FollowerLink, PartitionWatcher {
   readonly assignment: SlotAssignment;
   /** Where the follower wants records from. Undefined once they are sent, until it asks again. */
   position: SlotPosition | undefined;
@@ -22,16 +21,26 @@ export class FollowerSlot implements PartitionWatcher {
   sentHighWatermark = -1;
   sentLogStartOffset = -1;
   readonly #owner: SlotOwner;
-  #leadership: Leadership | undefined;
 
   constructor(owner: SlotOwner, assignment: SlotAssignment) {
     this.#owner = owner;
     this.assignment = assignment;
   }
 
-  /** Whether the follower may be sent anything from the log. */
+  get brokerId(): number {
+    return this.#owner.brokerId;
+  }
+
+  get brokerEpoch(): number {
+    return this.#owner.brokerEpoch;
+  }
+
+  get fetchedAtMs(): number {
+    return this.#owner.fetchedAtMs;
+  }
+
   get isServed(): boolean {
-    return this.#leadership !== undefined && this.#leadership === this.partition?.leadership;
+    return this.partition !== undefined;
   }
 
   get hasRecordsToSend(): boolean {
@@ -53,9 +62,8 @@ export class FollowerSlot implements PartitionWatcher {
     const { leaderEpoch } = this.assignment;
     const partition = replicas.get(this.assignment);
     const leadership = partition?.leadership;
-    if (leadership?.leaderEpoch === leaderEpoch && leadership.follower(this.#owner.brokerId)) {
+    if (leadership?.leaderEpoch === leaderEpoch && leadership.follower(this.brokerId)) {
       this.partition = partition;
-      this.#leadership = leadership;
       partition?.watch(this);
       if (this.position) this.moveTo(this.position);
       return true;
@@ -68,15 +76,14 @@ export class FollowerSlot implements PartitionWatcher {
   detach(): void {
     this.partition?.unwatch(this);
     this.partition = undefined;
-    this.#leadership = undefined;
   }
 
   moveTo(position: SlotPosition): void {
     this.position = position;
-    if (!this.partition || !this.isServed) return;
+    if (!this.partition) return;
     const mismatch = findMismatch(this.partition.log, position[1], position[2]);
     if (mismatch) this.refuse(mismatch);
-    else this.partition.recordFollowerFetch(this.#owner, position);
+    else this.partition.recordFollowerFetch(this, position);
   }
 
   refuse(refusal: Refusal): void {

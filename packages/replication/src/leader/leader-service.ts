@@ -19,7 +19,10 @@ export class LeaderService {
   constructor(context: ReplicationContext, replicas: HostedReplicas) {
     this.#context = context;
     this.#replicas = replicas;
-    this.#throttle = new Throttle(context.platform.clock, () => context.settings.leaderThrottleBytesPerSecond);
+    this.#throttle = new Throttle(
+      context.platform.clock,
+      () => context.settings.leaderThrottleBytesPerSecond,
+    );
   }
 
   serve(connection: RpcConnection): void {

@@ -1,4 +1,9 @@
-import { AlterPartition, type ControllerChannel, type IsrChange, type IsrChangeResult } from '@odradek/metadata';
+import {
+  AlterPartition,
+  type ControllerChannel,
+  type IsrChange,
+  type IsrChangeResult,
+} from '@odradek/metadata';
 import { messageOf, sleep, type Timer } from '@odradek/platform';
 import { ErrorCode, errorName } from '@odradek/protocol';
 import type { ReplicationContext } from '../context.ts';
@@ -131,7 +136,9 @@ export class AlterPartitionManager implements IsrKeeper {
     const leadership = partition.requireLeadership();
     if (result.errorCode === ErrorCode.NONE) {
       const level = result.isr.length < leadership.isr.length ? 'warn' : 'debug';
-      logger[level](`The ISR of ${partition.name} goes from [${leadership.isr.join()}] to [${result.isr.join()}]`);
+      logger[level](
+        `The ISR of ${partition.name} goes from [${leadership.isr.join()}] to [${result.isr.join()}]`,
+      );
       leadership.adoptIsr(result);
     } else {
       logger.debug(`The ISR change of ${partition.name} failed: ${errorName(result.errorCode)}`);

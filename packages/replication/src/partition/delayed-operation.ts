@@ -1,4 +1,4 @@
-import { type Clock, type Timer } from '@odradek/platform';
+import type { Clock, Timer } from '@odradek/platform';
 import { ErrorCode } from '@odradek/protocol';
 import type { OffsetWaiter } from './offset-waiters.ts';
 import type { Milestone, Partition } from './partition.ts';
@@ -24,7 +24,12 @@ export class DelayedOperation {
   }
 
   /** `onSettled` gets NONE, or why the offset did not reach the milestone. It may be called at once. */
-  add(partition: Partition, milestone: Milestone, offset: number, onSettled: (errorCode: number) => void): void {
+  add(
+    partition: Partition,
+    milestone: Milestone,
+    offset: number,
+    onSettled: (errorCode: number) => void,
+  ): void {
     const wait: Wait = {
       partition,
       milestone,
@@ -50,7 +55,9 @@ export class DelayedOperation {
       this.#complete = () => resolve(result);
       // A local write always ends, and as in Kafka the timeout does not apply to it.
       if (this.#waits.every((wait) => wait.milestone === 'written')) return;
-      this.#timer = this.#clock.schedule(Math.min(Math.max(timeoutMs, 0), MAX_TIMER_MS), () => this.#expire());
+      this.#timer = this.#clock.schedule(Math.min(Math.max(timeoutMs, 0), MAX_TIMER_MS), () =>
+        this.#expire(),
+      );
     });
   }
 

@@ -22,7 +22,12 @@ export class Leadership implements LeaderView {
   readonly #context: ReplicationContext;
   #partitionEpoch: number;
 
-  constructor(context: ReplicationContext, log: Log, state: PartitionState, previous: Leadership | undefined) {
+  constructor(
+    context: ReplicationContext,
+    log: Log,
+    state: PartitionState,
+    previous: Leadership | undefined,
+  ) {
     this.#context = context;
     this.log = log;
     this.leaderEpoch = state.leaderEpoch;

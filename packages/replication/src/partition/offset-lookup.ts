@@ -1,11 +1,9 @@
-import { ErrorCode, KafkaError } from '@odradek/protocol';
+import { ErrorCode, KafkaError, ListOffsetsTimestamp } from '@odradek/protocol';
 import type { TimestampedOffset } from '@odradek/storage';
 import { NO_EPOCH } from './divergence.ts';
 import type { Partition } from './partition.ts';
 
-const LATEST = -1;
-const EARLIEST = -2;
-const MAX_TIMESTAMP = -3;
+const { LATEST, EARLIEST, MAX_TIMESTAMP } = ListOffsetsTimestamp;
 const NO_TIMESTAMP = -1;
 
 /** Answers ListOffsets from what consumers can see. Undefined if no record matches. Throws KafkaError. */

@@ -171,7 +171,10 @@ export class Partition {
   deleteRecordsBefore(offset: number): void {
     this.requireLeadership();
     if (!this.hostedTopic.logConfig.cleanupPolicy.includes('delete')) {
-      throw new KafkaError(ErrorCode.POLICY_VIOLATION, `The cleanup policy of ${this.topic} forbids deletion`);
+      throw new KafkaError(
+        ErrorCode.POLICY_VIOLATION,
+        `The cleanup policy of ${this.topic} forbids deletion`,
+      );
     }
     if (offset < 0) throw new KafkaError(ErrorCode.OFFSET_OUT_OF_RANGE, `Offset ${offset} is negative`);
     this.#log.advanceLogStartOffset(offset);

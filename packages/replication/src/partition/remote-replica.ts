@@ -2,11 +2,12 @@ import { NO_BROKER_EPOCH, type ReplicationContext } from '../context.ts';
 import type { SlotPosition } from '../peer-messages.ts';
 import { caughtUpTimeAfterFetch, type FollowerView, UNKNOWN_OFFSET } from './isr-decisions.ts';
 
-/** The session through which a follower fetches. */
+/** The slot, in a follower's session, through which it fetches the partition. */
 export interface FollowerLink {
   readonly brokerId: number;
   readonly brokerEpoch: number;
-  readonly isOpen: boolean;
+  /** False once the follower has dropped the partition or hung up. */
+  readonly isServed: boolean;
   /** Each fetch counts for every partition of the session, named in it or not. */
   readonly fetchedAtMs: number;
 }
@@ -37,14 +38,17 @@ export class RemoteReplica implements FollowerView {
     const { metadataCache, settings } = this.#context;
     const broker = metadataCache.broker(this.brokerId);
     const link = this.#link;
-    if (!link?.isOpen || broker?.epoch !== link.brokerEpoch || broker.isShuttingDown) return false;
+    if (!link?.isServed || broker?.epoch !== link.brokerEpoch || broker.isShuttingDown) return false;
     return nowMs - link.fetchedAtMs <= settings.replicaLagTimeMaxMs;
   }
 
   /** A position that was overtaken by one from a later session is ignored. */
   recordFetch(link: FollowerLink, position: SlotPosition, leaderEndOffset: number): void {
     const [slot, fetchOffset, , logStartOffset] = position;
-    if (link.brokerEpoch === this.brokerEpoch ? slot < this.#slot : link.brokerEpoch < this.brokerEpoch) return;
+    if (link.brokerEpoch === this.brokerEpoch ? slot < this.#slot : link.brokerEpoch < this.brokerEpoch)
+      return;
+    // What a broker had before it restarted is no reason to hold the high watermark for it now.
+    if (this.#link && link.brokerEpoch !== this.brokerEpoch) this.caughtUpAtMs = this.fetchedAtMs = -Infinity;
     this.#link = link;
     this.#slot = slot;
     this.caughtUpAtMs = caughtUpTimeAfterFetch(this, fetchOffset, leaderEndOffset, link.fetchedAtMs);

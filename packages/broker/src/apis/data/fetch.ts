@@ -1,0 +1,64 @@
+// Fetch, versions 4 to 12, for consumers: followers use the replication listener. Only leaders serve it.
+import { FetchApi, IsolationLevel, type ResponseInput } from '@odradek/protocol';
+import type { FetchedPartition } from '@odradek/replication';
+import { defineHandler } from '../handler.ts';
+import { withoutStorageError } from './partition-errors.ts';
+
+const FIRST_VERSION_WITH_STORAGE_ERROR = 6;
+
+type TopicResponse = NonNullable<ResponseInput<typeof FetchApi>['responses']>[number];
+type PartitionResponse = NonNullable<TopicResponse['partitions']>[number];
+
+export const fetchHandler = defineHandler({
+  api: FetchApi,
+
+  async handle(request, { broker, connection, apiVersion }) {
+    const { sessionId, partitions } = await broker.fetchSessions.fetch(request, connection);
+    const responses: { topic: string; partitions: PartitionResponse[] }[] = [];
+    for (const fetched of partitions) {
+      const response = partitionResponse(fetched, request.isolationLevel, apiVersion);
+      const last = responses.at(-1);
+      if (last?.topic === fetched.topic) last.partitions.push(response);
+      else responses.push({ topic: fetched.topic, partitions: [response] });
+    }
+    return { sessionId, responses };
+  },
+
+  errorResponse({ topics, sessionEpoch }, errorCode) {
+    // An incremental fetch fails as a whole. Before version 7 only the partitions can carry an error.
+    const failedTopics = sessionEpoch > 0 ? [] : topics;
+    return {
+      errorCode,
+      responses: failedTopics.map(({ topic, partitions }) => ({
+        topic,
+        partitions: partitions.map(({ partition }) => ({
+          partitionIndex: partition,
+          errorCode,
+          highWatermark: -1,
+        })),
+      })),
+    };
+  },
+});
+
+function partitionResponse(
+  fetched: FetchedPartition,
+  isolationLevel: number,
+  apiVersion: number,
+): PartitionResponse {
+  const { errorCode, highWatermark, divergingEpoch } = fetched;
+  return {
+    partitionIndex: fetched.partition,
+    errorCode: apiVersion < FIRST_VERSION_WITH_STORAGE_ERROR ? withoutStorageError(errorCode) : errorCode,
+    highWatermark,
+    // With no transactions, all that is committed is stable.
+    lastStableOffset: highWatermark,
+    logStartOffset: fetched.logStartOffset,
+    divergingEpoch: divergingEpoch && {
+      epoch: divergingEpoch.leaderEpoch,
+      endOffset: divergingEpoch.endOffset,
+    },
+    abortedTransactions: isolationLevel === IsolationLevel.READ_COMMITTED ? [] : null,
+    records: fetched.records,
+  };
+}

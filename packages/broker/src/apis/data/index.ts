@@ -1,0 +1,18 @@
+import type { Handler } from '../handler.ts';
+import { alterReplicaLogDirsHandler } from './alter-replica-log-dirs.ts';
+import { deleteRecordsHandler } from './delete-records.ts';
+import { describeLogDirsHandler } from './describe-log-dirs.ts';
+import { fetchHandler } from './fetch.ts';
+import { listOffsetsHandler } from './list-offsets.ts';
+import { offsetForLeaderEpochHandler } from './offset-for-leader-epoch.ts';
+import { produceHandler } from './produce.ts';
+
+export const dataHandlers: readonly Handler[] = [
+  produceHandler,
+  fetchHandler,
+  listOffsetsHandler,
+  offsetForLeaderEpochHandler,
+  deleteRecordsHandler,
+  describeLogDirsHandler,
+  alterReplicaLogDirsHandler,
+];

@@ -1,0 +1,76 @@
+// ListOffsets, versions 1 to 7. With no transactions, both isolation levels end at the high watermark.
+import {
+  ErrorCode,
+  KafkaError,
+  ListOffsetsApi,
+  ListOffsetsTimestamp,
+  type RequestOf,
+} from '@odradek/protocol';
+import { offsetForTimestamp } from '@odradek/replication';
+import type { TimestampedOffset } from '@odradek/storage';
+import { defineHandler, type RequestContext } from '../handler.ts';
+import { kafkaErrorOf } from './partition-errors.ts';
+
+const FIRST_VERSION_WITH_OFFSET_NOT_AVAILABLE = 5;
+const FIRST_VERSION_WITH_MAX_TIMESTAMP = 7;
+
+type Topic = RequestOf<typeof ListOffsetsApi>['topics'][number];
+type Query = Topic['partitions'][number];
+type Answer = Partial<TimestampedOffset> & { readonly errorCode: number };
+
+export const listOffsetsHandler = defineHandler({
+  api: ListOffsetsApi,
+
+  async handle(request, context) {
+    const repeated = repeatedPartitions(request.topics);
+    const topics = [];
+    // One at a time, since a search by time reads from disk and may decompress.
+    for (const { name, partitions: queries } of request.topics) {
+      const partitions = [];
+      for (const query of queries) {
+        const { partitionIndex } = query;
+        const answer = repeated.has(`${name}:${partitionIndex}`)
+          ? { errorCode: ErrorCode.INVALID_REQUEST }
+          : await lookUp(name, query, context);
+        partitions.push({ partitionIndex, ...answer });
+      }
+      topics.push({ name, partitions });
+    }
+    return { topics };
+  },
+
+  errorResponse: ({ topics }, errorCode) => ({
+    topics: topics.map(({ name, partitions }) => ({
+      name,
+      partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })),
+    })),
+  }),
+});
+
+function repeatedPartitions(topics: readonly Topic[]): Set<string> {
+  const seen = new Set<string>();
+  const keys = topics.flatMap(({ name, partitions }) =>
+    partitions.map((each) => `${name}:${each.partitionIndex}`),
+  );
+  return new Set(keys.filter((key) => seen.has(key) || !seen.add(key)));
+}
+
+async function lookUp(topic: string, query: Query, { broker, apiVersion }: RequestContext): Promise<Answer> {
+  const { MAX_TIMESTAMP, EARLIEST } = ListOffsetsTimestamp;
+  try {
+    if (query.timestamp < (apiVersion < FIRST_VERSION_WITH_MAX_TIMESTAMP ? EARLIEST : MAX_TIMESTAMP)) {
+      throw new KafkaError(ErrorCode.UNSUPPORTED_VERSION);
+    }
+    const partition = broker.replicaManager.leaderPartition(
+      topic,
+      query.partitionIndex,
+      query.currentLeaderEpoch,
+    );
+    return { errorCode: ErrorCode.NONE, ...(await offsetForTimestamp(partition, query.timestamp)) };
+  } catch (thrown) {
+    const { code } = kafkaErrorOf(thrown);
+    const isTooNew =
+      code === ErrorCode.OFFSET_NOT_AVAILABLE && apiVersion < FIRST_VERSION_WITH_OFFSET_NOT_AVAILABLE;
+    return { errorCode: isTooNew ? ErrorCode.LEADER_NOT_AVAILABLE : code };
+  }
+}

@@ -1,0 +1,29 @@
+// OffsetForLeaderEpoch, versions 2 to 4. Consumers use it to notice truncation; followers learn that from a fetch.
+import { ErrorCode, OffsetForLeaderEpochApi } from '@odradek/protocol';
+import { defineHandler } from '../handler.ts';
+import { kafkaErrorOf } from './partition-errors.ts';
+
+export const offsetForLeaderEpochHandler = defineHandler({
+  api: OffsetForLeaderEpochApi,
+
+  handle: ({ topics }, { broker }) => ({
+    topics: topics.map(({ topic, partitions }) => ({
+      topic,
+      partitions: partitions.map(({ partition, currentLeaderEpoch, leaderEpoch }) => {
+        try {
+          const { log } = broker.replicaManager.leaderPartition(topic, partition, currentLeaderEpoch);
+          return { partition, errorCode: ErrorCode.NONE, ...log.endOffsetForEpoch(leaderEpoch) };
+        } catch (thrown) {
+          return { partition, errorCode: kafkaErrorOf(thrown).code };
+        }
+      }),
+    })),
+  }),
+
+  errorResponse: ({ topics }, errorCode) => ({
+    topics: topics.map(({ topic, partitions }) => ({
+      topic,
+      partitions: partitions.map(({ partition }) => ({ partition, errorCode })),
+    })),
+  }),
+});

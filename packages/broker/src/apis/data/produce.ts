@@ -1,0 +1,125 @@
+// Produce, versions 3 to 9. Versions 0 to 2 are advertised for old librdkafka's sake, and refused.
+import { isInternalTopic } from '@odradek/metadata';
+import {
+  BATCH_HEADER_BYTES,
+  batchCompression,
+  ErrorCode,
+  isBatchIntact,
+  isTransactionalBatch,
+  KafkaError,
+  ProduceApi,
+  type RequestOf,
+} from '@odradek/protocol';
+import { ACKS_ALL, DelayedOperation } from '@odradek/replication';
+import { CLOSE_CONNECTION, defineHandler, NO_RESPONSE, type Reply, type RequestContext } from '../handler.ts';
+import { kafkaErrorOf, withoutStorageError } from './partition-errors.ts';
+
+const FIRST_SERVED_VERSION = 3;
+const FIRST_VERSION_WITH_STORAGE_ERROR = 4;
+const FIRST_VERSION_WITH_ZSTD = 7;
+const NO_BYTES = Buffer.alloc(0);
+
+type Request = RequestOf<typeof ProduceApi>;
+type PartitionData = Request['topicData'][number]['partitionData'][number];
+
+interface PartitionResponse {
+  readonly index: number;
+  errorCode: number;
+  baseOffset: number;
+  logAppendTimeMs: number;
+  logStartOffset: number;
+  errorMessage: string | null;
+}
+
+export const produceHandler = defineHandler({
+  api: ProduceApi,
+  isPipelined: true,
+
+  handle(request, context) {
+    const { acks } = request;
+    if (context.apiVersion < FIRST_SERVED_VERSION) throw new KafkaError(ErrorCode.UNSUPPORTED_VERSION);
+    if (acks !== 0 && acks !== 1 && acks !== ACKS_ALL) throw new KafkaError(ErrorCode.INVALID_REQUIRED_ACKS);
+    const operation = new DelayedOperation(context.broker.platform.clock);
+    const responses = request.topicData.map(({ name, partitionData }) => ({
+      name,
+      partitionResponses: partitionData.map((data) => append(name, data, acks, operation, context)),
+    }));
+    if (acks !== 0) return operation.complete(request.timeoutMs, { responses });
+    // With no response to carry an error, only a closed connection makes the producer refresh its metadata.
+    const hasFailed = responses.some((topic) =>
+      topic.partitionResponses.some((each) => each.errorCode !== 0),
+    );
+    return hasFailed ? CLOSE_CONNECTION : NO_RESPONSE;
+  },
+
+  errorResponse({ acks, topicData }, errorCode): Reply<typeof ProduceApi> {
+    if (acks === 0) return CLOSE_CONNECTION;
+    return {
+      responses: topicData.map(({ name, partitionData }) => ({
+        name,
+        partitionResponses: partitionData.map(({ index }) => ({ ...unanswered(index), errorCode })),
+      })),
+    };
+  },
+});
+
+function unanswered(index: number): PartitionResponse {
+  return {
+    index,
+    errorCode: ErrorCode.NONE,
+    baseOffset: -1,
+    logAppendTimeMs: -1,
+    logStartOffset: -1,
+    errorMessage: null,
+  };
+}
+
+/** The response is filled in when the batch is as safe as `acks` asks, or has failed to become so. */
+function append(
+  topic: string,
+  { index, records }: PartitionData,
+  acks: number,
+  operation: DelayedOperation,
+  { broker, apiVersion }: RequestContext,
+): PartitionResponse {
+  const response = unanswered(index);
+  try {
+    if (isInternalTopic(topic)) {
+      throw new KafkaError(ErrorCode.INVALID_TOPIC_EXCEPTION, `Cannot append to internal topic ${topic}`);
+    }
+    const partition = broker.replicaManager.leaderPartition(topic, index);
+    const batch = records ?? NO_BYTES;
+    requireSupportedBatch(batch, apiVersion);
+    response.logStartOffset = partition.log.logStartOffset;
+    const { baseOffset, lastOffset, logAppendTimeMs } = partition.append(batch, acks);
+    if (acks === 0) return response;
+    operation.add(partition, acks === ACKS_ALL ? 'committed' : 'written', lastOffset + 1, (errorCode) => {
+      response.errorCode = errorAfterAppend(errorCode);
+      if (errorCode !== ErrorCode.NONE) return;
+      response.baseOffset = baseOffset;
+      response.logAppendTimeMs = logAppendTimeMs;
+    });
+  } catch (thrown) {
+    const { code, message } = kafkaErrorOf(thrown);
+    response.errorCode = apiVersion < FIRST_VERSION_WITH_STORAGE_ERROR ? withoutStorageError(code) : code;
+    response.errorMessage = message;
+  }
+  return response;
+}
+
+/** A damaged batch is left for the log to refuse, whatever its header seems to say. */
+function requireSupportedBatch(batch: Buffer, apiVersion: number): void {
+  if (batch.length < BATCH_HEADER_BYTES) return;
+  if (isTransactionalBatch(batch) && isBatchIntact(batch)) {
+    throw new KafkaError(ErrorCode.INVALID_TXN_STATE, 'This broker does not support transactions');
+  }
+  if (apiVersion < FIRST_VERSION_WITH_ZSTD && isBatchIntact(batch) && batchCompression(batch) === 'zstd') {
+    throw new KafkaError(ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, 'zstd needs Produce version 7 or later');
+  }
+}
+
+/** The next leader may have the batch, and clients read NOT_LEADER_OR_FOLLOWER as "not written". */
+function errorAfterAppend(errorCode: number): number {
+  const isUnknownFate = withoutStorageError(errorCode) === ErrorCode.NOT_LEADER_OR_FOLLOWER;
+  return isUnknownFate ? ErrorCode.REQUEST_TIMED_OUT : errorCode;
+}

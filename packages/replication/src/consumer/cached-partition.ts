@@ -1,0 +1,126 @@
+import { ErrorCode, type FetchApi, KafkaError, type RequestOf } from '@odradek/protocol';
+import type { EpochEnd } from '@odradek/storage';
+import { NO_RECORDS } from '../batches.ts';
+import { findMismatch } from '../partition/divergence.ts';
+import type { Partition, PartitionEvent, PartitionWatcher } from '../partition/partition.ts';
+import type { ReplicaManager } from '../replica-manager.ts';
+
+export type FetchRequest = RequestOf<typeof FetchApi>;
+export type PartitionRequest = FetchRequest['topics'][number]['partitions'][number];
+
+export interface FetchedPartition {
+  readonly topic: string;
+  readonly partition: number;
+  readonly errorCode: number;
+  /** Both are -1 beside an error. */
+  readonly highWatermark: number;
+  readonly logStartOffset: number;
+  readonly records: readonly Buffer[];
+  /** The reader's log differs from this one: where the epoch that they may share ends. */
+  readonly divergingEpoch?: EpochEnd;
+}
+
+/** One partition of a consumer's fetch session: what was last asked of it, and what was last answered. */
+export class CachedPartition implements PartitionWatcher {
+  readonly topic: string;
+  request: PartitionRequest;
+  readonly #onChange: (cached: CachedPartition) => void;
+  #partition: Partition | undefined;
+  #sentHighWatermark = -1;
+  #sentLogStartOffset = -1;
+
+  constructor(topic: string, request: PartitionRequest, onChange: (cached: CachedPartition) => void) {
+    this.topic = topic;
+    this.request = request;
+    this.#onChange = onChange;
+  }
+
+  /** Whether reading it again could give nothing new until the partition or the request changes. */
+  get isIdle(): boolean {
+    const log = this.#partition?.leadership?.log;
+    return (
+      log?.highWatermark === this.#sentHighWatermark &&
+      log.logStartOffset === this.#sentLogStartOffset &&
+      this.request.fetchOffset >= log.highWatermark
+    );
+  }
+
+  onPartitionEvent(event: PartitionEvent): void {
+    if (event === 'leadership-changed') this.release();
+    if (event !== 'appended') this.#onChange(this);
+  }
+
+  release(): void {
+    this.#partition?.unwatch(this);
+    this.#partition = undefined;
+  }
+
+  /** Synchronous unless the records must come from disk. Errors are part of the result. */
+  read(
+    replicas: ReplicaManager,
+    maxBytes: number,
+    isFirst: boolean,
+  ): FetchedPartition | Promise<FetchedPartition> {
+    try {
+      const { partition: index, currentLeaderEpoch } = this.request;
+      const partition = replicas.leaderPartition(this.topic, index, currentLeaderEpoch);
+      if (partition !== this.#partition) {
+        this.release();
+        partition.watch(this);
+        this.#partition = partition;
+      }
+      return this.#readLog(partition, Math.min(maxBytes, this.request.partitionMaxBytes), isFirst);
+    } catch (error) {
+      return this.#failure(error);
+    }
+  }
+
+  /** Returns whether the result tells the consumer anything that it has not been told. */
+  markSent({ errorCode, records, highWatermark, logStartOffset, divergingEpoch }: FetchedPartition): boolean {
+    const hasMoved = highWatermark !== this.#sentHighWatermark || logStartOffset !== this.#sentLogStartOffset;
+    // An error or a divergence is repeated until the consumer acts on it.
+    this.#sentHighWatermark = divergingEpoch ? -1 : highWatermark;
+    this.#sentLogStartOffset = logStartOffset;
+    const hostedTopic = this.#partition?.hostedTopic;
+    if (hostedTopic) for (const buffer of records) hostedTopic.bytesOut += buffer.length;
+    return hasMoved || records.length > 0 || errorCode !== ErrorCode.NONE || divergingEpoch !== undefined;
+  }
+
+  #readLog(
+    partition: Partition,
+    maxBytes: number,
+    isFirst: boolean,
+  ): FetchedPartition | Promise<FetchedPartition> {
+    const { log } = partition;
+    const { highWatermark, logStartOffset } = log;
+    const { fetchOffset, lastFetchedEpoch } = this.request;
+    const result = (records: readonly Buffer[]): FetchedPartition => ({
+      topic: this.topic,
+      partition: partition.partition,
+      errorCode: ErrorCode.NONE,
+      highWatermark,
+      logStartOffset,
+      records,
+    });
+    const mismatch = findMismatch(log, fetchOffset, lastFetchedEpoch);
+    if (mismatch?.kind === 'out-of-range') throw new KafkaError(ErrorCode.OFFSET_OUT_OF_RANGE);
+    if (mismatch) return { ...result(NO_RECORDS), divergingEpoch: mismatch };
+    if (fetchOffset >= highWatermark || (maxBytes <= 0 && !isFirst)) return result(NO_RECORDS);
+    const read = log.read(fetchOffset, highWatermark, Math.max(maxBytes, 0), isFirst);
+    return read instanceof Promise
+      ? read.then(result, (error: unknown) => this.#failure(error))
+      : result(read);
+  }
+
+  #failure(error: unknown): FetchedPartition {
+    if (!(error instanceof KafkaError)) throw error;
+    return {
+      topic: this.topic,
+      partition: this.request.partition,
+      errorCode: error.code,
+      highWatermark: -1,
+      logStartOffset: -1,
+      records: NO_RECORDS,
+    };
+  }
+}

@@ -1,0 +1,111 @@
+import { ErrorCode, KafkaError, totalBytes } from '@odradek/protocol';
+import { stopsShort } from '../batches.ts';
+import type { LongPoll } from '../long-poll.ts';
+import type { ReplicaManager } from '../replica-manager.ts';
+import { CachedPartition, type FetchedPartition, type FetchRequest } from './cached-partition.ts';
+
+interface Reading {
+  readonly results: (readonly [CachedPartition, FetchedPartition])[];
+  bytes: number;
+  /** An error must be told at once, and a read that stopped short gains nothing by waiting. */
+  isUrgent: boolean;
+}
+
+/**
+ * The partitions that one consumer fetches (KIP-227). Partitions report their own changes, so a fetch reads
+ * only those with news. A fetch without a session uses one that lasts for that request.
+ */
+export class FetchSession {
+  size = 0;
+  readonly #replicas: ReplicaManager;
+  readonly #topics = new Map<string, Map<number, CachedPartition>>();
+  /** Those that were given records move to the back, so that a size limit starves none. */
+  readonly #changed = new Set<CachedPartition>();
+  #poll: LongPoll | undefined;
+
+  constructor(replicas: ReplicaManager) {
+    this.#replicas = replicas;
+  }
+
+  update({ topics, forgottenTopicsData }: Pick<FetchRequest, 'topics' | 'forgottenTopicsData'>): void {
+    for (const { topic, partitions } of topics) {
+      if (partitions.length === 0) continue;
+      const cachedTopic = this.#topics.get(topic) ?? new Map<number, CachedPartition>();
+      this.#topics.set(topic, cachedTopic);
+      for (const request of partitions) {
+        let cached = cachedTopic.get(request.partition);
+        if (!cached) {
+          cached = new CachedPartition(topic, request, this.#onChange);
+          cachedTopic.set(request.partition, cached);
+          this.size++;
+        }
+        cached.request = request;
+        this.#changed.add(cached);
+      }
+    }
+    for (const { topic, partitions } of forgottenTopicsData) {
+      for (const partition of partitions) this.#forget(topic, partition);
+    }
+  }
+
+  /** Gives the partitions with news: at first, all of them. Throws KafkaError if a later fetch overtakes it. */
+  async fetch(poll: LongPoll, minBytes: number, maxBytes: number): Promise<FetchedPartition[]> {
+    this.#poll?.finish();
+    this.#poll = poll;
+    for (;;) {
+      const reading: Reading = { results: [], bytes: 0, isUrgent: this.size === 0 };
+      for (const cached of this.#changed) {
+        const read = cached.read(this.#replicas, maxBytes - reading.bytes, reading.bytes === 0);
+        const result = read instanceof Promise ? await read : read;
+        this.#requireTurn(poll);
+        reading.results.push([cached, result]);
+        reading.bytes += totalBytes(result.records);
+        reading.isUrgent ||=
+          result.errorCode !== ErrorCode.NONE ||
+          result.divergingEpoch !== undefined ||
+          (reading.bytes < minBytes && stopsShort(result.records, result.highWatermark));
+      }
+      if (poll.isOver || reading.isUrgent || reading.bytes >= minBytes) return this.#answer(reading);
+      await poll.wait(reading.bytes > 0);
+      this.#requireTurn(poll);
+    }
+  }
+
+  close(): void {
+    for (const topic of this.#topics.values()) for (const cached of topic.values()) cached.release();
+    this.#poll?.finish();
+    this.#poll = undefined;
+  }
+
+  readonly #onChange = (cached: CachedPartition): void => {
+    this.#changed.add(cached);
+    this.#poll?.wake();
+  };
+
+  #requireTurn(poll: LongPoll): void {
+    if (this.#poll !== poll) throw new KafkaError(ErrorCode.FETCH_SESSION_ID_NOT_FOUND);
+  }
+
+  #answer({ results }: Reading): FetchedPartition[] {
+    this.#poll = undefined;
+    const news: FetchedPartition[] = [];
+    for (const [cached, result] of results) {
+      if (cached.markSent(result)) news.push(result);
+      const { isIdle } = cached;
+      if (isIdle || result.records.length > 0) this.#changed.delete(cached);
+      if (!isIdle) this.#changed.add(cached);
+    }
+    return news;
+  }
+
+  #forget(topic: string, partition: number): void {
+    const cachedTopic = this.#topics.get(topic);
+    const cached = cachedTopic?.get(partition);
+    if (!cachedTopic || !cached) return;
+    cached.release();
+    this.#changed.delete(cached);
+    cachedTopic.delete(partition);
+    if (cachedTopic.size === 0) this.#topics.delete(topic);
+    this.size--;
+  }
+}

@@ -1,0 +1,44 @@
+import type { ReplicaReport, TopicPartition } from '@odradek/metadata';
+import type { FetcherManagerDescription } from './fetcher/abstract-fetcher-manager.ts';
+import type { Partition } from './partition/partition.ts';
+
+export interface ReplicaDescription extends TopicPartition {
+  readonly role: 'leader' | 'follower';
+  readonly leader: number;
+  readonly leaderEpoch: number;
+  readonly isr: readonly number[];
+  readonly logStartOffset: number;
+  readonly highWatermark: number;
+  readonly logEndOffset: number;
+  readonly sizeBytes: number;
+  readonly directory: string;
+  readonly futureDirectory?: string;
+  /** On the leader. An end offset is -1 until the follower has fetched. */
+  readonly followers?: readonly { readonly brokerId: number; readonly endOffset: number }[];
+}
+
+/** This package's part of the broker's JSON view. */
+export interface ReplicationDescription extends ReplicaReport {
+  readonly replicas: readonly ReplicaDescription[];
+  readonly replicaFetcherManager: FetcherManagerDescription;
+  readonly replicaAlterLogDirsManager: FetcherManagerDescription;
+}
+
+export function describeReplica(replica: Partition): ReplicaDescription {
+  const { topic, partition, state, leadership, log } = replica;
+  return {
+    topic,
+    partition,
+    role: leadership ? 'leader' : 'follower',
+    leader: state.leader,
+    leaderEpoch: state.leaderEpoch,
+    isr: (leadership ?? state).isr,
+    logStartOffset: log.logStartOffset,
+    highWatermark: log.highWatermark,
+    logEndOffset: log.logEndOffset,
+    sizeBytes: log.sizeBytes,
+    directory: log.directory,
+    futureDirectory: replica.futureLog?.directory,
+    followers: leadership?.followers.map(({ brokerId, endOffset }) => ({ brokerId, endOffset })),
+  };
+}

@@ -1,0 +1,69 @@
+import type { LogManager } from '@odradek/storage';
+import type { ReplicationContext } from '../context.ts';
+import { NO_EPOCH } from '../partition/divergence.ts';
+import type { Partition } from '../partition/partition.ts';
+import { Throttle } from '../throttle.ts';
+import { AbstractFetcherManager } from './abstract-fetcher-manager.ts';
+import type { SourceBroker } from './abstract-fetcher-thread.ts';
+import { ReplicaAlterLogDirsThread } from './replica-alter-log-dirs-thread.ts';
+
+/**
+ * Moves replicas between this broker's log directories. The future log follows the current one as a follower
+ * would, whoever leads, and replaces it once their ends are equal.
+ */
+export class ReplicaAlterLogDirsManager extends AbstractFetcherManager<ReplicaAlterLogDirsThread> {
+  readonly #logManager: LogManager;
+  readonly #throttle: Throttle;
+  readonly #self: SourceBroker;
+
+  constructor(context: ReplicationContext, logManager: LogManager) {
+    super(context, 'ReplicaAlterLogDirsManager', 'ReplicaAlterLogDirs', context.settings.logDirMoverCount);
+    this.#logManager = logManager;
+    this.#throttle = new Throttle(context.platform.clock, () => context.settings.logDirMoveBytesPerSecond);
+    const { brokerId: id, incarnationId } = context.credentials;
+    this.#self = { id, incarnationId, replicationEndpoint: { host: '', port: 0 } };
+  }
+
+  override createFetcherThread(fetcherId: number, sourceBroker: SourceBroker): ReplicaAlterLogDirsThread {
+    return new ReplicaAlterLogDirsThread({
+      ...this.threadOptions(fetcherId, sourceBroker),
+      throttle: this.#throttle,
+      onCaughtUp: (partition) => this.#finishMove(partition),
+    });
+  }
+
+  /** A move to elsewhere is discarded, so naming the present directory cancels one. Throws KafkaError. */
+  move(partition: Partition, directory: string): void {
+    if (partition.futureLog && partition.futureLog.directory !== directory) {
+      this.stopMove(partition);
+      this.#logManager.abortFutureLog(partition.log);
+    }
+    if (partition.log.directory === directory) return;
+    if (!partition.futureLog) {
+      this.#logManager.createFutureLog(partition.log, directory);
+      this.context.platform.logger.info(`Moving ${partition.name} to ${directory}`);
+    }
+    this.resumeMove(partition);
+  }
+
+  /** Takes up a future log, if there is one: new, found at the start, or left by a failed attempt. */
+  resumeMove(partition: Partition): void {
+    partition.futureLog = this.#logManager.getFutureLog(partition.topicId, partition.partition);
+    if (!partition.futureLog) return;
+    this.addFetcherForPartitions(new Map([[partition, { sourceBroker: this.#self, leaderEpoch: NO_EPOCH }]]));
+  }
+
+  stopMove(partition: Partition): void {
+    if (!partition.futureLog) return;
+    this.removeFetcherForPartitions([partition]);
+    this.shutdownIdleFetcherThreads();
+    partition.futureLog = undefined;
+  }
+
+  #finishMove(partition: Partition): void {
+    const log = this.#logManager.replaceWithFutureLog(partition.log);
+    this.stopMove(partition);
+    partition.replaceLog(log);
+    this.context.platform.logger.info(`Moved ${partition.name} to ${log.directory}`);
+  }
+}

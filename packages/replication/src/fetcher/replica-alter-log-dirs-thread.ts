@@ -1,0 +1,97 @@
+import assert from 'node:assert/strict';
+import { nextTurn } from '@odradek/platform';
+import { KafkaError, totalBytes } from '@odradek/protocol';
+import type { Log } from '@odradek/storage';
+import { findMismatch, NO_EPOCH } from '../partition/divergence.ts';
+import type { Partition } from '../partition/partition.ts';
+import type { Throttle } from '../throttle.ts';
+import {
+  AbstractFetcherThread,
+  type FetcherThreadOptions,
+  type PartitionFetchState,
+} from './abstract-fetcher-thread.ts';
+
+/** More than producers can append in one turn, so that the copy gains on a busy log. */
+const CHUNK_BYTES = 4 * 1024 * 1024;
+const IDLE_PAUSE_MS = 100;
+
+export interface LogDirsThreadOptions extends FetcherThreadOptions {
+  readonly throttle: Throttle;
+  /** The copy has reached the end of the current log, and must take its place before anything else runs. */
+  readonly onCaughtUp: (partition: Partition) => void;
+}
+
+/**
+ * Copies current logs into future logs, one partition at a time. It is a task of the main thread, which owns
+ * both logs, and lets clients in after each chunk.
+ */
+export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
+  readonly #options: LogDirsThreadOptions;
+
+  constructor(options: LogDirsThreadOptions) {
+    super('ReplicaAlterLogDirsThread', options);
+    this.#options = options;
+  }
+
+  protected override async doWork(): Promise<void> {
+    const [state] = this.states.values();
+    if (!state) return this.pause(IDLE_PAUSE_MS);
+    const delayMs = this.#options.throttle.delayMs();
+    if (delayMs > 0) return this.pause(delayMs);
+    this.fetchRate.mark();
+    try {
+      await this.#copyChunk(state);
+    } catch (error) {
+      this.fail(state, error);
+    }
+    await nextTurn(this.context.platform.clock);
+  }
+
+  protected override logOf({ futureLog }: Partition): Log {
+    assert(futureLog, 'A partition that is being moved has a future log');
+    return futureLog;
+  }
+
+  protected override onPartitionAdded(state: PartitionFetchState): void {
+    this.#measureLag(state);
+  }
+
+  protected override onPartitionRemoved({ partition }: PartitionFetchState): void {
+    this.logger.debug(`No longer copying ${partition.name}`);
+  }
+
+  async #copyChunk(state: PartitionFetchState): Promise<void> {
+    const { partition } = state;
+    const { log } = partition;
+    const future = this.logOf(partition);
+    const mismatch = findMismatch(log, future.logEndOffset, future.lastBatchEpoch ?? NO_EPOCH);
+    if (mismatch) return this.reconcile(partition, mismatch);
+
+    const maxBytes = Math.min(CHUNK_BYTES, this.#options.throttle.burstBytes);
+    const read = log.read(future.logEndOffset, log.logEndOffset, maxBytes, true);
+    // The last chunk comes from the tail cache, so nothing is appended between its read and the switch.
+    const batches = read instanceof Promise ? await this.#unlessOvertaken(read, log, future) : read;
+    if (!this.isCurrent(state)) return;
+    if (batches.length > 0) future.appendAsFollower(batches);
+    future.writeNow();
+    future.highWatermark = log.highWatermark;
+    future.advanceLogStartOffset(Math.min(log.logStartOffset, future.highWatermark));
+    this.#options.throttle.record(totalBytes(batches));
+    this.#measureLag(state);
+    if (future.logEndOffset === log.logEndOffset) this.#options.onCaughtUp(partition);
+  }
+
+  /** Retention may remove what is being read. The next round then starts the copy over. */
+  async #unlessOvertaken(read: Promise<Buffer[]>, log: Log, future: Log): Promise<Buffer[]> {
+    try {
+      return await read;
+    } catch (error) {
+      if (error instanceof KafkaError && future.logEndOffset < log.logStartOffset) return [];
+      throw error;
+    }
+  }
+
+  #measureLag(state: PartitionFetchState): void {
+    state.lag = Math.max(state.partition.log.logEndOffset - this.logOf(state.partition).logEndOffset, 0);
+  }
+}

@@ -1,0 +1,59 @@
+import { asBuffer, messageOf, type Port, type ThreadPlatform } from '@odradek/platform';
+import { dial, type DialOptions, type RpcConnection, RpcError, ThreadRpc } from '@odradek/rpc';
+import { areBatchesIntact } from '../batches.ts';
+import { InterruptFetch, ReplicaFetch, type ReplicaFetchResponse } from '../peer-messages.ts';
+import { CloseLink, FetchOverLink, InterruptLink, OpenLink } from './worker-messages.ts';
+
+/**
+ * The body of a fetcher worker. It does what needs no log: the WebSocket to each leader, decoding and CRCs.
+ * The bytes then move to the main thread, which owns the logs, without a copy.
+ */
+export function runFetcherThread(platform: ThreadPlatform, port: Port): void {
+  const main = new ThreadRpc(platform, port);
+  /** Undefined while it is being dialled. */
+  const links = new Map<number, RpcConnection | undefined>();
+
+  main.handle(OpenLink, async ({ linkId, dial: options }) => {
+    links.set(linkId, undefined);
+    const connection = await dialLeader(platform, options);
+    if (links.has(linkId)) links.set(linkId, connection);
+    else connection.close();
+    return undefined;
+  });
+  main.handle(FetchOverLink, ([linkId, timeoutMs, request]) => {
+    const connection = links.get(linkId);
+    if (!connection) throw new RpcError('closed', 'The link was closed');
+    return connection.request(ReplicaFetch, request, timeoutMs).then(withCorruptionMarked);
+  });
+  main.handle(InterruptLink, (linkId) => void links.get(linkId)?.notify(InterruptFetch, null));
+  main.handle(CloseLink, (linkId) => {
+    links.get(linkId)?.close();
+    links.delete(linkId);
+    return undefined;
+  });
+}
+
+function dialLeader(platform: ThreadPlatform, options: DialOptions): Promise<RpcConnection> {
+  return dial(platform, options).catch((error: unknown) => {
+    throw new RpcError('closed', messageOf(error));
+  });
+}
+
+function withCorruptionMarked(response: ReplicaFetchResponse): ReplicaFetchResponse {
+  const payload = asBuffer(response.payload[0] ?? new Uint8Array());
+  let { refusals } = response;
+  let position = 0;
+  for (const [slot, , , recordBytes] of response.data) {
+    const records = payload.subarray(position, (position += recordBytes));
+    if (records.length !== recordBytes || !areBatchesIntact(records)) {
+      refusals = [...(refusals ?? []), [slot, { kind: 'corrupt' }]];
+    }
+  }
+  return { data: response.data, refusals, payload: compact(payload) };
+}
+
+/** A small payload is a view of a larger pool, all of which would be cloned and then kept by the log. */
+function compact(payload: Buffer): Uint8Array[] {
+  if (payload.length === 0) return [];
+  return [payload.length * 2 < payload.buffer.byteLength ? new Uint8Array(payload) : payload];
+}

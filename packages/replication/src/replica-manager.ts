@@ -1,0 +1,240 @@
+import type {
+  ControllerChannel,
+  ImageChanges,
+  LogEnd,
+  MetadataCache,
+  PartitionChange,
+  PartitionId,
+  ReplicaReport,
+  TopicPartition,
+} from '@odradek/metadata';
+import type { Platform } from '@odradek/platform';
+import { ErrorCode, KafkaError } from '@odradek/protocol';
+import type { PeerCredentials, RpcConnection } from '@odradek/rpc';
+import type { Log, LogManager } from '@odradek/storage';
+import { NO_BROKER_EPOCH, type ReplicationContext } from './context.ts';
+import { unlessDirectoryFails } from './directory-failure.ts';
+import { describeReplica, type ReplicationDescription } from './describe.ts';
+import { ReplicaAlterLogDirsManager } from './fetcher/replica-alter-log-dirs-manager.ts';
+import { ReplicaFetcherManager } from './fetcher/replica-fetcher-manager.ts';
+import { HostedReplicas, type HostedReplicasOptions } from './hosted-replicas.ts';
+import { LeaderService } from './leader/leader-service.ts';
+import { registerReplicaMetrics } from './metrics.ts';
+import { AlterPartitionManager } from './partition/alter-partition-manager.ts';
+import { NO_EPOCH } from './partition/divergence.ts';
+import type { Partition } from './partition/partition.ts';
+import { type LeadershipChange, ReplicaRoles } from './replica-roles.ts';
+import type { ReplicationSettings } from './settings.ts';
+
+export interface ReplicaManagerOptions extends HostedReplicasOptions {
+  readonly platform: Platform;
+  readonly brokerId: number;
+  readonly settings: ReplicationSettings;
+  readonly metadataCache: MetadataCache;
+  readonly controller: ControllerChannel;
+  readonly credentials: PeerCredentials;
+}
+
+/** Makes this broker's replicas what the metadata says that they are: leaders, followers or gone. */
+export class ReplicaManager {
+  readonly replicaFetcherManager: ReplicaFetcherManager;
+  readonly replicaAlterLogDirsManager: ReplicaAlterLogDirsManager;
+  readonly #context: ReplicationContext;
+  readonly #logManager: LogManager;
+  readonly #alterPartitionManager: AlterPartitionManager;
+  readonly #replicas: HostedReplicas;
+  readonly #roles: ReplicaRoles;
+  readonly #leaderService: LeaderService;
+  readonly #offlineListeners: ((report: ReplicaReport) => void)[] = [];
+  #isClosed = false;
+
+  constructor(options: ReplicaManagerOptions) {
+    const { platform, brokerId, settings, metadataCache, credentials, logManager } = options;
+    const counters = { isrShrinks: 0, isrExpands: 0, replicationBytesIn: 0, replicationBytesOut: 0 };
+    const brokerEpoch = NO_BROKER_EPOCH;
+    const context = { platform, brokerId, settings, metadataCache, credentials, counters, brokerEpoch };
+    this.#context = context;
+    this.#logManager = logManager;
+    this.#alterPartitionManager = new AlterPartitionManager(context, options.controller);
+    this.#replicas = new HostedReplicas(context, this.#alterPartitionManager, options);
+    this.#leaderService = new LeaderService(context, this.#replicas);
+    this.replicaAlterLogDirsManager = new ReplicaAlterLogDirsManager(context, logManager);
+    this.replicaFetcherManager = new ReplicaFetcherManager(context, (partition) =>
+      this.replicaAlterLogDirsManager.markPartitionsForTruncation(
+        brokerId,
+        partition,
+        partition.log.logEndOffset,
+      ),
+    );
+    this.#roles = new ReplicaRoles(context, this.replicaFetcherManager);
+    logManager.onDirectoryFailure((directory, logs) => this.handleLogDirFailure(directory, logs));
+    registerReplicaMetrics(context, this.#replicas, logManager);
+  }
+
+  get settings(): ReplicationSettings {
+    return this.#context.settings;
+  }
+
+  /** Call it after the cache has applied a push. It costs the size of the push, unless the brokers changed. */
+  becomeLeaderOrFollower(changes: ImageChanges, brokerEpoch: number): ReplicaReport {
+    if (this.#isClosed) return this.#replicas.report();
+    // Fetch sessions carry the broker epoch, so none may outlive it.
+    const isNewRegistration = brokerEpoch !== this.#context.brokerEpoch;
+    if (isNewRegistration) this.fence();
+    this.#context.brokerEpoch = brokerEpoch;
+
+    this.#stopReplicas(changes);
+    this.#replicas.configure(changes.reconfiguredTopics);
+    const changed = this.#openReplicas(changes.partitions);
+    const isWide = isNewRegistration || changes.brokersChanged || changes.brokerConfigsChanged;
+    const reconfigured = changes.reconfiguredTopics.flatMap(({ id }) => this.#replicas.partitionsOf(id));
+    const partitions = isWide ? this.#replicas.partitions() : [...new Set([...changed, ...reconfigured])];
+    const isLedHere = ({ state }: Partition): boolean => state.leader === this.#context.brokerId;
+    this.#roles.makeLeaders(partitions.filter(isLedHere));
+    this.#roles.makeFollowers(partitions.filter((partition) => !isLedHere(partition)));
+
+    this.replicaFetcherManager.shutdownIdleFetcherThreads();
+    this.#leaderService.onMetadataApplied();
+    this.#roles.announceChanges();
+    return this.#replicas.report();
+  }
+
+  /** The registration is lost: nothing is led or followed until the next push. */
+  fence(): void {
+    this.#context.brokerEpoch = NO_BROKER_EPOCH;
+    this.#roles.suspend(this.#replicas.partitions());
+    this.replicaFetcherManager.shutdownIdleFetcherThreads();
+    this.#roles.announceChanges();
+  }
+
+  reconfigure(settings: ReplicationSettings): void {
+    if (this.#isClosed) return;
+    this.#context.settings = settings;
+    this.#replicas.configure(this.#context.metadataCache.topics());
+    this.replicaFetcherManager.resizeThreadPool(settings.replicaFetcherCount);
+    this.replicaAlterLogDirsManager.resizeThreadPool(settings.logDirMoverCount);
+  }
+
+  /** Throws the KafkaError that a client should get. An epoch of -1 is not checked. */
+  leaderPartition(topic: string, partition: number, currentLeaderEpoch = NO_EPOCH): Partition {
+    return this.#replicas.leader(topic, partition, currentLeaderEpoch);
+  }
+
+  /** Starts moving a replica. One that is not here yet will be created in `directory`. Throws KafkaError. */
+  alterReplicaLogDirs({ topic, partition: index }: TopicPartition, directory: string): void {
+    const partition = this.#replicas.find(topic, index);
+    const absence = partition ? undefined : this.#replicas.whyNotHosted(topic, index);
+    if (absence?.code === ErrorCode.KAFKA_STORAGE_ERROR) throw absence;
+    this.#logManager.setPreferredDirectory(topic, index, directory);
+    if (!partition) throw new KafkaError(ErrorCode.REPLICA_NOT_AVAILABLE, absence?.message);
+    this.replicaAlterLogDirsManager.move(partition, directory);
+  }
+
+  /** Takes the directory's replicas offline and tells the controller, which moves their leadership. */
+  handleLogDirFailure(directory: string, logs: readonly Log[]): void {
+    if (this.#isClosed) return;
+    const affected = logs.flatMap((log) => this.#replicas.get(log) ?? []);
+    for (const partition of affected) this.replicaAlterLogDirsManager.stopMove(partition);
+    const lost = affected.filter((partition) => partition.log.directory === directory);
+    this.#roles.suspend(lost, ErrorCode.KAFKA_STORAGE_ERROR);
+    for (const partition of lost) this.#replicas.markOffline(partition);
+    this.#context.platform.logger.warn(`${lost.length} replicas are offline, as ${directory} has failed`);
+    this.replicaFetcherManager.shutdownIdleFetcherThreads();
+    this.#roles.announceChanges();
+    const report = this.#replicas.report();
+    for (const listener of this.#offlineListeners) listener(report);
+  }
+
+  /** Takes an authenticated connection from the replication listener. */
+  serveFollower(connection: RpcConnection): void {
+    if (this.#isClosed) connection.close();
+    else this.#leaderService.serve(connection);
+  }
+
+  /** Asks each partition's leader. Undefined where none answers within a second or two. */
+  highWatermarks(partitions: readonly TopicPartition[]): Promise<(number | undefined)[]> {
+    return this.#leaderService.highWatermarks(partitions);
+  }
+
+  describeLogEnds(partitions: readonly PartitionId[]): LogEnd[] {
+    return partitions.flatMap(({ topicId, partition }) => {
+      const log = this.#logManager.getLog(topicId, partition);
+      if (!log || this.#logManager.isOffline(topicId, partition)) return [];
+      return {
+        topicId,
+        partition,
+        lastBatchEpoch: log.lastBatchEpoch ?? NO_EPOCH,
+        endOffset: log.logEndOffset,
+      };
+    });
+  }
+
+  onLeadershipChange(listener: (change: LeadershipChange) => void): void {
+    this.#roles.onLeadershipChange(listener);
+  }
+
+  onReplicasOffline(listener: (report: ReplicaReport) => void): void {
+    this.#offlineListeners.push(listener);
+  }
+
+  describe(): ReplicationDescription {
+    return {
+      replicas: this.#replicas.partitions().map(describeReplica),
+      ...this.#replicas.report(),
+      replicaFetcherManager: this.replicaFetcherManager.describe(),
+      replicaAlterLogDirsManager: this.replicaAlterLogDirsManager.describe(),
+    };
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.fence();
+    this.#leaderService.close();
+    this.#alterPartitionManager.close();
+    await Promise.all([
+      this.replicaFetcherManager.closeAllFetchers(),
+      this.replicaAlterLogDirsManager.closeAllFetchers(),
+    ]);
+  }
+
+  #openReplicas(changes: readonly PartitionChange[]): Partition[] {
+    const { brokerId, metadataCache } = this.#context;
+    const knownVersion = this.#logManager.highestMetadataVersion ?? metadataCache.version;
+    const partitions: Partition[] = [];
+    for (const change of changes) {
+      const { topic, state } = change;
+      if (!state.replicas.includes(brokerId)) continue;
+      const hosted = this.#replicas.get({ topicId: topic.id, partition: state.partition });
+      const partition = hosted ?? this.#replicas.open(change, knownVersion);
+      if (!partition) continue;
+      partition.state = state;
+      partitions.push(partition);
+      this.replicaAlterLogDirsManager.resumeMove(partition);
+    }
+    this.#logManager.recordMetadataVersion(metadataCache.version);
+    return partitions;
+  }
+
+  /** A log that was seen to leave is deleted. One that a snapshot merely fails to mention is set aside. */
+  #stopReplicas({ deletedTopics, partitions, isSnapshot }: ImageChanges): void {
+    const { brokerId, metadataCache } = this.#context;
+    const leaving = [
+      ...deletedTopics.flatMap((topic) => topic.partitions.map((state) => ({ topic, state }))),
+      ...partitions.filter(({ state }) => !state.replicas.includes(brokerId)),
+    ];
+    for (const { topic, state } of leaving) {
+      const id = { topicId: topic.id, partition: state.partition };
+      const partition = this.#replicas.get(id);
+      this.#replicas.forget(id);
+      if (!partition) continue;
+      this.#roles.suspend([partition]);
+      this.replicaAlterLogDirsManager.stopMove(partition);
+      unlessDirectoryFails(() => this.#logManager.deleteLog(partition.log));
+    }
+    for (const topic of deletedTopics) this.#replicas.forgetTopic(topic.id);
+    for (const log of isSnapshot ? [...this.#logManager.allLogs()] : []) {
+      if (metadataCache.partition(log)?.replicas.includes(brokerId)) continue;
+      unlessDirectoryFails(() => this.#logManager.setAside(log));
+    }
+  }
+}
