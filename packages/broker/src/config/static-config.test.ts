@@ -1,0 +1,113 @@
+import { silentLogger, UserError } from '@odradek/platform';
+import { describe, expect, it } from 'vitest';
+import { BROKER_KEYS } from './broker-keys.ts';
+import { LiveConfig } from './live-config.ts';
+import { checkProperties } from './static-config.ts';
+
+function check(changes = {}) {
+  const warnings = [];
+  const logger = { ...silentLogger, warn: (message) => warnings.push(message) };
+  const config = checkProperties(
+    { 'broker.id': '1', 'zookeeper.connect': 'localhost:2181', ...changes },
+    logger,
+  );
+  return { ...config, warnings, live: new LiveConfig(config, logger) };
+}
+
+describe('checkProperties', () => {
+  it('binds only loopback by default', () => {
+    const { listeners, warnings } = check();
+    expect([listeners.clients[0].bind.host, listeners.interBroker.bindHost, listeners.http.host]).toEqual(
+      Array(3).fill('127.0.0.1'),
+    );
+    expect(warnings).toEqual([]);
+  });
+
+  it('has a valid default for every key', () => {
+    const { live } = check();
+    for (const [key, definition] of Object.entries(BROKER_KEYS)) {
+      if (definition.default !== undefined) expect(live.get(key), key).toBeDefined();
+    }
+  });
+
+  it('drops spaces around values', () => {
+    expect(check({ 'broker.id': '7  ', 'broker.rack': ' a\t' }).properties).toMatchObject({
+      'broker.id': '7',
+      'broker.rack': 'a',
+    });
+  });
+
+  it("binds the WebSockets to the inter-broker listener's host", () => {
+    const { listeners } = check({
+      listeners: 'inside://0.0.0.0:29092, OUTSIDE://[::1]:9092',
+      'advertised.listeners': 'INSIDE://kafka-1:29092,OUTSIDE://localhost:9092',
+      'listener.security.protocol.map': 'INSIDE:PLAINTEXT,OUTSIDE:PLAINTEXT',
+      'inter.broker.listener.name': 'INSIDE',
+    });
+    expect(listeners.interBroker).toEqual({ bindHost: '0.0.0.0', advertisedHost: 'kafka-1' });
+    expect(listeners.clients[1].bind).toEqual({ host: '::1', port: 9092 });
+  });
+
+  it.each([
+    [{ 'num.partitons': '3' }, /Unknown setting num.partitons .* did you mean num.partitions\?/],
+    [{ LOG_DIRS: '/a' }, /did you mean log.dirs\?/],
+    [{ 'heap.opts': '-Xmx1G' }, /Unknown setting heap.opts is ignored$/],
+    [{ 'advertised.listeners': 'PLAINTEXT://kafka:9092' }, /advertised as "kafka" but bound to localhost/],
+  ])('warns of %o', (changes, warning) => {
+    expect(check(changes).warnings).toEqual([expect.stringMatching(warning)]);
+  });
+
+  it.each([
+    [{ 'broker.id': 'one' }, /"one" for broker.id: it must be a whole number/],
+    [{ 'node.id': '2' }, /must agree/],
+    [{ 'num.partitions': '0' }, /at least 1/],
+    [{ 'log.segment.bytes': '9999999999' }, /at most 2147483647/],
+    [{ 'auto.create.topics.enable': 'yes' }, /true or false/],
+    [{ 'failover.mode': 'quick' }, /one of fast, session-timeout/],
+    [{ 'zookeeper.connect': '' }, /zookeeper.connect is not set/],
+    [{ 'log.dirs': ',' }, /names no directory/],
+    [{ 'replica.lag.time.max.ms': '100' }, /replica.fetch.wait.max.ms \(500\) must not exceed/],
+    [{ listeners: 'localhost:9092' }, /NAME:\/\/host:port/],
+    [{ listeners: 'PLAINTEXT://localhost:99999' }, /NAME:\/\/host:port/],
+    [{ listeners: 'PLAINTEXT://0.0.0.0:9092' }, /advertised.listeners/],
+    [{ listeners: 'SSL://localhost:9092' }, /only PLAINTEXT/],
+    [{ listeners: 'MINE://localhost:9092' }, /add MINE:PLAINTEXT/],
+    [{ 'advertised.listeners': 'OTHER://a:1' }, /listeners has only PLAINTEXT/],
+    [{ 'inter.broker.listener.name': 'OTHER' }, /must name an advertised listener/],
+    [
+      { 'process.roles': 'broker,controller', listeners: 'CONTROLLER://:9093' },
+      /not KRaft: remove .* and set zookeeper.connect/,
+    ],
+    [{ 'authorizer.class.name': 'kafka.security.authorizer.AclAuthorizer' }, /no authorizer/],
+  ])('refuses %o', (changes, reason) => {
+    expect(() => check(changes)).toThrow(UserError);
+    expect(() => check(changes)).toThrow(reason);
+  });
+});
+
+describe('LiveConfig', () => {
+  const retentionMs = (live, config = {}) => live.logConfigFor({ config }).retentionMs;
+  const imageWith = (configs) => ({ brokerConfig: (entity) => configs[entity] ?? {} });
+
+  it('prefers the topic, then this broker, then all brokers, then the file', () => {
+    const { live } = check({ 'log.retention.hours': '2' });
+    expect(retentionMs(live)).toBe(7_200_000);
+    live.refresh(imageWith({ '<default>': { 'log.retention.ms': '30' } }));
+    expect(retentionMs(live)).toBe(30);
+    live.refresh(imageWith({ '<default>': { 'log.retention.ms': '30' }, 1: { 'log.retention.ms': '20' } }));
+    expect(retentionMs(live)).toBe(20);
+    expect(retentionMs(live, { 'retention.ms': '10' })).toBe(10);
+  });
+
+  it('reads -1 hours as no limit', () => {
+    expect(retentionMs(check({ 'log.retention.hours': '-1' }).live)).toBe(-1);
+  });
+
+  it('passes over bad values that were written straight into ZooKeeper', () => {
+    const { live, warnings } = check({ 'log.retention.ms': '5' });
+    live.refresh(imageWith({ 1: { 'log.retention.ms': 'soon', 'broker.id': '9' } }));
+    expect([retentionMs(live, { 'retention.ms': 'later' }), live.get('broker.id'), warnings.length]).toEqual([
+      5, 1, 2,
+    ]);
+  });
+});
