@@ -1,0 +1,167 @@
+import assert from 'node:assert/strict';
+import type { ClusterImage } from '@odradek/metadata';
+import { messageOf, repeat, sleep, type Timer } from '@odradek/platform';
+import { RpcError } from '@odradek/rpc';
+import { type Watch, ZnodePath } from '@odradek/zookeeper';
+import { isSessionOver } from '../membership/session-errors.ts';
+import { ControllerMovedError } from '../store/fenced-write.ts';
+import type { ControllerContext, Reign } from './controller-context.ts';
+import { type ControllerStatus, summarize } from './controller-status.ts';
+import { EventQueue } from './event-queue.ts';
+import * as adminZnodes from './events/admin-znodes.ts';
+import { handleBrokerChange } from './events/broker-change.ts';
+import { rebalanceLeaders } from './events/elect-leaders.ts';
+import { reconcileAll } from './events/reconcile-all.ts';
+import { takeOver, waitBriefly } from './takeover.ts';
+
+const TICK_MS = 100;
+const RELOAD_BACKOFF_MS = 1000;
+
+export interface ControllerOptions extends Reign {
+  /** What this broker has been pushed. It saves reading ZooKeeper if it is of the current version. */
+  readonly cachedImage: ClusterImage;
+  readonly isolationTimeoutMs: number;
+  readonly onStatus: (status: ControllerStatus) => void;
+  readonly onPeerReached: () => void;
+  /** Other brokers are registered, but none has been within reach for the isolation timeout. */
+  readonly onIsolated: () => void;
+  /** ZooKeeper refused a write because of the controller epoch. */
+  readonly onFenced: () => void;
+}
+
+/** One reign of the controller. Watches, timers and requests all become events, and the events/ handle them. */
+export class Controller {
+  readonly claim: Reign['claim'];
+  readonly #options: ControllerOptions;
+  readonly #queue = new EventQueue<ControllerContext>();
+  readonly #subscriptions: (Watch | Timer)[];
+  readonly #running: Promise<void>;
+  #context: ControllerContext | undefined;
+  #status: ControllerStatus | undefined;
+  #isolatedTicks = 0;
+  #isStopped = false;
+
+  constructor(options: ControllerOptions) {
+    this.claim = options.claim;
+    this.#options = options;
+    const { zookeeper } = options;
+    const { platform, settings } = options.local;
+    const signal = (handle: (context: ControllerContext) => Promise<void>) => () =>
+      this.#queue.signal(handle);
+    // Watches come before the first read, so that no change falls between the two.
+    this.#subscriptions = [
+      zookeeper.watchChildren(ZnodePath.brokerIds, signal(handleBrokerChange)),
+      zookeeper.watchChildren(ZnodePath.deleteTopics, signal(adminZnodes.handleDeletionMarkers)),
+      zookeeper.watchChildren(ZnodePath.configChanges, signal(adminZnodes.handleConfigChanges)),
+      zookeeper.watchData(ZnodePath.reassignPartitions, signal(adminZnodes.handleReassignmentZnode)),
+      zookeeper.watchData(ZnodePath.preferredReplicaElection, signal(adminZnodes.handleElectionZnode)),
+      repeat(platform.clock, TICK_MS, () => this.#tick()),
+    ];
+    if (settings.autoLeaderRebalanceEnable) {
+      this.#subscriptions.push(
+        repeat(platform.clock, settings.leaderImbalanceCheckIntervalMs, signal(rebalanceLeaders)),
+      );
+    }
+    this.#running = this.#run();
+  }
+
+  /** Resolves once what the handler decided is stored. An RpcError tells the asker to try again. */
+  submit<Result>(handle: (context: ControllerContext) => Result | Promise<Result>): Promise<Result> {
+    return this.#queue.submit(handle);
+  }
+
+  /** Resolves once every broker within reach has applied what is stored by now. */
+  async untilApplied(): Promise<void> {
+    const context = this.#context;
+    await context?.untilApplied();
+    // Closed channels stop waiting too. The asker must hear from a controller that has seen it through.
+    if (!context || context !== this.#context) throw notController();
+  }
+
+  /** Takes no more events, and gives the brokers a moment to apply the last version. */
+  async drain(): Promise<void> {
+    this.#queue.close(notController());
+    const drained = this.#running.then(() => this.#context?.untilApplied());
+    await waitBriefly(this.#options.local.platform.clock, drained);
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    for (const subscription of this.#subscriptions) subscription.cancel();
+    this.#queue.close(notController());
+    this.#dropContext();
+  }
+
+  async #run(): Promise<void> {
+    const { clock, logger } = this.#options.local.platform;
+    for (let failureCount = 0; !this.#isStopped; failureCount++) {
+      try {
+        return await this.#serve(failureCount === 0 ? this.#options.cachedImage : undefined);
+      } catch (error) {
+        this.#dropContext();
+        if (error instanceof assert.AssertionError) throw error;
+        if (isSessionOver(error)) return;
+        if (error instanceof ControllerMovedError) return this.#options.onFenced();
+        // Most likely a znode was changed by hand. ZooKeeper is the truth, so the image is read from it again.
+        logger.error(`The controller will reload its image: ${messageOf(error)}`);
+        if (failureCount > 0) await sleep(clock, RELOAD_BACKOFF_MS);
+      }
+    }
+  }
+
+  async #serve(cachedImage: ClusterImage | undefined): Promise<void> {
+    const context = await takeOver(this.#options, cachedImage, {
+      onNews: () => this.#queue.signal(reconcileAll),
+      onContext: (created) => {
+        this.#context = created;
+        if (this.#isStopped) this.#dropContext();
+        else this.#reportStatus(created);
+      },
+    });
+    await this.#finishBatch(context);
+    await this.#queue.run(context, () => this.#finishBatch(context));
+  }
+
+  async #finishBatch({ store, tally, logger, local }: ControllerContext): Promise<void> {
+    await store.flush();
+    const { elected, unclean, offline } = tally;
+    if (elected > 0)
+      logger.info(`Elected leaders for ${elected} partitions, at metadata version ${store.stored.version}`);
+    if (offline > 0) logger.warn(`${offline} partitions are left without a leader`);
+    if (unclean > 0) {
+      logger.warn(`${unclean} of the elections were unclean: committed records may be lost`);
+      local.record({ type: 'unclean-elections', count: unclean });
+    }
+    Object.assign(tally, { elected: 0, unclean: 0, offline: 0 });
+  }
+
+  #dropContext(): void {
+    this.#context?.close();
+    this.#context = undefined;
+  }
+
+  #tick(): void {
+    const context = this.#context;
+    if (!context) return;
+    this.#reportStatus(context);
+    const peers = [...context.channels.values()].filter(({ broker }) => broker.id !== this.claim.brokerId);
+    const reachesPeer = peers.some((channel) => channel.isConnected);
+    if (reachesPeer) this.#options.onPeerReached();
+    this.#isolatedTicks = peers.length === 0 || reachesPeer ? 0 : this.#isolatedTicks + 1;
+    if (this.#isolatedTicks * TICK_MS >= this.#options.isolationTimeoutMs) this.#options.onIsolated();
+  }
+
+  #reportStatus({ store }: ControllerContext): void {
+    const last = this.#status;
+    const eventQueueSize = this.#queue.size;
+    const isSameImage = last?.metadataVersion === store.stored.version;
+    if (isSameImage && last.eventQueueSize === eventQueueSize) return;
+    const { controllerEpoch } = this.claim;
+    this.#status = { ...(isSameImage ? last : summarize(store.stored)), controllerEpoch, eventQueueSize };
+    this.#options.onStatus(this.#status);
+  }
+}
+
+export function notController(): RpcError {
+  return new RpcError('remote', 'This broker is not the controller');
+}

@@ -1,0 +1,52 @@
+import type { Config, ConfigChange, Outcome } from '@odradek/metadata';
+import { ErrorCode } from '@odradek/protocol';
+import { type ConfigEntity, encodeConfig } from '@odradek/zookeeper';
+import { type Refusal, refuse } from '../../decisions/partition.ts';
+import type { Write } from '../../store/fenced-write.ts';
+import { MAX_CONFIG_BYTES } from '../../store/metadata-store.ts';
+import type { ControllerContext } from '../controller-context.ts';
+import { handleEach, SUCCESS, unknownTopic } from './outcomes.ts';
+import { reconcileAll, reconcileTopic } from './reconcile-all.ts';
+
+export function alterConfigs(
+  context: ControllerContext,
+  { changes }: { readonly changes: readonly ConfigChange[] },
+): Promise<Outcome[]> {
+  const { image } = context;
+  return handleEach(context, changes, async (change) => {
+    const { resourceType, name, replace, entries } = change;
+    const current = resourceType === 'topic' ? image.topic(name)?.config : image.brokerConfig(name);
+    if (!current) return unknownTopic(name);
+    const merged = Object.entries(replace ? entries : { ...current, ...entries });
+    const config = Object.fromEntries(merged.filter((entry): entry is [string, string] => entry[1] !== null));
+    const refusal = checkConfigSize(config);
+    if (!refusal) await setConfig(context, change, config);
+    return refusal ?? SUCCESS;
+  });
+}
+
+/** Partitions are looked at again, as min.insync.replicas and unclean.leader.election.enable bear on them. */
+export async function setConfig(
+  context: ControllerContext,
+  { resourceType, name }: ConfigEntity,
+  config: Config,
+  writes?: Write[],
+): Promise<void> {
+  context.logger.info(`Changing the config of ${resourceType} ${name}`);
+  if (resourceType === 'broker') {
+    context.store.setBrokerConfig(name, config, writes);
+    return reconcileAll(context);
+  }
+  const topic = context.image.topic(name);
+  if (!topic) return;
+  context.store.setTopicConfig(topic, config, writes);
+  await reconcileTopic(context, topic);
+}
+
+export function checkConfigSize(config: Config): Refusal | undefined {
+  if (Buffer.byteLength(encodeConfig(config)) <= MAX_CONFIG_BYTES) return undefined;
+  return refuse(
+    ErrorCode.INVALID_CONFIG,
+    `The configs of one topic or broker may take ${MAX_CONFIG_BYTES} bytes.`,
+  );
+}

@@ -1,0 +1,67 @@
+// A reassignment adds the new replicas, waits until they are in sync, and only then removes the old ones.
+import { NO_LEADER, type PartitionState } from '@odradek/metadata';
+import { ErrorCode } from '@odradek/protocol';
+import type { ReplicaAssignment } from '@odradek/zookeeper';
+import { firstOnline } from './leader-election.ts';
+import { type PartitionFacts, type Refusal, refuse, settledOn, without } from './partition.ts';
+
+export function isReassigning(state: ReplicaAssignment): boolean {
+  return state.addingReplicas.length + state.removingReplicas.length > 0;
+}
+
+/** Starts a reassignment, or replaces the one under way. A null target cancels it. */
+export function reassign(
+  state: PartitionState,
+  target: readonly number[] | null,
+  facts: PartitionFacts,
+): PartitionState | Refusal {
+  if (!target && !isReassigning(state)) {
+    return refuse(ErrorCode.NO_REASSIGNMENT_IN_PROGRESS, 'The partition is not being reassigned');
+  }
+  const original = without(state.replicas, state.addingReplicas);
+  const wanted = target ?? original;
+  const removingReplicas = without(original, wanted);
+  const replicas = [...wanted, ...removingReplicas];
+  const next = withAssignment(
+    state,
+    { replicas, addingReplicas: without(wanted, original), removingReplicas },
+    facts,
+  );
+  return (
+    next ??
+    refuse(
+      ErrorCode.INVALID_REPLICA_ASSIGNMENT,
+      'This would drop the only replicas that are known to hold every committed record',
+    )
+  );
+}
+
+export function completeReassignment(state: PartitionState, facts: PartitionFacts): PartitionState {
+  if (!isReassigning(state) || state.leader === NO_LEADER) return state;
+  const target = without(state.replicas, state.removingReplicas);
+  if (!target.every((id) => state.isr.includes(id))) return state;
+  return withAssignment(state, settledOn(target), facts) ?? state;
+}
+
+/** Undefined if the partition cannot do without the replicas that it would lose. */
+function withAssignment(
+  state: PartitionState,
+  assignment: ReplicaAssignment,
+  facts: PartitionFacts,
+): PartitionState | undefined {
+  const dropped = without(state.replicas, assignment.replicas);
+  const next = {
+    ...state,
+    ...assignment,
+    isr: without(state.isr, dropped),
+    eligibleLeaders: without(state.eligibleLeaders, dropped),
+    lastKnownMembers: without(state.lastKnownMembers, dropped),
+    offlineReplicas: without(state.offlineReplicas, dropped),
+  };
+  if (state.leader === NO_LEADER) {
+    const members = [...state.isr, ...state.eligibleLeaders, ...state.lastKnownMembers];
+    return members.some((id) => dropped.includes(id)) ? undefined : next;
+  }
+  const leader = dropped.includes(state.leader) ? firstOnline(next, next.isr, facts) : state.leader;
+  return leader === undefined ? undefined : { ...next, leader };
+}

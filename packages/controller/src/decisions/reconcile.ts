@@ -1,0 +1,60 @@
+import type { PartitionState } from '@odradek/metadata';
+import { distrust, forgetFormerMembers, leaveIsr } from './eligibility.ts';
+import { electControlledShutdownLeader, electOfflineLeader } from './leader-election.ts';
+import {
+  isSameList,
+  NEW_PARTITION,
+  ORIGIN_NOW,
+  type PartitionFacts,
+  type ReplicaStatus,
+} from './partition.ts';
+import { completeReassignment } from './reassignment.ts';
+
+type Step = (state: PartitionState, facts: PartitionFacts) => PartitionState;
+
+const FAILED: readonly ReplicaStatus[] = ['dead', 'offline', 'unclean', 'missing'];
+const SUSPECT: readonly ReplicaStatus[] = ['unclean', 'missing'];
+
+/** All the logs of a new partition are empty, so all are in sync. */
+const initialize: Step = (state) =>
+  state.partitionEpoch === NEW_PARTITION
+    ? { ...state, isr: state.replicas, originVersion: ORIGIN_NOW }
+    : state;
+
+const markOfflineReplicas: Step = (state, facts) => {
+  const offlineReplicas = state.replicas.filter((id) => facts.status(id) === 'offline');
+  return isSameList(offlineReplicas, state.offlineReplicas) ? state : { ...state, offlineReplicas };
+};
+
+const dropFailedReplicas: Step = (state, facts) =>
+  distrust(
+    leaveIsr(state, (id) => FAILED.includes(facts.status(id))),
+    (id) => SUSPECT.includes(facts.status(id)),
+  );
+
+const dropShuttingDownFollowers: Step = (state, facts) =>
+  leaveIsr(state, (id) => id !== state.leader && facts.status(id) === 'shutting-down');
+
+const STEPS: readonly Step[] = [
+  initialize,
+  // First as well as last: min.insync.replicas may have been lowered, and commits made, since the last pass.
+  forgetFormerMembers,
+  markOfflineReplicas,
+  dropFailedReplicas,
+  electOfflineLeader,
+  electControlledShutdownLeader,
+  dropShuttingDownFollowers,
+  completeReassignment,
+  forgetFormerMembers,
+];
+
+/**
+ * Brings one partition into line with the facts. This one function stands for Kafka's partition and replica
+ * state machines. It looks at what is, not at what happened, so it is safe to run at any time, and a new
+ * controller finishes whatever its predecessor began by running it on every partition.
+ */
+export function reconcilePartition(state: PartitionState, facts: PartitionFacts): PartitionState {
+  let next = state;
+  for (const step of STEPS) next = step(next, facts);
+  return next;
+}

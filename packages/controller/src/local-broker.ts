@@ -1,0 +1,20 @@
+import type { Address, ThreadPlatform } from '@odradek/platform';
+import type { PeerCredentials, RpcPeer } from '@odradek/rpc';
+import type { ControlSettings } from './settings.ts';
+
+/** Something that the metrics count. */
+export type ControlEvent =
+  | { readonly type: 'session-expired' | 'eviction' | 'warm-takeover' | 'cold-takeover' }
+  | { readonly type: 'unclean-elections'; readonly count: number }
+  | { readonly type: 'leader-election'; readonly durationMs: number };
+
+/** This broker, as every part of its control thread knows it. */
+export interface LocalBroker {
+  readonly platform: ThreadPlatform;
+  readonly settings: ControlSettings;
+  readonly credentials: PeerCredentials;
+  readonly controlEndpoint: Address;
+  /** Registers the handlers of the control listener on a link. */
+  serve(peer: RpcPeer): void;
+  record(event: ControlEvent): void;
+}

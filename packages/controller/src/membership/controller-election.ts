@@ -1,0 +1,129 @@
+import assert from 'node:assert/strict';
+import type { Timer } from '@odradek/platform';
+import {
+  type ControllerClaim,
+  decodeControllerClaim,
+  encodeControllerClaim,
+  type RegisteredBroker,
+  type Watch,
+  ZnodePath,
+  type ZooKeeperClient,
+} from '@odradek/zookeeper';
+import type { LocalBroker } from '../local-broker.ts';
+import { stillRegistered, stillReigns } from './eviction.ts';
+import { attempt, whileSessionLasts } from './session-errors.ts';
+
+/** The race for the ephemeral /controller. Whoever creates it is the controller; the others watch it. */
+export class ControllerElection {
+  readonly #zookeeper: ZooKeeperClient;
+  readonly #local: LocalBroker;
+  readonly #broker: RegisteredBroker;
+  readonly #onChange: (claim: ControllerClaim | undefined) => void;
+  readonly #watch: Watch;
+  #claim: ControllerClaim | undefined;
+  #isStale = false;
+  #isReading = false;
+  #isCandidate = true;
+  #isStopped = false;
+  #backOffTimer: Timer | undefined;
+
+  constructor(
+    zookeeper: ZooKeeperClient,
+    local: LocalBroker,
+    broker: RegisteredBroker,
+    onChange: (claim: ControllerClaim | undefined) => void,
+  ) {
+    this.#zookeeper = zookeeper;
+    this.#local = local;
+    this.#broker = broker;
+    this.#onChange = onChange;
+    this.#watch = zookeeper.watchData(ZnodePath.controller, () => this.#refresh());
+    this.#refresh();
+  }
+
+  /** Stays out of the race for `backOffMs`, which may be Infinity. */
+  withdraw(backOffMs: number): void {
+    this.#isCandidate = false;
+    this.#backOffTimer?.cancel();
+    if (backOffMs === Infinity) return;
+    this.#backOffTimer = this.#local.platform.clock.schedule(backOffMs, () => {
+      this.#isCandidate = true;
+      this.#refresh();
+    });
+  }
+
+  /** Gives up /controller, unless a successor has it already. */
+  async resign(claim: ControllerClaim): Promise<void> {
+    const removal = [stillReigns(claim), { type: 'remove', path: ZnodePath.controller } as const];
+    while (!(await attempt(this.#zookeeper.multi(removal)))) {
+      const holder = await this.#zookeeper.getData(ZnodePath.controller);
+      if (!holder || decodeControllerClaim(holder.data)?.controllerEpoch !== claim.controllerEpoch) return;
+      // Somebody wrote /controller_epoch by hand, so it can vouch for this reign no longer.
+      if (await attempt(this.#zookeeper.remove(ZnodePath.controller))) return;
+    }
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    this.withdraw(Infinity);
+    this.#watch.cancel();
+  }
+
+  #refresh(): void {
+    this.#isStale = true;
+    if (!this.#isReading) whileSessionLasts(this.#readUntilCurrent());
+  }
+
+  async #readUntilCurrent(): Promise<void> {
+    this.#isReading = true;
+    while (this.#isStale) {
+      this.#isStale = false;
+      const [holder, epoch] = await Promise.all([
+        this.#zookeeper.getData(ZnodePath.controller),
+        this.#zookeeper.getData(ZnodePath.controllerEpoch),
+      ]);
+      if (this.#isStopped) return;
+      this.#observe(holder && decodeControllerClaim(holder.data));
+      assert(epoch, `${ZnodePath.controllerEpoch} has been deleted`);
+      if (!holder && this.#isCandidate) await this.#stand(Number(epoch.data.toString()), epoch.stat.version);
+    }
+    this.#isReading = false;
+  }
+
+  #observe(claim: ControllerClaim | undefined): void {
+    if (claim?.controllerEpoch === this.#claim?.controllerEpoch) return;
+    this.#claim = claim;
+    this.#onChange(claim);
+  }
+
+  /** One multi takes the znode and raises the epoch, so every reign has an epoch of its own. */
+  async #stand(lastEpoch: number, lastEpochZnodeVersion: number): Promise<void> {
+    const { id: brokerId, epoch: brokerEpoch, incarnationId, controlEndpoint } = this.#broker;
+    const controllerEpoch = lastEpoch + 1;
+    const epochZnodeVersion = lastEpochZnodeVersion + 1;
+    const claim = {
+      brokerId,
+      brokerEpoch,
+      incarnationId,
+      controlEndpoint,
+      controllerEpoch,
+      epochZnodeVersion,
+    };
+    const data = encodeControllerClaim(claim, this.#local.platform.clock.nowMs());
+    const hasWon = await attempt(
+      this.#zookeeper.multi([
+        ...stillRegistered(this.#broker),
+        {
+          type: 'setData',
+          path: ZnodePath.controllerEpoch,
+          data: String(controllerEpoch),
+          version: lastEpochZnodeVersion,
+        },
+        { type: 'create', path: ZnodePath.controller, data, ephemeral: true },
+      ]),
+    );
+    // A win that the connection hid shows in the next read, like anyone else's.
+    if (!hasWon) this.#isStale = true;
+    else if (!this.#isStopped) this.#observe(claim);
+  }
+}

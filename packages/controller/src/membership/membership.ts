@@ -1,0 +1,163 @@
+import { messageOf, sleep, UserError } from '@odradek/platform';
+import type { RpcPeer } from '@odradek/rpc';
+import type { ZooKeeperClient } from '@odradek/zookeeper';
+import type { Controller } from '../active/controller.ts';
+import type { LocalBroker } from '../local-broker.ts';
+import { ControllerClient } from '../peers/controller-client.ts';
+import { Ping } from '../peers/peer-messages.ts';
+import type { BrokerDetails } from '../settings.ts';
+import { Fail } from '../thread/thread-messages.ts';
+import { verifyCluster } from './cluster-identity.ts';
+import { moveLeadershipAway } from './controlled-shutdown.ts';
+import type { MetadataReceiver } from './metadata-receiver.ts';
+import { allocateProducerIdBlock, type ProducerIdBlock } from './producer-ids.ts';
+import { claimBrokerId, register } from './registration.ts';
+import { isSessionOver } from './session-errors.ts';
+import { Term } from './term.ts';
+import { Watchdog } from './watchdog.ts';
+
+const RECONNECT_BACKOFF_MS = 250;
+
+export interface MembershipOptions {
+  readonly local: LocalBroker;
+  readonly main: RpcPeer;
+  readonly receiver: MetadataReceiver;
+  readonly openSession: () => Promise<ZooKeeperClient>;
+}
+
+/**
+ * Keeps the broker in the cluster. However a term ends (an expired session, an eviction, a hung main thread),
+ * the way back is the same: close the session, open another, register, stand for controller.
+ */
+export class Membership {
+  readonly controllerClient: ControllerClient;
+  readonly #options: MembershipOptions;
+  #zookeeper: ZooKeeperClient;
+  #term: Term | undefined;
+  #watchdog: Watchdog | undefined;
+  #isLeaving = false;
+
+  constructor(options: MembershipOptions, zookeeper: ZooKeeperClient) {
+    this.#options = options;
+    this.#zookeeper = zookeeper;
+    this.controllerClient = new ControllerClient(options.local);
+  }
+
+  /** Undefined unless this broker is the controller. */
+  get controller(): Controller | undefined {
+    return this.#term?.controller;
+  }
+
+  async checkBrokerId(directoryIds: readonly string[]): Promise<void> {
+    await this.#withSession((zookeeper) => claimBrokerId(zookeeper, this.#options.local, directoryIds));
+  }
+
+  async register(details: BrokerDetails): Promise<void> {
+    const { local, main } = this.#options;
+    await this.#beginTerm(details);
+    if (this.#isLeaving) return;
+    this.#watchdog = new Watchdog(
+      local.platform.clock,
+      local.settings.zookeeper.sessionTimeoutMs,
+      () => main.request(Ping, null, Infinity),
+      () => this.#term?.end('its main thread is hung'),
+    );
+    this.#rejoinAfterEachTerm(details).catch((error: unknown) => {
+      if (!(error instanceof UserError)) throw error;
+      main.notify(Fail, error.message);
+    });
+  }
+
+  /** Null while there is no session. */
+  async allocateProducerIds(): Promise<ProducerIdBlock | null> {
+    // Between terms, the session may be with a ZooKeeper that has yet to be verified.
+    if (!this.#term) return null;
+    try {
+      return await allocateProducerIdBlock(this.#zookeeper, this.#options.local.settings.brokerId);
+    } catch (error) {
+      if (isSessionOver(error)) return null;
+      throw error;
+    }
+  }
+
+  /** The broker's half of a controlled shutdown. It stays registered until `close`. */
+  async handOver(): Promise<void> {
+    this.#isLeaving = true;
+    const term = this.#term;
+    if (!term) return;
+    const handOver = async (): Promise<void> => {
+      await moveLeadershipAway(this.#options.local, this.controllerClient, term.brokerEpoch);
+      await term.stepDown();
+    };
+    await Promise.race([handOver(), term.ended]).catch((error: unknown) => {
+      if (!isSessionOver(error)) throw error;
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#isLeaving = true;
+    this.#watchdog?.stop();
+    this.#term?.end('it is shutting down');
+    this.controllerClient.close();
+    await this.#zookeeper.close();
+  }
+
+  async #rejoinAfterEachTerm(details: BrokerDetails): Promise<void> {
+    const { logger } = this.#options.local.platform;
+    while (this.#term) {
+      const reason = await this.#term.ended;
+      this.#term = undefined;
+      if (!this.#isLeaving) logger.warn(`This broker has left the cluster, and will rejoin: ${reason}`);
+      await this.#zookeeper.close();
+      await this.#watchdog?.untilResponsive();
+      await this.#beginTerm(details);
+    }
+  }
+
+  async #beginTerm(details: BrokerDetails): Promise<void> {
+    const { local, main, receiver } = this.#options;
+    // An unclean stop is declared again and again, until a controller has acted on it.
+    const isHandled = receiver.image.broker(local.settings.brokerId) !== undefined;
+    const stoppedCleanly = details.stoppedCleanly || isHandled;
+    await this.#withSession(async (zookeeper) => {
+      const broker = await register(zookeeper, local, { ...details, stoppedCleanly });
+      if (this.#isLeaving) return;
+      local.platform.logger.info(`Registered as broker ${broker.id}, at broker epoch ${broker.epoch}`);
+      const { controllerClient } = this;
+      this.#term = new Term({ local, main, receiver, controllerClient, zookeeper, broker });
+    });
+  }
+
+  /** Runs `work` until one session lasts through it. */
+  async #withSession(work: (zookeeper: ZooKeeperClient) => Promise<unknown>): Promise<void> {
+    const { local, receiver } = this.#options;
+    const { settings, credentials } = local;
+    while (!this.#isLeaving) {
+      try {
+        await verifyCluster(this.#zookeeper, {
+          zookeeper: settings.zookeeper,
+          expectedClusterId: credentials.clusterId,
+          highestMetadataVersion: Math.max(settings.highestMetadataVersion ?? 0, receiver.image.version),
+        });
+        await work(this.#zookeeper);
+        return;
+      } catch (error) {
+        if (!isSessionOver(error)) throw error;
+        await this.#renewSession();
+      }
+    }
+  }
+
+  async #renewSession(): Promise<void> {
+    const { clock, logger } = this.#options.local.platform;
+    await this.#zookeeper.close();
+    if (this.#isLeaving) return;
+    try {
+      this.#zookeeper = await this.#options.openSession();
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      logger.warn(messageOf(error));
+      await sleep(clock, RECONNECT_BACKOFF_MS);
+    }
+  }
+}

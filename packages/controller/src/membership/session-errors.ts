@@ -1,0 +1,23 @@
+import { hasErrorCode } from '@odradek/zookeeper';
+
+export function isSessionOver(error: unknown): boolean {
+  return hasErrorCode(error, 'SESSION_EXPIRED', 'SESSION_CLOSED');
+}
+
+/** Lets work that belongs to a session end quietly with it. Any other failure ends the thread. */
+export function whileSessionLasts(work: Promise<unknown>): void {
+  work.catch((error: unknown) => {
+    if (!isSessionOver(error)) throw error;
+  });
+}
+
+/** Whether a conditional write succeeded for certain. If not, the caller reads again to learn where it stands. */
+export async function attempt(write: Promise<unknown>): Promise<boolean> {
+  try {
+    await write;
+    return true;
+  } catch (error) {
+    if (hasErrorCode(error, 'NODE_EXISTS', 'NO_NODE', 'BAD_VERSION', 'OUTCOME_UNKNOWN')) return false;
+    throw error;
+  }
+}

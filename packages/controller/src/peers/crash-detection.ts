@@ -1,0 +1,59 @@
+import { type Address, NetworkError, sleep, type ThreadPlatform } from '@odradek/platform';
+import { dial, type PeerCredentials, RpcError } from '@odradek/rpc';
+
+const CONNECT_TIMEOUT_MS = 250;
+const HANDSHAKE_TIMEOUT_MS = 1000;
+/** Both must be reached, so that neither one lost packet nor one stall of our own condemns a peer. */
+const MIN_FAILED_PROBES = 3;
+const MIN_FAILING_MS = 250;
+const MAX_PROBE_INTERVAL_MS = 50;
+
+/** One process, at the address of its control listener. */
+export interface Peer {
+  readonly brokerId: number;
+  readonly incarnationId: string;
+  readonly address: Address;
+}
+
+/** `stalled`: its kernel accepts connections, but it does not answer. It is paused or busy, and may return. */
+export type PeerHealth = 'alive' | 'stalled' | 'dead';
+
+/** Dials until the peer answers, or has been out of reach for a short deadline. */
+export async function checkPeer(
+  platform: ThreadPlatform,
+  credentials: PeerCredentials,
+  peer: Peer,
+): Promise<PeerHealth> {
+  const { clock } = platform;
+  const startMs = clock.monotonicMs();
+  for (let attempt = 1; ; attempt++) {
+    const health = await probe(platform, credentials, peer);
+    if (health !== 'unreachable') return health;
+    if (attempt >= MIN_FAILED_PROBES && clock.monotonicMs() - startMs >= MIN_FAILING_MS) return 'dead';
+    // A dying process resets connections for a moment before its port refuses them.
+    await sleep(clock, Math.min(2 ** (attempt - 1), MAX_PROBE_INTERVAL_MS));
+  }
+}
+
+async function probe(
+  platform: ThreadPlatform,
+  credentials: PeerCredentials,
+  peer: Peer,
+): Promise<PeerHealth | 'unreachable'> {
+  let hasAccepted = false;
+  try {
+    (await platform.network.tcp.connect(peer.address, CONNECT_TIMEOUT_MS)).destroy();
+    hasAccepted = true;
+    (await dial(platform, { ...peer, credentials, timeoutMs: HANDSHAKE_TIMEOUT_MS })).close();
+    return 'alive';
+  } catch (error) {
+    if (error instanceof NetworkError) {
+      if (error.code === 'ECONNREFUSED') return 'dead';
+      return hasAccepted && error.code === 'ETIMEDOUT' ? 'stalled' : 'unreachable';
+    }
+    if (!(error instanceof RpcError)) throw error;
+    // Another process has the address, so the peer has let go of it.
+    if (error.failure === 'wrong-peer' || error.failure === 'refused') return 'dead';
+    return error.failure === 'timeout' ? 'stalled' : 'unreachable';
+  }
+}

@@ -1,0 +1,42 @@
+import type { ClusterState, Config, MetadataDelta, PartitionState } from '@odradek/metadata';
+
+export type TopicChanges = Pick<MetadataDelta, 'deletedTopicIds' | 'topics'>;
+
+interface ChangedTopic {
+  readonly name: string;
+  config: Config | undefined;
+  readonly partitions: Map<number, PartitionState>;
+}
+
+/** Folds successive changes into one delta, which holds each partition once however often it changed. */
+export class DeltaBuilder {
+  readonly #deletedTopicIds: string[] = [];
+  readonly #topics = new Map<string, ChangedTopic>();
+
+  get deletedTopicCount(): number {
+    return this.#deletedTopicIds.length;
+  }
+
+  add({ deletedTopicIds, topics }: TopicChanges): void {
+    for (const id of deletedTopicIds) {
+      this.#topics.delete(id);
+      this.#deletedTopicIds.push(id);
+    }
+    for (const { id, name, config, partitions } of topics) {
+      const topic = this.#topics.get(id) ?? { name, config, partitions: new Map<number, PartitionState>() };
+      this.#topics.set(id, topic);
+      topic.config = config ?? topic.config;
+      for (const state of partitions) topic.partitions.set(state.partition, state);
+    }
+  }
+
+  build(baseVersion: number, state: ClusterState): MetadataDelta {
+    const topics = Array.from(this.#topics, ([id, { name, config, partitions }]) => ({
+      id,
+      name,
+      config,
+      partitions: [...partitions.values()],
+    }));
+    return { kind: 'delta', ...state, baseVersion, deletedTopicIds: this.#deletedTopicIds, topics };
+  }
+}

@@ -1,0 +1,55 @@
+import {
+  type ControllerClaim,
+  encodeWriteId,
+  hasErrorCode,
+  type Operation,
+  ZnodePath,
+  type ZooKeeperClient,
+  ZooKeeperError,
+} from '@odradek/zookeeper';
+import { stillReigns } from '../membership/eviction.ts';
+
+/** `ifRefused` is for znodes that operators may also write: it says what to do if one is not as expected. */
+export type Write = Operation & { readonly ifRefused?: Operation | 'skip' };
+
+/** A later controller has been elected. */
+export class ControllerMovedError extends Error {
+  override readonly name = 'ControllerMovedError';
+}
+
+const FENCE_INDEX = 0;
+const VERSION_INDEX = 1;
+const HEADER_LENGTH = 2;
+
+/**
+ * Stores one multi as metadata version `version`. It is fenced by the controller epoch, and numbered by a
+ * conditional bump of /metadata_version, so it takes effect at most once however often it is sent.
+ */
+export async function writeFenced(
+  zookeeper: ZooKeeperClient,
+  claim: ControllerClaim,
+  version: number,
+  writeId: string,
+  writes: readonly Write[],
+): Promise<void> {
+  const data = encodeWriteId(writeId);
+  const bump = { type: 'setData', path: ZnodePath.metadataVersion, data, version: version - 1 } as const;
+  const operations: Write[] = [stillReigns(claim), bump, ...writes];
+  for (;;) {
+    try {
+      await zookeeper.multi(operations);
+      return;
+    } catch (error) {
+      if (hasErrorCode(error, 'OUTCOME_UNKNOWN')) continue;
+      const index = error instanceof ZooKeeperError ? error.operationIndex : undefined;
+      if (index === FENCE_INDEX) throw new ControllerMovedError('The controller epoch has moved on');
+      if (index === VERSION_INDEX) {
+        const isOurs = (await zookeeper.getData(ZnodePath.metadataVersion))?.data.toString() === data;
+        if (isOurs) return;
+      }
+      const fallback = index !== undefined && index >= HEADER_LENGTH && operations[index]?.ifRefused;
+      if (!fallback) throw error;
+      operations.splice(index, 1, ...(fallback === 'skip' ? [] : [fallback]));
+    }
+  }
+}

@@ -1,0 +1,135 @@
+import assert from 'node:assert/strict';
+import type { BrokerInfo, Config, PartitionState, TopicImage } from '@odradek/metadata';
+import {
+  type ControllerClaim,
+  encodeConfig,
+  encodeLeaderAndIsr,
+  encodeLiveBrokers,
+  encodeTopicAssignment,
+  ZnodePath,
+} from '@odradek/zookeeper';
+import { isSameAssignment, NEW_PARTITION, ORIGIN_NOW } from '../decisions/partition.ts';
+import type { Write } from './fenced-write.ts';
+import { type Change, MultiLog, sumBytes } from './multi-log.ts';
+
+/** A topic's assignment and its config must fit in one multi together. */
+export const MAX_ASSIGNMENT_BYTES = 800_000;
+export const MAX_CONFIG_BYTES = 90_000;
+
+/** Upper bounds on what one partition adds to a multi: its paths and fixed fields, and each mention of a replica. */
+const PARTITION_BYTES = 400;
+const REPLICA_BYTES = 60;
+
+/** Each change to the cluster image, as the znodes that hold it. */
+export class MetadataStore extends MultiLog {
+  setController({ brokerId, controllerEpoch }: ControllerClaim): void {
+    this.write([], { controllerId: brokerId, controllerEpoch });
+  }
+
+  setBrokers(brokers: readonly BrokerInfo[]): void {
+    this.write([{ type: 'setData', path: ZnodePath.liveBrokers, data: encodeLiveBrokers(brokers) }], {
+      brokers,
+    });
+  }
+
+  /** `writes` replaces the write of the config's znode, when an operator has written it already. */
+  setBrokerConfig(
+    entity: string,
+    config: Config,
+    writes = [setConfig(ZnodePath.brokerConfig(entity), config)],
+  ): void {
+    this.write(writes, { brokerConfigs: { ...this.decided.state.brokerConfigs, [entity]: config } });
+  }
+
+  setTopicConfig(
+    { name, id }: TopicImage,
+    config: Config,
+    writes = [setConfig(ZnodePath.topicConfig(name), config)],
+  ): void {
+    this.write(writes, { topics: [{ name, id, config, partitions: [] }] });
+  }
+
+  /** All its partitions appear at once, as new ones. Their state znodes follow, in as many multis as it takes. */
+  createTopic(topic: TopicImage): void {
+    const config = { path: ZnodePath.topicConfig(topic.name), data: encodeConfig(topic.config) };
+    const writes: Write[] = [
+      { type: 'create', ...config, ifRefused: { type: 'setData', ...config } },
+      { type: 'create', path: ZnodePath.topic(topic.name), data: encodeTopicAssignment(topic) },
+      { type: 'create', path: ZnodePath.partitions(topic.name) },
+    ];
+    this.write(writes, { topics: [topic] });
+  }
+
+  addPartitions(topic: TopicImage, partitions: readonly PartitionState[]): void {
+    const { name, id } = topic;
+    const data = encodeTopicAssignment({ id, partitions: [...topic.partitions, ...partitions] });
+    // An earlier reassignment in this multi would have the znode written again, at a size not reserved.
+    void this.flush();
+    this.write([{ type: 'setData', path: ZnodePath.topic(name), data }], {
+      topics: [{ name, id, partitions }],
+    });
+  }
+
+  /** Returns the state as it will be stored. */
+  setPartition({ name, id, partitions }: TopicImage, next: PartitionState): PartitionState {
+    const { partition } = next;
+    const before = partitions[partition];
+    assert(
+      before && next.partitionEpoch === before.partitionEpoch + 1,
+      'Each change has the next partition epoch',
+    );
+    const isNew = before.partitionEpoch === NEW_PARTITION;
+    const bytes = PARTITION_BYTES + 2 * name.length + REPLICA_BYTES * next.replicas.length;
+    const version = this.reserve(isNew ? 2 : 1, bytes, isSameAssignment(before, next) ? undefined : id);
+
+    const state = next.originVersion === ORIGIN_NOW ? { ...next, originVersion: version } : next;
+    const znode = { path: ZnodePath.partitionState(name, partition), data: encodeLeaderAndIsr(state) };
+    const writes: Write[] = isNew
+      ? [
+          { type: 'create', path: ZnodePath.partition(name, partition) },
+          { type: 'create', ...znode },
+        ]
+      : [{ type: 'setData', ...znode, version: before.partitionEpoch }];
+    this.append(writes, { topics: [{ name, id, partitions: [state] }] });
+    return state;
+  }
+
+  /** The topic leaves the image at once. The marker tells a successor that there may be znodes left to remove. */
+  markTopicDeleted({ name, id }: TopicImage, isMarked: boolean): void {
+    const data = encodeTopicAssignment({ id, partitions: [], isDeleted: true });
+    const marker: Write[] = isMarked
+      ? []
+      : [{ type: 'create', path: ZnodePath.deleteTopic(name), ifRefused: 'skip' }];
+    this.write([{ type: 'setData', path: ZnodePath.topic(name), data }, ...marker], {
+      deletedTopicIds: [id],
+    });
+  }
+
+  /** `partitions` are those that have a state znode. */
+  async removeTopicZnodes(name: string, partitions: readonly number[]): Promise<void> {
+    for (const partition of partitions) {
+      this.write([
+        { type: 'remove', path: ZnodePath.partitionState(name, partition) },
+        { type: 'remove', path: ZnodePath.partition(name, partition) },
+      ]);
+      if (this.isAhead) await this.catchUp();
+    }
+    const paths = [ZnodePath.partitions, ZnodePath.topic, ZnodePath.topicConfig, ZnodePath.deleteTopic];
+    this.write(paths.map((pathOf) => removeIfThere(pathOf(name))));
+  }
+
+  /** Stores the writes together, in one multi. */
+  write(writes: readonly Write[], change?: Change): void {
+    this.reserve(writes.length, sumBytes(writes));
+    this.append(writes, change);
+  }
+}
+
+export function removeIfThere(path: string, version?: number): Write {
+  return { type: 'remove', path, version, ifRefused: 'skip' };
+}
+
+function setConfig(path: string, config: Config): Write {
+  const data = encodeConfig(config);
+  return { type: 'setData', path, data, ifRefused: { type: 'create', path, data } };
+}

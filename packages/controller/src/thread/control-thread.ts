@@ -1,0 +1,97 @@
+import assert from 'node:assert/strict';
+import { DescribeLogEnds, UpdateMetadata } from '@odradek/metadata';
+import { formatAddress, NetworkError, type Port, type ThreadPlatform, UserError } from '@odradek/platform';
+import { RpcServer, ThreadRpc } from '@odradek/rpc';
+import { ZooKeeperClient, type ZooKeeperConnector } from '@odradek/zookeeper';
+import { serveControllerRequests } from '../active/request-routes.ts';
+import type { LocalBroker } from '../local-broker.ts';
+import { type ClusterIdentity, joinCluster } from '../membership/cluster-identity.ts';
+import { Membership } from '../membership/membership.ts';
+import { MetadataReceiver } from '../membership/metadata-receiver.ts';
+import { Ping, ReplicasChanged } from '../peers/peer-messages.ts';
+import type { ControlSettings } from '../settings.ts';
+import * as messages from './thread-messages.ts';
+
+interface Parts {
+  readonly identity: ClusterIdentity;
+  readonly server: RpcServer;
+  readonly receiver: MetadataReceiver;
+  readonly membership: Membership;
+}
+
+/** The body of the control thread. It has its own connections, so that control never queues behind data. */
+export function runControlThread(platform: ThreadPlatform, port: Port, connector: ZooKeeperConnector): void {
+  const main = new ThreadRpc(platform, port);
+  let parts: Parts | undefined;
+  const membership = (): Membership => {
+    assert(parts, 'The control thread is not connected');
+    return parts.membership;
+  };
+
+  main.handle(messages.Connect, async (settings) => {
+    parts = await connect(platform, connector, settings, main);
+    return parts.identity;
+  });
+  main.handle(messages.CheckBrokerId, (directoryIds) => membership().checkBrokerId(directoryIds));
+  main.handle(messages.Register, (details) => membership().register(details));
+  main.handle(messages.AllocateProducerIds, () => membership().allocateProducerIds());
+  main.handle(messages.AskController, ({ method, body, timeoutMs }) =>
+    membership().controllerClient.request({ name: method }, body, timeoutMs),
+  );
+  main.handle(ReplicasChanged, () => void parts?.receiver.askForPush());
+  main.handle(messages.HandOver, () => parts?.membership.handOver());
+  main.handle(messages.Close, async () => {
+    // The session ends first, so that no peer takes the closing listener for a crash.
+    await parts?.membership.close();
+    parts?.server.close();
+  });
+}
+
+async function connect(
+  platform: ThreadPlatform,
+  connector: ZooKeeperConnector,
+  settings: ControlSettings,
+  main: ThreadRpc,
+): Promise<Parts> {
+  const server = await listen(platform, settings);
+  const openSession = (): Promise<ZooKeeperClient> =>
+    ZooKeeperClient.connect(platform, connector, settings.zookeeper);
+  let zookeeper: ZooKeeperClient | undefined;
+  let identity: ClusterIdentity;
+  try {
+    zookeeper = await openSession();
+    identity = await joinCluster(zookeeper, platform.random, settings);
+  } catch (error) {
+    server.close();
+    await zookeeper?.close();
+    throw error;
+  }
+
+  const receiver = new MetadataReceiver(main);
+  const local: LocalBroker = {
+    platform,
+    settings,
+    credentials: { ...identity, brokerId: settings.brokerId, incarnationId: settings.incarnationId },
+    controlEndpoint: { host: settings.advertisedHost, port: server.address.port },
+    record: (event) => main.notify(messages.RecordEvent, event),
+    serve(peer) {
+      peer.handle(Ping, () => null);
+      peer.handle(UpdateMetadata, (request) => receiver.receive(request, peer));
+      peer.handle(DescribeLogEnds, (partitions) => main.request(DescribeLogEnds, partitions, Infinity));
+      serveControllerRequests(peer, () => membership.controller);
+    },
+  };
+  const membership: Membership = new Membership({ local, main, receiver, openSession }, zookeeper);
+  server.serve(local.credentials, (connection) => local.serve(connection));
+  return { identity, server, receiver, membership };
+}
+
+async function listen(platform: ThreadPlatform, { controlAddress }: ControlSettings): Promise<RpcServer> {
+  try {
+    return await RpcServer.listen(platform, controlAddress);
+  } catch (error) {
+    if (!(error instanceof NetworkError)) throw error;
+    const reason = error.code === 'EADDRINUSE' ? 'the port is in use' : error.message;
+    throw new UserError(`Cannot listen on ${formatAddress(controlAddress)} (control.port): ${reason}`);
+  }
+}

@@ -1,0 +1,96 @@
+import type { BrokerInfo, ListenerEndpoint, SecurityProtocol } from '@odradek/metadata';
+import { type Address, formatAddress, parseAddress } from '@odradek/platform';
+import type { Znode } from '../znode.ts';
+import { isFields, isInteger, parseFields } from './json.ts';
+
+/** What a broker says of itself in /brokers/ids/N. */
+export interface BrokerRegistration extends Omit<BrokerInfo, 'epoch' | 'isShuttingDown'> {
+  readonly httpEndpoint: Address | null;
+  readonly directoryIds: readonly string[];
+  /** False if its logs may have lost unflushed writes that no controller has heard of. */
+  readonly stoppedCleanly: boolean;
+  readonly sessionTimeoutMs: number;
+  /** The version that this registration gave to the broker's generation znode. */
+  readonly generation: number;
+}
+
+export interface RegisteredBroker extends BrokerRegistration {
+  readonly epoch: number;
+  readonly sessionId: string;
+}
+
+/** Who holds /controller. */
+export interface ControllerClaim {
+  readonly brokerId: number;
+  readonly brokerEpoch: number;
+  readonly incarnationId: string;
+  readonly controlEndpoint: Address;
+  readonly controllerEpoch: number;
+  /** Of /controller_epoch during this reign: the version that fences its writes. */
+  readonly epochZnodeVersion: number;
+}
+
+type OwnFields = Omit<BrokerRegistration, 'id' | 'rack' | 'listeners'>;
+
+export function encodeBrokerRegistration(registration: BrokerRegistration, nowMs: number): string {
+  const { id, rack, listeners, ...odradek } = registration;
+  const plaintext = listeners.find((listener) => listener.securityProtocol === 'PLAINTEXT');
+  return JSON.stringify({
+    listener_security_protocol_map: Object.fromEntries(listeners.map((it) => [it.name, it.securityProtocol])),
+    endpoints: listeners.map((listener) => `${listener.name}://${formatAddress(listener)}`),
+    rack: rack ?? undefined,
+    jmx_port: -1,
+    features: {},
+    host: plaintext?.host ?? null,
+    timestamp: String(nowMs),
+    port: plaintext?.port ?? -1,
+    version: 5,
+    odradek,
+  });
+}
+
+/** Undefined unless an Odradek broker wrote it. */
+export function decodeBrokerRegistration(id: number, { data, stat }: Znode): RegisteredBroker | undefined {
+  const { odradek, rack, endpoints, listener_security_protocol_map: protocols } = parseFields(data);
+  if (!isFields(odradek) || !isInteger(odradek.generation)) return undefined;
+  if (!Array.isArray(endpoints) || !isFields(protocols)) return undefined;
+  const listeners = endpoints.flatMap((endpoint): ListenerEndpoint[] => {
+    const [name = '', hostAndPort = ''] = String(endpoint).split('://');
+    const address = parseAddress(hostAndPort);
+    return address ? [{ name, ...address, securityProtocol: protocols[name] as SecurityProtocol }] : [];
+  });
+  return {
+    ...(odradek as OwnFields),
+    id,
+    rack: typeof rack === 'string' ? rack : null,
+    listeners,
+    epoch: stat.czxid,
+    sessionId: stat.ephemeralOwner,
+  };
+}
+
+export function encodeControllerClaim({ brokerId, ...odradek }: ControllerClaim, nowMs: number): string {
+  return JSON.stringify({
+    version: 2,
+    brokerid: brokerId,
+    timestamp: String(nowMs),
+    kraftControllerEpoch: -1,
+    odradek,
+  });
+}
+
+/** Undefined unless an Odradek broker wrote it. */
+export function decodeControllerClaim(data: Buffer): ControllerClaim | undefined {
+  const { brokerid, odradek } = parseFields(data);
+  if (!isInteger(brokerid) || !isFields(odradek) || !isInteger(odradek.controllerEpoch)) return undefined;
+  return { ...(odradek as Omit<ControllerClaim, 'brokerId'>), brokerId: brokerid };
+}
+
+export function encodeLiveBrokers(brokers: readonly BrokerInfo[]): string {
+  return JSON.stringify({ version: 1, brokers });
+}
+
+export function decodeLiveBrokers(data: Buffer): BrokerInfo[] | undefined {
+  const { brokers } = parseFields(data);
+  return Array.isArray(brokers) ? (brokers as BrokerInfo[]) : undefined;
+}

@@ -1,0 +1,5 @@
+export * from './admin-znodes.ts';
+export * from './broker-znodes.ts';
+export * from './cluster-znodes.ts';
+export * from './paths.ts';
+export * from './topic-znodes.ts';
