@@ -9,7 +9,7 @@ import type { DataDirectory } from './host/data-directory.ts';
 import type { Janitor } from './host/janitor.ts';
 import { PortReservations } from './host/ports.ts';
 import { DEFAULT_TIMEOUT_MS, listBrokers } from './options.ts';
-import { waitFor } from './waiting.ts';
+import { Turns, waitFor } from './waiting.ts';
 import { startZooKeeper, type ZooKeeperProvider } from './zookeeper/index.ts';
 
 export interface Host {
@@ -30,7 +30,7 @@ export class LocalCluster {
   readonly #initialBrokers: readonly BrokerOptions[];
   readonly #planContext: PlanContext;
   readonly #surroundings: BrokerSurroundings;
-  #lastBrokerId = 0;
+  readonly #additions = new Turns();
   #isClosed = false;
 
   /** Begins to start ZooKeeper. Call `start` next, and `close` whatever comes of that. */
@@ -77,10 +77,18 @@ export class LocalCluster {
     await this.watcher.waitUntilHealthy(this.timeoutMs);
   }
 
-  async addBroker(options: BrokerOptions): Promise<number> {
-    const id = this.#lastBrokerId + 1;
-    await this.#startBrokers([options]);
-    return id;
+  /** One at a time, so that a broker that fails to start leaves no gap in the ids. */
+  addBroker(options: BrokerOptions): Promise<number> {
+    return this.#additions.run(async () => {
+      const id = this.#brokers.length + 1;
+      try {
+        await this.#startBrokers([options]);
+        return id;
+      } catch (error) {
+        this.#brokers.splice(id - 1);
+        throw error;
+      }
+    });
   }
 
   async pushFaults(): Promise<void> {
@@ -132,7 +140,7 @@ export class LocalCluster {
 
   async #startBrokers(options: readonly BrokerOptions[]): Promise<void> {
     const plans = await Promise.all(
-      options.map((each) => planBroker(++this.#lastBrokerId, each, this.#planContext)),
+      options.map((each, index) => planBroker(this.#brokers.length + index + 1, each, this.#planContext)),
     );
     if (this.#isClosed) {
       this.#planContext.ports.releaseAll();

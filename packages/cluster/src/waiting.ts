@@ -44,3 +44,14 @@ export async function waitFor<T>(
     await new Promise((resolve) => setTimeout(resolve, intervalMs));
   }
 }
+
+/** Runs steps one after another, whether or not the earlier ones fail. */
+export class Turns {
+  #last: Promise<unknown> = Promise.resolve();
+
+  run<T>(step: () => Promise<T>): Promise<T> {
+    const outcome = this.#last.then(step);
+    this.#last = outcome.catch(() => undefined);
+    return outcome;
+  }
+}

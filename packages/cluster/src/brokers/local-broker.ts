@@ -3,7 +3,7 @@ import { messageOf, UserError, type LogLevel } from '@odradek/platform';
 import type { BrokerState } from '../api.ts';
 import type { BrokerFaults } from '../faults/broker-faults.ts';
 import type { Janitor } from '../host/janitor.ts';
-import { within } from '../waiting.ts';
+import { Turns, within } from '../waiting.ts';
 import type { BrokerPlan } from './broker-plan.ts';
 import { BrokerProcess, ProcessEndedError } from './broker-process.ts';
 import type { BrokerAddresses } from './commands.ts';
@@ -37,10 +37,10 @@ function ignoreEnded(error: unknown): void {
 export class LocalBroker {
   readonly plan: BrokerPlan;
   readonly #surroundings: BrokerSurroundings;
+  readonly #turns = new Turns();
   #state: BrokerState = 'stopped';
   #process: BrokerProcess | undefined;
   #addresses: BrokerAddresses = { address: '', externalAddress: undefined, httpAddress: '' };
-  #lastStep: Promise<unknown> = Promise.resolve();
   #isRetired = false;
   #hasHadDiskFault = false;
 
@@ -75,7 +75,7 @@ export class LocalBroker {
   }
 
   start(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turns.run(async () => {
       if (this.#state === 'stopping') await this.#process?.ended;
       if (this.#isRetired) throw new UserError('The cluster is closed.');
       if (this.#state === 'stopped') await this.#launch();
@@ -85,7 +85,7 @@ export class LocalBroker {
   }
 
   stop(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turns.run(async () => {
       await this.#thaw();
       const process = this.#process;
       if (!process) return;
@@ -120,7 +120,7 @@ export class LocalBroker {
   }
 
   resume(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turns.run(async () => {
       if (this.#state === 'stopped') throw new UserError(`Broker ${this.id} is stopped: start it.`);
       await this.#thaw();
     });
@@ -128,7 +128,7 @@ export class LocalBroker {
 
   /** Makes it run, whatever its state. */
   async revive(): Promise<void> {
-    await this.#inTurn(() => this.#thaw());
+    await this.#turns.run(() => this.#thaw());
     await this.start();
   }
 
@@ -142,12 +142,6 @@ export class LocalBroker {
     const faults = this.#surroundings.faultsOf(this.id);
     this.#hasHadDiskFault ||= faults.directories.length > 0;
     return faults;
-  }
-
-  #inTurn(step: () => Promise<void>): Promise<void> {
-    const outcome = this.#lastStep.then(step);
-    this.#lastStep = outcome.catch(() => undefined);
-    return outcome;
   }
 
   #limit<T>(what: string, work: Promise<T>): Promise<T> {
@@ -181,7 +175,7 @@ export class LocalBroker {
   }
 
   #freeze(state: 'paused' | 'hung'): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turns.run(async () => {
       if (this.#state === state) return;
       const process = this.running();
       if (state === 'paused' && this.#surroundings.hasSignals) process.signal('SIGSTOP');

@@ -32,8 +32,8 @@ function overhear(logger: Logger, onWarning: (message: string) => void): Logger 
     info: logger.info.bind(logger),
     error: logger.error.bind(logger),
     child: logger.child.bind(logger),
-    warn(fieldsOrMessage: object | string, message = '') {
-      if (typeof fieldsOrMessage !== 'string') return logger.warn(fieldsOrMessage, message);
+    warn(fieldsOrMessage: object | string, message?: string) {
+      if (typeof fieldsOrMessage !== 'string') return logger.warn(fieldsOrMessage, message ?? '');
       logger.warn(fieldsOrMessage);
       onWarning(fieldsOrMessage);
     },

@@ -1,0 +1,85 @@
+import { describe, expect, it } from 'vitest';
+import { ClusterImage } from '@odradek/metadata';
+import { findController, findLeader, healthProblems, summarize } from './health.ts';
+
+const ALL = [1, 2, 3];
+
+function view({ version = 7, controllerId = 1, live = ALL, running = ALL, isReady = true, ...state } = {}) {
+  const image = new ClusterImage();
+  const partition = { partition: 0, replicas: ALL, leader: 1, isr: ALL, offlineReplicas: [], ...state };
+  const topics = [{ name: 'orders', id: 'id', config: {}, partitions: [partition] }];
+  const brokers = live.map((id) => ({ id }));
+  image.apply({
+    kind: 'snapshot',
+    version,
+    controllerId,
+    controllerEpoch: 1,
+    brokers,
+    brokerConfigs: {},
+    topics,
+  });
+  return summarize(image, isReady, { runningIds: running, leaderOf: { topic: 'orders', partition: 0 } });
+}
+
+const agreed = (state) => new Map((state.running ?? ALL).map((id) => [id, view(state)]));
+
+describe('health', () => {
+  it.each([
+    [{}, []],
+    [{ running: [1, 2], live: [1, 2], isr: [1, 2] }, []],
+    [{ isr: [1, 2], offlineReplicas: [3] }, []],
+    [{ isr: [1, 2] }, ['orders-0 is not in sync on broker 3']],
+    [{ leader: -1 }, ['orders-0 has no leader']],
+    [{ running: [1, 2], live: [1, 2] }, ['orders-0 still has broker 3 in its ISR']],
+    [{ running: [] }, ['no broker is running']],
+    [
+      { running: [2, 3] },
+      [
+        'the controller is still broker 1, which is not running',
+        'broker 1 is not running but still registered',
+        'orders-0 is led by broker 1, which is not running',
+      ],
+    ],
+  ])('of %j is %j', (state, problems) => {
+    expect(healthProblems(agreed(state))).toEqual(problems);
+  });
+
+  it('needs every running broker to have the newest metadata', () => {
+    const views = new Map([
+      [1, view()],
+      [2, view({ version: 6 })],
+      [3, undefined],
+      [4, view({ isReady: false })],
+    ]);
+    expect(healthProblems(views)).toEqual([
+      'broker 2 is at metadata version 6, behind 7',
+      'broker 3 does not answer',
+      'broker 4 has not joined the cluster',
+      'broker 4 is not registered',
+    ]);
+  });
+});
+
+describe('finding a role', () => {
+  const moved = view({ version: 8, controllerId: 2, leader: 3 });
+
+  it('passes over a deposed broker that still believes in itself', () => {
+    const views = new Map([
+      [1, view()],
+      [2, moved],
+      [3, moved],
+    ]);
+    expect([findController(views), findLeader(views)]).toEqual([{ value: 2 }, { value: 3 }]);
+  });
+
+  it('waits until the new leader knows', () => {
+    expect(
+      findLeader(
+        new Map([
+          [2, moved],
+          [3, view()],
+        ]),
+      ),
+    ).toEqual({ problems: ['broker 3 has not taken over'] });
+  });
+});

@@ -1,0 +1,33 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { expect, it, onTestFinished } from 'vitest';
+import { LOOPBACK, PortReservations } from './ports.ts';
+
+async function listenOnce(port: number): Promise<number> {
+  const server = createServer();
+  await once(server.listen(port, LOOPBACK), 'listening');
+  const address = server.address() as { port: number };
+  await once(server.close(), 'close');
+  return address.port;
+}
+
+function reserve(count: number): Promise<number[]> {
+  const reservations = new PortReservations();
+  onTestFinished(() => reservations.releaseAll());
+  return Promise.all(Array.from({ length: count }, () => reservations.reserve()));
+}
+
+it('lets a reserved port be bound again and again, and refuses connections in between', async () => {
+  const [port] = await reserve(1);
+  for (let run = 0; run < 2; run++) {
+    expect(await listenOnce(port)).toBe(port);
+    await expect(once(connect(port, LOOPBACK), 'connect')).rejects.toMatchObject({ code: 'ECONNREFUSED' });
+  }
+});
+
+it('keeps reserved ports from those who ask for a free one', async () => {
+  // Without the reservations, Linux hands out some tens of these ports again.
+  const reserved = new Set(await reserve(100));
+  expect(reserved.size).toBe(100);
+  for (let attempt = 0; attempt < 2000; attempt++) expect(reserved.has(await listenOnce(0))).toBe(false);
+});
