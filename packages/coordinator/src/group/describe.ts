@@ -22,7 +22,7 @@ export function describeGroup(group: Group): GroupDescription {
       clientId: member.clientId,
       clientHost: member.clientHost,
       memberMetadata: isAwaited(group, member) ? NO_BYTES : shownMetadata(group, member),
-      memberAssignment: isStable ? member.assignment : NO_BYTES,
+      memberAssignment: member.assignment,
     })),
   };
 }
