@@ -1,0 +1,84 @@
+import { type KafkaClient, throwIfError } from '@odradek/client';
+import {
+  ConfigOperation,
+  ConfigResourceType,
+  ConfigSource,
+  DescribeConfigsApi,
+  IncrementalAlterConfigsApi,
+} from '@odradek/protocol';
+import { compareText } from './cluster.ts';
+
+/** A broker with an empty name stands for the defaults of all brokers. */
+export interface Entity {
+  readonly type: 'topic' | 'broker';
+  readonly name: string;
+}
+
+export interface Config {
+  readonly name: string;
+  readonly value: string | null;
+  readonly source: string;
+  /** Whether it is set on this entity, and not inherited. */
+  readonly isOverride: boolean;
+  readonly readOnly: boolean;
+  readonly isSensitive: boolean;
+}
+
+export function entityLabel({ type, name }: Entity): string {
+  return name === '' ? 'the default broker' : `${type} ${name}`;
+}
+
+export async function describeConfigs(client: KafkaClient, entity: Entity): Promise<Config[]> {
+  const request = { resources: [{ ...resourceOf(entity), configurationKeys: null }] };
+  const brokerId = brokerIdOf(entity);
+  const { results } = await (brokerId === undefined
+    ? client.sendToAny(DescribeConfigsApi, request)
+    : client.send(brokerId, DescribeConfigsApi, request));
+  throwIfError(results[0], `Configs of ${entityLabel(entity)}`);
+  return results[0].configs
+    .map(({ name, value, configSource, readOnly, isSensitive }) => ({
+      name,
+      value,
+      source: Object.entries(ConfigSource).find(([, code]) => code === configSource)?.[0] ?? 'UNKNOWN',
+      isOverride: configSource === overrideSource(entity),
+      readOnly,
+      isSensitive,
+    }))
+    .sort((a, b) => compareText(a.name, b.name));
+}
+
+/** Applies all the changes or none. Null deletes a key. */
+export async function alterConfigs(
+  client: KafkaClient,
+  entity: Entity,
+  changes: ReadonlyMap<string, string | null>,
+): Promise<void> {
+  const configs = [...changes].map(([name, value]) => ({
+    name,
+    value,
+    configOperation: value === null ? ConfigOperation.DELETE : ConfigOperation.SET,
+  }));
+  const request = { resources: [{ ...resourceOf(entity), configs }] };
+  const brokerId = brokerIdOf(entity);
+  const { responses } = await (brokerId === undefined
+    ? client.sendToAny(IncrementalAlterConfigsApi, request)
+    : client.send(brokerId, IncrementalAlterConfigsApi, request));
+  throwIfError(responses[0], `Configs of ${entityLabel(entity)}`);
+}
+
+function resourceOf({ type, name }: Entity): { resourceType: number; resourceName: string } {
+  return {
+    resourceType: type === 'topic' ? ConfigResourceType.TOPIC : ConfigResourceType.BROKER,
+    resourceName: name,
+  };
+}
+
+/** Only a broker itself knows its static configs. */
+function brokerIdOf({ type, name }: Entity): number | undefined {
+  return type === 'broker' && name !== '' ? Number(name) : undefined;
+}
+
+function overrideSource({ type, name }: Entity): number {
+  if (type === 'topic') return ConfigSource.DYNAMIC_TOPIC_CONFIG;
+  return name === '' ? ConfigSource.DYNAMIC_DEFAULT_BROKER_CONFIG : ConfigSource.DYNAMIC_BROKER_CONFIG;
+}

@@ -1,0 +1,54 @@
+import type { KafkaClient } from '@odradek/client';
+import { type Command, Option } from 'commander';
+import { commaList, UsageError } from './usage.ts';
+
+export interface ClusterOptions {
+  readonly bootstrapServer: string;
+  readonly json?: boolean;
+}
+
+interface Definition {
+  readonly name: string;
+  readonly description: string;
+  /** Each is what follows the command's name, or a whole line if it names `odradek`. */
+  readonly examples: readonly string[];
+}
+
+export function defineCommand(parent: Command, { name, description, examples }: Definition): Command {
+  const lines = examples.map(
+    (example) => `  ${example.includes('odradek ') ? example : `odradek ${name} ${example}`}`,
+  );
+  return parent
+    .command(name)
+    .description(description)
+    .option('--json', 'print JSON')
+    .addHelpText('after', `\nExamples:\n${lines.join('\n')}`);
+}
+
+/** A command that is given a client of the cluster at --bootstrap-server. */
+export function defineClusterCommand(
+  parent: Command,
+  definition: Definition,
+  load: () => Promise<{ run: (client: KafkaClient, options: never) => Promise<void> }>,
+): Command {
+  const command = defineCommand(parent, definition).addOption(
+    new Option('-b, --bootstrap-server <host:port,...>', 'brokers to ask first')
+      .env('ODRADEK_BOOTSTRAP_SERVER')
+      .default('localhost:9092'),
+  );
+  return command.action((options: ClusterOptions) =>
+    reportingUsageErrors(command, async () => {
+      const [{ withClient }, { run }] = await Promise.all([import('./with-client.ts'), load()]);
+      await withClient(commaList(options.bootstrapServer), (client) => run(client, options as never));
+    }),
+  );
+}
+
+export async function reportingUsageErrors(command: Command, action: () => Promise<void>): Promise<void> {
+  try {
+    await action();
+  } catch (error) {
+    if (error instanceof UsageError) command.error(`error: ${error.message}`, { exitCode: 2 });
+    throw error;
+  }
+}

@@ -1,0 +1,36 @@
+import { KafkaClient } from '@odradek/client';
+import { NetworkError, nodeClock, nodeNetwork, nodeRandom, UserError } from '@odradek/platform';
+import { KafkaError, MalformedMessageError } from '@odradek/protocol';
+import { UsageError } from './usage.ts';
+
+/** The protocol's limit on any string. No argument that is longer can be sent. */
+const MAX_ARGUMENT_BYTES = 32_767;
+
+/** Whatever the cluster refuses, or fails to answer, becomes a UserError: it is no fault in this program. */
+export async function withClient(
+  bootstrapServers: readonly string[],
+  run: (client: KafkaClient) => Promise<void>,
+): Promise<void> {
+  if (process.argv.some((argument) => Buffer.byteLength(argument) > MAX_ARGUMENT_BYTES)) {
+    throw new UsageError(
+      `an argument is longer than the ${MAX_ARGUMENT_BYTES} bytes that Kafka's protocol allows`,
+    );
+  }
+  const client = new KafkaClient(
+    { clock: nodeClock, network: nodeNetwork, random: nodeRandom },
+    { bootstrapServers, clientId: 'odradek-cli' },
+  );
+  try {
+    await run(client);
+  } catch (error) {
+    if (error instanceof NetworkError && error.code === 'ENOBROKER') {
+      throw new UserError(`${error.message}. Start a cluster with "odradek up", or check --bootstrap-server`);
+    }
+    const isExpected = [NetworkError, KafkaError, MalformedMessageError].some(
+      (kind) => error instanceof kind,
+    );
+    throw isExpected ? new UserError((error as Error).message, { cause: error }) : error;
+  } finally {
+    client.close();
+  }
+}

@@ -1,0 +1,43 @@
+import type { KafkaClient } from '@odradek/client';
+import { deferred, nodeClock, type Timer } from '@odradek/platform';
+import { exactlyOne, UsageError } from '../common/usage.ts';
+import type { ConsumeOptions } from './command.ts';
+import { ConsumeLoop } from './consume-loop.ts';
+import { createTextFormatter, formatAsJson } from './formatter.ts';
+import { Subscription } from './subscription.ts';
+
+/** How long a stop waits for the last commit, since the loop may be stuck in a rebalance or an outage. */
+const STOP_GRACE_MS = 2000;
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+
+export async function run(client: KafkaClient, options: ConsumeOptions): Promise<void> {
+  exactlyOne(options, ['topic', 'include']);
+  if (typeof options.offset === 'number' && options.partition === undefined)
+    throw new UsageError('a numeric --offset needs --partition');
+  if (options.group === '') throw new UsageError('--group cannot be empty');
+  const properties = [...(options.property ?? []), ...(options.formatterProperty ?? [])];
+  if (options.json && properties.length > 0)
+    throw new UsageError('--json prints every field, and takes no --property');
+
+  const subscription = new Subscription(client, options);
+  const loop = new ConsumeLoop(
+    client,
+    subscription,
+    options.json ? formatAsJson : createTextFormatter(properties),
+    options,
+  );
+  const abandoned = deferred();
+  let grace: Timer | undefined;
+  const stop = (): void => {
+    loop.stop();
+    grace ??= nodeClock.schedule(STOP_GRACE_MS, abandoned.resolve);
+  };
+  for (const signal of STOP_SIGNALS) process.once(signal, stop);
+  try {
+    await Promise.race([loop.run(), abandoned.promise]);
+  } finally {
+    grace?.cancel();
+    for (const signal of STOP_SIGNALS) process.off(signal, stop);
+    await subscription.close();
+  }
+}

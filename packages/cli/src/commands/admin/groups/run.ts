@@ -1,0 +1,107 @@
+import { Group, hasCode, type KafkaClient, throwIfError } from '@odradek/client';
+import { UserError } from '@odradek/platform';
+import { ErrorCode, KafkaError, ListGroupsApi } from '@odradek/protocol';
+import { compareText, liveBrokerIds } from '../common/cluster.ts';
+import { plural, report, table, throwProblems } from '../common/output.ts';
+import { checkFlagsFit, commaList, exactlyOne, required, UsageError } from '../common/usage.ts';
+import type { GroupsOptions } from './command.ts';
+import { describeGroups, noSuchGroup } from './describe.ts';
+import { RESET_TARGETS, resetOffsets, selectPartitions } from './reset.ts';
+
+const STATES = ['PreparingRebalance', 'CompletingRebalance', 'Stable', 'Empty', 'Dead'];
+const ACTIONS_ON_GROUPS = ['describe', 'resetOffsets', 'delete', 'deleteOffsets'] as const;
+
+export async function run(client: KafkaClient, options: GroupsOptions): Promise<void> {
+  const action = exactlyOne(options, ['list', ...ACTIONS_ON_GROUPS]);
+  checkFlagsFit(options, action, {
+    group: ACTIONS_ON_GROUPS,
+    state: ['list', 'describe'],
+    members: ['describe'],
+    offsets: ['describe'],
+    topic: ['resetOffsets', 'deleteOffsets'],
+    ...Object.fromEntries(
+      [...RESET_TARGETS, 'allTopics', 'dryRun', 'execute'].map((flag) => [flag, ['resetOffsets']]),
+    ),
+  });
+  if (action === 'list') return printList(client, options);
+
+  exactlyOne(options, ['group', 'allGroups']);
+  // With no broker in reach, this fails at once, where the search for a coordinator would retry.
+  await client.metadata([]);
+  const ids = options.group ?? (await listGroups(client)).map(({ group }) => group);
+  const groups = [...new Set(ids)].map((id) => new Group(client, id));
+  if (action === 'describe') return describeGroups(client, groups, options);
+  if (action === 'resetOffsets') return resetOffsets(client, groups, options);
+  if (action === 'delete') return deleteEach(groups, options, 'group', (group) => group.delete());
+  const partitions = await selectPartitions(client, required(options, 'topic', action));
+  return deleteEach(
+    groups,
+    options,
+    `the offsets of ${plural(partitions.length, 'partition')} from group`,
+    (group) => group.deleteOffsets(partitions),
+  );
+}
+
+/** Each broker knows only the groups that it coordinates. */
+async function listGroups(
+  client: KafkaClient,
+): Promise<{ group: string; state: string; protocolType: string }[]> {
+  await client.metadata([]);
+  const groups = await client.retry(async () => {
+    const lists = (await liveBrokerIds(client)).map(async (brokerId) => {
+      const response = await client.send(brokerId, ListGroupsApi, {});
+      throwIfError(response, `Broker ${brokerId}`);
+      return response.groups;
+    });
+    return (await Promise.all(lists)).flat();
+  });
+  return groups
+    .map(({ groupId, groupState, protocolType }) => ({ group: groupId, state: groupState, protocolType }))
+    .sort((a, b) => compareText(a.group, b.group));
+}
+
+async function printList(client: KafkaClient, options: GroupsOptions): Promise<void> {
+  const states = typeof options.state === 'string' ? commaList(options.state).map(parseState) : undefined;
+  const groups = (await listGroups(client)).filter(({ state }) => states?.includes(state) ?? true);
+  const lines = options.state
+    ? table(groups, { GROUP: ({ group }) => group, STATE: ({ state }) => state })
+    : groups.map(({ group }) => group);
+  await report(options, groups, lines);
+}
+
+function parseState(text: string): string {
+  const state = STATES.find((name) => name.toLowerCase() === text.toLowerCase().replaceAll('_', ''));
+  if (!state) throw new UsageError(`"${text}" is not a state. These are: ${STATES.join(', ')}`);
+  return state;
+}
+
+async function deleteEach(
+  groups: readonly Group[],
+  options: GroupsOptions,
+  what: string,
+  remove: (group: Group) => Promise<void>,
+): Promise<void> {
+  const deleted: string[] = [];
+  const problems: string[] = [];
+  for (const group of groups) {
+    try {
+      await remove(group);
+      deleted.push(group.id);
+    } catch (error) {
+      if (!(error instanceof KafkaError)) throw error;
+      problems.push(explain(group, error).message);
+    }
+  }
+  await report(
+    options,
+    { deleted },
+    deleted.map((id) => `Deleted ${what} ${id}.`),
+  );
+  throwProblems(problems);
+}
+
+function explain(group: Group, error: KafkaError): Error {
+  if (hasCode(error, ErrorCode.GROUP_ID_NOT_FOUND)) return noSuchGroup(group);
+  const isInUse = hasCode(error, ErrorCode.NON_EMPTY_GROUP, ErrorCode.GROUP_SUBSCRIBED_TO_TOPIC);
+  return isInUse ? new UserError(`${error.message}. Stop its consumers first`) : error;
+}
