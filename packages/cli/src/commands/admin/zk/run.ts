@@ -19,7 +19,7 @@ export async function run(action: 'ls' | 'get', typedPath: string, options: ZkOp
   // The client would create a missing chroot, and these commands must change nothing.
   const { servers, chroot } = parseConnectString(options.zookeeper);
   const zookeeper = await ZooKeeperClient.connect(
-    createNodeThreadPlatform({ level: 'silent' }),
+    createNodeThreadPlatform({ level: 'silent', fields: {} }),
     createNodeZooKeeperConnector(),
     {
       connectString: servers.map(formatAddress).join(','),
