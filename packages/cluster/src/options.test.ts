@@ -40,7 +40,6 @@ it.each([
 ])('gives %i brokers %i replicas and a minimum ISR of %i', (brokerCount, replicas, minIsr) => {
   expect(localDefaults(brokerCount)).toMatchObject({
     'default.replication.factor': replicas,
-    'offsets.topic.replication.factor': replicas,
     'min.insync.replicas': minIsr,
   });
 });

@@ -33,7 +33,6 @@ export function localDefaults(brokerCount: number): Properties {
   return {
     'default.replication.factor': replicationFactor,
     'min.insync.replicas': Math.max(replicationFactor - 1, 1),
-    'offsets.topic.replication.factor': replicationFactor,
     'offsets.topic.num.partitions': 6,
     'group.initial.rebalance.delay.ms': 0,
     'replica.lag.time.max.ms': 10_000,
