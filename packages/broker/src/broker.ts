@@ -90,7 +90,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     this.producerIds = new ProducerIdAllocator(() => controlPlane.allocateProducerIdBlock());
     this.#dispatcher = new RequestDispatcher(this, HANDLERS, hooks.interceptRequest);
 
-    replicaManager.onReplicasOffline((report) => controlPlane.reportReplicas(report));
+    replicaManager.onReplicasOffline(() => controlPlane.reportReplicas());
     logManager.onDirectoryFailure(() => {
       if (!logManager.hasOnlineDirectory) hooks.fail(new UserError('Every log directory has failed'));
     });

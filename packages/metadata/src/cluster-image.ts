@@ -36,7 +36,8 @@ interface MutableTopic extends TopicImage {
   readonly partitions: PartitionState[];
 }
 
-const isSame = (left: unknown, right: unknown): boolean => JSON.stringify(left) === JSON.stringify(right);
+const isSame = (left: unknown, right: unknown): boolean =>
+  left === right || JSON.stringify(left) === JSON.stringify(right);
 
 /**
  * The cluster at one metadata version. A delta costs its own size, because topics change in place:
@@ -109,7 +110,7 @@ export class ClusterImage {
     const brokersChanged = !isSame(brokers, this.#state.brokers);
     const brokerConfigsChanged = !isSame(brokerConfigs, this.#state.brokerConfigs);
     this.#state = { version, controllerId, controllerEpoch, brokers, brokerConfigs };
-    this.#brokersById = new Map(brokers.map((broker) => [broker.id, broker]));
+    if (brokersChanged) this.#brokersById = new Map(brokers.map((broker) => [broker.id, broker]));
     const isSnapshot = update.kind === 'snapshot';
     const topicChanges = isSnapshot ? this.#replaceTopics(update.topics) : this.#changeTopics(update);
     return { isSnapshot, brokersChanged, brokerConfigsChanged, ...topicChanges };

@@ -1,4 +1,5 @@
 export * from './clock.ts';
+export * from './decode-text.ts';
 export * from './deferred.ts';
 export * from './disk.ts';
 export * from './errors.ts';

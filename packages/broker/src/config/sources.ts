@@ -1,5 +1,5 @@
 // The three ways in which users give a broker its properties.
-import { messageOf, UserError } from '@odradek/platform';
+import { decodeText, messageOf, UserError } from '@odradek/platform';
 import { getProperties } from 'properties-file';
 
 type Properties = Record<string, string>;
@@ -10,7 +10,7 @@ const BACKSLASH_ADVICE =
 
 /** Java's .properties format, in the encodings that editors save. */
 export function parsePropertiesFile(path: string, content: Buffer): Properties {
-  const text = decode(content);
+  const text = decodeText(content);
   if (text.includes('\0')) throw new UserError(`${path} is not a text file`);
   // Java drops the backslashes of C:\kafka\logs without a word, and the logs land somewhere else.
   const windowsPath = /^[^#!\n\r]*?\b[A-Za-z]\\?:\\[^\\\s].*/m.exec(text);
@@ -26,16 +26,6 @@ export function parsePropertiesFile(path: string, content: Buffer): Properties {
       throw new UserError(`${path}, ${key}: ${BACKSLASH_ADVICE}`);
   }
   return properties;
-}
-
-function decode(content: Buffer): string {
-  const mark = content.toString('hex', 0, 2);
-  const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(content);
-  } catch {
-    return content.toString('latin1');
-  }
 }
 
 export function parseOverrides(overrides: readonly string[]): Properties {
