@@ -52,10 +52,6 @@ export class ReplicaRoles {
       const initial = { sourceBroker, leaderEpoch };
       this.#following.set(partition, initial);
       added.set(partition, initial);
-      const { log } = partition;
-      // An epoch in which this broker led and wrote nothing would hide the leader's batches of an earlier one.
-      if (log.latestEpoch !== log.lastBatchEpoch)
-        unlessDirectoryFails(() => log.truncateTo(log.logEndOffset));
     }
     this.#fetchers.addFetcherForPartitions(added);
   }

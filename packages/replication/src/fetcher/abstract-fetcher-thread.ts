@@ -158,7 +158,7 @@ export abstract class AbstractFetcherThread {
   protected reconcile(partition: Partition, mismatch: Mismatch): void {
     const log = this.logOf(partition);
     if (mismatch.kind === 'diverged') return this.truncate(partition, truncationOffset(log, mismatch));
-    this.logger.warn(
+    this.logger[log.sizeBytes > 0 ? 'warn' : 'info'](
       `Offset ${log.logEndOffset} of ${partition.name} is outside the source's log; starting over at ${mismatch.logStartOffset}`,
     );
     log.truncateFullyAndStartAt(mismatch.logStartOffset);
@@ -170,8 +170,7 @@ export abstract class AbstractFetcherThread {
     this.logger[level](
       `Truncating ${partition.name} from ${log.logEndOffset} to ${offset}; its high watermark was ${log.highWatermark}`,
     );
-    if (offset < log.logStartOffset) log.truncateFullyAndStartAt(offset);
-    else log.truncateTo(offset);
+    log.truncateTo(offset);
   }
 
   /** Drops the partition until it is added again, which a new leader epoch does. */

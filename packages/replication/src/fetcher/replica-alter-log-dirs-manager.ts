@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import type { LogManager } from '@odradek/storage';
 import type { ReplicationContext } from '../context.ts';
 import { NO_EPOCH } from '../partition/divergence.ts';
@@ -33,7 +34,8 @@ export class ReplicaAlterLogDirsManager extends AbstractFetcherManager<ReplicaAl
   }
 
   /** A move to elsewhere is discarded, so naming the present directory cancels one. Throws KafkaError. */
-  move(partition: Partition, directory: string): void {
+  move(partition: Partition, path: string): void {
+    const directory = resolve(path);
     if (partition.futureLog && partition.futureLog.directory !== directory) {
       this.stopMove(partition);
       this.#logManager.abortFutureLog(partition.log);

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { nextTurn } from '@odradek/platform';
+import { deferred, nextTurn } from '@odradek/platform';
 import { KafkaError, totalBytes } from '@odradek/protocol';
 import type { Log } from '@odradek/storage';
 import { findMismatch, NO_EPOCH } from '../partition/divergence.ts';
@@ -27,6 +27,7 @@ export interface LogDirsThreadOptions extends FetcherThreadOptions {
  */
 export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
   readonly #options: LogDirsThreadOptions;
+  #releaseFollower: (() => void) | undefined;
 
   constructor(options: LogDirsThreadOptions) {
     super('ReplicaAlterLogDirsThread', options);
@@ -36,7 +37,7 @@ export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
   protected override async doWork(): Promise<void> {
     const [state] = this.states.values();
     if (!state) return this.pause(IDLE_PAUSE_MS);
-    const delayMs = this.#options.throttle.delayMs();
+    const delayMs = state.partition.moveEnding ? 0 : this.#options.throttle.delayMs();
     if (delayMs > 0) return this.pause(delayMs);
     this.fetchRate.mark();
     try {
@@ -57,7 +58,7 @@ export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
   }
 
   protected override onPartitionRemoved({ partition }: PartitionFetchState): void {
-    this.logger.debug(`No longer copying ${partition.name}`);
+    this.#setEnding(partition, false);
   }
 
   async #copyChunk(state: PartitionFetchState): Promise<void> {
@@ -68,8 +69,8 @@ export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
     if (mismatch) return this.reconcile(partition, mismatch);
 
     const maxBytes = Math.min(CHUNK_BYTES, this.#options.throttle.burstBytes);
-    const read = log.read(future.logEndOffset, log.logEndOffset, maxBytes, true);
-    // The last chunk comes from the tail cache, so nothing is appended between its read and the switch.
+    const upToOffset = log.logEndOffset;
+    const read = log.read(future.logEndOffset, upToOffset, maxBytes, true);
     const batches = read instanceof Promise ? await this.#unlessOvertaken(read, log, future) : read;
     if (!this.isCurrent(state)) return;
     if (batches.length > 0) future.appendAsFollower(batches);
@@ -79,6 +80,19 @@ export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
     this.#options.throttle.record(totalBytes(batches));
     this.#measureLag(state);
     if (future.logEndOffset === log.logEndOffset) this.#options.onCaughtUp(partition);
+    else this.#setEnding(partition, future.logEndOffset >= upToOffset);
+  }
+
+  /**
+   * A busy log grows during each read from disk, so the ends would never meet. A leader's last chunk comes from
+   * the tail cache, with no wait. A follower has no such cache, and stops fetching for a round or two instead.
+   */
+  #setEnding(partition: Partition, isEnding: boolean): void {
+    if (isEnding === (partition.moveEnding !== undefined)) return;
+    const ending = isEnding ? deferred() : undefined;
+    this.#releaseFollower?.();
+    this.#releaseFollower = ending?.resolve;
+    partition.moveEnding = ending?.promise;
   }
 
   /** Retention may remove what is being read. The next round then starts the copy over. */

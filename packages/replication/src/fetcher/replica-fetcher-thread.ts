@@ -154,8 +154,9 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
     const { partition, lag } = slot.state;
     const { log } = partition;
     if (log.writtenEndOffset < log.logEndOffset) log.writeNow();
-    if (log.writtenEndOffset < log.logEndOffset) {
-      this.#moveAfter(slot, log.whenWritten());
+    const obstacle = log.writtenEndOffset < log.logEndOffset ? log.whenWritten() : partition.moveEnding;
+    if (obstacle) {
+      this.#moveAfter(slot, obstacle);
       return undefined;
     }
     const delayMs = partition.isFollowerThrottled && lag > 0 ? this.#options.throttle.delayMs() : 0;

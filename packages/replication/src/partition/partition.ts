@@ -42,6 +42,8 @@ export class Partition {
   state: PartitionState;
   /** The copy that is being made in another log directory. */
   futureLog: Log | undefined;
+  /** Set while that copy takes its last steps. A follower asks for no records until it resolves. */
+  moveEnding: Promise<void> | undefined;
   isLeaderThrottled = false;
   isFollowerThrottled = false;
   readonly #context: ReplicationContext;
@@ -133,7 +135,6 @@ export class Partition {
     this.#adoptLog(log);
     if (!this.#leadership) return;
     this.#leadership.log = log;
-    log.assignEpoch(this.leaderEpoch);
     this.advance();
   }
 

@@ -1,0 +1,149 @@
+import { join } from 'node:path';
+import {
+  type BrokerInfo,
+  type ControllerChannel,
+  MetadataCache,
+  type MetadataUpdate,
+} from '@odradek/metadata';
+import {
+  type Clock,
+  createNodeMetrics,
+  nodeDisk,
+  nodeNetwork,
+  nodeRandom,
+  silentLogger,
+} from '@odradek/platform';
+import { buildBatch, readRecords, splitBatches } from '@odradek/protocol';
+import { RpcServer } from '@odradek/rpc';
+import { DEFAULT_LOG_CONFIG, DEFAULT_LOG_MANAGER_SETTINGS, LogManager } from '@odradek/storage';
+import type { Partition } from '../partition/partition.ts';
+import { ReplicaManager } from '../replica-manager.ts';
+import type { ReplicationSettings } from '../settings.ts';
+import { InThreadWorkers } from './in-thread-workers.ts';
+
+export const SETTINGS: ReplicationSettings = {
+  replicaFetcherCount: 1,
+  logDirMoverCount: 2,
+  replicaLagTimeMaxMs: 30_000,
+  replicaFetchWaitMaxMs: 500,
+  replicaFetchMinBytes: 1,
+  replicaFetchMaxBytes: 1024 * 1024,
+  replicaFetchResponseMaxBytes: 10 * 1024 * 1024,
+  replicaFetchBackoffMs: 1000,
+  replicaSocketTimeoutMs: 3_600_000,
+  fetchMaxBytes: 55 * 1024 * 1024,
+  leaderThrottleBytesPerSecond: Infinity,
+  followerThrottleBytesPerSecond: Infinity,
+  logDirMoveBytesPerSecond: Infinity,
+};
+
+export const batchOf = (...values: string[]) =>
+  buildBatch(
+    values.map((value) => ({ value: Buffer.from(value) })),
+    { timestamp: 1_700_000_000_000 },
+  );
+
+export const valuesOf = (buffers: readonly Buffer[]) =>
+  buffers
+    .flatMap((buffer) => splitBatches(buffer))
+    .flatMap((batch) => readRecords(batch).map(({ value }) => String(value)));
+
+/** A ReplicaManager with real logs and a real replication listener, and nothing else of a broker. */
+export class TestBroker {
+  readonly metadataCache = new MetadataCache();
+  readonly directories: string[];
+  readonly platform;
+  readonly workers: InThreadWorkers;
+  readonly id: number;
+  info: BrokerInfo;
+  logManager: LogManager;
+  manager: ReplicaManager;
+  #server: RpcServer;
+
+  constructor(id: number, root: string, clock: Clock) {
+    this.id = id;
+    this.directories = ['a', 'b'].map((name) => join(root, `${id}${name}`));
+    const threadPlatform = { clock, random: nodeRandom, network: nodeNetwork, logger: silentLogger };
+    this.workers = new InThreadWorkers(threadPlatform);
+    this.platform = {
+      ...threadPlatform,
+      disk: nodeDisk,
+      threads: this.workers,
+      metrics: createNodeMetrics(),
+    };
+  }
+
+  async start(epoch: number, controller: ControllerChannel, settings: Partial<ReplicationSettings>) {
+    const { id: brokerId, platform, directories, metadataCache } = this;
+    const credentials = { clusterId: 'c', brokerId, incarnationId: `run-${epoch}`, clusterSecret: 's' };
+    this.logManager = LogManager.open(platform, { ...DEFAULT_LOG_MANAGER_SETTINGS, brokerId, directories });
+    await this.logManager.recover('c');
+    this.manager = new ReplicaManager({
+      platform,
+      brokerId,
+      settings: { ...SETTINGS, ...settings },
+      logManager: this.logManager,
+      metadataCache,
+      controller,
+      credentials,
+      logConfigFor: () => DEFAULT_LOG_CONFIG,
+    });
+    this.#server = await RpcServer.listen(platform, { host: '127.0.0.1', port: 0 });
+    this.#server.serve(credentials, (connection) => this.manager.serveFollower(connection));
+    this.info = {
+      id: brokerId,
+      epoch,
+      incarnationId: credentials.incarnationId,
+      rack: null,
+      listeners: [],
+      controlEndpoint: this.#server.address,
+      replicationEndpoint: this.#server.address,
+      defaultMinInsyncReplicas: 1,
+      isShuttingDown: false,
+    };
+  }
+
+  apply(update: MetadataUpdate) {
+    return this.manager.becomeLeaderOrFollower(this.metadataCache.apply(update), this.info.epoch);
+  }
+
+  reconfigure(settings: Partial<ReplicationSettings>): void {
+    this.manager.reconfigure({ ...this.manager.settings, ...settings });
+  }
+
+  leader(partition = 0): Partition {
+    return this.manager.leaderPartition('t', partition);
+  }
+
+  log(partition = 0) {
+    return this.logManager.getLog(this.metadataCache.topic('t').id, partition);
+  }
+
+  /** Appends one batch for each value, and returns the log end. */
+  append(...values: string[]): number {
+    for (const value of values) this.leader().append(batchOf(value), 1);
+    return this.log().logEndOffset;
+  }
+
+  /** Resolves with the error code of an acks=all write. */
+  produce(value: string, partition = 0): Promise<number> {
+    const leader = this.leader(partition);
+    return leader.awaitCommitted(leader.append(batchOf(value), -1).lastOffset + 1, 3_600_000);
+  }
+
+  async values(partition = 0): Promise<string[]> {
+    const log = this.log(partition);
+    return valuesOf(await log.read(log.logStartOffset, log.logEndOffset, 2 ** 26, true));
+  }
+
+  async metric(name: string): Promise<number> {
+    const text = await this.platform.metrics.render();
+    return Number(new RegExp(`^kafka_\\w+_${name}(?:\\{.*\\})? (\\S+)$`, 'm').exec(text)?.[1]);
+  }
+
+  async stop(): Promise<void> {
+    this.#server.close();
+    await this.manager.close();
+    await this.logManager.close();
+  }
+}
