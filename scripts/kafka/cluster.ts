@@ -82,12 +82,7 @@ export class KafkaCluster {
     const firstPort = await freePortRange(2 * options.brokers);
     const directory = await mkdtemp(join(tmpdir(), 'apache-kafka-'));
     const cluster = new KafkaCluster(options, directory, launcher, firstPort);
-    try {
-      await cluster.#configure();
-    } catch (error) {
-      await cluster.close();
-      throw error;
-    }
+    await cluster.#closeOnFailure(cluster.#configure());
     return cluster;
   }
 
@@ -99,13 +94,10 @@ export class KafkaCluster {
     return this.#options.version !== CURRENT_KAFKA;
   }
 
-  /** The running brokers, and ZooKeeper if there is one. */
-  get pids(): number[] {
-    return this.#servers.flatMap((server) => server.pid ?? []);
-  }
-
   async start(): Promise<void> {
-    await Promise.all([this.#startZooKeeper?.(), ...this.brokers.map((broker) => broker.start())]);
+    await this.#closeOnFailure(
+      Promise.all([this.#startZooKeeper?.(), ...this.brokers.map((broker) => broker.start())]),
+    );
   }
 
   /** KRaft's active controller. Metadata responses name a random broker in its place. */
@@ -124,6 +116,15 @@ export class KafkaCluster {
   async close(): Promise<void> {
     await Promise.all(this.#servers.map((server) => server.end('SIGKILL')));
     await rm(this.#directory, { recursive: true, force: true });
+  }
+
+  async #closeOnFailure(work: Promise<unknown>): Promise<void> {
+    try {
+      await work;
+    } catch (error) {
+      await this.close();
+      throw error;
+    }
   }
 
   /** Where a node's KRaft controller listens. Under ZooKeeper, the first of these is ZooKeeper's. */
@@ -230,11 +231,6 @@ export class KafkaCluster {
 /** Starts Apache Kafka, and resolves once every broker accepts connections. */
 export async function startKafkaCluster(options?: KafkaClusterOptions): Promise<KafkaCluster> {
   const cluster = await KafkaCluster.prepare(options);
-  try {
-    await cluster.start();
-  } catch (error) {
-    await cluster.close();
-    throw error;
-  }
+  await cluster.start();
   return cluster;
 }

@@ -9,6 +9,8 @@ export interface RunOptions {
   timeoutMs?: number;
   /** Return a non-zero exit code instead of failing on it. */
   mayFail?: boolean;
+  cwd?: string;
+  env?: NodeJS.ProcessEnv;
 }
 
 export interface RunResult {
@@ -24,9 +26,9 @@ const QUOTED_OUTPUT_CHARACTERS = 3000;
 export async function runProgram(
   command: string,
   args: readonly string[],
-  { input, timeoutMs = 100_000, mayFail = false }: RunOptions = {},
+  { input, timeoutMs = 100_000, mayFail = false, cwd, env }: RunOptions = {},
 ): Promise<RunResult> {
-  const child = spawn(command, args, { timeout: timeoutMs, killSignal: 'SIGKILL' });
+  const child = spawn(command, args, { cwd, env, timeout: timeoutMs, killSignal: 'SIGKILL' });
   // A program may exit without reading its input; its exit code tells whether that is a failure.
   child.stdin.on('error', () => undefined).end(input);
   const [stdoutBytes, stderr] = await Promise.all([
