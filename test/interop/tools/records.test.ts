@@ -1,0 +1,110 @@
+import { describe, expect, it } from 'vitest';
+import { runJavaProgram, runKafkaTool } from '../../support/java.ts';
+import { kcatReadAll } from '../../support/kcat.ts';
+import { segmentFiles } from '../../support/replica-logs.ts';
+import { lacks } from '../../support/requirements.ts';
+import { numbers, useCluster } from './harness.ts';
+
+const asLines = (values: unknown[]) => `${values.join('\n')}\n`;
+
+describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for records and groups", () => {
+  const { cluster, tool, jsonFile, produce } = useCluster({
+    topics: ['trimmed', 'dumped', 'consumed', 'browsed'].map((name) => ({
+      name,
+      partitions: 1,
+      replicationFactor: 3,
+    })),
+  });
+  const dump = async (flags: string[], files: string[]) =>
+    runKafkaTool('dump-log', [...flags, '--files', files.join()]);
+
+  it('kafka-delete-records moves the start of a log, as kafka-get-offsets shows', async () => {
+    await produce('trimmed', numbers(100));
+    const file = jsonFile({ version: 1, partitions: [{ topic: 'trimmed', partition: 0, offset: 60 }] });
+    expect(await tool('delete-records', '--offset-json-file', file)).toContain(
+      'partition: trimmed-0 low_watermark: 60',
+    );
+    expect(await tool('get-offsets', '--topic trimmed --time earliest')).toBe('trimmed:0:60\n');
+    expect(await kcatReadAll(cluster().bootstrapServers, 'trimmed')).toBe(asLines(numbers(40, 60)));
+  });
+
+  it("kafka-dump-log reads a follower's segment and indexes, written through kafka-console-producer", async () => {
+    const values = numbers(500).map((number) => String(number).padEnd(100, '.'));
+    const flags = ['--bootstrap-server', cluster().bootstrapServers.join(), '--topic', 'dumped'];
+    await runKafkaTool('console-producer', flags, { input: asLines(values) });
+    const leader = await cluster().leader('dumped', 0);
+    const follower = cluster().brokers.find(({ id }) => id !== leader.id);
+    await follower.stop();
+
+    const segments = segmentFiles(follower, 'dumped', 0);
+    const { stdout } = await dump(['--print-data-log'], segments);
+    expect([...stdout.matchAll(/payload: (\S+)/g)].map(([, value]) => value)).toEqual(values);
+    expect(new Set(stdout.match(/isvalid: \w+/g))).toEqual(new Set(['isvalid: true']));
+
+    const indexes = await dump(
+      [],
+      ['.index', '.timeindex'].map((suffix) => segments[0].replace(/\.log$/, suffix)),
+    );
+    expect(indexes.stdout).toMatch(/offset: [1-9]\d* position: [1-9]/);
+    expect(indexes.stdout).toMatch(/timestamp: [1-9]\d* offset: \d/);
+    expect(indexes.stderr).not.toMatch(/mismatch|out of order|not found/i);
+    await follower.start();
+    await cluster().waitUntilHealthy();
+  });
+
+  it('kafka-console-consumer resumes in a group that kafka-consumer-groups shows, rewinds and deletes', async () => {
+    await produce('consumed', numbers(100));
+    const consume = (count: number) =>
+      tool('console-consumer', `--topic consumed --group readers --from-beginning --max-messages ${count}`);
+    const groups = (flags: string) => tool('consumer-groups', flags);
+    expect(await consume(30)).toBe(asLines(numbers(30)));
+    expect(await consume(10)).toBe(asLines(numbers(10, 30)));
+
+    expect(await groups('--list --state')).toContain('readers Empty');
+    expect(await groups('--describe --group readers')).toContain('readers consumed 0 40 100 60');
+    await groups('--reset-offsets --group readers --topic consumed --to-offset 95 --execute');
+    expect(await consume(5)).toBe(asLines(numbers(5, 95)));
+
+    const segments = numbers(50).flatMap((partition) =>
+      segmentFiles(cluster().broker(1), '__consumer_offsets', partition),
+    );
+    const { stdout } = await dump(['--offsets-decoder'], segments);
+    expect(stdout).toMatch(/"group":"readers","topic":"consumed","partition":0.*"offset":95/);
+    expect(stdout).toMatch(/"protocolType":"consumer","generation":1,"protocol":"range"/);
+
+    expect(await groups('--delete-offsets --group readers --topic consumed')).toMatch(
+      /consumed 0 Successful/,
+    );
+    expect(await groups('--delete --group readers')).toContain(
+      "Deletion of requested consumer groups ('readers') was successful",
+    );
+    expect(await groups('--list')).not.toContain('readers');
+  });
+
+  it('the calls that web UIs make through the AdminClient all answer', async () => {
+    await produce('browsed', numbers(7));
+    const program = new URL('BrowseCluster.java', import.meta.url);
+    const { stdout } = await runJavaProgram(program, [cluster().bootstrapServers.join(), 'browsed']);
+    expect(JSON.parse(stdout)).toEqual({
+      clusterId: expect.stringMatching(/^[\w-]{22}$/),
+      nodes: [1, 2, 3],
+      controller: (await cluster().controller()).id,
+      mayAlterCluster: true,
+      features: [],
+      logDirectories: cluster().brokers.flatMap((broker) => broker.logDirectories),
+      replicasOnDisk: 3,
+      brokerIdConfig: '2',
+      topics: expect.arrayContaining(['browsed', '__consumer_offsets']),
+      topicNameById: 'browsed',
+      inSyncReplicas: 3,
+      cleanupPolicy: 'delete',
+      offsets: [0, 7],
+      groups: ['browser'],
+      groupState: 'Stable',
+      assignment: ['browsed-0'],
+      committed: 7,
+      reassignments: 0,
+      acls: 'SecurityDisabledException',
+    });
+  });
+});
