@@ -2,7 +2,12 @@
 export interface LogConfig {
   readonly segmentBytes: number;
   readonly segmentMs: number;
+  readonly segmentJitterMs: number;
+  readonly segmentIndexBytes: number;
   readonly indexIntervalBytes: number;
+  readonly compressionType: 'producer' | 'uncompressed' | 'gzip' | 'snappy' | 'lz4' | 'zstd';
+  /** How long the files of this log stay once it is deleted. */
+  readonly fileDeleteDelayMs: number;
   readonly maxMessageBytes: number;
   readonly timestampType: 'CreateTime' | 'LogAppendTime';
   readonly timestampBeforeMaxMs: number;
@@ -26,7 +31,7 @@ export interface LogManagerSettings {
   readonly retentionCheckIntervalMs: number;
   /** How often high watermarks and recovery points are stored. */
   readonly checkpointIntervalMs: number;
-  /** How long the files of a deleted log stay. */
+  /** How long the files of a deleted log stay, if it had no config or the broker has restarted since. */
   readonly fileDeleteDelayMs: number;
   /** How long the files of a log that was set aside stay. */
   readonly setAsideDelayMs: number;
@@ -50,7 +55,11 @@ const UNLIMITED = Number.MAX_SAFE_INTEGER;
 export const DEFAULT_LOG_CONFIG: LogConfig = {
   segmentBytes: 1024 * MEBIBYTE,
   segmentMs: 7 * DAY_MS,
+  segmentJitterMs: 0,
+  segmentIndexBytes: 10 * MEBIBYTE,
   indexIntervalBytes: 4096,
+  compressionType: 'producer',
+  fileDeleteDelayMs: 60_000,
   maxMessageBytes: MEBIBYTE + 12,
   timestampType: 'CreateTime',
   timestampBeforeMaxMs: UNLIMITED,

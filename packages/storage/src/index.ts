@@ -1,2 +1,3 @@
 export * from './config.ts';
 export type * from './log.ts';
+export * from './log-manager.ts';

@@ -1,0 +1,43 @@
+import { ignoreClosure, inBackground } from './log/log-tasks.ts';
+import type { PartitionLog } from './log/partition-log.ts';
+
+/**
+ * Keeps the bytes beyond the recovery points within a budget, since a restart after a crash must scan them.
+ * It flushes one log at a time, the one that has waited longest first.
+ */
+export class BackgroundFlusher {
+  readonly #budgetBytes: number;
+  readonly #unflushed = new Map<PartitionLog, number>();
+  #unflushedBytes = 0;
+  #isFlushing = false;
+
+  constructor(budgetBytes: number) {
+    this.#budgetBytes = budgetBytes;
+  }
+
+  noteWritten(log: PartitionLog, sizeBytes: number): void {
+    this.#unflushed.set(log, (this.#unflushed.get(log) ?? 0) + sizeBytes);
+    this.#unflushedBytes += sizeBytes;
+    if (this.#unflushedBytes > this.#budgetBytes && !this.#isFlushing) inBackground(this.#flushOldest());
+  }
+
+  forget(log: PartitionLog): void {
+    this.#unflushedBytes -= this.#unflushed.get(log) ?? 0;
+    this.#unflushed.delete(log);
+  }
+
+  async #flushOldest(): Promise<void> {
+    this.#isFlushing = true;
+    let uncheckpointedBytes = 0;
+    for (const [log, sizeBytes] of this.#unflushed) {
+      if (this.#unflushedBytes <= this.#budgetBytes / 2) break;
+      this.forget(log);
+      await log.durability.flush().catch(ignoreClosure);
+      uncheckpointedBytes += sizeBytes;
+      if (uncheckpointedBytes < this.#budgetBytes / 4) continue;
+      uncheckpointedBytes = 0;
+      inBackground(log.storeMarks());
+    }
+    this.#isFlushing = false;
+  }
+}

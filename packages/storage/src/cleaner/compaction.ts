@@ -1,0 +1,202 @@
+import { nextTurn, type Clock } from '@odradek/platform';
+import {
+  batchDeleteHorizonMs,
+  batchLastOffset,
+  batchRecordCount,
+  ErrorCode,
+  filterBatch,
+  isBatchIntact,
+  KafkaError,
+  readRecords,
+} from '@odradek/protocol';
+import type { StorageContext } from '../directory/log-directory.ts';
+import type { PartitionLog } from '../log/partition-log.ts';
+import { chunksOf } from '../log/segment-reads.ts';
+import { CLEANED_SUFFIX } from '../segment/file-names.ts';
+import { Segment, SegmentChangedError } from '../segment/segment.ts';
+import type { CleaningPlan } from './cleaning-plan.ts';
+import { OffsetMap } from './offset-map.ts';
+import { swapIn } from './segment-swap.ts';
+
+const TURN_MS = 2;
+
+/** One pass over one log: it maps the keys of the dirty part, then rewrites the segments from the oldest on. */
+export class Compaction {
+  readonly #context: StorageContext;
+  readonly #clock: Clock;
+  readonly #log: PartitionLog;
+  readonly #plan: CleaningPlan;
+  readonly #mayGoOn: () => boolean;
+  readonly #map: OffsetMap;
+  readonly #truncations: number;
+  readonly #nowMs: number;
+  /** These batches stay even when emptied: a follower learns its producers' sequences from them. */
+  readonly #lastOffsetsOfProducers: ReadonlySet<number>;
+  #mappedEndOffset: number;
+  #tombstonesDueMs = Infinity;
+  #turnEndMs = 0;
+
+  constructor(context: StorageContext, log: PartitionLog, plan: CleaningPlan, mayGoOn: () => boolean) {
+    this.#context = context;
+    this.#clock = context.clock;
+    this.#log = log;
+    this.#plan = plan;
+    this.#mayGoOn = mayGoOn;
+    this.#map = new OffsetMap(context.settings.cleanerBufferBytes, plan.endOffset - plan.firstDirtyOffset);
+    this.#mappedEndOffset = plan.endOffset;
+    this.#truncations = log.durability.truncations;
+    this.#nowMs = context.clock.nowMs();
+    this.#lastOffsetsOfProducers = new Set(log.state.producers.lastOffsetsToKeep(log.highWatermark));
+  }
+
+  /** Gives up, leaving the log whole, if it is truncated, trimmed or moved meanwhile. */
+  async run(): Promise<void> {
+    const { tasks, durability, state } = this.#log;
+    // Recovery must not look for its recovery point in a segment that has been rewritten.
+    if (state.marks.recoveryPoint.segmentBaseOffset < this.#plan.endOffset) await durability.flush();
+    await this.#log.storeMarks();
+    if (state.marks.recoveryPoint.segmentBaseOffset < this.#plan.endOffset) return;
+    if (!(await tasks.reading(() => this.#mapKeys()))) return;
+    for (const group of this.#groups()) if (!(await this.#compactGroup(group))) return;
+    if (!this.#isValid()) return;
+    const tombstonesDueMs = Number.isFinite(this.#tombstonesDueMs) ? this.#tombstonesDueMs : 0;
+    state.marks.cleaner = { cleanedOffset: this.#mappedEndOffset, tombstonesDueMs };
+    this.#log.noteMarksChanged();
+  }
+
+  #isValid(): boolean {
+    return (
+      this.#log.tasks.isOpen && this.#log.durability.truncations === this.#truncations && this.#mayGoOn()
+    );
+  }
+
+  async #mapKeys(): Promise<void> {
+    const { firstDirtyOffset, endOffset } = this.#plan;
+    for (const segment of this.#log.state.segments.from(firstDirtyOffset)) {
+      if (segment.baseOffset >= endOffset) return;
+      for await (const batches of chunksOf(segment, firstDirtyOffset)) {
+        for (const batch of batches) {
+          if (this.#isTurnOver()) await this.#rest();
+          const unmapped = readRecords(intact(batch)).find(
+            ({ key, offset }) => key && offset >= firstDirtyOffset && !this.#map.put(key, offset),
+          );
+          if (!unmapped) continue;
+          this.#mappedEndOffset = unmapped.offset;
+          return;
+        }
+      }
+    }
+  }
+
+  /** Neighbours that fit in one segment are merged, so that small ones do not pile up. */
+  #groups(): Segment[][] {
+    const { segments } = this.#log.state;
+    const groups: Segment[][] = [];
+    let sizeBytes = 0;
+    for (const segment of segments.all) {
+      if (segment.baseOffset >= this.#mappedEndOffset) break;
+      if (segment.sizeBytes === 0) continue;
+      const group = groups.at(-1);
+      sizeBytes += segment.sizeBytes;
+      if (group?.[0]?.canHold(segments.endOffsetOf(segment)) && sizeBytes <= this.#log.config.segmentBytes) {
+        group.push(segment);
+      } else {
+        groups.push([segment]);
+        sizeBytes = segment.sizeBytes;
+      }
+    }
+    return groups;
+  }
+
+  async #compactGroup(group: Segment[]): Promise<boolean> {
+    const { tasks, state } = this.#log;
+    const cleaned = new Segment(this.#context.pool, state.folder, group[0]?.baseOffset ?? 0, CLEANED_SUFFIX);
+    const isStillValid = (): boolean =>
+      this.#isValid() && group.every((segment) => state.segments.holding(segment.baseOffset) === segment);
+    let isSwapped = false;
+    try {
+      const copy = await tasks.reading(() => this.#copy(group, cleaned));
+      if (!copy) return false;
+      if (!copy.value && group.length === 1) return true;
+      isSwapped = await tasks.serially(() => swapIn(this.#log, cleaned, group, isStillValid));
+      return isSwapped;
+    } finally {
+      if (!isSwapped && tasks.isOpen) await tasks.serially(() => state.folder.discard([cleaned]));
+    }
+  }
+
+  /** Returns whether any batch changed. The copy is synced unless it would replace its like. */
+  async #copy(group: readonly Segment[], cleaned: Segment): Promise<boolean> {
+    const { folder } = this.#log.state;
+    let hasChanged = false;
+    let last: Buffer | undefined;
+    const append = (batches: Buffer[]): void => cleaned.append(batches, this.#log.config.indexIntervalBytes);
+    folder.prepareChange();
+    try {
+      for (const segment of group) {
+        for await (const batches of chunksOf(segment, 0)) {
+          const kept: Buffer[] = [];
+          for (const batch of batches) {
+            if (this.#isTurnOver()) await this.#rest();
+            const filtered = this.#filter(intact(batch));
+            const isKept =
+              batchRecordCount(filtered) > 0 || this.#lastOffsetsOfProducers.has(batchLastOffset(batch));
+            hasChanged ||= filtered !== batch || last !== undefined;
+            last = isKept ? undefined : filtered;
+            if (isKept) kept.push(filtered);
+          }
+          if (kept.length > 0) append(kept);
+        }
+      }
+      // The very last batch stays too, so that each segment still ends where the next begins.
+      if (last) append([last]);
+      if (!hasChanged && group.length === 1) return false;
+      cleaned.writeIndexes();
+      await Promise.all([cleaned.syncBatches(), cleaned.syncIndexes()]);
+      return hasChanged;
+    } finally {
+      cleaned.closeFiles();
+    }
+  }
+
+  /** A tombstone gets its horizon once all that it supersedes is gone, and goes in a later pass. */
+  #filter(batch: Buffer): Buffer {
+    const isDue = (batchDeleteHorizonMs(batch) ?? Infinity) <= this.#nowMs;
+    const isMapped = batchLastOffset(batch) < this.#mappedEndOffset;
+    const horizonMs = Math.min(this.#nowMs + this.#log.config.deleteRetentionMs, Number.MAX_SAFE_INTEGER);
+    const tombstones = { kept: 0 };
+    const filtered = filterBatch(
+      batch,
+      ({ key, value, offset }) => {
+        if (offset >= this.#mappedEndOffset) return true;
+        if (!key || this.#map.get(key) > offset || (value === null && isDue)) return false;
+        if (value === null) tombstones.kept++;
+        return true;
+      },
+      isMapped ? horizonMs : undefined,
+    );
+    if (tombstones.kept > 0) {
+      this.#tombstonesDueMs = Math.min(this.#tombstonesDueMs, batchDeleteHorizonMs(filtered) ?? Infinity);
+    }
+    return filtered;
+  }
+
+  #isTurnOver(): boolean {
+    return this.#clock.monotonicMs() >= this.#turnEndMs;
+  }
+
+  async #rest(): Promise<void> {
+    await nextTurn(this.#clock);
+    if (!this.#isValid()) throw new SegmentChangedError();
+    this.#turnEndMs = this.#clock.monotonicMs() + TURN_MS;
+  }
+}
+
+/** Rewriting a damaged batch would give it a valid CRC. */
+function intact(batch: Buffer): Buffer {
+  if (isBatchIntact(batch)) return batch;
+  throw new KafkaError(
+    ErrorCode.CORRUPT_MESSAGE,
+    `The batch that ends at offset ${batchLastOffset(batch)} fails its CRC check`,
+  );
+}

@@ -1,0 +1,82 @@
+import { join } from 'node:path';
+import { nextTurn } from '@odradek/platform';
+import type { LogMarks } from '../log/log-state.ts';
+import { emptyLogState, recoverLog } from '../log/recovery.ts';
+import type { CheckpointEntry } from './checkpoint-format.ts';
+import { parseFolderName } from './folder-names.ts';
+import type { LogDirectory, StorageContext } from './log-directory.ts';
+import { LogFolder, readFolderIdentity, type CopyIdentity } from './log-folder.ts';
+
+const TURN_MS = 20;
+
+const keyOf = ({ topicId, partition, incarnation }: CopyIdentity): string =>
+  `${topicId} ${partition} ${incarnation}`;
+
+/** Recovers every log of a directory into it. Returns false if data that had been stored is missing. */
+export async function loadDirectory(context: StorageContext, directory: LogDirectory): Promise<boolean> {
+  const { clock, logger, pool } = context;
+  const entries = new Map<string, CheckpointEntry>(
+    directory.inspection.checkpoint?.entries.map((entry) => [keyOf(entry.identity), entry]),
+  );
+  let isWhole = true;
+  let turnEndMs = clock.monotonicMs() + TURN_MS;
+  for (const folder of findFolders(context, directory)) {
+    const key = keyOf(folder.identity);
+    isWhole = (await loadFolder(context, directory, folder, entries.get(key)?.marks)) && isWhole;
+    entries.delete(key);
+    if (clock.monotonicMs() < turnEndMs) continue;
+    await nextTurn(clock);
+    turnEndMs = clock.monotonicMs() + TURN_MS;
+  }
+  for (const { identity, isFuture, marks } of entries.values()) {
+    if (Math.max(marks.highWatermark, marks.recoveryPoint.offset) <= marks.startOffset) {
+      directory.adopt(emptyLogState(pool, new LogFolder(directory, identity, isFuture), marks));
+    } else if (!isFuture) {
+      logger.warn(`The log of ${identity.topic}-${identity.partition} is missing from ${directory.path}`);
+      isWhole = false;
+    }
+  }
+  return isWhole;
+}
+
+/** Yields the folders of logs, and sees to the removal of those that are no longer wanted. */
+function* findFolders(
+  { clock, logger, settings }: StorageContext,
+  directory: LogDirectory,
+): Generator<LogFolder> {
+  const { disk, path, remover, takenNames } = directory;
+  for (const { name, isDirectory } of disk.list(path)) {
+    takenNames.add(name.toLowerCase());
+    const parsed = isDirectory ? parseFolderName(name) : undefined;
+    if (!parsed) continue;
+    if (parsed.kind === 'delete' || parsed.kind === 'stray') {
+      const delayMs = parsed.kind === 'delete' ? settings.fileDeleteDelayMs : settings.setAsideDelayMs;
+      remover.removeAfter(name, parsed.sinceMs + delayMs - clock.nowMs());
+      continue;
+    }
+    const identity = readFolderIdentity(disk, join(path, name));
+    if (identity) {
+      yield new LogFolder(directory, identity, parsed.kind === 'future', name);
+    } else {
+      const retiredName = remover.retire(name, 'stray', settings.setAsideDelayMs);
+      logger.warn(`${join(path, name)} does not say which log it holds, and was set aside as ${retiredName}`);
+    }
+  }
+}
+
+async function loadFolder(
+  context: StorageContext,
+  directory: LogDirectory,
+  folder: LogFolder,
+  marks: LogMarks | undefined,
+): Promise<boolean> {
+  if (!directory.inspection.isMarkedClean) folder.markUnsynced();
+  const { state, scannedBytes, isDamaged } = await recoverLog(context, folder, marks);
+  const log = directory.adopt(state);
+  if (isDamaged)
+    context.logger.error(`${folder.path} has lost batches that were synced, and ends at ${log.logEndOffset}`);
+  // The start offset can reach the disk before the batches below it do.
+  if (log.logEndOffset < log.logStartOffset) log.truncateFullyAndStartAt(log.logStartOffset);
+  if (scannedBytes > 0) log.noteWritten(scannedBytes);
+  return !isDamaged;
+}

@@ -1,0 +1,202 @@
+import { join } from 'node:path';
+import {
+  DiskError,
+  replaceFile,
+  type Clock,
+  type Disk,
+  type DiskSpace,
+  type Logger,
+} from '@odradek/platform';
+import { ErrorCode, KafkaError } from '@odradek/protocol';
+import type { LogManagerSettings } from '../config.ts';
+import { marksOfEmptyLog, type LogState } from '../log/log-state.ts';
+import { inBackground } from '../log/log-tasks.ts';
+import { PartitionLog, type LogHome } from '../log/partition-log.ts';
+import { emptyLogState } from '../log/recovery.ts';
+import type { TailCache } from '../log/tail-cache.ts';
+import type { FilePool } from '../segment/file-pool.ts';
+import { CHECKPOINT_FILE } from './checkpoint-format.ts';
+import { Checkpointer } from './checkpointer.ts';
+import { FolderRemover } from './folder-remover.ts';
+import { CLEAN_SHUTDOWN_FILE, type Inspection } from './inspection.ts';
+import { LogFolder, type CopyIdentity, type FolderParent } from './log-folder.ts';
+import { formatMetaProperties, META_FILE, type MetaProperties } from './meta-properties.ts';
+
+/** What all directories of a broker share. */
+export interface StorageContext {
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly settings: LogManagerSettings;
+  readonly pool: FilePool;
+  readonly tailCache: TailCache;
+  noteWritten(log: PartitionLog, sizeBytes: number): void;
+  noteFailure(directory: LogDirectory, logs: PartitionLog[]): void;
+}
+
+/** One entry of log.dirs that could be opened. A disk error takes it offline until the broker restarts. */
+export class LogDirectory implements LogHome, FolderParent {
+  readonly path: string;
+  readonly id: string;
+  readonly disk: Disk;
+  readonly clock: Clock;
+  readonly tailCache: TailCache;
+  readonly inspection: Inspection;
+  readonly takenNames = new Set<string>();
+  readonly logs = new Set<PartitionLog>();
+  readonly remover: FolderRemover;
+  readonly #context: StorageContext;
+  readonly #checkpointer: Checkpointer;
+  readonly #closings = new Set<Promise<unknown>>();
+  #failure: KafkaError | undefined;
+
+  constructor(context: StorageContext, path: string, id: string, inspection: Inspection) {
+    this.#context = context;
+    this.path = path;
+    this.id = id;
+    this.inspection = inspection;
+    this.disk = context.pool.disk;
+    this.clock = context.clock;
+    this.tailCache = context.tailCache;
+    this.remover = new FolderRemover(this, this.clock, (error) => this.absorbError(error));
+    this.#checkpointer = new Checkpointer(
+      this.disk,
+      join(path, CHECKPOINT_FILE),
+      inspection.checkpoint?.metadataVersion,
+    );
+  }
+
+  get isOnline(): boolean {
+    return !this.#failure;
+  }
+
+  readonly translateError = (error: unknown): unknown => {
+    if (!(error instanceof DiskError)) return error;
+    if (this.#failure) return this.#failure;
+    const failure = new KafkaError(
+      ErrorCode.KAFKA_STORAGE_ERROR,
+      `The log directory ${this.path} is offline: ${error.message}`,
+    );
+    this.#failure = failure;
+    this.#context.logger.error({ err: error }, failure.message);
+    const logs = [...this.logs];
+    this.logs.clear();
+    for (const log of logs) this.#track(log.close(failure));
+    this.#context.noteFailure(this, logs);
+    return failure;
+  };
+
+  /** For work that has no caller to tell. Only a bug is thrown on. */
+  absorbError(error: unknown): void {
+    if (!(this.translateError(error) instanceof KafkaError)) throw error;
+  }
+
+  /** Claims the directory, and withdraws the clean mark before anything can be written. */
+  async begin(meta: MetaProperties): Promise<void> {
+    if (!this.inspection.meta)
+      await replaceFile(this.disk, join(this.path, META_FILE), formatMetaProperties(meta));
+    this.disk.removeFile(join(this.path, CLEAN_SHUTDOWN_FILE));
+    await this.disk.syncDirectory(this.path);
+  }
+
+  create(identity: CopyIdentity, isFuture: boolean): PartitionLog {
+    const folder = new LogFolder(this, identity, isFuture);
+    return this.adopt(emptyLogState(this.#context.pool, folder, marksOfEmptyLog(0)));
+  }
+
+  adopt(state: LogState): PartitionLog {
+    const log = new PartitionLog(this, state);
+    this.logs.add(log);
+    this.#checkpointer.noteChanged(state);
+    return log;
+  }
+
+  /** Closes the log at once, and renames its folder once `ready` has resolved to true. */
+  retire(
+    log: PartitionLog,
+    kind: 'delete' | 'stray',
+    ready: Promise<boolean> = Promise.resolve(true),
+  ): Promise<void> {
+    const { fileDeleteDelayMs, setAsideDelayMs } = this.#context.settings;
+    const deleteDelayMs = log.isConfigured ? log.config.fileDeleteDelayMs : fileDeleteDelayMs;
+    this.logs.delete(log);
+    const closed = log.close(new KafkaError(ErrorCode.NOT_LEADER_OR_FOLLOWER, 'The log is no longer here'));
+    const retirement = Promise.all([ready, closed]).then(async ([isReady]) => {
+      if (!isReady || !this.isOnline) return;
+      const { name } = log.state.folder;
+      if (name !== undefined) {
+        const retiredName = this.remover.retire(
+          name,
+          kind,
+          kind === 'stray' ? setAsideDelayMs : deleteDelayMs,
+        );
+        if (kind === 'stray')
+          this.#context.logger.warn(`Set ${name} aside as ${join(this.path, retiredName)}`);
+      }
+      this.#checkpointer.remove(log.state);
+      await this.checkpoint();
+    });
+    return this.#track(retirement);
+  }
+
+  noteWritten(log: PartitionLog, sizeBytes: number): void {
+    this.#context.noteWritten(log, sizeBytes);
+  }
+
+  noteMarksChanged(log: PartitionLog): void {
+    if (log.tasks.isOpen) this.#checkpointer.noteChanged(log.state);
+  }
+
+  setMetadataVersion(version: number): void {
+    this.#checkpointer.setMetadataVersion(version);
+  }
+
+  async checkpoint(): Promise<void> {
+    if (this.#failure) throw this.#failure;
+    try {
+      await this.#checkpointer.store();
+    } catch (error) {
+      throw this.translateError(error);
+    }
+  }
+
+  /** Undefined if asking takes the directory offline. */
+  space(): DiskSpace | undefined {
+    try {
+      return this.disk.space(this.path);
+    } catch (error) {
+      this.absorbError(error);
+      return undefined;
+    }
+  }
+
+  checkpointInBackground(): void {
+    inBackground(this.checkpoint());
+  }
+
+  /** The logs must have been flushed. `ending` is what to leave behind for the next start. */
+  async close(ending: 'clean-mark' | 'checkpoint' | 'nothing'): Promise<void> {
+    const reason = new KafkaError(ErrorCode.NOT_LEADER_OR_FOLLOWER, 'The broker is shutting down');
+    await Promise.all([...this.logs].map((log) => this.#track(log.close(reason))));
+    while (this.#closings.size > 0) await Promise.all(this.#closings);
+    await this.remover.close();
+    try {
+      if (ending === 'nothing') return;
+      await this.checkpoint();
+      if (ending !== 'clean-mark') return;
+      this.disk.writeFile(join(this.path, CLEAN_SHUTDOWN_FILE), '');
+      await this.disk.syncDirectory(this.path);
+    } catch (error) {
+      this.absorbError(error);
+    } finally {
+      this.inspection.lock.release();
+    }
+  }
+
+  #track(work: Promise<void>): Promise<void> {
+    const tracked = work
+      .catch((error: unknown) => this.absorbError(error))
+      .finally(() => this.#closings.delete(tracked));
+    this.#closings.add(tracked);
+    return tracked;
+  }
+}

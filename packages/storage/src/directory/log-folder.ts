@@ -1,0 +1,143 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import type { Disk } from '@odradek/platform';
+import type { LogIdentity } from '../log.ts';
+import type { Segment } from '../segment/segment.ts';
+import { chooseFolderName, isLegalIdentity } from './folder-names.ts';
+
+/** One copy of a partition on disk. Of two copies, the greater incarnation is the later. */
+export interface CopyIdentity extends LogIdentity {
+  readonly incarnation: number;
+}
+
+/** A log directory as its folders see it. */
+export interface FolderParent {
+  readonly disk: Disk;
+  readonly path: string;
+  /** In lower case, since the disk may be blind to case. */
+  readonly takenNames: Set<string>;
+}
+
+export const TRASH_FOLDER = 'deleted';
+const METADATA_FILE = 'partition.metadata';
+const METADATA = /^version: 0\ntopic_id: (\S+)\ntopic: (\S+)\npartition: (\d+)\nincarnation: (\d+)\n$/;
+
+/** Undefined if the file is missing or torn. */
+export function readFolderIdentity(disk: Disk, path: string): CopyIdentity | undefined {
+  const text = disk.readFile(join(path, METADATA_FILE))?.toString() ?? '';
+  const [, topicId = '', topic = '', partition, incarnation] = METADATA.exec(text) ?? [];
+  const identity = { topic, topicId, partition: Number(partition), incarnation: Number(incarnation) };
+  return isLegalIdentity(identity) ? identity : undefined;
+}
+
+export async function syncFile(disk: Disk, path: string): Promise<void> {
+  const file = disk.open(path);
+  try {
+    await file.sync();
+  } finally {
+    file.close();
+  }
+}
+
+/** The folder of one log. It is made at the first write, so an empty partition costs no system call. */
+export class LogFolder {
+  readonly identity: CopyIdentity;
+  readonly #parent: FolderParent;
+  #name: string | undefined;
+  #isFuture: boolean;
+  #isIdentitySynced = true;
+  #areEntriesSynced = true;
+
+  constructor(parent: FolderParent, identity: CopyIdentity, isFuture: boolean, name?: string) {
+    this.#parent = parent;
+    this.identity = identity;
+    this.#isFuture = isFuture;
+    this.#name = name;
+  }
+
+  get disk(): Disk {
+    return this.#parent.disk;
+  }
+
+  get name(): string | undefined {
+    return this.#name;
+  }
+
+  get isFuture(): boolean {
+    return this.#isFuture;
+  }
+
+  get path(): string {
+    assert(this.#name !== undefined, 'The folder has not been made');
+    return join(this.#parent.path, this.#name);
+  }
+
+  pathOf(fileName: string): string {
+    return join(this.path, fileName);
+  }
+
+  /** Call before adding, renaming or removing a file. */
+  prepareChange(): void {
+    this.#areEntriesSynced = false;
+    if (this.#name !== undefined) return;
+    const { topic, topicId, partition, incarnation } = this.identity;
+    this.#name = this.#claimName();
+    this.#isIdentitySynced = false;
+    this.disk.makeDirectory(this.path);
+    this.disk.writeFile(
+      this.pathOf(METADATA_FILE),
+      `version: 0\ntopic_id: ${topicId}\ntopic: ${topic}\npartition: ${partition}\nincarnation: ${incarnation}\n`,
+    );
+  }
+
+  /** What a killed process left may be only in the page cache. */
+  markUnsynced(): void {
+    this.#isIdentitySynced = this.#areEntriesSynced = this.#name === undefined;
+  }
+
+  /** Makes the folder and the names in it durable. Calls must not overlap. */
+  async sync(): Promise<void> {
+    const syncs: Promise<void>[] = [];
+    if (!this.#isIdentitySynced) {
+      syncs.push(syncFile(this.disk, this.pathOf(METADATA_FILE)), this.disk.syncDirectory(this.#parent.path));
+    }
+    if (!this.#areEntriesSynced) syncs.push(this.disk.syncDirectory(this.path));
+    this.#isIdentitySynced = this.#areEntriesSynced = true;
+    await Promise.all(syncs);
+  }
+
+  /** The names are gone when this returns; the blocks, which take long to free, when it resolves. */
+  discard(segments: readonly Segment[]): Promise<void> {
+    const handles = segments.flatMap((segment) => segment.handles);
+    for (const segment of segments) segment.retire();
+    if (handles.length === 0) return Promise.resolve();
+    this.prepareChange();
+    const trash = this.pathOf(TRASH_FOLDER);
+    this.disk.makeDirectory(trash);
+    for (const { name } of handles) {
+      if (this.disk.status(this.pathOf(name))) this.disk.rename(this.pathOf(name), join(trash, name));
+    }
+    return this.disk.removeTree(trash);
+  }
+
+  /** Gives a future log's folder the name of a current one. No file in it may be open. */
+  promote(): void {
+    this.#isFuture = false;
+    if (this.#name === undefined) return;
+    const name = this.#claimName();
+    this.disk.rename(this.path, join(this.#parent.path, name));
+    this.#parent.takenNames.delete(this.#name.toLowerCase());
+    this.#name = name;
+    this.#isIdentitySynced = false;
+  }
+
+  #claimName(): string {
+    const { takenNames } = this.#parent;
+    const kind = this.#isFuture ? 'future' : 'current';
+    const name = chooseFolderName(this.identity, this.identity.incarnation, kind, (candidate) =>
+      takenNames.has(candidate.toLowerCase()),
+    );
+    takenNames.add(name.toLowerCase());
+    return name;
+  }
+}

@@ -1,0 +1,175 @@
+import { replaceFile } from '@odradek/platform';
+import type { Segment } from '../segment/segment.ts';
+import { LEADER_EPOCH_FILE } from './leader-epochs.ts';
+import { startOfSegment, type LogState, type RecoveryPoint } from './log-state.ts';
+import type { LogTasks } from './log-tasks.ts';
+
+export interface DurabilityHost {
+  /** Resolves when the log's present marks are durable. */
+  storeMarks(): Promise<void>;
+  noteMarksChanged(): void;
+  /** False while the producer state includes batches that the segments do not. */
+  isAllWritten(): boolean;
+}
+
+/** Syncs a log, moves its recovery point, and removes its files in an order that is safe against a crash. */
+export class LogDurability {
+  readonly #state: LogState;
+  readonly #tasks: LogTasks;
+  readonly #host: DurabilityHost;
+  #syncedOffset: number;
+  #truncations = 0;
+  #unfinishedCuts = 0;
+  #storedEpochs: string | undefined;
+  #queuedFlush: Promise<void> | undefined;
+
+  constructor(state: LogState, tasks: LogTasks, host: DurabilityHost) {
+    this.#state = state;
+    this.#tasks = tasks;
+    this.#host = host;
+    this.#syncedOffset = state.marks.recoveryPoint.offset;
+  }
+
+  /** Batches below it survive a loss of power. */
+  get syncedOffset(): number {
+    return this.#syncedOffset;
+  }
+
+  /** Work that was begun under another count describes batches that may be gone. */
+  get truncations(): number {
+    return this.#truncations;
+  }
+
+  /** Nothing may be written while the files still hold batches that the log has dropped. */
+  get isCutting(): boolean {
+    return this.#unfinishedCuts > 0;
+  }
+
+  get isFlushed(): boolean {
+    const { marks, segments } = this.#state;
+    const { offset, segmentBaseOffset } = marks.recoveryPoint;
+    return offset === segments.endOffset && segmentBaseOffset === segments.active.baseOffset;
+  }
+
+  /** Syncs the batches alone: recovery can rebuild all else from them. */
+  sync(): Promise<void> {
+    return this.#tasks.serially(async () => {
+      const { segments, folder } = this.#state;
+      const { endOffset } = segments;
+      const truncations = this.#truncations;
+      if (endOffset === this.#syncedOffset) return;
+      await Promise.all([this.#syncEach(segments.from(this.#syncedOffset), truncations), folder.sync()]);
+      if (truncations === this.#truncations) this.#syncedOffset = endOffset;
+    });
+  }
+
+  /** Syncs everything, and moves the recovery point to the end. */
+  flush(): Promise<void> {
+    this.#queuedFlush ??= this.#tasks.serially(() => {
+      this.#queuedFlush = undefined;
+      return this.#flush();
+    });
+    return this.#queuedFlush;
+  }
+
+  /**
+   * Makes the files follow a truncation of the active segment that left some of it, and nothing that the
+   * checkpoint vouches for. Later batches go to a new segment, so a loss of power cannot mix old and new.
+   */
+  cutTail(): void {
+    this.#noteTruncation();
+    this.#state.segments.active.trimFile();
+    this.#state.segments.roll();
+  }
+
+  /** Makes the files follow any other truncation. The checkpoint must first stop vouching for what goes. */
+  cutDeeply(removed: readonly Segment[], isRestart: boolean): Promise<void> {
+    const { segments, marks, folder } = this.#state;
+    const { active } = segments;
+    this.#noteTruncation();
+    this.#unfinishedCuts++;
+    for (const segment of removed) segment.retire();
+    const point = marks.recoveryPoint;
+    if (isRestart || point.offset > segments.endOffset || point.segmentBaseOffset > active.baseOffset) {
+      marks.recoveryPoint = startOfSegment(active.baseOffset);
+    }
+    if (isRestart) this.#syncedOffset = segments.endOffset;
+    return this.#tasks.serially(async () => {
+      await this.#host.storeMarks();
+      active.trimFile();
+      await Promise.all([active.syncBatches(), folder.discard(removed.toReversed())]);
+      await folder.sync();
+      this.#unfinishedCuts--;
+    });
+  }
+
+  /** Deletes the segments that lie wholly below the log start offset. */
+  deleteOldSegments(): Promise<void> {
+    const { segments, marks, folder, snapshots } = this.#state;
+    return this.#tasks.serially(async () => {
+      if (marks.recoveryPoint.segmentBaseOffset < segments.holding(marks.startOffset).baseOffset) {
+        await this.#flush();
+      }
+      const removed = segments.removeBelow(
+        Math.min(marks.startOffset, marks.recoveryPoint.segmentBaseOffset),
+      );
+      if (removed.length === 0) return;
+      await this.#host.storeMarks();
+      await folder.discard(removed);
+      snapshots.prune(segments, marks.highWatermark);
+    });
+  }
+
+  #noteTruncation(): void {
+    this.#truncations++;
+    this.#syncedOffset = Math.min(this.#syncedOffset, this.#state.segments.endOffset);
+  }
+
+  async #syncEach(segments: readonly Segment[], truncations: number): Promise<void> {
+    for (const segment of segments) {
+      if (truncations === this.#truncations) await segment.syncBatches();
+    }
+  }
+
+  async #flush(): Promise<void> {
+    if (this.isCutting || this.isFlushed) return;
+    const { segments, marks, folder, snapshots, producers } = this.#state;
+    const truncations = this.#truncations;
+    const unflushed = segments.from(marks.recoveryPoint.segmentBaseOffset);
+    folder.prepareChange();
+    for (const segment of unflushed) segment.writeIndexes();
+    const point = this.#pointAtEnd();
+    await Promise.all([
+      this.#host.isAllWritten() ? snapshots.take(producers, point.offset) : undefined,
+      this.#storeEpochs(),
+      this.#syncEach(unflushed, truncations),
+    ]);
+    for (const segment of unflushed) {
+      if (truncations === this.#truncations) await segment.syncIndexes();
+    }
+    await folder.sync();
+    if (truncations !== this.#truncations) return;
+    marks.recoveryPoint = point;
+    this.#syncedOffset = point.offset;
+    this.#host.noteMarksChanged();
+    snapshots.prune(segments, marks.highWatermark);
+  }
+
+  #pointAtEnd(): RecoveryPoint {
+    const { active, endOffset } = this.#state.segments;
+    return {
+      offset: endOffset,
+      segmentBaseOffset: active.baseOffset,
+      position: active.sizeBytes,
+      ...active.index.counts,
+    };
+  }
+
+  async #storeEpochs(): Promise<void> {
+    const { folder, epochs } = this.#state;
+    const text = epochs.format();
+    if (text === this.#storedEpochs) return;
+    await replaceFile(folder.disk, folder.pathOf(LEADER_EPOCH_FILE), text);
+    this.#storedEpochs = text;
+  }
+}

@@ -1,0 +1,60 @@
+import type { LogFolder } from '../directory/log-folder.ts';
+import type { ProducerSnapshots } from '../producers/producer-snapshots.ts';
+import type { ProducerState } from '../producers/producer-state.ts';
+import type { IndexCounts } from '../segment/segment-index.ts';
+import type { SegmentList } from '../segment/segment-list.ts';
+import type { LeaderEpochs } from './leader-epochs.ts';
+
+/** Batches, index entries and leader epochs up to here have been synced, and recovery takes them on trust. */
+export interface RecoveryPoint extends IndexCounts {
+  readonly offset: number;
+  readonly segmentBaseOffset: number;
+  readonly position: number;
+}
+
+export function startOfSegment(baseOffset: number): RecoveryPoint {
+  return { offset: baseOffset, segmentBaseOffset: baseOffset, position: 0, offsetEntries: 0, timeEntries: 0 };
+}
+
+export interface CleanerProgress {
+  /** Below it, each key occurs once. */
+  readonly cleanedOffset: number;
+  /** When the first of the tombstones in the cleaned part may go. 0 if there are none. */
+  readonly tombstonesDueMs: number;
+}
+
+/** What the directory's checkpoint keeps of a log. */
+export interface LogMarks {
+  startOffset: number;
+  highWatermark: number;
+  recoveryPoint: RecoveryPoint;
+  cleaner: CleanerProgress;
+}
+
+export function marksOfEmptyLog(offset: number): LogMarks {
+  return {
+    startOffset: offset,
+    highWatermark: offset,
+    recoveryPoint: startOfSegment(offset),
+    cleaner: { cleanedOffset: 0, tombstonesDueMs: 0 },
+  };
+}
+
+/** All that recovery finds of a log. */
+export interface LogState {
+  readonly folder: LogFolder;
+  readonly segments: SegmentList;
+  readonly epochs: LeaderEpochs;
+  readonly producers: ProducerState;
+  readonly snapshots: ProducerSnapshots;
+  readonly marks: LogMarks;
+}
+
+/** Brings the marks inside a log that now ends at `endOffset`. */
+export function clampMarks(marks: LogMarks, endOffset: number): void {
+  marks.highWatermark = Math.max(marks.startOffset, Math.min(marks.highWatermark, endOffset));
+  marks.cleaner = {
+    ...marks.cleaner,
+    cleanedOffset: Math.min(marks.cleaner.cleanedOffset, endOffset),
+  };
+}

@@ -1,0 +1,140 @@
+import type { Clock, Timer } from '@odradek/platform';
+import { batchLastOffset, KafkaError, totalBytes } from '@odradek/protocol';
+import type { LogConfig } from '../config.ts';
+import type { SegmentList } from '../segment/segment-list.ts';
+import type { LogDurability } from './log-durability.ts';
+import { inBackground, type LogTasks } from './log-tasks.ts';
+import { WriteProgress } from './write-progress.ts';
+
+/** Timers cannot wait longer, and a flush.ms beyond it means "never". */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+export interface WriterHost {
+  readonly tasks: LogTasks;
+  readonly durability: LogDurability;
+  readonly config: LogConfig;
+  noteWritten(sizeBytes: number): void;
+}
+
+/** Gathers the appends of one turn into one write, and applies flush.messages and flush.ms. */
+export class LogWriter {
+  readonly progress: WriteProgress;
+  readonly #host: WriterHost;
+  readonly #clock: Clock;
+  readonly #segments: SegmentList;
+  #pending: Buffer[] = [];
+  #endOffset: number;
+  #isSyncing = false;
+  #withholdings = 0;
+  #syncTimer: Timer | undefined;
+
+  constructor(host: WriterHost, clock: Clock, segments: SegmentList) {
+    this.#host = host;
+    this.#clock = clock;
+    this.#segments = segments;
+    this.#endOffset = segments.endOffset;
+    this.progress = new WriteProgress(this.#endOffset);
+  }
+
+  get endOffset(): number {
+    return this.#endOffset;
+  }
+
+  /** Appended, but not yet in a segment. */
+  get pending(): readonly Buffer[] {
+    return this.#pending;
+  }
+
+  append(batch: Buffer): void {
+    this.#endOffset = batchLastOffset(batch) + 1;
+    if (this.#pending.push(batch) === 1) this.#clock.defer(() => this.writeQuietly());
+  }
+
+  write(): void {
+    const { tasks, durability } = this.#host;
+    const segments = this.#segments;
+    tasks.assertOpen();
+    if (this.#pending.length === 0 || durability.isCutting) return;
+    const batches = this.#pending;
+    const { active } = segments;
+    this.#pending = [];
+    tasks.now(() => segments.append(batches, this.#host.config));
+    if (segments.active !== active) inBackground(durability.flush());
+    this.#host.noteWritten(totalBytes(batches));
+    this.applyFlushSettings();
+  }
+
+  /** A failure has closed the log, which is how those who wait hear of it. */
+  writeQuietly(): void {
+    try {
+      this.write();
+    } catch (error) {
+      if (!(error instanceof KafkaError) || this.#host.tasks.isOpen) throw error;
+    }
+  }
+
+  /** Resolves when all that has been appended is in the segments. */
+  async drain(): Promise<void> {
+    while (this.#host.durability.isCutting) await this.#host.tasks.serially(() => Promise.resolve());
+    this.write();
+  }
+
+  /** Writes go on during `work`, but are not reported as written. */
+  async withholdDuring(work: () => Promise<void>): Promise<void> {
+    this.#withholdings++;
+    await work();
+    this.#withholdings--;
+    this.applyFlushSettings();
+  }
+
+  /** Call once the segments have been truncated. */
+  truncateTo(offset: number): void {
+    this.#pending = this.#pending.filter((batch) => batchLastOffset(batch) < offset);
+    const last = this.#pending.at(-1);
+    this.#endOffset = last ? batchLastOffset(last) + 1 : this.#segments.endOffset;
+    this.progress.truncateTo(this.#endOffset);
+  }
+
+  restartAt(offset: number): void {
+    this.#pending = [];
+    this.#endOffset = offset;
+    this.progress.restartAt(offset);
+  }
+
+  close(reason: KafkaError): void {
+    this.#pending = [];
+    this.#syncTimer?.cancel();
+    this.progress.failAbove(-1, reason);
+  }
+
+  applyFlushSettings(): void {
+    const { tasks, durability } = this.#host;
+    const segments = this.#segments;
+    if (this.#isSyncing || this.#withholdings > 0 || !tasks.isOpen) return;
+    const { flushMessages, flushMs } = this.#host.config;
+    const unsyncedMessages = segments.endOffset - durability.syncedOffset;
+    if (unsyncedMessages > 0 && (unsyncedMessages >= flushMessages || flushMs === 0)) {
+      inBackground(this.#syncThenReport());
+      return;
+    }
+    if (unsyncedMessages > 0 && flushMs <= MAX_TIMER_MS) this.#syncAfter(flushMs);
+    this.progress.advanceTo(segments.endOffset);
+  }
+
+  /** Whatever is written during one sync shares the next. */
+  async #syncThenReport(): Promise<void> {
+    const { durability } = this.#host;
+    this.#isSyncing = true;
+    await durability.sync();
+    this.#isSyncing = false;
+    if (this.#withholdings === 0) this.progress.advanceTo(durability.syncedOffset);
+    this.applyFlushSettings();
+  }
+
+  #syncAfter(delayMs: number): void {
+    this.#syncTimer ??= this.#clock.schedule(delayMs, () => {
+      this.#syncTimer = undefined;
+      inBackground(this.#host.durability.sync());
+    });
+  }
+}

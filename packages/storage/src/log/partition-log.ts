@@ -1,0 +1,354 @@
+import assert from 'node:assert/strict';
+import type { Clock } from '@odradek/platform';
+import {
+  batchBaseOffset,
+  batchLastOffset,
+  batchLeaderEpoch,
+  batchMaxTimestamp,
+  ErrorCode,
+  KafkaError,
+  stampBatch,
+  totalBytes,
+} from '@odradek/protocol';
+import { DEFAULT_LOG_CONFIG, type LogConfig } from '../config.ts';
+import type { AppendResult, EpochEnd, Log, TimestampedOffset } from '../log.ts';
+import { leadingBatches } from '../segment/batches.ts';
+import type { SegmentList } from '../segment/segment-list.ts';
+import { LogDurability } from './log-durability.ts';
+import { clampMarks, marksOfEmptyLog, type LogState } from './log-state.ts';
+import { inBackground, LogTasks } from './log-tasks.ts';
+import { LogWriter } from './log-writer.ts';
+import { admitProducedBatch } from './produced-batch.ts';
+import { findByTimestamp, findMaxTimestamp, readFromSegments } from './segment-reads.ts';
+import { Tail, type TailCache } from './tail-cache.ts';
+
+/** What a log needs of the directory that it lives in. */
+export interface LogHome {
+  readonly path: string;
+  readonly clock: Clock;
+  readonly tailCache: TailCache;
+  /** Takes the directory offline for a DiskError, and returns the error to throw in its place. */
+  readonly translateError: (error: unknown) => unknown;
+  noteWritten(log: PartitionLog, sizeBytes: number): void;
+  noteMarksChanged(log: PartitionLog): void;
+  /** Resolves when all the marks noted so far are durable. */
+  checkpoint(): Promise<void>;
+}
+
+/** The `Log`. What it has beyond that interface is for the manager, retention and the cleaner. */
+export class PartitionLog implements Log {
+  readonly topic: string;
+  readonly topicId: string;
+  readonly partition: number;
+  readonly state: LogState;
+  readonly tasks: LogTasks;
+  readonly durability: LogDurability;
+  readonly writer: LogWriter;
+  readonly tail: Tail;
+  readonly #home: LogHome;
+  #config: LogConfig | undefined;
+
+  constructor(home: LogHome, state: LogState) {
+    ({ topic: this.topic, topicId: this.topicId, partition: this.partition } = state.folder.identity);
+    this.#home = home;
+    this.state = state;
+    this.tail = new Tail(home.tailCache);
+    this.tasks = new LogTasks(home.translateError);
+    this.durability = new LogDurability(state, this.tasks, this);
+    this.writer = new LogWriter(this, home.clock, state.segments);
+  }
+
+  get directory(): string {
+    return this.#home.path;
+  }
+
+  get isConfigured(): boolean {
+    return this.#config !== undefined;
+  }
+
+  get config(): LogConfig {
+    return this.#config ?? DEFAULT_LOG_CONFIG;
+  }
+
+  get sizeBytes(): number {
+    return this.state.segments.sizeBytes + totalBytes(this.writer.pending);
+  }
+
+  get logStartOffset(): number {
+    return this.state.marks.startOffset;
+  }
+
+  get logEndOffset(): number {
+    return this.writer.endOffset;
+  }
+
+  get writtenEndOffset(): number {
+    return this.writer.progress.offset;
+  }
+
+  get highWatermark(): number {
+    return this.state.marks.highWatermark;
+  }
+
+  set highWatermark(offset: number) {
+    const clamped = Math.max(this.logStartOffset, Math.min(offset, this.logEndOffset));
+    if (clamped === this.highWatermark) return;
+    this.state.marks.highWatermark = clamped;
+    this.noteMarksChanged();
+  }
+
+  get latestEpoch(): number | undefined {
+    return this.state.epochs.latest;
+  }
+
+  get lastBatchEpoch(): number | undefined {
+    return this.state.epochs.epochAt(this.logEndOffset - 1);
+  }
+
+  configure(config: LogConfig): void {
+    this.#config = config;
+    this.writer.applyFlushSettings();
+  }
+
+  appendAsLeader(produced: Buffer, leaderEpoch: number): AppendResult {
+    this.tasks.assertOpen();
+    const nowMs = this.#home.clock.nowMs();
+    const batch = admitProducedBatch(produced, this.config, nowMs);
+    const baseOffset = this.logEndOffset;
+    const original = this.state.producers.check(batch, baseOffset === 0);
+    if (!original) {
+      stampBatch(batch, baseOffset, leaderEpoch);
+      this.#append(batch, nowMs);
+      this.tail.add(batch, baseOffset);
+    }
+    const timestamp = original?.timestamp ?? batchMaxTimestamp(batch);
+    return {
+      baseOffset: original?.baseOffset ?? baseOffset,
+      lastOffset: original?.lastOffset ?? batchLastOffset(batch),
+      logAppendTimeMs: this.config.timestampType === 'LogAppendTime' ? timestamp : -1,
+      duplicate: original !== undefined,
+    };
+  }
+
+  appendAsFollower(buffers: Buffer | readonly Buffer[]): void {
+    this.tasks.assertOpen();
+    const batches = Buffer.isBuffer(buffers) ? leadingBatches(buffers) : buffers.flatMap(leadingBatches);
+    const [first] = batches;
+    if (!first) return;
+    // A leader whose start offset lies inside a batch sends all of that batch.
+    const straddlesStart =
+      this.logStartOffset === this.logEndOffset &&
+      batchBaseOffset(first) < this.logEndOffset &&
+      batchLastOffset(first) >= this.logEndOffset;
+    assertAscending(batches, straddlesStart ? 0 : this.logEndOffset);
+    if (straddlesStart) this.truncateFullyAndStartAt(batchBaseOffset(first));
+    // Nobody reads a follower's tail, so it is not cached.
+    this.tail.clear();
+    const nowMs = this.#home.clock.nowMs();
+    for (const batch of batches) this.#append(batch, nowMs);
+  }
+
+  writeNow(): void {
+    this.writer.write();
+  }
+
+  async whenWritten(): Promise<void> {
+    this.tasks.assertOpen();
+    await this.writer.progress.whenReached(this.logEndOffset);
+  }
+
+  onWritten(listener: (() => void) | undefined): void {
+    this.writer.progress.listener = listener;
+  }
+
+  read(
+    fromOffset: number,
+    upToOffset: number,
+    maxBytes: number,
+    atLeastOneBatch: boolean,
+  ): Buffer[] | Promise<Buffer[]> {
+    this.#assertInRange(fromOffset);
+    if (fromOffset >= Math.min(upToOffset, this.logEndOffset)) return [];
+    return (
+      this.tail.read(fromOffset, upToOffset, maxBytes, atLeastOneBatch) ??
+      this.#readCold({ fromOffset, upToOffset, maxBytes, atLeastOneBatch })
+    );
+  }
+
+  offsetForTimestamp(timestamp: number): Promise<TimestampedOffset | undefined> {
+    return this.#search((segments) => findByTimestamp(segments, this.logStartOffset, timestamp));
+  }
+
+  offsetOfMaxTimestamp(): Promise<TimestampedOffset | undefined> {
+    return this.#search((segments) => findMaxTimestamp(segments, this.logStartOffset));
+  }
+
+  assignEpoch(leaderEpoch: number): void {
+    this.state.epochs.assign(leaderEpoch, this.logEndOffset);
+  }
+
+  endOffsetForEpoch(leaderEpoch: number): EpochEnd {
+    return this.state.epochs.endOffsetFor(leaderEpoch, this.logEndOffset);
+  }
+
+  epochForOffset(offset: number): number | undefined {
+    return this.state.epochs.epochAt(offset);
+  }
+
+  truncateTo(offset: number): void {
+    assert(offset >= 0, `Cannot truncate to offset ${offset}`);
+    this.tasks.now(() => {
+      if (offset < this.logStartOffset) this.truncateFullyAndStartAt(offset);
+      else if (offset < this.logEndOffset) this.#truncate(offset);
+      this.state.epochs.truncateFromEnd(this.logEndOffset);
+    });
+  }
+
+  truncateFullyAndStartAt(offset: number): void {
+    assert(offset >= 0, `Cannot start at offset ${offset}`);
+    const { segments, marks, epochs, producers, snapshots } = this.state;
+    this.tasks.now(() => {
+      const removed = segments.restartAt(offset);
+      Object.assign(marks, marksOfEmptyLog(offset));
+      this.tail.clear();
+      this.writer.restartAt(offset);
+      epochs.truncateFromEnd(0);
+      producers.clear();
+      this.#resumeAfter(this.durability.cutDeeply(removed, true));
+      snapshots.removeAbove(-1);
+    });
+  }
+
+  advanceLogStartOffset(offset: number): void {
+    this.tasks.assertOpen();
+    if (offset <= this.logStartOffset) return;
+    if (offset > this.highWatermark) {
+      const message = `Offset ${offset} is beyond the high watermark, ${this.highWatermark}`;
+      throw new KafkaError(ErrorCode.OFFSET_OUT_OF_RANGE, message);
+    }
+    this.state.marks.startOffset = offset;
+    this.state.epochs.truncateFromStart(offset);
+    inBackground(this.storeMarks());
+  }
+
+  whenStartOffsetStored(): Promise<void> {
+    return this.#home.checkpoint();
+  }
+
+  storeMarks(): Promise<void> {
+    this.noteMarksChanged();
+    return this.#home.checkpoint();
+  }
+
+  noteMarksChanged(): void {
+    this.#home.noteMarksChanged(this);
+  }
+
+  noteWritten(sizeBytes: number): void {
+    this.#home.noteWritten(this, sizeBytes);
+  }
+
+  isAllWritten(): boolean {
+    return this.writer.pending.length === 0;
+  }
+
+  async flushAll(): Promise<void> {
+    await this.writer.drain();
+    await this.durability.flush();
+  }
+
+  /** Every call fails from now on. Resolves when no file is open. */
+  async close(reason: KafkaError): Promise<void> {
+    this.tasks.close(reason);
+    this.writer.close(reason);
+    this.tail.clear();
+    for (const segment of this.state.segments.all) segment.retire();
+    await this.tasks.idle();
+    for (const segment of this.state.segments.all) segment.retire();
+  }
+
+  #append(batch: Buffer, nowMs: number): void {
+    this.state.epochs.assign(batchLeaderEpoch(batch), this.logEndOffset);
+    this.state.producers.record(batch, nowMs);
+    this.writer.append(batch);
+  }
+
+  #assertInRange(offset: number): void {
+    this.tasks.assertOpen();
+    if (offset >= this.logStartOffset && offset <= this.logEndOffset) return;
+    const message = `Offset ${offset} is outside the log, which spans ${this.logStartOffset} to ${this.logEndOffset}`;
+    throw new KafkaError(ErrorCode.OFFSET_OUT_OF_RANGE, message);
+  }
+
+  async #readCold(range: Parameters<typeof readFromSegments>[1]): Promise<Buffer[]> {
+    const { truncations } = this.durability;
+    const found = await this.#search(async (segments) => {
+      if (truncations !== this.durability.truncations) return [];
+      this.#assertInRange(range.fromOffset);
+      return readFromSegments(segments, range);
+    });
+    return truncations === this.durability.truncations ? found : [];
+  }
+
+  /** Starts again whenever a segment changes under it. */
+  async #search<T>(task: (segments: SegmentList) => Promise<T>): Promise<T> {
+    for (;;) {
+      await this.writer.drain();
+      const result = await this.tasks.reading(() => task(this.state.segments));
+      if (result) return result.value;
+    }
+  }
+
+  #truncate(offset: number): void {
+    const { segments, marks } = this.state;
+    this.writer.write();
+    this.tail.clear();
+    const removed = offset < segments.endOffset ? segments.truncateTo(offset) : [];
+    const isShallow =
+      removed.length === 0 &&
+      segments.active.sizeBytes > 0 &&
+      segments.endOffset >= Math.max(marks.recoveryPoint.offset, marks.highWatermark) &&
+      !this.durability.isCutting;
+    if (isShallow) this.durability.cutTail();
+    this.#resumeAfter(isShallow ? Promise.resolve() : this.durability.cutDeeply(removed, false));
+    this.writer.truncateTo(offset);
+    if (this.logEndOffset < marks.startOffset) {
+      this.truncateFullyAndStartAt(marks.startOffset);
+      return;
+    }
+    clampMarks(marks, this.logEndOffset);
+    this.#rewindProducers();
+  }
+
+  /** Otherwise the retry of a batch that is gone would pass for a duplicate. */
+  #rewindProducers(): void {
+    const { producers, snapshots, segments } = this.state;
+    const nowMs = this.#home.clock.nowMs();
+    snapshots.removeAbove(this.logEndOffset);
+    if (producers.lastOffsets().every((offset) => offset < this.logEndOffset)) return;
+    const replayFrom = snapshots.restore(producers, this.logEndOffset, nowMs);
+    for (const batch of segments.scan(replayFrom)) producers.record(batch, nowMs);
+    for (const batch of this.writer.pending) producers.record(batch, nowMs);
+  }
+
+  #resumeAfter(cut: Promise<void>): void {
+    inBackground(
+      cut.then(() => {
+        this.writer.write();
+        return this.durability.flush();
+      }),
+    );
+  }
+}
+
+function assertAscending(batches: readonly Buffer[], fromOffset: number): void {
+  let nextOffset = fromOffset;
+  for (const batch of batches) {
+    const baseOffset = batchBaseOffset(batch);
+    if (baseOffset < nextOffset || batchLastOffset(batch) < baseOffset) {
+      const message = `A replicated batch starts at offset ${baseOffset}, but the log has reached ${nextOffset}`;
+      throw new KafkaError(ErrorCode.CORRUPT_MESSAGE, message);
+    }
+    nextOffset = batchLastOffset(batch) + 1;
+  }
+}

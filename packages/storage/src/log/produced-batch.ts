@@ -1,0 +1,37 @@
+import {
+  ErrorCode,
+  isTransactionalBatch,
+  KafkaError,
+  recompressBatch,
+  validateProducedBatch,
+} from '@odradek/protocol';
+import type { LogConfig } from '../config.ts';
+
+/** Holds a producer's batch to the topic's rules, and returns it in the form that the log stores. */
+export function admitProducedBatch(batch: Buffer, config: LogConfig, nowMs: number): Buffer {
+  validateProducedBatch(batch, {
+    nowMs,
+    maxBatchBytes: config.maxMessageBytes,
+    requireKeys: config.cleanupPolicy.includes('compact'),
+    useLogAppendTime: config.timestampType === 'LogAppendTime',
+    timestampBeforeMaxMs: config.timestampBeforeMaxMs,
+    timestampAfterMaxMs: config.timestampAfterMaxMs,
+  });
+  if (isTransactionalBatch(batch)) {
+    throw new KafkaError(ErrorCode.INVALID_TXN_STATE, 'This broker does not support transactions');
+  }
+  const stored = inTopicCodec(batch, config);
+  if (stored.length > config.segmentBytes) {
+    const message = `The batch has ${stored.length} bytes, and segment.bytes is ${config.segmentBytes}`;
+    throw new KafkaError(ErrorCode.RECORD_LIST_TOO_LARGE, message);
+  }
+  return stored;
+}
+
+function inTopicCodec(batch: Buffer, { compressionType, maxMessageBytes }: LogConfig): Buffer {
+  if (compressionType === 'producer') return batch;
+  const stored = recompressBatch(batch, compressionType === 'uncompressed' ? 'none' : compressionType);
+  if (stored.length <= maxMessageBytes) return stored;
+  const message = `As ${compressionType}, the batch has ${stored.length} bytes, and max.message.bytes is ${maxMessageBytes}`;
+  throw new KafkaError(ErrorCode.MESSAGE_TOO_LARGE, message);
+}

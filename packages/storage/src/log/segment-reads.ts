@@ -1,0 +1,119 @@
+import {
+  batchLastOffset,
+  batchLeaderEpoch,
+  batchMaxTimestamp,
+  batchRecordCount,
+  readRecords,
+  totalBytes,
+} from '@odradek/protocol';
+import type { TimestampedOffset } from '../log.ts';
+import { countLeading } from '../search.ts';
+import { joinAdjacent } from '../segment/batches.ts';
+import type { SegmentList } from '../segment/segment-list.ts';
+import { SegmentChangedError, type Segment } from '../segment/segment.ts';
+
+/** Small enough that handling one chunk does not hold up clients. */
+const CHUNK_BYTES = 128 * 1024;
+
+/**
+ * Reads from one segment, unless that gives only batches that compaction has emptied: clients that advance by
+ * records would ask for those again for ever, so the read goes on to a batch that has some.
+ */
+export async function readFromSegments(
+  segments: SegmentList,
+  range: { fromOffset: number; upToOffset: number; maxBytes: number; atLeastOneBatch: boolean },
+): Promise<Buffer[]> {
+  const found: Buffer[] = [];
+  let leftBytes = range.maxBytes;
+  for (let offset = range.fromOffset; offset < Math.min(range.upToOffset, segments.endOffset);) {
+    const segment = segments.holding(offset);
+    const { version } = segment;
+    const position = await segment.locate(offset);
+    assertUnchanged(segment, version);
+    if (position >= segment.sizeBytes) {
+      offset = Math.max(offset + 1, segments.endOffsetOf(segment));
+      continue;
+    }
+    const read = await segment.readBatches(position, leftBytes, range.atLeastOneBatch);
+    assertUnchanged(segment, version);
+    const batches = read.slice(
+      0,
+      countLeading(read, (batch) => batchLastOffset(batch) < range.upToOffset),
+    );
+    const last = batches.at(-1);
+    if (!last) break;
+    const sizeBytes = totalBytes(batches);
+    offset = batchLastOffset(last) + 1;
+    leftBytes -= sizeBytes;
+    segment.noteReadUpTo(offset, position + sizeBytes);
+    found.push(...joinAdjacent(batches));
+    if (batches.some((batch) => batchRecordCount(batch) > 0)) break;
+  }
+  return found;
+}
+
+/** A segment's batches from the one that reaches `fromOffset`, a chunk at a time. */
+export async function* chunksOf(segment: Segment, fromOffset: number): AsyncGenerator<Buffer[]> {
+  const { version } = segment;
+  let position = await segment.locate(fromOffset);
+  for (assertUnchanged(segment, version); position < segment.sizeBytes; assertUnchanged(segment, version)) {
+    const batches = await segment.readBatches(position, CHUNK_BYTES, true);
+    position += totalBytes(batches);
+    yield batches;
+  }
+}
+
+export async function findByTimestamp(
+  segments: SegmentList,
+  startOffset: number,
+  timestamp: number,
+): Promise<TimestampedOffset | undefined> {
+  for (const segment of segments.from(startOffset)) {
+    if (segment.index.maxTimestamp < timestamp) continue;
+    if (segments.holding(segment.baseOffset) !== segment) throw new SegmentChangedError();
+    const fromOffset = Math.max(startOffset, segment.index.offsetBefore(timestamp));
+    for await (const batches of chunksOf(segment, fromOffset)) {
+      for (const batch of batches) {
+        if (batchMaxTimestamp(batch) < timestamp) continue;
+        const found = timestampsOf(batch, startOffset).find((record) => record.timestamp >= timestamp);
+        if (found) return found;
+      }
+    }
+  }
+  return undefined;
+}
+
+export async function findMaxTimestamp(
+  segments: SegmentList,
+  startOffset: number,
+): Promise<TimestampedOffset | undefined> {
+  const candidates = segments.from(startOffset);
+  const indexed = candidates.reduce((max, segment) => Math.max(max, segment.index.maxTimestamp), -1);
+  if (indexed < 0) return undefined;
+  let best = await findByTimestamp(segments, startOffset, indexed);
+  if (best) return best;
+  // The record that the indexes know of has been deleted, so they are no guide.
+  for (const segment of candidates) {
+    if (segment.index.maxTimestamp <= (best?.timestamp ?? -1)) continue;
+    for await (const batches of chunksOf(segment, startOffset)) {
+      for (const batch of batches) {
+        if (batchMaxTimestamp(batch) <= (best?.timestamp ?? -1)) continue;
+        for (const record of timestampsOf(batch, startOffset)) {
+          if (record.timestamp > (best?.timestamp ?? -1)) best = record;
+        }
+      }
+    }
+  }
+  return best;
+}
+
+function timestampsOf(batch: Buffer, startOffset: number): TimestampedOffset[] {
+  const leaderEpoch = batchLeaderEpoch(batch);
+  return readRecords(batch)
+    .filter((record) => record.offset >= startOffset)
+    .map(({ timestamp, offset }) => ({ timestamp, offset, leaderEpoch }));
+}
+
+function assertUnchanged(segment: Segment, version: number): void {
+  if (segment.version !== version) throw new SegmentChangedError();
+}

@@ -1,0 +1,69 @@
+import { nextTurn, repeat, type Timer } from '@odradek/platform';
+import { LogCleaner } from './cleaner/log-cleaner.ts';
+import type { StorageContext } from './directory/log-directory.ts';
+import { ignoreClosure, inBackground } from './log/log-tasks.ts';
+import type { PartitionLog } from './log/partition-log.ts';
+import { applyRetention } from './log/retention.ts';
+
+const LOGS_PER_TURN = 500;
+
+export interface MaintainedLogs {
+  /** Current and future. */
+  all(): PartitionLog[];
+  /** Not a log that is being moved: the copy would miss what the cleaner does. */
+  mayCompact(log: PartitionLog): boolean;
+  checkpoint(): void;
+}
+
+/** The periodic work on all logs: checkpoints, retention, expiry of producers, and compaction. */
+export class Maintenance {
+  readonly #context: StorageContext;
+  readonly #logs: MaintainedLogs;
+  readonly #timers: Timer[];
+  #isStopped = false;
+
+  constructor(context: StorageContext, logs: MaintainedLogs) {
+    const { clock, settings } = context;
+    this.#context = context;
+    this.#logs = logs;
+    this.#timers = [
+      repeat(clock, settings.checkpointIntervalMs, () => logs.checkpoint()),
+      this.#every(settings.retentionCheckIntervalMs, () => this.#applyRetention()),
+      repeat(clock, settings.producerIdExpirationCheckIntervalMs, () => this.#expireProducers()),
+    ];
+    if (!settings.cleanerEnabled) return;
+    const cleaner = new LogCleaner(context, (log) => !this.#isStopped && logs.mayCompact(log));
+    this.#timers.push(this.#every(settings.cleanerBackoffMs, () => cleaner.cleanAll(logs.all())));
+  }
+
+  /** Work under way ends when its log is closed. */
+  stop(): void {
+    this.#isStopped = true;
+    for (const timer of this.#timers) timer.cancel();
+  }
+
+  /** Skips the ticks that come while the last round is still running. */
+  #every(intervalMs: number, round: () => Promise<void>): Timer {
+    let isRunning = false;
+    return repeat(this.#context.clock, intervalMs, () => {
+      if (isRunning) return;
+      isRunning = true;
+      inBackground(round().finally(() => (isRunning = false)));
+    });
+  }
+
+  async #applyRetention(): Promise<void> {
+    const { clock } = this.#context;
+    const logs = this.#logs.all().filter((log) => log.isConfigured && log.state.folder.name !== undefined);
+    for (const [index, log] of logs.entries()) {
+      if (index % LOGS_PER_TURN === LOGS_PER_TURN - 1) await nextTurn(clock);
+      if (this.#isStopped) return;
+      await applyRetention(log, clock.nowMs()).catch(ignoreClosure);
+    }
+  }
+
+  #expireProducers(): void {
+    const cutoffMs = this.#context.clock.nowMs() - this.#context.settings.producerIdExpirationMs;
+    for (const log of this.#logs.all()) log.state.producers.expire(cutoffMs);
+  }
+}

@@ -1,0 +1,75 @@
+import { syncFile, type LogFolder } from '../directory/log-folder.ts';
+import { fileNameFor, SNAPSHOT_SUFFIX } from '../segment/file-names.ts';
+import type { SegmentList } from '../segment/segment-list.ts';
+import type { ProducerState } from './producer-state.ts';
+import { decodeSnapshot, encodeSnapshot } from './snapshot-format.ts';
+
+/** Files that each hold the producer state as of an offset, so that little of the log has to be replayed. */
+export class ProducerSnapshots {
+  readonly #folder: LogFolder;
+  /** Ascending. */
+  #offsets: number[];
+
+  constructor(folder: LogFolder, offsets: number[]) {
+    this.#folder = folder;
+    this.#offsets = offsets;
+  }
+
+  /** The state is read before this returns. */
+  async take(producers: ProducerState, endOffset: number): Promise<void> {
+    if (this.#offsets.at(-1) === endOffset) return;
+    this.#folder.prepareChange();
+    this.#folder.disk.writeFile(this.#pathOf(endOffset), encodeSnapshot(producers.batches()));
+    this.#offsets.push(endOffset);
+    await syncFile(this.#folder.disk, this.#pathOf(endOffset));
+  }
+
+  /** Loads the last intact snapshot up to `endOffset`, and returns the offset from which to replay the log. */
+  restore(producers: ProducerState, endOffset: number, nowMs: number): number {
+    this.removeAbove(endOffset);
+    producers.clear();
+    for (const offset of this.#offsets.toReversed()) {
+      const bytes = this.#folder.disk.readFile(this.#pathOf(offset));
+      const batches = bytes && decodeSnapshot(bytes);
+      if (batches) {
+        for (const batch of batches) producers.add(batch, Math.min(batch.timestamp, nowMs));
+        return offset;
+      }
+      this.removeAbove(offset - 1);
+    }
+    return 0;
+  }
+
+  removeAbove(endOffset: number): void {
+    this.#keep((offset) => offset <= endOffset);
+  }
+
+  /**
+   * Keeps the newest, for a restart; the last below the high watermark, for the usual truncation; and the
+   * first of each segment, for a deeper one.
+   */
+  prune(segments: SegmentList, highWatermark: number): void {
+    const offsets = this.#offsets;
+    const lastCommitted = offsets.findLast((offset) => offset <= highWatermark);
+    const firstBaseOffset = segments.holding(0).baseOffset;
+    this.#keep(
+      (offset, index) =>
+        offset === offsets.at(-1) ||
+        offset === lastCommitted ||
+        (offset >= firstBaseOffset && (offsets[index - 1] ?? -1) < segments.holding(offset).baseOffset),
+    );
+  }
+
+  #keep(isKept: (offset: number, index: number) => boolean): void {
+    this.#offsets = this.#offsets.filter((offset, index) => {
+      if (isKept(offset, index)) return true;
+      this.#folder.prepareChange();
+      this.#folder.disk.removeFile(this.#pathOf(offset));
+      return false;
+    });
+  }
+
+  #pathOf(offset: number): string {
+    return this.#folder.pathOf(fileNameFor(offset, SNAPSHOT_SUFFIX));
+  }
+}
