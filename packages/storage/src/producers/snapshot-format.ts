@@ -1,4 +1,4 @@
-import { crc32c } from '@odradek/protocol';
+import { crc32c } from '@node-rs/crc32';
 import { SEQUENCE_MODULUS, type ProducedBatch } from './producer-state.ts';
 
 // Kafka's producer snapshot, version 1. Kafka writes one entry for each producer; here there is one for each
