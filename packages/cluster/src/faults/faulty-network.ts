@@ -46,15 +46,16 @@ export async function dial(
 export function withFaultyNetwork<P extends ThreadPlatform>(platform: P, faults: FaultSource): P {
   const { clock, network } = platform;
   const clients: Route = { clock, faults, peer: 'clients' };
+  const connectOver = (transport: Transport) => (address: Address, timeoutMs: number) =>
+    dial(transport, { clock, faults, peer: address.port }, address, timeoutMs);
   const tcp: Transport = {
     listen: (address, onSocket) =>
       network.tcp.listen(address, (socket) => onSocket(new FaultySocket(socket, clients))),
-    connect: (address, timeoutMs) => network.tcp.connect(address, timeoutMs),
+    connect: connectOver(network.tcp),
   };
   const webSocket: Transport = {
     listen: (address, onSocket) => network.webSocket.listen(address, onSocket),
-    connect: (address, timeoutMs) =>
-      dial(network.webSocket, { clock, faults, peer: address.port }, address, timeoutMs),
+    connect: connectOver(network.webSocket),
   };
   return {
     ...platform,

@@ -1,13 +1,12 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Broker } from '@odradek/cluster';
+import { write } from '../admin/common/output.ts';
 import { findController } from './broker-action.ts';
 import { LogReader } from './log-reader.ts';
 import { findCluster, type ClusterChoice } from './registry.ts';
 
-const FOLLOW_INTERVAL_MS = 100;
-/** How many reads pass between two checks that the cluster still runs. */
-const READS_PER_CHECK = 5;
+const FOLLOW_INTERVAL_MS = 200;
 
 export interface LogsFlags extends ClusterChoice {
   readonly follow?: boolean;
@@ -66,11 +65,12 @@ export async function logs(target: number | 'controller' | undefined, flags: Log
     .filter(({ logFile }) => existsSync(logFile))
     .map(({ id, logFile }) => ({ id, reader: new LogReader(logFile, flags.lines) }));
 
-  const printNewLines = (limit = Infinity): void => {
+  /** False once nobody reads the output. */
+  const printNewLines = (limit = Infinity): Promise<boolean> => {
     const lines = readers.flatMap(({ id, reader }) => readLines(id, reader));
     lines.sort((left, right) => Number(left.time > right.time) - Number(left.time < right.time));
-    for (const line of lines.slice(Math.max(lines.length - limit, 0)))
-      console.log(flags.json ? line.raw : line.text);
+    const shown = lines.slice(Math.max(lines.length - limit, 0));
+    return write(shown.map((line) => `${flags.json ? line.raw : line.text}\n`).join(''));
   };
   const isRunning = (): Promise<boolean> =>
     found.backend.call('describe', {}).then(
@@ -78,12 +78,12 @@ export async function logs(target: number | 'controller' | undefined, flags: Log
       () => false,
     );
 
-  printNewLines(flags.lines);
-  while (flags.follow && (await isRunning())) {
-    for (let read = 0; read < READS_PER_CHECK; read++) {
-      await sleep(FOLLOW_INTERVAL_MS);
-      printNewLines();
-    }
+  let goesOn = (await printNewLines(flags.lines)) && flags.follow;
+  while (goesOn) {
+    await sleep(FOLLOW_INTERVAL_MS);
+    // In this order, so that a cluster's last lines are printed.
+    const stillRuns = await isRunning();
+    goesOn = (await printNewLines()) && stillRuns;
   }
   for (const { reader } of readers) reader.close();
 }

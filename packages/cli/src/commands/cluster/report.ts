@@ -1,4 +1,5 @@
 import type { Backend, BrokerDescription, ZooKeeper } from '@odradek/cluster';
+import { table } from '../admin/common/output.ts';
 
 /** What `up` and `status` print. As JSON it is a promise to scripts. */
 export interface ClusterReport {
@@ -20,19 +21,6 @@ const ZOOKEEPER_KINDS: Record<ZooKeeper['kind'], string> = {
   external: 'external',
 };
 
-function formatTable(headings: readonly string[], rows: readonly (readonly string[])[]): string {
-  const lines = [headings, ...rows];
-  const widths = headings.map((_, column) => Math.max(...lines.map((line) => line[column]?.length ?? 0)));
-  return lines
-    .map((line) =>
-      line
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join('  ')
-        .trimEnd(),
-    )
-    .join('\n');
-}
-
 export async function reportOn(backend: Backend): Promise<ClusterReport> {
   const { controllerId, problems } = await backend.call('inspect', {});
   const description = backend.describe();
@@ -48,16 +36,15 @@ export async function reportOn(backend: Backend): Promise<ClusterReport> {
 
 export function formatReport(report: ClusterReport): string {
   const { brokers, zookeeper } = report;
-  const rows = brokers.map(({ id, state, pid, address, httpAddress }) => [
-    String(id),
-    id === report.controller ? `${state}, controller` : state,
-    String(pid ?? '-'),
-    address,
-    `http://${httpAddress}/metrics`,
-  ]);
   const external = brokers.flatMap(({ externalAddress }) => externalAddress ?? []);
   return [
-    formatTable(['BROKER', 'STATE', 'PID', 'ADDRESS', 'METRICS'], rows),
+    ...table(brokers, {
+      BROKER: ({ id }) => id,
+      STATE: ({ id, state }) => (id === report.controller ? `${state}, controller` : state),
+      PID: ({ pid }) => pid,
+      ADDRESS: ({ address }) => address,
+      METRICS: ({ httpAddress }) => `http://${httpAddress}/metrics`,
+    }),
     '',
     `Bootstrap servers  ${report.bootstrapServers.join(',')}`,
     ...(external.length > 0 ? [`From containers    ${external.join(',')}`] : []),
