@@ -124,7 +124,7 @@ export class ReplicaManager {
   alterReplicaLogDirs({ topic, partition: index }: TopicPartition, directory: string): void {
     const partition = this.#replicas.find(topic, index);
     const absence = partition ? undefined : this.#replicas.whyNotHosted(topic, index);
-    if (absence?.code === ErrorCode.KAFKA_STORAGE_ERROR) throw absence;
+    if (absence && absence.code !== ErrorCode.NOT_LEADER_OR_FOLLOWER) throw absence;
     this.#logManager.setPreferredDirectory(topic, index, directory);
     if (!partition) throw new KafkaError(ErrorCode.REPLICA_NOT_AVAILABLE, absence?.message);
     this.replicaAlterLogDirsManager.move(partition, directory);

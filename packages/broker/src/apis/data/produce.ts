@@ -111,7 +111,10 @@ function append(
 function requireSupportedBatch(batch: Buffer, apiVersion: number): void {
   if (batch.length < BATCH_HEADER_BYTES) return;
   if (isTransactionalBatch(batch) && isBatchIntact(batch)) {
-    throw new KafkaError(ErrorCode.INVALID_TXN_STATE, 'This broker does not support transactions');
+    throw new KafkaError(
+      ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+      'This broker does not support transactions',
+    );
   }
   if (apiVersion < FIRST_VERSION_WITH_ZSTD && isBatchIntact(batch) && batchCompression(batch) === 'zstd') {
     throw new KafkaError(ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, 'zstd needs Produce version 7 or later');
