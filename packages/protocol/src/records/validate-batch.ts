@@ -6,6 +6,15 @@ import { RecordCursor } from './record-cursor.ts';
 
 const { Attribute, BATCH_HEADER_BYTES, NO_TIMESTAMP } = Header;
 
+const MAX_RECORD_ERRORS = 1000;
+
+/** A well-formed batch that is refused for some of its records. A producer can send the others again. */
+export class InvalidRecordsError extends KafkaError {
+  override readonly name = 'InvalidRecordsError';
+  /** As a produce response lists them. */
+  readonly recordErrors: { batchIndex: number; batchIndexErrorMessage: string }[] = [];
+}
+
 /** What a topic demands of the batches produced to it. */
 export interface BatchRules {
   readonly nowMs: number;
@@ -100,21 +109,38 @@ function checkRecords(batch: Buffer, rules: BatchRules): number {
   const latestMs = rules.useLogAppendTime ? Infinity : rules.nowMs + (rules.timestampAfterMaxMs ?? Infinity);
 
   let maxTimestamp = NO_TIMESTAMP;
+  let refusal: InvalidRecordsError | undefined;
   for (let index = 0; cursor.next(); index++) {
     if (cursor.offsetDelta !== index) throw invalid(`Record ${index} has the offset ${cursor.offsetDelta}`);
-    if (cursor.keyBytes < 0 && rules.requireKeys) {
-      throw invalid(`Record ${index} has no key, and the topic is compacted`);
-    }
     const timestamp = baseTimestamp + cursor.timestampDelta;
-    if ((timestamp < earliestMs || timestamp > latestMs) && timestamp !== NO_TIMESTAMP) {
-      throw new KafkaError(
-        ErrorCode.INVALID_TIMESTAMP,
-        `Record ${index} has the timestamp ${timestamp}, outside the range from ${earliestMs} to ${latestMs}`,
-      );
-    }
     if (timestamp > maxTimestamp) maxTimestamp = timestamp;
+    if (cursor.keyBytes < 0 && rules.requireKeys) {
+      refusal = blame(
+        refusal,
+        index,
+        ErrorCode.INVALID_RECORD,
+        'A record has no key, and the topic is compacted',
+      );
+    } else if ((timestamp < earliestMs || timestamp > latestMs) && timestamp !== NO_TIMESTAMP) {
+      const reason = `A record has the timestamp ${timestamp}, outside the range from ${earliestMs} to ${latestMs}`;
+      refusal = blame(refusal, index, ErrorCode.INVALID_TIMESTAMP, reason);
+    }
   }
+  if (refusal) throw refusal;
   return maxTimestamp;
+}
+
+/** The first record at fault decides the batch's error. */
+function blame(
+  earlier: InvalidRecordsError | undefined,
+  batchIndex: number,
+  code: number,
+  reason: string,
+): InvalidRecordsError {
+  const refusal = earlier ?? new InvalidRecordsError(code, reason);
+  if (refusal.recordErrors.push({ batchIndex, batchIndexErrorMessage: reason }) >= MAX_RECORD_ERRORS)
+    throw refusal;
+  return refusal;
 }
 
 function invalid(message: string): KafkaError {

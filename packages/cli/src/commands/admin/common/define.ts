@@ -1,9 +1,9 @@
 import type { KafkaClient } from '@odradek/client';
 import { type Command, Option } from 'commander';
-import { commaList, UsageError } from './usage.ts';
+import { UsageError } from './usage.ts';
 
 export interface ClusterOptions {
-  readonly bootstrapServer: string;
+  readonly bootstrapServer?: string;
   readonly json?: boolean;
 }
 
@@ -32,14 +32,15 @@ export function defineClusterCommand(
   load: () => Promise<{ run: (client: KafkaClient, options: never) => Promise<void> }>,
 ): Command {
   const command = defineCommand(parent, definition).addOption(
-    new Option('-b, --bootstrap-server <host:port,...>', 'brokers to ask first')
-      .env('ODRADEK_BOOTSTRAP_SERVER')
-      .default('localhost:9092'),
+    new Option(
+      '-b, --bootstrap-server <host:port,...>',
+      'default: the cluster from "up", or else localhost:9092',
+    ).env('ODRADEK_BOOTSTRAP_SERVER'),
   );
   return command.action((options: ClusterOptions) =>
     reportingUsageErrors(command, async () => {
       const [{ withClient }, { run }] = await Promise.all([import('./with-client.ts'), load()]);
-      await withClient(commaList(options.bootstrapServer), (client) => run(client, options as never));
+      await withClient(options.bootstrapServer, (client) => run(client, options as never));
     }),
   );
 }

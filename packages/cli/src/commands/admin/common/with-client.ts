@@ -1,14 +1,15 @@
 import { KafkaClient } from '@odradek/client';
 import { NetworkError, nodeClock, nodeNetwork, nodeRandom, UserError } from '@odradek/platform';
 import { KafkaError, MalformedMessageError } from '@odradek/protocol';
-import { UsageError } from './usage.ts';
+import { defaultAddresses } from './local-cluster.ts';
+import { commaList, UsageError } from './usage.ts';
 
 /** The protocol's limit on any string. No argument that is longer can be sent. */
 const MAX_ARGUMENT_BYTES = 32_767;
 
 /** Whatever the cluster refuses, or fails to answer, becomes a UserError: it is no fault in this program. */
 export async function withClient(
-  bootstrapServers: readonly string[],
+  flag: string | undefined,
   run: (client: KafkaClient) => Promise<void>,
 ): Promise<void> {
   if (process.argv.some((argument) => Buffer.byteLength(argument) > MAX_ARGUMENT_BYTES)) {
@@ -16,6 +17,8 @@ export async function withClient(
       `an argument is longer than the ${MAX_ARGUMENT_BYTES} bytes that Kafka's protocol allows`,
     );
   }
+  const bootstrapServers =
+    flag === undefined ? (await defaultAddresses('--bootstrap-server')).bootstrapServers : commaList(flag);
   const client = new KafkaClient(
     { clock: nodeClock, network: nodeNetwork, random: nodeRandom },
     { bootstrapServers, clientId: 'odradek-cli' },

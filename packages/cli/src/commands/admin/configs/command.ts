@@ -20,7 +20,7 @@ export interface ConfigsOptions extends ClusterOptions {
 export function defineConfigs(program: Command): void {
   const definition = {
     name: 'configs',
-    description: 'show or change the configs of topics and running brokers',
+    description: 'Show or change the configs of topics and running brokers',
     examples: [
       '--describe --topic orders --all',
       "--alter --topic orders --add-config 'retention.ms=60000,cleanup.policy=[compact,delete]'",

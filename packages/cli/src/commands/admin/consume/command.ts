@@ -19,7 +19,7 @@ export interface ConsumeOptions extends ClusterOptions {
 export function defineConsume(program: Command): void {
   const definition = {
     name: 'consume',
-    description: 'print records, one to a line',
+    description: 'Print records, one to a line',
     examples: [
       '--topic orders --from-beginning',
       '--topic orders --group billing --property print.key=true',

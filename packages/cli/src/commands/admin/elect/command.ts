@@ -13,7 +13,7 @@ export interface ElectOptions extends ClusterOptions {
 export function defineElect(program: Command): void {
   const definition = {
     name: 'elect',
-    description: 'move leadership back to preferred replicas, or force a leader',
+    description: 'Move leadership back to preferred replicas, or force a leader',
     examples: ['--all-topic-partitions', '--election-type unclean --topic orders --partition 0'],
   };
   defineClusterCommand(program, definition, () => import('./run.ts'))

@@ -31,7 +31,7 @@ export interface GroupsOptions extends ClusterOptions {
 export function defineGroups(program: Command): void {
   const definition = {
     name: 'groups',
-    description: 'list, describe, rewind or delete consumer groups',
+    description: 'List, describe, rewind or delete consumer groups',
     examples: [
       '--list',
       '--describe --group billing',

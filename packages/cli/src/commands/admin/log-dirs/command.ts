@@ -10,7 +10,7 @@ export interface LogDirsOptions extends ClusterOptions {
 export function defineLogDirs(program: Command): void {
   const definition = {
     name: 'log-dirs',
-    description: "show the brokers' log directories and the replicas in each",
+    description: "Show the brokers' log directories and the replicas in each",
     examples: ['--describe', '--broker-list 1,2 --topic-list orders --json'],
   };
   defineClusterCommand(program, definition, () => import('./run.ts'))

@@ -10,7 +10,7 @@ export interface MetadataOptions extends ClusterOptions {
 export function defineMetadata(program: Command): void {
   const definition = {
     name: 'metadata',
-    description: "show one broker's metadata cache",
+    description: "Show one broker's metadata cache",
     examples: ['--broker 2', '--broker 2 --topic orders --json'],
   };
   defineClusterCommand(program, definition, () => import('./run.ts'))

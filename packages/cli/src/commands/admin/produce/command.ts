@@ -16,7 +16,7 @@ export interface ProduceOptions extends ClusterOptions {
 export function defineProduce(program: Command): void {
   const definition = {
     name: 'produce',
-    description: 'write each line of standard input as a record',
+    description: 'Write each line of standard input as a record',
     examples: [
       'echo hello | odradek produce --topic orders',
       '--topic orders --partition 0 --file orders.txt --compression-codec lz4',

@@ -24,7 +24,7 @@ export interface ReassignOptions extends ClusterOptions {
 export function defineReassign(program: Command): void {
   const definition = {
     name: 'reassign',
-    description: 'move replicas between brokers and log directories',
+    description: 'Move replicas between brokers and log directories',
     examples: [
       '--generate --topic orders --broker-list 2,3,4 > plan.json',
       '--execute --reassignment-json-file plan.json --throttle 10000000',

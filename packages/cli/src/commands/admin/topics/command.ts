@@ -26,7 +26,7 @@ export interface TopicsOptions extends ClusterOptions {
 export function defineTopics(program: Command): void {
   const definition = {
     name: 'topics',
-    description: 'list, describe, create, grow or delete topics',
+    description: 'List, describe, create, grow or delete topics',
     examples: [
       '--create --topic orders --partitions 6 --replication-factor 3 --config retention.ms=3600000',
       '--describe --topic orders',

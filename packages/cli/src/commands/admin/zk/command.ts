@@ -2,14 +2,14 @@ import { type Command, Option } from 'commander';
 import { defineCommand, reportingUsageErrors } from '../common/define.ts';
 
 export interface ZkOptions {
-  readonly zookeeper: string;
+  readonly zookeeper?: string;
   readonly json?: true;
   readonly recursive?: true;
   readonly stat?: true;
 }
 
 export function defineZk(program: Command): void {
-  const zk = program.command('zk').description('read what the cluster keeps in ZooKeeper');
+  const zk = program.command('zk').description('Read what the cluster keeps in ZooKeeper');
   zk.addHelpText('after', '\nExamples:\n  odradek zk ls /brokers/ids\n  odradek zk get /controller');
 
   const define = (name: 'ls' | 'get', description: string, examples: readonly string[]): Command => {
@@ -20,19 +20,20 @@ export function defineZk(program: Command): void {
     });
     return command
       .addOption(
-        new Option('-z, --zookeeper <host:port[/chroot]>', 'where ZooKeeper is')
-          .env('ODRADEK_ZOOKEEPER')
-          .default('localhost:2181'),
+        new Option(
+          '-z, --zookeeper <host:port[/chroot]>',
+          'default: that of the cluster from "up", or else localhost:2181',
+        ).env('ODRADEK_ZOOKEEPER'),
       )
       .action((path: string, options: ZkOptions) =>
         reportingUsageErrors(command, async () => (await import('./run.ts')).run(name, path, options)),
       );
   };
 
-  define('ls', "list a znode's children", ['/brokers/ids', '-R /brokers --zookeeper localhost:2181'])
+  define('ls', "List a znode's children", ['/brokers/ids', '-R /brokers --zookeeper localhost:2181'])
     .argument('[path]', 'the znode', '/')
     .option('-R, --recursive', 'print the path of every znode below');
-  define('get', "print a znode's data", ['/controller', '-s /brokers/topics/orders/partitions/0/state'])
+  define('get', "Print a znode's data", ['/controller', '-s /brokers/topics/orders/partitions/0/state'])
     .argument('<path>', 'the znode')
     .option('-s, --stat', 'print its version and owner too');
 }

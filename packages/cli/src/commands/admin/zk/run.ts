@@ -7,6 +7,7 @@ import {
   ZooKeeperClient,
   ZooKeeperError,
 } from '@odradek/zookeeper';
+import { defaultAddresses } from '../common/local-cluster.ts';
 import { bytesToJson, report, write } from '../common/output.ts';
 import { UsageError } from '../common/usage.ts';
 import type { ZkOptions } from './command.ts';
@@ -17,7 +18,9 @@ export async function run(action: 'ls' | 'get', typedPath: string, options: ZkOp
   const path = typedPath.replace(/(?<=.)\/$/, '');
   if (!isValidPath(path)) throw new UsageError(`"${typedPath}" is not a znode path, such as /brokers/ids`);
   // The client would create a missing chroot, and these commands must change nothing.
-  const { servers, chroot } = parseConnectString(options.zookeeper);
+  const { servers, chroot } = parseConnectString(
+    options.zookeeper ?? (await defaultAddresses('--zookeeper')).zookeeper,
+  );
   const zookeeper = await ZooKeeperClient.connect(
     createNodeThreadPlatform({ level: 'silent', fields: {} }),
     createNodeZooKeeperConnector(),
