@@ -1,14 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import type { TopicOptions } from '@odradek/cluster';
 
-export function wholeNumber(min: number, max: number): (text: string) => number {
-  return (text) => {
-    const value = /^\d+$/.test(text) ? Number(text) : NaN;
-    if (value >= min && value <= max) return value;
-    throw new InvalidArgumentError(`Expected a whole number from ${min} to ${max}.`);
-  };
-}
-
 export function parseTarget(text: string): number | 'controller' {
   if (text === 'controller') return text;
   if (/^\d+$/.test(text)) return Number(text);

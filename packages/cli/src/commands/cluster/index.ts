@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
-import { collectOverride, collectTopic, parseTarget, wholeNumber } from './arguments.ts';
+import { integer } from '../admin/common/usage.ts';
+import { collectOverride, collectTopic, parseTarget } from './arguments.ts';
 import type { BrokerAction } from './broker-action.ts';
 import type { LogsFlags } from './logs.ts';
 import type { ClusterChoice } from './registry.ts';
@@ -24,22 +25,18 @@ function localCommand(program: Command, name: string, description: string): Comm
   return program
     .command(name)
     .description(description)
-    .option(
-      '--port <port>',
-      "which cluster, if several run: its first broker's port",
-      wholeNumber(1, MAX_PORT),
-    );
+    .option('--port <port>', "which cluster, if several run: its first broker's port", integer(1, MAX_PORT));
 }
 
 function registerUp(program: Command): void {
   program
     .command('up')
     .description('Start a local cluster: ZooKeeper and one process for each broker')
-    .option('--brokers <count>', 'how many brokers (default: 3, or those of --data-dir)', wholeNumber(1, 100))
+    .option('--brokers <count>', 'how many brokers (default: 3, or those of --data-dir)', integer(1, 100))
     .option(
       '--port <port>',
       "broker 1's port, from which the others count up; 0 takes free ones",
-      wholeNumber(0, MAX_PORT),
+      integer(0, MAX_PORT),
       9092,
     )
     .option('--data-dir <directory>', 'keep the data here (default: a temporary directory)')
@@ -87,7 +84,7 @@ export function registerClusterCommands(program: Command): void {
     .option(
       '--wait [seconds]',
       'first wait until it is healthy, for up to 60 seconds unless given',
-      wholeNumber(0, 86_400),
+      integer(0, 86_400),
     )
     .option('--json', 'print JSON')
     .addHelpText('after', examples('status', 'status --wait --json'))
@@ -96,7 +93,7 @@ export function registerClusterCommands(program: Command): void {
   localCommand(program, 'logs', "Show the logs of the local cluster's brokers, merged by time")
     .argument('[broker]', 'an id, or "controller" (default: all)', parseTarget)
     .option('-f, --follow', 'keep printing new lines')
-    .option('-n, --lines <count>', 'how many of the last lines', wholeNumber(0, 1_000_000), 100)
+    .option('-n, --lines <count>', 'how many of the last lines', integer(0, 1_000_000), 100)
     .option('--json', 'print the lines as the brokers wrote them')
     .addHelpText('after', examples('logs --follow', 'logs controller --lines 20'))
     .action(async (target: number | 'controller' | undefined, flags: LogsFlags) =>
