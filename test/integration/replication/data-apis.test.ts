@@ -46,7 +46,7 @@ const from = (topic, offsets) => [
   },
 ];
 const valuesOf = ({ records }) =>
-  splitBatches(records).flatMap((batch) => readRecords(batch).map(({ value }) => String(value)));
+  [...splitBatches(records)].flatMap((batch) => readRecords(batch).map(({ value }) => String(value)));
 
 describe('Produce', () => {
   it('applies pipelined requests of every acks in order, and puts the same bytes on every replica', async () => {

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { Connection, KafkaClient } from '@odradek/client';
+import { type Connection, KafkaClient } from '@odradek/client';
 import type { Broker, Cluster, ClusterOptions } from '@odradek/cluster';
-import { nodeClock, nodeNetwork, nodeRandom, parseAddress } from '@odradek/platform';
+import { nodeClock, nodeNetwork, nodeRandom } from '@odradek/platform';
 import {
   type BatchOptions,
   buildBatch,
@@ -17,6 +17,7 @@ import {
 } from '@odradek/protocol';
 import type { ReplicationDescription } from '@odradek/replication';
 import { startTestCluster } from '../../support/cluster.ts';
+import { connect as connectTo } from '../../support/connect.ts';
 import { eventually } from '../../support/eventually.ts';
 
 const platform = { clock: nodeClock, network: nodeNetwork, random: nodeRandom };
@@ -37,12 +38,7 @@ export async function produceOn(connection: Connection, ...request: Parameters<t
   return (await connection.send(ProduceApi, produceRequest(...request))).responses[0].partitionResponses[0];
 }
 
-/** Closed when the test ends. */
-export async function connect(broker: Broker): Promise<Connection> {
-  const connection = await Connection.open(platform, parseAddress(broker.address));
-  onTestFinished(() => connection.close());
-  return connection;
-}
+export const connect = (broker: Broker) => connectTo(broker.address);
 
 /** The sum over the series whose line starts with `name`, less its `kafka_` prefix. */
 export async function metric(broker: Broker, name: string): Promise<number> {

@@ -45,7 +45,7 @@ export const batchOf = (...values: string[]) =>
 
 export const valuesOf = (buffers: readonly Buffer[]) =>
   buffers
-    .flatMap((buffer) => splitBatches(buffer))
+    .flatMap((buffer) => [...splitBatches(buffer)])
     .flatMap((batch) => readRecords(batch).map(({ value }) => String(value)));
 
 /** A ReplicaManager with real logs and a real replication listener, and nothing else of a broker. */
