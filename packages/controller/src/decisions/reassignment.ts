@@ -31,7 +31,7 @@ export function reassign(
     next ??
     refuse(
       ErrorCode.INVALID_REPLICA_ASSIGNMENT,
-      'This would drop the only replicas that are known to hold every committed record',
+      'This would drop replicas that the committed records depend on. Wait until the others are in sync.',
     )
   );
 }
@@ -58,10 +58,14 @@ function withAssignment(
     lastKnownMembers: without(state.lastKnownMembers, dropped),
     offlineReplicas: without(state.offlineReplicas, dropped),
   };
-  if (state.leader === NO_LEADER) {
-    const members = [...state.isr, ...state.eligibleLeaders, ...state.lastKnownMembers];
-    return members.some((id) => dropped.includes(id)) ? undefined : next;
-  }
+  const memberCount = countMembers(next);
+  const losesMembers = memberCount < countMembers(state);
+  if (losesMembers && (state.leader === NO_LEADER || memberCount < facts.minIsr(next))) return undefined;
   const leader = dropped.includes(state.leader) ? firstOnline(next, next.isr, facts) : state.leader;
   return leader === undefined ? undefined : { ...next, leader };
+}
+
+/** How many replicas were given every committed record. Durability rests on min.insync.replicas of them. */
+function countMembers({ isr, eligibleLeaders, lastKnownMembers }: PartitionState): number {
+  return isr.length + eligibleLeaders.length + lastKnownMembers.length;
 }
