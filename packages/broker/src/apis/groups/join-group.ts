@@ -9,13 +9,14 @@ export const joinGroup = defineHandler({
   api: JoinGroupApi,
   async handle(request, { broker, connection, clientId, apiVersion }) {
     const shard = await broker.groupCoordinator.shardFor(requireGroupId(request.groupId));
-    return shard.join({
+    const reply = await shard.join({
       ...request,
       clientId: clientId ?? '',
       // As Java prints an address, which is what Kafka's tools show.
       clientHost: `/${connection.clientHost}`,
       acceptsMemberIdRequired: apiVersion >= FIRST_VERSION_WITH_MEMBER_ID_REQUIRED,
     });
+    return { protocolName: null, ...reply };
   },
-  errorResponse: ({ memberId }, errorCode) => ({ errorCode, memberId }),
+  errorResponse: ({ memberId }, errorCode) => ({ errorCode, memberId, protocolName: null }),
 });
