@@ -19,6 +19,7 @@ const LAYERS = [
   'client',
   'cluster',
   'cli',
+  'simulator',
 ];
 /** These get all I/O, time and randomness from `platform`, so that they can run from a seed. */
 const DETERMINISTIC = LAYERS.slice(LAYERS.indexOf('rpc'), LAYERS.indexOf('client') + 1);

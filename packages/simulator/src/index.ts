@@ -1,0 +1,2 @@
+export { runSeed, type SeedResult } from './run-seed.ts';
+export { formatTraceLine } from './world/trace.ts';

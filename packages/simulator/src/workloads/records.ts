@@ -1,0 +1,139 @@
+import { isTransient, type KafkaClient, throwIfError } from '@odradek/client';
+import type { Config } from '@odradek/metadata';
+import { messageOf, randomBelow } from '@odradek/platform';
+import {
+  CreateTopicsApi,
+  InitProducerIdApi,
+  type KafkaRecord,
+  ListOffsetsApi,
+  ListOffsetsTimestamp,
+} from '@odradek/protocol';
+import { RecordHistory, type SeenRecord } from '../checkers/record-history.ts';
+import { demand, Violation } from '../checkers/violation.ts';
+import type { SimulatedCluster } from '../simulated-cluster.ts';
+import { keepDoing, type Workload } from './workload.ts';
+
+const KEY_COUNT = 6;
+const PRODUCE_PAUSE_MS = 80;
+const READ_PAUSE_MS = 200;
+
+const toSeen = ({ offset, key, value }: KafkaRecord): SeenRecord => ({
+  offset,
+  key: String(key),
+  value: String(value),
+});
+
+/** Idempotent acks=all producers, and readers that dip in anywhere, on one topic. */
+export class RecordsWorkload implements Workload {
+  readonly histories: readonly RecordHistory[];
+  readonly #cluster: SimulatedCluster;
+  readonly #topic: string;
+  readonly #config: Config;
+  readonly #client: KafkaClient;
+
+  constructor(cluster: SimulatedCluster, topic: string, partitionCount: number, config: Config = {}) {
+    const isCompacted = config['cleanup.policy'] === 'compact';
+    this.histories = Array.from(
+      { length: partitionCount },
+      (_, partition) => new RecordHistory(`${topic}-${partition}`, { isCompacted }),
+    );
+    this.#cluster = cluster;
+    this.#topic = topic;
+    this.#config = config;
+    this.#client = cluster.client('auditor');
+  }
+
+  async prepare(): Promise<void> {
+    const configs = Object.entries(this.#config).map(([name, value]) => ({ name, value }));
+    const topics = [
+      { name: this.#topic, numPartitions: this.histories.length, replicationFactor: -1, configs },
+    ];
+    throwIfError((await this.#client.sendToAny(CreateTopicsApi, { topics })).topics[0], this.#topic);
+  }
+
+  async run(isOver: () => boolean): Promise<void> {
+    await Promise.all(
+      this.histories.flatMap((history, partition) => [
+        this.#produce(history, partition, isOver),
+        this.#read(history, partition, isOver),
+      ]),
+    );
+  }
+
+  async verify(): Promise<void> {
+    for (const [partition, history] of this.histories.entries()) {
+      const endOffset = await this.#client.listOffsets(this.#topic, partition, ListOffsetsTimestamp.LATEST);
+      const records: SeenRecord[] = [];
+      for (let offset = 0; offset < endOffset;) {
+        const fetched = await this.#client.fetch(this.#topic, partition, offset);
+        demand(
+          fetched.nextOffset > offset,
+          () => `${history.name}: a reader is stuck at ${offset}, below ${endOffset}`,
+        );
+        records.push(...fetched.records.map(toSeen));
+        offset = fetched.nextOffset;
+      }
+      history.observeFinalLog(records);
+    }
+  }
+
+  async #produce(history: RecordHistory, partition: number, isOver: () => boolean): Promise<void> {
+    const client = this.#cluster.client(`producer-${partition}`);
+    const { random } = client.platform;
+    const { producerId, producerEpoch } = await client.retry(async () => {
+      const response = await client.sendToAny(InitProducerIdApi, { transactionalId: null });
+      throwIfError(response, 'InitProducerId');
+      return response;
+    });
+    let baseSequence = 0;
+    await keepDoing(this.#cluster, isOver, PRODUCE_PAUSE_MS, async () => {
+      const batch = Array.from({ length: 1 + randomBelow(random, 3) }, (_, index) => ({
+        key: `k${randomBelow(random, KEY_COUNT)}`,
+        value: `${history.name}#${baseSequence + index}`,
+      }));
+      const records = batch.map(({ key, value }) => ({ key: Buffer.from(key), value: Buffer.from(value) }));
+      const baseOffset = await client
+        .produce(this.#topic, partition, records, { producerId, producerEpoch, baseSequence })
+        .catch((error: unknown) => {
+          throw new Violation(
+            `${history.name}: a producer ${isTransient(error) ? 'ran out of time' : 'was refused'}: ${messageOf(error)}`,
+          );
+        });
+      batch.forEach((record, index) => history.observe({ ...record, offset: baseOffset + index }));
+      baseSequence += batch.length;
+    });
+  }
+
+  #read(history: RecordHistory, partition: number, isOver: () => boolean): Promise<void> {
+    const client = this.#cluster.client(`reader-${partition}`, { retryTimeoutMs: 0 });
+    return keepDoing(this.#cluster, isOver, READ_PAUSE_MS, async () => {
+      // Any broker, so that a deposed leader gets asked too.
+      const { leaderId, leaderEpoch } = (await client.metadata([this.#topic])).topics[0]?.partitions[
+        partition
+      ] ?? { leaderId: -1, leaderEpoch: -1 };
+      const askedAtMs = this.#cluster.nowMs;
+      const partitions = [
+        {
+          partitionIndex: partition,
+          currentLeaderEpoch: leaderEpoch,
+          timestamp: ListOffsetsTimestamp.LATEST,
+        },
+      ];
+      const listed = await client.send(leaderId, ListOffsetsApi, {
+        replicaId: -1,
+        topics: [{ name: this.#topic, partitions }],
+      });
+      const end = listed.topics[0]?.partitions[0];
+      throwIfError(end, history.name);
+      history.observeEndOffset(leaderEpoch, end.offset, askedAtMs, this.#cluster.nowMs);
+
+      const { random } = client.platform;
+      const fromOffset = random.fraction() < 0.5 ? end.offset : randomBelow(random, end.offset + 1);
+      const { records } = await client.fetch(this.#topic, partition, fromOffset, {
+        maxWaitMs: 100,
+        maxBytes: 1000,
+      });
+      history.observeFetch(fromOffset, records.map(toSeen));
+    });
+  }
+}

@@ -1,0 +1,27 @@
+import { NetworkError } from '@odradek/platform';
+import { KafkaError } from '@odradek/protocol';
+import type { SimulatedCluster } from '../simulated-cluster.ts';
+
+/** Clients that work through the faults, and check what they are told. */
+export interface Workload {
+  /** On a healthy cluster. */
+  prepare(): Promise<void>;
+  run(isOver: () => boolean): Promise<void>;
+  /** On a cluster that has healed. */
+  verify(): Promise<void>;
+}
+
+/** Repeats `step` at random intervals. Errors that a client must expect do not end it. */
+export async function keepDoing(
+  cluster: SimulatedCluster,
+  isOver: () => boolean,
+  meanPauseMs: number,
+  step: () => Promise<unknown>,
+): Promise<void> {
+  while (!isOver()) {
+    await step().catch((error: unknown) => {
+      if (!(error instanceof KafkaError || error instanceof NetworkError)) throw error;
+    });
+    await cluster.sleep(2 * meanPauseMs * cluster.world.random.fraction());
+  }
+}

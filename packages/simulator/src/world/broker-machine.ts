@@ -1,0 +1,222 @@
+import assert from 'node:assert/strict';
+import { type Broker, openBroker } from '@odradek/broker';
+import { runControlThread } from '@odradek/controller';
+import type { Config } from '@odradek/metadata';
+import {
+  DiskError,
+  type Platform,
+  type Port,
+  silentMetrics,
+  type Thread,
+  type ThreadKind,
+  toError,
+  UserError,
+} from '@odradek/platform';
+import { runFetcherThread } from '@odradek/replication';
+import type { Actor } from './actor.ts';
+import { type DiskAccess, SimulatedDisk } from './disk.ts';
+import { DirectoryNode } from './file-tree.ts';
+import type { World } from './world.ts';
+import { ZOOKEEPER_HOST } from './zookeeper.ts';
+
+const CLIENT_PORT = 9092;
+const THREAD_START_MS = 20;
+const THREAD_HOP_MS = 0.02;
+
+interface BrokerProcess {
+  /** The main thread first. */
+  readonly threads: Actor[];
+  broker?: Broker;
+}
+
+/** A machine with a disk, on which the production broker is started, crashed and started again. */
+export class BrokerMachine {
+  readonly brokerId: number;
+  readonly host: string;
+  readonly address: string;
+  readonly logDirectories: readonly string[];
+  /** By log directory. A broken one fails all I/O, a full one only what needs space. */
+  readonly diskFaults = new Map<string, 'broken' | 'full'>();
+  /** Called before each disk operation: the place to crash in the middle of a step. */
+  onDiskAccess: (access: DiskAccess, path: string) => void = () => undefined;
+  /** The broker has ended by itself, for a reason that it gave its user. */
+  onExit: (reason: UserError) => void = () => undefined;
+  readonly #world: World;
+  readonly #properties: Config;
+  #files = new DirectoryNode();
+  #process: BrokerProcess | undefined;
+
+  constructor(world: World, brokerId: number, logDirectoryCount: number, overrides: Config) {
+    this.brokerId = brokerId;
+    this.host = `broker-${brokerId}`;
+    this.address = `${this.host}:${CLIENT_PORT}`;
+    this.logDirectories = Array.from({ length: logDirectoryCount }, (_, index) => `/logs-${index}`);
+    this.#world = world;
+    this.#properties = {
+      'broker.id': String(brokerId),
+      listeners: `PLAINTEXT://${this.address}`,
+      'zookeeper.connect': `${ZOOKEEPER_HOST}:2181`,
+      'log.dirs': this.logDirectories.join(),
+      ...overrides,
+    };
+  }
+
+  get isRunning(): boolean {
+    return this.#process !== undefined;
+  }
+
+  /** Undefined until its logs are recovered. */
+  get broker(): Broker | undefined {
+    return this.#process?.broker;
+  }
+
+  /** Those of the running process that are alive. */
+  get threads(): Actor[] {
+    return this.#process?.threads.filter(({ isAlive }) => isAlive) ?? [];
+  }
+
+  /** The page cache's view, for checkers. */
+  get files(): DirectoryNode {
+    return this.#files;
+  }
+
+  start(): void {
+    assert(!this.#process, `${this.host} is running`);
+    this.#world.links.setPower(this.host, true);
+    const { actor, platform: threadPlatform } = this.#world.spawn(this.host, 'main');
+    const process: BrokerProcess = { threads: [actor] };
+    this.#process = process;
+    const platform: Platform = {
+      ...threadPlatform,
+      metrics: silentMetrics,
+      threads: { spawn: (kind, name) => this.#spawnThread(process, actor, kind, name) },
+      disk: new SimulatedDisk(this.#files, {
+        ...threadPlatform,
+        beforeAccess: (access, path) => void (actor.isAlive && this.#beforeDiskAccess(access, path)),
+      }),
+    };
+    const fail = (error: unknown): void => this.#exit(process, toError(error));
+    const boot = async (): Promise<void> => {
+      process.broker = await openBroker(platform, { properties: this.#properties, fail });
+      await process.broker.join();
+    };
+    actor.after(0, () => void boot().catch(fail));
+  }
+
+  /** A controlled shutdown. The process is gone once `isRunning` is false. */
+  stop(): void {
+    const process = this.#process;
+    process?.threads[0]?.after(0, () => {
+      const exit = (error?: unknown): void =>
+        this.#exit(process, error === undefined ? undefined : toError(error));
+      if (process.broker) process.broker.stop().then(exit, exit);
+      else exit();
+    });
+  }
+
+  /** kill -9: the page cache survives. */
+  crash(): void {
+    this.#endProcess({ isSilent: false });
+    // Code that was running when it died goes on to the end of its turn, and must change nothing.
+    this.#files = this.#files.copy(undefined);
+  }
+
+  /** Unsynced writes are dropped or torn, and the host is silent until it is started. */
+  losePower(): void {
+    this.#world.links.setPower(this.host, false);
+    this.#endProcess({ isSilent: true });
+    this.#files = this.#files.copy(this.#world.random);
+  }
+
+  /** Empties a log directory, or removes anything else, while the broker is down. */
+  wipe(path: string): void {
+    assert(!this.#process, `${this.host} is running`);
+    const names = path.split('/').slice(1);
+    const name = names.pop() ?? '';
+    const parent = names.reduce<unknown>(
+      (entry, next) => entry instanceof DirectoryNode && entry.entries.get(next),
+      this.#files,
+    );
+    if (!(parent instanceof DirectoryNode)) return;
+    parent.change([[name, undefined]]);
+    parent.startSync()();
+  }
+
+  #beforeDiskAccess(access: DiskAccess, path: string): void {
+    this.onDiskAccess(access, path);
+    const fault = this.diskFaults.get(`/${path.split(/[\\/]/)[1] ?? ''}`);
+    if (fault === 'broken') throw new DiskError('EIO', `Input/output error: ${path}`);
+    if (fault === 'full' && access === 'write') throw new DiskError('ENOSPC', `No space left: ${path}`);
+  }
+
+  #exit(process: BrokerProcess, error: Error | undefined): void {
+    if (this.#process !== process) return;
+    this.#world.trace.record(this.host, 'info', `The process exits${error ? `: ${error.message}` : ''}`);
+    this.crash();
+    if (error instanceof UserError) this.onExit(error);
+    else if (error) this.#world.scheduler.fail(error);
+  }
+
+  #endProcess(how: { isSilent: boolean }): void {
+    const threads = this.threads;
+    this.#process = undefined;
+    for (const thread of threads) thread.kill(how);
+  }
+
+  #spawnThread(process: BrokerProcess, parent: Actor, kind: ThreadKind, name: string): Thread {
+    const { actor, platform } = this.#world.spawn(this.host, name);
+    process.threads.push(actor);
+    if (!parent.isAlive) actor.kill();
+    const [outer, inner] = channelBetween(parent, actor);
+    actor.after(platform.random.fraction() * THREAD_START_MS, () => {
+      if (kind === 'fetcher') runFetcherThread(platform, inner);
+      else runControlThread(platform, inner, this.#world.zookeeper.connectorFor(actor));
+    });
+    let isTerminated = false;
+    const afterDeath = (action: () => void): void => void parent.after(THREAD_HOP_MS, action);
+    return {
+      ...outer,
+      onExit: (listener) =>
+        void actor.onDeath(() =>
+          afterDeath(() => listener(isTerminated ? undefined : new Error('The thread was killed'))),
+        ),
+      terminate() {
+        isTerminated = true;
+        actor.kill();
+        return new Promise((resolve) => afterDeath(resolve));
+      },
+    };
+  }
+}
+
+/** Messages are really cloned, and large buffers really move, so that code which shares either is caught. */
+function channelBetween(first: Actor, second: Actor): [Port, Port] {
+  const endOf = (owner: Actor) => ({
+    owner,
+    inbox: [] as unknown[],
+    listener: undefined as ((message: unknown) => void) | undefined,
+  });
+  const [left, right] = [endOf(first), endOf(second)];
+  const deliverSoon = (end: typeof left): void =>
+    void end.owner.after(
+      THREAD_HOP_MS,
+      () => void (end.inbox.length > 0 && end.listener?.(end.inbox.shift())),
+    );
+  const portOf = (near: typeof left, far: typeof left): Port => ({
+    post(message, transfer = []) {
+      if (!near.owner.isAlive) return;
+      const memory = [...new Set(transfer.map((bytes) => bytes.buffer as ArrayBuffer))];
+      far.inbox.push(
+        structuredClone(message, {
+          transfer: memory.filter(({ byteLength }) => byteLength > Buffer.poolSize),
+        }),
+      );
+      deliverSoon(far);
+    },
+    onMessage(listener) {
+      near.listener = listener;
+      near.inbox.forEach(() => deliverSoon(near));
+    },
+  });
+  return [portOf(left, right), portOf(right, left)];
+}

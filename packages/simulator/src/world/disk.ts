@@ -1,0 +1,203 @@
+import assert from 'node:assert/strict';
+import {
+  type Clock,
+  type DirectoryEntry,
+  type Disk,
+  DiskError,
+  type DiskFile,
+  type DiskSpace,
+  type FileLock,
+  type FileStatus,
+  type Random,
+} from '@odradek/platform';
+import { DirectoryNode, type Entry, FileNode } from './file-tree.ts';
+
+export type DiskAccess = 'read' | 'write' | 'metadata';
+
+export interface DiskEnvironment {
+  readonly clock: Clock;
+  readonly random: Random;
+  /** Called before each operation. It may throw a DiskError, or crash the process. */
+  readonly beforeAccess: (access: DiskAccess, path: string) => void;
+}
+
+const MAX_SYNC_MS = 4;
+const CAPACITY_BYTES = 2 ** 40;
+
+const segmentsOf = (path: string): string[] => path.split(/[\\/]/).filter((segment) => segment !== '');
+const missing = (path: string): DiskError => new DiskError('ENOENT', `No such file or directory: ${path}`);
+
+/** One process's view of a tree of files. */
+export class SimulatedDisk implements Disk {
+  readonly #root: DirectoryNode;
+  readonly #environment: DiskEnvironment;
+  readonly #locked = new Set<string>();
+  #openFileCount = 0;
+
+  constructor(root: DirectoryNode, environment: DiskEnvironment) {
+    this.#root = root;
+    this.#environment = environment;
+  }
+
+  get openFileCount(): number {
+    return this.#openFileCount;
+  }
+
+  makeDirectory(path: string): void {
+    this.#environment.beforeAccess(this.#find(path) ? 'read' : 'write', path);
+    let directory = this.#root;
+    for (const name of segmentsOf(path)) {
+      if (!directory.entries.has(name)) directory.change([[name, new DirectoryNode()]]);
+      const next = directory.entries.get(name);
+      if (!(next instanceof DirectoryNode)) throw new DiskError('ENOTDIR', `Not a directory: ${path}`);
+      directory = next;
+    }
+  }
+
+  list(path: string): DirectoryEntry[] {
+    this.#environment.beforeAccess('read', path);
+    return Array.from(this.#directory(path).entries, ([name, entry]) => ({
+      name,
+      isDirectory: entry instanceof DirectoryNode,
+    })).sort((left, right) => (left.name < right.name ? -1 : 1));
+  }
+
+  status(path: string): FileStatus | undefined {
+    this.#environment.beforeAccess('read', path);
+    const entry = this.#find(path);
+    if (entry instanceof FileNode) return { sizeBytes: entry.bytes.length, modifiedAtMs: entry.modifiedAtMs };
+    return entry && { sizeBytes: 0, modifiedAtMs: 0 };
+  }
+
+  open(path: string): DiskFile {
+    const { beforeAccess, clock } = this.#environment;
+    const file = this.#openNode(path);
+    let isClosed = false;
+    const access = (kind: DiskAccess): void => {
+      assert(!isClosed, `${path} is used after it was closed`);
+      beforeAccess(kind, path);
+    };
+    const read = (position: number, lengthBytes: number): Buffer =>
+      Buffer.from(file.bytes.subarray(position, position + lengthBytes));
+    this.#openFileCount++;
+    return {
+      sizeBytes: () => (access('read'), file.bytes.length),
+      readSync: (position, lengthBytes) => (access('read'), read(position, lengthBytes)),
+      read: (position, lengthBytes) =>
+        this.#inBackground(() => (access('read'), () => read(position, lengthBytes))),
+      write: (buffers, position) => (
+        access('write'),
+        file.change({ position, bytes: Buffer.concat(buffers) }, clock.nowMs())
+      ),
+      truncate: (sizeBytes) => (access('metadata'), file.change({ sizeBytes }, clock.nowMs())),
+      sync: () => this.#inBackground(() => (access('metadata'), file.startSync())),
+      close: () => {
+        if (!isClosed) this.#openFileCount--;
+        isClosed = true;
+      },
+    };
+  }
+
+  readFile(path: string): Buffer | undefined {
+    this.#environment.beforeAccess('read', path);
+    const entry = this.#find(path);
+    return entry instanceof FileNode ? Buffer.from(entry.bytes) : undefined;
+  }
+
+  writeFile(path: string, data: Uint8Array | string): void {
+    const file = this.open(path);
+    try {
+      file.truncate(0);
+      file.write([Buffer.from(data)], 0);
+    } finally {
+      file.close();
+    }
+  }
+
+  rename(from: string, to: string): void {
+    this.#environment.beforeAccess('metadata', from);
+    const [source, oldName] = this.#parentOf(from);
+    const [target, newName] = this.#parentOf(to);
+    const entry = source.entries.get(oldName);
+    if (!entry) throw missing(from);
+    const replaced = target.entries.get(newName);
+    if (replaced instanceof DirectoryNode && replaced.entries.size > 0)
+      throw new DiskError('ENOTEMPTY', `Not empty: ${to}`);
+    if (source === target)
+      return source.change([
+        [oldName, undefined],
+        [newName, entry],
+      ]);
+    target.change([[newName, entry]]);
+    source.change([[oldName, undefined]]);
+  }
+
+  removeFile(path: string): void {
+    this.#environment.beforeAccess('metadata', path);
+    if (!this.#find(path)) return;
+    const [parent, name] = this.#parentOf(path);
+    parent.change([[name, undefined]]);
+  }
+
+  /** Entry by entry, so that a crash can leave part of the tree. */
+  async removeTree(path: string): Promise<void> {
+    const entry = this.#find(path);
+    if (entry instanceof DirectoryNode)
+      for (const name of [...entry.entries.keys()]) await this.removeTree(`${path}/${name}`);
+    await this.#inBackground(() => () => this.removeFile(path));
+  }
+
+  syncDirectory(path: string): Promise<void> {
+    return this.#inBackground(
+      () => (this.#environment.beforeAccess('metadata', path), this.#directory(path).startSync()),
+    );
+  }
+
+  tryLock(path: string): FileLock | undefined {
+    this.#openNode(path);
+    if (this.#locked.has(path)) return undefined;
+    this.#locked.add(path);
+    return { release: () => this.#locked.delete(path) };
+  }
+
+  space(path: string): DiskSpace {
+    this.#environment.beforeAccess('read', path);
+    return { totalBytes: CAPACITY_BYTES, usableBytes: CAPACITY_BYTES };
+  }
+
+  /** `start` runs now, and what it returns a little later. */
+  async #inBackground<T>(start: () => () => T): Promise<T> {
+    const { clock, random } = this.#environment;
+    const finish = start();
+    await new Promise<void>((resolve) => clock.schedule(random.fraction() * MAX_SYNC_MS, resolve));
+    return finish();
+  }
+
+  #openNode(path: string): FileNode {
+    this.#environment.beforeAccess(this.#find(path) ? 'read' : 'write', path);
+    const [parent, name] = this.#parentOf(path);
+    if (!parent.entries.has(name)) parent.change([[name, new FileNode()]]);
+    const entry = parent.entries.get(name);
+    if (!(entry instanceof FileNode)) throw new DiskError('EISDIR', `Is a directory: ${path}`);
+    return entry;
+  }
+
+  #find(path: string): Entry | undefined {
+    let entry: Entry | undefined = this.#root;
+    for (const name of segmentsOf(path))
+      entry = entry instanceof DirectoryNode ? entry.entries.get(name) : undefined;
+    return entry;
+  }
+
+  #directory(path: string): DirectoryNode {
+    const entry = this.#find(path);
+    if (!(entry instanceof DirectoryNode)) throw missing(path);
+    return entry;
+  }
+
+  #parentOf(path: string): [parent: DirectoryNode, name: string] {
+    const segments = segmentsOf(path);
+    const name = segments.pop() ?? '';
+    return [this.#directory(segments.join('/')), name];
+  }
+}
