@@ -1,0 +1,179 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { eventually } from '../support/eventually.ts';
+import { composeProject, docker, IMAGE } from './compose.ts';
+import { metricsInAlerts, startPrometheus } from './prometheus.ts';
+import { createTopic, hostClient, startLoad, waitForInSyncReplicas } from './traffic.ts';
+
+beforeAll(async () => void (await docker('compose', 'build')));
+
+describe('the image', () => {
+  test('does not run as root', async () => {
+    expect(await docker('run', '--rm', IMAGE, 'id', '-u')).toBe('1000');
+  });
+
+  test('answers KRaft settings with one line', async () => {
+    const settings = [
+      'KAFKA_NODE_ID=1',
+      'KAFKA_PROCESS_ROLES=broker,controller',
+      'KAFKA_CONTROLLER_QUORUM_VOTERS=1@kafka:9093',
+    ];
+    await expect(
+      docker('run', '--rm', ...settings.flatMap((it) => ['--env', it]), IMAGE),
+    ).rejects.toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/^odradek: .*not KRaft: remove .* set zookeeper\.connect\n$/),
+    });
+  });
+
+  test('is unhealthy without a broker', async () => {
+    await expect(docker('run', '--rm', IMAGE, 'odradek-ready')).rejects.toMatchObject({ code: 1 });
+  });
+});
+
+describe('docker-compose.yml', () => {
+  const compose = composeProject('docker-compose.yml', 'test/docker/long-session.yml');
+
+  test('publishes its ports on loopback only', async () => {
+    const published = (await compose('ps', '--format', '{{.Ports}}')).match(/[^\s,]+(?=->)/g);
+    expect(published?.sort()).toEqual(
+      [2181, 9092, 9093, 9094, 9404, 9405, 9406].map((port) => `127.0.0.1:${port}`),
+    );
+  });
+
+  test('serves the host and other containers, each under names that it can reach', async () => {
+    const client = hostClient();
+    await createTopic(client, 'names');
+    await client.produce('names', 1, [{ value: Buffer.from('from the host') }]);
+    const { brokers } = await client.metadata();
+    expect(brokers.map(({ host, port }) => `${host}:${port}`).sort()).toEqual([
+      'localhost:9092',
+      'localhost:9093',
+      'localhost:9094',
+    ]);
+
+    const consume = ['odradek', 'consume', '--bootstrap-server', 'kafka2:19092', '--topic', 'names'];
+    const options = ['--from-beginning', '--max-messages', '1'];
+    expect(
+      await docker('run', '--rm', '--network', 'odradek-test_default', IMAGE, ...consume, ...options),
+    ).toBe('from the host');
+  });
+
+  test('fails over when the controller is killed, long before its session would expire', async () => {
+    const client = hostClient();
+    await createTopic(client, 'kill');
+    const load = startLoad(client, 'kill');
+    await load.progress();
+    const { controllerId } = await client.metadata();
+    await compose('kill', `kafka${controllerId}`);
+    await eventually(async () => {
+      const { brokers, controllerId: successorId } = await client.metadata();
+      expect(brokers).toHaveLength(2);
+      expect(brokers.map(({ nodeId }) => nodeId)).toContain(successorId);
+    });
+    await load.progress();
+    await compose('up', '--wait');
+    await waitForInSyncReplicas(client, 'kill', 3);
+    await load.stop();
+    await load.verify();
+  });
+
+  test('`stop` is a controlled shutdown', async () => {
+    const client = hostClient();
+    await createTopic(client, 'stop');
+    const load = startLoad(client, 'stop');
+    await load.progress();
+    await compose('stop', 'kafka2');
+    expect(await compose('ps', '--all', '--format', '{{.ExitCode}}', 'kafka2')).toBe('0');
+    expect(await compose('logs', '--tail', '20', 'kafka2')).toMatch(/Controlled shutdown moved leadership/);
+    await load.progress();
+    await compose('up', '--wait');
+    await load.stop();
+    await load.verify();
+  });
+
+  test('is scraped by Prometheus, whose alerts notice a dead broker', async (context) => {
+    const query = await startPrometheus(context);
+    await eventually(async () => expect(await query('up{job="odradek"}')).toEqual([1, 1, 1]));
+    for (const metric of metricsInAlerts()) expect(await query(metric), metric).not.toEqual([]);
+    await eventually(async () => expect(await query('ALERTS')).toEqual([]));
+
+    await createTopic(hostClient(), 'alerts');
+    await compose('kill', 'kafka3');
+    await eventually(async () => {
+      expect(await query('ALERTS{alertname="BrokerDown"}')).toHaveLength(1);
+      expect(await query('ALERTS{alertname="UnderReplicatedPartitions"}')).not.toEqual([]);
+    });
+    await compose('up', '--wait');
+  });
+
+  test('keeps its data through `down` and `up`', async () => {
+    const client = hostClient();
+    await createTopic(client, 'kept');
+    const load = startLoad(client, 'kept');
+    await load.progress();
+    await load.stop();
+    await compose('down');
+    await compose('up', '--wait');
+    await load.verify(hostClient());
+    await waitForInSyncReplicas(client, 'kept', 3);
+  });
+});
+
+describe('docker-compose.ensemble.yml', () => {
+  const compose = composeProject('docker-compose.ensemble.yml');
+
+  async function findLeader(services: string[]): Promise<string> {
+    for (const service of services) {
+      const status = await compose('exec', '-T', service, 'sh', '-c', 'echo srvr | nc -w 2 localhost 2181');
+      if (status.includes('Mode: leader')) return service;
+    }
+    throw new Error('The ensemble has no leader');
+  }
+
+  test("survives the loss of ZooKeeper's leader under load, and then of the controller", async () => {
+    const nodes = ['zookeeper1', 'zookeeper2', 'zookeeper3'];
+    const client = hostClient();
+    await createTopic(client, 'before');
+    const load = startLoad(client, 'before');
+    await load.progress();
+    const { controllerId } = await client.metadata();
+
+    const leader = await findLeader(nodes);
+    await compose('kill', leader);
+    await eventually(() => findLeader(nodes.filter((node) => node !== leader)));
+    await createTopic(client, 'after');
+    await load.progress();
+    expect(await compose('logs', 'kafka1', 'kafka2', 'kafka3')).not.toContain('session expired');
+    expect((await client.metadata()).controllerId).toBe(controllerId);
+
+    await compose('kill', `kafka${controllerId}`);
+    await waitForInSyncReplicas(client, 'before', 2);
+    await load.progress();
+    await load.stop();
+    await load.verify();
+  });
+});
+
+describe('a compose file written for another image', () => {
+  const compose = composeProject('test/docker/swapped-image.yml');
+
+  test('works once the image is swapped', async () => {
+    const topics = (...args: string[]) =>
+      compose('exec', '-T', 'broker', ...args, '--bootstrap-server', 'broker:29092');
+    await topics(
+      'kafka-topics',
+      '--create',
+      '--topic',
+      'orders',
+      '--partitions',
+      '3',
+      '--replication-factor',
+      '1',
+    );
+    expect(await topics('/opt/kafka/bin/kafka-topics.sh', '--list')).toBe('orders');
+    const load = startLoad(hostClient([9092]), 'orders');
+    await load.progress();
+    await load.stop();
+    await load.verify();
+  });
+});
