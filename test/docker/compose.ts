@@ -19,7 +19,10 @@ export type Compose = (...args: string[]) => Promise<string>;
 export function composeProject(...files: string[]): Compose {
   const options = ['--project-name', 'odradek-test', ...files.flatMap((file) => ['--file', file])];
   const compose: Compose = (...args) => docker('compose', ...options, ...args);
-  const printLogs = async () => console.error(await compose('logs', '--tail', '40'));
+  const printLogs = async () => {
+    const lines = (await compose('logs', '--tail', '40')).split('\n');
+    console.error(lines.filter((line) => !line.includes('INFO org.apache')).join('\n'));
+  };
   beforeAll(async () => {
     await compose('up', '--wait').catch(async (error) => {
       await printLogs();

@@ -1,3 +1,5 @@
+import net from 'node:net';
+import { text } from 'node:stream/consumers';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { eventually } from '../support/eventually.ts';
 import { composeProject, docker, IMAGE } from './compose.ts';
@@ -122,16 +124,19 @@ describe('docker-compose.yml', () => {
 describe('docker-compose.ensemble.yml', () => {
   const compose = composeProject('docker-compose.ensemble.yml');
 
-  async function findLeader(services: string[]): Promise<string> {
-    for (const service of services) {
-      const status = await compose('exec', '-T', service, 'sh', '-c', 'echo srvr | nc -w 2 localhost 2181');
-      if (status.includes('Mode: leader')) return service;
-    }
-    throw new Error('The ensemble has no leader');
-  }
+  /** Node n is published on port 2180 + n. */
+  const findLeader = (nodes: number[]) =>
+    eventually(async () => {
+      for (const node of nodes) {
+        const socket = net.connect(2180 + node, '127.0.0.1');
+        socket.write('srvr');
+        if ((await text(socket)).includes('Mode: leader')) return node;
+      }
+      throw new Error('The ensemble has no leader');
+    });
 
   test("survives the loss of ZooKeeper's leader under load, and then of the controller", async () => {
-    const nodes = ['zookeeper1', 'zookeeper2', 'zookeeper3'];
+    const nodes = [1, 2, 3];
     const client = hostClient();
     await createTopic(client, 'before');
     const load = startLoad(client, 'before');
@@ -139,8 +144,8 @@ describe('docker-compose.ensemble.yml', () => {
     const { controllerId } = await client.metadata();
 
     const leader = await findLeader(nodes);
-    await compose('kill', leader);
-    await eventually(() => findLeader(nodes.filter((node) => node !== leader)));
+    await compose('kill', `zookeeper${leader}`);
+    await findLeader(nodes.filter((node) => node !== leader));
     await createTopic(client, 'after');
     await load.progress();
     expect(await compose('logs', 'kafka1', 'kafka2', 'kafka3')).not.toContain('session expired');
