@@ -107,6 +107,15 @@ describe('Produce', () => {
     });
   });
 
+  it('names the records that a compacted topic refuses', async () => {
+    const connection = await connectToNew('keyed', { 'cleanup.policy': 'compact' });
+    const batch = buildBatch([{ key: Buffer.from('k') }, { key: null }]);
+    expect(await produceOn(connection, 'keyed', batch)).toMatchObject({
+      errorCode: ErrorCode.INVALID_RECORD,
+      recordErrors: [{ batchIndex: 1 }],
+    });
+  });
+
   it('closes the connection when a write with acks=0 fails', async () => {
     const connection = await connect(rig.cluster.broker(1));
     connection.post(ProduceApi, produceRequest('absent', batchOf(['a']), 0));

@@ -133,7 +133,13 @@ export class TestBroker {
 
   async values(partition = 0): Promise<string[]> {
     const log = this.log(partition);
-    return valuesOf(await log.read(log.logStartOffset, log.logEndOffset, 2 ** 26, true));
+    const values = [];
+    for (let offset = log.logStartOffset; offset < log.logEndOffset;) {
+      const read = valuesOf(await log.read(offset, log.logEndOffset, 2 ** 26, true));
+      values.push(...read);
+      offset += read.length;
+    }
+    return values;
   }
 
   async metric(name: string): Promise<number> {

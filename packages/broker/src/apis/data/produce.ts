@@ -4,6 +4,7 @@ import {
   BATCH_HEADER_BYTES,
   batchCompression,
   ErrorCode,
+  InvalidRecordsError,
   isBatchIntact,
   isTransactionalBatch,
   KafkaError,
@@ -29,6 +30,7 @@ interface PartitionResponse {
   logAppendTimeMs: number;
   logStartOffset: number;
   errorMessage: string | null;
+  recordErrors: InvalidRecordsError['recordErrors'] | undefined;
 }
 
 export const produceHandler = defineHandler({
@@ -71,6 +73,7 @@ function unanswered(index: number): PartitionResponse {
     logAppendTimeMs: -1,
     logStartOffset: -1,
     errorMessage: null,
+    recordErrors: undefined,
   };
 }
 
@@ -103,6 +106,7 @@ function append(
     const { code, message } = kafkaErrorOf(thrown);
     response.errorCode = apiVersion < FIRST_VERSION_WITH_STORAGE_ERROR ? withoutStorageError(code) : code;
     response.errorMessage = message;
+    if (thrown instanceof InvalidRecordsError) response.recordErrors = thrown.recordErrors;
   }
   return response;
 }
