@@ -1,0 +1,83 @@
+import type { Difference } from './fields.ts';
+
+export interface KnownDifference {
+  /** The first cell of the row in docs/differences.md that gives the reason. */
+  subject: string;
+  step: RegExp;
+  /** Matched against `PATH = VALUE`, with Odradek's value, so that only the intended answer is excused. */
+  field: RegExp;
+}
+
+export const KNOWN_DIFFERENCES: KnownDifference[] = [
+  {
+    subject: 'Metadata for a topic that it creates',
+    step: /^Metadata: topic to create$/,
+    field: /^topics\[automatic\]\.(errorCode = NONE|topicId|partitions)/,
+  },
+  {
+    subject: "A producer's first batch in a partition that was never written",
+    step: /^Produce: first in a partition, not from zero$/,
+    field: /errorCode = OUT_OF_ORDER_SEQUENCE_NUMBER|baseOffset = -1/,
+  },
+  { subject: 'Produce of a repeated batch', step: /^Produce: repeat/, field: /logAppendTimeMs = -1/ },
+  {
+    subject: 'Produce of a batch that cannot be inflated',
+    step: /^Produce: not really gzip$/,
+    field: /= INVALID_RECORD/,
+  },
+  {
+    subject: 'Produce with an unknown codec',
+    step: /^Produce: unknown codec$/,
+    field: /= UNSUPPORTED_COMPRESSION_TYPE/,
+  },
+  {
+    subject: 'Fields beside an error',
+    step: /^Produce: (empty records|wrong checksum|batch cut short|two batches|too large|magic \d)$/,
+    field: /logStartOffset = 0/,
+  },
+  {
+    subject: 'Fields beside an error',
+    step: /^Fetch: (.*unknown (partition|topic)|an error is repeated)$/,
+    field: /abortedTransactions = null/,
+  },
+  {
+    subject: 'Fetch from a follower',
+    step: /^Fetch: from a follower$/,
+    field: / = (NOT_LEADER_OR_FOLLOWER|-1|\[\])$/,
+  },
+  {
+    subject: 'DescribeGroups during a rebalance',
+    step: /^DescribeGroups: rebalancing$/,
+    field: /memberMetadata/,
+  },
+  {
+    subject: "A topic's configs",
+    step: /^DescribeConfigs: all keys of a topic$/,
+    field:
+      /\[(remote\.log\..+|local\.retention\..+|compression\.\w+\.level|message\.(format\.version|timestamp\.difference\.max\.ms))\].* = undefined/,
+  },
+  {
+    subject: 'Synonyms in DescribeConfigs',
+    step: /^DescribeConfigs: (some keys, v\d|default of all brokers)$/,
+    field: /synonyms\[log\.retention\.(hours|bytes')\]/,
+  },
+  {
+    subject: 'Setting an unknown broker config',
+    step: /^IncrementalAlterConfigs: unknown broker key$/,
+    field: /= INVALID_REQUEST/,
+  },
+  {
+    subject: "Setting another broker's config",
+    step: /^IncrementalAlterConfigs: another broker$/,
+    field: /= NONE/,
+  },
+  {
+    subject: 'An unknown config operation',
+    step: /^IncrementalAlterConfigs: unknown operation$/,
+    field: /= INVALID_REQUEST/,
+  },
+];
+
+export function explain(step: string, { path, ours }: Difference): KnownDifference | undefined {
+  return KNOWN_DIFFERENCES.find((known) => known.step.test(step) && known.field.test(`${path} = ${ours}`));
+}
