@@ -1,0 +1,42 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { sum } from './statistics.ts';
+
+/** Linux reports CPU time in ticks of 10 ms on every common architecture. */
+const TICKS_PER_SECOND = 100;
+
+/** A process may end between being listed and being read. */
+function readProcessFile(pid: number, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+function readField(pid: number, file: string, field: string): number {
+  return Number(new RegExp(`^${field}:\\s*(\\d+)`, 'm').exec(readProcessFile(pid, file))?.[1] ?? 0);
+}
+
+export function cpuSeconds(pid: number): number {
+  const afterName = readProcessFile(pid, 'stat').split(') ').at(-1)?.split(' ') ?? [];
+  const [userTicks, systemTicks] = afterName.slice(11, 13);
+  return (Number(userTicks) + Number(systemTicks)) / TICKS_PER_SECOND;
+}
+
+export interface Memory {
+  /** Counts a page once for each process that maps it. */
+  readonly residentMegabytes: number;
+  /** Divides a page among the processes that map it. */
+  readonly proportionalMegabytes: number;
+}
+
+/** The memory of this process and all its descendants. */
+export function memoryInUse(): Memory {
+  const pids = readdirSync('/proc').map(Number).filter(Number.isInteger);
+  const parents = new Map(pids.map((pid) => [pid, readField(pid, 'status', 'PPid')]));
+  const isOurs = (pid: number | undefined): boolean =>
+    pid !== undefined && (pid === process.pid || isOurs(parents.get(pid)));
+  const megabytes = (field: string) =>
+    (sum(pids.filter(isOurs).map((pid) => readField(pid, 'smaps_rollup', field))) * 1024) / 1e6;
+  return { residentMegabytes: megabytes('Rss'), proportionalMegabytes: megabytes('Pss') };
+}

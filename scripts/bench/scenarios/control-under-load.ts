@@ -1,0 +1,72 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { producerPerformance } from '../clients.ts';
+import { defineScenario } from '../scenario.ts';
+import type { Stage } from '../stage.ts';
+import { elapsedMs, median } from '../statistics.ts';
+import { AT_DEFAULTS } from '../systems.ts';
+
+const LOAD_TOPIC = 'load';
+const LOAD_PARTITIONS = 4;
+/** Bounds the disk that the load takes. It must outlast the measurement. */
+const LOAD_RECORDS = 5_000_000;
+const RECORDS_BEFORE_MEASURING = 100_000;
+const CHANGES = 21;
+
+/** The median time from asking for a new topic until every broker's metadata shows its leader. */
+async function changeMs(stage: Stage, prefix: string): Promise<number> {
+  const { id } = await stage.controller();
+  const samples = [];
+  for (let change = 0; change < CHANGES; change++) {
+    samples.push(
+      await elapsedMs(() => stage.createTopic(`${prefix}-${change}`, stage.spreadReplicas(1), id)),
+    );
+  }
+  return median(samples);
+}
+
+async function changeUnderLoadMs(stage: Stage): Promise<number> {
+  const producer = spawn('java', await producerPerformance(stage, LOAD_TOPIC, LOAD_RECORDS), {
+    stdio: 'ignore',
+  });
+  const exited = once(producer, 'exit');
+  const count = () => stage.countRecords(LOAD_TOPIC, LOAD_PARTITIONS);
+  try {
+    await stage.until('the load', async () => (await count()) >= stage.scaled(RECORDS_BEFORE_MEASURING), 100);
+    const before = await count();
+    const result = await changeMs(stage, 'loaded');
+    assert(
+      producer.exitCode === null && (await count()) > before,
+      'The load must last through the measurement',
+    );
+    return result;
+  } finally {
+    producer.kill('SIGKILL');
+    await exited;
+  }
+}
+
+export const controlUnderLoad = defineScenario({
+  name: 'control-under-load',
+  systems: AT_DEFAULTS,
+  figures: {
+    idle: { title: 'A metadata change reaches all brokers, idle', unit: 'ms' },
+    loaded: { title: "The same with the controller's broker saturated", unit: 'ms' },
+    slowdown: { title: 'Saturated over idle', unit: '×', maxValue: 3 },
+  },
+  async run(stage, report) {
+    const { id } = await stage.controller();
+    await stage.createTopic(
+      LOAD_TOPIC,
+      Array.from({ length: LOAD_PARTITIONS }, () => [id]),
+    );
+    await changeMs(stage, 'warm-up');
+    const idleMs = await changeMs(stage, 'idle');
+    report('idle', idleMs);
+    const loadedMs = await changeUnderLoadMs(stage);
+    report('loaded', loadedMs);
+    report('slowdown', loadedMs / idleMs);
+    await stage.deleteTopic(LOAD_TOPIC);
+  },
+});

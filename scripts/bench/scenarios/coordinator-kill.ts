@@ -1,0 +1,33 @@
+import { FindCoordinatorApi } from '@odradek/protocol';
+import { pauseAfterKill } from '../clients.ts';
+import { defineScenario } from '../scenario.ts';
+import { AT_DEFAULTS } from '../systems.ts';
+
+const TOPIC = 'consumed';
+/** Enough names for every partition of the offsets topic to have one. */
+const GROUP_NAMES = Array.from({ length: 30 }, (_, index) => `group-${index}`);
+
+export const coordinatorKill = defineScenario({
+  name: 'coordinator-kill',
+  systems: AT_DEFAULTS,
+  figures: {
+    pause: { title: "A group's pause after kill -9 of its coordinator", unit: 'ms', maxRatio: 0.25 },
+  },
+  async run(stage, report) {
+    // The victim neither is the controller nor leads the topic, so that only the coordinator has to move.
+    const victim = await stage.plainBroker();
+    await stage.createTopic(TOPIC, [stage.replicasLedBy(await stage.controller())]);
+    const group = await stage.until(
+      `a group on broker ${victim.id}`,
+      async () => {
+        const { coordinators } = await stage.client.sendToAny(FindCoordinatorApi, {
+          coordinatorKeys: GROUP_NAMES,
+        });
+        return coordinators.find(({ nodeId }) => nodeId === victim.id)?.key;
+      },
+      100,
+    );
+    await stage.heal();
+    report('pause', await pauseAfterKill(stage, victim, TOPIC, group));
+  },
+});

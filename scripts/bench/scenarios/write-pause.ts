@@ -1,0 +1,22 @@
+import { pauseAfterKill } from '../clients.ts';
+import { defineScenario, type Scenario } from '../scenario.ts';
+import type { Stage } from '../stage.ts';
+import { AT_DEFAULTS, AT_EQUAL_TIMEOUTS, type BenchBroker } from '../systems.ts';
+
+function writePause(name: string, whom: string, choose: (stage: Stage) => Promise<BenchBroker>): Scenario {
+  return defineScenario({
+    name,
+    systems: [...AT_DEFAULTS, ...AT_EQUAL_TIMEOUTS],
+    figures: { pause: { title: `Pause in writes after kill -9 of ${whom}`, unit: 'ms', maxRatio: 0.1 } },
+    async run(stage, report) {
+      const victim = await choose(stage);
+      await stage.createTopic(name, [stage.replicasLedBy(victim)]);
+      report('pause', await pauseAfterKill(stage, victim, name));
+    },
+  });
+}
+
+export const leaderKill = writePause('leader-kill', 'a leader', (stage) => stage.plainBroker());
+export const controllerKill = writePause('controller-kill', 'a leader that is the controller', (stage) =>
+  stage.controller(),
+);
