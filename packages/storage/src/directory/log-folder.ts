@@ -19,6 +19,8 @@ export interface FolderParent {
 }
 
 export const TRASH_FOLDER = 'deleted';
+/** Empty. It says that the log no longer starts at offset 0, for when no checkpoint knows the folder. */
+export const TRIMMED_FILE = 'trimmed';
 const METADATA_FILE = 'partition.metadata';
 const METADATA = /^version: 0\ntopic_id: (\S+)\ntopic: (\S+)\npartition: (\d+)\nincarnation: (\d+)\n$/;
 
@@ -88,6 +90,11 @@ export class LogFolder {
       this.pathOf(METADATA_FILE),
       `version: 0\ntopic_id: ${topicId}\ntopic: ${topic}\npartition: ${partition}\nincarnation: ${incarnation}\n`,
     );
+  }
+
+  markTrimmed(): void {
+    this.prepareChange();
+    this.disk.writeFile(this.pathOf(TRIMMED_FILE), '');
   }
 
   /** What a killed process left may be only in the page cache. */

@@ -48,7 +48,9 @@ export class LogDurability {
   get isFlushed(): boolean {
     const { marks, segments } = this.#state;
     const { offset, segmentBaseOffset } = marks.recoveryPoint;
-    return offset === segments.endOffset && segmentBaseOffset === segments.active.baseOffset;
+    return (
+      !this.isCutting && offset === segments.endOffset && segmentBaseOffset === segments.active.baseOffset
+    );
   }
 
   /** Syncs the batches alone: recovery can rebuild all else from them. */
@@ -97,7 +99,10 @@ export class LogDurability {
     return this.#tasks.serially(async () => {
       await this.#host.storeMarks();
       active.trimFile();
-      await Promise.all([active.syncBatches(), folder.discard(removed.toReversed())]);
+      await active.syncBatches();
+      active.closeFiles();
+      await folder.discard(removed.toReversed());
+      if (isRestart && folder.name !== undefined) await this.#storeEpochs();
       await folder.sync();
       this.#unfinishedCuts--;
     });
@@ -115,6 +120,7 @@ export class LogDurability {
       );
       if (removed.length === 0) return;
       await this.#host.storeMarks();
+      folder.markTrimmed();
       await folder.discard(removed);
       snapshots.prune(segments, marks.highWatermark);
     });

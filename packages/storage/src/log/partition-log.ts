@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Clock } from '@odradek/platform';
+import { nextTurn, type Clock } from '@odradek/platform';
 import {
   batchBaseOffset,
   batchLastOffset,
@@ -176,11 +176,13 @@ export class PartitionLog implements Log {
   }
 
   offsetForTimestamp(timestamp: number): Promise<TimestampedOffset | undefined> {
-    return this.#search((segments) => findByTimestamp(segments, this.logStartOffset, timestamp));
+    return this.#search(this.logEndOffset, (segments) =>
+      findByTimestamp(segments, this.logStartOffset, timestamp),
+    );
   }
 
   offsetOfMaxTimestamp(): Promise<TimestampedOffset | undefined> {
-    return this.#search((segments) => findMaxTimestamp(segments, this.logStartOffset));
+    return this.#search(this.logEndOffset, (segments) => findMaxTimestamp(segments, this.logStartOffset));
   }
 
   assignEpoch(leaderEpoch: number): void {
@@ -282,7 +284,7 @@ export class PartitionLog implements Log {
 
   async #readCold(range: Parameters<typeof readFromSegments>[1]): Promise<Buffer[]> {
     const { truncations } = this.durability;
-    const found = await this.#search(async (segments) => {
+    const found = await this.#search(range.fromOffset + 1, async (segments) => {
       if (truncations !== this.durability.truncations) return [];
       this.#assertInRange(range.fromOffset);
       return readFromSegments(segments, range);
@@ -290,10 +292,13 @@ export class PartitionLog implements Log {
     return truncations === this.durability.truncations ? found : [];
   }
 
-  /** Starts again whenever a segment changes under it. */
-  async #search<T>(task: (segments: SegmentList) => Promise<T>): Promise<T> {
-    for (;;) {
+  /** Waits until the segments reach an offset, and starts again whenever a segment changes under it. */
+  async #search<T>(neededEndOffset: number, task: (segments: SegmentList) => Promise<T>): Promise<T> {
+    if (neededEndOffset > this.state.segments.endOffset) {
+      await nextTurn(this.#home.clock);
       await this.writer.drain();
+    }
+    for (;;) {
       const result = await this.tasks.reading(() => task(this.state.segments));
       if (result) return result.value;
     }

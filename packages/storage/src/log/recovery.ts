@@ -1,7 +1,7 @@
 import { nextTurn, type Clock, type Logger } from '@odradek/platform';
 import { batchBaseOffset, batchLastOffset, batchLeaderEpoch, isBatchIntact } from '@odradek/protocol';
 import { DEFAULT_LOG_CONFIG } from '../config.ts';
-import type { LogFolder } from '../directory/log-folder.ts';
+import { TRIMMED_FILE, type LogFolder } from '../directory/log-folder.ts';
 import { ProducerSnapshots } from '../producers/producer-snapshots.ts';
 import { ProducerState } from '../producers/producer-state.ts';
 import { LOG_SUFFIX, offsetsOf, SNAPSHOT_SUFFIX } from '../segment/file-names.ts';
@@ -53,7 +53,8 @@ export async function recoverLog(
 ): Promise<RecoveredLog> {
   const { names, swappedOver } = await tidyFolder(tools.pool, folder);
   const baseOffsets = offsetsOf(names, LOG_SUFFIX);
-  const marks = checkpointed ?? marksOfEmptyLog(baseOffsets[0] ?? 0);
+  // Unless the log was trimmed, a first segment that starts late means that a loss of power took the ones before.
+  const marks = checkpointed ?? marksOfEmptyLog(names.includes(TRIMMED_FILE) ? (baseOffsets[0] ?? 0) : 0);
   const syncedOffset = marks.recoveryPoint.offset;
   const { segmentBaseOffset, position } = marks.recoveryPoint;
   const isPointInEmptySegment = position === 0 && !swappedOver(segmentBaseOffset);

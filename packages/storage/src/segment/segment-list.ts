@@ -146,7 +146,10 @@ export class SegmentList {
   #write(batches: readonly Buffer[], config: LogConfig): void {
     const last = batches.at(-1);
     if (!last) return;
-    if (this.active.sizeBytes === 0) this.#folder.prepareChange();
+    if (this.active.sizeBytes === 0) {
+      this.#folder.prepareChange();
+      if (this.#segments.length === 1 && this.active.baseOffset > 0) this.#folder.markTrimmed();
+    }
     this.active.append(batches, config.indexIntervalBytes);
     this.#endOffset = batchLastOffset(last) + 1;
   }

@@ -1,0 +1,245 @@
+import { describe, expect, it } from 'vitest';
+import { DiskError, seededRandom } from '@odradek/platform';
+import { batchLastOffset, batchLeaderEpoch, KafkaError } from '@odradek/protocol';
+import {
+  A,
+  allBatches,
+  B,
+  commit,
+  contents,
+  numbered,
+  openManager,
+  ORDERS,
+  start,
+  type Fixture,
+  type FixtureOptions,
+} from './test-support/fixture.ts';
+
+interface Scenario<T> extends FixtureOptions {
+  /** Runs with a crash at every step. It keeps `promised` up to date with what a crash must not undo. */
+  run(fixture: Fixture, promised: T): Promise<void>;
+  promised: T;
+  verify(after: Fixture, promised: T, wasPowerLost: boolean): Promise<void>;
+}
+
+const POWER_LOSSES_PER_STEP = 3;
+const SMALL = { segmentBytes: 300, indexIntervalBytes: 1 };
+const startsWith = (texts: string[], prefix: string[]) => prefix.every((text, n) => texts[n] === text);
+
+const appending: Scenario<{ count: number }> = {
+  config: { ...SMALL, flushMessages: 3 },
+  settings: { maxUnflushedBytes: 200 },
+  promised: { count: 0 },
+  async run({ log, manager }, promised) {
+    for (const [n, text] of numbered(10).entries()) {
+      await commit(log, [text], { leaderEpoch: n >> 1 });
+      promised.count++;
+    }
+    await manager.close();
+  },
+  async verify({ log, manager }, { count }, wasPowerLost) {
+    expect(await contents(log)).toEqual(numbered(log.logEndOffset));
+    expect(log.logEndOffset).toBeGreaterThanOrEqual(
+      wasPowerLost && !manager.stoppedCleanly ? count - 2 : count,
+    );
+  },
+};
+
+/** Each history is what the log holds at some time. Only those since the last acknowledgement may show. */
+const truncating = (flushMessages: number): Scenario<{ histories: string[][]; floor: number }> => ({
+  config: { ...SMALL, flushMessages },
+  promised: { histories: [[]], floor: 0 },
+  async run({ log, settle }, promised) {
+    let texts: string[] = [];
+    for (const [epoch, [offset, count]] of [
+      [0, 11],
+      [10, 2],
+      [5, 4],
+      [4, 6],
+      [0, 2],
+    ].entries()) {
+      const added = numbered(count, `e${epoch}-`);
+      texts = [...texts.slice(0, offset), ...added];
+      promised.histories.push(texts);
+      promised.floor = offset;
+      log.highWatermark = Math.min(offset, 9);
+      log.truncateTo(offset);
+      await commit(log, added, { leaderEpoch: epoch });
+      Object.assign(promised, {
+        floor: texts.length,
+        histories: flushMessages === 1 ? [texts] : promised.histories,
+      });
+      if (epoch % 2 === 1) await settle(5000);
+    }
+  },
+  async verify({ log }, { histories, floor }, wasPowerLost) {
+    const texts = await contents(log);
+    expect(
+      histories.some((history) => startsWith(history, texts)),
+      texts.join(),
+    ).toBe(true);
+    expect(log.logEndOffset).toBe(texts.length);
+    if (flushMessages === 1 || !wasPowerLost) expect(texts.length).toBeGreaterThanOrEqual(floor);
+  },
+});
+
+const trimming: Scenario<{ startOffset: number; endOffset: number }> = {
+  config: { ...SMALL, retentionMs: 1500, flushMessages: 1 },
+  promised: { startOffset: 0, endOffset: 0 },
+  async run({ log, settle }, promised) {
+    await commit(log, numbered(11));
+    promised.endOffset = 11;
+    log.advanceLogStartOffset(9);
+    await log.whenStartOffsetStored();
+    promised.startOffset = 9;
+    await settle(1000);
+    await settle(1000);
+    log.truncateFullyAndStartAt(20);
+    await commit(log, ['v20']);
+    Object.assign(promised, { startOffset: 20, endOffset: 21 });
+    await settle();
+  },
+  async verify({ log }, { startOffset, endOffset }) {
+    expect(log.logStartOffset).toBeGreaterThanOrEqual(startOffset);
+    expect(log.logEndOffset).toBeGreaterThanOrEqual(endOffset);
+    expect(await contents(log)).toEqual(numbered(log.logEndOffset).slice(log.logStartOffset));
+  },
+};
+
+const compacting: Scenario<{ isWritten: boolean }> = {
+  config: { ...SMALL, cleanupPolicy: ['compact'], deleteRetentionMs: 1, flushMessages: 1 },
+  promised: { isWritten: false },
+  async run({ log, settle }, promised) {
+    await commit(log, [
+      'a=1',
+      'b=1',
+      'c=1',
+      'a=2',
+      'b=2',
+      'd=1',
+      'a=3',
+      'd=2',
+      'c=',
+      'a=4',
+      'e=1',
+      'b=3',
+      'f=1',
+    ]);
+    promised.isWritten = true;
+    await settle(1000);
+    await settle(1000);
+    expect(await contents(log)).toEqual(['d=2', 'a=4', 'e=1', 'b=3', 'f=1']);
+  },
+  async verify({ log }, { isWritten }) {
+    if (!isWritten) return;
+    const table = Object.fromEntries((await contents(log)).map((text) => text.split('=')));
+    expect({ c: '', ...table }).toEqual({ a: '4', b: '3', c: '', d: '2', e: '1', f: '1' });
+    expect(log.logEndOffset).toBe(13);
+  },
+};
+
+const moving: Scenario<{ count: number }> = {
+  config: { ...SMALL, flushMessages: 1 },
+  settings: { directories: [A, B] },
+  promised: { count: 0 },
+  async run({ log, manager, settle }, promised) {
+    await commit(log, numbered(5));
+    promised.count = 5;
+    manager.createFutureLog(log, B).appendAsFollower(await allBatches(log));
+    const moved = manager.replaceWithFutureLog(log);
+    await commit(moved, ['v5']);
+    promised.count = 6;
+    await settle(60_000);
+    expect(moved.directory).toBe(B);
+  },
+  async verify({ log, manager }, { count }) {
+    expect(await contents(log)).toEqual(numbered(Math.max(log.logEndOffset, count)));
+    expect(manager.allLogs()).toHaveLength(1);
+  },
+};
+
+const creating: Scenario<{ hasDiskFailed: boolean }> = {
+  settings: { directories: [A, B] },
+  promised: { hasDiskFailed: false },
+  async run({ manager, config }, promised) {
+    manager.onDirectoryFailure(() => (promised.hasDiskFailed = true));
+    for (let partition = 1; partition <= 4; partition++) {
+      manager.createLog({ ...ORDERS, partition }, config);
+      manager.recordMetadataVersion(partition);
+      await new Promise(setImmediate);
+    }
+    await manager.close();
+    expect(manager.highestMetadataVersion).toBe(4);
+  },
+  async verify({ manager }, promised) {
+    // An empty log that only a failed directory knew of counts as lost.
+    if (promised.hasDiskFailed) return;
+    for (let partition = 1; partition <= (manager.highestMetadataVersion ?? 0); partition++) {
+      expect(manager.getLog(ORDERS.topicId, partition)).toBeDefined();
+    }
+  },
+};
+
+describe.each(
+  Object.entries({
+    appending,
+    'truncating, synced': truncating(1),
+    truncating: truncating(1e9),
+    trimming,
+    compacting,
+    moving,
+    creating,
+  }),
+)('%s', (_name, scenario: Scenario<object>) => {
+  it('survives kill -9 and loss of power at every disk step', async () => {
+    const fixture = await start(scenario);
+    const promised = structuredClone(scenario.promised);
+    const random = seededRandom(1);
+    const crashes = [];
+    const crash = (step: string, path: string) => {
+      const disks = [fixture.disk.afterKill()];
+      while (disks.length <= POWER_LOSSES_PER_STEP) disks.push(fixture.disk.afterPowerLoss(random));
+      const moment = { step: `${step} ${path}`, promised: structuredClone(promised) };
+      crashes.push(...disks.map((disk, n) => ({ ...moment, disk, wasPowerLost: n > 0 })));
+    };
+    fixture.disk.beforeStep = crash;
+    await scenario.run(fixture, promised);
+    crash('end', '');
+    expect(crashes.length).toBeGreaterThan(40);
+    for (const [n, { step, disk, wasPowerLost, promised }] of crashes.entries()) {
+      try {
+        const after = await start({ ...scenario, disk });
+        await scenario.verify(after, promised, wasPowerLost);
+        for (const batch of await allBatches(after.log)) {
+          expect(after.log.epochForOffset(batchLastOffset(batch))).toBe(batchLeaderEpoch(batch));
+        }
+        const expected = [...(await contents(after.log)), 'z=1'];
+        await commit(after.log, ['z=1'], { leaderEpoch: 99 });
+        expect(await contents((await after.restart('kill')).log)).toEqual(expected);
+      } catch (error) {
+        throw new Error(`Crash ${n}, before ${step}, power lost: ${wasPowerLost}`, { cause: error });
+      }
+    }
+  });
+
+  it('meets a disk error at every step by taking the directory offline, and loses nothing', async () => {
+    for (let failingStep = 0, hasFailed = true; hasFailed; failingStep++) {
+      const fixture = await start(scenario);
+      const promised = structuredClone(scenario.promised);
+      let steps = 0;
+      hasFailed = false;
+      fixture.disk.beforeStep = () => {
+        if (steps++ !== failingStep) return;
+        hasFailed = true;
+        throw new DiskError('EIO', 'input/output error');
+      };
+      await scenario.run(fixture, promised).catch((error) => {
+        if (!(hasFailed && error instanceof KafkaError)) throw error;
+      });
+      await fixture.manager.close();
+      expect(fixture.manager.hasOfflineDirectory).toBe(hasFailed);
+      await openManager(fixture.disk, scenario.settings).close();
+      await scenario.verify(await start({ ...scenario, disk: fixture.disk.afterKill() }), promised, false);
+    }
+  });
+});

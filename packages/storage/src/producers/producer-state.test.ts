@@ -1,0 +1,54 @@
+import { expect, it } from 'vitest';
+import { ErrorCode } from '@odradek/protocol';
+import { batchOf, commit, start } from '../test-support/fixture.ts';
+
+const send = (log, baseSequence: number, producerEpoch = 0) =>
+  log.appendAsLeader(batchOf(['a'], { producerId: 7, producerEpoch, baseSequence }), 0);
+const outOfOrder = expect.objectContaining({ code: ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER });
+
+it.each(['close', 'kill'] as const)('remembers five batches across a %s', async (how) => {
+  const { log, restart } = await start();
+  for (let sequence = 0; sequence < 6; sequence++) send(log, sequence);
+  await log.whenWritten();
+  const after = (await restart(how)).log;
+  expect(send(after, 1)).toMatchObject({ duplicate: true, baseOffset: 1 });
+  expect(() => send(after, 0)).toThrow(outOfOrder);
+  expect(() => send(after, 7)).toThrow(outOfOrder);
+  expect(send(after, 6)).toMatchObject({ duplicate: false, baseOffset: 6 });
+});
+
+it('wants sequence 0 on a log that was never written, and any from a stranger afterwards', async () => {
+  const { log } = await start();
+  expect(() => send(log, 3)).toThrow(outOfOrder);
+  await commit(log, ['a']);
+  expect(send(log, 2 ** 31 - 1).duplicate).toBe(false);
+  expect(send(log, 0)).toMatchObject({ duplicate: false, baseOffset: 2 });
+});
+
+it('accepts a bumped epoch from sequence 0, and fences the old one', async () => {
+  const { log } = await start();
+  send(log, 0);
+  expect(() => send(log, 1, 1)).toThrow(outOfOrder);
+  expect(send(log, 0, 1).duplicate).toBe(false);
+  expect(() => send(log, 1)).toThrow(expect.objectContaining({ code: ErrorCode.INVALID_PRODUCER_EPOCH }));
+});
+
+it('remembers a producer whose batches retention has deleted', async () => {
+  const { log, settle, restart } = await start({ config: { retentionMs: 1 } });
+  send(log, 0);
+  await commit(log, []);
+  await settle(1000);
+  expect(log.sizeBytes).toBe(0);
+  expect(send((await restart('kill')).log, 0)).toMatchObject({ duplicate: true, baseOffset: 0 });
+});
+
+it('forgets a producer that has been silent', async () => {
+  const { log, settle } = await start({
+    settings: { producerIdExpirationMs: 2000, producerIdExpirationCheckIntervalMs: 1000 },
+  });
+  send(log, 0);
+  await settle(1000);
+  expect(() => send(log, 9)).toThrow(outOfOrder);
+  await settle(1000);
+  expect(send(log, 9).baseOffset).toBe(1);
+});
