@@ -1,12 +1,20 @@
-import { type Address, formatAddress, messageOf, NetworkError } from '@odradek/platform';
+import { type Address, deferred, formatAddress, messageOf, NetworkError } from '@odradek/platform';
 import { type ClientPlatform, Connection, type ConnectionOptions } from './connection.ts';
+
+/** How long a silent address is waited for before the next is tried as well. A paused broker still accepts. */
+const HEAD_START_MS = 300;
+
+interface Entry {
+  readonly opening: Promise<Connection>;
+  readonly controller: AbortController;
+  connection?: Connection;
+}
 
 /** At most one connection to each address, opened when it is needed. */
 export class ConnectionPool {
   readonly #platform: ClientPlatform;
   readonly #options: ConnectionOptions;
-  readonly #opening = new Map<string, Promise<Connection>>();
-  readonly #opened = new Map<string, Connection>();
+  readonly #entries = new Map<string, Entry>();
   #isClosed = false;
 
   constructor(platform: ClientPlatform, options: ConnectionOptions) {
@@ -17,42 +25,57 @@ export class ConnectionPool {
   async connect(address: Address): Promise<Connection> {
     this.#checkNotClosed();
     const key = formatAddress(address);
-    const existing = this.#opened.get(key);
-    if (existing?.isOpen) return existing;
-    const opening =
-      this.#opening.get(key) ?? this.#open(key, address).finally(() => this.#opening.delete(key));
-    this.#opening.set(key, opening);
-    return opening;
+    const existing = this.#entries.get(key);
+    if (existing && (existing.connection?.isOpen ?? true)) return existing.opening;
+
+    const controller = new AbortController();
+    const entry: Entry = {
+      controller,
+      opening: Connection.open(this.#platform, address, this.#options, controller.signal),
+    };
+    this.#entries.set(key, entry);
+    try {
+      return (entry.connection = await entry.opening);
+    } catch (error) {
+      this.#entries.delete(key);
+      throw error;
+    }
   }
 
-  /** One that is open already, or else the first of `addresses` that answers. */
+  /** One that is open already, or else the first of `addresses` to answer. */
   async connectToAny(addresses: readonly Address[]): Promise<Connection> {
-    for (const connection of this.#opened.values()) if (connection.isOpen) return connection;
-    const failures = new Map<string, string>();
-    for (const address of addresses) {
-      const key = formatAddress(address);
-      try {
-        if (!failures.has(key)) return await this.connect(address);
-      } catch (error) {
-        this.#checkNotClosed();
-        failures.set(key, messageOf(error));
-      }
+    const attempts: Promise<Connection>[] = [];
+    for (const address of new Map(addresses.map((each) => [formatAddress(each), each])).values()) {
+      const open = this.#anyOpen();
+      if (open) return open;
+      const attempt = this.connect(address);
+      attempts.push(attempt);
+      await this.#giveHeadStart(attempt);
     }
-    throw new NetworkError('ENOBROKER', `No broker can be reached: ${[...failures.values()].join('; ')}`);
+    try {
+      return await Promise.any(attempts);
+    } catch (error) {
+      this.#checkNotClosed();
+      const reasons = (error as AggregateError).errors.map(messageOf).join('; ');
+      throw new NetworkError('ENOBROKER', `No broker can be reached: ${reasons}`);
+    }
   }
 
   close(): void {
     this.#isClosed = true;
-    for (const connection of this.#opened.values()) connection.close();
-    this.#opened.clear();
+    for (const { controller } of this.#entries.values()) controller.abort();
+    this.#entries.clear();
   }
 
-  async #open(key: string, address: Address): Promise<Connection> {
-    const connection = await Connection.open(this.#platform, address, this.#options);
-    if (this.#isClosed) connection.close();
-    this.#checkNotClosed();
-    this.#opened.set(key, connection);
-    return connection;
+  #anyOpen(): Connection | undefined {
+    return [...this.#entries.values()].find(({ connection }) => connection?.isOpen)?.connection;
+  }
+
+  async #giveHeadStart(attempt: Promise<Connection>): Promise<void> {
+    const elapsed = deferred();
+    const timer = this.#platform.clock.schedule(HEAD_START_MS, elapsed.resolve);
+    await Promise.race([Promise.allSettled([attempt]), elapsed.promise]);
+    timer.cancel();
   }
 
   #checkNotClosed(): void {

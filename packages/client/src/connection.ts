@@ -23,6 +23,7 @@ import { throwIfError } from './errors.ts';
 
 const MAX_RESPONSE_BYTES = 256 * 1024 * 1024;
 const MAX_REQUESTS_IN_FLIGHT = 10_000;
+export const DEFAULT_REQUEST_TIMEOUT_MS = 40_000;
 
 export type ClientPlatform = Pick<ThreadPlatform, 'clock' | 'network' | 'random'>;
 
@@ -52,15 +53,18 @@ export class Connection {
   #nextCorrelationId = 0;
   #failure: Error | undefined;
 
-  /** Connects, and learns which versions the broker speaks. Rejects with a NetworkError. */
+  /** Connects, and learns which versions the broker speaks. Rejects with a NetworkError. `signal` closes it. */
   static async open(
     platform: ClientPlatform,
     address: Address,
     options: ConnectionOptions = {},
+    signal?: AbortSignal,
   ): Promise<Connection> {
     const { connectTimeoutMs = 5000 } = options;
     const socket = await platform.network.tcp.connect(address, connectTimeoutMs);
     const connection = new Connection(platform, address, socket, options);
+    if (signal?.aborted) connection.close();
+    signal?.addEventListener('abort', () => connection.close());
     try {
       const response = await connection.send(ApiVersionsApi, {}, 0, connectTimeoutMs);
       throwIfError(response, 'ApiVersions');
@@ -109,7 +113,7 @@ export class Connection {
     api: A,
     body: RequestInput<A>,
     version = this.versionFor(api),
-    timeoutMs = this.#options.requestTimeoutMs ?? 40_000,
+    timeoutMs = this.#options.requestTimeoutMs ?? DEFAULT_REQUEST_TIMEOUT_MS,
   ): Promise<ResponseOf<A>> {
     if (this.#pending.length >= MAX_REQUESTS_IN_FLIGHT)
       throw new RangeError('Too many requests are in flight');

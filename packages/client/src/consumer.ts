@@ -9,14 +9,12 @@ import {
 } from '@odradek/protocol';
 import { describeError, isTransient, throwIfError } from './errors.ts';
 import { decodeFetched } from './fetched-records.ts';
-import { type KafkaClient, PARTITION_FETCH_BYTES } from './kafka-client.ts';
+import { type KafkaClient, PARTITION_FETCH_BYTES, STALL_WARNING_MS } from './kafka-client.ts';
 import { byTopic, groupBy, partitionName, type PartitionOffset, type TopicPartition } from './partitions.ts';
 
 const FETCH_WAIT_MS = 500;
 const MAX_FETCH_BYTES = 32 * 1024 * 1024;
 const POLL_WAIT_MS = 100;
-/** A failover shorter than this is not worth a warning. */
-const STALL_WARNING_MS = 3000;
 
 export type ConsumedRecord = KafkaRecord & TopicPartition;
 type FetchResponse = ResponseOf<typeof FetchApi>;
@@ -35,18 +33,16 @@ interface FinishedFetch {
 /** Reads partitions, with one fetch waiting at each leader. It outwaits any failure that may pass. */
 export class Consumer {
   readonly #client: KafkaClient;
-  readonly #warn: (message: string) => void;
   readonly #busyBrokers = new Set<number>();
   readonly #finished: FinishedFetch[] = [];
   #positions = new Map<string, Position>();
   #wake: (() => void) | undefined;
   /** Why the leaders must be looked up again. */
   #problem: string | undefined;
-  #stall: { sinceMs: number; isReported: boolean } | undefined;
+  #stalledSinceMs: number | undefined;
 
-  constructor(client: KafkaClient, warn: (message: string) => void) {
+  constructor(client: KafkaClient) {
     this.#client = client;
-    this.#warn = warn;
   }
 
   /** The next offset of each partition, past all that `poll` has returned. */
@@ -107,7 +103,7 @@ export class Consumer {
     const [outcome] = await Promise.allSettled([this.#client.send(brokerId, FetchApi, request)]);
     this.#finished.push({ brokerId, positions, outcome });
     // A failure waits out the poll, which paces the retries.
-    if (outcome.status === 'fulfilled' && hasRecords(outcome.value)) this.#wake?.();
+    if (outcome.status === 'fulfilled' && !bringsOnlyErrors(outcome.value)) this.#wake?.();
   }
 
   async #waitForFetch(): Promise<void> {
@@ -158,7 +154,9 @@ export class Consumer {
     const start = await this.#client.listOffsets(topic, partition, ListOffsetsTimestamp.EARLIEST);
     const end = await this.#client.listOffsets(topic, partition, ListOffsetsTimestamp.LATEST);
     position.offset = Math.min(Math.max(offset, start), end);
-    this.#warn(`${partitionName(position)} has no offset ${offset}; continuing from ${position.offset}`);
+    this.#client.options.onWarning?.(
+      `${partitionName(position)} has no offset ${offset}; continuing from ${position.offset}`,
+    );
   }
 
   #tolerate(error: unknown): void {
@@ -168,13 +166,14 @@ export class Consumer {
 
   #watchForStall(): void {
     const nowMs = this.#client.platform.clock.monotonicMs();
-    this.#stall = this.#problem ? (this.#stall ?? { sinceMs: nowMs, isReported: false }) : undefined;
-    if (!this.#stall || this.#stall.isReported || nowMs - this.#stall.sinceMs < STALL_WARNING_MS) return;
-    this.#stall.isReported = true;
-    this.#warn(`${this.#problem ?? ''}; still trying`);
+    this.#stalledSinceMs = this.#problem ? (this.#stalledSinceMs ?? nowMs) : undefined;
+    if (this.#problem && nowMs - (this.#stalledSinceMs ?? nowMs) >= STALL_WARNING_MS)
+      this.#client.warnOfStall(this.#problem);
   }
 }
 
-function hasRecords({ responses }: FetchResponse): boolean {
-  return responses.some(({ partitions }) => partitions.some(({ records }) => records?.length));
+function bringsOnlyErrors({ responses }: FetchResponse): boolean {
+  const results = responses.flatMap(({ partitions }) => partitions);
+  const hasError = results.length === 0 || results.some(({ errorCode }) => errorCode !== ErrorCode.NONE);
+  return hasError && !results.some(({ records }) => records?.length);
 }

@@ -1,4 +1,4 @@
-export * from './connection.ts';
+export { type ClientPlatform, Connection, type ConnectionOptions } from './connection.ts';
 export * from './consumer.ts';
 export * from './errors.ts';
 export * from './groups/group-member.ts';

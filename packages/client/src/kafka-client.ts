@@ -1,4 +1,4 @@
-import { type Address, parseAddress, sleep, UserError } from '@odradek/platform';
+import { type Address, messageOf, parseAddress, sleep, UserError } from '@odradek/platform';
 import {
   type Api,
   type BatchOptions,
@@ -14,14 +14,21 @@ import {
   type ResponseOf,
 } from '@odradek/protocol';
 import { ConnectionPool } from './connection-pool.ts';
-import type { ClientPlatform, Connection, ConnectionOptions } from './connection.ts';
+import {
+  type ClientPlatform,
+  type Connection,
+  type ConnectionOptions,
+  DEFAULT_REQUEST_TIMEOUT_MS,
+} from './connection.ts';
 import { isTransient, throwIfError } from './errors.ts';
 import { decodeFetched, type FetchedRecords } from './fetched-records.ts';
 import { partitionName } from './partitions.ts';
 
 const FIRST_BACKOFF_MS = 10;
 const MAX_BACKOFF_MS = 500;
-const PRODUCE_TIMEOUT_MS = 30_000;
+const WARNING_INTERVAL_MS = 15_000;
+/** A failover shorter than this is not worth a warning. */
+export const STALL_WARNING_MS = 3000;
 export const PARTITION_FETCH_BYTES = 1024 * 1024;
 
 export interface KafkaClientOptions extends ConnectionOptions {
@@ -29,6 +36,8 @@ export interface KafkaClientOptions extends ConnectionOptions {
   readonly bootstrapServers: readonly string[];
   /** How long the calls that retry keep trying. Default 30 s. */
   readonly retryTimeoutMs?: number;
+  /** Told of what a person would want to know while waiting: a lasting failure, or offsets skipped. */
+  readonly onWarning?: (message: string) => void;
 }
 
 export interface ProduceOptions extends BatchOptions {
@@ -47,6 +56,7 @@ export class KafkaClient {
   readonly #brokers = new Map<number, Address>();
   /** Leaders by topic, then by partition. */
   readonly #leaders = new Map<string, Map<number, number>>();
+  #warnedAtMs = -Infinity;
 
   constructor(platform: ClientPlatform, options: KafkaClientOptions) {
     this.platform = platform;
@@ -111,18 +121,28 @@ export class KafkaClient {
   /** Repeats `attempt` while it fails in a way that may pass, up to the retry timeout. */
   async retry<T>(attempt: (isRetry: boolean) => Promise<T>): Promise<T> {
     const { clock, random } = this.platform;
-    const deadlineMs = clock.monotonicMs() + (this.options.retryTimeoutMs ?? 30_000);
+    const startMs = clock.monotonicMs();
     for (let failures = 0; ; failures++) {
       try {
         return await attempt(failures > 0);
       } catch (error) {
-        if (!isTransient(error) || clock.monotonicMs() >= deadlineMs) throw error;
+        const elapsedMs = clock.monotonicMs() - startMs;
+        if (!isTransient(error) || elapsedMs >= (this.options.retryTimeoutMs ?? 30_000)) throw error;
+        if (elapsedMs >= STALL_WARNING_MS) this.warnOfStall(messageOf(error));
       }
       await sleep(
         clock,
         Math.min(FIRST_BACKOFF_MS * 2 ** failures, MAX_BACKOFF_MS) * (0.5 + random.fraction()),
       );
     }
+  }
+
+  /** Passes on at most one warning in a while, however many calls are stuck. */
+  warnOfStall(reason: string): void {
+    const nowMs = this.platform.clock.monotonicMs();
+    if (nowMs - this.#warnedAtMs < WARNING_INTERVAL_MS) return;
+    this.#warnedAtMs = nowMs;
+    this.options.onWarning?.(`${reason}; still trying`);
   }
 
   /** Writes one batch, and returns its base offset. Without a producer id, a retry may write it twice. */
@@ -136,7 +156,8 @@ export class KafkaClient {
     return this.#atLeader(topic, partition, async (leaderId, subject) => {
       const response = await this.send(leaderId, ProduceApi, {
         acks: options.acks ?? -1,
-        timeoutMs: PRODUCE_TIMEOUT_MS,
+        // The broker should give up first, since it can say why.
+        timeoutMs: Math.floor(0.75 * (this.options.requestTimeoutMs ?? DEFAULT_REQUEST_TIMEOUT_MS)),
         topicData: [{ name: topic, partitionData: [{ index: partition, records: batch }] }],
       });
       const result = response.responses[0]?.partitionResponses[0];

@@ -18,7 +18,7 @@ export interface ProducerOptions {
   readonly acks?: 1 | -1;
 }
 
-/** A `send` failed. The partition's records before `record` were written, and none after its batch. */
+/** A `send` failed. The partition's records before `record` were written; after a timeout, some later ones may be. */
 export class ProduceError extends Error {
   override readonly name = 'ProduceError';
   readonly record: RecordInput;

@@ -2,6 +2,9 @@ import type { KafkaClient } from '@odradek/client';
 import { type Command, Option } from 'commander';
 import { UsageError } from './usage.ts';
 
+/** For the commands that retry. By then a silent broker has lost its session, and its partitions have new leaders. */
+export const STREAMING_TIMEOUT_MS = 8000;
+
 export interface ClusterOptions {
   readonly bootstrapServer?: string;
   readonly json?: boolean;
@@ -12,6 +15,7 @@ interface Definition {
   readonly description: string;
   /** Each is what follows the command's name, or a whole line if it names `odradek`. */
   readonly examples: readonly string[];
+  readonly requestTimeoutMs?: number;
 }
 
 export function defineCommand(parent: Command, { name, description, examples }: Definition): Command {
@@ -40,7 +44,9 @@ export function defineClusterCommand(
   return command.action((options: ClusterOptions) =>
     reportingUsageErrors(command, async () => {
       const [{ withClient }, { run }] = await Promise.all([import('./with-client.ts'), load()]);
-      await withClient(options.bootstrapServer, (client) => run(client, options as never));
+      await withClient(options.bootstrapServer, definition.requestTimeoutMs, (client) =>
+        run(client, options as never),
+      );
     }),
   );
 }

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { partitionName, type TopicPartition } from '@odradek/client';
-import { messageOf, UserError } from '@odradek/platform';
+import { decodeText, messageOf, UserError } from '@odradek/platform';
 
 const MAX_INT32 = 2 ** 31 - 1;
 
@@ -15,7 +15,7 @@ export async function readInput(path: string): Promise<Buffer> {
 }
 
 export async function readJsonFile(path: string): Promise<JsonValue> {
-  const text = new TextDecoder().decode(await readInput(path));
+  const text = decodeText(await readInput(path));
   let root: JsonValue;
   try {
     root = new JsonValue(JSON.parse(text), path, '');

@@ -2,6 +2,7 @@ import { KafkaClient } from '@odradek/client';
 import { NetworkError, nodeClock, nodeNetwork, nodeRandom, UserError } from '@odradek/platform';
 import { KafkaError, MalformedMessageError } from '@odradek/protocol';
 import { defaultAddresses } from './local-cluster.ts';
+import { notify } from './output.ts';
 import { commaList, UsageError } from './usage.ts';
 
 /** The protocol's limit on any string. No argument that is longer can be sent. */
@@ -10,6 +11,7 @@ const MAX_ARGUMENT_BYTES = 32_767;
 /** Whatever the cluster refuses, or fails to answer, becomes a UserError: it is no fault in this program. */
 export async function withClient(
   flag: string | undefined,
+  requestTimeoutMs: number | undefined,
   run: (client: KafkaClient) => Promise<void>,
 ): Promise<void> {
   if (process.argv.some((argument) => Buffer.byteLength(argument) > MAX_ARGUMENT_BYTES)) {
@@ -21,7 +23,7 @@ export async function withClient(
     flag === undefined ? (await defaultAddresses('--bootstrap-server')).bootstrapServers : commaList(flag);
   const client = new KafkaClient(
     { clock: nodeClock, network: nodeNetwork, random: nodeRandom },
-    { bootstrapServers, clientId: 'odradek-cli' },
+    { bootstrapServers, clientId: 'odradek-cli', requestTimeoutMs, onWarning: notify },
   );
   try {
     await run(client);

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type ClusterOptions, defineClusterCommand } from '../common/define.ts';
+import { type ClusterOptions, defineClusterCommand, STREAMING_TIMEOUT_MS } from '../common/define.ts';
 import { integer, nonNegativeLong, repeated } from '../common/usage.ts';
 
 export interface ConsumeOptions extends ClusterOptions {
@@ -20,6 +20,7 @@ export function defineConsume(program: Command): void {
   const definition = {
     name: 'consume',
     description: 'Print records, one to a line',
+    requestTimeoutMs: STREAMING_TIMEOUT_MS,
     examples: [
       '--topic orders --from-beginning',
       '--topic orders --group billing --property print.key=true',

@@ -8,7 +8,7 @@ import {
 import { nodeClock, UserError } from '@odradek/platform';
 import { ListOffsetsTimestamp } from '@odradek/protocol';
 import { offsetsAt, offsetsByName } from '../common/offsets.ts';
-import { notify, write } from '../common/output.ts';
+import { write } from '../common/output.ts';
 import type { ConsumeOptions } from './command.ts';
 import type { Formatter } from './formatter.ts';
 import type { Subscription } from './subscription.ts';
@@ -32,7 +32,7 @@ export class ConsumeLoop {
 
   constructor(client: KafkaClient, subscription: Subscription, format: Formatter, options: ConsumeOptions) {
     this.#client = client;
-    this.#consumer = new Consumer(client, notify);
+    this.#consumer = new Consumer(client);
     this.#subscription = subscription;
     this.#format = format;
     this.#options = options;

@@ -1,6 +1,6 @@
 import type { Compression } from '@odradek/protocol';
 import { type Command, Option } from 'commander';
-import { type ClusterOptions, defineClusterCommand } from '../common/define.ts';
+import { type ClusterOptions, defineClusterCommand, STREAMING_TIMEOUT_MS } from '../common/define.ts';
 import { integer, repeated } from '../common/usage.ts';
 
 export interface ProduceOptions extends ClusterOptions {
@@ -17,6 +17,7 @@ export function defineProduce(program: Command): void {
   const definition = {
     name: 'produce',
     description: 'Write each line of standard input as a record',
+    requestTimeoutMs: STREAMING_TIMEOUT_MS,
     examples: [
       'echo hello | odradek produce --topic orders',
       '--topic orders --partition 0 --file orders.txt --compression-codec lz4',
