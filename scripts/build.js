@@ -1,5 +1,5 @@
 // Bundles the workspaces into dist/. With --declarations it also writes the library's types, which is slower.
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -86,7 +86,7 @@ const outcomes = await Promise.allSettled([
   ...findEntryPoints().map(buildModule),
   buildModule(['index', LIBRARY]),
   buildCommonJsLibrary(),
-  ...(existsSync(CLI) ? [buildModule(['cli', CLI])] : []),
+  buildModule(['cli', CLI]),
 ]);
 // esbuild has printed the errors.
 if (outcomes.some(({ status }) => status === 'rejected')) process.exit(1);

@@ -2,10 +2,9 @@ export * from './library.ts';
 
 // For the CLI, which is not bound to what users are promised.
 export type { BrokerDescription } from './brokers/local-broker.ts';
-export { distFile } from './dist-file.ts';
 export { fromFailure, toFailure, type Failure } from './failure.ts';
 export { createClusterHandle } from './handles.ts';
-export { OWN_PROCESS_GROUP } from './host/child.ts';
+export { spawnEntryPoint } from './host/child.ts';
 export { startBackend, type LocalBackend } from './local-backend.ts';
 export type { Backend } from './operations.ts';
 export { ClusterUnreachableError, connectBackend, type RemoteBackend } from './remote/remote-backend.ts';

@@ -41,11 +41,12 @@ export class LocalCluster {
     this.watcher = new ClusterWatcher(this.#brokers);
     this.#initialBrokers = listBrokers(options, dataDirectory.countBrokers());
     const brokerCount = this.#initialBrokers.length;
-    this.#planContext = { options, brokerCount, dataDirectory, ports: new PortReservations() };
-    this.zookeeper = startZooKeeper({
-      kind: options.zookeeper ?? 'embedded',
-      dataDirectory: dataDirectory.path,
-    });
+    const ports = new PortReservations();
+    this.#planContext = { options, brokerCount, dataDirectory, ports };
+    const kind = options.zookeeper ?? 'embedded';
+    this.zookeeper = ports
+      .reserve()
+      .then((port) => startZooKeeper({ kind, dataDirectory: dataDirectory.path, port }));
     this.#surroundings = {
       ...host,
       logLevel: options.logLevel ?? 'info',
@@ -120,6 +121,9 @@ export class LocalCluster {
 
   /** One broker after another and the controller last, so that there is no needless election. */
   async stopBrokersInOrder(): Promise<void> {
+    this.faults.healLinks();
+    // Not awaited: a broker that has really hung would never answer.
+    void this.pushFaults();
     const { controllerId } = await this.watcher.inspect();
     const isController = ({ id }: LocalBroker): number => Number(id === controllerId);
     for (const broker of this.#brokers.toSorted((left, right) => isController(left) - isController(right))) {

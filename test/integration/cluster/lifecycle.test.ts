@@ -99,6 +99,15 @@ describe('a cluster of three', () => {
     expect(new Set(partitions.map(({ offset }) => offset))).toEqual(new Set(['-1']));
   });
 
+  it('takes overlapping calls in the order that they were made', async () => {
+    const broker = cluster.broker(2);
+    await broker.kill();
+    const [start, kill] = await Promise.allSettled([broker.start(), broker.kill()]);
+    expect([start.status, kill.status, broker.state]).toEqual(['rejected', 'fulfilled', 'stopped']);
+    await Promise.all([broker.start(), broker.start(), broker.pause(), broker.stop(), broker.start()]);
+    expect(broker.state).toBe('running');
+  });
+
   it('adds a broker', async () => {
     const added = await cluster.addBroker({ rack: 'd' });
     await cluster.waitUntilHealthy();
@@ -185,6 +194,7 @@ it('warns once of a misspelt property', async () => {
 it.each([
   [{ topics: [{ name: 'orders', replicationFactor: 2 }] }, 'Cannot create topic orders'],
   [{ topics: [{ name: 'no spaces' }] }, 'Topic name is invalid'],
+  [{ dataDirectory: 'one,two' }, 'cannot hold a comma'],
   [{ zookeeper: 'raft' }, 'not a kind of ZooKeeper'],
 ])('says why %j cannot start', async (options, message) => {
   await expect(startCluster({ brokers: 1, ...options })).rejects.toThrow(message);

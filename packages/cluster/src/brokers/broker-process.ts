@@ -1,9 +1,8 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { closeSync, fstatSync, openSync } from 'node:fs';
 import { deferred, type Deferred } from '@odradek/platform';
-import { distFile } from '../dist-file.ts';
 import { fromFailure } from '../failure.ts';
-import { OWN_PROCESS_GROUP, whenEnded } from '../host/child.ts';
+import { spawnEntryPoint, whenEnded, withoutExtraCertificates } from '../host/child.ts';
 import type { Janitor } from '../host/janitor.ts';
 import { lastWords } from './last-words.ts';
 import type { BrokerCommands, CommandReply, CommandRequest } from './commands.ts';
@@ -25,10 +24,11 @@ export class BrokerProcess {
     const log = openSync(logFile, 'a');
     const logStart = fstatSync(log).size;
     try {
-      this.#child = spawn(process.execPath, [distFile('cluster-broker.js')], {
-        ...OWN_PROCESS_GROUP,
-        stdio: ['pipe', log, log, 'ipc'],
-      });
+      this.#child = spawnEntryPoint(
+        'cluster-broker.js',
+        ['pipe', log, log, 'ipc'],
+        withoutExtraCertificates(),
+      );
     } finally {
       closeSync(log);
     }

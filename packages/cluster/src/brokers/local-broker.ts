@@ -41,6 +41,7 @@ export class LocalBroker {
   #state: BrokerState = 'stopped';
   #process: BrokerProcess | undefined;
   #addresses: BrokerAddresses = { address: '', externalAddress: undefined, httpAddress: '' };
+  #killCount = 0;
   #isRetired = false;
   #hasHadDiskFault = false;
 
@@ -75,9 +76,12 @@ export class LocalBroker {
   }
 
   start(): Promise<void> {
+    const killCount = this.#killCount;
     return this.#turns.run(async () => {
       if (this.#state === 'stopping') await this.#process?.ended;
       if (this.#isRetired) throw new UserError('The cluster is closed.');
+      if (this.#killCount !== killCount)
+        throw new UserError(`Broker ${this.id} was killed before it started.`);
       if (this.#state === 'stopped') await this.#launch();
       else if (this.#state !== 'running')
         throw new UserError(`Broker ${this.id} is ${this.#state}: resume it.`);
@@ -93,19 +97,18 @@ export class LocalBroker {
       try {
         await this.#limit(`Stopping broker ${this.id}`, process.call('stop').catch(ignoreEnded));
       } finally {
-        await this.kill();
+        await this.#endProcess();
       }
     });
   }
 
-  async kill(): Promise<void> {
-    if (!this.#process) return;
-    this.#state = 'stopping';
-    this.#process.signal('SIGKILL');
-    await this.#process.ended;
+  /** A start that was asked for earlier fails, whether it is under way or waiting for its turn. */
+  kill(): Promise<void> {
+    this.#killCount++;
+    return this.#endProcess();
   }
 
-  /** Kills it for good: a start that is still waiting for its turn fails. */
+  /** Kills it for good. */
   retire(): Promise<void> {
     this.#isRetired = true;
     return this.kill();
@@ -169,9 +172,16 @@ export class LocalBroker {
       this.#advance('starting', 'running');
       for (const warning of warnings) this.#surroundings.onWarning(warning);
     } catch (error) {
-      await this.kill();
+      await this.#endProcess();
       throw new UserError(`Broker ${this.id} did not start: ${messageOf(error)}`, { cause: error });
     }
+  }
+
+  async #endProcess(): Promise<void> {
+    if (!this.#process) return;
+    this.#state = 'stopping';
+    this.#process.signal('SIGKILL');
+    await this.#process.ended;
   }
 
   #freeze(state: 'paused' | 'hung'): Promise<void> {

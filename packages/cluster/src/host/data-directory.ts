@@ -13,6 +13,11 @@ function highestNumbered(directory: string, prefix: string): number {
   return Math.max(0, ...names.map((name) => Number(pattern.exec(name)?.[1] ?? 0)));
 }
 
+/** `log.dirs` is a list: a broker would take each part for a directory, and write outside this one. */
+function refuseComma(path: string): void {
+  if (path.includes(',')) throw new UserError(`A data directory's path cannot hold a comma: ${path}`);
+}
+
 /** Where a cluster keeps its files: ZooKeeper's, and for each broker `broker-N/logs-K/` and `broker-N.log`. */
 export class DataDirectory {
   readonly path: string;
@@ -25,7 +30,8 @@ export class DataDirectory {
   }
 
   static createTemporary(janitor: Janitor): DataDirectory {
-    const path = join(tmpdir(), `odradek-${randomBytes(6).toString('hex')}`);
+    const path = resolve(tmpdir(), `odradek-${randomBytes(6).toString('hex')}`);
+    refuseComma(path);
     janitor.watchPath(path);
     mkdirSync(path, { mode: 0o700 });
     return new DataDirectory(path);
@@ -33,6 +39,7 @@ export class DataDirectory {
 
   static open(givenPath: string): DataDirectory {
     const path = resolve(givenPath);
+    refuseComma(path);
     let lock;
     try {
       mkdirSync(path, { recursive: true });

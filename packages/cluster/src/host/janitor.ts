@@ -1,6 +1,5 @@
-import { spawn, type ChildProcess } from 'node:child_process';
-import { distFile } from '../dist-file.ts';
-import { OWN_PROCESS_GROUP, whenEnded } from './child.ts';
+import type { ChildProcess } from 'node:child_process';
+import { spawnEntryPoint, whenEnded, withoutExtraCertificates } from './child.ts';
 
 export interface Leftovers {
   readonly pids: number[];
@@ -18,10 +17,7 @@ export class Janitor {
   readonly #paths = new Set<string>();
 
   constructor() {
-    this.#child = spawn(process.execPath, [distFile('janitor.js')], {
-      ...OWN_PROCESS_GROUP,
-      stdio: ['pipe', 'ignore', 'ignore'],
-    });
+    this.#child = spawnEntryPoint('janitor.js', ['pipe', 'ignore', 'ignore'], withoutExtraCertificates());
     this.#ended = whenEnded(this.#child);
   }
 

@@ -1,21 +1,11 @@
-import { spawn } from 'node:child_process';
-import {
-  distFile,
-  fromFailure,
-  OWN_PROCESS_GROUP,
-  type ClusterOptions,
-  type Failure,
-} from '@odradek/cluster';
+import { fromFailure, spawnEntryPoint, type ClusterOptions, type Failure } from '@odradek/cluster';
 import type { Started } from './host-cluster.ts';
 
 export type DaemonReply = Started | { readonly failure: Failure };
 
 /** Resolves once a process of its own runs the cluster. */
 export function startDetached(options: ClusterOptions): Promise<Started> {
-  const daemon = spawn(process.execPath, [distFile('cluster-daemon.js')], {
-    ...OWN_PROCESS_GROUP,
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-  });
+  const daemon = spawnEntryPoint('cluster-daemon.js', ['ignore', 'ignore', 'ignore', 'ipc']);
   daemon.unref();
   return new Promise((resolve, reject) => {
     daemon.on('error', reject);
