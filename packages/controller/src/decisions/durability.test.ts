@@ -1,4 +1,5 @@
 // One partition under random crashes, restarts and ISR changes, with logs modelled as lists of leader epochs.
+import assert from 'node:assert/strict';
 import { NO_LEADER } from '@odradek/metadata';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
@@ -43,17 +44,15 @@ class Model {
     if (isRefusal(decided)) return;
     const next = withNextEpochs(this.state, reconcilePartition(decided, this.facts), 1);
     const state = (this.state = { ...next, originVersion: 0 });
-    expect(withNextEpochs(state, reconcilePartition(state, this.facts), 1), 'a second pass').toBe(state);
+    assert.equal(withNextEpochs(state, reconcilePartition(state, this.facts), 1), state, 'Not idempotent');
 
     const members = [...state.isr, ...state.eligibleLeaders, ...state.lastKnownMembers];
-    expect(new Set(members).size).toBe(members.length);
-    expect(without(members, state.replicas)).toEqual([]);
+    assert.equal(new Set(members).size, members.length);
+    assert.equal(without(members, state.replicas).length, 0);
     for (const id of without(BROKER_IDS, members)) if (this.statuses[id] === 'online') this.logs[id] ??= [];
     if (state.leader === NO_LEADER) return;
-    expect(state.isr).toContain(state.leader);
-    expect(this.logs[state.leader]?.slice(0, this.committed.length), "the leader's log").toEqual(
-      this.committed,
-    );
+    assert(state.isr.includes(state.leader));
+    assert.equal(this.logs[state.leader]?.slice(0, this.committed.length).join(), this.committed.join());
   }
 
   /** The leader appends. With `isCommitted`, the whole ISR copies it, and it is acknowledged if that is enough. */
@@ -143,6 +142,6 @@ it('loses no committed record, and finds a leader again, while fewer than min.in
         expect(model.state.leader).not.toBe(NO_LEADER);
       },
     ),
-    { numRuns: Number(process.env.ODRADEK_PROPERTY_RUNS ?? 500) },
+    { numRuns: 2000 },
   );
 });
