@@ -16,7 +16,8 @@ import { PeerLink } from '../peers/peer-link.ts';
 import { ReplicasChanged } from '../peers/peer-messages.ts';
 import { DeltaBuilder } from '../store/delta-builder.ts';
 
-const RETRY_BACKOFF_MS = 20;
+const MIN_BACKOFF_MS = 5;
+const MAX_BACKOFF_MS = 500;
 /** All else in a waiting delta is bounded by the size of the image. */
 const MAX_WAITING_DELETIONS = 10_000;
 
@@ -118,7 +119,7 @@ export class BrokerChannel {
         const key = partitionKey(question);
         this.logEnds.set(key, { leaderEpoch: question.leaderEpoch, position: positions.get(key) ?? null });
       }
-    } else await sleep(this.#options.local.platform.clock, 10 * RETRY_BACKOFF_MS);
+    } else await sleep(this.#options.local.platform.clock, MAX_BACKOFF_MS);
     this.#isAsking = false;
     if (!this.#isClosed) this.#options.onNews();
   }
@@ -138,13 +139,16 @@ export class BrokerChannel {
 
   async #pushWhileDue(): Promise<void> {
     this.#isPushing = true;
+    let backoffMs = MIN_BACKOFF_MS;
     while (this.#isPushDue && this.#link.connection) {
       this.#isPushDue = false;
       const outcome = await this.#pushOnce(this.#link.connection);
       if (outcome === 'applied') continue;
       this.#waiting = undefined;
       this.#isPushDue = true;
-      if (outcome !== 'needs-snapshot') await sleep(this.#options.local.platform.clock, RETRY_BACKOFF_MS);
+      if (outcome === 'needs-snapshot') continue;
+      await sleep(this.#options.local.platform.clock, backoffMs);
+      backoffMs = Math.min(backoffMs * 2, MAX_BACKOFF_MS);
     }
     this.#isPushing = false;
   }

@@ -20,7 +20,7 @@ import {
 } from '../decisions/partition.ts';
 import { reconcilePartition } from '../decisions/reconcile.ts';
 import type { LocalBroker } from '../local-broker.ts';
-import { evictCrashedPeer, stillReigns } from '../membership/eviction.ts';
+import { evictCrashedPeer, stillHoldsOffice } from '../membership/eviction.ts';
 import { ControllerMovedError, writeFenced } from '../store/fenced-write.ts';
 import { MetadataStore } from '../store/metadata-store.ts';
 import { BrokerChannel } from './broker-channel.ts';
@@ -104,7 +104,7 @@ export class ControllerContext {
       controllerEpoch: this.#claim.controllerEpoch,
       stored: this.store.stored,
       onNews: this.#onNews,
-      onCrash: () => evictCrashedPeer(zookeeper, local, broker, [stillReigns(this.#claim)]),
+      onCrash: () => evictCrashedPeer(zookeeper, local, broker, stillHoldsOffice(this.#claim)),
     };
     this.channels.set(broker.id, new BrokerChannel(options, broker, isCurrent));
   }
@@ -114,9 +114,8 @@ export class ControllerContext {
     this.channels.delete(brokerId);
   }
 
-  /** Resolves once every broker within reach has applied what is stored by now. */
-  async untilApplied(): Promise<void> {
-    const { version } = this.store.stored;
+  /** Resolves once every broker within reach has applied `version`, by default all that is stored by now. */
+  async untilApplied(version = this.store.stored.version): Promise<void> {
     await Promise.all(Array.from(this.channels.values(), (channel) => channel.untilApplied(version)));
   }
 

@@ -3,7 +3,7 @@ import type { ClusterImage } from '@odradek/metadata';
 import { messageOf, repeat, sleep, type Timer } from '@odradek/platform';
 import { RpcError } from '@odradek/rpc';
 import { type Watch, ZnodePath } from '@odradek/zookeeper';
-import { isSessionOver } from '../membership/session-errors.ts';
+import { isSessionOver } from '../membership/sessions.ts';
 import { ControllerMovedError } from '../store/fenced-write.ts';
 import type { ControllerContext, Reign } from './controller-context.ts';
 import { type ControllerStatus, summarize } from './controller-status.ts';
@@ -68,6 +68,11 @@ export class Controller {
   /** Resolves once what the handler decided is stored. An RpcError tells the asker to try again. */
   submit<Result>(handle: (context: ControllerContext) => Result | Promise<Result>): Promise<Result> {
     return this.#queue.submit(handle);
+  }
+
+  /** Resolves once every broker within reach can be elected. */
+  async untilConfirmed(): Promise<void> {
+    await this.#context?.untilApplied(0);
   }
 
   /** Resolves once every broker within reach has applied what is stored by now. */

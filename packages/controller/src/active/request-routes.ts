@@ -19,23 +19,26 @@ export function serveControllerRequests(
   function route<Request, Response>(
     method: Method<Request, Response>,
     handle: (context: ControllerContext, request: Request) => Promise<Response>,
-    answerWhen: 'stored' | 'applied',
+    asker: 'leader' | 'leaving-broker' | 'admin',
   ): void {
     peer.handle(method, async (request) => {
       const controller = currentController();
       if (!controller) throw notController();
+      // A broker that has only just started should get its share of new leaders.
+      if (asker === 'admin') await controller.untilConfirmed();
       const response = await controller.submit((context) => handle(context, request));
-      if (answerWhen === 'applied') await controller.untilApplied();
+      // A leader's high watermark waits for this answer. The others want the change to show everywhere.
+      if (asker !== 'leader') await controller.untilApplied();
       return response;
     });
   }
 
-  route(requests.AlterPartition, alterPartition, 'stored');
-  route(ControlledShutdown, controlledShutdown, 'applied');
-  route(requests.CreateTopics, createTopics, 'applied');
-  route(requests.CreatePartitions, createPartitions, 'applied');
-  route(requests.DeleteTopics, deleteTopics, 'applied');
-  route(requests.AlterConfigs, alterConfigs, 'applied');
-  route(requests.ElectLeaders, electLeaders, 'applied');
-  route(requests.AlterPartitionReassignments, alterReassignments, 'applied');
+  route(requests.AlterPartition, alterPartition, 'leader');
+  route(ControlledShutdown, controlledShutdown, 'leaving-broker');
+  route(requests.CreateTopics, createTopics, 'admin');
+  route(requests.CreatePartitions, createPartitions, 'admin');
+  route(requests.DeleteTopics, deleteTopics, 'admin');
+  route(requests.AlterConfigs, alterConfigs, 'admin');
+  route(requests.ElectLeaders, electLeaders, 'admin');
+  route(requests.AlterPartitionReassignments, alterReassignments, 'admin');
 }

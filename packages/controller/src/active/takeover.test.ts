@@ -94,6 +94,14 @@ describe('fenced, numbered writes', () => {
     expect(cluster.logLines(/Resigning as the controller: a later controller/)).toHaveLength(1);
   });
 
+  it('overwrite the znodes that somebody made by hand under the name of a new topic', async () => {
+    const cluster = await FakeCluster.start();
+    for (const path of [ZnodePath.topic('t'), ZnodePath.topicConfig('t')])
+      await cluster.zookeeper.create(path, 'junk');
+    await cluster.create('t');
+    await cluster.untilCachesMatchZooKeeper();
+  });
+
   it('notice a state znode that was changed by hand, and reload', async () => {
     const cluster = await FakeCluster.start();
     await cluster.create('t');

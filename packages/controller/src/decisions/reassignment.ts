@@ -3,7 +3,7 @@ import { NO_LEADER, type PartitionState } from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
 import type { ReplicaAssignment } from '@odradek/zookeeper';
 import { firstOnline } from './leader-election.ts';
-import { type PartitionFacts, type Refusal, refuse, settledOn, without } from './partition.ts';
+import { NEW_PARTITION, type PartitionFacts, type Refusal, refuse, settledOn, without } from './partition.ts';
 
 export function isReassigning(state: ReplicaAssignment): boolean {
   return state.addingReplicas.length + state.removingReplicas.length > 0;
@@ -17,6 +17,12 @@ export function reassign(
 ): PartitionState | Refusal {
   if (!target && !isReassigning(state)) {
     return refuse(ErrorCode.NO_REASSIGNMENT_IN_PROGRESS, 'The partition is not being reassigned');
+  }
+  if (state.partitionEpoch === NEW_PARTITION) {
+    return refuse(
+      ErrorCode.INVALID_REPLICA_ASSIGNMENT,
+      'The partition is still waiting for its first leader',
+    );
   }
   const original = without(state.replicas, state.addingReplicas);
   const wanted = target ?? original;

@@ -28,6 +28,16 @@ describe('reconcilePartition', () => {
     });
   });
 
+  it('counts on no broker for a new partition until it has acknowledged a push', () => {
+    const state = newPartition(0, settledOn([1, 2]));
+    expect(decide(state, facts({ 1: 'unconfirmed', 2: 'dead' }))).toBe(state);
+    expect(decide(state, facts({ 1: 'unconfirmed' }))).toMatchObject({
+      leader: 2,
+      isr: [2],
+      eligibleLeaders: [],
+    });
+  });
+
   it('elects from the ISR in assignment order, and bumps both epochs', () => {
     const state = decide(partition({ isr: [1, 3, 2] }), facts({ 1: 'dead' }));
     expect(state).toMatchObject({

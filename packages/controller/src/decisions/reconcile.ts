@@ -15,11 +15,15 @@ type Step = (state: PartitionState, facts: PartitionFacts) => PartitionState;
 const FAILED: readonly ReplicaStatus[] = ['dead', 'offline', 'unclean', 'missing'];
 const SUSPECT: readonly ReplicaStatus[] = ['unclean', 'missing'];
 
-/** All the logs of a new partition are empty, so all are in sync. */
-const initialize: Step = (state) =>
-  state.partitionEpoch === NEW_PARTITION
-    ? { ...state, isr: state.replicas, originVersion: ORIGIN_NOW }
-    : state;
+/**
+ * All the logs of a new partition are empty, so any replica is in sync. Only online ones are counted on:
+ * a broker that first heard of the partition as a member, in its first snapshot, would think its log lost.
+ */
+const initialize: Step = (state, facts) => {
+  if (state.partitionEpoch !== NEW_PARTITION) return state;
+  const isr = state.replicas.filter((id) => facts.status(id) === 'online');
+  return isr.length > 0 ? { ...state, isr, originVersion: ORIGIN_NOW } : state;
+};
 
 const markOfflineReplicas: Step = (state, facts) => {
   const offlineReplicas = state.replicas.filter((id) => facts.status(id) === 'offline');
@@ -36,7 +40,6 @@ const dropShuttingDownFollowers: Step = (state, facts) =>
   leaveIsr(state, (id) => id !== state.leader && facts.status(id) === 'shutting-down');
 
 const STEPS: readonly Step[] = [
-  initialize,
   // First as well as last: min.insync.replicas may have been lowered, and commits made, since the last pass.
   forgetFormerMembers,
   markOfflineReplicas,
@@ -54,7 +57,8 @@ const STEPS: readonly Step[] = [
  * controller finishes whatever its predecessor began by running it on every partition.
  */
 export function reconcilePartition(state: PartitionState, facts: PartitionFacts): PartitionState {
-  let next = state;
+  let next = initialize(state, facts);
+  if (next.partitionEpoch === NEW_PARTITION && next.isr.length === 0) return next;
   for (const step of STEPS) next = step(next, facts);
   return next;
 }

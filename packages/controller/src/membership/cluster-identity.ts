@@ -9,7 +9,7 @@ import {
   type ZooKeeperClient,
 } from '@odradek/zookeeper';
 import type { ControlSettings } from '../settings.ts';
-import { attempt } from './session-errors.ts';
+import { attempt } from './sessions.ts';
 
 export interface ClusterIdentity {
   readonly clusterId: string;

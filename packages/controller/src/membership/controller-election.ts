@@ -11,7 +11,7 @@ import {
 } from '@odradek/zookeeper';
 import type { LocalBroker } from '../local-broker.ts';
 import { stillRegistered, stillReigns } from './eviction.ts';
-import { attempt, whileSessionLasts } from './session-errors.ts';
+import { attempt, whileSessionLasts } from './sessions.ts';
 
 /** The race for the ephemeral /controller. Whoever creates it is the controller; the others watch it. */
 export class ControllerElection {

@@ -13,13 +13,18 @@ import {
   type ZooKeeperClient,
 } from '@odradek/zookeeper';
 import type { LocalBroker } from '../local-broker.ts';
-import { whileSessionLasts } from './session-errors.ts';
+import { whileSessionLasts } from './sessions.ts';
 
 type Registration = Pick<RegisteredBroker, 'id' | 'epoch'>;
 
 /** Fails a multi once a later controller has been elected. */
 export function stillReigns({ epochZnodeVersion }: ControllerClaim): Operation {
   return { type: 'check', path: ZnodePath.controllerEpoch, version: epochZnodeVersion };
+}
+
+/** Stricter: also fails in the moment between this controller's eviction and the next election. */
+export function stillHoldsOffice(claim: ControllerClaim): Operation[] {
+  return [stillReigns(claim), { type: 'check', path: ZnodePath.controller, version: ANY_VERSION }];
 }
 
 /** Fails a multi once this registration has ended, even if the broker has registered again. */

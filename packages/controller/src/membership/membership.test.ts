@@ -1,8 +1,9 @@
 import { NO_LEADER } from '@odradek/metadata';
-import { ZnodePath } from '@odradek/zookeeper';
+import { decodeControllerClaim, ZnodePath } from '@odradek/zookeeper';
 import { describe, expect, it } from 'vitest';
 import { emptyDisk } from '../test-support/fake-broker.ts';
 import { FakeCluster, until } from '../test-support/fake-cluster.ts';
+import { stillHoldsOffice } from './eviction.ts';
 
 describe('joining', () => {
   it('founds one cluster with one secret, however many brokers start at once', async () => {
@@ -92,6 +93,15 @@ describe('leaving', () => {
     expect(broker.epoch).toBeGreaterThan(epoch);
     expect(broker.updates[0].kind).toBe('snapshot');
     expect(cluster.logLines(/Broker 2 has joined at epoch \d+$/)).toHaveLength(1);
+  });
+
+  it('is not evicted by a controller that has itself been evicted, though no successor is elected yet', async () => {
+    const { zookeeper } = await FakeCluster.start(2);
+    const claim = decodeControllerClaim((await zookeeper.getData(ZnodePath.controller)).data);
+    const guards = stillHoldsOffice(claim);
+    await zookeeper.multi(guards);
+    const evictionThenGuards = [{ type: 'remove', path: ZnodePath.controller } as const, ...guards];
+    await expect(zookeeper.multi(evictionThenGuards)).rejects.toMatchObject({ code: 'NO_NODE' });
   });
 
   it('is not evicted with failover.mode=session-timeout', async () => {

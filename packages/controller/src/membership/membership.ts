@@ -12,7 +12,7 @@ import { moveLeadershipAway } from './controlled-shutdown.ts';
 import type { MetadataReceiver } from './metadata-receiver.ts';
 import { allocateProducerIdBlock, type ProducerIdBlock } from './producer-ids.ts';
 import { claimBrokerId, register } from './registration.ts';
-import { isSessionOver } from './session-errors.ts';
+import { isSessionOver } from './sessions.ts';
 import { Term } from './term.ts';
 import { Watchdog } from './watchdog.ts';
 

@@ -5,7 +5,7 @@ import {
   ZnodePath,
   type ZooKeeperClient,
 } from '@odradek/zookeeper';
-import { attempt } from './session-errors.ts';
+import { attempt } from './sessions.ts';
 
 const BLOCK_SIZE = 1000;
 

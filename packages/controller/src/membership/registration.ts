@@ -12,11 +12,9 @@ import type { LocalBroker } from '../local-broker.ts';
 import { checkPeer } from '../peers/crash-detection.ts';
 import type { BrokerDetails } from '../settings.ts';
 import { evict } from './eviction.ts';
-import { attempt } from './session-errors.ts';
+import { attempt, EXPIRY_ALLOWANCE } from './sessions.ts';
 
 const POLL_INTERVAL_MS = 50;
-/** ZooKeeper rounds a session's end up to its next tick, which is at most half a timeout. */
-const EXPIRY_ALLOWANCE = 2;
 
 /** Creates the ephemeral /brokers/ids/N, whose czxid is the broker epoch. */
 export async function register(

@@ -13,7 +13,10 @@ import { type ControlStatus, StatusChanged } from '../thread/thread-messages.ts'
 import { ControllerElection } from './controller-election.ts';
 import { evictCrashedPeer, stillRegistered } from './eviction.ts';
 import type { MetadataReceiver } from './metadata-receiver.ts';
-import { whileSessionLasts } from './session-errors.ts';
+import { EXPIRY_ALLOWANCE, whileSessionLasts } from './sessions.ts';
+
+/** Time enough for any other broker to win. If none does, an isolated controller is better than none. */
+const ISOLATION_BACKOFF_MS = 1000;
 
 export interface TermOptions {
   readonly local: LocalBroker;
@@ -119,12 +122,12 @@ export class Term {
       claim,
       cachedImage: receiver.image,
       // Two brokers that cannot reach each other would otherwise trade the role at a steady beat.
-      isolationTimeoutMs: sessionTimeoutMs * 2 ** this.#isolatedReignCount,
+      isolationTimeoutMs: sessionTimeoutMs * EXPIRY_ALLOWANCE * 2 ** this.#isolatedReignCount,
       onStatus: (status) => this.#report({ controller: status }),
       onPeerReached: () => (this.#isolatedReignCount = 0),
       onIsolated: () => {
         this.#isolatedReignCount++;
-        if (!this.#isLeaving) this.#election.withdraw(sessionTimeoutMs);
+        if (!this.#isLeaving) this.#election.withdraw(ISOLATION_BACKOFF_MS);
         whileSessionLasts(this.#resign(controller, 'it reaches no other broker'));
       },
       onFenced: () => whileSessionLasts(this.#resign(controller, 'a later controller has been elected')),

@@ -12,15 +12,16 @@ it('bears turns that are longer than a session timeout, one after another', asyn
   expect(onHung).not.toHaveBeenCalled();
 });
 
-it('trips once on a hung thread, and tells when it answers again', async () => {
+it('trips on a hung thread, and tells when it answers again', async () => {
   const clock = new ManualClock();
   const answer = deferred();
   const [onHung, onResponsive] = [vi.fn(), vi.fn()];
   const watchdog = new Watchdog(clock, SESSION_TIMEOUT_MS, () => answer.promise, onHung);
   await clock.advance(13_000);
+  expect(onHung).toHaveBeenCalled();
   void watchdog.untilResponsive().then(onResponsive);
   await clock.advance(30_000);
-  expect([onHung.mock.calls.length, onResponsive.mock.calls.length]).toEqual([1, 0]);
+  expect(onResponsive).not.toHaveBeenCalled();
 
   answer.resolve();
   await clock.advance(1);

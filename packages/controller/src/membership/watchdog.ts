@@ -17,7 +17,7 @@ export class Watchdog {
     const patienceMs = Math.max(sessionTimeoutMs * PATIENCE_IN_SESSION_TIMEOUTS, MIN_PATIENCE_MS);
     const maxMissedPings = Math.ceil(patienceMs / PING_INTERVAL_MS);
     this.#timer = repeat(clock, PING_INTERVAL_MS, () => {
-      if (this.#answer && ++this.#missedPings === maxMissedPings) onHung();
+      if (this.#answer && ++this.#missedPings >= maxMissedPings) onHung();
       this.#answer ??= ping().then(() => {
         this.#answer = undefined;
         this.#missedPings = 0;

@@ -51,10 +51,9 @@ export class MetadataStore extends MultiLog {
 
   /** All its partitions appear at once, as new ones. Their state znodes follow, in as many multis as it takes. */
   createTopic(topic: TopicImage): void {
-    const config = { path: ZnodePath.topicConfig(topic.name), data: encodeConfig(topic.config) };
     const writes: Write[] = [
-      { type: 'create', ...config, ifRefused: { type: 'setData', ...config } },
-      { type: 'create', path: ZnodePath.topic(topic.name), data: encodeTopicAssignment(topic) },
+      createOrOverwrite(ZnodePath.topicConfig(topic.name), encodeConfig(topic.config)),
+      createOrOverwrite(ZnodePath.topic(topic.name), encodeTopicAssignment(topic)),
       { type: 'create', path: ZnodePath.partitions(topic.name) },
     ];
     this.write(writes, { topics: [topic] });
@@ -108,10 +107,11 @@ export class MetadataStore extends MultiLog {
   /** `partitions` are those that have a state znode. */
   async removeTopicZnodes(name: string, partitions: readonly number[]): Promise<void> {
     for (const partition of partitions) {
-      this.write([
-        { type: 'remove', path: ZnodePath.partitionState(name, partition) },
-        { type: 'remove', path: ZnodePath.partition(name, partition) },
-      ]);
+      this.write(
+        [ZnodePath.partitionState(name, partition), ZnodePath.partition(name, partition)].map((path) =>
+          removeIfThere(path),
+        ),
+      );
       if (this.isAhead) await this.catchUp();
     }
     const paths = [ZnodePath.partitions, ZnodePath.topic, ZnodePath.topicConfig, ZnodePath.deleteTopic];
@@ -132,4 +132,9 @@ export function removeIfThere(path: string, version?: number): Write {
 function setConfig(path: string, config: Config): Write {
   const data = encodeConfig(config);
   return { type: 'setData', path, data, ifRefused: { type: 'create', path, data } };
+}
+
+/** The image does not know of a znode that somebody made by hand. */
+function createOrOverwrite(path: string, data: string): Write {
+  return { type: 'create', path, data, ifRefused: { type: 'setData', path, data } };
 }

@@ -39,13 +39,17 @@ interface Request<Topic> {
 
 export function createTopics(context: ControllerContext, request: Request<NewTopic>): Promise<Outcome[]> {
   const { image, store, logger } = context;
-  const namesByMetricName = new Map(Array.from(image.topics(), ({ name }) => [metricName(name), name]));
+  const mayCollide = request.topics.some(({ name }) => /[._]/.test(name));
+  const namesByMetricName = new Map(
+    Array.from(mayCollide ? image.topics() : [], ({ name }) => [metricName(name), name]),
+  );
   let room = roomForPartitions(context);
 
   return handleEach(context, request.topics, async (topic) => {
     const { name, topicId: id, config, assignments } = topic;
     if (image.topicById(id)?.name === name) return SUCCESS;
-    const refusal = checkName(name, namesByMetricName.get(metricName(name))) ?? checkConfigSize(config);
+    const namesake = image.topic(name)?.name ?? namesByMetricName.get(metricName(name));
+    const refusal = checkName(name, namesake) ?? checkConfigSize(config);
     if (refusal) return refusal;
     const addedCount = assignments?.length ?? topic.partitionCount;
     const replicationFactor = assignments?.[0]?.length ?? topic.replicationFactor;
@@ -181,10 +185,12 @@ function checkAssignments(
   return assignments;
 }
 
-function place({ image, local }: ControllerContext, growth: Growth): number[][] | Refusal {
+function place({ image, local, channels }: ControllerContext, growth: Growth): number[][] | Refusal {
   const { existing, addedCount: partitionCount, replicationFactor } = growth;
-  const staying = image.brokers.filter((broker) => !broker.isShuttingDown);
-  const brokers = staying.length >= replicationFactor ? staying : image.brokers;
+  const fit = image.brokers.filter(
+    ({ id, isShuttingDown }) => !isShuttingDown && channels.get(id)?.acknowledgement,
+  );
+  const brokers = fit.length >= replicationFactor ? fit : image.brokers;
   const draw = (): number => randomBelow(local.platform.random, brokers.length);
   // A topic that grows carries on round the ring from where its partition 0 began.
   const firstLeader = existing[0]?.replicas[0];

@@ -1,5 +1,11 @@
 import { hasErrorCode } from '@odradek/zookeeper';
 
+/**
+ * In session timeouts, by when a dead process's znodes are gone. ZooKeeper rounds a session's end up to its
+ * next tick, which is at most half a timeout, and a busy server is later still.
+ */
+export const EXPIRY_ALLOWANCE = 2;
+
 export function isSessionOver(error: unknown): boolean {
   return hasErrorCode(error, 'SESSION_EXPIRED', 'SESSION_CLOSED');
 }
