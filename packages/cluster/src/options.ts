@@ -52,7 +52,10 @@ export function checkBrokerOptions(name: string, value: unknown): void {
 }
 
 function checkBrokers(name: string, value: unknown): void {
-  if (!Array.isArray(value)) return checkInteger(name, value, 1, MAX_BROKER_COUNT);
+  if (!Array.isArray(value)) {
+    checkInteger(name, value, 1, MAX_BROKER_COUNT);
+    return;
+  }
   checkInteger(`${name}.length`, value.length, 1, MAX_BROKER_COUNT);
   value.forEach((broker, index) => checkBrokerOptions(`${name}[${index}]`, broker));
 }

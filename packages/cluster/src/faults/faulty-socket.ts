@@ -95,7 +95,10 @@ export class FaultySocket implements Socket {
 
   #onData(data: Buffer, handlers: SocketHandlers): void {
     if (this.#isClosed) return;
-    if (this.#incoming.isClear) return handlers.onData(data);
+    if (this.#incoming.isClear) {
+      handlers.onData(data);
+      return;
+    }
     this.#incoming.send(data.length, () => handlers.onData(data));
     if (this.#incoming.heldBytes > WINDOW_BYTES) {
       this.#isPausedByWindow = true;

@@ -41,7 +41,10 @@ export class Lane {
   }
 
   send(sizeBytes: number, deliver: () => void): void {
-    if (this.isClear) return deliver();
+    if (this.isClear) {
+      deliver();
+      return;
+    }
     const { clock, faults } = this.#settings;
     this.#parcels.push({ sentAtMs: clock.monotonicMs(), sizeBytes, deliver });
     this.#heldBytes += sizeBytes;

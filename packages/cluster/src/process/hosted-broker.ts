@@ -33,7 +33,10 @@ function overhear(logger: Logger, onWarning: (message: string) => void): Logger 
     error: logger.error.bind(logger),
     child: logger.child.bind(logger),
     warn(fieldsOrMessage: object | string, message?: string) {
-      if (typeof fieldsOrMessage !== 'string') return logger.warn(fieldsOrMessage, message ?? '');
+      if (typeof fieldsOrMessage !== 'string') {
+        logger.warn(fieldsOrMessage, message ?? '');
+        return;
+      }
       logger.warn(fieldsOrMessage);
       onWarning(fieldsOrMessage);
     },
@@ -51,7 +54,9 @@ export class HostedBroker implements BrokerCommands {
     this.#faults.set(faults);
     const tickets = new ErrorTickets(this.#faults);
     const warnings: string[] = [];
-    const noteWarning = (message: string): void => void (this.#started ?? warnings.push(message));
+    const noteWarning = (message: string): void => {
+      if (!this.#started) warnings.push(message);
+    };
     this.#started = await runBrokerProcess({
       properties,
       logLevel,

@@ -59,6 +59,8 @@ export async function connectBackend(address: string): Promise<RemoteBackend> {
       isClosed = true;
       return Promise.resolve();
     },
-    shutDown: async () => void (await perform(SHUT_DOWN, {})),
+    shutDown: async () => {
+      await perform(SHUT_DOWN, {});
+    },
   };
 }

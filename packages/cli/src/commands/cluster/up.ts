@@ -39,7 +39,10 @@ export async function up(flags: UpFlags): Promise<void> {
         : `${formatReport(report)}\n\nThe cluster is ready. ${howToStop}`,
     );
   };
-  if (detach) return announce(await startDetached(options));
+  if (detach) {
+    announce(await startDetached(options));
+    return;
+  }
   await hostCluster(options, announce, console.error);
   console.error('The cluster has stopped.');
 }
