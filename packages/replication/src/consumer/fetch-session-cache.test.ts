@@ -181,6 +181,12 @@ describe('a full cache', () => {
     expect(await broker.metric('incrementalfetchsessionevictions_total')).toBe(1);
   });
 
+  it('keeps no session for a name that no topic can have', async () => {
+    const { fetch } = await start();
+    const topics = [{ topic: 'x'.repeat(30_000), partitions: [{ partition: 0 }] }];
+    expect((await fetch({}, { sessionEpoch: 0, topics })).sessionId).toBe(0);
+  });
+
   it('bounds partitions too', async () => {
     const { broker, open } = await start({ maxPartitions: 2 });
     expect((await open([0, 0, 0])).sessionId).toBe(0);

@@ -1,3 +1,4 @@
+import { topicNameProblem } from '@odradek/metadata';
 import { type Platform, randomBelow } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { LongPoll } from '../long-poll.ts';
@@ -42,6 +43,10 @@ interface Entry {
   usedAtMs: number;
 }
 
+/** Counting partitions bounds the cache's memory only while their names are of a legal length. */
+const isCacheable = (topics: FetchRequest['topics']): boolean =>
+  topics.every(({ topic }) => topicNameProblem(topic) === undefined);
+
 /** Serves consumers' fetches, and keeps a bounded number of their sessions. When it is full, fetches go without. */
 export class FetchSessionCache {
   readonly #options: FetchSessionCacheOptions;
@@ -82,7 +87,8 @@ export class FetchSessionCache {
     if (previous) this.#remove(previous);
     const session = new FetchSession(this.#options.replicaManager);
     session.update({ topics, forgottenTopicsData: [] });
-    if (sessionEpoch === FINAL_EPOCH || session.size === 0 || !this.#makeRoom(session.size)) {
+    const isWanted = sessionEpoch === INITIAL_EPOCH && session.size > 0 && isCacheable(topics);
+    if (!isWanted || !this.#makeRoom(session.size)) {
       return { id: NO_SESSION_ID, session };
     }
     const entry = { id: this.#newId(), session, nextEpoch: 1, usedAtMs: this.#nowMs() };
@@ -99,7 +105,7 @@ export class FetchSessionCache {
     this.#partitionCount -= session.size;
     session.update(request);
     this.#partitionCount += session.size;
-    if (this.#partitionCount > this.#maxPartitions) {
+    if (this.#partitionCount > this.#maxPartitions || !isCacheable(request.topics)) {
       this.#remove(entry);
       throw new KafkaError(ErrorCode.FETCH_SESSION_ID_NOT_FOUND);
     }

@@ -1,5 +1,6 @@
 import { KafkaError, totalBytes } from '@odradek/protocol';
 import { type RpcConnection, RpcError } from '@odradek/rpc';
+import type { Log } from '@odradek/storage';
 import { NO_RECORDS, stopsShort } from '../batches.ts';
 import { NO_BROKER_EPOCH, type ReplicationContext } from '../context.ts';
 import type { HostedReplicas } from '../hosted-replicas.ts';
@@ -154,18 +155,23 @@ export class FollowerSession implements SlotOwner {
     const { log } = partition;
     try {
       const read = log.read(position[1], log.logEndOffset, maxBytes, reading.bytes === 0);
-      return read instanceof Promise ? read.catch((error: unknown) => this.#onReadError(slot, error)) : read;
+      return read instanceof Promise
+        ? read.catch((error: unknown) => this.#onReadError(slot, log, error))
+        : read;
     } catch (error) {
-      return this.#onReadError(slot, error);
+      return this.#onReadError(slot, log, error);
     }
   }
 
-  #onReadError(slot: FollowerSlot, error: unknown): readonly Buffer[] {
+  #onReadError(slot: FollowerSlot, log: Log, error: unknown): readonly Buffer[] {
     if (!(error instanceof KafkaError)) throw error;
     const { partition, position } = slot;
-    // Retention may have passed the follower since its position was checked.
-    if (partition && position) {
-      slot.refuse(findMismatch(partition.log, position[1], NO_EPOCH) ?? { kind: 'unreadable' });
+    if (partition?.log !== log) {
+      // It has moved to another directory, where the next read finds it.
+      this.#poll?.wake();
+    } else if (position) {
+      // Retention may have passed the follower since its position was checked.
+      slot.refuse(findMismatch(log, position[1], NO_EPOCH) ?? { kind: 'unreadable' });
     }
     return NO_RECORDS;
   }
