@@ -120,6 +120,13 @@ export class ReplicaManager {
     return this.#replicas.leader(topic, partition, currentLeaderEpoch);
   }
 
+  /** Throws KafkaError. */
+  topicName(topicId: string): string {
+    const topic = this.#context.metadataCache.topicById(topicId);
+    if (!topic) throw new KafkaError(ErrorCode.UNKNOWN_TOPIC_ID);
+    return topic.name;
+  }
+
   /** Starts moving a replica. One that is not here yet will be created in `directory`. Throws KafkaError. */
   alterReplicaLogDirs({ topic, partition: index }: TopicPartition, directory: string): void {
     const partition = this.#replicas.find(topic, index);

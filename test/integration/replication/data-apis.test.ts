@@ -147,8 +147,10 @@ describe('Fetch', () => {
 
   it('gives empty records beside an error, in every version', async () => {
     const connection = await connectToNew('ranged');
+    const { topicId } = (await rig.client.metadata(['ranged'])).topics[0];
+    const topics = [{ ...from('ranged', [1, 0])[0], topicId }];
     for (let version = FetchApi.minVersion; version <= FetchApi.maxVersion; version++) {
-      const { responses } = await connection.send(FetchApi, { topics: from('ranged', [1, 0]) }, version);
+      const { responses } = await connection.send(FetchApi, { topics }, version);
       expect(responses[0].partitions).toMatchObject([
         { errorCode: ErrorCode.OFFSET_OUT_OF_RANGE, records: Buffer.alloc(0) },
         { errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, records: Buffer.alloc(0) },

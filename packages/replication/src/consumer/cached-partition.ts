@@ -1,4 +1,4 @@
-import { ErrorCode, type FetchApi, KafkaError, type RequestOf } from '@odradek/protocol';
+import { ErrorCode, type FetchApi, KafkaError, type RequestOf, ZERO_UUID } from '@odradek/protocol';
 import type { EpochEnd } from '@odradek/storage';
 import { NO_RECORDS } from '../batches.ts';
 import { findMismatch } from '../partition/divergence.ts';
@@ -8,8 +8,10 @@ import type { ReplicaManager } from '../replica-manager.ts';
 export type FetchRequest = RequestOf<typeof FetchApi>;
 export type PartitionRequest = FetchRequest['topics'][number]['partitions'][number];
 
-export interface FetchedPartition {
-  readonly topic: string;
+/** A fetch gives a topic's name, or from version 13 its id, and leaves the other empty. */
+export type TopicReference = Pick<FetchRequest['topics'][number], 'topic' | 'topicId'>;
+
+export interface FetchedPartition extends TopicReference {
   readonly partition: number;
   readonly errorCode: number;
   /** Both are -1 beside an error. */
@@ -22,15 +24,19 @@ export interface FetchedPartition {
 
 /** One partition of a consumer's fetch session: what was last asked of it, and what was last answered. */
 export class CachedPartition implements PartitionWatcher {
-  readonly topic: string;
+  readonly #reference: TopicReference;
   request: PartitionRequest;
   readonly #onChange: (cached: CachedPartition) => void;
   #partition: Partition | undefined;
   #sentHighWatermark = -1;
   #sentLogStartOffset = -1;
 
-  constructor(topic: string, request: PartitionRequest, onChange: (cached: CachedPartition) => void) {
-    this.topic = topic;
+  constructor(
+    { topic, topicId }: TopicReference,
+    request: PartitionRequest,
+    onChange: (cached: CachedPartition) => void,
+  ) {
+    this.#reference = { topic, topicId };
     this.request = request;
     this.#onChange = onChange;
   }
@@ -63,7 +69,9 @@ export class CachedPartition implements PartitionWatcher {
   ): FetchedPartition | Promise<FetchedPartition> {
     try {
       const { partition: index, currentLeaderEpoch } = this.request;
-      const partition = replicas.leaderPartition(this.topic, index, currentLeaderEpoch);
+      const { topic, topicId } = this.#reference;
+      const name = topic === '' && topicId !== ZERO_UUID ? replicas.topicName(topicId) : topic;
+      const partition = replicas.leaderPartition(name, index, currentLeaderEpoch);
       if (partition !== this.#partition) {
         this.release();
         partition.watch(this);
@@ -95,7 +103,8 @@ export class CachedPartition implements PartitionWatcher {
     const { highWatermark, logStartOffset } = log;
     const { fetchOffset, lastFetchedEpoch } = this.request;
     const result = (records: readonly Buffer[]): FetchedPartition => ({
-      topic: this.topic,
+      topic: this.#reference.topic,
+      topicId: this.#reference.topicId,
       partition: partition.partition,
       errorCode: ErrorCode.NONE,
       highWatermark,
@@ -115,7 +124,8 @@ export class CachedPartition implements PartitionWatcher {
   #failure(error: unknown): FetchedPartition {
     if (!(error instanceof KafkaError)) throw error;
     return {
-      topic: this.topic,
+      topic: this.#reference.topic,
+      topicId: this.#reference.topicId,
       partition: this.request.partition,
       errorCode: error.code,
       highWatermark: -1,

@@ -157,6 +157,27 @@ describe('a session', () => {
     expect(summary(await next())).toEqual([]);
   });
 
+  it('by topic id does not pass to a new topic of the same name', async () => {
+    const { cluster, broker, fetch } = await start();
+    const partition = {
+      partition: 0,
+      fetchOffset: 0,
+      currentLeaderEpoch: -1,
+      lastFetchedEpoch: -1,
+      partitionMaxBytes: 1e6,
+    };
+    const topics = [{ topic: '', topicId: cluster.topicId, partitions: [partition] }];
+    await broker.produce('old');
+    const first = await fetch({}, { sessionEpoch: 0, topics });
+    expect(summary(first)).toEqual([[0, 'old']]);
+    const next = { sessionId: first.sessionId, sessionEpoch: 1 };
+    await expect(fetch([0], next)).rejects.toEqual(codeOf(ErrorCode.FETCH_SESSION_TOPIC_ID_ERROR));
+    cluster.topicId = 'AAAAAAAAAAAAAAAAAAAAAg';
+    cluster.change({ originVersion: cluster.version + 1 }).push();
+    await broker.produce('new');
+    expect(summary(await fetch({}, { ...next, topics: [] }))).toEqual([[0, ErrorCode.UNKNOWN_TOPIC_ID]]);
+  });
+
   it('refuses a wrong epoch, and is gone once closed', async () => {
     const { fetch, open } = await start();
     const { sessionId, next } = await open([0]);

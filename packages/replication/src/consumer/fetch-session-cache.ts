@@ -39,13 +39,16 @@ export interface FetchClient {
 interface Entry {
   readonly id: number;
   readonly session: FetchSession;
+  readonly usesTopicIds: boolean;
   nextEpoch: number;
   usedAtMs: number;
 }
 
 /** Counting partitions bounds the cache's memory only while their names are of a legal length. */
 const isCacheable = (topics: FetchRequest['topics']): boolean =>
-  topics.every(({ topic }) => topicNameProblem(topic) === undefined);
+  topics.every(({ topic }) => topic === '' || topicNameProblem(topic) === undefined);
+
+const usesTopicIds = (topics: FetchRequest['topics']): boolean => topics[0]?.topic === '';
 
 /** Serves consumers' fetches, and keeps a bounded number of their sessions. When it is full, fetches go without. */
 export class FetchSessionCache {
@@ -91,7 +94,13 @@ export class FetchSessionCache {
     if (!isWanted || !this.#makeRoom(session.size)) {
       return { id: NO_SESSION_ID, session };
     }
-    const entry = { id: this.#newId(), session, nextEpoch: 1, usedAtMs: this.#nowMs() };
+    const entry = {
+      id: this.#newId(),
+      session,
+      usesTopicIds: usesTopicIds(topics),
+      nextEpoch: 1,
+      usedAtMs: this.#nowMs(),
+    };
     this.#entries.set(entry.id, entry);
     this.#partitionCount += session.size;
     return entry;
@@ -101,6 +110,9 @@ export class FetchSessionCache {
     const entry = this.#entries.get(request.sessionId);
     if (!entry) throw new KafkaError(ErrorCode.FETCH_SESSION_ID_NOT_FOUND);
     if (entry.nextEpoch !== request.sessionEpoch) throw new KafkaError(ErrorCode.INVALID_FETCH_SESSION_EPOCH);
+    if (request.topics.length > 0 && usesTopicIds(request.topics) !== entry.usesTopicIds) {
+      throw new KafkaError(ErrorCode.FETCH_SESSION_TOPIC_ID_ERROR);
+    }
     const { session } = entry;
     this.#partitionCount -= session.size;
     session.update(request);

@@ -18,6 +18,7 @@ interface Reading {
 export class FetchSession {
   size = 0;
   readonly #replicas: ReplicaManager;
+  /** By name or by id, as the consumer gives them. */
   readonly #topics = new Map<string, Map<number, CachedPartition>>();
   /** Those that were given records move to the back, so that a size limit starves none. */
   readonly #changed = new Set<CachedPartition>();
@@ -28,14 +29,15 @@ export class FetchSession {
   }
 
   update({ topics, forgottenTopicsData }: Pick<FetchRequest, 'topics' | 'forgottenTopicsData'>): void {
-    for (const { topic, partitions } of topics) {
+    for (const { topic, topicId, partitions } of topics) {
       if (partitions.length === 0) continue;
-      const cachedTopic = this.#topics.get(topic) ?? new Map<number, CachedPartition>();
-      this.#topics.set(topic, cachedTopic);
+      const key = topic || topicId;
+      const cachedTopic = this.#topics.get(key) ?? new Map<number, CachedPartition>();
+      this.#topics.set(key, cachedTopic);
       for (const request of partitions) {
         let cached = cachedTopic.get(request.partition);
         if (!cached) {
-          cached = new CachedPartition(topic, request, this.#onChange);
+          cached = new CachedPartition({ topic, topicId }, request, this.#onChange);
           cachedTopic.set(request.partition, cached);
           this.size++;
         }
@@ -43,8 +45,8 @@ export class FetchSession {
         this.#changed.add(cached);
       }
     }
-    for (const { topic, partitions } of forgottenTopicsData) {
-      for (const partition of partitions) this.#forget(topic, partition);
+    for (const { topic, topicId, partitions } of forgottenTopicsData) {
+      for (const partition of partitions) this.#forget(topic || topicId, partition);
     }
   }
 

@@ -111,7 +111,8 @@ export abstract class AbstractFetcherThread {
     try {
       if (offset < this.logOf(partition).logEndOffset) this.truncate(partition, offset);
     } catch (error) {
-      return this.fail(state, error);
+      this.fail(state, error);
+      return;
     }
     this.removePartition(partition);
     this.addPartition(partition, state.leaderEpoch);
@@ -157,7 +158,10 @@ export abstract class AbstractFetcherThread {
 
   protected reconcile(partition: Partition, mismatch: Mismatch): void {
     const log = this.logOf(partition);
-    if (mismatch.kind === 'diverged') return this.truncate(partition, truncationOffset(log, mismatch));
+    if (mismatch.kind === 'diverged') {
+      this.truncate(partition, truncationOffset(log, mismatch));
+      return;
+    }
     this.logger[log.sizeBytes > 0 ? 'warn' : 'info'](
       `Offset ${log.logEndOffset} of ${partition.name} is outside the source's log; starting over at ${mismatch.logStartOffset}`,
     );

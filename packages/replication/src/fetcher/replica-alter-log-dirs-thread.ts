@@ -66,7 +66,10 @@ export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
     const { log } = partition;
     const future = this.logOf(partition);
     const mismatch = findMismatch(log, future.logEndOffset, future.lastBatchEpoch ?? NO_EPOCH);
-    if (mismatch) return this.reconcile(partition, mismatch);
+    if (mismatch) {
+      this.reconcile(partition, mismatch);
+      return;
+    }
 
     const maxBytes = Math.min(CHUNK_BYTES, this.#options.throttle.burstBytes);
     const upToOffset = log.logEndOffset;

@@ -224,13 +224,14 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
         return;
       case 'fenced':
         // The push with the newer epoch is on its way here too.
-        return this.fail(slot.state);
+        this.fail(slot.state);
+        return;
       case 'corrupt':
       case 'unreadable':
         this.logger.error(
           `The leader's records of ${partition.name} from offset ${partition.log.logEndOffset} are ${refusal.kind}`,
         );
-        return this.#delay(slot, this.context.settings.replicaFetchBackoffMs);
+        this.#delay(slot, this.context.settings.replicaFetchBackoffMs);
     }
   }
 

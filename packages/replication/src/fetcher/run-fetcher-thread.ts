@@ -25,7 +25,10 @@ export function runFetcherThread(platform: ThreadPlatform, port: Port): void {
     if (!connection) throw new RpcError('closed', 'The link was closed');
     return connection.request(ReplicaFetch, request, timeoutMs).then(withCorruptionMarked);
   });
-  main.handle(InterruptLink, (linkId) => void links.get(linkId)?.notify(InterruptFetch, null));
+  main.handle(InterruptLink, (linkId) => {
+    links.get(linkId)?.notify(InterruptFetch, null);
+    return undefined;
+  });
   main.handle(CloseLink, (linkId) => {
     links.get(linkId)?.close();
     links.delete(linkId);

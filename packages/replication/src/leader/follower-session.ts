@@ -59,7 +59,10 @@ export class FollowerSession implements SlotOwner {
     this.#connection = connection;
     this.brokerId = connection.peer.brokerId;
     connection.handle(ReplicaFetch, (request) => this.#fetch(request));
-    connection.handle(InterruptFetch, () => void this.#poll?.finish());
+    connection.handle(InterruptFetch, () => {
+      this.#poll?.finish();
+      return undefined;
+    });
     connection.onClose(() => this.#release());
   }
 

@@ -207,7 +207,10 @@ export class Partition {
   }
 
   addWaiter(milestone: Milestone, waiter: OffsetWaiter): void {
-    if (!this.#leadership) return waiter.settle(ErrorCode.NOT_LEADER_OR_FOLLOWER);
+    if (!this.#leadership) {
+      waiter.settle(ErrorCode.NOT_LEADER_OR_FOLLOWER);
+      return;
+    }
     this.#waiters ??= {
       written: new OffsetWaiters(),
       committed: new OffsetWaiters(),

@@ -1,4 +1,4 @@
-// Fetch, versions 4 to 12, for consumers: followers use the replication listener. Only leaders serve it.
+// Fetch, versions 4 to 13, for consumers: followers use the replication listener. Only leaders serve it.
 import { FetchApi, IsolationLevel, type ResponseInput } from '@odradek/protocol';
 import type { FetchedPartition } from '@odradek/replication';
 import { defineHandler } from '../handler.ts';
@@ -14,12 +14,12 @@ export const fetchHandler = defineHandler({
 
   async handle(request, { broker, connection, apiVersion }) {
     const { sessionId, partitions } = await broker.fetchSessions.fetch(request, connection);
-    const responses: { topic: string; partitions: PartitionResponse[] }[] = [];
+    const responses: { topic: string; topicId: string; partitions: PartitionResponse[] }[] = [];
     for (const fetched of partitions) {
       const response = partitionResponse(fetched, request.isolationLevel, apiVersion);
       const last = responses.at(-1);
-      if (last?.topic === fetched.topic) last.partitions.push(response);
-      else responses.push({ topic: fetched.topic, partitions: [response] });
+      if (last?.topic === fetched.topic && last.topicId === fetched.topicId) last.partitions.push(response);
+      else responses.push({ topic: fetched.topic, topicId: fetched.topicId, partitions: [response] });
     }
     return { sessionId, responses };
   },
@@ -29,8 +29,9 @@ export const fetchHandler = defineHandler({
     const failedTopics = sessionEpoch > 0 ? [] : topics;
     return {
       errorCode,
-      responses: failedTopics.map(({ topic, partitions }) => ({
+      responses: failedTopics.map(({ topic, topicId, partitions }) => ({
         topic,
+        topicId,
         partitions: partitions.map(({ partition }) => ({
           partitionIndex: partition,
           errorCode,
