@@ -67,9 +67,8 @@ export class Writer {
   }
 
   bytes(value: Buffer | readonly Buffer[] | null, compact: boolean): void {
-    if (value === null) return this.length(-1, compact);
-    const parts = value instanceof Uint8Array ? [value] : value;
-    this.length(totalBytes(parts), compact);
+    const parts = value instanceof Uint8Array ? [value] : (value ?? []);
+    this.length(value === null ? -1 : totalBytes(parts), compact);
     for (const part of parts) this.#append(part);
   }
 

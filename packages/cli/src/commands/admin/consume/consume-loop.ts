@@ -62,9 +62,8 @@ export class ConsumeLoop {
     let heartbeatAtMs = (this.#lastRecordAtMs = nodeClock.monotonicMs());
     while (!this.#isStopped) {
       const reached = await this.#print(await this.#consumer.poll());
-      if (!reached) return this.stop();
-      if (this.#isFinished(reached)) this.stop();
-      if (!(await this.#subscription.commit(reached))) return;
+      if (!reached || this.#isFinished(reached)) this.stop();
+      if (!reached || !(await this.#subscription.commit(reached))) return;
       if (nodeClock.monotonicMs() - heartbeatAtMs < HEARTBEAT_INTERVAL_MS) continue;
       if (!(await this.#subscription.isCurrent())) return;
       heartbeatAtMs = nodeClock.monotonicMs();

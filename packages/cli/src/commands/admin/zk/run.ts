@@ -32,16 +32,26 @@ export async function run(action: 'ls' | 'get', typedPath: string, options: ZkOp
   );
   const fullPath = chroot && path === '/' ? chroot : chroot + path;
   try {
-    if (action === 'get') return await printData(zookeeper, fullPath, options);
-    const names = await listChildren(zookeeper, fullPath, options.recursive ?? false);
-    if (!names) throw noSuchZnode(fullPath);
-    const lines = options.recursive ? names.map((name) => posix.join(path, name)) : names;
-    await report(options, lines, lines);
+    if (action === 'get') await printData(zookeeper, fullPath, options);
+    else await printChildren(zookeeper, fullPath, path, options);
   } catch (error) {
     throw error instanceof ZooKeeperError ? new UserError(error.message, { cause: error }) : error;
   } finally {
     await zookeeper.close();
   }
+}
+
+/** `shownPath` is `path` without the chroot. */
+async function printChildren(
+  zookeeper: ZooKeeperClient,
+  path: string,
+  shownPath: string,
+  options: ZkOptions,
+): Promise<void> {
+  const names = await listChildren(zookeeper, path, options.recursive ?? false);
+  if (!names) throw noSuchZnode(path);
+  const lines = options.recursive ? names.map((name) => posix.join(shownPath, name)) : names;
+  await report(options, lines, lines);
 }
 
 /** Relative to `path`, with numbers in their natural order. */
