@@ -13,6 +13,7 @@ import {
   decodeResponse,
   encodeRequest,
   ErrorCode,
+  FetchApi,
   FrameReader,
   KafkaError,
   MalformedMessageError,
@@ -23,6 +24,8 @@ import { throwIfError } from './errors.ts';
 
 const MAX_RESPONSE_BYTES = 256 * 1024 * 1024;
 const MAX_REQUESTS_IN_FLIGHT = 10_000;
+/** Later versions take topic ids, and this client fetches by name. */
+const LAST_FETCH_VERSION_BY_NAME = 12;
 export const DEFAULT_REQUEST_TIMEOUT_MS = 40_000;
 
 export type ClientPlatform = Pick<ThreadPlatform, 'clock' | 'network' | 'random'>;
@@ -105,7 +108,7 @@ export class Connection {
         `${formatAddress(this.address)} serves no version of ${api.name} that this client speaks`,
       );
     }
-    return Math.min(range.maxVersion, api.maxVersion);
+    return Math.min(range.maxVersion, api.key === FetchApi.key ? LAST_FETCH_VERSION_BY_NAME : api.maxVersion);
   }
 
   /** Error codes in the response are left to the caller. A timeout closes the connection. */

@@ -10,7 +10,11 @@ import {
   string,
   struct,
   structs,
+  uuid,
 } from '../schema/fields.ts';
+
+/** From version 13 a topic goes by its id, which a later topic of the same name does not share. */
+const topicReference = { topic: string.until(12), topicId: uuid.since(13) };
 
 /**
  * Reads batches, waiting up to `maxWaitMs` for `minBytes`. Records default to empty, since librdkafka
@@ -19,7 +23,7 @@ import {
 export const FetchApi = defineApi({
   key: 1,
   name: 'Fetch',
-  versions: [4, 12],
+  versions: [4, 13],
   flexibleSince: 12,
   request: {
     clusterId: optionalString.since(12).tagged(0),
@@ -31,7 +35,7 @@ export const FetchApi = defineApi({
     sessionId: int32.since(7),
     sessionEpoch: int32.since(7).default(-1),
     topics: structs({
-      topic: string,
+      ...topicReference,
       partitions: structs({
         partition: int32,
         currentLeaderEpoch: int32.since(9).default(-1),
@@ -41,7 +45,7 @@ export const FetchApi = defineApi({
         partitionMaxBytes: int32,
       }),
     }),
-    forgottenTopicsData: structs({ topic: string, partitions: array(int32) }).since(7),
+    forgottenTopicsData: structs({ ...topicReference, partitions: array(int32) }).since(7),
     rackId: string.since(11),
   },
   response: {
@@ -49,7 +53,7 @@ export const FetchApi = defineApi({
     errorCode: int16.since(7),
     sessionId: int32.since(7),
     responses: structs({
-      topic: string,
+      ...topicReference,
       partitions: structs({
         partitionIndex: int32,
         errorCode: int16,
