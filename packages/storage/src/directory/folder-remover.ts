@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import type { Clock, Timer } from '@odradek/platform';
+import { MAX_TIMER_MS } from '../timer-limit.ts';
 import { retiredFolderName } from './folder-names.ts';
 import type { FolderParent } from './log-folder.ts';
-
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Renames the folders of logs that are no longer wanted, and removes them after a delay, one at a time. */
 export class FolderRemover {

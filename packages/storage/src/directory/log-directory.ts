@@ -80,7 +80,7 @@ export class LogDirectory implements LogHome, FolderParent {
     this.#context.logger.error({ err: error }, failure.message);
     const logs = [...this.logs];
     this.logs.clear();
-    for (const log of logs) this.#track(log.close(failure));
+    for (const log of logs) void this.#track(log.close(failure));
     this.#context.noteFailure(this, logs);
     return failure;
   };

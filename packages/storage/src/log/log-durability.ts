@@ -8,6 +8,7 @@ export interface DurabilityHost {
   /** Resolves when the log's present marks are durable. */
   storeMarks(): Promise<void>;
   noteMarksChanged(): void;
+  writeNow(): void;
   /** False while the producer state includes batches that the segments do not. */
   isAllWritten(): boolean;
 }
@@ -138,6 +139,7 @@ export class LogDurability {
   }
 
   async #flush(): Promise<void> {
+    this.#host.writeNow();
     if (this.isCutting || this.isFlushed) return;
     const { segments, marks, folder, snapshots, producers } = this.#state;
     const truncations = this.#truncations;
@@ -158,6 +160,9 @@ export class LogDurability {
     marks.recoveryPoint = point;
     this.#syncedOffset = point.offset;
     this.#host.noteMarksChanged();
+    if (!snapshots.havePiledUp) return;
+    // Until the new point is stored, a restart needs the snapshot at the old one.
+    await this.#host.storeMarks();
     snapshots.prune(segments, marks.highWatermark);
   }
 

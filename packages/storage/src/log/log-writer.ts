@@ -2,12 +2,10 @@ import type { Clock, Timer } from '@odradek/platform';
 import { batchLastOffset, KafkaError, totalBytes } from '@odradek/protocol';
 import type { LogConfig } from '../config.ts';
 import type { SegmentList } from '../segment/segment-list.ts';
+import { MAX_TIMER_MS } from '../timer-limit.ts';
 import type { LogDurability } from './log-durability.ts';
 import { inBackground, type LogTasks } from './log-tasks.ts';
 import { WriteProgress } from './write-progress.ts';
-
-/** Timers cannot wait longer, and a flush.ms beyond it means "never". */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface WriterHost {
   readonly tasks: LogTasks;

@@ -108,12 +108,17 @@ describe('flushing', () => {
     expect(await powerLoss(disk)).toEqual(['a']);
   });
 
-  it('leaves little for a restart to scan', async () => {
-    const { log, settle, restart } = await start({ settings: { maxUnflushedBytes: 5000 } });
-    for (let n = 0; n < 100; n++) await commit(log, ['x'.repeat(1000)]).then(() => settle());
-    const after = await restart('kill');
-    expect(after.log.logEndOffset).toBe(100);
-    expect(after.disk.readBytes).toBeLessThan(7000);
+  it('leaves little for a restart to read, whenever the crash comes', async () => {
+    const { log, disk, settle } = await start({ settings: { maxUnflushedBytes: 5000 } });
+    const crashes = [];
+    disk.beforeStep = (step) => void (step === 'rename' && crashes.push(disk.afterKill()));
+    for (let n = 0; n < 30; n++) {
+      await commit(log, ['x'.repeat(6000)]);
+      await settle();
+    }
+    expect(crashes.length).toBeGreaterThanOrEqual(30);
+    for (const crashed of crashes) expect((await start({ disk: crashed })).disk.readBytes).toBeLessThan(7000);
+    expect(namesIn(disk, ORDERS_FOLDER).filter((name) => name.endsWith('.snapshot')).length).toBeLessThan(7);
   });
 });
 

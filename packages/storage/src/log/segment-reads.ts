@@ -56,7 +56,9 @@ export async function readFromSegments(
 export async function* chunksOf(segment: Segment, fromOffset: number): AsyncGenerator<Buffer[]> {
   const { version } = segment;
   let position = await segment.locate(fromOffset);
-  for (assertUnchanged(segment, version); position < segment.sizeBytes; assertUnchanged(segment, version)) {
+  for (;;) {
+    assertUnchanged(segment, version);
+    if (position >= segment.sizeBytes) return;
     const batches = await segment.readBatches(position, CHUNK_BYTES, true);
     position += totalBytes(batches);
     yield batches;

@@ -37,6 +37,10 @@ export class TailCache {
     if (this.#newest) this.#newest.next = entry;
     this.#newest = entry;
     this.#oldest ??= entry;
+    this.#evictExcess();
+  }
+
+  #evictExcess(): void {
     while (this.#oldest && this.#usedBytes > this.#capacityBytes) this.#evict(this.#oldest);
   }
 

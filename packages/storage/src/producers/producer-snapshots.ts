@@ -4,15 +4,22 @@ import type { SegmentList } from '../segment/segment-list.ts';
 import type { ProducerState } from './producer-state.ts';
 import { decodeSnapshot, encodeSnapshot } from './snapshot-format.ts';
 
+const SNAPSHOTS_BETWEEN_PRUNINGS = 4;
+
 /** Files that each hold the producer state as of an offset, so that little of the log has to be replayed. */
 export class ProducerSnapshots {
   readonly #folder: LogFolder;
   /** Ascending. */
   #offsets: number[];
+  #prunedCount = 0;
 
   constructor(folder: LogFolder, offsets: number[]) {
     this.#folder = folder;
     this.#offsets = offsets;
+  }
+
+  get havePiledUp(): boolean {
+    return this.#offsets.length >= this.#prunedCount + SNAPSHOTS_BETWEEN_PRUNINGS;
   }
 
   /** The state is read before this returns. */
@@ -58,6 +65,7 @@ export class ProducerSnapshots {
         offset === lastCommitted ||
         (offset >= firstBaseOffset && (offsets[index - 1] ?? -1) < segments.holding(offset).baseOffset),
     );
+    this.#prunedCount = this.#offsets.length;
   }
 
   #keep(isKept: (offset: number, index: number) => boolean): void {
