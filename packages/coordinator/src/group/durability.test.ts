@@ -88,7 +88,9 @@ describe('a new coordinator', () => {
     await harness.commit(5);
     harness.failOver();
     const waiting = harness.committed();
+    const listing = harness.coordinator.listGroups();
     harness.lead(false);
+    expect(await listing).toEqual([]);
     expect(await waiting).toEqual({ errorCode: ErrorCode.NOT_COORDINATOR });
   });
 

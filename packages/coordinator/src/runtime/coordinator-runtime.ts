@@ -55,22 +55,16 @@ export class CoordinatorRuntime<S extends Shard> {
   }
 
   async shard(partition: number): Promise<S> {
-    const { loading, state } = this.#tenures.get(partition) ?? {};
-    if (loading && state === 'loading') {
-      await withTimeout(this.#options.clock, LOAD_WAIT_MS, 'The load', loading).catch((error: unknown) => {
-        if (!(error instanceof TimeoutError)) throw error;
-      });
-    }
+    await this.#awaitLoad(this.#tenures.get(partition));
     const tenure = this.#tenures.get(partition);
     if (!tenure) throw new KafkaError(ErrorCode.NOT_COORDINATOR);
-    if (tenure.state === 'loading') throw new KafkaError(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
-    if (tenure.state === 'failed') throw new KafkaError(ErrorCode.COORDINATOR_NOT_AVAILABLE);
-    return tenure.shard;
+    return requireActive(tenure);
   }
 
   /** Fails rather than leave out a shard that is not ready. */
-  allShards(): Promise<S[]> {
-    return Promise.all(Array.from(this.#tenures.keys(), (partition) => this.shard(partition)));
+  async allShards(): Promise<S[]> {
+    await Promise.all(Array.from(this.#tenures.values(), (tenure) => this.#awaitLoad(tenure)));
+    return Array.from(this.#tenures.values(), (tenure) => requireActive(tenure));
   }
 
   activeShards(): S[] {
@@ -83,6 +77,15 @@ export class CoordinatorRuntime<S extends Shard> {
 
   close(): void {
     for (const partition of this.#tenures.keys()) this.resign(partition);
+  }
+
+  async #awaitLoad(tenure: Tenure<S> | undefined): Promise<void> {
+    if (tenure?.state !== 'loading' || !tenure.loading) return;
+    try {
+      await withTimeout(this.#options.clock, LOAD_WAIT_MS, 'The load', tenure.loading);
+    } catch (error) {
+      if (!(error instanceof TimeoutError)) throw error;
+    }
   }
 
   async #load(tenure: Tenure<S>): Promise<void> {
@@ -110,4 +113,10 @@ export class CoordinatorRuntime<S extends Shard> {
         logger.error({ err }, `Cannot load ${name}: it has no coordinator until its next election`);
     }
   }
+}
+
+function requireActive<S>({ state, shard }: Tenure<S>): S {
+  if (state === 'loading') throw new KafkaError(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
+  if (state === 'failed') throw new KafkaError(ErrorCode.COORDINATOR_NOT_AVAILABLE);
+  return shard;
 }

@@ -77,7 +77,7 @@ export function completeJoin(group: Group, step: Step): void {
     member.owesSync = true;
     answerJoin(member, generationReply(group, member), step.nowMs);
   }
-  step.events.push(`Generation ${group.generation} has ${group.members.size} members`);
+  step.events.push(`Generation ${group.generation} begins, with a member count of ${group.members.size}`);
 }
 
 /** Only the leader learns the members, since it is the leader that assigns. */
