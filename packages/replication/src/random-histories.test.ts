@@ -12,7 +12,8 @@ it.each([1, 2, 3, 4, 5, 6])(
     const pick = <T>(choices: readonly T[]): T => choices[randomBelow(random, choices.length)];
     const cluster = await TestCluster.start({ config: { 'min.insync.replicas': '2' } });
     const brokers = [...cluster.brokers.values()];
-    const acknowledged = new Map<number, string>();
+    expect(await cluster.broker(1).produce('first')).toBe(ErrorCode.NONE);
+    const acknowledged = new Map([[0, 'first']]);
 
     // Any broker that believes that it leads takes writes, deposed or not.
     const write = (broker, step) => {

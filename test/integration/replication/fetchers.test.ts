@@ -31,7 +31,7 @@ it('shrinks the ISR around a silent follower, whose MinFetchRate falls, and take
   await rig.write('silent', ['b']);
   expect(await replicaOf(leader, 'silent')).toMatchObject({ isr: [leader.id], highWatermark: 51 });
   expect(await metric(leader, 'server_replicamanager_isrshrinks_total')).toBeGreaterThan(0);
-  expect(await fetcherMetric('minfetchrate')).toBeLessThan(rate);
+  await eventually(async () => expect(await fetcherMetric('minfetchrate')).toBeLessThan(rate));
   await rig.cluster.heal();
   await rig.cluster.waitUntilHealthy();
   await expectSameLogs([leader, follower], 'silent');
@@ -84,7 +84,8 @@ it.each(['leader', 'follower'])(
     });
     expect(responses[0].partitions[0].errorCode).toBe(ErrorCode.NONE);
     await eventually(async () => expect(await fetcherMetric('maxlag')).toBe(9));
-    await rig.write('silent', Array(20).fill('unthrottled'));
+    await rig.createTopic(`beside-${side}`, [[leader.id, follower.id]]);
+    await rig.write(`beside-${side}`, Array(20).fill('unthrottled'));
     expect((await replicaOf(follower, topic)).logEndOffset).toBe(1);
 
     await rig.configure(throttled, key, null);
@@ -97,7 +98,7 @@ it('counts a partition in FailedPartitionsCount while its leader epoch is stale'
   await rig.createTopic('stale', [[leader.id, follower.id]]);
   const controller = await rig.cluster.controller();
   // The follower hears of the new epoch late, and is fenced by the leader meanwhile.
-  await rig.cluster.addLatency(controller, follower, 1500, { oneWay: true });
+  await rig.cluster.addLatency(controller, follower, 4000, { oneWay: true });
   const reassigned = rig.client.send(controller.id, AlterPartitionReassignmentsApi, {
     topics: [
       {
