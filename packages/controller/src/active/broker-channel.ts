@@ -75,7 +75,9 @@ export class BrokerChannel {
       { brokerId, incarnationId, address },
       {
         onConnect: (connection) => {
-          connection.handle(ReplicasChanged, () => void this.#push());
+          connection.handle(ReplicasChanged, () => {
+            this.#push();
+          });
           this.#push();
         },
         onUnreachable: () => this.#releaseWaiters(),

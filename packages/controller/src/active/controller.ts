@@ -101,12 +101,16 @@ export class Controller {
     const { clock, logger } = this.#options.local.platform;
     for (let failureCount = 0; !this.#isStopped; failureCount++) {
       try {
-        return await this.#serve(failureCount === 0 ? this.#options.cachedImage : undefined);
+        await this.#serve(failureCount === 0 ? this.#options.cachedImage : undefined);
+        return;
       } catch (error) {
         this.#dropContext();
         if (error instanceof assert.AssertionError) throw error;
         if (isSessionOver(error)) return;
-        if (error instanceof ControllerMovedError) return this.#options.onFenced();
+        if (error instanceof ControllerMovedError) {
+          this.#options.onFenced();
+          return;
+        }
         // Most likely a znode was changed by hand. ZooKeeper is the truth, so the image is read from it again.
         logger.error(`The controller will reload its image: ${messageOf(error)}`);
         if (failureCount > 0) await sleep(clock, RELOAD_BACKOFF_MS);

@@ -22,10 +22,14 @@ export async function moveLeadershipAway(
     const answer = await controller.request(ControlledShutdown, request, timeoutMs);
     if (!answer) break;
     const { errorCode, remainingPartitionCount } = answer.response;
-    if (errorCode !== ErrorCode.NONE) obstacle = 'the controller does not know this registration';
-    else if (remainingPartitionCount > 0)
-      obstacle = `${remainingPartitionCount} partitions have no other in-sync replica`;
-    else return logger.info(`Controlled shutdown moved leadership away in ${elapsedMs()} ms`);
+    if (errorCode === ErrorCode.NONE && remainingPartitionCount === 0) {
+      logger.info(`Controlled shutdown moved leadership away in ${elapsedMs()} ms`);
+      return;
+    }
+    obstacle =
+      errorCode === ErrorCode.NONE
+        ? `${remainingPartitionCount} partitions have no other in-sync replica`
+        : 'the controller does not know this registration';
     await sleep(clock, RETRY_INTERVAL_MS);
   }
   logger.warn(`Controlled shutdown gave up after ${elapsedMs()} ms: ${obstacle}`);

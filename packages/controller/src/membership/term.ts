@@ -97,7 +97,8 @@ export class Term {
     if (this.#controller) logger.info(`Controller epoch ${this.#controller.claim.controllerEpoch} has ended`);
     this.#stopController();
     this.#report({ controllerId: claim?.brokerId ?? null });
-    if (!claim) return controllerClient.disconnect();
+    controllerClient.disconnect();
+    if (!claim) return;
 
     logger.info(`Broker ${claim.brokerId} is the controller, at epoch ${claim.controllerEpoch}`);
     receiver.onControllerElected(claim.controllerEpoch);

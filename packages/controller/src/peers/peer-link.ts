@@ -92,7 +92,7 @@ export class PeerLink {
       platform.clock,
       settings.zookeeper.sessionTimeoutMs / PINGS_PER_SESSION_TIMEOUT,
       () => {
-        if (missedPings++ >= PINGS_PER_SESSION_TIMEOUT) return connection.close('The peer has gone silent');
+        if (missedPings++ >= PINGS_PER_SESSION_TIMEOUT) connection.close('The peer has gone silent');
         connection.request(Ping, null, Infinity).then(
           () => (missedPings = 0),
           () => undefined,

@@ -44,7 +44,9 @@ export class ControlPlane implements ControllerChannel {
     });
     this.#serve(host);
     const record = registerControlMetrics(platform.metrics, () => this.#status);
-    this.#rpc.handle(messages.RecordEvent, (event) => void record(event));
+    this.#rpc.handle(messages.RecordEvent, (event) => {
+      record(event);
+    });
   }
 
   /** Binds the control listener and opens a ZooKeeper session. */
@@ -111,8 +113,12 @@ export class ControlPlane implements ControllerChannel {
     });
     this.#rpc.handle(DescribeLogEnds, (partitions) => host.describeLogEnds(partitions));
     this.#rpc.handle(Ping, () => null);
-    this.#rpc.handle(messages.Fence, () => void host.fence());
-    this.#rpc.handle(messages.Fail, (message) => void host.fail(new UserError(message)));
+    this.#rpc.handle(messages.Fence, () => {
+      host.fence();
+    });
+    this.#rpc.handle(messages.Fail, (message) => {
+      host.fail(new UserError(message));
+    });
     this.#rpc.handle(messages.StatusChanged, (change) => {
       this.#status = { ...this.#status, ...change };
     });

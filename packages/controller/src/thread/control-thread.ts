@@ -38,7 +38,9 @@ export function runControlThread(platform: ThreadPlatform, port: Port, connector
   main.handle(messages.AskController, ({ method, body, timeoutMs }) =>
     membership().controllerClient.request({ name: method }, body, timeoutMs),
   );
-  main.handle(ReplicasChanged, () => void parts?.receiver.askForPush());
+  main.handle(ReplicasChanged, () => {
+    parts?.receiver.askForPush();
+  });
   main.handle(messages.HandOver, () => parts?.membership.handOver());
   main.handle(messages.Close, async () => {
     // The session ends first, so that no peer takes the closing listener for a crash.

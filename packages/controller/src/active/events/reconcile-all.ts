@@ -5,10 +5,22 @@ import type { ControllerContext } from '../controller-context.ts';
 
 /** Runs whenever the facts about any broker change. One pass costs a few reads per healthy partition. */
 export async function reconcileAll(context: ControllerContext): Promise<void> {
+  await reconcileOrphans(context);
   let leaderlessCount = 0;
   for (const topic of context.image.topics()) leaderlessCount += await reconcileTopic(context, topic);
   if (leaderlessCount > 0) await askForLogEnds(context);
   else for (const { logEnds } of context.channels.values()) logEnds.clear();
+}
+
+/** Partitions whose leader is gone serve nobody, so they go before those that have only lost a follower. */
+async function reconcileOrphans(context: ControllerContext): Promise<void> {
+  if (context.image.brokers.every(({ id }) => context.channels.has(id))) return;
+  for (const topic of context.image.topics()) {
+    for (const state of topic.partitions) {
+      if (!context.channels.has(state.leader)) context.reconcile(topic, state);
+      if (context.store.isAhead) await context.store.catchUp();
+    }
+  }
 }
 
 /** Returns how many of its partitions have no leader. */
