@@ -4,6 +4,9 @@ name: odradek-ensemble
 
 x-zookeeper: &zookeeper
   image: zookeeper:3.9
+  # A dead node's name is passed to the host's DNS. Offline, waiting for that would stall the election.
+  dns_opt: ['timeout:1', 'attempts:1']
+  dns_search: .
   healthcheck:
     test: echo srvr | nc -w 2 localhost 2181 | grep Mode
     interval: 2s
