@@ -5,7 +5,8 @@ import { ignoreClosure, inBackground } from './log/log-tasks.ts';
 import type { PartitionLog } from './log/partition-log.ts';
 import { applyRetention } from './log/retention.ts';
 
-const LOGS_PER_TURN = 500;
+/** Logs that are trimmed side by side share their writes of the checkpoint. */
+const LOGS_AT_ONCE = 16;
 
 export interface MaintainedLogs {
   /** Current and future. */
@@ -55,10 +56,10 @@ export class Maintenance {
   async #applyRetention(): Promise<void> {
     const { clock } = this.#context;
     const logs = this.#logs.all().filter((log) => log.isConfigured && log.state.folder.name !== undefined);
-    for (const [index, log] of logs.entries()) {
-      if (index % LOGS_PER_TURN === LOGS_PER_TURN - 1) await nextTurn(clock);
-      if (this.#isStopped) return;
-      await applyRetention(log, clock.nowMs()).catch(ignoreClosure);
+    for (let from = 0; from < logs.length && !this.#isStopped; from += LOGS_AT_ONCE) {
+      const some = logs.slice(from, from + LOGS_AT_ONCE);
+      await Promise.all(some.map((log) => applyRetention(log, clock.nowMs()).catch(ignoreClosure)));
+      await nextTurn(clock);
     }
   }
 

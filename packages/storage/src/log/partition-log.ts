@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import { nextTurn, type Clock } from '@odradek/platform';
 import {
   batchBaseOffset,
@@ -14,13 +13,14 @@ import { DEFAULT_LOG_CONFIG, type LogConfig } from '../config.ts';
 import type { AppendResult, EpochEnd, Log, TimestampedOffset } from '../log.ts';
 import { leadingBatches } from '../segment/batches.ts';
 import type { SegmentList } from '../segment/segment-list.ts';
+import { admitProducedBatch, assertAscending } from './admission.ts';
 import { LogDurability } from './log-durability.ts';
-import { clampMarks, marksOfEmptyLog, type LogState } from './log-state.ts';
+import type { LogState } from './log-state.ts';
 import { inBackground, LogTasks } from './log-tasks.ts';
 import { LogWriter } from './log-writer.ts';
-import { admitProducedBatch } from './produced-batch.ts';
 import { findByTimestamp, findMaxTimestamp, readFromSegments } from './segment-reads.ts';
 import { Tail, type TailCache } from './tail-cache.ts';
+import { restartLog, truncateLog } from './truncation.ts';
 
 /** What a log needs of the directory that it lives in. */
 export interface LogHome {
@@ -198,27 +198,11 @@ export class PartitionLog implements Log {
   }
 
   truncateTo(offset: number): void {
-    assert(offset >= 0, `Cannot truncate to offset ${offset}`);
-    this.tasks.now(() => {
-      if (offset < this.logStartOffset) this.truncateFullyAndStartAt(offset);
-      else if (offset < this.logEndOffset) this.#truncate(offset);
-      this.state.epochs.truncateFromEnd(this.logEndOffset);
-    });
+    this.tasks.now(() => truncateLog(this, offset, this.#home.clock.nowMs()));
   }
 
   truncateFullyAndStartAt(offset: number): void {
-    assert(offset >= 0, `Cannot start at offset ${offset}`);
-    const { segments, marks, epochs, producers, snapshots } = this.state;
-    this.tasks.now(() => {
-      const removed = segments.restartAt(offset);
-      Object.assign(marks, marksOfEmptyLog(offset));
-      this.tail.clear();
-      this.writer.restartAt(offset);
-      epochs.truncateFromEnd(0);
-      producers.clear();
-      this.#resumeAfter(this.durability.cutDeeply(removed, true));
-      snapshots.removeAbove(-1);
-    });
+    this.tasks.now(() => restartLog(this, offset));
   }
 
   advanceLogStartOffset(offset: number): void {
@@ -302,58 +286,5 @@ export class PartitionLog implements Log {
       const result = await this.tasks.reading(() => task(this.state.segments));
       if (result) return result.value;
     }
-  }
-
-  #truncate(offset: number): void {
-    const { segments, marks } = this.state;
-    this.writer.write();
-    this.tail.clear();
-    const removed = offset < segments.endOffset ? segments.truncateTo(offset) : [];
-    const isShallow =
-      removed.length === 0 &&
-      segments.active.sizeBytes > 0 &&
-      segments.endOffset >= Math.max(marks.recoveryPoint.offset, marks.highWatermark) &&
-      !this.durability.isCutting;
-    if (isShallow) this.durability.cutTail();
-    this.#resumeAfter(isShallow ? Promise.resolve() : this.durability.cutDeeply(removed, false));
-    this.writer.truncateTo(offset);
-    if (this.logEndOffset < marks.startOffset) {
-      this.truncateFullyAndStartAt(marks.startOffset);
-      return;
-    }
-    clampMarks(marks, this.logEndOffset);
-    this.#rewindProducers();
-  }
-
-  /** Otherwise the retry of a batch that is gone would pass for a duplicate. */
-  #rewindProducers(): void {
-    const { producers, snapshots, segments } = this.state;
-    const nowMs = this.#home.clock.nowMs();
-    snapshots.removeAbove(this.logEndOffset);
-    if (producers.lastOffsets().every((offset) => offset < this.logEndOffset)) return;
-    const replayFrom = snapshots.restore(producers, this.logEndOffset, nowMs);
-    for (const batch of segments.scan(replayFrom)) producers.record(batch, nowMs);
-    for (const batch of this.writer.pending) producers.record(batch, nowMs);
-  }
-
-  #resumeAfter(cut: Promise<void>): void {
-    inBackground(
-      cut.then(() => {
-        this.writer.write();
-        return this.durability.flush();
-      }),
-    );
-  }
-}
-
-function assertAscending(batches: readonly Buffer[], fromOffset: number): void {
-  let nextOffset = fromOffset;
-  for (const batch of batches) {
-    const baseOffset = batchBaseOffset(batch);
-    if (baseOffset < nextOffset || batchLastOffset(batch) < baseOffset) {
-      const message = `A replicated batch starts at offset ${baseOffset}, but the log has reached ${nextOffset}`;
-      throw new KafkaError(ErrorCode.CORRUPT_MESSAGE, message);
-    }
-    nextOffset = batchLastOffset(batch) + 1;
   }
 }

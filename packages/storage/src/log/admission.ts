@@ -1,4 +1,6 @@
 import {
+  batchBaseOffset,
+  batchLastOffset,
   ErrorCode,
   isTransactionalBatch,
   KafkaError,
@@ -34,4 +36,17 @@ function inTopicCodec(batch: Buffer, { compressionType, maxMessageBytes }: LogCo
   if (stored.length <= maxMessageBytes) return stored;
   const message = `As ${compressionType}, the batch has ${stored.length} bytes, and max.message.bytes is ${maxMessageBytes}`;
   throw new KafkaError(ErrorCode.MESSAGE_TOO_LARGE, message);
+}
+
+/** Replicated batches may leave gaps, but must not overlap each other or the log. */
+export function assertAscending(batches: readonly Buffer[], fromOffset: number): void {
+  let nextOffset = fromOffset;
+  for (const batch of batches) {
+    const baseOffset = batchBaseOffset(batch);
+    if (baseOffset < nextOffset || batchLastOffset(batch) < baseOffset) {
+      const message = `A replicated batch starts at offset ${baseOffset}, but the log has reached ${nextOffset}`;
+      throw new KafkaError(ErrorCode.CORRUPT_MESSAGE, message);
+    }
+    nextOffset = batchLastOffset(batch) + 1;
+  }
 }

@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { clampMarks, marksOfEmptyLog } from './log-state.ts';
+import { inBackground } from './log-tasks.ts';
+import type { PartitionLog } from './partition-log.ts';
+
+/** Readers see the result at once. The files may follow later, and until they have, writes wait. */
+export function truncateLog(log: PartitionLog, offset: number, nowMs: number): void {
+  if (offset < log.logStartOffset) {
+    restartLog(log, offset);
+  } else if (offset < log.logEndOffset) {
+    cutBatches(log, offset);
+    // The start offset lay inside a batch that has gone.
+    if (log.logEndOffset < log.logStartOffset) restartLog(log, log.logStartOffset);
+    clampMarks(log.state.marks, log.logEndOffset);
+    rewindProducers(log, nowMs);
+  }
+  log.state.epochs.truncateFromEnd(log.logEndOffset);
+}
+
+/** Empties the log, and has it go on from `offset`. */
+export function restartLog(log: PartitionLog, offset: number): void {
+  assert(offset >= 0, `A log cannot start at offset ${offset}`);
+  const { segments, marks, epochs, producers, snapshots } = log.state;
+  const removed = segments.restartAt(offset);
+  Object.assign(marks, marksOfEmptyLog(offset));
+  log.tail.clear();
+  log.writer.restartAt(offset);
+  epochs.truncateFromEnd(0);
+  producers.clear();
+  flushAfter(log, log.durability.cutDeeply(removed, true));
+  snapshots.removeAbove(-1);
+}
+
+function cutBatches(log: PartitionLog, offset: number): void {
+  const { durability, writer } = log;
+  const { segments, marks } = log.state;
+  writer.write();
+  log.tail.clear();
+  const removed = offset < segments.endOffset ? segments.truncateTo(offset) : [];
+  // This is the usual case after a failover, when waiting for a sync would hold up acknowledgements.
+  const isShallow =
+    removed.length === 0 &&
+    segments.active.sizeBytes > 0 &&
+    segments.endOffset >= Math.max(marks.recoveryPoint.offset, marks.highWatermark) &&
+    !durability.isCutting;
+  if (isShallow) durability.cutTail();
+  flushAfter(log, isShallow ? Promise.resolve() : durability.cutDeeply(removed, false));
+  writer.truncateTo(offset);
+}
+
+/** Otherwise the retry of a batch that is gone would pass for a duplicate. */
+function rewindProducers(log: PartitionLog, nowMs: number): void {
+  const { producers, snapshots, segments } = log.state;
+  snapshots.removeAbove(log.logEndOffset);
+  if (producers.lastOffsets().every((offset) => offset < log.logEndOffset)) return;
+  const replayFrom = snapshots.restore(producers, log.logEndOffset, nowMs);
+  for (const batch of segments.scan(replayFrom)) producers.record(batch, nowMs);
+  for (const batch of log.writer.pending) producers.record(batch, nowMs);
+}
+
+function flushAfter(log: PartitionLog, cut: Promise<void>): void {
+  inBackground(cut.then(() => log.flushAll()));
+}
