@@ -3,7 +3,14 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { freePortRange, isAlive, startProgram } from '../support/processes.ts';
 import { findProgram, lacks } from '../support/requirements.ts';
-import { copySources, INSTALL_TIMEOUT_MS, node, npmScript, userEnvironment, workspace } from './support.ts';
+import {
+  copySources,
+  INSTALL_TIMEOUT_MS,
+  npmScript,
+  odradek,
+  userEnvironment,
+  workspace,
+} from './support.ts';
 
 function pathWithOnlyNode(): string {
   const directory = join(workspace, 'bin');
@@ -37,7 +44,9 @@ it.skipIf(lacks('git', 'signals'))(
 
     await started.waitForOutput(/The cluster is ready/, INSTALL_TIMEOUT_MS);
     expect(started.output()).toMatch(/ZooKeeper .*embedded/);
-    const status = JSON.parse((await node(cwd, ['dist/cli.js', 'status', '--json'], { env })).stdout);
+    // npx keeps a link to the clone in its cache, which must not be the user's.
+    const npxEnvironment = { ...env, npm_config_cache: join(workspace, 'cache') };
+    const status = JSON.parse((await odradek(cwd, ['status', '--json'], { env: npxEnvironment })).stdout);
     expect(status).toMatchObject({
       healthy: true,
       bootstrapServers: [0, 1, 2].map((index) => `127.0.0.1:${port + index}`),
