@@ -14,6 +14,7 @@ export * from './threads.ts';
 export * from './node/clock.ts';
 export * from './node/disk.ts';
 export * from './node/logger.ts';
+export { nodeLookup } from './node/lookup.ts';
 export * from './node/metrics.ts';
 export * from './node/network.ts';
 export * from './node/platform.ts';

@@ -8,6 +8,7 @@ import {
   type SocketHandlers,
   type Transport,
 } from '../network.ts';
+import { nodeLookup } from './lookup.ts';
 
 /** A socket's queue counts as long above this. */
 const MAX_QUEUED_BYTES = 4 * 1024 * 1024;
@@ -98,7 +99,7 @@ export const nodeTcp: Transport = {
     ),
   connect: (address, timeoutMs) =>
     new Promise((resolve, reject) => {
-      const stream = net.connect({ host: address.host, port: address.port });
+      const stream = net.connect({ host: address.host, port: address.port, lookup: nodeLookup });
       const fail = (error: NetworkError): void => {
         clearTimeout(timer);
         stream.destroy();

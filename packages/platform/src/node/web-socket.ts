@@ -3,6 +3,7 @@ import type net from 'node:net';
 import type * as Ws from 'ws';
 import { formatAddress, type SocketHandlers, type Transport } from '../network.ts';
 import { load } from './lazy.ts';
+import { nodeLookup } from './lookup.ts';
 import { bind, TcpSocket, timedOut, toNetworkError } from './tcp.ts';
 
 const OPTIONS = { perMessageDeflate: false, maxPayload: 256 * 1024 * 1024 };
@@ -92,7 +93,7 @@ export const nodeWebSocket: Transport = {
   connect: (address, timeoutMs) =>
     new Promise((resolve, reject) => {
       const { WebSocket } = load('ws') as typeof Ws;
-      const webSocket = new WebSocket(`ws://${formatAddress(address)}/`, OPTIONS);
+      const webSocket = new WebSocket(`ws://${formatAddress(address)}/`, { ...OPTIONS, lookup: nodeLookup });
       const timer = setTimeout(() => {
         reject(timedOut(address));
         webSocket.terminate();

@@ -1,5 +1,5 @@
 import library, { type Callback, type Client, type LibraryStat } from 'node-zookeeper-client';
-import type { Address } from '@odradek/platform';
+import { type Address, nodeLookup } from '@odradek/platform';
 import { SERVER_ERROR_CODES, ZooKeeperError } from '../errors.ts';
 import type { SessionHandlers, ZooKeeperConnector, ZooKeeperSession } from '../session.ts';
 import type { Operation, OperationResult, Stat, WatchEvent, Znode } from '../znode.ts';
@@ -43,7 +43,7 @@ export class NodeSession implements ZooKeeperSession {
     const manager = this.libraryClient.connectionManager;
     // Part of a frame from the last connection would be read as the start of the handshake.
     manager.pendingBuffer = null;
-    manager.findNextServer = (dial) => dial(server);
+    manager.findNextServer = (dial) => dial({ ...server, lookup: nodeLookup });
     this.libraryClient.connect();
     manager.findNextServer = ignore;
     clearTimeout(manager.connectTimeoutHandler);

@@ -1,6 +1,6 @@
 /** What the adapter uses of version 1.1.3, private parts included: hence the pinned version. */
 declare module 'node-zookeeper-client' {
-  import type { Socket } from 'node:net';
+  import type { Socket, TcpNetConnectOpts } from 'node:net';
 
   export interface LibraryStat {
     czxid: Buffer;
@@ -37,7 +37,7 @@ declare module 'node-zookeeper-client' {
     pendingBuffer: Buffer | null;
     connectTimeoutHandler?: NodeJS.Timeout;
     watcherManager: { emit(event: { type: number; path: string }): void };
-    findNextServer(dial: (server: { host: string; port: number }) => void): void;
+    findNextServer(dial: (server: TcpNetConnectOpts) => void): void;
     onSocketData(chunk: Buffer): void;
   }
 
