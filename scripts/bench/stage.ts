@@ -117,7 +117,9 @@ export class Stage {
       timeoutMs: WAIT_TIMEOUT_MS,
     });
     throwIfError(response.topics[0], name);
-    await this.untilPartitions([name], 'leaders', ({ leaderId }) => leaderId >= 0, 1);
+    // A topic of one partition is timed to the millisecond; asking as often about a large one would slow it.
+    const intervalMs = replicas.length === 1 ? 1 : 50;
+    await this.untilPartitions([name], 'leaders', ({ leaderId }) => leaderId >= 0, intervalMs);
   }
 
   async deleteTopic(name: string): Promise<void> {

@@ -37,7 +37,7 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
   },
   {
     subject: 'Fields beside an error',
-    step: /^Fetch: (.*unknown (partition|topic)|an error is repeated)$/,
+    step: /^Fetch: (.*unknown (partition|topic|id)|an error is repeated)$/,
     field: /abortedTransactions = null/,
   },
   {

@@ -7,6 +7,7 @@ import {
   decodeResponse,
   encodeRequest,
   ErrorCode,
+  FetchApi,
   FindCoordinatorApi,
   ListOffsetsApi,
   MetadataApi,
@@ -30,18 +31,21 @@ export interface TargetBroker {
 export interface AskOptions<A extends Api> {
   /** Default: the controller or coordinator for the APIs that are theirs, else broker 1. */
   broker?: number;
-  /** Default: the highest that Odradek knows. */
+  /** Default: the highest that Odradek knows, or for Fetch the highest that names topics. */
   version?: number;
   /** What to compare, where the whole response depends on chance. */
   view?: (response: ResponseOf<A>) => object;
 }
 
+const LAST_FETCH_BY_NAME = 12;
 const CONTROLLER_APIS =
   /^(CreateTopics|DeleteTopics|CreatePartitions|ElectLeaders|.*PartitionReassignments)$/;
 const COORDINATOR_APIS = /Groups?$|^(Heartbeat|Offset(Commit|Fetch|Delete))$/;
 
 /** The timestamp of records, the same for every cluster. */
 export const NOW = Date.now();
+
+export const UNKNOWN_TOPIC_ID = 'BBBBBBBBBBBBBBBBBBBBBA';
 
 export const batchOf = (values: string[], options: BatchOptions = {}) =>
   buildBatch(
@@ -54,6 +58,8 @@ export const produceRequest = (name: string, records: Buffer | null, index = 0) 
   timeoutMs: 30_000,
   topicData: [{ name, partitionData: [{ index, records }] }],
 });
+
+const defaultVersion = (api: Api) => (api === FetchApi ? LAST_FETCH_BY_NAME : api.maxVersion);
 
 export const versionsOf = (api: Api, from = api.minVersion) =>
   Array.from({ length: api.maxVersion - from + 1 }, (_, index) => from + index);
@@ -119,7 +125,7 @@ export class Session {
     this.answers.set(step, this.#flattener.flatten(answer ?? { connection: 'closed' }));
   }
 
-  encode<A extends Api>(api: A, body: RequestInput<A>, version = api.maxVersion) {
+  encode<A extends Api>(api: A, body: RequestInput<A>, version = defaultVersion(api)) {
     return Buffer.concat(encodeRequest(api, version, 1, 'differential', body));
   }
 
@@ -129,7 +135,7 @@ export class Session {
     body: RequestInput<A>,
     options: AskOptions<A> = {},
   ): Promise<ResponseOf<A>> {
-    const { version = api.maxVersion, broker = this.#brokerFor(api) } = options;
+    const { version = defaultVersion(api), broker = this.#brokerFor(api) } = options;
     const frame = await exchange(this.brokers[broker - 1].address, this.encode(api, body, version));
     return frame && decodeResponse(api, version, frame).body;
   }

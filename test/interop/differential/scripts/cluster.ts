@@ -6,7 +6,7 @@ import {
   MetadataApi,
 } from '@odradek/protocol';
 import { exchange } from '../exchange.ts';
-import type { Script } from '../session.ts';
+import { type Script, UNKNOWN_TOPIC_ID } from '../session.ts';
 
 const API_KEY_POSITION = 4;
 const API_VERSION_POSITION = 6;
@@ -81,7 +81,7 @@ export const metadata: Script = async (session) => {
   await session.ask('internal topic', MetadataApi, named('__consumer_offsets'), { view: errors });
   await session.ask('by id', MetadataApi, { topics: [{ topicId, name: null }] });
   await session.ask('by unknown id', MetadataApi, {
-    topics: [{ topicId: 'BBBBBBBBBBBBBBBBBBBBBA', name: null }],
+    topics: [{ topicId: UNKNOWN_TOPIC_ID, name: null }],
   });
   const operations = { includeClusterAuthorizedOperations: true, includeTopicAuthorizedOperations: true };
   await session.ask(

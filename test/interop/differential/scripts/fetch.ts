@@ -5,11 +5,11 @@ import {
   ListOffsetsApi,
   OffsetForLeaderEpochApi,
 } from '@odradek/protocol';
-import { batchOf, NOW, type Script, type Session } from '../session.ts';
+import { batchOf, NOW, type Script, type Session, UNKNOWN_TOPIC_ID } from '../session.ts';
 
 /** Partition 0 gets six records in three batches, and partition 1 stays empty. Broker 2 alone holds a second topic. */
 async function fill(session: Session, topic: string) {
-  await session.createTopic(topic, [
+  const topicId = await session.createTopic(topic, [
     [1, 2],
     [1, 2],
   ]);
@@ -37,6 +37,7 @@ async function fill(session: Session, topic: string) {
     ),
   );
   await session.produce(topic, batchOf(['last'], { timestamp: NOW + 40 }));
+  return topicId;
 }
 
 const fetchRequest = (topic: string, ...partitions: object[]) => ({
@@ -48,17 +49,23 @@ const fetchRequest = (topic: string, ...partitions: object[]) => ({
   ],
 });
 
+const withId = (topicId: string, { topics }) => ({ topics: [{ ...topics[0], topicId }] });
+
 const offsetsRequest = (name: string, timestamp: number, fields = {}) => ({
   replicaId: -1,
   topics: [{ name, partitions: [{ partitionIndex: 0, timestamp, ...fields }] }],
 });
 
 export const fetch: Script = async (session) => {
-  await fill(session, 'read');
+  const topicId = await fill(session, 'read');
   const read = (label: string, partition: object, request = {}, options = {}) =>
     session.ask(label, FetchApi, { ...fetchRequest('read', partition), ...request }, options);
 
-  await session.askInEachVersion('from the start', FetchApi, fetchRequest('read', {}, { partition: 1 }));
+  await session.askInEachVersion(
+    'from the start',
+    FetchApi,
+    withId(topicId, fetchRequest('read', {}, { partition: 1 })),
+  );
   await read('inside a batch', { fetchOffset: 3 });
   await read('at the end', { fetchOffset: 6 }, { minBytes: 1, maxWaitMs: 20 });
   await read('past the end', { fetchOffset: 7 });
@@ -117,6 +124,24 @@ export const fetchSessions: Script = async (session) => {
   await next('an error is repeated', 6);
   await next('close', -1);
   await next('after closing', 7);
+};
+
+export const fetchByTopicId: Script = async (session) => {
+  const topicId = await fill(session, 'identified');
+  const read = (label: string, request: object) => session.ask(label, FetchApi, request, { version: 13 });
+  const atEnd = fetchRequest('identified', { fetchOffset: 6 });
+
+  await read('unknown id', withId(UNKNOWN_TOPIC_ID, atEnd));
+  await read('unknown partition', withId(topicId, fetchRequest('identified', { partition: 9 })));
+  const { sessionId } = await read('open', { ...withId(topicId, atEnd), sessionEpoch: 0 });
+  await session.produce('identified', batchOf(['new']));
+  await read('a new record', { sessionId, sessionEpoch: 1 });
+  await read('forgetting a partition', {
+    sessionId,
+    sessionEpoch: 2,
+    forgottenTopicsData: [{ topicId, partitions: [0] }],
+  });
+  await session.ask('by name in a session by id', FetchApi, { sessionId, sessionEpoch: 3 });
 };
 
 export const offsets: Script = async (session) => {

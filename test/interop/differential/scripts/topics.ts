@@ -6,10 +6,9 @@ import {
   MetadataApi,
   ProduceApi,
 } from '@odradek/protocol';
-import { batchOf, produceRequest, type Script, versionsOf } from '../session.ts';
+import { batchOf, produceRequest, type Script, UNKNOWN_TOPIC_ID, versionsOf } from '../session.ts';
 
 const timeoutMs = 30_000;
-const UNKNOWN_ID = 'BBBBBBBBBBBBBBBBBBBBBA';
 const isGone = ({ errorCode }) => errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
 
 export const createTopics: Script = async (session) => {
@@ -132,7 +131,7 @@ export const deleteTopics: Script = async (session) => {
   }
   const topicId = await session.createTopic('reborn');
   await session.produce('reborn', batchOf(['old']));
-  await remove('unknown id', [{ topicId: UNKNOWN_ID }]);
+  await remove('unknown id', [{ topicId: UNKNOWN_TOPIC_ID }]);
   await remove('name and id', [{ name: 'reborn', topicId }]);
   await remove('neither name nor id', [{}]);
   await remove('a name twice', [{ name: 'absent' }, { name: 'absent' }]);
