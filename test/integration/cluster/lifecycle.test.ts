@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { connectCluster, startCluster, type Cluster } from '@odradek/cluster';
 import { startTestCluster } from '../../support/cluster.ts';
+import { eventually } from '../../support/eventually.ts';
 import { freePortRange, isAlive, makeTemporaryDirectory } from '../../support/processes.ts';
 import { endOffset, kafkaJs, metadataOf, produce } from './support.ts';
 
@@ -172,6 +173,17 @@ it('keeps a data directory from run to run, for one cluster at a time', async ()
   expect([second.brokers.length, await endOffset(second, 'orders')]).toEqual([2, 2]);
 });
 
+it('keeps a fault across a restart, and says why the broker then cannot start', async () => {
+  await using cluster = await startCluster({ brokers: 1 });
+  const [broker] = cluster.brokers;
+  await broker.kill();
+  await broker.failLogDirectory();
+  await expect(broker.start()).rejects.toThrow(/^Broker 1 did not start: .*director/);
+  await broker.repairLogDirectories();
+  await broker.start();
+  expect((await metadataOf(broker)).brokerIds).toEqual([1]);
+});
+
 it('tells each client the address that suits the listener it came in on', async () => {
   await using cluster = await startCluster({ brokers: 1, externalHost: 'host.docker.internal' });
   const { address, externalAddress } = cluster.broker(1);
@@ -183,12 +195,16 @@ it('tells each client the address that suits the listener it came in on', async 
   ]);
 });
 
-it('warns once of a misspelt property', async () => {
+it('warns once of a misspelt property, and of a broker that ends by itself', async () => {
   const emitWarning = vi.spyOn(process, 'emitWarning').mockImplementation(() => undefined);
   onTestFinished(() => emitWarning.mockRestore());
   await using cluster = await startCluster({ brokers: 2, overrides: { 'num.partitons': 2 } });
   expect(emitWarning.mock.calls).toEqual([[expect.stringContaining('num.partitions'), 'OdradekWarning']]);
   expect(readFileSync(cluster.broker(2).logFile, 'utf8')).toContain('num.partitons');
+
+  process.kill(cluster.broker(2).pid, 'SIGKILL');
+  await eventually(() => expect(cluster.broker(2).state).toBe('stopped'));
+  expect(emitWarning).toHaveBeenLastCalledWith(expect.stringContaining('Broker 2 ended'), 'OdradekWarning');
 });
 
 it.each([
