@@ -139,17 +139,14 @@ export class LocalCluster {
     await Promise.all(this.#brokers.map((broker) => broker.retire()));
     const zookeeper = await this.zookeeper.catch(() => undefined);
     await zookeeper?.close();
-    this.#planContext.ports.releaseAll();
+    await this.#planContext.ports.releaseAll();
   }
 
   async #startBrokers(options: readonly BrokerOptions[]): Promise<void> {
     const plans = await Promise.all(
       options.map((each, index) => planBroker(this.#brokers.length + index + 1, each, this.#planContext)),
     );
-    if (this.#isClosed) {
-      this.#planContext.ports.releaseAll();
-      throw new UserError('The cluster is closed.');
-    }
+    if (this.#isClosed) throw new UserError('The cluster is closed.');
     const brokers = plans.map((plan) => new LocalBroker(plan, this.#surroundings));
     this.#brokers.push(...brokers);
     await Promise.all(brokers.map((broker) => broker.start()));

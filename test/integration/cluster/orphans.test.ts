@@ -49,6 +49,8 @@ it('leaves no file after the parent exits in the middle of the start', async () 
 it('lets the parent end by itself after a close, and after a failed start', async () => {
   const owner = startOwner(`
     await (await startCluster({ brokers: 1 })).close();
+    // Fails while ports are still being reserved.
+    await startCluster({ zookeeper: 'raft' }).catch(() => undefined);
     await startCluster({ overrides: { 'num.partitions': 'many' } }).catch((error) => console.log(error.message));
   `);
   expect(await owner.exitCode).toBe(0);

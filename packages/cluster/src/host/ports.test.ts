@@ -31,3 +31,13 @@ it('keeps reserved ports from those who ask for a free one', async () => {
   expect(reserved.size).toBe(100);
   for (let attempt = 0; attempt < 2000; attempt++) expect(reserved.has(await listenOnce(0))).toBe(false);
 });
+
+it('finishes a reservation that is under way when it releases, and makes no more', async () => {
+  const reservations = new PortReservations();
+  const underWay = reservations.reserve();
+  await reservations.releaseAll();
+  await expect(once(connect(await underWay, LOOPBACK), 'connect')).rejects.toMatchObject({
+    code: 'ECONNREFUSED',
+  });
+  await expect(reservations.reserve()).rejects.toThrow('closed');
+});

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
+import { UserError } from '@odradek/platform';
 
 export const LOOPBACK = '127.0.0.1';
 
@@ -11,8 +12,24 @@ export const LOOPBACK = '127.0.0.1';
  */
 export class PortReservations {
   readonly #sockets: Socket[] = [];
+  readonly #reservations: Promise<number>[] = [];
+  #isReleased = false;
 
-  async reserve(): Promise<number> {
+  reserve(): Promise<number> {
+    if (this.#isReleased) return Promise.reject(new UserError('The cluster is closed.'));
+    const reservation = this.#takePort();
+    this.#reservations.push(reservation);
+    return reservation;
+  }
+
+  /** For good. Waits for the reservations under way, which would otherwise be left listening. */
+  async releaseAll(): Promise<void> {
+    this.#isReleased = true;
+    await Promise.allSettled(this.#reservations);
+    for (const socket of this.#sockets.splice(0)) socket.destroy();
+  }
+
+  async #takePort(): Promise<number> {
     const server = createServer((socket) => this.#hold(socket));
     try {
       await once(server.listen(0, LOOPBACK), 'listening');
@@ -23,10 +40,6 @@ export class PortReservations {
     } finally {
       server.close();
     }
-  }
-
-  releaseAll(): void {
-    for (const socket of this.#sockets.splice(0)) socket.destroy();
   }
 
   #hold(socket: Socket): Socket {
