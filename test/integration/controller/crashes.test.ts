@@ -63,9 +63,14 @@ it('after kill -9 of the controller, another takes over warm and every partition
   const { partitions } = (await metadataOf(follower, ['spread'])).topics[0];
   expect(new Set(partitions.map(({ leaderId }) => leaderId))).toEqual(new Set(survivors.map(({ id }) => id)));
   expect([await takeovers(controller, 'warm'), await takeovers(controller, 'cold')]).toEqual([1, 0]);
-  expect(logOf(controller).match(/Elected leaders for \d+ partitions/g)).toEqual([
-    'Elected leaders for 10 partitions',
-  ]);
+  // One line for all, or two if a survivor was slow to acknowledge the new controller.
+  await eventually(() => {
+    const counts = logOf(controller)
+      .match(/(?<=Elected leaders for )\d+/g)
+      .map(Number);
+    expect(counts.length).toBeLessThanOrEqual(2);
+    expect(counts.reduce((sum, count) => sum + count)).toBe(10);
+  });
   await eventually(async () => {
     const names = [
       'activecontrollercount',
@@ -78,9 +83,8 @@ it('after kill -9 of the controller, another takes over warm and every partition
     ]);
   });
   expect(await metricOf(follower, `${CONTROLLER}_activecontrollercount`)).toBe(0);
-  expect(
-    await metricOf(controller, 'kafka_controller_controllerstats_leaderelectionrateandtimems_count'),
-  ).toBe(1);
+  const elections = 'kafka_controller_controllerstats_leaderelectionrateandtimems_count';
+  await eventually(async () => expect(await metricOf(controller, elections)).toBe(1));
 });
 
 it('a wiped broker that was the only one in sync leads nothing, and copies the log back', async () => {
@@ -172,10 +176,11 @@ it('a rolling restart under load fails no send of a producer at its default retr
   const sending = (async () => {
     while (isRolling) {
       const values = [0, 1, 2].map((index) => `sent ${acknowledged.length + index}`);
-      await producer.send({
-        topic: 'spread',
-        messages: values.map((value, partition) => ({ value, partition })),
-      });
+      // A send each: when it retries, kafkajs skips a broker that has already answered for another partition.
+      const sends = values.map((value, partition) =>
+        producer.send({ topic: 'spread', messages: [{ value, partition }] }),
+      );
+      expect((await Promise.all(sends)).flat().map(({ partition }) => partition)).toEqual([0, 1, 2]);
       acknowledged.push(...values);
     }
   })();

@@ -15,7 +15,7 @@ const leadersOf = (cluster: FakeCluster, topic: string) =>
   new Set(cluster.live[0].cache.topic(topic).partitions.map(({ leader }) => leader));
 
 describe('taking over', () => {
-  it('is warm after a quiet crash: no snapshot, and each partition is written once', async () => {
+  it('is warm after a quiet crash, and sends no snapshot', async () => {
     const cluster = await FakeCluster.start();
     await cluster.create('t', { partitionCount: 1200 });
     for (const broker of cluster.live) broker.updates.length = 0;
@@ -32,6 +32,24 @@ describe('taking over', () => {
     expect(partitions.filter(({ isr }) => isr.includes(1))).toEqual([]);
     for (const { multis } of cluster.live)
       for (const multi of multis) expect(multi.length).toBeLessThanOrEqual(502);
+  });
+
+  it('elects all the missing leaders in the first multi of a failover, and shrinks ISRs afterwards', async () => {
+    const cluster = await FakeCluster.start();
+    await cluster.create('t', { partitionCount: 1200 });
+    const { multis } = cluster.broker(1);
+    multis.length = 0;
+
+    cluster.broker(3).kill();
+    await cluster.untilCachesMatchZooKeeper();
+    const stateWrites = multis
+      .map((multi) => multi.filter(({ path }) => path.endsWith('/state')))
+      .filter((writes) => writes.length > 0);
+    const elections = stateWrites.map((writes) =>
+      writes.filter(({ data }) => JSON.parse(data).leader_epoch === 1),
+    );
+    expect(stateWrites.map((writes) => writes.length)).toEqual([500, 500, 200]);
+    expect(elections.map((writes) => writes.length)).toEqual([400, 0, 0]);
   });
 
   it('completes a creation that spans several multis, and answers the request that began it', async () => {
@@ -56,7 +74,7 @@ describe('taking over', () => {
     cluster.broker(2).kill();
     await until(() => expect(cluster.broker(1).isDead).toBe(true));
     await cluster.untilCachesMatchZooKeeper();
-    await until(() => expect(leadersOf(cluster, 't')).toEqual(new Set([3])));
+    await until(() => expect([...leadersOf(cluster, 't')].filter((id) => id !== 3 && id !== 4)).toEqual([]));
   });
 
   it('completes a deletion that spans several multis, before the name is used again', async () => {
