@@ -125,6 +125,12 @@ export class Stage {
   async deleteTopic(name: string): Promise<void> {
     const response = await this.admin(DeleteTopicsApi, { topics: [{ name }], timeoutMs: WAIT_TIMEOUT_MS });
     throwIfError(response.responses[0], name);
+    for (const { id } of this.runningBrokers) {
+      await this.until(`broker ${id} to forget ${name}`, async () => {
+        const { topics } = await this.client.send(id, MetadataApi, { topics: null });
+        return topics.every((topic) => topic.name !== name);
+      });
+    }
   }
 
   /**
