@@ -1,0 +1,98 @@
+// Each client is run by a driver, which leaves every setting at its default but for the codec, the group, and
+// reading from the earliest offset where there is no commit. Records are lines of `key:value`.
+//
+//   produce SERVERS TOPIC CODEC   writes the records of standard input, and ends once they are acknowledged
+//   consume SERVERS TOPIC GROUP   prints records until standard input ends, then leaves the group
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { join } from 'node:path';
+import zlib from 'node:zlib';
+import type { Compression } from '@odradek/protocol';
+import { compileProgram } from '../../../scripts/kafka/classpath.ts';
+import { startJavaProgram } from '../../support/java.ts';
+import { buildGoDriver, DRIVERS, installPythonPackages } from './install.ts';
+
+export type DriverArguments = [
+  command: 'produce' | 'consume',
+  servers: string,
+  topic: string,
+  codecOrGroup: string,
+];
+
+export interface Client {
+  readonly name: string;
+  readonly needs: readonly string[];
+  readonly codecs: readonly Compression[];
+  /** Its consumer does not watch standard input, and stops on SIGTERM. */
+  readonly stopsOnSignal?: boolean;
+  /**
+   * For a client that never looks for a new coordinator: whether it restarts its consumer, or its process
+   * dies and must be started again. Either way it comes back as a new member.
+   */
+  readonly atFailover?: 'restarts' | 'dies';
+  install?(): Promise<unknown>;
+  start(args: DriverArguments): Promise<ChildProcessWithoutNullStreams>;
+}
+
+const ALL_CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const;
+/** It takes zstd from node:zlib, where Node 20 has none. */
+const PLATFORMATIC_CODECS = ALL_CODECS.filter((codec) => codec !== 'zstd' || 'zstdCompressSync' in zlib);
+const JAVA_DRIVER = join(DRIVERS, 'java/JavaDriver.java');
+
+const nodeClient = (name: string, codecs: readonly Compression[]): Client => ({
+  name,
+  needs: [],
+  codecs,
+  start: async (args) => spawn(process.execPath, [join(DRIVERS, 'node/main.js'), name, ...args]),
+});
+
+const pythonClient = (name: string): Client => ({
+  name,
+  needs: ['python3'],
+  codecs: ALL_CODECS,
+  install: installPythonPackages,
+  async start(args) {
+    const env = { ...process.env, PYTHONPATH: await installPythonPackages() };
+    return spawn('python3', [join(DRIVERS, 'python/driver.py'), name, ...args], { env });
+  },
+});
+
+const goClient = (name: string): Client => ({
+  name,
+  needs: ['go'],
+  codecs: ALL_CODECS,
+  install: buildGoDriver,
+  start: async (args) => spawn(await buildGoDriver(), [name, ...args]),
+});
+
+const kcatClient: Client = {
+  name: 'kcat',
+  needs: ['kcat'],
+  codecs: ALL_CODECS,
+  stopsOnSignal: true,
+  async start([command, servers, topic, codecOrGroup]) {
+    const args =
+      command === 'produce'
+        ? ['-P', '-t', topic, '-X', `compression.codec=${codecOrGroup}`]
+        : ['-u', '-X', 'auto.offset.reset=earliest', '-G', codecOrGroup, topic];
+    return spawn('kcat', ['-b', servers, '-K', ':', ...args]);
+  },
+};
+
+const javaClient: Client = {
+  name: 'java',
+  needs: ['java'],
+  codecs: ALL_CODECS,
+  install: () => compileProgram(JAVA_DRIVER),
+  start: (args) => startJavaProgram(JAVA_DRIVER, args),
+};
+
+export const CLIENTS: readonly Client[] = [
+  { ...nodeClient('kafkajs', ['none', 'gzip']), atFailover: 'restarts' },
+  { ...nodeClient('platformatic', PLATFORMATIC_CODECS), atFailover: 'dies' },
+  kcatClient,
+  pythonClient('confluent-kafka'),
+  pythonClient('kafka-python'),
+  javaClient,
+  goClient('franz-go'),
+  goClient('sarama'),
+];

@@ -1,0 +1,54 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { expect } from 'vitest';
+import { eventually } from '../../support/eventually.ts';
+import type { Client, DriverArguments } from './clients.ts';
+
+const EXIT_TIMEOUT_MS = 60_000;
+
+/** One run of a client's driver. */
+export class DriverProcess {
+  readonly lines: string[] = [];
+  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #stopsOnSignal: boolean;
+  #log: string;
+  #exit: number | string | undefined;
+
+  static async start(client: Client, args: DriverArguments) {
+    const child = await client.start(args);
+    await once(child, 'spawn');
+    return new DriverProcess(child, args, args[0] === 'consume' && client.stopsOnSignal === true);
+  }
+
+  private constructor(child: ChildProcessWithoutNullStreams, args: DriverArguments, stopsOnSignal: boolean) {
+    this.#child = child;
+    this.#stopsOnSignal = stopsOnSignal;
+    this.#log = `--- ${args.join(' ')}\n`;
+    createInterface(child.stdout).on('line', (line) => this.lines.push(line));
+    child.stderr.on('data', (chunk) => (this.#log += chunk));
+    // A driver that dies before it has read its input is reported by its exit code.
+    child.stdin.on('error', () => undefined);
+    child.on('close', (code, signal) => (this.#exit = code ?? signal ?? undefined));
+  }
+
+  get log() {
+    return this.#log;
+  }
+
+  /** Ends its input, and expects a clean exit. */
+  async finish(input = '') {
+    this.#child.stdin.end(input);
+    if (this.#stopsOnSignal) this.#child.kill('SIGTERM');
+    expect(await this.exited(), "the driver's exit code").toBe(0);
+  }
+
+  async exited() {
+    await eventually(() => expect(this.#exit, 'the driver has ended').toBeDefined(), EXIT_TIMEOUT_MS);
+    return this.#exit;
+  }
+
+  kill() {
+    this.#child.kill('SIGKILL');
+  }
+}

@@ -1,0 +1,49 @@
+// The drivers of franz-go and sarama. ../../clients.ts describes the command line.
+package main
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"log"
+	"os"
+	"strings"
+)
+
+type record struct{ key, value string }
+
+type driver interface {
+	produce(brokers []string, topic, codec string, records []record) error
+	consume(ctx context.Context, brokers []string, topic, group string) error
+}
+
+func main() {
+	drivers := map[string]driver{"franz-go": franzDriver{}, "sarama": saramaDriver{}}
+	client, command, brokers, topic := drivers[os.Args[1]], os.Args[2], strings.Split(os.Args[3], ","), os.Args[4]
+	var err error
+	if command == "produce" {
+		err = client.produce(brokers, topic, os.Args[5], readRecords())
+	} else {
+		err = client.consume(untilEndOfInput(), brokers, topic, os.Args[5])
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func readRecords() (records []record) {
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		key, value, _ := strings.Cut(lines.Text(), ":")
+		records = append(records, record{key, value})
+	}
+	return records
+}
+
+func untilEndOfInput() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		defer cancel()
+		_, _ = io.Copy(io.Discard, os.Stdin)
+	}()
+	return ctx
+}

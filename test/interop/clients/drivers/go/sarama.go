@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/IBM/sarama"
+)
+
+type saramaDriver struct{}
+
+func (saramaDriver) produce(brokers []string, topic, codec string, records []record) error {
+	config := sarama.NewConfig()
+	config.Producer.Return.Successes = true // SyncProducer insists on it.
+	if err := config.Producer.Compression.UnmarshalText([]byte(codec)); err != nil {
+		return err
+	}
+	producer, err := sarama.NewSyncProducer(brokers, config)
+	if err != nil {
+		return err
+	}
+	defer producer.Close()
+	var batch []*sarama.ProducerMessage
+	for _, r := range records {
+		batch = append(batch, &sarama.ProducerMessage{
+			Topic: topic,
+			Key:   sarama.StringEncoder(r.key),
+			Value: sarama.StringEncoder(r.value),
+		})
+	}
+	return producer.SendMessages(batch)
+}
+
+func (d saramaDriver) consume(ctx context.Context, brokers []string, topic, group string) error {
+	config := sarama.NewConfig()
+	config.Consumer.Offsets.Initial = sarama.OffsetOldest
+	member, err := sarama.NewConsumerGroup(brokers, group, config)
+	if err != nil {
+		return err
+	}
+	// Consume lasts for one generation; sarama leaves it to the application to join the next.
+	for ctx.Err() == nil {
+		if err := member.Consume(ctx, []string{topic}, d); err != nil {
+			log.Println(err)
+			time.Sleep(config.Metadata.Retry.Backoff)
+		}
+	}
+	return member.Close()
+}
+
+func (saramaDriver) Setup(sarama.ConsumerGroupSession) error   { return nil }
+func (saramaDriver) Cleanup(sarama.ConsumerGroupSession) error { return nil }
+
+func (saramaDriver) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
+	for message := range claim.Messages() {
+		fmt.Printf("%s:%s\n", message.Key, message.Value)
+		session.MarkMessage(message, "")
+	}
+	return nil
+}

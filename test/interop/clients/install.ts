@@ -1,0 +1,36 @@
+import { createHash } from 'node:crypto';
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { cachedDirectory } from '../../../scripts/kafka/cache.ts';
+import { runProgram } from '../../../scripts/kafka/run-program.ts';
+
+export const DRIVERS = join(import.meta.dirname, 'drivers');
+const INSTALL_TIMEOUT_MS = 280_000;
+
+/** Returns the directory of the pinned packages, for PYTHONPATH. */
+export async function installPythonPackages(): Promise<string> {
+  const requirements = join(DRIVERS, 'python/requirements.txt');
+  const interpreter = (await runProgram('python3', ['--version'])).stdout;
+  return cachedDirectory(`python-clients-${await digest([requirements], interpreter)}`, async (draft) => {
+    const args = ['-m', 'pip', 'install', '--quiet', '--target', draft, '--requirement', requirements];
+    await runProgram('python3', args, { timeoutMs: INSTALL_TIMEOUT_MS });
+  });
+}
+
+/** Returns the path of the program. */
+export async function buildGoDriver(): Promise<string> {
+  const sources = join(DRIVERS, 'go');
+  const files = (await readdir(sources)).sort().map((name) => join(sources, name));
+  const program = 'driver.exe';
+  const directory = await cachedDirectory(`go-clients-${await digest(files)}`, async (draft) => {
+    const args = ['build', '-C', sources, '-buildvcs=false', '-o', join(draft, program)];
+    await runProgram('go', args, { timeoutMs: INSTALL_TIMEOUT_MS });
+  });
+  return join(directory, program);
+}
+
+async function digest(files: readonly string[], salt = ''): Promise<string> {
+  const hash = createHash('sha256').update(salt);
+  for (const file of files) hash.update(await readFile(file));
+  return hash.digest('hex').slice(0, 12);
+}
