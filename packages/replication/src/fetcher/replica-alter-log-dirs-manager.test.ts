@@ -1,5 +1,6 @@
 import { expect, it, vi } from 'vitest';
 import { ErrorCode } from '@odradek/protocol';
+import { DEFAULT_LOG_CONFIG, DEFAULT_LOG_MANAGER_SETTINGS } from '@odradek/storage';
 import { TestCluster, until } from '../test-support/test-cluster.ts';
 
 const REPLICA = { topic: 't', partition: 0 };
@@ -83,6 +84,33 @@ it('resumes after a restart', async () => {
   cluster.push();
   await finish();
   expect(await cluster.broker(2).values()).toEqual(VALUES);
+});
+
+it('does not trim the copy by a retention that was lifted during the move', async () => {
+  const { cluster, broker, finish } = await startSlowMove(1);
+  const configure = (retentionMs) =>
+    broker.leader().hostedTopic.configure({ config: {} }, { ...DEFAULT_LOG_CONFIG, retentionMs });
+  broker.manager.alterReplicaLogDirs(REPLICA, broker.log().directory);
+  configure(0);
+  move(broker);
+  configure(-1);
+  await cluster.advanceUntil(500, () => expect(futureOf(broker).logEndOffset).toBeGreaterThan(0));
+  broker.reconfigure({ logDirMoveBytesPerSecond: 0 });
+  configure(-1);
+  broker.logManager.startMaintenance();
+  await cluster.clock.advance(DEFAULT_LOG_MANAGER_SETTINGS.retentionCheckIntervalMs);
+  broker.reconfigure({ logDirMoveBytesPerSecond: Infinity });
+  configure(-1);
+  await finish();
+  expect(await broker.values()).toEqual(VALUES);
+});
+
+it("gives a copy found after a restart the topic's settings", async () => {
+  const { cluster } = await startSlowMove(2);
+  await cluster.stopBroker(2);
+  const broker = await cluster.startBroker(2);
+  cluster.push();
+  expect(futureOf(broker).isConfigured).toBe(true);
 });
 
 it('is cancelled by naming the present directory', async () => {

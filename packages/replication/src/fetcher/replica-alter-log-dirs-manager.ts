@@ -52,6 +52,7 @@ export class ReplicaAlterLogDirsManager extends AbstractFetcherManager<ReplicaAl
   resumeMove(partition: Partition): void {
     partition.futureLog = this.#logManager.getFutureLog(partition.topicId, partition.partition);
     if (!partition.futureLog) return;
+    partition.futureLog.configure(partition.hostedTopic.logConfig);
     this.addFetcherForPartitions(new Map([[partition, { sourceBroker: this.#self, leaderEpoch: NO_EPOCH }]]));
   }
 

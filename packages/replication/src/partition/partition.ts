@@ -97,6 +97,7 @@ export class Partition {
   configure(): void {
     const { logConfig, throttledLeaders, throttledFollowers } = this.hostedTopic;
     this.#log.configure(logConfig);
+    this.futureLog?.configure(logConfig);
     this.isLeaderThrottled = throttledLeaders(this.partition, this.#context.brokerId);
     this.isFollowerThrottled = throttledFollowers(this.partition, this.#context.brokerId);
   }
