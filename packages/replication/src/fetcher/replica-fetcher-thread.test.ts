@@ -155,6 +155,41 @@ describe('truncation', () => {
   });
 });
 
+describe('a limit', () => {
+  it.each(['replicaFetchMaxBytes', 'replicaFetchResponseMaxBytes'])(
+    'of zero in %s still lets one batch through at a time',
+    async (setting) => {
+      const cluster = await TestCluster.start({ brokers: 2, settings: { [setting]: 0 } });
+      cluster.broker(1).append('a', 'b');
+      await hasValues(cluster.broker(2), ['a', 'b']);
+    },
+  );
+
+  it('beyond what a message between brokers can hold is lowered', async () => {
+    const settings = { replicaFetchMaxBytes: 2 ** 30, replicaFetchResponseMaxBytes: 2 ** 30 };
+    const cluster = await TestCluster.start({ brokers: 2, settings });
+    const read = vi.spyOn(cluster.broker(1).log(), 'read');
+    await cluster.broker(1).produce('a');
+    expect(read.mock.calls[0][2]).toBe(128 * 1024 * 1024);
+  });
+});
+
+describe("a leader's log start inside a batch", () => {
+  it('is kept by a follower whose empty log starts there already', async () => {
+    const cluster = await TestCluster.start({ brokers: 2, state: { isr: [1] } });
+    const [leader, follower] = [cluster.broker(1), cluster.broker(2)];
+    follower.manager.fence();
+    await leader
+      .leader()
+      .awaitCommitted(leader.leader().append(batchOf('a', 'b', 'c'), 1).lastOffset + 1, 1000);
+    leader.leader().deleteRecordsBefore(2);
+    follower.log().truncateFullyAndStartAt(2);
+    cluster.push();
+    await until(() => expect(follower.log().logEndOffset).toBe(3));
+    expect(follower.log().logStartOffset).toBe(2);
+  });
+});
+
 describe('a failure', () => {
   it('of a CRC appends nothing, and is tried again after the back-off', async () => {
     const cluster = await TestCluster.start({ brokers: 2, partitions: 2 });

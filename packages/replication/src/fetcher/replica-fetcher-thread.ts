@@ -22,6 +22,8 @@ import type { FetcherWorker, LeaderLink } from './fetcher-worker.ts';
 import { SessionChanges, type Slot } from './session-changes.ts';
 
 const FIRST_REDIAL_DELAY_MS = 2;
+/** Half of what a message between brokers can hold. A longer response would close the connection each time. */
+const MAX_RESPONSE_BYTES = 128 * 1024 * 1024;
 
 export interface ReplicaFetcherOptions extends FetcherThreadOptions {
   readonly worker: FetcherWorker;
@@ -144,8 +146,9 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
       brokerEpoch: this.context.brokerEpoch,
       maxWaitMs: settings.replicaFetchWaitMaxMs,
       minBytes: settings.replicaFetchMinBytes,
-      partitionMaxBytes: settings.replicaFetchMaxBytes,
-      responseMaxBytes: settings.replicaFetchResponseMaxBytes,
+      // Any limit above zero lets the first batch through.
+      partitionMaxBytes: Math.max(settings.replicaFetchMaxBytes, 1),
+      responseMaxBytes: Math.min(Math.max(settings.replicaFetchResponseMaxBytes, 1), MAX_RESPONSE_BYTES),
     };
   }
 
@@ -196,6 +199,8 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
     const { log } = partition;
     if (records.length > 0) {
       log.appendAsFollower(records);
+      // A batch that straddles the start of an empty log moves that start back.
+      slot.storedLogStartOffset = Math.min(slot.storedLogStartOffset, log.logStartOffset);
       this.#session?.moved.add(slot);
       this.context.counters.replicationBytesIn += records.length;
     }
