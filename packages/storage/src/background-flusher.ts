@@ -1,6 +1,9 @@
 import { ignoreClosure, inBackground } from './log/log-tasks.ts';
 import type { PartitionLog } from './log/partition-log.ts';
 
+/** A flush holds several files open, and its syncs take the threads that reads from disk need too. */
+const MAX_REQUESTED_FLUSHES = 4;
+
 /**
  * Keeps the bytes beyond the recovery points within a budget, since a restart after a crash must scan them.
  * It flushes one log at a time, the one that has waited longest first.
@@ -8,6 +11,8 @@ import type { PartitionLog } from './log/partition-log.ts';
 export class BackgroundFlusher {
   readonly #budgetBytes: number;
   readonly #unflushed = new Map<PartitionLog, number>();
+  readonly #requested = new Set<PartitionLog>();
+  #runningRequests = 0;
   #unflushedBytes = 0;
   #isFlushing = false;
 
@@ -21,9 +26,24 @@ export class BackgroundFlusher {
     if (this.#unflushedBytes > this.#budgetBytes && !this.#isFlushing) inBackground(this.#flushOldest());
   }
 
+  /** Whatever the budget says. Thousands of logs may roll or be truncated together, so they take turns. */
+  flushSoon(log: PartitionLog): void {
+    this.#requested.add(log);
+    if (this.#runningRequests < MAX_REQUESTED_FLUSHES) inBackground(this.#flushRequested());
+  }
+
   forget(log: PartitionLog): void {
     this.#unflushedBytes -= this.#unflushed.get(log) ?? 0;
     this.#unflushed.delete(log);
+  }
+
+  async #flushRequested(): Promise<void> {
+    this.#runningRequests++;
+    for (const log of this.#requested) {
+      this.#requested.delete(log);
+      await log.durability.flush().catch(ignoreClosure);
+    }
+    this.#runningRequests--;
   }
 
   async #flushOldest(): Promise<void> {

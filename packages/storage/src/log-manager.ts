@@ -63,6 +63,7 @@ export class LogManager {
       pool: new FilePool(disk, settings.maxOpenFiles),
       tailCache: new TailCache(settings.tailCacheBytes),
       noteWritten: (log, sizeBytes) => this.#flusher.noteWritten(log, sizeBytes),
+      flushSoon: (log) => this.#flusher.flushSoon(log),
       noteFailure: (directory, logs) => this.#handleLogDirFailure(directory, logs),
     };
     this.#directories = new DirectorySet(this.#context, random);

@@ -30,6 +30,7 @@ export interface StorageContext {
   readonly pool: FilePool;
   readonly tailCache: TailCache;
   noteWritten(log: PartitionLog, sizeBytes: number): void;
+  flushSoon(log: PartitionLog): void;
   noteFailure(directory: LogDirectory, logs: PartitionLog[]): void;
 }
 
@@ -140,6 +141,10 @@ export class LogDirectory implements LogHome, FolderParent {
 
   noteWritten(log: PartitionLog, sizeBytes: number): void {
     this.#context.noteWritten(log, sizeBytes);
+  }
+
+  flushSoon(log: PartitionLog): void {
+    this.#context.flushSoon(log);
   }
 
   noteMarksChanged(log: PartitionLog): void {

@@ -12,6 +12,7 @@ export interface WriterHost {
   readonly durability: LogDurability;
   readonly config: LogConfig;
   noteWritten(sizeBytes: number): void;
+  flushSoon(): void;
 }
 
 /** Gathers the appends of one turn into one write, and applies flush.messages and flush.ms. */
@@ -57,7 +58,7 @@ export class LogWriter {
     const { active } = segments;
     this.#pending = [];
     tasks.now(() => segments.append(batches, this.#host.config));
-    if (segments.active !== active) inBackground(durability.flush());
+    if (segments.active !== active) this.#host.flushSoon();
     this.#host.noteWritten(totalBytes(batches));
     this.applyFlushSettings();
   }

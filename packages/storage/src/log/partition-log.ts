@@ -30,6 +30,7 @@ export interface LogHome {
   /** Takes the directory offline for a DiskError, and returns the error to throw in its place. */
   readonly translateError: (error: unknown) => unknown;
   noteWritten(log: PartitionLog, sizeBytes: number): void;
+  flushSoon(log: PartitionLog): void;
   noteMarksChanged(log: PartitionLog): void;
   /** Resolves when all the marks noted so far are durable. */
   checkpoint(): Promise<void>;
@@ -232,6 +233,10 @@ export class PartitionLog implements Log {
 
   noteWritten(sizeBytes: number): void {
     this.#home.noteWritten(this, sizeBytes);
+  }
+
+  flushSoon(): void {
+    this.#home.flushSoon(this);
   }
 
   isAllWritten(): boolean {

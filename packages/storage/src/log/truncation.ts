@@ -59,5 +59,5 @@ function rewindProducers(log: PartitionLog, nowMs: number): void {
 }
 
 function flushAfter(log: PartitionLog, cut: Promise<void>): void {
-  inBackground(cut.then(() => log.flushAll()));
+  inBackground(cut.then(() => log.writer.drain()).then(() => log.flushSoon()));
 }
