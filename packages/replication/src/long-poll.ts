@@ -1,6 +1,6 @@
 import type { Clock, Timer } from '@odradek/platform';
 
-/** How often a fetch that has some bytes, but fewer than its minimum, reads again. */
+/** How long after news a fetch that has some bytes, but fewer than its minimum, reads again. */
 const TOP_UP_INTERVAL_MS = 10;
 
 /** The wait of one fetch. It sets no timer unless the fetch does wait. */
@@ -39,8 +39,10 @@ export class LongPoll {
 
   /** There is something to read. The fetch resumes at the end of the turn, so that it takes the turn's all. */
   wake(): void {
+    const hadNews = this.#hasNews;
     this.#hasNews = true;
     if (!this.#isToppingUp) this.#resumeAfterTurn();
+    else if (!hadNews && this.#resume) this.#setTimer();
   }
 
   finish(): void {
@@ -57,7 +59,7 @@ export class LongPoll {
 
   #setTimer(): void {
     const remainingMs = Math.ceil(this.#deadlineMs - this.#clock.monotonicMs());
-    const isLast = !this.#isToppingUp || remainingMs <= TOP_UP_INTERVAL_MS;
+    const isLast = !this.#isToppingUp || !this.#hasNews || remainingMs <= TOP_UP_INTERVAL_MS;
     this.#timer?.cancel();
     this.#timer = this.#clock.schedule(isLast ? Math.max(remainingMs, 0) : TOP_UP_INTERVAL_MS, () => {
       this.#isOver ||= isLast;
