@@ -7,6 +7,8 @@ import { CachedPartition, type FetchedPartition, type FetchRequest } from './cac
 interface Reading {
   readonly results: (readonly [CachedPartition, FetchedPartition])[];
   bytes: number;
+  /** A batch did not fit in what was left. Trying each further partition would cost a read from disk apiece. */
+  isFull: boolean;
   /** An error must be told at once, and a read that stopped short gains nothing by waiting. */
   isUrgent: boolean;
 }
@@ -55,14 +57,19 @@ export class FetchSession {
     this.#poll?.finish();
     this.#poll = poll;
     for (;;) {
-      const reading: Reading = { results: [], bytes: 0, isUrgent: this.size === 0 };
+      const reading: Reading = { results: [], bytes: 0, isFull: false, isUrgent: this.size === 0 };
       for (const cached of this.#changed) {
-        const read = cached.read(this.#replicas, maxBytes - reading.bytes, reading.bytes === 0);
+        const leftBytes = reading.isFull ? 0 : maxBytes - reading.bytes;
+        const read = cached.read(this.#replicas, leftBytes, reading.bytes === 0);
         const result = read instanceof Promise ? await read : read;
         this.#requireTurn(poll);
+        if (read instanceof Promise && result.records.length === 0 && reading.bytes > 0) {
+          reading.isFull = leftBytes < cached.request.partitionMaxBytes;
+        }
         reading.results.push([cached, result]);
         reading.bytes += totalBytes(result.records);
         reading.isUrgent ||=
+          reading.isFull ||
           result.errorCode !== ErrorCode.NONE ||
           result.divergingEpoch !== undefined ||
           (reading.bytes < minBytes && stopsShort(result.records, result.highWatermark));

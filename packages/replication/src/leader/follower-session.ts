@@ -26,6 +26,8 @@ const HIGH_WATERMARK_LINGER_MS = 25;
 interface Reading {
   readonly records: Map<FollowerSlot, readonly Buffer[]>;
   bytes: number;
+  /** A batch did not fit in what was left. Trying each further slot would cost a read from disk apiece. */
+  isFull: boolean;
   /** Waiting would add nothing, or would hold up something that matters. */
   isUrgent: boolean;
 }
@@ -105,12 +107,16 @@ export class FollowerSession implements SlotOwner {
     this.#isLingering = false;
     this.#apply(request);
     for (;;) {
-      const reading: Reading = { records: new Map(), bytes: 0, isUrgent: false };
+      const reading: Reading = { records: new Map(), bytes: 0, isFull: false, isUrgent: false };
       for (const slot of this.#changed) {
         const read = this.#read(slot, reading, terms);
-        this.#note(slot, read instanceof Promise ? await read : read, reading, terms);
+        const records = read instanceof Promise ? await read : read;
+        if (read instanceof Promise && records.length === 0 && reading.bytes > 0) {
+          reading.isFull = terms.responseMaxBytes - reading.bytes < terms.partitionMaxBytes;
+        }
+        this.#note(slot, records, reading, terms);
       }
-      if (poll.isOver || reading.isUrgent || reading.bytes >= Math.max(terms.minBytes, 1)) {
+      if (poll.isOver || reading.isUrgent || reading.isFull || reading.bytes >= Math.max(terms.minBytes, 1)) {
         this.#poll = undefined;
         return this.#answer(reading);
       }
@@ -147,7 +153,7 @@ export class FollowerSession implements SlotOwner {
     terms: FetchTerms,
   ): readonly Buffer[] | Promise<readonly Buffer[]> {
     const { partition, position } = slot;
-    if (!partition || !position || !slot.hasRecordsToSend) return NO_RECORDS;
+    if (!partition || !position || !slot.hasRecordsToSend || reading.isFull) return NO_RECORDS;
     let maxBytes = Math.min(terms.partitionMaxBytes, terms.responseMaxBytes - reading.bytes);
     if (partition.isLeaderThrottled && slot.isCatchingUp) {
       const delayMs = this.#throttle.delayMs();
