@@ -1,5 +1,10 @@
 export { runSeed, type SeedResult } from './run-seed.ts';
+export { RARE_PATH_NAMES } from './coverage.ts';
 export { formatTraceLine } from './world/trace.ts';
 export { GroupHistory } from './checkers/group-history.ts';
 export { RecordHistory, type SeenRecord } from './checkers/record-history.ts';
 export { Violation } from './checkers/violation.ts';
+export { SimulatedCluster } from './simulated-cluster.ts';
+export { SimulatedDisk } from './world/disk.ts';
+export { DirectoryNode } from './world/file-tree.ts';
+export { World } from './world/world.ts';

@@ -1,52 +1,77 @@
 import { randomBelow, seededRandom, toError } from '@odradek/platform';
+import { measureCoverage } from './coverage.ts';
+import { LossBudget } from './faults/disk-faults.ts';
 import { Nemesis } from './faults/nemesis.ts';
 import { SimulatedCluster } from './simulated-cluster.ts';
 import { AdminWorkload } from './workloads/admin.ts';
 import { GroupsWorkload } from './workloads/groups.ts';
 import { RecordsWorkload } from './workloads/records.ts';
+import { ScratchTopicWorkload } from './workloads/scratch-topic.ts';
+import type { Workload } from './workloads/workload.ts';
 import type { Trace } from './world/trace.ts';
 
 const FAULTS_MS = 6000;
 /** How long the cluster may take to heal once the faults are over. */
 const HEALING_MS = 30_000;
+const COMPACTED = { 'cleanup.policy': 'compact', 'segment.bytes': '500', 'min.cleanable.dirty.ratio': '0.1' };
 
 export interface SeedResult {
   readonly seed: number;
   readonly trace: Trace;
   readonly eventCount: number;
   readonly simulatedMs: number;
+  /** How often each rare path was taken, and each fault struck. */
+  readonly coverage: ReadonlyMap<string, number>;
   readonly failure: Error | undefined;
 }
 
 /** The seed decides the cluster's shape, the faults, and every delay. */
 export async function runSeed(seed: number): Promise<SeedResult> {
   const random = seededRandom(~seed);
-  const cluster = new SimulatedCluster({
+  const syncsEveryWrite = random.fraction() < 0.15;
+  const options = {
     seed,
     brokerCount: 3 + randomBelow(random, 3),
     logDirectoryCount: 1 + randomBelow(random, 2),
-    overrides: { 'failover.mode': random.fraction() < 0.8 ? 'fast' : 'session-timeout' },
-  });
+    overrides: {
+      'failover.mode': random.fraction() < 0.8 ? 'fast' : 'session-timeout',
+      ...(syncsEveryWrite && { 'log.flush.interval.messages': '1' }),
+    },
+  };
+  const cluster = new SimulatedCluster(options);
+  const { trace, scheduler } = cluster.world;
+  trace.record('simulator', 'info', 'The cluster', options);
+  const coverage = measureCoverage(cluster);
+  const nemesis = new Nemesis(cluster, new LossBudget(syncsEveryWrite));
   const workloads = [
     new RecordsWorkload(cluster, 'ledger', 2),
-    new RecordsWorkload(cluster, 'table', 1, {
-      'cleanup.policy': 'compact',
-      'segment.bytes': '500',
-      'min.cleanable.dirty.ratio': '0.1',
-    }),
+    new RecordsWorkload(cluster, 'table', 1, COMPACTED),
     new GroupsWorkload(cluster, 'ledger'),
+    new ScratchTopicWorkload(cluster),
     new AdminWorkload(cluster),
   ];
-  const script = async (): Promise<void> => {
-    for (const workload of workloads) await workload.prepare();
-    const endMs = cluster.nowMs + FAULTS_MS;
-    const isOver = (): boolean => cluster.nowMs >= endMs;
-    const faults = new Nemesis(cluster).run(isOver).then(() => cluster.untilHealthy(HEALING_MS));
-    await Promise.all([faults, ...workloads.map((workload) => workload.run(isOver))]);
-    await cluster.untilHealthy(HEALING_MS);
-    for (const workload of workloads) await workload.verify();
-  };
-  const failure = await cluster.run(script).then(() => undefined, toError);
-  const { trace, scheduler } = cluster.world;
-  return { seed, trace, eventCount: scheduler.eventCount, simulatedMs: scheduler.nowMs, failure };
+  const failure = await cluster
+    .run(() => workThroughFaults(cluster, nemesis, workloads))
+    .then(() => undefined, toError);
+  return { seed, trace, eventCount: scheduler.eventCount, simulatedMs: scheduler.nowMs, coverage, failure };
+}
+
+async function workThroughFaults(
+  cluster: SimulatedCluster,
+  nemesis: Nemesis,
+  workloads: readonly Workload[],
+): Promise<void> {
+  for (const workload of workloads)
+    await cluster.within(HEALING_MS, `preparing ${workload.name}`, workload.prepare());
+  const endMs = cluster.nowMs + FAULTS_MS;
+  const isOver = (): boolean => cluster.nowMs >= endMs;
+  await Promise.all([
+    nemesis.run(FAULTS_MS).then(() => cluster.untilHealthy(HEALING_MS)),
+    ...workloads.map((workload) =>
+      cluster.within(FAULTS_MS + 2 * HEALING_MS, workload.name, workload.run(isOver)),
+    ),
+  ]);
+  await cluster.untilAtRest(HEALING_MS);
+  for (const workload of workloads)
+    await cluster.within(HEALING_MS, `verifying ${workload.name}`, workload.verify());
 }

@@ -1,14 +1,13 @@
+import type { Broker } from '@odradek/broker';
 import { KafkaClient, type KafkaClientOptions } from '@odradek/client';
 import type { Config } from '@odradek/metadata';
 import { randomBelow } from '@odradek/platform';
+import { ComplaintChecker } from './checkers/complaint-checker.ts';
+import { whyRestless, whyUnhealthy } from './checkers/health.ts';
 import { MetadataChecker } from './checkers/metadata-checker.ts';
-import {
-  describePartition,
-  storedController,
-  type StoredPartition,
-  storedPartitions,
-} from './checkers/stored-metadata.ts';
-import { demand } from './checkers/violation.ts';
+import { ReplicaChecker } from './checkers/replica-checker.ts';
+import { storedController, type StoredPartition, storedPartitions } from './checkers/stored-metadata.ts';
+import { demand, Violation } from './checkers/violation.ts';
 import { BrokerMachine } from './world/broker-machine.ts';
 import { World } from './world/world.ts';
 
@@ -20,7 +19,9 @@ export interface SimulatedClusterOptions {
 }
 
 export const SESSION_TIMEOUT_MS = 1500;
-const CHECK_INTERVAL_MS = 20;
+const POLL_INTERVAL_MS = 20;
+const CHECK_INTERVAL_MS = 100;
+const RESTART_DELAY_MS = 200;
 const DEFAULT_WAIT_MS = 60_000;
 
 /** Short, so that every timer gets to fire within a few simulated seconds. */
@@ -35,6 +36,7 @@ const PROPERTIES: Config = {
   'replica.high.watermark.checkpoint.interval.ms': '1000',
   'leader.imbalance.check.interval.seconds': '3',
   'controlled.shutdown.retry.backoff.ms': '1000',
+  'log.retention.check.interval.ms': '1000',
   'log.segment.bytes': '2000',
   'log.index.interval.bytes': '300',
   'log.segment.delete.delay.ms': '500',
@@ -47,30 +49,43 @@ const PROPERTIES: Config = {
   'group.min.session.timeout.ms': '100',
 };
 
-/** Brokers, ZooKeeper and clients in one thread, with the metadata checked throughout. */
+/** Brokers, ZooKeeper and clients in one thread, with the metadata, the logs and the leaders checked throughout. */
 export class SimulatedCluster {
   readonly world: World;
   readonly machines: readonly BrokerMachine[];
+  readonly complaints = new ComplaintChecker();
   readonly #metadataChecker: MetadataChecker;
+  readonly #replicaChecker = new ReplicaChecker();
 
   constructor({ seed, brokerCount = 3, logDirectoryCount = 1, overrides = {} }: SimulatedClusterOptions) {
     this.world = new World(seed);
+    const { zookeeper, trace, scheduler } = this.world;
     const properties = { ...PROPERTIES, ...overrides };
     this.machines = Array.from(
       { length: brokerCount },
       (_, index) => new BrokerMachine(this.world, index + 1, logDirectoryCount, properties),
     );
-    this.#metadataChecker = new MetadataChecker(this.world.zookeeper);
-    this.world.zookeeper.onWrite = (host, operations) => {
+    this.#metadataChecker = new MetadataChecker(zookeeper, trace);
+    zookeeper.onWrite = (host, operations) => {
       this.#checkCaches();
       this.#metadataChecker.observeWrite(host, operations);
     };
+    trace.onLine((line) => this.#checkUnseen(() => this.complaints.observeLine(line)));
+    for (const machine of this.machines) {
+      machine.onOpen = (broker) => this.#watchLeadership(machine.host, broker);
+      // As a supervisor would.
+      machine.onExit = (reason) => {
+        this.#checkUnseen(() => this.complaints.observeExit(machine.host, reason));
+        scheduler.after(RESTART_DELAY_MS, () => machine.start());
+      };
+    }
   }
 
   /** Starts the brokers, and lets time pass until `script` ends. */
   run<T>(script: () => Promise<T>): Promise<T> {
     const check = (): void => {
       this.#checkCaches();
+      for (const machine of this.machines) this.#checkReplicas(machine);
       this.world.scheduler.after(CHECK_INTERVAL_MS, check);
     };
     check();
@@ -118,35 +133,67 @@ export class SimulatedCluster {
     const deadlineMs = this.nowMs + timeoutMs;
     for (let missing = whatIsMissing(); missing !== undefined; missing = whatIsMissing()) {
       demand(this.nowMs < deadlineMs, () => `After ${timeoutMs} ms: ${missing}`);
-      await this.sleep(CHECK_INTERVAL_MS);
+      await this.sleep(POLL_INTERVAL_MS);
     }
+  }
+
+  /** Fails the run unless `work` ends in time. */
+  async within<T>(timeoutMs: number, what: string, work: Promise<T>): Promise<T> {
+    const { scheduler } = this.world;
+    const timer = scheduler.after(timeoutMs, () =>
+      scheduler.fail(new Violation(`After ${timeoutMs} ms: ${what} has not ended`)),
+    );
+    try {
+      return await work;
+    } finally {
+      timer.cancel();
+    }
+  }
+
+  get isHealthy(): boolean {
+    return whyUnhealthy(this.machines, this.world.zookeeper.store.tree) === undefined;
   }
 
   untilHealthy(timeoutMs?: number): Promise<void> {
-    return this.until(() => this.whyUnhealthy(), timeoutMs);
+    return this.until(() => whyUnhealthy(this.machines, this.world.zookeeper.store.tree), timeoutMs);
   }
 
-  /** Healthy: every broker serves the stored version, and every partition has a leader and a full ISR. */
-  whyUnhealthy(): string | undefined {
-    const version = this.world.zookeeper.store.tree.stat('/metadata_version')?.version;
-    for (const { host, broker } of this.machines) {
-      if (!broker?.isReady) return `${host} is not ready`;
-      const cache = broker.metadataCache;
-      if (cache.version !== version)
-        return `${host} has version ${cache.version}, and ZooKeeper ${version ?? 'none'}`;
-      if (cache.brokers.length < this.machines.length)
-        return `${host} knows only ${cache.brokers.length} brokers`;
-      if (cache.controllerId !== this.controller?.brokerId)
-        return `${host} takes ${cache.controllerId} for the controller`;
-    }
-    const ailing = this.partitions.find(
-      ({ leader, isr, replicas }) => leader < 0 || isr.length < replicas.length,
-    );
-    return ailing && describePartition(ailing);
+  /** Waits until nothing is under way, and then compares all the files of all replicas. */
+  async untilAtRest(timeoutMs?: number): Promise<void> {
+    await this.until(() => whyRestless(this.machines, this.world.zookeeper.store.tree), timeoutMs);
+    for (const machine of this.machines) this.#replicaChecker.observeFinalFiles(machine);
   }
 
   #checkCaches(): void {
-    for (const { host, broker } of this.machines)
+    for (const { host, broker } of this.machines) {
       if (broker) this.#metadataChecker.observeCache(host, broker.metadataCache);
+    }
+  }
+
+  #checkReplicas(machine: BrokerMachine): void {
+    const { broker, host, brokerId } = machine;
+    if (!broker?.hasCurrentMetadata) return;
+    this.#replicaChecker.observeFiles(machine);
+    for (const log of broker.logManager.allLogs()) {
+      const state = broker.metadataCache.partition(log);
+      if (state?.leader === brokerId) this.#replicaChecker.observeLeader(host, log, state.leaderEpoch);
+    }
+  }
+
+  #watchLeadership(host: string, broker: Broker): void {
+    broker.replicaManager.onLeadershipChange(({ topic, partition, leaderEpoch, isLeader }) => {
+      const log = broker.logManager.getLog(broker.metadataCache.topic(topic)?.id ?? '', partition);
+      if (isLeader && log)
+        this.#checkUnseen(() => this.#replicaChecker.observeLeader(host, log, leaderEpoch));
+    });
+  }
+
+  /** For a check that runs inside the broker's code, which must not get to catch its failure. */
+  #checkUnseen(check: () => void): void {
+    try {
+      check();
+    } catch (error) {
+      this.world.scheduler.fail(error);
+    }
   }
 }

@@ -1,22 +1,39 @@
-import type { MetadataCache } from '@odradek/metadata';
+import { isDeepStrictEqual } from 'node:util';
+import type { MetadataCache, MetadataSnapshot } from '@odradek/metadata';
 import type { Operation } from '@odradek/zookeeper';
+import type { Trace } from '../world/trace.ts';
 import type { SimulatedZooKeeper } from '../world/zookeeper.ts';
-import { describePartition, type StoredPartition, storedPartitions } from './stored-metadata.ts';
+import {
+  describePartition,
+  storedBrokers,
+  storedConfigs,
+  type StoredPartition,
+  storedPartitions,
+} from './stored-metadata.ts';
 import { demand } from './violation.ts';
 
-const textOf = (partitions: readonly StoredPartition[]): string =>
-  partitions.map(describePartition).sort().join('\n');
+type Configs = readonly (readonly [name: string, config: object])[];
+
+/** One line for each fact, in an order of their own. */
+function textOf(partitions: readonly StoredPartition[], brokers: unknown, configs: Configs): string {
+  const configLines = configs.flatMap(([name, config]) =>
+    Object.entries(config).map(([key, value]) => `${name}: ${key}=${String(value)}`),
+  );
+  return [...partitions.map(describePartition), ...configLines, JSON.stringify(brokers)].sort().join('\n');
+}
 
 /** Watches every write to ZooKeeper, and compares the brokers' caches with what it held at their version. */
 export class MetadataChecker {
   readonly #zookeeper: SimulatedZooKeeper;
+  readonly #trace: Trace;
   readonly #controllerByEpoch = new Map<number, string>();
   readonly #latest = new Map<string, StoredPartition>();
   readonly #storedByVersion = new Map<number, string>();
-  readonly #cacheByVersion = new Map<number, string>();
+  readonly #restByVersion = new Map<number, object>();
   readonly #checkedVersions = new WeakMap<MetadataCache, number>();
 
-  constructor(zookeeper: SimulatedZooKeeper) {
+  constructor(zookeeper: SimulatedZooKeeper, trace: Trace) {
+    this.#trace = trace;
     this.#zookeeper = zookeeper;
   }
 
@@ -35,36 +52,53 @@ export class MetadataChecker {
     );
     const partitions = storedPartitions(tree);
     for (const partition of partitions) this.#checkSuccession(partition);
-    this.#storedByVersion.set(tree.stat('/metadata_version')?.version ?? -1, textOf(partitions));
+    const live = new Set(partitions.map(({ topic }) => topic));
+    const topicConfigs = storedConfigs(tree, 'topics').filter(([name]) => live.has(name));
+    this.#storedByVersion.set(
+      tree.stat('/metadata_version')?.version ?? -1,
+      textOf(partitions, storedBrokers(tree), [...topicConfigs, ...storedConfigs(tree, 'brokers')]),
+    );
   }
 
   observeCache(host: string, cache: MetadataCache): void {
     const { version } = cache;
     if (version < 0 || this.#checkedVersions.get(cache) === version) return;
     this.#checkedVersions.set(cache, version);
-    const { topics, ...rest } = cache.snapshot();
+    const snapshot = cache.snapshot();
+    this.#compareWithZooKeeper(host, snapshot);
+
+    // What the znodes do not spell out, such as who the controller is, must agree between the caches.
+    const { controllerId, controllerEpoch, topics } = snapshot;
+    const origins = Object.fromEntries(
+      topics.map(({ id, partitions }) => [
+        id,
+        partitions.map((state) => [state.originVersion, state.controllerEpoch]),
+      ]),
+    );
+    const rest = { controllerId, controllerEpoch, origins };
+    const other = this.#restByVersion.get(version) ?? rest;
+    demand(
+      isDeepStrictEqual(rest, other),
+      () =>
+        `At version ${version}, ${host} has ${JSON.stringify(rest)}, and another cache had ${JSON.stringify(other)}`,
+    );
+    this.#restByVersion.set(version, rest);
+  }
+
+  #compareWithZooKeeper(host: string, { version, topics, brokers, brokerConfigs }: MetadataSnapshot): void {
     const cached = textOf(
       topics.flatMap(({ name, id, partitions }) =>
-        partitions.map((state) => ({ ...state, topic: name, topicId: id })),
+        partitions.map((state) => ({ topic: name, topicId: id, ...state })),
       ),
+      brokers,
+      [...topics.map(({ name, config }) => [name, config] as const), ...Object.entries(brokerConfigs)],
     );
     const stored = this.#storedByVersion.get(version);
     demand(
       cached === stored,
       () =>
-        `At version ${version}, ${host} has\n${cached}\nand ZooKeeper had\n${stored ?? 'no such version'}`,
+        `At version ${version}, the cache of ${host} differs from ZooKeeper. It has\n${cached}\nand ZooKeeper had\n${stored ?? 'no such version'}`,
     );
-
-    const whole = canonical({
-      ...rest,
-      topics: Object.fromEntries(topics.map((topic) => [topic.name, topic])),
-    });
-    const other = this.#cacheByVersion.get(version) ?? whole;
-    demand(
-      whole === other,
-      () => `At version ${version}, ${host} has\n${whole}\nand another cache had\n${other}`,
-    );
-    this.#cacheByVersion.set(version, whole);
   }
 
   #checkSuccession(now: StoredPartition): void {
@@ -79,15 +113,21 @@ export class MetadataChecker {
       () =>
         `A leader epoch has two leaders, or went back:\n${describePartition(before)}\n${describePartition(now)}`,
     );
+    if (this.#latest.get(key)?.partitionEpoch !== now.partitionEpoch) {
+      this.#trace.record(
+        'zookeeper',
+        'info',
+        `Stored: ${describeChange(before, now)}${describePartition(now)}`,
+      );
+    }
     this.#latest.set(key, now);
   }
 }
 
-/** JSON in which the order of an object's keys does not matter. */
-function canonical(value: unknown): string {
-  return JSON.stringify(value, (_key, inner: unknown) =>
-    typeof inner === 'object' && inner !== null && !Array.isArray(inner)
-      ? Object.fromEntries(Object.entries(inner).sort(([left], [right]) => (left < right ? -1 : 1)))
-      : inner,
-  );
+/** For the timeline. */
+function describeChange(before: StoredPartition, now: StoredPartition): string {
+  if (before.eligibleLeaders.includes(now.leader)) return 'an eligible leader: ';
+  if (before.lastKnownMembers.includes(now.leader)) return 'a last known member as leader: ';
+  if (now.offlineReplicas.length > before.offlineReplicas.length) return 'an offline replica: ';
+  return now.replicas.length < before.replicas.length ? 'the end of a reassignment: ' : '';
 }

@@ -10,11 +10,20 @@ export interface StoredPartition {
   readonly leaderEpoch: number;
   readonly partitionEpoch: number;
   readonly isr: readonly number[];
+  readonly addingReplicas: readonly number[];
+  readonly removingReplicas: readonly number[];
+  readonly eligibleLeaders: readonly number[];
+  readonly lastKnownMembers: readonly number[];
+  readonly offlineReplicas: readonly number[];
 }
+
+type ListsByPartition = Readonly<Record<string, number[]>>;
 
 interface TopicZnode {
   readonly topic_id: string;
-  readonly partitions: Readonly<Record<string, number[]>>;
+  readonly partitions: ListsByPartition;
+  readonly adding_replicas: ListsByPartition;
+  readonly removing_replicas: ListsByPartition;
   readonly deleted?: boolean;
 }
 
@@ -22,11 +31,14 @@ interface StateZnode {
   readonly leader: number;
   readonly leader_epoch: number;
   readonly isr: number[];
+  readonly elr?: number[];
+  readonly last_known?: number[];
+  readonly offline?: number[];
 }
 
 type Tree = ZnodeStore['tree'];
 
-export function readJson(tree: Tree, path: string): unknown {
+function readJson(tree: Tree, path: string): unknown {
   const data = tree.data(path);
   return data?.length ? JSON.parse(data.toString()) : undefined;
 }
@@ -52,20 +64,39 @@ export function storedPartitions(tree: Tree): StoredPartition[] {
         leaderEpoch: state?.leader_epoch ?? -1,
         partitionEpoch: tree.stat(path)?.version ?? -1,
         isr: state?.isr ?? [],
+        addingReplicas: znode.adding_replicas[partition] ?? [],
+        removingReplicas: znode.removing_replicas[partition] ?? [],
+        eligibleLeaders: state?.elr ?? [],
+        lastKnownMembers: state?.last_known ?? [],
+        offlineReplicas: state?.offline ?? [],
       };
     });
   });
 }
 
-export function describePartition({
-  topic,
-  topicId,
-  partition,
-  replicas,
-  leader,
-  leaderEpoch,
-  partitionEpoch,
-  isr,
-}: StoredPartition): string {
-  return `${topic}-${partition} (${topicId}) replicas ${replicas.join()} leader ${leader} epochs ${leaderEpoch}/${partitionEpoch} isr ${isr.join()}`;
+export function storedBrokers(tree: Tree): unknown {
+  return (readJson(tree, '/odradek/live_brokers') as { brokers: unknown }).brokers;
+}
+
+/** Of each topic, or each broker, that has any. */
+export function storedConfigs(tree: Tree, kind: 'topics' | 'brokers'): [name: string, config: object][] {
+  return tree
+    .children(`/config/${kind}`)
+    .map((name) => [name, (readJson(tree, `/config/${kind}/${name}`) as { config: object }).config]);
+}
+
+export function describePartition(state: StoredPartition): string {
+  const list = (label: string, ids: readonly number[]): string =>
+    ids.length > 0 ? ` ${label} ${ids.join()}` : '';
+  return (
+    `${state.topic}-${state.partition} (${state.topicId}) leader ${state.leader}` +
+    ` epochs ${state.leaderEpoch}/${state.partitionEpoch}` +
+    list('replicas', state.replicas) +
+    list('adding', state.addingReplicas) +
+    list('removing', state.removingReplicas) +
+    list('isr', state.isr) +
+    list('eligible', state.eligibleLeaders) +
+    list('last known', state.lastKnownMembers) +
+    list('offline', state.offlineReplicas)
+  );
 }

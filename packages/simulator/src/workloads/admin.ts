@@ -4,19 +4,18 @@ import {
   AlterReplicaLogDirsApi,
   ConfigResourceType,
   CreatePartitionsApi,
-  CreateTopicsApi,
-  DeleteTopicsApi,
   ElectLeadersApi,
   IncrementalAlterConfigsApi,
 } from '@odradek/protocol';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
+import { SCRATCH_TOPIC } from './scratch-topic.ts';
 import { keepDoing, type Workload } from './workload.ts';
 
-const SCRATCH_TOPIC = 'scratch';
 const TIMEOUT_MS = 1000;
 
 /** An operator who never rests. The other workloads and the checkers see whether harm comes of it. */
 export class AdminWorkload implements Workload {
+  readonly name = 'the operator';
   readonly #cluster: SimulatedCluster;
   readonly #client: KafkaClient;
 
@@ -31,18 +30,16 @@ export class AdminWorkload implements Workload {
 
   run(isOver: () => boolean): Promise<void> {
     const operations = Object.entries(this.#operations());
-    return keepDoing(this.#cluster, isOver, 300, () => {
+    return keepDoing(this.#cluster, isOver, 200, () => {
       const [name, operation] = this.#cluster.pick(operations);
       this.#cluster.world.trace.record('operator', 'info', name);
       return operation();
     });
   }
 
-  async verify(): Promise<void> {
-    await this.#cluster.until(() => {
-      const moving = this.#cluster.partitions.find(({ replicas }) => replicas.length > 3);
-      return moving && `${moving.topic}-${moving.partition} is still being reassigned`;
-    });
+  /** The cluster's own checks see to it that each reassignment and move ends. */
+  verify(): Promise<void> {
+    return Promise.resolve();
   }
 
   #operations(): Record<string, () => Promise<unknown>> {
@@ -55,13 +52,6 @@ export class AdminWorkload implements Workload {
       return client.sendToAny(AlterPartitionReassignmentsApi, { topics, timeoutMs });
     };
     return {
-      'Create a topic': () =>
-        client.sendToAny(CreateTopicsApi, {
-          topics: [{ name: SCRATCH_TOPIC, numPartitions: 1, replicationFactor: 3 }],
-          timeoutMs,
-        }),
-      'Delete a topic': () =>
-        client.sendToAny(DeleteTopicsApi, { topics: [{ name: SCRATCH_TOPIC }], timeoutMs }),
       'Add partitions': () =>
         client.sendToAny(CreatePartitionsApi, {
           topics: [{ name: SCRATCH_TOPIC, count: 2, assignments: null }],
@@ -72,21 +62,42 @@ export class AdminWorkload implements Workload {
       'Reassign a partition': () => reassign(this.#threeBrokers()),
       'Cancel a reassignment': () => reassign(null),
       'Move a replica to another directory': () => {
-        const { topic, partition } = cluster.pick(cluster.partitions);
-        const { brokerId, logDirectories } = cluster.pick(cluster.machines);
+        const { topic, partition, replicas } = cluster.pick(cluster.partitions);
+        const hosts = cluster.machines.filter(({ brokerId }) => replicas.includes(brokerId));
+        const { brokerId, logDirectories } = cluster.pick(hosts);
         const dirs = [
           { path: cluster.pick(logDirectories), topics: [{ name: topic, partitions: [partition] }] },
         ];
         return client.send(brokerId, AlterReplicaLogDirsApi, { dirs });
       },
-      'Resize a fetcher pool': () => {
-        const configs = [{ name: 'num.replica.fetchers', value: cluster.pick(['1', '2', '3']) }];
-        const resourceName = String(cluster.pick(cluster.machines).brokerId);
-        return client.sendToAny(IncrementalAlterConfigsApi, {
-          resources: [{ resourceType: ConfigResourceType.BROKER, resourceName, configs }],
-        });
-      },
+      'Resize a fetcher pool': () => this.#configureBroker('num.replica.fetchers', ['1', '2', '3']),
+      'Throttle moves': () =>
+        this.#configureBroker('replica.alter.log.dirs.io.max.bytes.per.second', ['3000']),
+      'Change min.insync.replicas': () =>
+        this.#configure(
+          ConfigResourceType.TOPIC,
+          cluster.pick(cluster.partitions).topic,
+          'min.insync.replicas',
+          ['2', '2', '3'],
+        ),
     };
+  }
+
+  #configureBroker(name: string, values: readonly string[]): Promise<unknown> {
+    const { brokerId } = this.#cluster.pick(this.#cluster.machines);
+    return this.#configure(ConfigResourceType.BROKER, String(brokerId), name, values);
+  }
+
+  #configure(
+    resourceType: number,
+    resourceName: string,
+    name: string,
+    values: readonly string[],
+  ): Promise<unknown> {
+    const configs = [{ name, value: this.#cluster.pick(values) }];
+    return this.#client.sendToAny(IncrementalAlterConfigsApi, {
+      resources: [{ resourceType, resourceName, configs }],
+    });
   }
 
   #threeBrokers(): number[] {

@@ -12,6 +12,7 @@ const whole = <T>(response: T): T => response;
 
 /** A consumer that commits and reads its commits back, and a group whose members come and go. */
 export class GroupsWorkload implements Workload {
+  readonly name = 'the work of the groups';
   readonly #cluster: SimulatedCluster;
   readonly #topic: string;
   readonly #commits = new GroupHistory('committer');

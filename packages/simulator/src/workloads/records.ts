@@ -14,7 +14,7 @@ import type { SimulatedCluster } from '../simulated-cluster.ts';
 import { keepDoing, type Workload } from './workload.ts';
 
 const KEY_COUNT = 6;
-const PRODUCE_PAUSE_MS = 80;
+const PRODUCE_PAUSE_MS = 100;
 const READ_PAUSE_MS = 200;
 
 const toSeen = ({ offset, key, value }: KafkaRecord): SeenRecord => ({
@@ -25,6 +25,7 @@ const toSeen = ({ offset, key, value }: KafkaRecord): SeenRecord => ({
 
 /** Idempotent acks=all producers, and readers that dip in anywhere, on one topic. */
 export class RecordsWorkload implements Workload {
+  readonly name: string;
   readonly histories: readonly RecordHistory[];
   readonly #cluster: SimulatedCluster;
   readonly #topic: string;
@@ -37,6 +38,7 @@ export class RecordsWorkload implements Workload {
       { length: partitionCount },
       (_, partition) => new RecordHistory(`${topic}-${partition}`, { isCompacted }),
     );
+    this.name = `the work on ${topic}`;
     this.#cluster = cluster;
     this.#topic = topic;
     this.#config = config;
@@ -108,9 +110,9 @@ export class RecordsWorkload implements Workload {
     const client = this.#cluster.client(`reader-${partition}`, { retryTimeoutMs: 0 });
     return keepDoing(this.#cluster, isOver, READ_PAUSE_MS, async () => {
       // Any broker, so that a deposed leader gets asked too.
-      const { leaderId, leaderEpoch } = (await client.metadata([this.#topic])).topics[0]?.partitions[
-        partition
-      ] ?? { leaderId: -1, leaderEpoch: -1 };
+      const state = (await client.metadata([this.#topic])).topics[0]?.partitions[partition];
+      if (!state) return;
+      const { leaderId, leaderEpoch } = state;
       const askedAtMs = this.#cluster.nowMs;
       const partitions = [
         {

@@ -1,9 +1,10 @@
 import { NetworkError } from '@odradek/platform';
-import { KafkaError } from '@odradek/protocol';
+import { ErrorCode, KafkaError } from '@odradek/protocol';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
 
 /** Clients that work through the faults, and check what they are told. */
 export interface Workload {
+  readonly name: string;
   /** On a healthy cluster. */
   prepare(): Promise<void>;
   run(isOver: () => boolean): Promise<void>;
@@ -20,7 +21,11 @@ export async function keepDoing(
 ): Promise<void> {
   while (!isOver()) {
     await step().catch((error: unknown) => {
-      if (!(error instanceof KafkaError || error instanceof NetworkError)) throw error;
+      const isExpected =
+        error instanceof KafkaError
+          ? error.code !== ErrorCode.UNKNOWN_SERVER_ERROR
+          : error instanceof NetworkError;
+      if (!isExpected) throw error;
     });
     await cluster.sleep(2 * meanPauseMs * cluster.world.random.fraction());
   }

@@ -5,7 +5,6 @@ import type { Config } from '@odradek/metadata';
 import {
   DiskError,
   type Platform,
-  type Port,
   silentMetrics,
   type Thread,
   type ThreadKind,
@@ -15,13 +14,14 @@ import {
 import { runFetcherThread } from '@odradek/replication';
 import type { Actor } from './actor.ts';
 import { type DiskAccess, SimulatedDisk } from './disk.ts';
-import { DirectoryNode } from './file-tree.ts';
+import { DirectoryNode, segmentsOf } from './file-tree.ts';
+import { startThread } from './thread.ts';
 import type { World } from './world.ts';
+import { SimulatedSession } from './zookeeper-session.ts';
 import { ZOOKEEPER_HOST } from './zookeeper.ts';
 
 const CLIENT_PORT = 9092;
-const THREAD_START_MS = 20;
-const THREAD_HOP_MS = 0.02;
+export const USUAL_DISK_LATENCY_MS = 4;
 
 interface BrokerProcess {
   /** The main thread first. */
@@ -39,8 +39,11 @@ export class BrokerMachine {
   readonly diskFaults = new Map<string, 'broken' | 'full'>();
   /** Called before each disk operation: the place to crash in the middle of a step. */
   onDiskAccess: (access: DiskAccess, path: string) => void = () => undefined;
+  maxDiskLatencyMs = USUAL_DISK_LATENCY_MS;
+  /** The logs are recovered, and the broker is about to register. */
+  onOpen: (broker: Broker) => void = () => undefined;
   /** The broker has ended by itself, for a reason that it gave its user. */
-  onExit: (reason: UserError) => void = () => undefined;
+  onExit: (reason: UserError) => void = (reason) => this.#world.scheduler.fail(reason);
   readonly #world: World;
   readonly #properties: Config;
   #files = new DirectoryNode();
@@ -80,8 +83,9 @@ export class BrokerMachine {
     return this.#files;
   }
 
+  /** Does nothing if it runs. */
   start(): void {
-    assert(!this.#process, `${this.host} is running`);
+    if (this.#process) return;
     this.#world.links.setPower(this.host, true);
     const { actor, platform: threadPlatform } = this.#world.spawn(this.host, 'main');
     const process: BrokerProcess = { threads: [actor] };
@@ -92,26 +96,34 @@ export class BrokerMachine {
       threads: { spawn: (kind, name) => this.#spawnThread(process, actor, kind, name) },
       disk: new SimulatedDisk(this.#files, {
         ...threadPlatform,
-        beforeAccess: (access, path) => void (actor.isAlive && this.#beforeDiskAccess(access, path)),
+        maxLatencyMs: () => this.maxDiskLatencyMs,
+        beforeAccess: (access, path) => {
+          if (actor.isAlive) this.#beforeDiskAccess(access, path);
+        },
       }),
     };
     const fail = (error: unknown): void => this.#exit(process, toError(error));
     const boot = async (): Promise<void> => {
       process.broker = await openBroker(platform, { properties: this.#properties, fail });
+      if (!actor.isAlive) return;
+      this.onOpen(process.broker);
       await process.broker.join();
     };
     actor.after(0, () => void boot().catch(fail));
   }
 
-  /** A controlled shutdown. The process is gone once `isRunning` is false. */
-  stop(): void {
+  /** A controlled shutdown. Resolves once this process is gone, however it ends. */
+  stop(): Promise<void> {
     const process = this.#process;
-    process?.threads[0]?.after(0, () => {
-      const exit = (error?: unknown): void =>
-        this.#exit(process, error === undefined ? undefined : toError(error));
+    const main = process?.threads[0];
+    if (!process || !main) return Promise.resolve();
+    const exit = (error?: unknown): void =>
+      this.#exit(process, error === undefined ? undefined : toError(error));
+    main.after(0, () => {
       if (process.broker) process.broker.stop().then(exit, exit);
       else exit();
     });
+    return new Promise((resolve) => main.onDeath(() => resolve()));
   }
 
   /** kill -9: the page cache survives. */
@@ -131,12 +143,9 @@ export class BrokerMachine {
   /** Empties a log directory, or removes anything else, while the broker is down. */
   wipe(path: string): void {
     assert(!this.#process, `${this.host} is running`);
-    const names = path.split('/').slice(1);
+    const names = segmentsOf(path);
     const name = names.pop() ?? '';
-    const parent = names.reduce<unknown>(
-      (entry, next) => entry instanceof DirectoryNode && entry.entries.get(next),
-      this.#files,
-    );
+    const parent = this.#files.find(names.join('/'));
     if (!(parent instanceof DirectoryNode)) return;
     parent.change([[name, undefined]]);
     parent.startSync()();
@@ -144,7 +153,8 @@ export class BrokerMachine {
 
   #beforeDiskAccess(access: DiskAccess, path: string): void {
     this.onDiskAccess(access, path);
-    const fault = this.diskFaults.get(`/${path.split(/[\\/]/)[1] ?? ''}`);
+    if (this.diskFaults.size === 0) return;
+    const fault = this.diskFaults.get(`/${segmentsOf(path)[0] ?? ''}`);
     if (fault === 'broken') throw new DiskError('EIO', `Input/output error: ${path}`);
     if (fault === 'full' && access === 'write') throw new DiskError('ENOSPC', `No space left: ${path}`);
   }
@@ -166,57 +176,15 @@ export class BrokerMachine {
   #spawnThread(process: BrokerProcess, parent: Actor, kind: ThreadKind, name: string): Thread {
     const { actor, platform } = this.#world.spawn(this.host, name);
     process.threads.push(actor);
-    if (!parent.isAlive) actor.kill();
-    const [outer, inner] = channelBetween(parent, actor);
-    actor.after(platform.random.fraction() * THREAD_START_MS, () => {
-      if (kind === 'fetcher') runFetcherThread(platform, inner);
-      else runControlThread(platform, inner, this.#world.zookeeper.connectorFor(actor));
+    return startThread(parent, actor, platform.random, (port) => {
+      if (kind === 'fetcher') {
+        runFetcherThread(platform, port);
+        return;
+      }
+      runControlThread(platform, port, {
+        createSession: (timeoutMs, handlers) =>
+          new SimulatedSession(this.#world.zookeeper, actor, timeoutMs, handlers),
+      });
     });
-    let isTerminated = false;
-    const afterDeath = (action: () => void): void => void parent.after(THREAD_HOP_MS, action);
-    return {
-      ...outer,
-      onExit: (listener) =>
-        void actor.onDeath(() =>
-          afterDeath(() => listener(isTerminated ? undefined : new Error('The thread was killed'))),
-        ),
-      terminate() {
-        isTerminated = true;
-        actor.kill();
-        return new Promise((resolve) => afterDeath(resolve));
-      },
-    };
   }
-}
-
-/** Messages are really cloned, and large buffers really move, so that code which shares either is caught. */
-function channelBetween(first: Actor, second: Actor): [Port, Port] {
-  const endOf = (owner: Actor) => ({
-    owner,
-    inbox: [] as unknown[],
-    listener: undefined as ((message: unknown) => void) | undefined,
-  });
-  const [left, right] = [endOf(first), endOf(second)];
-  const deliverSoon = (end: typeof left): void =>
-    void end.owner.after(
-      THREAD_HOP_MS,
-      () => void (end.inbox.length > 0 && end.listener?.(end.inbox.shift())),
-    );
-  const portOf = (near: typeof left, far: typeof left): Port => ({
-    post(message, transfer = []) {
-      if (!near.owner.isAlive) return;
-      const memory = [...new Set(transfer.map((bytes) => bytes.buffer as ArrayBuffer))];
-      far.inbox.push(
-        structuredClone(message, {
-          transfer: memory.filter(({ byteLength }) => byteLength > Buffer.poolSize),
-        }),
-      );
-      deliverSoon(far);
-    },
-    onMessage(listener) {
-      near.listener = listener;
-      near.inbox.forEach(() => deliverSoon(near));
-    },
-  });
-  return [portOf(left, right), portOf(right, left)];
 }

@@ -10,21 +10,21 @@ import {
   type FileStatus,
   type Random,
 } from '@odradek/platform';
-import { DirectoryNode, type Entry, FileNode } from './file-tree.ts';
+import { DirectoryNode, type Entry, FileNode, segmentsOf } from './file-tree.ts';
 
 export type DiskAccess = 'read' | 'write' | 'metadata';
 
 export interface DiskEnvironment {
   readonly clock: Clock;
   readonly random: Random;
+  /** Of an asynchronous operation. */
+  readonly maxLatencyMs: () => number;
   /** Called before each operation. It may throw a DiskError, or crash the process. */
   readonly beforeAccess: (access: DiskAccess, path: string) => void;
 }
 
-const MAX_SYNC_MS = 4;
 const CAPACITY_BYTES = 2 ** 40;
 
-const segmentsOf = (path: string): string[] => path.split(/[\\/]/).filter((segment) => segment !== '');
 const missing = (path: string): DiskError => new DiskError('ENOENT', `No such file or directory: ${path}`);
 
 /** One process's view of a tree of files. */
@@ -32,15 +32,10 @@ export class SimulatedDisk implements Disk {
   readonly #root: DirectoryNode;
   readonly #environment: DiskEnvironment;
   readonly #locked = new Set<string>();
-  #openFileCount = 0;
 
   constructor(root: DirectoryNode, environment: DiskEnvironment) {
     this.#root = root;
     this.#environment = environment;
-  }
-
-  get openFileCount(): number {
-    return this.#openFileCount;
   }
 
   makeDirectory(path: string): void {
@@ -79,20 +74,33 @@ export class SimulatedDisk implements Disk {
     };
     const read = (position: number, lengthBytes: number): Buffer =>
       Buffer.from(file.bytes.subarray(position, position + lengthBytes));
-    this.#openFileCount++;
     return {
-      sizeBytes: () => (access('read'), file.bytes.length),
-      readSync: (position, lengthBytes) => (access('read'), read(position, lengthBytes)),
-      read: (position, lengthBytes) =>
-        this.#inBackground(() => (access('read'), () => read(position, lengthBytes))),
-      write: (buffers, position) => (
-        access('write'),
-        file.change({ position, bytes: Buffer.concat(buffers) }, clock.nowMs())
-      ),
-      truncate: (sizeBytes) => (access('metadata'), file.change({ sizeBytes }, clock.nowMs())),
-      sync: () => this.#inBackground(() => (access('metadata'), file.startSync())),
+      sizeBytes() {
+        access('read');
+        return file.bytes.length;
+      },
+      readSync(position, lengthBytes) {
+        access('read');
+        return read(position, lengthBytes);
+      },
+      read: async (position, lengthBytes) => {
+        access('read');
+        await this.#latency();
+        return read(position, lengthBytes);
+      },
+      write(buffers, position) {
+        access('write');
+        file.change({ position, bytes: Buffer.concat(buffers) }, clock.nowMs());
+      },
+      truncate(sizeBytes) {
+        access('metadata');
+        file.change({ sizeBytes }, clock.nowMs());
+      },
+      sync: async () => {
+        access('metadata');
+        await this.#sync(file);
+      },
       close: () => {
-        if (!isClosed) this.#openFileCount--;
         isClosed = true;
       },
     };
@@ -123,13 +131,15 @@ export class SimulatedDisk implements Disk {
     const replaced = target.entries.get(newName);
     if (replaced instanceof DirectoryNode && replaced.entries.size > 0)
       throw new DiskError('ENOTEMPTY', `Not empty: ${to}`);
-    if (source === target)
-      return source.change([
+    if (source === target) {
+      source.change([
         [oldName, undefined],
         [newName, entry],
       ]);
-    target.change([[newName, entry]]);
-    source.change([[oldName, undefined]]);
+    } else {
+      target.change([[newName, entry]]);
+      source.change([[oldName, undefined]]);
+    }
   }
 
   removeFile(path: string): void {
@@ -144,13 +154,13 @@ export class SimulatedDisk implements Disk {
     const entry = this.#find(path);
     if (entry instanceof DirectoryNode)
       for (const name of [...entry.entries.keys()]) await this.removeTree(`${path}/${name}`);
-    await this.#inBackground(() => () => this.removeFile(path));
+    await this.#latency();
+    this.removeFile(path);
   }
 
-  syncDirectory(path: string): Promise<void> {
-    return this.#inBackground(
-      () => (this.#environment.beforeAccess('metadata', path), this.#directory(path).startSync()),
-    );
+  async syncDirectory(path: string): Promise<void> {
+    this.#environment.beforeAccess('metadata', path);
+    await this.#sync(this.#directory(path));
   }
 
   tryLock(path: string): FileLock | undefined {
@@ -165,12 +175,15 @@ export class SimulatedDisk implements Disk {
     return { totalBytes: CAPACITY_BYTES, usableBytes: CAPACITY_BYTES };
   }
 
-  /** `start` runs now, and what it returns a little later. */
-  async #inBackground<T>(start: () => () => T): Promise<T> {
-    const { clock, random } = this.#environment;
-    const finish = start();
-    await new Promise<void>((resolve) => clock.schedule(random.fraction() * MAX_SYNC_MS, resolve));
-    return finish();
+  async #sync(entry: Entry): Promise<void> {
+    const finish = entry.startSync();
+    await this.#latency();
+    finish();
+  }
+
+  #latency(): Promise<void> {
+    const { clock, random, maxLatencyMs } = this.#environment;
+    return new Promise((resolve) => clock.schedule(random.fraction() * maxLatencyMs(), resolve));
   }
 
   #openNode(path: string): FileNode {
@@ -183,10 +196,7 @@ export class SimulatedDisk implements Disk {
   }
 
   #find(path: string): Entry | undefined {
-    let entry: Entry | undefined = this.#root;
-    for (const name of segmentsOf(path))
-      entry = entry instanceof DirectoryNode ? entry.entries.get(name) : undefined;
-    return entry;
+    return this.#root.find(path);
   }
 
   #directory(path: string): DirectoryNode {

@@ -8,6 +8,10 @@ type FileChange = { readonly position: number; readonly bytes: Buffer } | { read
 type DirectoryChange = readonly (readonly [name: string, entry: Entry | undefined])[];
 
 const HOLE_PROBABILITY = 0.05;
+/** Of a file's creation being lost while later changes to its directory survive. */
+const REORDERING_PROBABILITY = 0.15;
+
+export const segmentsOf = (path: string): string[] => path.split(/[\\/]/).filter((name) => name !== '');
 
 /** The durable state, and the changes since, of which a sync makes a prefix durable. */
 abstract class Journaled<Change> {
@@ -100,6 +104,13 @@ export class DirectoryNode extends Journaled<DirectoryChange> {
   readonly entries = new Map<string, Entry>();
   readonly #durable = new Map<string, Entry>();
 
+  find(path: string): Entry | undefined {
+    return segmentsOf(path).reduce<Entry | undefined>(
+      (entry, name) => (entry instanceof DirectoryNode ? entry.entries.get(name) : undefined),
+      this,
+    );
+  }
+
   change(change: DirectoryChange): void {
     this.unsynced.push(change);
     applyTo(this.entries, change);
@@ -117,16 +128,23 @@ export class DirectoryNode extends Journaled<DirectoryChange> {
     const copyChange = (change: DirectoryChange): DirectoryChange =>
       change.map(([name, entry]) => [name, entry && copyOf(entry)]);
     const copy = new DirectoryNode();
-    const keptCount = powerLoss ? randomBelow(powerLoss, this.unsynced.length + 1) : this.unsynced.length;
     copy.change(copyChange([...this.#durable]));
     copy.startSync()();
-    for (const change of this.unsynced.slice(0, keptCount)) copy.change(copyChange(change));
+    for (const change of powerLoss ? this.#survivors(powerLoss) : this.unsynced)
+      copy.change(copyChange(change));
     if (powerLoss) copy.startSync()();
     return copy;
   }
 
   protected override persist(change: DirectoryChange): void {
     applyTo(this.#durable, change);
+  }
+
+  #survivors(random: Random): DirectoryChange[] {
+    const isCreation = (change: DirectoryChange): boolean => change.every(([, entry]) => entry);
+    return this.unsynced
+      .slice(0, randomBelow(random, this.unsynced.length + 1))
+      .filter((change) => !isCreation(change) || random.fraction() >= REORDERING_PROBABILITY);
   }
 }
 

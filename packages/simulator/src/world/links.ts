@@ -22,7 +22,7 @@ export class Links {
     const inTransit: (() => void)[] = [];
     let lastArrivalMs = 0;
     const arriveNext = (): void => {
-      if (link.isCut || this.#darkHosts.has(to)) link.held.push(travel);
+      if (link.cutCount > 0 || this.#darkHosts.has(to)) link.held.push(travel);
       else inTransit.shift()?.();
     };
     const travel = (): void => {
@@ -36,22 +36,18 @@ export class Links {
     };
   }
 
-  cut(from: string, to: string): void {
-    this.#link(from, to).isCut = true;
+  /** Returns the function that heals it. */
+  cut(from: string, to: string): () => void {
+    const link = this.#link(from, to);
+    link.cutCount++;
+    return () => {
+      link.cutCount--;
+      this.#retransmit();
+    };
   }
 
   delay(from: string, to: string, extraLatencyMs: number): void {
     this.#link(from, to).extraLatencyMs = extraLatencyMs;
-  }
-
-  heal(from: string, to: string): void {
-    Object.assign(this.#link(from, to), { isCut: false, extraLatencyMs: 0 });
-    this.#retransmit();
-  }
-
-  healAll(): void {
-    for (const link of this.#links.values()) Object.assign(link, { isCut: false, extraLatencyMs: 0 });
-    this.#retransmit();
   }
 
   /** A host without power answers nothing, not even with a refusal. */
@@ -67,14 +63,15 @@ export class Links {
 
   #link(from: string, to: string): Link {
     const key = `${from}>${to}`;
-    const link = this.#links.get(key) ?? { isCut: false, extraLatencyMs: 0, held: [] };
+    const link = this.#links.get(key) ?? { cutCount: 0, extraLatencyMs: 0, held: [] };
     this.#links.set(key, link);
     return link;
   }
 }
 
 interface Link {
-  isCut: boolean;
+  /** Cuts may overlap. */
+  cutCount: number;
   extraLatencyMs: number;
   readonly held: (() => void)[];
 }

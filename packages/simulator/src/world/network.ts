@@ -67,7 +67,9 @@ export class SimulatedNetwork {
     if (this.#bindings.get(key)?.actor.isAlive)
       return Promise.reject(new NetworkError('EADDRINUSE', `${key} is in use`));
     this.#bindings.set(key, binding);
-    const close = (): void => void (this.#bindings.get(key) === binding && this.#bindings.delete(key));
+    const close = (): void => {
+      if (this.#bindings.get(key) === binding) this.#bindings.delete(key);
+    };
     return Promise.resolve({ address: { host: address.host, port }, close });
   }
 
@@ -83,7 +85,10 @@ export class SimulatedNetwork {
         if (isSettled) return;
         isSettled = true;
         timer.cancel();
-        if (typeof outcome !== 'string') return resolve(outcome);
+        if (typeof outcome !== 'string') {
+          resolve(outcome);
+          return;
+        }
         socket?.destroy();
         reject(new NetworkError(outcome, `Connecting to ${key} failed: ${outcome}`));
       };
@@ -93,7 +98,10 @@ export class SimulatedNetwork {
       forward(() => {
         if (isSettled || !actor.isAlive) return;
         const binding = this.#bindings.get(key);
-        if (!binding?.actor.isAlive) return answer('ECONNREFUSED');
+        if (!binding?.actor.isAlive) {
+          answer('ECONNREFUSED');
+          return;
+        }
         const split = (data: Buffer): Buffer[] => this.#split(data, protocol);
         const [near, far] = SimulatedSocket.pair(
           { actor, remoteAddress: address, send: forward, split },
@@ -108,7 +116,9 @@ export class SimulatedNetwork {
         this.#dialed.push({ host: actor.host, socket });
         // The kernel completes a TCP handshake by itself. A WebSocket's needs the thread.
         if (protocol === 'tcp') answer(near);
-        const forgetOwner = binding.actor.onDeath((isSilent) => void (isSilent || answer('ECONNRESET')));
+        const forgetOwner = binding.actor.onDeath((isSilent) => {
+          if (!isSilent) answer('ECONNRESET');
+        });
         binding.actor.deliver(() => {
           forgetOwner();
           if (protocol !== 'tcp') answer(binding.protocol === protocol ? near : 'EPROTO');

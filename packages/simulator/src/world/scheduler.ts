@@ -8,6 +8,8 @@ interface Event {
 
 /** Node reports an unhandled rejection only when its own loop gets a turn. */
 const EVENTS_PER_YIELD = 512;
+/** Far more than any run needs. */
+const MAX_EVENTS = 1_000_000;
 
 const isBefore = (left: Event, right: Event): boolean =>
   left.dueMs === right.dueMs ? left.sequence < right.sequence : left.dueMs < right.dueMs;
@@ -62,7 +64,10 @@ export class Scheduler {
       // A tick that is queued from a microtask runs once all microtasks have.
       const afterReactions = (): void => process.nextTick(step);
       const step = (): void => {
-        if (isDone || this.#failure) return void setImmediate(finish);
+        if (isDone || this.#failure) {
+          setImmediate(finish);
+          return;
+        }
         this.#runNextEvent();
         if (this.#eventCount % EVENTS_PER_YIELD === 0) setImmediate(step);
         else void Promise.resolve().then(afterReactions);
@@ -75,7 +80,13 @@ export class Scheduler {
   #runNextEvent(): void {
     let event = this.#pop();
     while (event && !event.action) event = this.#pop();
-    if (!event?.action) return this.fail(new Error('Nothing is left to happen, yet the run has not ended'));
+    if (!event?.action || this.#eventCount >= MAX_EVENTS) {
+      const reason = event
+        ? `Something spins: ${MAX_EVENTS} events have passed`
+        : 'Nothing is left to happen';
+      this.fail(new Error(`${reason}, yet the run has not ended`));
+      return;
+    }
     this.#nowMs = event.dueMs;
     this.#eventCount++;
     try {

@@ -82,7 +82,10 @@ export class SimulatedSocket implements Socket {
   }
 
   #onArrival(chunk: Buffer): void {
-    if (!this.#isOpen) return this.#end.send(() => this.#other().#onEnd(resetError()));
+    if (!this.#isOpen) {
+      this.#end.send(() => this.#other().#onEnd(resetError()));
+      return;
+    }
     this.#received.push(chunk);
     this.#end.actor.deliver(() => this.#read());
   }

@@ -17,6 +17,7 @@ const FNV_PRIME = 0x01000193;
 export class Trace {
   readonly lines: TraceLine[] = [];
   readonly #scheduler: Scheduler;
+  readonly #listeners = new Set<(line: TraceLine) => void>();
   #hash = 0x811c9dc5;
 
   constructor(scheduler: Scheduler) {
@@ -29,9 +30,17 @@ export class Trace {
 
   record(source: string, level: TraceLevel, message: string, fields?: object): void {
     if (this.lines.length >= MAX_LINES) this.lines.splice(0, MAX_LINES / 2);
-    this.lines.push({ timeMs: this.#scheduler.nowMs, source, level, message, fields });
+    const line = { timeMs: this.#scheduler.nowMs, source, level, message, fields };
+    this.lines.push(line);
     for (let index = 0; index < message.length; index++) this.#mix(message.charCodeAt(index));
     this.note(message.length);
+    for (const listener of this.#listeners) listener(line);
+  }
+
+  /** The listener runs inside the code that logs. Returns a function that unsubscribes. */
+  onLine(listener: (line: TraceLine) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
   }
 
   /** Enters the hash only: for what happens too often to be read, such as each message's size. */
@@ -43,6 +52,10 @@ export class Trace {
   #mix(value: number): void {
     this.#hash = Math.imul(this.#hash ^ value, FNV_PRIME);
   }
+}
+
+export function hostOf({ source }: TraceLine): string {
+  return source.split('/')[0] ?? source;
 }
 
 export function formatTraceLine({ timeMs, source, level, message, fields }: TraceLine): string {

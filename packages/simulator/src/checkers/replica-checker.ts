@@ -1,0 +1,60 @@
+import type { Broker } from '@odradek/broker';
+import type { Log } from '@odradek/storage';
+import type { BrokerMachine } from '../world/broker-machine.ts';
+import { CommittedLog } from './committed-log.ts';
+import { type FiledRecord, findFolder, readRecords } from './segment-files.ts';
+
+const isCompacted = (broker: Broker, { topicId }: Log): boolean =>
+  broker.metadataCache.topicById(topicId)?.config['cleanup.policy'] === 'compact';
+
+/** Checks what the brokers do, whatever ZooKeeper says: who leads, and what is in their files. */
+export class ReplicaChecker {
+  readonly #partitions = new Map<string, CommittedLog>();
+  /** A restart or a move makes a new Log, so that all of its files are read again. */
+  readonly #checkedUpTo = new WeakMap<Log, number>();
+
+  /** Call it as the broker takes up a leader epoch, and from time to time while it leads. */
+  observeLeader(host: string, log: Log, leaderEpoch: number): void {
+    const committed = this.#committed(log);
+    committed.observeLeader(host, leaderEpoch, log.logEndOffset);
+    committed.observeHighWatermark(leaderEpoch, log.highWatermark);
+  }
+
+  /** Reads what has been committed since the last call. */
+  observeFiles(machine: BrokerMachine): void {
+    const { broker } = machine;
+    if (!broker?.hasCurrentMetadata) return;
+    for (const log of broker.logManager.allLogs()) {
+      this.#read(machine, broker, log, Math.max(this.#checkedUpTo.get(log) ?? 0, log.logStartOffset));
+    }
+  }
+
+  /** Reads everything. Call it once every replica has caught up. */
+  observeFinalFiles(machine: BrokerMachine): void {
+    const { broker, host } = machine;
+    if (!broker) return;
+    for (const log of broker.logManager.allLogs()) {
+      const records = this.#read(machine, broker, log, log.logStartOffset);
+      if (isCompacted(broker, log)) this.#committed(log).demandLastOfEachKey(host, records);
+    }
+  }
+
+  #read({ files, host }: BrokerMachine, broker: Broker, log: Log, fromOffset: number): FiledRecord[] {
+    const upToOffset = Math.min(log.highWatermark, log.writtenEndOffset);
+    if (upToOffset <= fromOffset) return [];
+    this.#checkedUpTo.set(log, upToOffset);
+    const folder = findFolder(files, log.directory, log.topicId, log.partition);
+    const records = folder ? readRecords(files, folder, fromOffset, upToOffset) : [];
+    const committed = this.#committed(log);
+    committed.observeRecords(host, records);
+    if (!isCompacted(broker, log)) committed.demandEveryOffset(host, records, fromOffset, upToOffset);
+    return records;
+  }
+
+  #committed({ topic, topicId, partition }: Log): CommittedLog {
+    const key = `${topicId}:${partition}`;
+    const committed = this.#partitions.get(key) ?? new CommittedLog(`${topic}-${partition}`);
+    this.#partitions.set(key, committed);
+    return committed;
+  }
+}

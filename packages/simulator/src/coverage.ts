@@ -1,0 +1,51 @@
+import type { SimulatedCluster } from './simulated-cluster.ts';
+
+/** Paths that a healthy cluster never takes, known by what is logged on them. */
+const RARE_PATHS: Readonly<Record<string, RegExp>> = {
+  'eviction of a crashed broker': /^Evicted broker/,
+  'warm takeover': /^Taking over warm/,
+  'cold takeover': /^Taking over cold/,
+  'controller fenced by its successor': /^Resigning.*a later controller/,
+  'isolated controller resigns': /^Resigning.*reaches no other/,
+  'controller hands over at shutdown': /^Resigning.*shutting down/,
+  'write took effect, its reply lost': /lose-reply$/,
+  'dead registration replaced': /^Replacing this broker's dead/,
+  'wait for an earlier session to expire': /^Waiting for the session/,
+  'rejoin after session expiry': /will rejoin: its ZooKeeper session/,
+  'rejoin after a wrong eviction': /will rejoin: its registration/,
+  'rejoin after a hung main thread': /will rejoin: its main thread/,
+  'controlled shutdown gives up': /^Controlled shutdown gave up/,
+  'partition without a leader': /left without a leader/,
+  'eligible leader elected': /^Stored: an eligible/,
+  'greatest log elected': /^Stored: a last known/,
+  'replica reported offline': /^Stored: an offline/,
+  'reassignment completed': /^Stored: the end of a reassignment/,
+  'ISR change refused as ineligible': /failed: INELIGIBLE_REPLICA/,
+  'ISR change refused as stale': /failed: (FENCED_LEADER_EPOCH|INVALID_UPDATE_VERSION|STALE_BROKER_EPOCH)/,
+  'truncation of a diverged log': /^Truncating/,
+  "restart at the source's log start": /starting over/,
+  'directory move completed': /^Moved /,
+  'fetcher pool resized': /^Resizing fetcher/,
+  'dead fetcher replaced': /^Replacing ReplicaFetcher/,
+  'log directory failed': /replicas are offline/,
+  'torn write cut at recovery': /^Cutting \d+ bytes/,
+  'segments dropped at recovery': /^Dropping the segments/,
+  'log missing at recovery': /is missing from/,
+  'unassigned log set aside': /^Set .* aside/,
+};
+
+export const RARE_PATH_NAMES = Object.keys(RARE_PATHS);
+
+/** Counts the rare paths, the faults and the ambushes of one run. The map fills as the run goes. */
+export function measureCoverage(cluster: SimulatedCluster): ReadonlyMap<string, number> {
+  const counts = new Map<string, number>();
+  const count = (name: string): void => void counts.set(name, (counts.get(name) ?? 0) + 1);
+  const paths = Object.entries(RARE_PATHS);
+  cluster.world.trace.onLine(({ message }) => {
+    for (const [name, sign] of paths) if (sign.test(message)) count(name);
+    const [, fault, moment] = /^Strikes: (.*?), at [^,]*(?:, (.*))?$/.exec(message) ?? [];
+    if (fault) count(`fault: ${fault}`);
+    if (moment) count(`fault ${moment}`);
+  });
+  return counts;
+}

@@ -1,0 +1,13 @@
+/** The moments at which a fault does most harm, known by what a broker logs as they begin. */
+export const MOMENTS: Readonly<Record<string, RegExp>> = {
+  'a failover': /^Evicted broker|^Broker \d+ of epoch \d+ is gone|^Elected leaders/,
+  'a takeover': /^Taking over/,
+  'a registration': /^Registered as broker|has joined at epoch/,
+  'a shutdown': /^Shutting down|is shutting down$|^Controlled shutdown moved/,
+  'a reassignment': /^Changing the reassignment/,
+  'a move': /^Mov(ing|ed) /,
+  'a truncation': /^Truncating|starting over/,
+  'an ISR change': /^The ISR of/,
+  "a topic's creation or deletion": /^(Creating|Deleting|Growing) topic/,
+  'a resizing of the pool': /^Resizing fetcher/,
+};
