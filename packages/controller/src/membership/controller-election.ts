@@ -1,11 +1,12 @@
-import assert from 'node:assert/strict';
 import type { Timer } from '@odradek/platform';
 import {
   type ControllerClaim,
   decodeControllerClaim,
   encodeControllerClaim,
+  type Operation,
   type RegisteredBroker,
   type Watch,
+  type Znode,
   ZnodePath,
   type ZooKeeperClient,
 } from '@odradek/zookeeper';
@@ -18,6 +19,7 @@ export class ControllerElection {
   readonly #zookeeper: ZooKeeperClient;
   readonly #local: LocalBroker;
   readonly #broker: RegisteredBroker;
+  readonly #highestEpoch: () => number;
   readonly #onChange: (claim: ControllerClaim | undefined) => void;
   readonly #watch: Watch;
   #claim: ControllerClaim | undefined;
@@ -31,11 +33,13 @@ export class ControllerElection {
     zookeeper: ZooKeeperClient,
     local: LocalBroker,
     broker: RegisteredBroker,
+    highestEpoch: () => number,
     onChange: (claim: ControllerClaim | undefined) => void,
   ) {
     this.#zookeeper = zookeeper;
     this.#local = local;
     this.#broker = broker;
+    this.#highestEpoch = highestEpoch;
     this.#onChange = onChange;
     this.#watch = zookeeper.watchData(ZnodePath.controller, () => this.#refresh());
     this.#refresh();
@@ -83,11 +87,30 @@ export class ControllerElection {
         this.#zookeeper.getData(ZnodePath.controllerEpoch),
       ]);
       if (this.#isStopped) return;
-      this.#observe(holder && decodeControllerClaim(holder.data));
-      assert(epoch, `${ZnodePath.controllerEpoch} has been deleted`);
-      if (!holder && this.#isCandidate) await this.#stand(Number(epoch.data.toString()), epoch.stat.version);
+      const claim = holder && decodeControllerClaim(holder.data);
+      this.#observe(claim);
+      const lastEpoch = parseEpoch(epoch);
+      if (!epoch || lastEpoch < this.#highestEpoch() || (holder && !claim)) await this.#repair(holder, epoch);
+      else if (!holder && this.#isCandidate) await this.#stand(lastEpoch, epoch.stat.version);
     }
     this.#isReading = false;
+  }
+
+  /**
+   * Undoes an edit by hand that would leave no controller, or one whose pushes the brokers turn away.
+   * If it is only this server's view that lags, the epoch's version fails the multi.
+   */
+  async #repair(holder: Znode | undefined, epoch: Znode | undefined): Promise<void> {
+    const path = ZnodePath.controllerEpoch;
+    const data = String(Math.max(parseEpoch(epoch), this.#highestEpoch()));
+    const operations: Operation[] = [
+      epoch ? { type: 'setData', path, data, version: epoch.stat.version } : { type: 'create', path, data },
+    ];
+    if (holder) operations.push({ type: 'remove', path: ZnodePath.controller });
+    if (await attempt(this.#zookeeper.multi(operations))) {
+      this.#local.platform.logger.warn(`${ZnodePath.controller} or ${path} was damaged: electing anew`);
+    }
+    this.#isStale = true;
   }
 
   #observe(claim: ControllerClaim | undefined): void {
@@ -126,4 +149,10 @@ export class ControllerElection {
     if (!hasWon) this.#isStale = true;
     else if (!this.#isStopped) this.#observe(claim);
   }
+}
+
+/** -1 if the znode is missing or holds no epoch. */
+function parseEpoch(znode: Znode | undefined): number {
+  const epoch = Number(znode?.data.toString());
+  return Number.isSafeInteger(epoch) ? epoch : -1;
 }

@@ -166,6 +166,26 @@ describe('leaving', () => {
   });
 });
 
+describe('after an edit by hand', () => {
+  const { controller, controllerEpoch } = ZnodePath;
+  const vacate = { type: 'remove', path: controller } as const;
+
+  it.each([
+    ['overwrites /controller', [{ type: 'setData', path: controller, data: '{"version":1,"brokerid":2}' }]],
+    ['deletes the epoch', [{ type: 'remove', path: controllerEpoch }, vacate]],
+    ['garbles the epoch', [{ type: 'setData', path: controllerEpoch, data: 'junk' }, vacate]],
+    ['lowers the epoch', [{ type: 'setData', path: controllerEpoch, data: '0' }, vacate]],
+  ] as const)('that %s, a controller is elected at a higher epoch', async (_edit, operations) => {
+    const cluster = await FakeCluster.start(2);
+    await cluster.zookeeper.multi(operations);
+    await until(() => {
+      for (const { cache } of cluster.live) expect(cache.controllerEpoch).toBeGreaterThan(1);
+    });
+    await cluster.create('t', { assignments: [[1, 2]] });
+    await cluster.untilCachesMatchZooKeeper();
+  });
+});
+
 it('hands out producer ids in blocks that never overlap', async () => {
   const cluster = await FakeCluster.start();
   const blocks = await Promise.all(

@@ -17,6 +17,11 @@ export class MetadataReceiver {
     this.#main = main;
   }
 
+  /** The highest that this broker has heard of. Pushes from an earlier one are turned away. */
+  get controllerEpoch(): number {
+    return this.#controllerEpoch;
+  }
+
   onRegistered(brokerEpoch: number): void {
     this.#brokerEpoch = brokerEpoch;
   }

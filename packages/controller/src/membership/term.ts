@@ -48,7 +48,13 @@ export class Term {
     });
     zookeeper.watchData(ZnodePath.broker(broker.id), () => whileSessionLasts(this.#checkRegistration()));
     whileSessionLasts(this.#checkRegistration());
-    this.#election = new ControllerElection(zookeeper, local, broker, (claim) => this.#onElection(claim));
+    this.#election = new ControllerElection(
+      zookeeper,
+      local,
+      broker,
+      () => receiver.controllerEpoch,
+      (claim) => this.#onElection(claim),
+    );
   }
 
   get brokerEpoch(): number {
