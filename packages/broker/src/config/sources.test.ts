@@ -13,6 +13,7 @@ describe('a properties file', () => {
     ['spaces', '  broker.id = 1\n\tlog.dirs /données/a,/b'],
     ['comments', `# C:\\kafka\n! too\n\n${CLEAN}`],
     ['a continuation line', CLEAN.replace(',', ',\\\r\n    ')],
+    ['a Unicode escape', CLEAN.replace('é', '\\u00e9')],
     ['UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le')],
     ['big-endian UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le').swap16()],
     ['Latin-1', Buffer.from(CLEAN, 'latin1')],
@@ -20,12 +21,16 @@ describe('a properties file', () => {
     expect(parse(content)).toEqual({ 'broker.id': '1', 'log.dirs': '/données/a,/b' });
   });
 
-  it.each(['C:\\users\\kafka', 'C:\\kafka\\logs', 'data\\new', '.\\user'])(
-    'explains the backslashes in %s',
-    (path) => {
-      expect(() => parse(`log.dirs=${path}`)).toThrow(/write a path with \//);
-    },
-  );
+  it.each([
+    'C:\\users\\kafka',
+    'C:\\kafka\\logs',
+    'data\\new',
+    '.\\user',
+    '.\\logs',
+    'a,\\\r\n  data\\kafka',
+  ])('explains the backslashes in %s', (path) => {
+    expect(() => parse(`log.dirs=${path}`)).toThrow(/write a path with \//);
+  });
 
   it('takes doubled backslashes', () => {
     expect(parse('log.dirs=C:\\\\kafka\\\\logs')).toEqual({ 'log.dirs': 'C:\\kafka\\logs' });

@@ -4,28 +4,30 @@ import { getProperties } from 'properties-file';
 
 type Properties = Record<string, string>;
 
-const CONTROL_CHARACTER = /\p{Cc}/u;
 const BACKSLASH_ADVICE =
   'a backslash starts an escape in a properties file, so write a path with / or with \\\\';
+
+/** The line that sets the log directories, if it has a backslash that was meant to separate folders. */
+function findEscapedDirectories(text: string): string | undefined {
+  const lines = text.match(/^[ \t]*log\.dirs?[\s=:](?:\\(?:\r\n|[^])|.)*/gm) ?? [];
+  return lines.find((line) => /\\[\p{L}\d._]/u.test(line.replaceAll(/\\(?:\\|u[\da-fA-F]{4})/g, '')));
+}
 
 /** Java's .properties format, in the encodings that editors save. */
 export function parsePropertiesFile(path: string, content: Buffer): Properties {
   const text = decodeText(content);
   if (text.includes('\0')) throw new UserError(`${path} is not a text file`);
   // Java drops the backslashes of C:\kafka\logs without a word, and the logs land somewhere else.
-  const windowsPath = /^[^#!\n\r]*?\b[A-Za-z]\\?:\\[^\\\s].*/m.exec(text);
-  if (windowsPath) throw new UserError(`${path}, "${windowsPath[0].trim()}": ${BACKSLASH_ADVICE}`);
-  let properties: Properties;
+  const windowsPath =
+    /^[^#!\n\r]*?\b[A-Za-z]\\?:\\[^\\\s].*/m.exec(text)?.[0] ?? findEscapedDirectories(text);
+  if (windowsPath) {
+    throw new UserError(`${path}, "${windowsPath.trim().replaceAll(/\s+/g, ' ')}": ${BACKSLASH_ADVICE}`);
+  }
   try {
-    properties = getProperties(text);
+    return getProperties(text);
   } catch (error) {
     throw new UserError(`${path}: ${messageOf(error).replace(/\.$/, '')}; ${BACKSLASH_ADVICE}`);
   }
-  for (const key of ['log.dirs', 'log.dir']) {
-    if (CONTROL_CHARACTER.test(properties[key]?.trim() ?? ''))
-      throw new UserError(`${path}, ${key}: ${BACKSLASH_ADVICE}`);
-  }
-  return properties;
 }
 
 export function parseOverrides(overrides: readonly string[]): Properties {
@@ -50,6 +52,7 @@ export function parseEnvironment(environment: Readonly<Record<string, string | u
   }
   // Compose files for Confluent's image give only what is advertised, and expect it bound on every interface.
   const advertised = properties['advertised.listeners'];
-  if (advertised) properties.listeners ??= advertised.replaceAll(/:\/\/(?:\[[^\]]*\]|[^:,]*)/g, '://0.0.0.0');
+  if (advertised && !Object.hasOwn(properties, 'listeners'))
+    properties.listeners = advertised.replaceAll(/:\/\/(?:\[[^\]]*\]|[^:,]*)/g, '://0.0.0.0');
   return properties;
 }

@@ -37,6 +37,16 @@ describe('checkProperties', () => {
     });
   });
 
+  it.each(['"west"', 'west # by the door'])('warns that it takes %s as typed', (rack) => {
+    const { properties, warnings } = check({ 'broker.rack': rack, 'cluster.secret': rack });
+    expect(properties['broker.rack']).toBe(rack);
+    expect(warnings).toEqual([expect.stringContaining('broker.rack is taken as typed')]);
+  });
+
+  it.each(['"/data"', '/data, ~/kafka'])('refuses the log directories %s', (paths) => {
+    expect(() => check({ 'log.dirs': paths })).toThrow('without quotes or ~');
+  });
+
   it("binds the WebSockets to the inter-broker listener's host", () => {
     const { listeners } = check({
       listeners: 'inside://0.0.0.0:29092, OUTSIDE://[::1]:9092',

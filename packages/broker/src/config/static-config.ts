@@ -29,6 +29,7 @@ export function checkProperties(given: Config, logger: Logger): StaticConfig {
       const { type } = BROKER_KEYS[key];
       const problem = valueProblem(key, type, text);
       if (problem) throw new UserError(problem);
+      if (type.name !== 'password') questionLiteral(key, text, logger);
       if (text !== '') properties[key] = text;
     } else if (groupOf([...IGNORED_KEYS, ...REFUSED_KEYS], key)) {
       ignoredKeys.push(key);
@@ -61,6 +62,23 @@ function refuseIfUnsupported(key: string, text: string): void {
   }
 }
 
+/** Kafka takes quotes and trailing comments for part of a value. So does this, but it says so. */
+function questionLiteral(key: string, text: string, logger: Logger): void {
+  if (!/^(["']).*\1$|\s#/.test(text)) return;
+  logger.warn(`${key} is taken as typed, with its quotes or its comment: ${text}`);
+}
+
+function checkLogDirectories(paths: readonly string[]): void {
+  if (paths.length === 0) throw new UserError('log.dirs names no directory');
+  // The data would land in a folder called ~ or ", under wherever the broker was started.
+  const unexpanded = paths.find((path) => /^(?:["']|~(?:$|[/\\]))/.test(path));
+  if (unexpanded !== undefined) {
+    throw new UserError(
+      `The log directory ${unexpanded} would be taken as typed: write it without quotes or ~`,
+    );
+  }
+}
+
 function checkRelations(config: BrokerConfig): void {
   const [brokerId, nodeId] = [config.get('broker.id'), config.get('node.id')];
   if (brokerId !== undefined && nodeId !== undefined && brokerId !== nodeId) {
@@ -81,6 +99,5 @@ function checkRelations(config: BrokerConfig): void {
       );
     }
   }
-  if ((config.get('log.dirs') ?? config.get('log.dir')).length === 0)
-    throw new UserError('log.dirs names no directory');
+  checkLogDirectories(config.get('log.dirs') ?? config.get('log.dir'));
 }
