@@ -33,7 +33,7 @@ export interface ClusterOptions {
   readonly failoverMode?: 'fast' | 'session-timeout';
   /** Which ZooKeeper to start, or the connect string of a running one. Default: `embedded`. */
   readonly zookeeper?: 'embedded' | 'auto' | 'local' | 'docker' | `${string}:${string}`;
-  /** Broker 1's port for clients; the others count up from it. Default: free ports. */
+  /** Broker 1's port for clients; the others count up from it. Default, and 0: free ports. */
   readonly port?: number;
   /**
    * The name by which containers reach this machine, such as `host.docker.internal`. Each broker gets a

@@ -1,9 +1,10 @@
-import { inspect } from 'node:util';
+import { inspect, types } from 'node:util';
 import { UserError } from '@odradek/platform';
 
 // Plain JavaScript calls the library too, so what the types promise is checked again at run time.
 
 export function refuse(name: string, expected: string, value: unknown): never {
+  if (types.isPromise(value)) throw new UserError(`${name} is a promise: await it first.`);
   throw new UserError(`${name} must be ${expected}, not ${inspect(value, { breakLength: Infinity })}.`);
 }
 
@@ -21,7 +22,18 @@ export function checkChoice(name: string, value: unknown, choices: readonly stri
 }
 
 export function checkObject(name: string, value: unknown): asserts value is Record<string, unknown> {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) refuse(name, 'an object', value);
+  const isObject = typeof value === 'object' && value !== null;
+  if (!isObject || Array.isArray(value) || types.isPromise(value)) refuse(name, 'an object', value);
+}
+
+export function checkBoolean(name: string, value: unknown): void {
+  if (typeof value !== 'boolean') refuse(name, 'true or false', value);
+}
+
+/** The id, if `value` is one or is a broker's handle. */
+export function brokerIdOf(value: unknown): number | undefined {
+  const id = typeof value === 'object' && value !== null && 'id' in value ? value.id : value;
+  return typeof id === 'number' ? id : undefined;
 }
 
 export type Check = (name: string, value: unknown) => void;

@@ -1,7 +1,15 @@
 import { UserError } from '@odradek/platform';
 import type { Broker, Cluster, LinkEnd, LinkOptions, WaitOptions } from './api.ts';
 import type { BrokerDescription } from './brokers/local-broker.ts';
-import { checkChoice, checkFields, checkInteger, checkText } from './checks.ts';
+import {
+  brokerIdOf,
+  checkBoolean,
+  checkChoice,
+  checkFields,
+  checkInteger,
+  checkText,
+  refuse,
+} from './checks.ts';
 import { noSuchBroker } from './failure.ts';
 import type { End, LinkSelection } from './faults/fault-plan.ts';
 import { resolveInjectedError } from './faults/injected-error.ts';
@@ -11,10 +19,10 @@ import { checkBrokerOptions } from './options.ts';
 // Handles check their arguments and hold no state. Their methods are async, so that a mistake rejects.
 
 function toEnd(end: LinkEnd | undefined): End {
-  const id = typeof end === 'object' ? end.id : end;
-  if (typeof id === 'number') return id;
-  checkChoice('A link end that is not a broker', id, ['brokers', 'zookeeper', 'clients']);
-  return id as End;
+  if (end === 'brokers' || end === 'zookeeper' || end === 'clients') return end;
+  return (
+    brokerIdOf(end) ?? refuse('A link end', 'a broker, its id, or one of brokers, zookeeper, clients', end)
+  );
 }
 
 function toLink(
@@ -22,7 +30,7 @@ function toLink(
   to: LinkEnd | undefined,
   options: LinkOptions = {},
 ): LinkSelection {
-  checkFields('options', options, { oneWay: () => undefined });
+  checkFields('options', options, { oneWay: checkBoolean });
   return { from: toEnd(from), to: toEnd(to), ...options };
 }
 
@@ -101,6 +109,7 @@ export function createClusterHandle(backend: Backend): Cluster {
   // One handle for each broker, so that handles can be compared.
   const handles = new Map<number, Broker>();
   const broker = (id: number): Broker => {
+    if (typeof id !== 'number') refuse("A broker's id", 'a number', id);
     const handle = handles.get(id) ?? createBrokerHandle(backend, id);
     handles.set(id, handle);
     return handle;

@@ -2,7 +2,7 @@ export * from './library.ts';
 
 // For the CLI, which is not bound to what users are promised.
 export type { BrokerDescription } from './brokers/local-broker.ts';
-export { fromFailure, toFailure, type Failure } from './failure.ts';
+export { ClusterTimeoutError, fromFailure, toFailure, type Failure } from './failure.ts';
 export { createClusterHandle } from './handles.ts';
 export { spawnEntryPoint } from './host/child.ts';
 export { startBackend, type LocalBackend } from './local-backend.ts';

@@ -21,13 +21,14 @@ export interface LocalBackend extends Backend {
   readonly closed: Promise<void>;
   /** Why `auto` took no better kind of ZooKeeper. */
   readonly passedOverZooKeepers: readonly string[];
-  /** Calls `remove` when the cluster ends. If this process dies instead, the janitor removes `path`. */
+  /** Calls `remove` once the cluster has ended. If this process dies instead, the janitor removes `path`. */
   adopt(path: string, remove: () => void): void;
 }
 
 /** Steps that undo the start, run last first. One that fails does not keep the rest from running. */
 class Teardown {
   readonly #steps: (() => Promise<void> | void)[] = [];
+  readonly #lastSteps: (() => void)[] = [];
   #finished: Promise<void> | undefined;
 
   get hasBegun(): boolean {
@@ -38,8 +39,13 @@ class Teardown {
     this.#steps.push(step);
   }
 
+  /** For a step that runs after all the others. */
+  addLast(step: () => void): void {
+    this.#lastSteps.push(step);
+  }
+
   run(): Promise<void> {
-    return (this.#finished ??= this.#steps.reduceRight<Promise<void>>(
+    return (this.#finished ??= [...this.#lastSteps, ...this.#steps].reduceRight<Promise<void>>(
       (done, step) => done.finally(step),
       Promise.resolve(),
     ));
@@ -79,7 +85,8 @@ async function serve(cluster: LocalCluster, janitor: Janitor, teardown: Teardown
       void close().catch(() => undefined);
       return teardown.run();
     }
-    if (teardown.hasBegun) throw new UserError('The cluster is closed.');
+    // A cluster that is stopping can still be found, so that a second `down` waits for its end.
+    if (teardown.hasBegun && name !== 'describe') throw new UserError('The cluster is closed.');
     const operation = Object.hasOwn(operations, name) ? operations[name] : undefined;
     if (!operation) throw new UserError(`This cluster has no operation ${name}.`);
     return await operation(request);
@@ -103,7 +110,7 @@ async function serve(cluster: LocalCluster, janitor: Janitor, teardown: Teardown
     passedOverZooKeepers: passedOver,
     adopt(path, remove) {
       janitor.watchPath(path);
-      teardown.add(remove);
+      teardown.addLast(remove);
     },
   };
 }

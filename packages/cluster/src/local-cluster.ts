@@ -9,7 +9,7 @@ import type { DataDirectory } from './host/data-directory.ts';
 import type { Janitor } from './host/janitor.ts';
 import { PortReservations } from './host/ports.ts';
 import { DEFAULT_TIMEOUT_MS, listBrokers } from './options.ts';
-import { Turns, waitFor } from './waiting.ts';
+import { Turns, unlessSlow, waitFor } from './waiting.ts';
 import { startZooKeeper, type ZooKeeperProvider } from './zookeeper/index.ts';
 
 export interface Host {
@@ -96,14 +96,13 @@ export class LocalCluster {
     await Promise.all(this.#brokers.map((broker) => broker.pushFaults()));
   }
 
-  /** Topics are deleted, not the data wiped, so that connected clients and their producer ids stay valid. */
+  /** Topics are deleted, not the data wiped, so that the brokers need no restart and the cluster keeps its id. */
   async reset(): Promise<void> {
     const needRestart = this.#brokers.filter((broker) => broker.hasHadDiskFault);
     await Promise.all(needRestart.map((broker) => broker.kill()));
     this.faults.clear();
     await this.pushFaults();
-    const zookeeper = await this.zookeeper;
-    if (zookeeper.kind !== 'external') await zookeeper.start();
+    await this.#reviveZooKeeper();
     await Promise.all(this.#brokers.map((broker) => broker.revive()));
 
     // A client that is still connected can create a topic in between, with the wrong settings.
@@ -124,6 +123,10 @@ export class LocalCluster {
     this.faults.healLinks();
     // Not awaited: a broker that has really hung would never answer.
     void this.pushFaults();
+    // A frozen controller, or a ZooKeeper that is down, would make each stop wait out its retries.
+    const frozen = this.#brokers.filter(({ state }) => state === 'paused' || state === 'hung');
+    const resumed = Promise.allSettled([this.#reviveZooKeeper(), ...frozen.map((broker) => broker.resume())]);
+    await unlessSlow(this.timeoutMs, resumed);
     const { controllerId } = await this.watcher.inspect();
     const isController = ({ id }: LocalBroker): number => Number(id === controllerId);
     for (const broker of this.#brokers.toSorted((left, right) => isController(left) - isController(right))) {
@@ -140,6 +143,11 @@ export class LocalCluster {
     const zookeeper = await this.zookeeper.catch(() => undefined);
     await zookeeper?.close();
     await this.#planContext.ports.releaseAll();
+  }
+
+  async #reviveZooKeeper(): Promise<void> {
+    const zookeeper = await this.zookeeper;
+    if (zookeeper.kind !== 'external') await zookeeper.start();
   }
 
   async #startBrokers(options: readonly BrokerOptions[]): Promise<void> {

@@ -15,7 +15,10 @@ it.each([
   [{ topics: [{ name: 'a' }, { name: 'a' }] }, 'Topic a is declared twice.'],
   [{ overrides: { 'log.dirs': '/data' } }, 'log.dirs cannot be overridden'],
   [{ overrides: { 'num.partitions': null } }, "options.overrides['num.partitions'] must be"],
+  [{ overrides: { 'zookeeper.connect': 'localhost:1' } }, 'give it as the zookeeper option'],
   [{ failoverMode: 'slow' }, 'one of fast, session-timeout'],
+  [{ externalHost: 'host.docker.internal:9092' }, 'without a port'],
+  [Promise.resolve({}), 'options is a promise: await it first.'],
   [{ port: 70_000 }, 'options.port must be'],
 ])('refuses %j', (options, message) => {
   expect(() => checkClusterOptions(options)).toThrow(message);

@@ -1,3 +1,4 @@
+import { isIPv6 } from 'node:net';
 import { LOG_LEVELS, UserError } from '@odradek/platform';
 import type { BrokerOptions, ClusterOptions, Properties, TopicOptions } from './api.ts';
 import {
@@ -11,6 +12,7 @@ import {
 } from './checks.ts';
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
+export const MAX_PORT = 65_535;
 const DEFAULT_BROKER_COUNT = 3;
 const MAX_BROKER_COUNT = 100;
 const MAX_LOG_DIRECTORY_COUNT = 100;
@@ -25,6 +27,11 @@ const RESERVED_PROPERTIES = {
 
 const checkPositive: Check = (name, value) => checkInteger(name, value, 1);
 const checkLogDirectoryCount: Check = (name, value) => checkInteger(name, value, 1, MAX_LOG_DIRECTORY_COUNT);
+
+function checkHost(name: string, value: unknown): void {
+  if (typeof value === 'string' && (/^[\w.-]+$/.test(value) || isIPv6(value))) return;
+  refuse(name, 'a host name or an IP address, without a port', value);
+}
 
 function checkProperties(name: string, value: unknown): asserts value is Properties {
   checkObject(name, value);
@@ -85,13 +92,17 @@ export function checkClusterOptions(options: ClusterOptions): void {
     logDirectories: checkLogDirectoryCount,
     failoverMode: (name, value) => checkChoice(name, value, ['fast', 'session-timeout']),
     zookeeper: checkText,
-    port: (name, value) => checkInteger(name, value, 1, 65535),
-    externalHost: checkText,
+    port: (name, value) => checkInteger(name, value, 0, MAX_PORT),
+    externalHost: checkHost,
     dataDirectory: checkText,
     logLevel: (name, value) => checkChoice(name, value, LOG_LEVELS),
     timeoutMs: checkPositive,
   };
   checkFields('options', options, checks);
+  // The cluster would start, report and remember a ZooKeeper that no broker uses.
+  if (options.overrides && 'zookeeper.connect' in options.overrides) {
+    throw new UserError('zookeeper.connect cannot be overridden: give it as the zookeeper option instead.');
+  }
 }
 
 /** The options of each broker. `storedCount` brokers have data from an earlier run, and none may be left out. */

@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
+import { connectCluster } from '@odradek/cluster';
 import { runProgram } from '../../../scripts/kafka/run-program.ts';
 import { eventually } from '../../support/eventually.ts';
 import { freePortRange, isAlive, makeTemporaryDirectory, startProgram } from '../../support/processes.ts';
@@ -123,7 +124,30 @@ it.skipIf(lacks('signals'))('stops in order on Ctrl+C, the controller last', asy
   );
 });
 
+it('is waited for while it starts, and is found until it has stopped', async () => {
+  const waiting = status('--wait');
+  inForeground(...UP, '--brokers', '1', '--port', '0');
+  const { address, brokers } = await waiting;
+  const cluster = await connectCluster(address);
+  const [entry] = registered().map((name) => join(home, 'clusters', name));
+
+  // A live process that cannot be reached for now keeps its entry.
+  const text = readFileSync(entry, 'utf8');
+  writeFileSync(entry, text.replace(address, address.replace(/\w+$/, '0')));
+  expect([(await odradek('status')).exitCode, existsSync(entry)]).toEqual([1, true]);
+  writeFileSync(entry, text);
+
+  const following = inForeground('logs', '--follow');
+  await following.waitForOutput(/started/);
+  const first = odradek('down');
+  await eventually(() => expect(cluster.heal()).rejects.toThrow());
+  expect([(await odradek('down')).exitCode, isAlive(brokers[0].pid)]).toEqual([0, false]);
+  expect([(await first).exitCode, await following.exitCode, registered()]).toEqual([0, 0, []]);
+  expect(following.output()).toContain('Shut down');
+});
+
 it.each([
+  [['status', '--wait', '1'], 1, 'No cluster from "odradek up" is running.'],
   [['status'], 1, 'No cluster from "odradek up" is running.'],
   [['kill', 'leader'], 2, 'Expected a broker id or "controller".'],
   [[...UP, '--port', '0', '--topic', 'orders:0'], 2, 'Expected name[:partitions[:replicas]]'],

@@ -152,6 +152,12 @@ describe('faults', () => {
   it('mistakes are refused', async () => {
     await expect(cluster.cut(1, 9)).rejects.toThrow('There is no broker 9');
     await expect(cluster.cut(1, 'zk')).rejects.toThrow('one of brokers, zookeeper, clients');
+    await expect(cluster.cut(null, 2)).rejects.toThrow('A link end must be');
+    await expect(cluster.cut(1, 2, { oneWay: 'no' })).rejects.toThrow('true or false');
+    expect(() => cluster.broker('1')).toThrow("must be a number, not '1'");
+    const broker = Promise.resolve(leader);
+    await expect(cluster.cut(broker, 'brokers')).rejects.toThrow('await it first');
+    await expect(cluster.injectError({ api: 'Fetch', error: 6, broker })).rejects.toThrow('await it first');
     await expect(cluster.addLatency(1, 2, -1)).rejects.toThrow('latencyMs must be');
     await expect(cluster.injectError({ api: 'produce', error: 6 })).rejects.toThrow(/one of .*Produce/);
     await expect(cluster.injectError({ api: 'Produce', error: 'OOPS' })).rejects.toThrow('a Kafka error');

@@ -146,7 +146,7 @@ describe('a cluster of three', () => {
 
 it('runs clusters side by side, on the embedded ZooKeeper by default', async () => {
   const clusters = await Promise.all(
-    ['left', 'right'].map((name) => startCluster({ brokers: 1, topics: [{ name }] })),
+    ['left', 'right'].map((name) => startCluster({ brokers: 1, port: 0, topics: [{ name }] })),
   );
   onTestFinished(async () => void (await Promise.all(clusters.map((cluster) => cluster.close()))));
   expect(clusters.map(({ zookeeper }) => zookeeper.kind)).toEqual(['embedded', 'embedded']);
@@ -171,6 +171,18 @@ it('keeps a data directory from run to run, for one cluster at a time', async ()
   await expect(startCluster({ dataDirectory, brokers: 1 })).rejects.toThrow('holds 2 brokers');
   await using second = await startCluster(options);
   expect([second.brokers.length, await endOffset(second, 'orders')]).toEqual([2, 2]);
+});
+
+it('stops in order though the controller hangs and ZooKeeper is down', async () => {
+  const dataDirectory = makeTemporaryDirectory();
+  onTestFinished(() => rmSync(dataDirectory, { recursive: true }));
+  // With so many retries, a stop that gets no answer ends only by a kill.
+  const overrides = { 'controlled.shutdown.max.retries': 1000 };
+  await using cluster = await startCluster({ brokers: 2, dataDirectory, overrides, topics: [{ name: 'a' }] });
+  await (await cluster.controller()).hang();
+  await cluster.zookeeper.kill();
+  await cluster.close();
+  for (const { logFile } of cluster.brokers) expect(readFileSync(logFile, 'utf8')).toContain('"Shut down"');
 });
 
 it('keeps a fault across a restart, and says why the broker then cannot start', async () => {
@@ -211,6 +223,7 @@ it.each([
   [{ topics: [{ name: 'orders', replicationFactor: 2 }] }, 'Cannot create topic orders'],
   [{ topics: [{ name: 'no spaces' }] }, 'Topic name is invalid'],
   [{ dataDirectory: 'one,two' }, 'cannot hold a comma'],
+  [{ brokers: 2, port: 65_535 }, 'Broker 2 would need port 65536'],
   [{ zookeeper: 'raft' }, 'not a kind of ZooKeeper'],
 ])('says why %j cannot start', async (options, message) => {
   await expect(startCluster({ brokers: 1, ...options })).rejects.toThrow(message);

@@ -1,8 +1,8 @@
-import { formatAddress } from '@odradek/platform';
+import { formatAddress, UserError } from '@odradek/platform';
 import type { BrokerOptions, ClusterOptions, Properties } from '../api.ts';
 import type { DataDirectory } from '../host/data-directory.ts';
 import { LOOPBACK, type PortReservations } from '../host/ports.ts';
-import { stringifyProperties } from '../options.ts';
+import { MAX_PORT, stringifyProperties } from '../options.ts';
 
 export const EXTERNAL_LISTENER = 'EXTERNAL';
 /** Confluent's convention: 9092 for one side, 29092 for the other. */
@@ -41,8 +41,14 @@ export function localDefaults(brokerCount: number): Properties {
 }
 
 async function planListeners(id: number, { options, ports }: PlanContext): Promise<Properties> {
-  const choosePort = async (offset: number): Promise<number> =>
-    options.port === undefined ? ports.reserve() : options.port + offset + id - 1;
+  const choosePort = async (offset: number): Promise<number> => {
+    if (!options.port) return ports.reserve();
+    const port = options.port + offset + id - 1;
+    if (port > MAX_PORT) {
+      throw new UserError(`Broker ${id} would need port ${port}, above ${MAX_PORT}: choose a lower port.`);
+    }
+    return port;
+  };
   const local = `PLAINTEXT://${LOOPBACK}:${await choosePort(0)}`;
   if (options.externalHost === undefined) return { listeners: local };
 

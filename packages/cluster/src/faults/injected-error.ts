@@ -1,5 +1,5 @@
 import type { InjectedError } from '../api.ts';
-import { checkChoice, checkFields, checkInteger, refuse } from '../checks.ts';
+import { brokerIdOf, checkChoice, checkFields, checkInteger, refuse } from '../checks.ts';
 
 const API_SUFFIX = 'Api';
 const MAX_ERROR_CODE = 2 ** 15 - 1;
@@ -16,7 +16,7 @@ export async function resolveInjectedError(injection: InjectedError): Promise<Re
   checkFields('injection', injection, {
     api: checkedBelow,
     error: checkedBelow,
-    broker: checkedBelow,
+    broker: (name, value) => brokerIdOf(value) ?? refuse(name, 'a broker or its id', value),
     count: (name, value) => checkInteger(name, value, 1),
   });
   const { api, error, count = 1, broker } = injection;
@@ -36,5 +36,5 @@ export async function resolveInjectedError(injection: InjectedError): Promise<Re
     refuse('error', "the name or code of a Kafka error, such as 'NOT_LEADER_OR_FOLLOWER'", error);
   }
   checkInteger('error', errorCode, ErrorCode.UNKNOWN_SERVER_ERROR, MAX_ERROR_CODE);
-  return { api, errorCode, count, brokerId: typeof broker === 'object' ? broker.id : broker };
+  return { api, errorCode, count, brokerId: brokerIdOf(broker) };
 }

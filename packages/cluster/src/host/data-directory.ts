@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { messageOf, nodeDisk, UserError, type FileLock } from '@odradek/platform';
 import type { Janitor } from './janitor.ts';
@@ -38,7 +38,8 @@ export class DataDirectory {
   }
 
   static open(givenPath: string): DataDirectory {
-    const path = resolve(givenPath);
+    // No shell has expanded it in a library call, in `--data-dir=~/kafka`, or on Windows.
+    const path = resolve(givenPath.replace(/^~(?=$|[/\\])/, () => homedir()));
     refuseComma(path);
     let lock;
     try {

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
-import { expect, it, onTestFinished } from 'vitest';
+import { connect, createServer, Server } from 'node:net';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { LOOPBACK, PortReservations } from './ports.ts';
 
 async function listenOnce(port: number): Promise<number> {
@@ -40,4 +40,20 @@ it('finishes a reservation that is under way when it releases, and makes no more
     code: 'ECONNREFUSED',
   });
   await expect(reservations.reserve()).rejects.toThrow('closed');
+});
+
+it('lets go of a port on a system where holding it keeps a broker from binding it', async () => {
+  const accepted = [];
+  const { listen } = Server.prototype;
+  const spy = vi.spyOn(Server.prototype, 'listen').mockImplementation(function (port, host) {
+    this.on('connection', (socket) => accepted.push(socket));
+    if (!accepted.some((socket) => !socket.destroyed && socket.localPort === port)) {
+      return listen.call(this, port, host);
+    }
+    process.nextTick(() => this.emit('error', new Error('EADDRINUSE')));
+    return this;
+  });
+  onTestFinished(() => spy.mockRestore());
+  const [port] = await reserve(1);
+  expect(await listenOnce(port)).toBe(port);
 });

@@ -4,11 +4,24 @@ import { UserError } from '@odradek/platform';
 
 export const LOOPBACK = '127.0.0.1';
 
+async function canListen(port: number): Promise<boolean> {
+  const server = createServer();
+  try {
+    await once(server.listen(port, LOOPBACK), 'listening');
+    return true;
+  } catch {
+    return false;
+  } finally {
+    server.close();
+  }
+}
+
 /**
  * Keeps free ports out of other programs' hands, while a broker starts and while it is down.
  *
  * Each port is held by one idle connection, left over from a listener that has closed. The system gives
  * such a port to nobody who asks for a free one, yet it refuses connections and can be bound by number.
+ * That last is up to the system, so it is tried: where it fails, the port is merely one that was free.
  */
 export class PortReservations {
   readonly #sockets: Socket[] = [];
@@ -30,13 +43,19 @@ export class PortReservations {
   }
 
   async #takePort(): Promise<number> {
+    const { port, ends } = await this.#connectOnFreePort();
+    if (!(await canListen(port))) for (const end of ends) end.resetAndDestroy();
+    return port;
+  }
+
+  async #connectOnFreePort(): Promise<{ port: number; ends: Socket[] }> {
     const server = createServer((socket) => this.#hold(socket));
     try {
       await once(server.listen(0, LOOPBACK), 'listening');
       const { port } = server.address() as AddressInfo;
-      const socket = this.#hold(connect(port, LOOPBACK));
-      await Promise.all([once(server, 'connection'), once(socket, 'connect')]);
-      return port;
+      const dialled = this.#hold(connect(port, LOOPBACK));
+      const [accepted] = await Promise.all([once(server, 'connection'), once(dialled, 'connect')]);
+      return { port, ends: [...(accepted as Socket[]), dialled] };
     } finally {
       server.close();
     }

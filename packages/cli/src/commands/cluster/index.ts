@@ -83,7 +83,7 @@ export function registerClusterCommands(program: Command): void {
   )
     .option(
       '--wait [seconds]',
-      'first wait until it is healthy, for up to 60 seconds unless given',
+      'first wait until it is up and healthy, for up to 60 seconds unless given',
       integer(0, 86_400),
     )
     .option('--json', 'print JSON')

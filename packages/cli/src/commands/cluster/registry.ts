@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import {
+  ClusterTimeoutError,
   ClusterUnreachableError,
   connectBackend,
   createClusterHandle,
@@ -35,14 +36,30 @@ export interface FoundCluster {
 }
 
 function registryDirectory(): string {
-  return join(process.env.ODRADEK_HOME ?? join(homedir(), '.odradek'), 'clusters');
+  const home = process.env.ODRADEK_HOME ?? '';
+  return join(home === '' ? join(homedir(), '.odradek') : home, 'clusters');
 }
 
+function entryPath(pid: number): string {
+  return join(registryDirectory(), `${pid}.json`);
+}
+
+/** In one step, or a command that looks meanwhile would find no cluster. */
 function writeEntry(path: string, entry: Entry): void {
-  writeFileSync(path, JSON.stringify(entry), { mode: 0o600 });
+  const draft = `${path}.${process.pid}.tmp`;
+  writeFileSync(draft, JSON.stringify(entry), { mode: 0o600 });
+  renameSync(draft, path);
 }
 
-/** Undefined if it has just been removed, or is still being written. */
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+/** Undefined if it has just been removed. */
 function readEntry(path: string): Entry | undefined {
   try {
     return JSON.parse(readFileSync(path, 'utf8')) as Entry;
@@ -52,7 +69,7 @@ function readEntry(path: string): Entry | undefined {
 }
 
 export function registerCluster(backend: LocalBackend): void {
-  const path = join(registryDirectory(), `${process.pid}.json`);
+  const path = entryPath(process.pid);
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     backend.adopt(path, () => rmSync(path, { force: true }));
@@ -64,7 +81,8 @@ export function registerCluster(backend: LocalBackend): void {
   }
 }
 
-async function connectTo(path: string): Promise<FoundCluster | undefined> {
+async function connectTo(pid: number): Promise<FoundCluster | undefined> {
+  const path = entryPath(pid);
   const entry = readEntry(path);
   if (!entry) return undefined;
   if (entry.version > VERSION) throw new UserError(`${path} was written by a newer Odradek: use that one.`);
@@ -80,9 +98,14 @@ async function connectTo(path: string): Promise<FoundCluster | undefined> {
       },
     };
   } catch (error) {
+    if (error instanceof ClusterTimeoutError) {
+      throw new UserError(
+        `The cluster of process ${pid} does not answer. If it is suspended, resume or end it.`,
+      );
+    }
     if (!(error instanceof ClusterUnreachableError)) throw error;
-    // Left by a crash of the whole machine.
-    rmSync(path, { force: true });
+    // Left by a crash of the whole machine. While the process lives, the failure may be ours and may pass.
+    if (!isAlive(pid)) rmSync(path, { force: true });
     return undefined;
   }
 }
@@ -94,7 +117,8 @@ export function firstPort(cluster: Cluster): number {
 export async function listClusters(): Promise<FoundCluster[]> {
   const directory = registryDirectory();
   const names = existsSync(directory) ? readdirSync(directory) : [];
-  const found = await Promise.all(names.map((name) => connectTo(join(directory, name))));
+  const pids = names.filter((name) => /^\d+\.json$/.test(name)).map((name) => Number.parseInt(name));
+  const found = await Promise.all(pids.map(connectTo));
   return found.filter((each) => each !== undefined);
 }
 

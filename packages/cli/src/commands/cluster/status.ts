@@ -1,18 +1,25 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '@odradek/platform';
-import { findCluster, type ClusterChoice } from './registry.ts';
+import { findCluster, lookForCluster, type ClusterChoice } from './registry.ts';
 import { formatReport, reportOn } from './report.ts';
 
 const EXIT_NOT_HEALTHY = 3;
+const DEFAULT_WAIT_SECONDS = 60;
+const LOOK_INTERVAL_MS = 100;
 
 export interface StatusFlags extends ClusterChoice {
   readonly wait?: number | true;
   readonly json?: boolean;
 }
 
-export async function status({ wait, json, ...choice }: StatusFlags): Promise<void> {
+export async function status({ wait = 0, json, ...choice }: StatusFlags): Promise<void> {
+  const deadlineMs = performance.now() + (wait === true ? DEFAULT_WAIT_SECONDS : wait) * 1000;
+  const msLeft = (): number => Math.max(Math.ceil(deadlineMs - performance.now()), 0);
+  // After `odradek up &` there is no cluster to find until it has started.
+  while (msLeft() > 0 && !(await lookForCluster(choice))) await sleep(LOOK_INTERVAL_MS);
   const { cluster, backend } = await findCluster(choice);
   try {
-    if (wait) await cluster.waitUntilHealthy(wait === true ? {} : { timeoutMs: wait * 1000 });
+    if (wait) await cluster.waitUntilHealthy({ timeoutMs: msLeft() });
   } catch (error) {
     // The report says what is missing.
     if (!(error instanceof UserError)) throw error;

@@ -18,7 +18,7 @@ export async function up(flags: UpFlags): Promise<void> {
   const { port, dataDir, topic, override, detach, json, ...sameNames } = flags;
   const options: ClusterOptions = {
     ...sameNames,
-    port: port === 0 ? undefined : port,
+    port,
     dataDirectory: dataDir,
     topics: topic,
     overrides: override,
