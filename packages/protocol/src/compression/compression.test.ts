@@ -85,6 +85,24 @@ describe('zstd', () => {
     expect(() => decompress('zstd', runs(17, 8192, 131_072), 1_000_000)).toThrow(tooLarge);
   });
 
+  const frameOf = (block: string) => {
+    const header = Buffer.from('28b52ffd0038000000', 'hex');
+    header.writeUIntLE(((block.length / 2) << 3) | 5, 6, 3);
+    return Buffer.concat([header, Buffer.from(block, 'hex')]);
+  };
+
+  test('refuses a block of a few bytes whose matches add up to gigabytes', () => {
+    // One literal, then 98,047 sequences that copy 65,539 bytes each or 34 each, or 2 that copy 131,074.
+    expect(() => decompress('zstd', frameOf('0861ffffff5400003401'))).toThrow(invalid);
+    expect(() => decompress('zstd', frameOf('0861ffffff5400001f01'))).toThrow(invalid);
+    expect(() => decompress('zstd', frameOf('08610254000034ffffffff01'))).toThrow(invalid);
+    expect(decompress('zstd', frameOf('0861015401001f01')).toString()).toBe('a'.repeat(35));
+  });
+
+  test('refuses a Huffman tree whose weights take no bits, and so never end', () => {
+    expect(() => decompress('zstd', frameOf('12800104f003ffff0100'))).toThrow('no end');
+  });
+
   test('refuses a huge window or declared size before allocating it', () => {
     expect(() => decompress('zstd', runs(30, 1, 1))).toThrow('window is too wide');
     expect(() => decompress('zstd', Buffer.from('28b52ffda0000000700b000061', 'hex'))).toThrow(tooLarge);

@@ -9,6 +9,8 @@ const WINDOW_POSITION = 5;
 const MIN_WINDOW_LOG = 10;
 const MAX_BLOCK_LOG = 17;
 export const MAX_BLOCK_BYTES = 2 ** MAX_BLOCK_LOG;
+/** More than a batch of the default size can hold. */
+const MAX_FRAME_BLOCKS = 2 ** 20;
 
 /** What can be told of a Zstandard frame (RFC 8878) without inflating it. */
 export interface ZstdFrame {
@@ -17,6 +19,8 @@ export interface ZstdFrame {
   /** Undefined when the writer was streaming, and did not know it. */
   readonly contentBytes: number | undefined;
   readonly blockCount: number;
+  /** Without their headers. */
+  readonly compressedBlocks: readonly Buffer[];
 }
 
 export function* zstdFrames(data: Buffer): Generator<ZstdFrame> {
@@ -43,10 +47,14 @@ function firstFrame(data: Buffer): ZstdFrame {
 
   let position = sizePosition + sizeFieldBytes;
   let blockCount = 0;
+  const compressedBlocks: Buffer[] = [];
   for (let isLast = false; !isLast; blockCount++) {
     const header = data.readUIntLE(position, 3);
     if (header >> 3 > MAX_BLOCK_BYTES) throw new Error('a block is larger than the format allows');
-    position += 3 + (((header >> 1) & 3) === BlockType.RUN ? 1 : header >> 3);
+    if (blockCount === MAX_FRAME_BLOCKS) throw new Error('it has too many blocks');
+    const type = (header >> 1) & 3;
+    if (type === BlockType.COMPRESSED) compressedBlocks.push(slice(data, position + 3, header >> 3));
+    position += 3 + (type === BlockType.RUN ? 1 : header >> 3);
     isLast = (header & 1) === 1;
   }
   return {
@@ -54,6 +62,7 @@ function firstFrame(data: Buffer): ZstdFrame {
     windowBytes: isSingleSegment ? Number(contentBytes) : windowSize(data.readUInt8(WINDOW_POSITION)),
     contentBytes,
     blockCount,
+    compressedBlocks,
   };
 }
 

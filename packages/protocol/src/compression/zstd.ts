@@ -2,6 +2,7 @@ import type * as Fzstd from 'fzstd';
 import { lazyLibrary } from '../lazy-library.ts';
 import { type Codec, inflateParts, outputTooLarge } from './codec.ts';
 import { inflateWithin, nodeZlib } from './node-zlib.ts';
+import { checkBlocks } from './zstd-blocks.ts';
 import {
   MAX_BLOCK_BYTES,
   storedZstdFrame,
@@ -40,6 +41,7 @@ export const zstd: Codec = {
 };
 
 function inflateInJavaScript(frame: ZstdFrame, roomBytes: number): Buffer {
+  checkBlocks(frame, roomBytes);
   const blocks: Uint8Array[] = [];
   let outputBytes = 0;
   const stream = new (fzstd().Decompress)((block) => {
