@@ -1,5 +1,6 @@
 import { defineApi } from '../schema/api.ts';
-import { array, boolean, int16, int32, optionalString, string, structs } from '../schema/fields.ts';
+import { array, boolean, int16, int32, string, structs } from '../schema/fields.ts';
+import { errorMessage } from './shared-fields.ts';
 
 /** Grows topics to `count` partitions. Null assignments leaves the placement to the controller. */
 export const CreatePartitionsApi = defineApi({
@@ -18,6 +19,6 @@ export const CreatePartitionsApi = defineApi({
   },
   response: {
     throttleTimeMs: int32,
-    results: structs({ name: string, errorCode: int16, errorMessage: optionalString }),
+    results: structs({ name: string, errorCode: int16, errorMessage: errorMessage.default(null) }),
   },
 });

@@ -1,5 +1,6 @@
 import { defineApi } from '../schema/api.ts';
 import { array, int16, int32, optionalString, string, structs, uuid } from '../schema/fields.ts';
+import { errorMessage } from './shared-fields.ts';
 
 /** Deletes topics by name, or from version 6 by name or id. */
 export const DeleteTopicsApi = defineApi({
@@ -18,7 +19,7 @@ export const DeleteTopicsApi = defineApi({
       name: string.nullable(6),
       topicId: uuid.since(6),
       errorCode: int16,
-      errorMessage: optionalString.since(5),
+      errorMessage: errorMessage.default(null).since(5),
     }),
   },
 });

@@ -1,6 +1,6 @@
 import { defineApi } from '../schema/api.ts';
 import { boolean, int16, int32, int8, optionalString, string, structs } from '../schema/fields.ts';
-import { authorizedOperations } from './shared-fields.ts';
+import { authorizedOperations, errorMessage } from './shared-fields.ts';
 
 const BROKER_ENDPOINTS = 1;
 const endpointType = int8.since(1).default(BROKER_ENDPOINTS);
@@ -18,7 +18,7 @@ export const DescribeClusterApi = defineApi({
   response: {
     throttleTimeMs: int32,
     errorCode: int16,
-    errorMessage: optionalString,
+    errorMessage: errorMessage.default(null),
     endpointType,
     clusterId: string,
     controllerId: int32.default(-1),

@@ -1,5 +1,6 @@
 import { defineApi } from '../schema/api.ts';
 import { int16, int32, int64, optionalString, records, string, structs } from '../schema/fields.ts';
+import { errorMessage } from './shared-fields.ts';
 
 /**
  * Appends one batch to each partition. Versions below 3 are listed only because old librdkafka needs to see
@@ -29,7 +30,7 @@ export const ProduceApi = defineApi({
         logAppendTimeMs: int64.since(2).default(-1),
         logStartOffset: int64.since(5).default(-1),
         recordErrors: structs({ batchIndex: int32, batchIndexErrorMessage: optionalString }).since(8),
-        errorMessage: optionalString.since(8),
+        errorMessage: errorMessage.default(null).since(8),
       }),
     }),
     throttleTimeMs: int32.since(1),

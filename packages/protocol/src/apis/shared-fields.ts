@@ -1,7 +1,7 @@
 import { int16, int32, int8, string, structs } from '../schema/fields.ts';
 
-/** Kafka leaves most error messages empty by default, not null. */
-export const errorMessage = string.nullable();
+/** Kafka leaves most empty by default, not null. One that quotes the request could outgrow a string. */
+export const errorMessage = string.nullable().clipped(2000);
 
 /** A bit for each operation that the client may perform. The default means that it did not ask. */
 export const authorizedOperations = int32.default(-(2 ** 31));

@@ -15,6 +15,7 @@ export class RecordCursor {
   offsetDelta = 0;
   /** -1 for a null key. */
   keyBytes = -1;
+  headerCount = 0;
   #keyStart = 0;
   #valueBytes = -1;
   #valueStart = 0;
@@ -71,9 +72,9 @@ export class RecordCursor {
   }
 
   #skipHeaders(): void {
-    let count = this.#varint();
-    if (count < 0) throw malformed('a record has a negative number of headers');
-    for (; count > 0; count--) {
+    this.headerCount = this.#varint();
+    if (this.headerCount < 0) throw malformed('a record has a negative number of headers');
+    for (let count = this.headerCount; count > 0; count--) {
       const keyBytes = this.#varint();
       if (keyBytes < 0) throw malformed('a header has a null key');
       this.#skip(keyBytes);

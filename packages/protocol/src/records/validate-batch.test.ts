@@ -134,3 +134,16 @@ test('names the records at fault, up to a limit', () => {
   expect(blamed([...RECORDS, ...RECORDS])).toEqual([1, 3]);
   expect(blamed(Array(5000).fill({}))).toHaveLength(1000);
 });
+
+test('refuses a small batch that holds millions of headers', () => {
+  const headers = Array(1_000_000).fill({ key: '', value: null });
+  const batch = buildBatch([{ headers }, { headers }], { compression: 'gzip' });
+  expect(() => validateProducedBatch(batch, { ...RULES, maxBatchBytes: 10_000 })).toThrow(
+    'records and headers',
+  );
+});
+
+test('refuses a timestamp beyond 64 bits, which compaction could not write again', () => {
+  const batch = buildBatch([{ timestamp: 0 }, { timestamp: -(2 ** 68) }]);
+  expect(() => validateProducedBatch(batch, RULES)).toThrow('overflows');
+});

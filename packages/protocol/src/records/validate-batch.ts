@@ -1,12 +1,14 @@
 import { ErrorCode } from '../error-codes.ts';
 import { KafkaError } from '../errors.ts';
 import { readInt64, writeInt64 } from '../wire/int64.ts';
+import { MAX_MESSAGE_ELEMENTS } from '../wire/limits.ts';
 import * as Header from './batch-header.ts';
 import { RecordCursor } from './record-cursor.ts';
 
 const { Attribute, BATCH_HEADER_BYTES, NO_TIMESTAMP } = Header;
 
 const MAX_RECORD_ERRORS = 1000;
+const INT64_LIMIT = 2 ** 63;
 
 /** A well-formed batch that is refused for some of its records. A producer can send the others again. */
 export class InvalidRecordsError extends KafkaError {
@@ -109,10 +111,17 @@ function checkRecords(batch: Buffer, rules: BatchRules): number {
   const latestMs = rules.useLogAppendTime ? Infinity : rules.nowMs + (rules.timestampAfterMaxMs ?? Infinity);
 
   let maxTimestamp = NO_TIMESTAMP;
+  let elementCount = 0;
   let refusal: InvalidRecordsError | undefined;
   for (let index = 0; cursor.next(); index++) {
     if (cursor.offsetDelta !== index) throw invalid(`Record ${index} has the offset ${cursor.offsetDelta}`);
+    // Compaction and searches by time make an object of each, and millions compress to almost nothing.
+    if ((elementCount += 1 + cursor.headerCount) > MAX_MESSAGE_ELEMENTS) {
+      const reason = `The batch has more than ${MAX_MESSAGE_ELEMENTS} records and headers`;
+      throw new KafkaError(ErrorCode.MESSAGE_TOO_LARGE, reason);
+    }
     const timestamp = baseTimestamp + cursor.timestampDelta;
+    if (Math.abs(timestamp) > INT64_LIMIT) throw invalid(`The timestamp of record ${index} overflows`);
     if (timestamp > maxTimestamp) maxTimestamp = timestamp;
     if (cursor.keyBytes < 0 && rules.requireKeys) {
       refusal = blame(

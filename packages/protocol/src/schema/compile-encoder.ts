@@ -42,14 +42,16 @@ function valueExpression(generator: CodeGenerator, { name, spec }: NamedField): 
 
 function writeStatement(
   generator: CodeGenerator,
-  { type }: FieldSpec,
+  { type, maxCharacters }: FieldSpec,
   writer: string,
   value: string,
 ): string {
   switch (type.kind) {
     case 'string':
-    case 'bytes':
-      return `${writer}.${type.kind}(${value}, ${generator.flexible});`;
+    case 'bytes': {
+      const written = maxCharacters === undefined ? value : `(${value})?.slice(0, ${maxCharacters}) ?? null`;
+      return `${writer}.${type.kind}(${written}, ${generator.flexible});`;
+    }
     case 'struct':
       return `${structEncoder(generator, type.shape)}(${writer}, ${value});`;
     case 'array':

@@ -15,6 +15,7 @@ export interface FieldSpec {
   /** When undefined: zero, false or empty. */
   readonly defaultValue?: Scalar;
   readonly tag?: number;
+  readonly maxCharacters?: number;
 }
 
 /** One field of a message. It decodes to a `Value`, and encodes from an `Input`. */
@@ -45,6 +46,11 @@ export class Field<Value = unknown, Input = Value> {
   /** Written when the input leaves the field out, and read when the version lacks it. */
   default(value: Value & Scalar): Field<Value, Input> {
     return new Field({ ...this.spec, defaultValue: value });
+  }
+
+  /** A string that is cut short when written, if need be. */
+  clipped(maxCharacters: number): Field<Value, Input> {
+    return new Field({ ...this.spec, maxCharacters });
   }
 
   /** Makes it a tagged field, which is sent only when the input gives it. */

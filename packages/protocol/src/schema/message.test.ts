@@ -74,3 +74,14 @@ test('a subscription of a newer version is read as far as it is known', () => {
     rackId: 'r',
   });
 });
+
+test('a string that would be too long to write back is malformed', () => {
+  const notUtf8 = Buffer.concat([hex('4000'), Buffer.alloc(0x4000, 0xff)]);
+  expect(() => message({ text: string }).decode(0, notUtf8)).toThrow(MalformedMessageError);
+});
+
+test('a clipped string is cut short, and may still be null', () => {
+  const clipped = message({ text: string.nullable().clipped(3) });
+  const roundTrip = (text) => clipped.decode(1, clipped.encode(1, { text })).text;
+  expect(['abcdef', 'ab', null, undefined].map(roundTrip)).toEqual(['abc', 'ab', null, '']);
+});

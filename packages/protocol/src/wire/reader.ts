@@ -50,7 +50,12 @@ export class Reader {
     const length = compact ? this.unsignedVarint() - 1 : this.int16();
     if (length < 0) return nullIfAllowed(nullable);
     if (length > MAX_STRING_BYTES) throw new MalformedMessageError(`A string claims ${length} bytes`);
-    return this.#buffer.toString('utf8', this.#advance(length), this.#position);
+    const text = this.#buffer.toString('utf8', this.#advance(length), this.#position);
+    // Each byte that is not UTF-8 becomes a character of three, and what was read must be fit to write back.
+    if (length * 3 > MAX_STRING_BYTES && Buffer.byteLength(text) > MAX_STRING_BYTES) {
+      throw new MalformedMessageError('A long string is not UTF-8');
+    }
+    return text;
   }
 
   /** A view, not a copy. */
