@@ -5,7 +5,6 @@ export type Envelope =
   | { readonly kind: 'error'; readonly id: number; readonly message: string; readonly isUserError: boolean };
 
 const LENGTH_BYTES = 4;
-const KINDS: readonly unknown[] = ['request', 'notice', 'response', 'error'];
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null;
@@ -31,12 +30,19 @@ export function encodeEnvelope(envelope: Envelope): Uint8Array[] {
   return payload ? [head, ...payload] : [head];
 }
 
+function isComplete({ kind, id, method, message }: Record<string, unknown>): boolean {
+  if (kind === 'notice') return typeof method === 'string';
+  if (typeof id !== 'number') return false;
+  if (kind === 'request') return typeof method === 'string';
+  return kind === 'response' || (kind === 'error' && typeof message === 'string');
+}
+
 /** Throws if the message is malformed. */
 export function decodeEnvelope(message: Buffer): Envelope {
   const jsonEnd = LENGTH_BYTES + message.readUInt32BE(0);
   if (jsonEnd > message.length) throw new Error('A peer message is shorter than it declares');
   const envelope: unknown = JSON.parse(message.toString('utf8', LENGTH_BYTES, jsonEnd));
-  if (!isRecord(envelope) || !KINDS.includes(envelope.kind)) throw new Error('A peer message has no kind');
+  if (!isRecord(envelope) || !isComplete(envelope)) throw new Error('A peer message lacks a field');
   if (isRecord(envelope.body) && envelope.body.payload === true) {
     envelope.body.payload = [message.subarray(jsonEnd)];
   }
