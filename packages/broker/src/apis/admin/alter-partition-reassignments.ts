@@ -1,13 +1,14 @@
 import { AlterPartitionReassignments } from '@odradek/metadata';
 import { AlterPartitionReassignmentsApi } from '@odradek/protocol';
-import { controllerTimeoutMs, forwardValid, groupByTopic } from '../forward.ts';
+import { controllerTimeoutMs, groupByTopic } from '../forward.ts';
 import { defineHandler } from '../handler.ts';
+import { forwardPartitions } from './forward-partitions.ts';
 
 /** Answers once the moves have started or are cancelled, not once they are done. */
 export const alterPartitionReassignments = defineHandler({
   api: AlterPartitionReassignmentsApi,
   async handle({ topics, timeoutMs }, { broker }) {
-    const results = await forwardValid(
+    const results = await forwardPartitions(
       topics.flatMap(({ name, partitions }) =>
         partitions.map(({ partitionIndex, replicas }) => ({
           topic: name,
@@ -15,7 +16,7 @@ export const alterPartitionReassignments = defineHandler({
           replicas,
         })),
       ),
-      (reassignment) => reassignment,
+      broker.metadataCache,
       (reassignments) =>
         broker.controller.request(
           AlterPartitionReassignments,

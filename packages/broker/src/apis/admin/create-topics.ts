@@ -10,12 +10,20 @@ import { defineHandler } from '../handler.ts';
 type AskedTopic = RequestOf<typeof CreateTopicsApi>['topics'][number];
 
 const USE_DEFAULT = -1;
+/** Kafka's bound too. Each topic is answered with all its settings, even when it is only validated. */
+const MAX_TOPICS = 10_000;
 
 /** Answers once the topics are usable through every live broker. */
 export const createTopics = defineHandler({
   api: CreateTopicsApi,
   async handle({ topics, validateOnly, timeoutMs }, { broker }) {
     const { distinct, isRepeated } = distinctBy(topics, ({ name }) => name);
+    if (distinct.length > MAX_TOPICS) {
+      const errorMessage = `One request can create at most ${MAX_TOPICS} topics`;
+      return {
+        topics: distinct.map(({ name }) => ({ name, errorCode: ErrorCode.POLICY_VIOLATION, errorMessage })),
+      };
+    }
     const results = await forwardValid(
       distinct,
       (asked) => {

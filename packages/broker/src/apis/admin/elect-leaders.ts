@@ -1,7 +1,8 @@
 import { ElectLeaders, type MetadataCache, type TopicPartition } from '@odradek/metadata';
 import { ElectionType, ElectLeadersApi, ErrorCode, KafkaError } from '@odradek/protocol';
-import { controllerTimeoutMs, forwardValid, groupByTopic } from '../forward.ts';
+import { controllerTimeoutMs, groupByTopic } from '../forward.ts';
 import { defineHandler } from '../handler.ts';
+import { forwardPartitions } from './forward-partitions.ts';
 
 export const electLeaders = defineHandler({
   api: ElectLeadersApi,
@@ -10,11 +11,11 @@ export const electLeaders = defineHandler({
       throw new KafkaError(ErrorCode.INVALID_REQUEST);
     }
     const type = electionType === ElectionType.PREFERRED ? 'preferred' : 'unclean';
-    const results = await forwardValid(
+    const results = await forwardPartitions(
       topicPartitions?.flatMap(({ topic, partitions }) =>
         partitions.map((partition) => ({ topic, partition })),
       ) ?? allPartitions(broker.metadataCache),
-      (partition) => partition,
+      broker.metadataCache,
       (partitions) =>
         broker.controller.request(ElectLeaders, { type, partitions }, controllerTimeoutMs(timeoutMs)),
     );

@@ -8,9 +8,12 @@ const isMoving = (state: PartitionState): boolean =>
 export const listPartitionReassignments = defineHandler({
   api: ListPartitionReassignmentsApi,
   handle({ topics }, { broker: { metadataCache } }) {
+    const listed = new Set<PartitionState>();
     const asked = topics?.map(({ name, partitionIndexes }) => ({
       name,
-      partitions: partitionIndexes.flatMap((index) => metadataCache.topic(name)?.partitions[index] ?? []),
+      partitions: partitionIndexes
+        .flatMap((index) => metadataCache.topic(name)?.partitions[index] ?? [])
+        .filter((state) => !listed.has(state) && listed.add(state)),
     })) ?? [...metadataCache.topics()];
     const moves = asked.map(({ name, partitions }) => ({
       name,

@@ -46,6 +46,11 @@ function isAskedById({ name, topicId }: AskedTopic): boolean {
   return name === null || topicId !== ZERO_UUID;
 }
 
+/** A name beside an id is ignored, so it must not make the same topic count as another. */
+function lookupKey(topic: AskedTopic): string {
+  return isAskedById(topic) ? `id ${topic.topicId}` : `name ${topic.name ?? ''}`;
+}
+
 function creatableName(topic: AskedTopic, broker: BrokerServices): string[] {
   const { name } = topic;
   if (name === null || isAskedById(topic) || broker.metadataCache.topic(name)) return [];
@@ -101,7 +106,7 @@ function describe(
     return { errorCode: creationErrors.get(name) ?? missing, name, isInternal: isInternalTopic(name) };
   };
   const asked = apiVersion === 0 && request.topics?.length === 0 ? null : request.topics;
-  const distinct = asked && new Map(asked.map((topic) => [`${topic.topicId}${topic.name ?? ''}`, topic]));
+  const distinct = asked && new Map(asked.map((topic) => [lookupKey(topic), topic]));
   return {
     clusterId: broker.clusterId,
     controllerId: cache.controllerId,

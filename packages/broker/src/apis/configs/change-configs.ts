@@ -11,7 +11,7 @@ import type { BrokerServices } from '../../broker-services.ts';
 import type { BrokerConfig } from '../../config/broker-config.ts';
 import { dynamicSettingProblem, resizeProblem, topicConfigProblem } from '../../config/validation.ts';
 import { controllerTimeoutMs, distinctBy, forwardValid, SUCCESS } from '../forward.ts';
-import { type AskedResource, type ConfigResource, findResource } from './config-resource.ts';
+import { type AskedResource, type ConfigResource, findResource, resourceKey } from './config-resource.ts';
 
 type Edit = Pick<ConfigChange, 'replace' | 'entries'>;
 
@@ -25,10 +25,7 @@ export async function changeConfigs<Asked extends AskedResource & { configs: rea
   broker: BrokerServices,
   editOf: (asked: Asked, resource: ConfigResource) => Edit,
 ): Promise<{ responses: (AskedResource & Outcome)[] }> {
-  const { isRepeated } = distinctBy(
-    resources,
-    ({ resourceType, resourceName }) => `${resourceType}:${resourceName}`,
-  );
+  const { isRepeated } = distinctBy(resources, resourceKey);
   const results = await forwardValid(
     resources,
     (asked): ConfigChange => {

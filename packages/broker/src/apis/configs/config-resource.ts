@@ -13,6 +13,10 @@ export interface ConfigResource {
   readonly overrides: Config;
 }
 
+export function resourceKey({ resourceType, resourceName }: AskedResource): string {
+  return `${resourceType}:${resourceName}`;
+}
+
 /** Throws a KafkaError if there is no such resource. */
 export function findResource(
   { resourceType, resourceName }: AskedResource,

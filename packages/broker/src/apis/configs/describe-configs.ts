@@ -1,19 +1,20 @@
 import { DEFAULT_BROKER_ENTITY } from '@odradek/metadata';
 import { ConfigSource, DescribeConfigsApi, ErrorCode, KafkaError } from '@odradek/protocol';
 import type { BrokerServices } from '../../broker-services.ts';
-import { outcomeOf, SUCCESS } from '../forward.ts';
+import { distinctBy, outcomeOf, SUCCESS } from '../forward.ts';
 import { defineHandler } from '../handler.ts';
 import { type ConfigEntry, describeBrokerConfig, describeTopicConfig } from './config-entries.ts';
-import { type AskedResource, findResource } from './config-resource.ts';
+import { type AskedResource, findResource, resourceKey } from './config-resource.ts';
 
-/** Lists only the settings that take effect. */
+/** Lists only the settings that take effect. A resource that is named twice is answered once. */
 export const describeConfigs = defineHandler({
   api: DescribeConfigsApi,
   handle: ({ resources, includeSynonyms, includeDocumentation }, { broker }) => ({
-    results: resources.map(({ configurationKeys, ...resource }) => {
+    results: distinctBy(resources, resourceKey).distinct.map(({ configurationKeys, ...resource }) => {
+      const wanted = new Set(configurationKeys);
       try {
         const configs = entriesOf(resource, broker)
-          .filter(({ name }) => !configurationKeys?.length || configurationKeys.includes(name))
+          .filter(({ name }) => wanted.size === 0 || wanted.has(name))
           .map((entry) => ({
             ...entry,
             synonyms: includeSynonyms ? entry.synonyms : [],

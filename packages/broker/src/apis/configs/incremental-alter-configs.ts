@@ -3,6 +3,7 @@ import {
   ErrorCode,
   IncrementalAlterConfigsApi,
   KafkaError,
+  MAX_STRING_BYTES,
   type RequestOf,
 } from '@odradek/protocol';
 import type { BrokerServices } from '../../broker-services.ts';
@@ -34,19 +35,24 @@ function newValue(
 ): string | null {
   if (configOperation === ConfigOperation.DELETE) return null;
   if (value === null) throw nullValueError(name);
-  const given = splitList(value);
+  const given = new Set(splitList(value));
   switch (configOperation) {
     case ConfigOperation.SET:
       return value;
     case ConfigOperation.APPEND:
-      return [...new Set([...currentList(name, resource, broker), ...given])].join(',');
+      return describable(name, [...new Set([...currentList(name, resource, broker), ...given])].join(','));
     case ConfigOperation.SUBTRACT:
       return currentList(name, resource, broker)
-        .filter((item) => !given.includes(item))
+        .filter((item) => !given.has(item))
         .join(',');
     default:
       throw new KafkaError(ErrorCode.INVALID_REQUEST, `Unknown config operation ${configOperation}`);
   }
+}
+
+function describable(key: string, text: string): string {
+  if (Buffer.byteLength(text) <= MAX_STRING_BYTES) return text;
+  throw new KafkaError(ErrorCode.INVALID_CONFIG, `${key} would be longer than ${MAX_STRING_BYTES} bytes`);
 }
 
 function currentList(key: string, resource: ConfigResource, broker: BrokerServices): string[] {
