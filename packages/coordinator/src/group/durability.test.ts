@@ -1,8 +1,8 @@
 import { deferred } from '@odradek/platform';
 import { buildBatch, ErrorCode } from '@odradek/protocol';
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
-import { LOAD_WAIT_MS } from '../runtime/coordinator-runtime.ts';
+import { describe, expect, it, vi } from 'vitest';
+import { LOAD_RETRY_MS, LOAD_WAIT_MS } from '../runtime/coordinator-runtime.ts';
 import { COMMIT_TIMEOUT_MS, GROUP, Harness, REBALANCE_MS, SESSION_MS } from '../test-support/harness.ts';
 
 describe('no answer outruns replication', () => {
@@ -92,6 +92,16 @@ describe('a new coordinator', () => {
     harness.lead(false);
     expect(await listing).toEqual([]);
     expect(await waiting).toEqual({ errorCode: ErrorCode.NOT_COORDINATOR });
+  });
+
+  it('tries again after a read that failed, with no new election', async () => {
+    const harness = new Harness();
+    await harness.commit(5);
+    vi.spyOn(harness.partition.log, 'read').mockRejectedValueOnce(new Error('EMFILE'));
+    harness.failOver();
+    expect(await harness.committed()).toEqual({ errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE });
+    await harness.advance(LOAD_RETRY_MS);
+    expect(await harness.committed()).toBe(5);
   });
 
   it('skips other kinds of record, and refuses to serve past a value that is too new', async () => {

@@ -21,6 +21,9 @@ import { type FetchedTopic, fetchOffsets, type WantedTopic } from './offsets/fet
 import { failAccepted, type TopicResults } from './offsets/results.ts';
 import { decodeRecord, groupRecord, offsetRecord } from './records.ts';
 
+/** Each record repeats the group id, so a small commit could build gigabytes before the log refused them. */
+const MAX_COMMIT_KEY_BYTES = 32 * 1024 * 1024;
+
 export interface ShardOptions extends StepperOptions {
   readonly metadataCache: ClusterImage;
   readonly onOffsetsCommitted: (count: number) => void;
@@ -78,6 +81,9 @@ export class GroupShard implements Shard {
       context,
     );
     if (accepted.length === 0) return results;
+    if (accepted.length * Buffer.byteLength(request.groupId) > MAX_COMMIT_KEY_BYTES) {
+      return failAccepted(results, ErrorCode.INVALID_COMMIT_OFFSET_SIZE);
+    }
     try {
       this.#log.append(accepted.map((entry) => offsetRecord(request.groupId, entry, entry.committed)));
       await this.#log.whenCommitted();

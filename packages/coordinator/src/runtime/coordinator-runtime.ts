@@ -1,9 +1,11 @@
-import { type Logger, TimeoutError, withTimeout } from '@odradek/platform';
+import { type Logger, TimeoutError, type Timer, withTimeout } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { InternalLog, type InternalLogOptions, type KeyedRecord } from './internal-log.ts';
 
 /** A request waits this long for a load, since an error would send its client into a back-off. */
 export const LOAD_WAIT_MS = 2000;
+/** A load may fail for a passing reason, such as a lack of file descriptors, and no election need follow. */
+export const LOAD_RETRY_MS = 5000;
 
 /** The state that one partition of an internal topic holds. */
 export interface Shard {
@@ -25,6 +27,7 @@ interface Tenure<S> {
   readonly shard: S;
   state: 'loading' | 'active' | 'failed';
   loading?: Promise<void>;
+  retryTimer?: Timer;
 }
 
 /** Makes the leader of each partition of an internal topic the coordinator of the keys that hash to it. */
@@ -50,6 +53,7 @@ export class CoordinatorRuntime<S extends Shard> {
   resign(partition: number): void {
     const tenure = this.#tenures.get(partition);
     this.#tenures.delete(partition);
+    tenure?.retryTimer?.cancel();
     tenure?.log.close();
     tenure?.shard.close();
   }
@@ -109,8 +113,9 @@ export class CoordinatorRuntime<S extends Shard> {
       if (recordCount > 0) logger.info(`Loaded ${recordCount} records of ${name} in ${elapsedMs} ms`);
     } catch (err) {
       tenure.state = 'failed';
-      if (isCurrent())
-        logger.error({ err }, `Cannot load ${name}: it has no coordinator until its next election`);
+      if (!isCurrent()) return;
+      logger.error({ err }, `Cannot load ${name}: it has no coordinator until a later attempt succeeds`);
+      tenure.retryTimer = clock.schedule(LOAD_RETRY_MS, () => this.elect(log.partition));
     }
   }
 }

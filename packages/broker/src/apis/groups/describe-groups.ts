@@ -10,7 +10,7 @@ export const describeGroups = defineHandler({
   api: DescribeGroupsApi,
   async handle({ groups, includeAuthorizedOperations }, { broker }) {
     const authorizedOperations = includeAuthorizedOperations ? ALL_GROUP_OPERATIONS : undefined;
-    const descriptions = groups.map((groupId) =>
+    const descriptions = [...new Set(groups)].map((groupId) =>
       orFailure<{ groupId?: string; errorCode?: number }>(
         async () => {
           const shard = await broker.groupCoordinator.shardFor(groupId);

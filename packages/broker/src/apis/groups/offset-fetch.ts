@@ -1,5 +1,6 @@
 import type { WantedTopic } from '@odradek/coordinator';
 import { OffsetFetchApi } from '@odradek/protocol';
+import { distinctBy } from '../forward.ts';
 import { defineHandler } from '../handler.ts';
 import { orFailure } from './shared.ts';
 
@@ -14,7 +15,8 @@ export const offsetFetch = defineHandler({
       return { groupId, topics: await shard.fetchOffsets(groupId, wanted) };
     };
     if (apiVersion < FIRST_BATCHED_VERSION) return fetchGroup(request.groupId, request.topics);
-    const groups = request.groups.map(({ groupId, topics }) =>
+    const { distinct } = distinctBy(request.groups, ({ groupId }) => groupId);
+    const groups = distinct.map(({ groupId, topics }) =>
       orFailure<{ groupId: string; errorCode?: number }>(
         () => fetchGroup(groupId, topics),
         ({ code }) => ({ groupId, errorCode: code }),

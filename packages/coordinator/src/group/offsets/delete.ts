@@ -7,7 +7,7 @@ import {
   type RequestOf,
 } from '@odradek/protocol';
 import type { Group } from '../group.ts';
-import type { OffsetEntry } from './committed-offsets.ts';
+import { CommittedOffsets } from './committed-offsets.ts';
 import type { OffsetChange } from './results.ts';
 import { subscribedTopics } from './subscriptions.ts';
 
@@ -24,12 +24,12 @@ export function planOffsetDeletion(
     throw new KafkaError(ErrorCode.NON_EMPTY_GROUP);
   }
   const subscribed = subscribedTopics(group);
-  const accepted: OffsetEntry[] = [];
+  const accepted = new CommittedOffsets();
   const decide = (topic: string, partition: number): ErrorCode => {
     if (!image.topic(topic)?.partitions[partition]) return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
     if (subscribed?.has(topic) ?? true) return ErrorCode.GROUP_SUBSCRIBED_TO_TOPIC;
     const committed = group.offsets.get(topic, partition);
-    if (committed) accepted.push({ topic, partition, committed });
+    if (committed) accepted.set(topic, partition, committed);
     return ErrorCode.NONE;
   };
   const results = request.topics.map(({ name, partitions }) => ({
@@ -39,5 +39,5 @@ export function planOffsetDeletion(
       errorCode: decide(name, partitionIndex),
     })),
   }));
-  return { accepted, results };
+  return { accepted: accepted.entries(), results };
 }

@@ -27,14 +27,25 @@ export function fetchOffsets(
   image: ClusterImage,
 ): FetchedTopic[] {
   if (wanted === null) return allOffsets(group, image);
-  return wanted.map(({ name, partitionIndexes }) => ({
+  return Array.from(withoutRepeats(wanted), ([name, partitionIndexes]) => ({
     name,
-    partitions: partitionIndexes.map((partition) => {
+    partitions: Array.from(partitionIndexes, (partition) => {
       const committed = group.offsets.get(name, partition);
       const isValid = committed && !isOrphaned({ topic: name, partition, committed }, image);
       return toFetched(partition, isValid ? committed : undefined);
     }),
   }));
+}
+
+/** Each repeat would cost the request four bytes, and the answer a copy of the commit's metadata. */
+function withoutRepeats(wanted: readonly WantedTopic[]): Map<string, Set<number>> {
+  const byTopic = new Map<string, Set<number>>();
+  for (const { name, partitionIndexes } of wanted) {
+    const partitions = byTopic.get(name) ?? new Set();
+    byTopic.set(name, partitions);
+    for (const partition of partitionIndexes) partitions.add(partition);
+  }
+  return byTopic;
 }
 
 function allOffsets(group: Group, image: ClusterImage): FetchedTopic[] {

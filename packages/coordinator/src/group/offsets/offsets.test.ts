@@ -1,6 +1,6 @@
 import { OFFSETS_TOPIC } from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { CHECK_MS, GROUP, Harness, RETENTION_MS, topicImage } from '../../test-support/harness.ts';
 
 const patient = { sessionTimeoutMs: 10 * RETENTION_MS };
@@ -41,6 +41,37 @@ describe('commits', () => {
     const topics = [{ name: 'orders', partitions: Array(40).fill(partition) }];
     expect(await harness.commit(1, { topics })).toBe(ErrorCode.INVALID_COMMIT_OFFSET_SIZE);
     expect(await harness.state()).toBe('Dead');
+  });
+});
+
+describe('a request that repeats a partition', () => {
+  it('is refused before its records are built, if their keys alone are far too large', async () => {
+    const harness = new Harness();
+    const append = vi.spyOn(harness.partition, 'append');
+    const topics = [
+      { name: 'orders', partitions: Array(2000).fill({ partitionIndex: 0, committedOffset: 1 }) },
+    ];
+    expect(await harness.commit(1, { groupId: 'g'.repeat(30_000), topics })).toBe(
+      ErrorCode.INVALID_COMMIT_OFFSET_SIZE,
+    );
+    expect(append.mock.calls.length).toBe(0);
+  });
+
+  it('fetches its commit once', async () => {
+    const harness = new Harness();
+    await harness.commit(5);
+    const wanted = Array(2).fill({ name: 'orders', partitionIndexes: [0, 0] });
+    expect(await harness.ask((shard) => shard.fetchOffsets(GROUP, wanted))).toMatchObject([
+      { name: 'orders', partitions: [{ committedOffset: 5 }] },
+    ]);
+  });
+
+  it('writes one tombstone', async () => {
+    const harness = new Harness();
+    await harness.commit(5);
+    const topics = [{ name: 'orders', partitions: Array(3).fill({ partitionIndex: 0 }) }];
+    await harness.ask((shard) => shard.deleteOffsets({ groupId: GROUP, topics }));
+    expect(harness.partition.records.filter(({ value }) => value === null)).toHaveLength(1);
   });
 });
 
