@@ -1,5 +1,5 @@
 import { defineApi } from '../schema/api.ts';
-import { bytes, int16, int32, optionalString, string, structs } from '../schema/fields.ts';
+import { boolean, bytes, int16, int32, optionalString, string, structs } from '../schema/fields.ts';
 
 /**
  * The first half of a rebalance. It is answered once all have joined, and only the leader is told the
@@ -8,7 +8,7 @@ import { bytes, int16, int32, optionalString, string, structs } from '../schema/
 export const JoinGroupApi = defineApi({
   key: 11,
   name: 'JoinGroup',
-  versions: [0, 7],
+  versions: [0, 9],
   flexibleSince: 6,
   request: {
     groupId: string,
@@ -18,6 +18,7 @@ export const JoinGroupApi = defineApi({
     groupInstanceId: optionalString.since(5),
     protocolType: string,
     protocols: structs({ name: string, metadata: bytes }),
+    reason: optionalString.since(8),
   },
   response: {
     throttleTimeMs: int32.since(2),
@@ -26,6 +27,7 @@ export const JoinGroupApi = defineApi({
     protocolType: optionalString.since(7),
     protocolName: string.nullable(7),
     leader: string,
+    skipAssignment: boolean.since(9),
     memberId: string,
     members: structs({ memberId: string, groupInstanceId: optionalString.since(5), metadata: bytes }),
   },

@@ -3,6 +3,7 @@ import { defineHandler } from '../handler.ts';
 import { requireGroupId } from './shared.ts';
 
 const FIRST_VERSION_WITH_MEMBER_ID_REQUIRED = 4;
+const FIRST_VERSION_WITH_SKIP_ASSIGNMENT = 9;
 
 /** Answered when the join phase ends, which may take until the rebalance timeout. */
 export const joinGroup = defineHandler({
@@ -15,6 +16,7 @@ export const joinGroup = defineHandler({
       // As Java prints an address, which is what Kafka's tools show.
       clientHost: `/${connection.clientHost}`,
       acceptsMemberIdRequired: apiVersion >= FIRST_VERSION_WITH_MEMBER_ID_REQUIRED,
+      acceptsSkipAssignment: apiVersion >= FIRST_VERSION_WITH_SKIP_ASSIGNMENT,
     });
     return { protocolName: null, ...reply };
   },

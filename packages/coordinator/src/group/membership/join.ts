@@ -25,6 +25,8 @@ export interface JoinRequest extends RequestOf<typeof JoinGroupApi> {
    * that is retried then leaves no ghost member behind.
    */
   readonly acceptsMemberIdRequired: boolean;
+  /** The client can be told that it leads, but must not assign (KIP-814). */
+  readonly acceptsSkipAssignment: boolean;
 }
 
 type Reply = (reply: JoinReply) => void;
@@ -104,8 +106,12 @@ function replaceStaticMember(
     return;
   }
   step.toStore = snapshotOf(group, step.timestampMs);
-  // A returning leader is not told that it leads, or it would compute an assignment that nobody would get.
-  answerJoin(member, { ...generationReply(group, member), leader: formerLeaderId, members: [] }, step.nowMs);
+  // A returning leader must know that it leads, as it is the one that notices when a topic grows. An older
+  // client is not told, or it would compute an assignment that nobody would get.
+  const leadership = request.acceptsSkipAssignment
+    ? { skipAssignment: group.leaderId === memberId }
+    : { leader: formerLeaderId, members: [] };
+  answerJoin(member, { ...generationReply(group, member), ...leadership }, step.nowMs);
 }
 
 function seat(group: Group, id: string, profile: MemberProfile, replyToJoin: Reply, step: Step): Member {

@@ -34,6 +34,23 @@ describe('a static member', () => {
     });
   });
 
+  it('is told that it still leads, and whom, if it can be told to skip the assignment', async () => {
+    const harness = new Harness();
+    const [before] = await harness.form(a, b);
+    const follower = await harness.join({ ...b, acceptsSkipAssignment: true });
+    expect(follower).toMatchObject({ leader: before.memberId, skipAssignment: false, members: [] });
+    const after = await harness.join({ ...a, acceptsSkipAssignment: true });
+    expect(after).toMatchObject({
+      generationId: before.generationId,
+      leader: after.memberId,
+      skipAssignment: true,
+    });
+    expect(after.members).toHaveLength(2);
+    expect(String((await harness.sync(after, { assignments: [] })).assignment)).toBe(
+      `for ${before.memberId}`,
+    );
+  });
+
   it('causes a rebalance if its return changes the assignor', async () => {
     const harness = new Harness();
     await harness.form({ ...a, protocols: offering('range', 'sticky') });
