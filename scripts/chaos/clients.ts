@@ -38,7 +38,9 @@ export async function startClients(servers: string, onEvent: (line: string) => v
   let isEnding = false;
   const ended = (name: string, child: ChildProcess): Promise<void> =>
     once(child, 'close').then(
-      ([code]) => void (isEnding || onEvent(`failed ${name} exited with ${String(code)}`)),
+      ([code]) => {
+        if (!isEnding) onEvent(`failed ${name} exited with ${String(code)}`);
+      },
       (error: unknown) => onEvent(`failed ${name}: ${String(error)}`),
     );
   const [javaEnded, kcatEnded] = [ended('java', java), ended('kcat', kcat)];

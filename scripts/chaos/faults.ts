@@ -5,7 +5,7 @@ import { type Random, randomBelow } from '@odradek/platform';
 /** This broker is never restarted, so that a leak in it has the whole run to show. */
 export const SURVIVOR_ID = 1;
 
-type Remedy = () => Promise<void>;
+type Remedy = () => Promise<unknown>;
 
 export interface Fault {
   readonly name: string;
@@ -32,11 +32,11 @@ export async function possibleFaults(cluster: Cluster, random: Random): Promise<
     scope: Fault['scope'],
     name: string,
     harm: () => Promise<unknown>,
-    remedy: () => Promise<unknown>,
+    remedy: Remedy,
   ): Fault => ({
     scope,
     name,
-    strike: () => harm().then(() => async () => void (await remedy())),
+    strike: () => harm().then(() => remedy),
   });
   const onProcess = fault.bind(undefined, 'process');
   const onLink = (name: string, harm: () => Promise<void>): Fault =>

@@ -16,17 +16,23 @@ export class History {
     switch (kind) {
       case 'acknowledged':
       case 'read':
-        return this.#partition(words[0] ?? '', second).observe(toRecord(words.slice(2)));
+        this.#partition(words[0] ?? '', second).observe(toRecord(words.slice(2)));
+        break;
       case 'end':
-        return this.#partition('ledger', first).observeEndOffset(second, third, fourth, fifth);
+        this.#partition('ledger', first).observeEndOffset(second, third, fourth, fifth);
+        break;
       case 'committing':
-        return this.#group.attemptCommit(0, first);
+        this.#group.attemptCommit(0, first);
+        break;
       case 'committed':
-        return this.#group.acknowledgeCommit(0, first);
+        this.#group.acknowledgeCommit(0, first);
+        break;
       case 'found-commit':
-        return this.#group.observeCommitted(0, first, this.#group.acknowledgedOffset(0));
+        this.#group.observeCommitted(0, first, this.#group.acknowledgedOffset(0));
+        break;
       case 'assigned':
-        return this.#group.observeAssignment(first, words[1] ?? '', [third]);
+        this.#group.observeAssignment(first, words[1] ?? '', [third]);
+        break;
       default:
         throw new Violation(`A client reports: ${line}`);
     }

@@ -119,7 +119,9 @@ async function runRound(cluster: Cluster, random: Random, say: (line: string) =>
 /** The clients must carry on by themselves. */
 async function untilProgress({ counts }: History, kinds: readonly string[]): Promise<void> {
   const before = new Map(counts);
-  for (const deadlineMs = performance.now() + HEALING_MS; ; await sleep(50)) {
+  const deadlineMs = performance.now() + HEALING_MS;
+  for (;;) {
+    await sleep(50);
     const stuck = kinds.filter((kind) => counts.get(kind) === before.get(kind));
     if (stuck.length === 0) return;
     if (performance.now() > deadlineMs)

@@ -45,7 +45,9 @@ test('`auto` falls back to embedded, and says why', async (context) => {
 test('a data directory refuses another kind, and a second server', async (context) => {
   const dataDirectory = temporaryDirectory(context);
   await ownZooKeeper(context, 'embedded', dataDirectory);
-  await expect(startZooKeeper({ kind: 'local', dataDirectory })).rejects.toThrow('Use --zookeeper embedded');
+  await expect(startZooKeeper({ kind: 'local', dataDirectory })).rejects.toThrow(
+    'Choose the embedded ZooKeeper',
+  );
   await expect(startZooKeeper({ kind: 'embedded', dataDirectory })).rejects.toThrow(
     'another ZooKeeper is using',
   );

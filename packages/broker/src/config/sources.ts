@@ -9,7 +9,7 @@ const BACKSLASH_ADVICE =
 
 /** The line that sets the log directories, if it has a backslash that was meant to separate folders. */
 function findEscapedDirectories(text: string): string | undefined {
-  const lines = text.match(/^[ \t]*log\.dirs?[\s=:](?:\\(?:\r\n|[^])|.)*/gm) ?? [];
+  const lines: string[] = text.match(/^[ \t]*log\.dirs?[\s=:](?:\\(?:\r\n|[^])|.)*/gm) ?? [];
   return lines.find((line) => /\\[\p{L}\d._]/u.test(line.replaceAll(/\\(?:\\|u[\da-fA-F]{4})/g, '')));
 }
 

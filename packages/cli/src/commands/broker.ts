@@ -13,7 +13,7 @@ Examples:
 export function registerBrokerCommand(program: Command): void {
   program
     .command('broker')
-    .description('run one broker in the foreground')
+    .description('Run one broker in the foreground')
     .argument('[file]', "a server.properties with Kafka's keys")
     .option('--override <key=value>', 'set a property; may be repeated', (value, earlier?: string[]) => [
       ...(earlier ?? []),

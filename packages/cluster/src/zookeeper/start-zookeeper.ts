@@ -27,7 +27,7 @@ export async function startZooKeeper({
     const name = remembered.kind === 'external' ? remembered.connectString : remembered.kind;
     throw new UserError(
       `The metadata for ${dataDirectory} is in the ${remembered.kind} ZooKeeper, which "${kind}" cannot read. ` +
-        `Use --zookeeper ${name}, or another data directory.`,
+        `Choose the ${name} ZooKeeper, or another data directory.`,
     );
   }
 
