@@ -1,5 +1,4 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import { runSeed } from '@odradek/simulator';
 
 /** Real time, after which a seed is taken to be in an endless loop that no simulated clock can end. */
 const MAX_SEED_MS = 180_000;
@@ -47,24 +46,5 @@ function ask(job: ChildProcess, seed: number): Promise<SeedSummary> {
     job.on('message', finish);
     job.on('close', () => finish({ seed, failure, coverage: [], simulatedMs: 0, cpuMs: 0 }));
     job.send(seed);
-  });
-}
-
-export function serveSeeds(): void {
-  // Brokers under faults make many errors. A replay shows the stack.
-  Error.stackTraceLimit = 0;
-  process.on('message', (seed: number) => {
-    const before = process.cpuUsage();
-    void runSeed(seed).then(({ failure, coverage, simulatedMs }) => {
-      const { user, system } = process.cpuUsage(before);
-      const cpuMs = (user + system) / 1000;
-      process.send?.({
-        seed,
-        failure: failure?.message,
-        coverage: [...coverage],
-        simulatedMs,
-        cpuMs,
-      } satisfies SeedSummary);
-    });
   });
 }

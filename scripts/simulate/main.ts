@@ -1,7 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { formatTraceLine, runSeed } from '@odradek/simulator';
 import { InvalidArgumentError, Option, program } from 'commander';
-import { runInJobs, serveSeeds } from './jobs.ts';
+import { serveSeeds } from './job.ts';
+import { runInJobs } from './jobs.ts';
 import { Tally } from './tally.ts';
 
 const FAILURE_TIMELINE_LINES = 150;

@@ -1,3 +1,4 @@
+import { UserError } from '@odradek/platform';
 import { formatTraceLine, hostOf, type TraceLine } from '../world/trace.ts';
 import { demand } from './violation.ts';
 
@@ -19,6 +20,7 @@ export class ComplaintChecker {
   }
 
   observeExit(host: string, reason: Error): void {
+    if (!(reason instanceof UserError)) throw reason;
     demand(this.#isExcused(host, reason.message), () => `${host} exited without cause: ${reason.message}`);
   }
 

@@ -31,6 +31,7 @@ export class MetadataChecker {
   readonly #storedByVersion = new Map<number, string>();
   readonly #restByVersion = new Map<number, object>();
   readonly #checkedVersions = new WeakMap<MetadataCache, number>();
+  #configs: Record<'topics' | 'brokers', Configs> = { topics: [], brokers: [] };
 
   constructor(zookeeper: SimulatedZooKeeper, trace: Trace) {
     this.#trace = trace;
@@ -53,10 +54,14 @@ export class MetadataChecker {
     const partitions = storedPartitions(tree);
     for (const partition of partitions) this.#checkSuccession(partition);
     const live = new Set(partitions.map(({ topic }) => topic));
-    const topicConfigs = storedConfigs(tree, 'topics').filter(([name]) => live.has(name));
+    // A config that was written by hand joins the image with the multi that removes its notification.
+    if (tree.children('/config/changes').length === 0) {
+      this.#configs = { topics: storedConfigs(tree, 'topics'), brokers: storedConfigs(tree, 'brokers') };
+    }
+    const configs = [...this.#configs.topics.filter(([name]) => live.has(name)), ...this.#configs.brokers];
     this.#storedByVersion.set(
       tree.stat('/metadata_version')?.version ?? -1,
-      textOf(partitions, storedBrokers(tree), [...topicConfigs, ...storedConfigs(tree, 'brokers')]),
+      textOf(partitions, storedBrokers(tree), configs),
     );
   }
 

@@ -9,7 +9,7 @@ export interface FiledRecord {
 }
 
 const SEGMENT = /^(\d{20})\.log(\.swap)?$/;
-const NOT_CURRENT = /-(future|delete|stray)$/;
+const RETIRED = /-(delete|stray)$/;
 /** Positions in a batch. */
 const [LENGTH, LEADER_EPOCH, LAST_OFFSET_DELTA, RECORD_COUNT, RECORDS] = [8, 12, 23, 57, 61];
 
@@ -22,13 +22,16 @@ export function findFolder(
 ): string | undefined {
   const parent = files.find(directory);
   if (!(parent instanceof DirectoryNode)) return undefined;
+  // The copy that a move has made is in use before its folder is renamed.
+  let latest: { path: string; incarnation: number } | undefined;
   for (const name of parent.entries.keys()) {
-    const identity = NOT_CURRENT.test(name) ? undefined : parent.find(`${name}/partition.metadata`);
+    const identity = RETIRED.test(name) ? undefined : parent.find(`${name}/partition.metadata`);
     const text = identity instanceof FileNode ? identity.bytes.toString() : '';
-    if (text.includes(`topic_id: ${topicId}\n`) && text.includes(`partition: ${partition}\n`))
-      return `${directory}/${name}`;
+    if (!text.includes(`topic_id: ${topicId}\n`) || !text.includes(`partition: ${partition}\n`)) continue;
+    const incarnation = Number(/incarnation: (\d+)/.exec(text)?.[1]);
+    if (incarnation > (latest?.incarnation ?? -1)) latest = { path: `${directory}/${name}`, incarnation };
   }
-  return undefined;
+  return latest?.path;
 }
 
 /** In the order of the files. Offsets repeat while a compacted segment stands beside those that it replaces. */

@@ -1,7 +1,8 @@
 import type { SimulatedCluster } from '../simulated-cluster.ts';
-import type { WriteFate } from '../world/zookeeper.ts';
+import { type WriteFate, ZOOKEEPER_HOST } from '../world/zookeeper.ts';
 import { type Faults, NO_REMEDY } from './fault.ts';
 
+const UNAWARE_MS = 400;
 const FATES: readonly WriteFate[] = [
   'normal',
   'normal',
@@ -12,11 +13,18 @@ const FATES: readonly WriteFate[] = [
 ];
 
 export function zooKeeperFaults(cluster: SimulatedCluster): Faults {
-  const { zookeeper, trace } = cluster.world;
+  const { zookeeper, links, trace } = cluster.world;
   return {
     'session expiry': ({ host }) => {
       zookeeper.expireSessionsOf(host);
       return NO_REMEDY;
+    },
+    'controller deposed behind its back': () => {
+      const { controller } = cluster;
+      if (!controller || !zookeeper.isRunning) return undefined;
+      links.delay(ZOOKEEPER_HOST, controller.host, UNAWARE_MS);
+      zookeeper.writeByHand({ type: 'remove', path: '/controller' });
+      return () => links.delay(ZOOKEEPER_HOST, controller.host, 0);
     },
     'ZooKeeper restart': () => {
       zookeeper.stop();

@@ -23,6 +23,25 @@ const toSeen = ({ offset, key, value }: KafkaRecord): SeenRecord => ({
   value: String(value),
 });
 
+export async function readToEnd(
+  client: KafkaClient,
+  topic: string,
+  partition: number,
+): Promise<SeenRecord[]> {
+  const endOffset = await client.listOffsets(topic, partition, ListOffsetsTimestamp.LATEST);
+  const records: SeenRecord[] = [];
+  for (let offset = 0; offset < endOffset;) {
+    const fetched = await client.fetch(topic, partition, offset);
+    demand(
+      fetched.nextOffset > offset,
+      () => `${topic}-${partition}: a reader is stuck at ${offset}, below ${endOffset}`,
+    );
+    records.push(...fetched.records.map(toSeen));
+    offset = fetched.nextOffset;
+  }
+  return records;
+}
+
 /** Idempotent acks=all producers, and readers that dip in anywhere, on one topic. */
 export class RecordsWorkload implements Workload {
   readonly name: string;
@@ -64,18 +83,7 @@ export class RecordsWorkload implements Workload {
 
   async verify(): Promise<void> {
     for (const [partition, history] of this.histories.entries()) {
-      const endOffset = await this.#client.listOffsets(this.#topic, partition, ListOffsetsTimestamp.LATEST);
-      const records: SeenRecord[] = [];
-      for (let offset = 0; offset < endOffset;) {
-        const fetched = await this.#client.fetch(this.#topic, partition, offset);
-        demand(
-          fetched.nextOffset > offset,
-          () => `${history.name}: a reader is stuck at ${offset}, below ${endOffset}`,
-        );
-        records.push(...fetched.records.map(toSeen));
-        offset = fetched.nextOffset;
-      }
-      history.observeFinalLog(records);
+      history.observeFinalLog(await readToEnd(this.#client, this.#topic, partition));
     }
   }
 

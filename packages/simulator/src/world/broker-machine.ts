@@ -9,7 +9,6 @@ import {
   type Thread,
   type ThreadKind,
   toError,
-  UserError,
 } from '@odradek/platform';
 import { runFetcherThread } from '@odradek/replication';
 import type { Actor } from './actor.ts';
@@ -42,8 +41,8 @@ export class BrokerMachine {
   maxDiskLatencyMs = USUAL_DISK_LATENCY_MS;
   /** The logs are recovered, and the broker is about to register. */
   onOpen: (broker: Broker) => void = () => undefined;
-  /** The broker has ended by itself, for a reason that it gave its user. */
-  onExit: (reason: UserError) => void = (reason) => this.#world.scheduler.fail(reason);
+  /** The broker has ended by itself. */
+  onExit: (reason: Error) => void = (reason) => this.#world.scheduler.fail(reason);
   readonly #world: World;
   readonly #properties: Config;
   #files = new DirectoryNode();
@@ -163,8 +162,7 @@ export class BrokerMachine {
     if (this.#process !== process) return;
     this.#world.trace.record(this.host, 'info', `The process exits${error ? `: ${error.message}` : ''}`);
     this.crash();
-    if (error instanceof UserError) this.onExit(error);
-    else if (error) this.#world.scheduler.fail(error);
+    if (error) this.onExit(error);
   }
 
   #endProcess(how: { isSilent: boolean }): void {

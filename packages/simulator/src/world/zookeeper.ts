@@ -62,6 +62,13 @@ export class SimulatedZooKeeper {
     this.store.closeSession(sessionId);
   }
 
+  /** As an operator would, in a shell. */
+  writeByHand(operation: Operation): void {
+    const session = this.store.openSession(TICK_MS);
+    this.store.write(session.id, [operation]);
+    this.store.closeSession(session.id);
+  }
+
   expireSessionsOf(host: string): void {
     for (const connection of this.connections)
       if (connection.host === host) this.expire(connection.sessionId);

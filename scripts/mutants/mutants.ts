@@ -1,0 +1,68 @@
+export interface Mutant {
+  readonly name: string;
+  /** Under packages/. */
+  readonly file: string;
+  /** Each text must occur in the file exactly once. */
+  readonly edits: readonly (readonly [text: string, replacement: string])[];
+}
+
+export const MUTANTS: readonly Mutant[] = [
+  {
+    name: 'no fencing check',
+    file: 'controller/src/store/fenced-write.ts',
+    edits: [
+      ['[stillReigns(claim), bump,', "[{ type: 'check', path: '/', version: -1 }, bump,"],
+      ['version: version - 1 }', '}'],
+    ],
+  },
+  {
+    name: 'truncation to the high watermark',
+    file: 'replication/src/replica-roles.ts',
+    edits: [['const initial = {', 'partition.log.truncateTo(partition.highWatermark); const initial = {']],
+  },
+  {
+    name: 'election outside the ISR',
+    file: 'controller/src/decisions/leader-election.ts',
+    edits: [['firstOnline(state, state.isr, facts) ??', 'firstOnline(state, state.replicas, facts) ??']],
+  },
+  {
+    name: 'acknowledging before replication',
+    file: 'replication/src/partition/partition.ts',
+    edits: [
+      ['committed.settleUpTo(this.#log.highWatermark,', 'committed.settleUpTo(this.#log.writtenEndOffset,'],
+    ],
+  },
+  {
+    name: 'no duplicate check',
+    file: 'storage/src/log/partition-log.ts',
+    edits: [['this.state.producers.check(batch, baseOffset === 0)', 'undefined']],
+  },
+  {
+    name: 'warm takeover from a stale cache',
+    file: 'controller/src/active/takeover.ts',
+    edits: [
+      ['cachedImage?.version === version', '(cachedImage?.version ?? -1) >= 0'],
+      ['cachedImage.snapshot()', '{ ...cachedImage.snapshot(), version }'],
+    ],
+  },
+  {
+    name: 'no check for a diverged follower',
+    file: 'replication/src/partition/divergence.ts',
+    edits: [['lastFetchedEpoch >= 0', 'false']],
+  },
+  {
+    name: 'committing below min.insync.replicas',
+    file: 'replication/src/partition/isr-decisions.ts',
+    edits: [['leader.isr.length < leader.minIsr', 'false']],
+  },
+  {
+    name: 'a new leader without a new epoch',
+    file: 'controller/src/decisions/partition.ts',
+    edits: [['(isNewLeaderEpoch ? 1 : 0)', '(before.leaderEpoch < 0 ? 1 : 0)']],
+  },
+  {
+    name: "a new leader's stale end offset",
+    file: 'replication/src/partition/offset-lookup.ts',
+    edits: [['partition.highWatermark < partition.requireLeadership().takeoverOffset', 'false']],
+  },
+];
