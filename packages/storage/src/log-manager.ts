@@ -95,6 +95,11 @@ export class LogManager {
     return this.#directories.metadataVersion;
   }
 
+  /** Set while the first version is being stored. Until then, a restart would take the directories for wiped. */
+  get storingFirstMetadataVersion(): Promise<void> | undefined {
+    return this.#directories.storingFirstVersion;
+  }
+
   /** Stored in the background, and only after the logs that were created before it. */
   recordMetadataVersion(version: number): void {
     if (!this.#closing) this.#directories.recordMetadataVersion(version);

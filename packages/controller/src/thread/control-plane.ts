@@ -18,7 +18,8 @@ import * as messages from './thread-messages.ts';
 
 /** What the control thread asks of the broker. */
 export interface ControlHost {
-  applyMetadata(update: MetadataUpdate, brokerEpoch: number): ReplicaReport;
+  /** The update is applied at once. Only the acknowledgement may come later. */
+  applyMetadata(update: MetadataUpdate, brokerEpoch: number): ReplicaReport | Promise<ReplicaReport>;
   /** The registration is lost: lead nothing and answer no Metadata until the next snapshot. */
   fence(): void;
   describeLogEnds(partitions: readonly PartitionId[]): readonly LogEnd[];

@@ -15,6 +15,7 @@ export class DirectorySet {
   #stoppedCleanly: boolean;
   #metadataVersion: number | undefined;
   #storingVersion: Promise<void> | undefined;
+  #hasStoredVersion: boolean;
 
   constructor(context: StorageContext, random: Random) {
     this.#context = context;
@@ -31,6 +32,7 @@ export class DirectorySet {
     this.#stoppedCleanly = used.length > 0 && used.every(({ isMarkedClean }) => isMarkedClean);
     const versions = used.flatMap(({ checkpoint }) => checkpoint?.metadataVersion ?? []);
     this.#metadataVersion = versions.length > 0 ? Math.max(...versions) : undefined;
+    this.#hasStoredVersion = versions.length > 0;
   }
 
   get online(): LogDirectory[] {
@@ -47,6 +49,10 @@ export class DirectorySet {
 
   get metadataVersion(): number | undefined {
     return this.#metadataVersion;
+  }
+
+  get storingFirstVersion(): Promise<void> | undefined {
+    return this.#hasStoredVersion ? undefined : this.#storingVersion;
   }
 
   /** Throws Kafka's error for a path that is unknown or offline. */
@@ -127,6 +133,7 @@ export class DirectorySet {
       await this.#checkpointAll();
     }
     this.#storingVersion = undefined;
+    this.#hasStoredVersion = true;
   }
 
   async #checkpointAll(): Promise<void> {

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import {
   DiskError,
   replaceFile,
@@ -93,8 +93,10 @@ export class LogDirectory implements LogHome, FolderParent {
 
   /** Claims the directory, and withdraws the clean mark before anything can be written. */
   async begin(meta: MetaProperties): Promise<void> {
-    if (!this.inspection.meta)
+    if (!this.inspection.meta) {
+      await syncAncestors(this.disk, this.path);
       await replaceFile(this.disk, join(this.path, META_FILE), formatMetaProperties(meta));
+    }
     this.disk.removeFile(join(this.path, CLEAN_SHUTDOWN_FILE));
     await this.disk.syncDirectory(this.path);
   }
@@ -204,4 +206,14 @@ export class LogDirectory implements LogHome, FolderParent {
     this.#closings.add(tracked);
     return tracked;
   }
+}
+
+/** A new directory, and all that is ever synced in it, lasts only if its own name does. */
+async function syncAncestors(disk: Disk, path: string): Promise<void> {
+  const syncs: Promise<void>[] = [];
+  for (let child = path; dirname(child) !== child; child = dirname(child)) {
+    // One that this user may not read, or that cannot be synced, is not one that the broker has made.
+    syncs.push(disk.syncDirectory(dirname(child)).catch(() => undefined));
+  }
+  await Promise.all(syncs);
 }

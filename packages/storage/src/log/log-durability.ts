@@ -21,6 +21,8 @@ export class LogDurability {
   #syncedOffset: number;
   #truncations = 0;
   #unfinishedCuts = 0;
+  /** Cut short, and not yet synced: a loss of power may bring its tail back. */
+  #cutSegment: Segment | undefined;
   #storedEpochs: string | undefined;
   #queuedFlush: Promise<void> | undefined;
 
@@ -44,6 +46,14 @@ export class LogDurability {
   /** Nothing may be written while the files still hold batches that the log has dropped. */
   get isCutting(): boolean {
     return this.#unfinishedCuts > 0;
+  }
+
+  /**
+   * Recovery tells a tail that has come back by the segment that follows the cut. If a loss of power took that
+   * one's name and left a later one's, old and new batches could join up. So there may be no later one yet.
+   */
+  get hasUnsyncedCut(): boolean {
+    return this.#cutSegment !== undefined;
   }
 
   get isFlushed(): boolean {
@@ -81,8 +91,20 @@ export class LogDurability {
    */
   cutTail(): void {
     this.#noteTruncation();
-    this.#state.segments.active.trimFile();
+    this.#cutSegment = this.#state.segments.active;
+    this.#cutSegment.trimFile();
     this.#state.segments.roll();
+  }
+
+  /** Writes wait until it resolves. */
+  syncCut(): Promise<void> {
+    const segment = this.#cutSegment;
+    this.#cutSegment = undefined;
+    this.#unfinishedCuts++;
+    return this.#tasks.serially(async () => {
+      if (segment && this.#state.segments.all.includes(segment)) await segment.syncBatches();
+      this.#unfinishedCuts--;
+    });
   }
 
   /** Makes the files follow any other truncation. The checkpoint must first stop vouching for what goes. */
@@ -159,6 +181,7 @@ export class LogDurability {
     if (truncations !== this.#truncations) return;
     marks.recoveryPoint = point;
     this.#syncedOffset = point.offset;
+    this.#cutSegment = undefined;
     this.#host.noteMarksChanged();
     if (!snapshots.havePiledUp) return;
     // Until the new point is stored, a restart needs the snapshot at the old one.

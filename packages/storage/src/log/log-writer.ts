@@ -55,6 +55,10 @@ export class LogWriter {
     tasks.assertOpen();
     if (this.#pending.length === 0 || durability.isCutting) return;
     const batches = this.#pending;
+    if (durability.hasUnsyncedCut && segments.wouldRoll(batches, this.#host.config)) {
+      inBackground(durability.syncCut().then(() => this.writeQuietly()));
+      return;
+    }
     const { active } = segments;
     this.#pending = [];
     tasks.now(() => segments.append(batches, this.#host.config));
@@ -74,8 +78,10 @@ export class LogWriter {
 
   /** Resolves when all that has been appended is in the segments. */
   async drain(): Promise<void> {
-    while (this.#host.durability.isCutting) await this.#host.tasks.serially(() => Promise.resolve());
-    this.write();
+    do {
+      while (this.#host.durability.isCutting) await this.#host.tasks.serially(() => Promise.resolve());
+      this.write();
+    } while (this.#pending.length > 0);
   }
 
   /** Writes go on during `work`, but are not reported as written. */

@@ -42,7 +42,8 @@ function cutBatches(log: PartitionLog, offset: number): void {
     removed.length === 0 &&
     segments.active.sizeBytes > 0 &&
     segments.endOffset >= Math.max(marks.recoveryPoint.offset, marks.highWatermark) &&
-    !durability.isCutting;
+    !durability.isCutting &&
+    !durability.hasUnsyncedCut;
   if (isShallow) durability.cutTail();
   flushAfter(log, isShallow ? Promise.resolve() : durability.cutDeeply(removed, false));
   writer.truncateTo(offset);

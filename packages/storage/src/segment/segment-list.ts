@@ -90,6 +90,21 @@ export class SegmentList {
     this.#write(run, config);
   }
 
+  /** Whether `append` might start a new segment. */
+  wouldRoll(batches: readonly Buffer[], config: LogConfig): boolean {
+    let { sizeBytes, firstTimestamp } = this.active;
+    return batches.some((batch) => {
+      sizeBytes += batch.length;
+      firstTimestamp ??= batchMaxTimestamp(batch);
+      return this.#mustRoll(
+        sizeBytes,
+        batchLastOffset(batch),
+        batchMaxTimestamp(batch) - firstTimestamp,
+        config,
+      );
+    });
+  }
+
   roll(): void {
     this.#rollFor(this.#endOffset);
   }
