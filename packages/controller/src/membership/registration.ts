@@ -47,6 +47,7 @@ export async function claimBrokerId(
   const { platform, settings } = local;
   const { brokerId } = settings;
   let deadlineMs: number | undefined;
+  let connectionCount = zookeeper.connectionCount;
   for (;;) {
     const znode = await zookeeper.getData(ZnodePath.broker(brokerId));
     if (!znode) return undefined;
@@ -57,6 +58,9 @@ export async function claimBrokerId(
       platform.logger.info(`Replacing this broker's dead registration of epoch ${holder.epoch}`);
       if (await evict(zookeeper, holder, [])) continue;
     }
+    // A ZooKeeper that has restarted, or elected a leader, gives every session its whole timeout anew.
+    if (connectionCount !== zookeeper.connectionCount) deadlineMs = undefined;
+    connectionCount = zookeeper.connectionCount;
     if (!holder || verdict === 'in-use' || platform.clock.monotonicMs() > (deadlineMs ?? Infinity)) {
       const address = holder?.listeners[0];
       throw new UserError(

@@ -184,3 +184,21 @@ test(
     expect(stage.state.leader).toBe(b.brokerId);
   }),
 );
+
+test(
+  'it goes on waiting when a restart of ZooKeeper renews the old session',
+  scenario(
+    async (stage, { a }) => {
+      a.crash();
+      a.wipe('/logs-0');
+      a.start();
+      for (let count = 0; count < 4; count++) {
+        await stage.cluster.sleep(EARLIEST_EXPIRY_MS + 100);
+        stage.cluster.world.zookeeper.start();
+      }
+      await stage.until(() => a.broker?.isReady);
+      expect(stage.hasLogged(/The process exits/)).toBe(false);
+    },
+    { overrides: { 'failover.mode': 'session-timeout' } },
+  ),
+);

@@ -37,6 +37,7 @@ export class ZooKeeperClient {
   readonly #watches = new Watches((kind, path) => this.#arm(kind, path));
   readonly #connected = deferred();
   readonly #expired = deferred();
+  #connectionCount = 0;
   #endedWith: ZooKeeperError | undefined;
 
   /** Creates the chroot if it is missing. */
@@ -67,6 +68,7 @@ export class ZooKeeperClient {
     const target = { servers, timeoutMs: settings.sessionTimeoutMs };
     this.#keeper = new SessionKeeper(platform, connector, target, {
       onConnected: () => {
+        this.#connectionCount++;
         this.#connected.resolve();
         this.#watches.onReconnected();
         this.#requests.resume();
@@ -91,6 +93,11 @@ export class ZooKeeperClient {
   /** What the server granted, which may differ from what was asked. */
   get sessionTimeoutMs(): number {
     return this.#keeper.timeoutMs;
+  }
+
+  /** How often this session has had a connection. */
+  get connectionCount(): number {
+    return this.#connectionCount;
   }
 
   get isConnected(): boolean {
