@@ -39,7 +39,8 @@ async function hunt(mutant: Mutant): Promise<string> {
     for (let seed = 1; seed <= MAX_SEEDS && catches.length === 0; seed++) yield seed;
   }
   await runInJobs(script, seeds(), 1, (summary) => {
-    if (summary.failure?.startsWith('Violation')) catches.push(summary);
+    if (summary.failure?.startsWith('Violation') && (mutant.verdict?.test(summary.failure) ?? true))
+      catches.push(summary);
   });
   const [caught] = catches;
   if (!caught) throw new Error(`it survived ${MAX_SEEDS} seeds`);

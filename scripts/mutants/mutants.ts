@@ -4,6 +4,8 @@ export interface Mutant {
   readonly file: string;
   /** Each text must occur in the file exactly once. */
   readonly edits: readonly (readonly [text: string, replacement: string])[];
+  /** Where the edits do other harm too, only this verdict counts. */
+  readonly verdict?: RegExp;
 }
 
 export const MUTANTS: readonly Mutant[] = [
@@ -14,6 +16,7 @@ export const MUTANTS: readonly Mutant[] = [
       ['[stillReigns(claim), bump,', "[{ type: 'check', path: '/', version: -1 }, bump,"],
       ['version: version - 1 }', '}'],
     ],
+    verdict: /wrote in controller epoch/,
   },
   {
     name: 'truncation to the high watermark',

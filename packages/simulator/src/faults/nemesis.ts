@@ -13,8 +13,9 @@ const MAX_PAUSE_MS = 2200;
 const MAX_AMBUSHES = 6;
 /** A few round trips: about as long as the steps that an ambush aims at. */
 const MAX_AMBUSH_DELAY_MS = 5;
-/** Longer than a main thread may hang before its broker leaves the cluster. */
-const LONG_FAULT_MS = 6000;
+const MAX_FAULT_MS = 2.5 * SESSION_TIMEOUT_MS;
+/** Long enough for the slowest defences: an isolated controller resigns, and a hung broker leaves. */
+const MAX_STUBBORN_FAULT_MS = 9000;
 
 /** Injects faults: at random times, and in ambush at the moments that matter. */
 export class Nemesis {
@@ -24,6 +25,8 @@ export class Nemesis {
   readonly #faults: readonly [name: string, fault: Fault][];
   readonly #moments: readonly [name: string, sign: RegExp][];
   readonly #remedies = new Set<Remedy>();
+  /** Its faults last long, and are not cut short at the end. */
+  readonly #isStubborn: boolean;
   #ambushesLeft = MAX_AMBUSHES;
   #isOver = false;
 
@@ -40,6 +43,7 @@ export class Nemesis {
       ...zooKeeperFaults(cluster),
     };
     this.#faults = some(Object.entries(faults), 2 + randomBelow(random, 6));
+    this.#isStubborn = random.fraction() < 0.15;
     this.#moments = some(Object.entries(MOMENTS), randomBelow(random, 5));
   }
 
@@ -54,6 +58,7 @@ export class Nemesis {
     }
     stopAmbushes();
     this.#isOver = true;
+    while (this.#isStubborn && this.#remedies.size > 0) await cluster.sleep(100);
     for (const remedy of this.#remedies) remedy();
     trace.record('nemesis', 'fault', 'The faults are over');
   }
@@ -88,7 +93,7 @@ export class Nemesis {
     };
     this.#remedies.add(remedy);
     scheduler.after(
-      random.fraction() < 0.05 ? LONG_FAULT_MS : this.#skewed(2.5 * SESSION_TIMEOUT_MS),
+      this.#isStubborn ? random.fraction() * MAX_STUBBORN_FAULT_MS : this.#skewed(MAX_FAULT_MS),
       remedy,
     );
   }

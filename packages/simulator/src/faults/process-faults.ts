@@ -49,6 +49,7 @@ export function processFaults(cluster: SimulatedCluster): Faults {
     'controlled shutdown': (victim) => (victim.isRunning ? shutDown(cluster, victim) : undefined),
     'pause of the process': (victim) => (victim.isRunning ? pause(victim.threads) : undefined),
     'pause of one thread': (victim) => (victim.isRunning ? pause([cluster.pick(victim.threads)]) : undefined),
+    'hang of the main thread': (victim) => (victim.isRunning ? pause(victim.threads.slice(0, 1)) : undefined),
     'death of a fetcher thread': (victim) => {
       const fetchers = victim.threads.filter(({ name }) => name.startsWith('fetcher'));
       if (fetchers.length === 0) return undefined;

@@ -53,7 +53,7 @@ export class ScratchTopicWorkload implements Workload {
 
   async verify(): Promise<void> {
     const state = this.#current();
-    if (state) await this.#read(state);
+    if (state) await this.#read(state, this.#cluster.client('auditor'));
   }
 
   #current(): StoredPartition | undefined {
@@ -92,12 +92,12 @@ export class ScratchTopicWorkload implements Workload {
     this.#idCounts.set(value, this.#topicIds.length);
   }
 
-  async #read({ topicId, leader }: StoredPartition): Promise<void> {
+  async #read({ topicId, leader }: StoredPartition, client = this.#client): Promise<void> {
     const leaderLog = this.#cluster.machines[leader - 1]?.broker?.logManager.getLog(topicId, 0);
     const partitions = [
       { partition: 0, fetchOffset: leaderLog?.logStartOffset ?? 0, partitionMaxBytes: 1000 },
     ];
-    const connection = await this.#client.connectionTo(leader);
+    const connection = await client.connectionTo(leader);
     const response = await connection.send(
       FetchApi,
       { topics: [{ topicId, partitions }] },
