@@ -1,3 +1,4 @@
+import { crc32c } from '@node-rs/crc32';
 import type { LogMarks } from '../log/log-state.ts';
 import { isLegalIdentity } from './folder-names.ts';
 import type { CopyIdentity } from './log-folder.ts';
@@ -27,12 +28,15 @@ export function formatCheckpointEntry({ identity, isFuture, marks }: CheckpointE
 }
 
 export function formatCheckpoint(metadataVersion: number | undefined, lines: readonly string[]): string {
-  return [VERSION, metadataVersion ?? -1, lines.length, ...lines, ''].join('\n');
+  const body = [VERSION, metadataVersion ?? -1, lines.length, ...lines].join('\n');
+  return `${body}\n${crc32c(body)}\n`;
 }
 
-/** Undefined for a damaged file. */
+/** Undefined for a damaged file. Recovery deletes by these numbers, so one wrong digit must not be believed. */
 export function parseCheckpoint(text: string): Checkpoint | undefined {
-  const [version, metadataVersion = '', count, ...lines] = text.trimEnd().split(/\r?\n/);
+  const body = text.trimEnd().split(/\r?\n/);
+  if (body.pop() !== String(crc32c(body.join('\n')))) return undefined;
+  const [version, metadataVersion = '', count, ...lines] = body;
   const entries = lines.map(parseEntry).filter((entry) => entry !== undefined);
   if (version !== VERSION || !/^-?\d+$/.test(metadataVersion) || count !== String(entries.length))
     return undefined;

@@ -3,6 +3,8 @@ import {
   batchLeaderEpoch,
   batchMaxTimestamp,
   batchRecordCount,
+  ErrorCode,
+  KafkaError,
   readRecords,
   totalBytes,
 } from '@odradek/protocol';
@@ -42,6 +44,10 @@ export async function readFromSegments(
     );
     const last = batches.at(-1);
     if (!last) break;
+    // The CRC does not cover a batch's offset, and a reader that is sent backwards would loop for ever.
+    if (batchLastOffset(last) < offset) {
+      throw new KafkaError(ErrorCode.CORRUPT_MESSAGE, `The batches from offset ${offset} are out of order`);
+    }
     const sizeBytes = totalBytes(batches);
     offset = batchLastOffset(last) + 1;
     leftBytes -= sizeBytes;

@@ -55,12 +55,14 @@ export class SegmentIndex {
       this.#times.load(counts?.timeEntries) &&
       this.#resume() &&
       this.#indexedPosition < segmentBytes;
-    if (!isSound) {
-      this.#offsets.clear();
-      this.#times.clear();
-      this.#resume();
-    }
+    if (!isSound) this.clear();
     return isSound;
+  }
+
+  clear(): void {
+    this.#offsets.clear();
+    this.#times.clear();
+    this.#resume();
   }
 
   add(batch: Buffer, position: number, intervalBytes: number): void {
@@ -80,7 +82,7 @@ export class SegmentIndex {
 
   /** The position of a batch that is not after the one holding `offset`. */
   positionBefore(offset: number): number {
-    return this.#offsets.floor(offset - this.#baseOffset)?.value ?? 0;
+    return Math.max(this.#offsets.floor(offset - this.#baseOffset)?.value ?? 0, 0);
   }
 
   /** An offset that is not after the first batch to reach `timestamp`. */

@@ -4,6 +4,7 @@ import {
   batchMaxTimestamp,
   batchSizeBytes,
   ErrorCode,
+  isBatchIntact,
   KafkaError,
 } from '@odradek/protocol';
 import { joinAdjacent, leadingBatches } from './batches.ts';
@@ -57,7 +58,7 @@ export class Segment {
 
   /** The greatest timestamp of the first batch, from which a segment's age is counted. */
   get firstTimestamp(): number | undefined {
-    if (this.#sizeBytes === 0) return undefined;
+    if (this.#sizeBytes < BATCH_HEADER_BYTES) return undefined;
     this.#firstTimestamp ??= batchMaxTimestamp(this.#pool.open(this.handle).readSync(0, BATCH_HEADER_BYTES));
     return this.#firstTimestamp;
   }
@@ -113,9 +114,15 @@ export class Segment {
     if (this.#cursor?.offset === offset) return this.#cursor.position;
     if (offset <= this.baseOffset) return 0;
     this.#assertReadable(this.#version);
-    let position = this.index.positionBefore(offset);
-    while (position < this.#sizeBytes) {
+    // An index has no checksum. One that points beyond the batch would make a reader skip records.
+    const indexed = this.index.positionBefore(offset);
+    let position = indexed < this.#sizeBytes ? indexed : 0;
+    for (let isIndexed = position > 0; position < this.#sizeBytes; isIndexed = false) {
       const chunk = await this.#read(position, SEEK_CHUNK_BYTES);
+      if (isIndexed && batchLastOffset(chunk) > offset) {
+        position = 0;
+        continue;
+      }
       const chunkPosition = position;
       do {
         if (batchLastOffset(chunk, position - chunkPosition) >= offset) return position;
@@ -140,6 +147,10 @@ export class Segment {
   /** Drops every batch that reaches `offset`, and returns the new end offset. `trimFile` makes the file follow. */
   truncateTo(offset: number): number {
     let position = this.index.truncateTo(offset);
+    if (position !== 0 && !this.#hasBatchBefore(offset, position)) {
+      this.index.clear();
+      position = 0;
+    }
     let endOffset = this.baseOffset;
     for (const batch of this.scan(position, SEEK_CHUNK_BYTES)) {
       if (batchLastOffset(batch) >= offset) break;
@@ -183,6 +194,12 @@ export class Segment {
     this.#isRetired = true;
     this.#version++;
     this.closeFiles();
+  }
+
+  /** Whether the index is right about a position. Cutting at a wrong one would destroy batches that must stay. */
+  #hasBatchBefore(offset: number, position: number): boolean {
+    const [batch] = position > 0 ? this.scan(position, SEEK_CHUNK_BYTES) : [];
+    return batch !== undefined && isBatchIntact(batch) && batchLastOffset(batch) < offset;
   }
 
   async #read(position: number, maxBytes: number): Promise<Buffer> {
