@@ -18,6 +18,8 @@ import { kafkaErrorOf, withoutStorageError } from './partition-errors.ts';
 const FIRST_SERVED_VERSION = 3;
 const FIRST_VERSION_WITH_STORAGE_ERROR = 4;
 const FIRST_VERSION_WITH_ZSTD = 7;
+/** A batch may inflate a thousandfold, and the thread serves nobody else meanwhile. Later ones are sent again. */
+const MAX_APPENDING_MS = 1000;
 const NO_BYTES = Buffer.alloc(0);
 
 type Request = RequestOf<typeof ProduceApi>;
@@ -41,10 +43,16 @@ export const produceHandler = defineHandler({
     const { acks } = request;
     if (context.apiVersion < FIRST_SERVED_VERSION) throw new KafkaError(ErrorCode.UNSUPPORTED_VERSION);
     if (acks !== 0 && acks !== 1 && acks !== ACKS_ALL) throw new KafkaError(ErrorCode.INVALID_REQUIRED_ACKS);
-    const operation = new DelayedOperation(context.broker.platform.clock);
+    const { clock } = context.broker.platform;
+    const operation = new DelayedOperation(clock);
+    const deadlineMs = clock.monotonicMs() + MAX_APPENDING_MS;
     const responses = request.topicData.map(({ name, partitionData }) => ({
       name,
-      partitionResponses: partitionData.map((data) => append(name, data, acks, operation, context)),
+      partitionResponses: partitionData.map((data) =>
+        clock.monotonicMs() > deadlineMs
+          ? { ...unanswered(data.index), errorCode: ErrorCode.REQUEST_TIMED_OUT }
+          : append(name, data, acks, operation, context),
+      ),
     }));
     if (acks !== 0) return operation.complete(request.timeoutMs, { responses });
     // With no response to carry an error, only a closed connection makes the producer refresh its metadata.
