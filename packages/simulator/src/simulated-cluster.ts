@@ -16,6 +16,8 @@ export interface SimulatedClusterOptions {
   readonly brokerCount?: number;
   readonly logDirectoryCount?: number;
   readonly overrides?: Config;
+  /** Default true. The checker of logs reads only what the workloads write: no compressed batch, for one. */
+  readonly checksLogs?: boolean;
 }
 
 export const SESSION_TIMEOUT_MS = 1500;
@@ -55,10 +57,18 @@ export class SimulatedCluster {
   readonly machines: readonly BrokerMachine[];
   readonly complaints = new ComplaintChecker();
   readonly #metadataChecker: MetadataChecker;
+  readonly #checksLogs: boolean;
   readonly #replicaChecker = new ReplicaChecker();
 
-  constructor({ seed, brokerCount = 3, logDirectoryCount = 1, overrides = {} }: SimulatedClusterOptions) {
+  constructor({
+    seed,
+    brokerCount = 3,
+    logDirectoryCount = 1,
+    overrides = {},
+    checksLogs = true,
+  }: SimulatedClusterOptions) {
     this.world = new World(seed);
+    this.#checksLogs = checksLogs;
     const { zookeeper, trace, scheduler } = this.world;
     const properties = { ...PROPERTIES, ...overrides };
     this.machines = Array.from(
@@ -85,7 +95,7 @@ export class SimulatedCluster {
   run<T>(script: () => Promise<T>): Promise<T> {
     const check = (): void => {
       this.#checkCaches();
-      for (const machine of this.machines) this.#checkReplicas(machine);
+      if (this.#checksLogs) for (const machine of this.machines) this.#checkReplicas(machine);
       this.world.scheduler.after(CHECK_INTERVAL_MS, check);
     };
     check();
