@@ -20,6 +20,7 @@ export class RecordHistory {
   readonly #promised = new Map<number, SeenRecord>();
   readonly #offsetByValue = new Map<string, number>();
   readonly #endOffsets: EndOffsetReading[] = [];
+  #promisedEndOffset = 0;
 
   constructor(name: string, { isCompacted = false } = {}) {
     this.name = name;
@@ -28,6 +29,11 @@ export class RecordHistory {
 
   get promisedCount(): number {
     return this.#promised.size;
+  }
+
+  /** Just past the last record that has been acknowledged or read. */
+  get promisedEndOffset(): number {
+    return this.#promisedEndOffset;
   }
 
   observe(record: SeenRecord): void {
@@ -41,6 +47,7 @@ export class RecordHistory {
     );
     this.#promised.set(offset, record);
     this.#offsetByValue.set(value, offset);
+    this.#promisedEndOffset = Math.max(this.#promisedEndOffset, offset + 1);
   }
 
   /** One fetch, from `fromOffset`. Only compaction may leave gaps. */
@@ -68,6 +75,11 @@ export class RecordHistory {
     const last = this.#endOffsets.at(-1);
     if (last?.leaderEpoch !== leaderEpoch || last.offset !== offset)
       this.#endOffsets.push({ leaderEpoch, offset, answeredAtMs });
+  }
+
+  /** From the leader of the latest epoch. `atLeast` is the promised end offset as of the question. */
+  observeLatestEndOffset(offset: number, atLeast: number): void {
+    demand(offset >= atLeast, () => `${this.name}: the end offset went back from ${atLeast} to ${offset}`);
   }
 
   /** The whole partition, read after all writes have ended. */

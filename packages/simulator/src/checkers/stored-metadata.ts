@@ -38,9 +38,14 @@ interface StateZnode {
 
 type Tree = ZnodeStore['tree'];
 
+/** A write replaces a znode's buffer, so each is parsed once. */
+const parsed = new WeakMap<object, unknown>();
+
 function readJson(tree: Tree, path: string): unknown {
   const data = tree.data(path);
-  return data?.length ? JSON.parse(data.toString()) : undefined;
+  if (!data?.length) return undefined;
+  if (!parsed.has(data)) parsed.set(data, JSON.parse(data.toString()));
+  return parsed.get(data);
 }
 
 export function storedController(tree: Tree): number | undefined {

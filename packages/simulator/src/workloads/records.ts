@@ -9,9 +9,10 @@ import {
   ListOffsetsTimestamp,
 } from '@odradek/protocol';
 import { RecordHistory, type SeenRecord } from '../checkers/record-history.ts';
+import type { StoredPartition } from '../checkers/stored-metadata.ts';
 import { demand, Violation } from '../checkers/violation.ts';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
-import { keepDoing, type Workload } from './workload.ts';
+import { ignoreExpected, keepDoing, type Workload } from './workload.ts';
 
 const KEY_COUNT = 6;
 const PRODUCE_PAUSE_MS = 100;
@@ -73,12 +74,14 @@ export class RecordsWorkload implements Workload {
   }
 
   async run(isOver: () => boolean): Promise<void> {
+    const watches = this.histories.map((history, partition) => this.#askEachNewLeader(history, partition));
     await Promise.all(
       this.histories.flatMap((history, partition) => [
         this.#produce(history, partition, isOver),
         this.#read(history, partition, isOver),
       ]),
     );
+    for (const stopWatching of watches) stopWatching();
   }
 
   async verify(): Promise<void> {
@@ -120,30 +123,66 @@ export class RecordsWorkload implements Workload {
       // Any broker, so that a deposed leader gets asked too.
       const state = (await client.metadata([this.#topic])).topics[0]?.partitions[partition];
       if (!state) return;
-      const { leaderId, leaderEpoch } = state;
-      const askedAtMs = this.#cluster.nowMs;
-      const partitions = [
-        {
-          partitionIndex: partition,
-          currentLeaderEpoch: leaderEpoch,
-          timestamp: ListOffsetsTimestamp.LATEST,
-        },
-      ];
-      const listed = await client.send(leaderId, ListOffsetsApi, {
-        replicaId: -1,
-        topics: [{ name: this.#topic, partitions }],
-      });
-      const end = listed.topics[0]?.partitions[0];
-      throwIfError(end, history.name);
-      history.observeEndOffset(leaderEpoch, end.offset, askedAtMs, this.#cluster.nowMs);
-
+      const endOffset = await this.#askEndOffset(
+        client,
+        history,
+        partition,
+        state.leaderId,
+        state.leaderEpoch,
+      );
       const { random } = client.platform;
-      const fromOffset = random.fraction() < 0.5 ? end.offset : randomBelow(random, end.offset + 1);
+      const fromOffset = random.fraction() < 0.5 ? endOffset : randomBelow(random, endOffset + 1);
       const { records } = await client.fetch(this.#topic, partition, fromOffset, {
         maxWaitMs: 100,
         maxBytes: 1000,
       });
       history.observeFetch(fromOffset, records.map(toSeen));
     });
+  }
+
+  /** A new leader's high watermark is behind for a round trip or two, which a reader would seldom hit by chance. */
+  #askEachNewLeader(history: RecordHistory, partition: number): () => void {
+    const client = this.#cluster.client(`reader-${partition}`, { retryTimeoutMs: 0 });
+    const { trace, scheduler, random } = this.#cluster.world;
+    let lastLeader = this.#stored(partition)?.leader;
+    return trace.onLine(({ message }) => {
+      const state = message.startsWith('Stored') && message.includes(history.name) && this.#stored(partition);
+      if (!state || state.leader === lastLeader || state.leader < 0) return;
+      lastLeader = state.leader;
+      scheduler.after(random.fraction(), () => {
+        void this.#askEndOffset(client, history, partition, state.leader, state.leaderEpoch).catch(
+          ignoreExpected,
+        );
+      });
+    });
+  }
+
+  async #askEndOffset(
+    client: KafkaClient,
+    history: RecordHistory,
+    partitionIndex: number,
+    leaderId: number,
+    leaderEpoch: number,
+  ): Promise<number> {
+    const [askedAtMs, promisedEndOffset] = [this.#cluster.nowMs, history.promisedEndOffset];
+    const partitions = [
+      { partitionIndex, currentLeaderEpoch: leaderEpoch, timestamp: ListOffsetsTimestamp.LATEST },
+    ];
+    const listed = await client.send(leaderId, ListOffsetsApi, {
+      replicaId: -1,
+      topics: [{ name: this.#topic, partitions }],
+    });
+    const end = listed.topics[0]?.partitions[0];
+    throwIfError(end, history.name);
+    history.observeEndOffset(leaderEpoch, end.offset, askedAtMs, this.#cluster.nowMs);
+    if (this.#stored(partitionIndex)?.leaderEpoch === leaderEpoch)
+      history.observeLatestEndOffset(end.offset, promisedEndOffset);
+    return end.offset;
+  }
+
+  #stored(index: number): StoredPartition | undefined {
+    return this.#cluster.partitions.find(
+      ({ topic, partition }) => topic === this.#topic && partition === index,
+    );
   }
 }

@@ -12,6 +12,15 @@ export interface Workload {
   verify(): Promise<void>;
 }
 
+/** Throws the error again unless a client must expect it of a cluster under faults. */
+export function ignoreExpected(error: unknown): void {
+  const isExpected =
+    error instanceof KafkaError
+      ? error.code !== ErrorCode.UNKNOWN_SERVER_ERROR
+      : error instanceof NetworkError;
+  if (!isExpected) throw error;
+}
+
 /** Repeats `step` at random intervals. Errors that a client must expect do not end it. */
 export async function keepDoing(
   cluster: SimulatedCluster,
@@ -20,13 +29,7 @@ export async function keepDoing(
   step: () => Promise<unknown>,
 ): Promise<void> {
   while (!isOver()) {
-    await step().catch((error: unknown) => {
-      const isExpected =
-        error instanceof KafkaError
-          ? error.code !== ErrorCode.UNKNOWN_SERVER_ERROR
-          : error instanceof NetworkError;
-      if (!isExpected) throw error;
-    });
+    await step().catch(ignoreExpected);
     await cluster.sleep(2 * meanPauseMs * cluster.world.random.fraction());
   }
 }
