@@ -21,6 +21,7 @@ export default defineConfig({
           include: ['packages/*/src/**/*.test.ts', 'scripts/**/*.test.ts'],
           testTimeout: 60_000,
           isolate: false,
+          setupFiles: ['test/support/seed-properties.ts'],
         },
       },
       ...['integration', 'interop', 'package', 'docker'].map(processSuite),
