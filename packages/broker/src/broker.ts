@@ -129,7 +129,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     await this.#firstPush.promise;
   }
 
-  applyMetadata(update: MetadataUpdate, brokerEpoch: number): ReplicaReport {
+  applyMetadata(update: MetadataUpdate, brokerEpoch: number): ReplicaReport | Promise<ReplicaReport> {
     const changes = this.metadataCache.apply(update);
     if (this.#isClosed) return { offline: [], missing: [] };
     if (changes.brokerConfigsChanged) {
@@ -145,7 +145,8 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       this.#endpoints.socketServer.serve(this.#dispatcher);
       this.#firstPush.resolve();
     }
-    return report;
+    // Once this is acknowledged, new partitions count on this broker. After a crash it must not take them for lost.
+    return this.logManager.storingFirstMetadataVersion?.then(() => report) ?? report;
   }
 
   fence(): void {

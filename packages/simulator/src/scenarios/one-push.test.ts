@@ -107,3 +107,21 @@ test(
     { endsBroken: true },
   ),
 );
+
+test(
+  'a new broker that crashes at once does not take its first, empty log for lost',
+  scenario(async (stage, { a, b, c }) => {
+    await stage.reassign([b, c]);
+    await a.stop();
+    a.wipe('/logs-0');
+    a.maxDiskLatencyMs = 200;
+    a.start();
+    await stage.until(() => a.broker?.isReady);
+    await stage.createTopic('first', [[a]]);
+    await stage.until(() => stage.stateOf('first')?.leader === a.brokerId);
+    a.crash();
+    a.start();
+    await stage.cluster.untilHealthy();
+    expect(stage.stateOf('first')?.leader).toBe(a.brokerId);
+  }),
+);
