@@ -79,7 +79,10 @@ export class RpcClient {
   }
 
   #adopt(connection: RpcConnection): void {
-    if (this.#isClosed) return connection.close();
+    if (this.#isClosed) {
+      connection.close();
+      return;
+    }
     const { clock } = this.#platform;
     const connectedAtMs = clock.monotonicMs();
     this.#connection = connection;

@@ -85,13 +85,16 @@ export abstract class RpcPeer {
     if (!this.isOpen) return;
     switch (envelope.kind) {
       case 'request':
-        return this.#answer(envelope.id, envelope.method, envelope.body);
+        this.#answer(envelope.id, envelope.method, envelope.body);
+        return;
       case 'notice':
-        return void this.#handlers.get(envelope.method)?.(envelope.body);
+        this.#handlers.get(envelope.method)?.(envelope.body);
+        return;
       case 'response':
-        return this.#take(envelope.id)?.resolve(envelope.body);
+        this.#take(envelope.id)?.resolve(envelope.body);
+        return;
       case 'error':
-        return this.#take(envelope.id)?.reject(
+        this.#take(envelope.id)?.reject(
           envelope.isUserError ? new UserError(envelope.message) : new RpcError('remote', envelope.message),
         );
     }

@@ -58,10 +58,16 @@ export class RpcServer {
 
   async #accept(socket: Socket): Promise<void> {
     const service = this.#service;
-    if (!service || this.#unproven.size >= MAX_UNPROVEN_SOCKETS) return socket.destroy();
+    if (!service || this.#unproven.size >= MAX_UNPROVEN_SOCKETS) {
+      socket.destroy();
+      return;
+    }
     const connection = await this.#authenticate(socket, service.credentials);
     if (!connection) return;
-    if (!this.#service) return connection.close();
+    if (!this.#service) {
+      connection.close();
+      return;
+    }
     this.#connections.add(connection);
     connection.onClose(() => this.#connections.delete(connection));
     service.onConnection(connection);

@@ -68,7 +68,10 @@ export class SocketServer {
         { client: host },
         'Refusing a connection: max.connections or max.connections.per.ip is reached',
       );
-    if (isFull || !this.#services) return socket.destroy();
+    if (isFull || !this.#services) {
+      socket.destroy();
+      return;
+    }
 
     const connection = new ClientConnection(this.#services, socket, listenerName);
     this.#connections.add(connection);

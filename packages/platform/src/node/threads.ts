@@ -34,7 +34,9 @@ function spawn(script: string | URL, logger: LoggerOptions): Thread {
   return {
     ...portOver(worker),
     onExit: (listener) => void worker.once('exit', () => listener(failure)),
-    terminate: async () => void (await worker.terminate()),
+    terminate: async () => {
+      await worker.terminate();
+    },
   };
 }
 
