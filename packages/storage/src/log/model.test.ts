@@ -127,6 +127,15 @@ class Model {
   }
 }
 
+const steps = (text: string) =>
+  text.split(' ').map((step) => ({ kind: step.split(':')[0], n: Number(step.split(':')[1] ?? 0) }));
+
+/** A truncation finds only a producer snapshot from before the segments that retention has left. */
+const STALE_SNAPSHOT = [
+  steps('lead lead lead check lead lead lead lead commit check trim:656 tick truncate:116 lead'),
+  { tailCacheBytes: 0, maxUnflushedBytes: 200, maxOpenFiles: 1 },
+];
+
 it('behaves as an array of batches does', async () => {
   const limits = fc.record({
     tailCacheBytes: fc.constantFrom(0, 10_000),
@@ -147,6 +156,6 @@ it('behaves as an array of batches does', async () => {
         expect([...model.fixture.disk.openFiles]).toEqual([]);
       },
     ),
-    { numRuns: 200 },
+    { numRuns: 200, examples: [STALE_SNAPSHOT] },
   );
 });

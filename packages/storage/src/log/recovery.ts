@@ -153,7 +153,12 @@ class Recovery {
     stored?.truncateFromEnd(offset);
     const hasEpochs = stored?.latest !== undefined;
     if (hasEpochs) this.#epochs = stored;
-    const snapshotOffset = this.#snapshots.restore(this.#producers, offset, nowMs);
+    const snapshotOffset = this.#snapshots.restore(
+      this.#producers,
+      segments[0]?.baseOffset ?? 0,
+      offset,
+      nowMs,
+    );
     const fromOffset = hasEpochs ? snapshotOffset : 0;
     for (const [index, segment] of segments.entries()) {
       if ((segments[index + 1]?.baseOffset ?? offset) <= Math.max(fromOffset, segment.baseOffset)) continue;

@@ -54,7 +54,7 @@ function rewindProducers(log: PartitionLog, nowMs: number): void {
   const { producers, snapshots, segments } = log.state;
   snapshots.removeAbove(log.logEndOffset);
   if (producers.lastOffsets().every((offset) => offset < log.logEndOffset)) return;
-  const replayFrom = snapshots.restore(producers, log.logEndOffset, nowMs);
+  const replayFrom = snapshots.restore(producers, segments.holding(0).baseOffset, log.logEndOffset, nowMs);
   for (const batch of segments.scan(replayFrom)) producers.record(batch, nowMs);
   for (const batch of log.writer.pending) producers.record(batch, nowMs);
 }

@@ -31,11 +31,14 @@ export class ProducerSnapshots {
     await syncFile(this.#folder.disk, this.#pathOf(endOffset));
   }
 
-  /** Loads the last intact snapshot up to `endOffset`, and returns the offset from which to replay the log. */
-  restore(producers: ProducerState, endOffset: number, nowMs: number): number {
+  /**
+   * Loads the last intact snapshot up to `endOffset`, and returns the offset from which to replay the log.
+   * One below `firstOffset` is no use: the batches between the two are gone, and its sequences would be stale.
+   */
+  restore(producers: ProducerState, firstOffset: number, endOffset: number, nowMs: number): number {
     this.removeAbove(endOffset);
     producers.clear();
-    for (const offset of this.#offsets.toReversed()) {
+    for (const offset of this.#offsets.filter((offset) => offset >= firstOffset).reverse()) {
       const bytes = this.#folder.disk.readFile(this.#pathOf(offset));
       const batches = bytes && decodeSnapshot(bytes);
       if (batches) {
