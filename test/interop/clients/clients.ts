@@ -24,11 +24,8 @@ export interface Client {
   readonly codecs: readonly Compression[];
   /** Its consumer does not watch standard input, and stops on SIGTERM. */
   readonly stopsOnSignal?: boolean;
-  /**
-   * For a client that never looks for a new coordinator: whether it restarts its consumer, or its process
-   * dies and must be started again. Either way it comes back as a new member.
-   */
-  readonly atFailover?: 'restarts' | 'dies';
+  /** It never looks for a new coordinator: it or its driver starts a new consumer, which is a new member. */
+  readonly rejoinsAtFailover?: boolean;
   install?(): Promise<unknown>;
   start(args: DriverArguments): Promise<ChildProcessWithoutNullStreams>;
 }
@@ -87,8 +84,8 @@ const javaClient: Client = {
 };
 
 export const CLIENTS: readonly Client[] = [
-  { ...nodeClient('kafkajs', ['none', 'gzip']), atFailover: 'restarts' },
-  { ...nodeClient('platformatic', PLATFORMATIC_CODECS), atFailover: 'dies' },
+  { ...nodeClient('kafkajs', ['none', 'gzip']), rejoinsAtFailover: true },
+  { ...nodeClient('platformatic', PLATFORMATIC_CODECS), rejoinsAtFailover: true },
   kcatClient,
   pythonClient('confluent-kafka'),
   pythonClient('kafka-python'),

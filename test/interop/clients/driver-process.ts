@@ -40,12 +40,8 @@ export class DriverProcess {
   async finish(input = '') {
     this.#child.stdin.end(input);
     if (this.#stopsOnSignal) this.#child.kill('SIGTERM');
-    expect(await this.exited(), "the driver's exit code").toBe(0);
-  }
-
-  async exited() {
     await eventually(() => expect(this.#exit, 'the driver has ended').toBeDefined(), EXIT_TIMEOUT_MS);
-    return this.#exit;
+    expect(this.#exit, "the driver's exit code").toBe(0);
   }
 
   kill() {

@@ -1,8 +1,8 @@
 import type { KafkaClient } from '@odradek/client';
-import { batchCompression, type Compression, FetchApi, LeaveGroupApi, splitBatches } from '@odradek/protocol';
+import { batchCompression, type Compression, FetchApi, splitBatches } from '@odradek/protocol';
 import { expect } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
-import { askCoordinator, committedOffsets, describeGroup, partitionsOf } from '../../support/groups.ts';
+import { committedOffsets, describeGroup, partitionsOf } from '../../support/groups.ts';
 import type { Client, DriverArguments } from './clients.ts';
 import { DriverProcess } from './driver-process.ts';
 
@@ -47,7 +47,8 @@ export class Scenario {
   async #play() {
     const member = await this.#readBacklog();
     await this.#addAndRemoveMember(member);
-    await this.#handOver(await this.#outliveCoordinator(member));
+    await this.#outliveCoordinator(member);
+    await this.#handOver(member);
     expect(await this.#storedCodecs()).toEqual(expect.arrayContaining([...this.#client.codecs]));
   }
 
@@ -59,6 +60,7 @@ export class Scenario {
   }
 
   async #addAndRemoveMember(first: DriverProcess) {
+    const [{ memberId }] = await this.#expectMembers(1);
     const second = await this.#consume();
     await this.#expectMembers(2);
     const shared = await this.#produce();
@@ -66,37 +68,24 @@ export class Scenario {
     for (const { lines } of [first, second]) expect(lines.some((line) => shared.includes(line))).toBe(true);
 
     await second.finish();
-    await this.#expectMembers(1);
+    expect(await this.#expectMembers(1), 'the first member never had to start again').toMatchObject([
+      { memberId },
+    ]);
     await this.#expectRead([first], await this.#produce());
     await this.#expectAllCommitted();
   }
 
-  /** Returns the process that consumes afterwards. */
-  async #outliveCoordinator(before: DriverProcess) {
-    const { atFailover } = this.#client;
+  async #outliveCoordinator(member: DriverProcess) {
     const membership = await this.#expectMembers(1);
-    const readCount = before.lines.length;
+    const readCount = member.lines.length;
     await this.#stage.killCoordinator();
-    const after = atFailover === 'dies' ? await this.#replace(before, membership[0].memberId) : before;
     const records = await this.#produce();
-    await this.#expectRead([after], records);
+    await this.#expectRead([member], records);
     await this.#expectAllCommitted();
-    const readSinceKill = after.lines.slice(after === before ? readCount : 0);
+    const readSinceKill = member.lines.slice(readCount);
     expect(new Set(readSinceKill), 'nothing committed is read again').toEqual(new Set(records));
-    if (!atFailover)
+    if (!this.#client.rejoinsAtFailover)
       expect(await this.#expectMembers(1), 'the same member and assignment').toEqual(membership);
-    return after;
-  }
-
-  /** Removes the dead member first, as the client gives up on a JoinGroup sooner than its old session ends. */
-  async #replace(dying: DriverProcess, memberId: string) {
-    const { admin, groupId } = this.#stage;
-    await dying.exited();
-    const { members } = await eventually(() =>
-      askCoordinator(admin, groupId, LeaveGroupApi, { groupId, members: [{ memberId }] }),
-    );
-    expect(members).toMatchObject([{ memberId }]);
-    return this.#consume();
   }
 
   async #handOver(member: DriverProcess) {

@@ -1,6 +1,8 @@
-import { Consumer, Producer, stringDeserializers, stringSerializers } from '@platformatic/kafka';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Admin, Consumer, Producer, stringDeserializers, stringSerializers } from '@platformatic/kafka';
 
 const clientId = 'platformatic';
+const RETRY_DELAY_MS = 500;
 
 export async function produce(bootstrapBrokers, topic, compression, records) {
   const producer = new Producer({ clientId, bootstrapBrokers, serializers: stringSerializers });
@@ -8,9 +10,55 @@ export async function produce(bootstrapBrokers, topic, compression, records) {
   await producer.close();
 }
 
+/** A Consumer never looks for a new coordinator, so the application replaces one that fails. */
 export async function consume(bootstrapBrokers, topic, groupId, show) {
-  const consumer = new Consumer({ clientId, bootstrapBrokers, groupId, deserializers: stringDeserializers });
-  const stream = await consumer.consume({ topics: [topic], mode: 'committed', fallbackMode: 'earliest' });
-  stream.on('data', show);
+  let consumer;
+
+  async function join() {
+    consumer = new Consumer({ clientId, bootstrapBrokers, groupId, deserializers: stringDeserializers });
+    const stream = await consumer.consume({ topics: [topic], mode: 'committed', fallbackMode: 'earliest' });
+    stream.on('data', show);
+    void failureOf(consumer, stream).then(replace);
+  }
+
+  async function replace(reason) {
+    if (consumer.closed) return;
+    console.error('Replacing the consumer:', reason);
+    const { memberId } = consumer;
+    // With its connections open, its next group request would throw an uncaught TypeError.
+    await consumer.connections.close();
+    consumer.close(true).catch((error) => console.error('It could not leave:', error.message));
+    if (memberId) await removeMember(bootstrapBrokers, groupId, memberId);
+    await join().catch(replace);
+  }
+
+  await join();
   return () => consumer.close(true);
+}
+
+/** The stream's error comes seconds late, and only if the dead broker led one of its partitions. */
+function failureOf(consumer, stream) {
+  const coordinator = consumer.currentMetadata.brokers.get(consumer.coordinatorId);
+  return new Promise((resolve) => {
+    stream.on('error', resolve);
+    consumer.on('client:broker:disconnect', ({ broker: { host, port } }) => {
+      if (host === coordinator.host && port === coordinator.port) resolve('its coordinator hung up');
+    });
+  });
+}
+
+/** Otherwise the next JoinGroup waits for this member's session to end, which outlasts the request's timeout. */
+async function removeMember(bootstrapBrokers, groupId, memberId) {
+  for (;;) {
+    const admin = new Admin({ clientId, bootstrapBrokers });
+    try {
+      return await admin.removeMembersFromConsumerGroup({ groupId, members: [{ memberId }] });
+    } catch (error) {
+      if (error.findBy('apiId', 'UNKNOWN_MEMBER_ID')) return;
+      console.error(error.message);
+    } finally {
+      await admin.close();
+    }
+    await sleep(RETRY_DELAY_MS);
+  }
 }
