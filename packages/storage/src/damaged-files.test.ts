@@ -57,3 +57,13 @@ test('a segment that is shorter than a header does not stop the broker', async (
   await fixture.settle(2000);
   expect(fixture.log.logEndOffset).toBe(20);
 });
+
+test('a batch whose offset has soared is not compacted', async () => {
+  const fixture = await reopenedAfter(segmentFile(0), (bytes) => void bytes.writeInt32BE(1, 0), {
+    segmentBytes: 500,
+  });
+  const before = fixture.disk.readFile(segmentFile(0));
+  fixture.log.configure({ ...fixture.config, cleanupPolicy: ['compact'] });
+  await fixture.settle(2000);
+  expect(fixture.disk.readFile(segmentFile(0))).toEqual(before);
+});

@@ -1,5 +1,6 @@
 import { nextTurn, type Clock } from '@odradek/platform';
 import {
+  batchBaseOffset,
   batchDeleteHorizonMs,
   batchLastOffset,
   batchRecordCount,
@@ -74,10 +75,11 @@ export class Compaction {
     const { firstDirtyOffset, endOffset } = this.#plan;
     for (const segment of this.#log.state.segments.from(firstDirtyOffset)) {
       if (segment.baseOffset >= endOffset) return;
+      const segmentEndOffset = this.#log.state.segments.endOffsetOf(segment);
       for await (const batches of chunksOf(segment, firstDirtyOffset)) {
         for (const batch of batches) {
           if (this.#isTurnOver()) await this.#rest();
-          const unmapped = readRecords(intact(batch)).find(
+          const unmapped = readRecords(intact(batch, segment, segmentEndOffset)).find(
             ({ key, offset }) => key && offset >= firstDirtyOffset && !this.#map.put(key, offset),
           );
           if (!unmapped) continue;
@@ -134,11 +136,12 @@ export class Compaction {
     folder.prepareChange();
     try {
       for (const segment of group) {
+        const segmentEndOffset = this.#log.state.segments.endOffsetOf(segment);
         for await (const batches of chunksOf(segment, 0)) {
           const kept: Buffer[] = [];
           for (const batch of batches) {
             if (this.#isTurnOver()) await this.#rest();
-            const filtered = this.#filter(intact(batch));
+            const filtered = this.#filter(intact(batch, segment, segmentEndOffset));
             const isKept =
               batchRecordCount(filtered) > 0 || this.#lastOffsetsOfProducers.has(batchLastOffset(batch));
             hasChanged ||= filtered !== batch || last !== undefined;
@@ -192,11 +195,12 @@ export class Compaction {
   }
 }
 
-/** Rewriting a damaged batch would give it a valid CRC. */
-function intact(batch: Buffer): Buffer {
-  if (isBatchIntact(batch)) return batch;
+/** Rewriting a damaged batch would give it a valid CRC. No CRC covers its offset, which decides what is kept. */
+function intact(batch: Buffer, segment: Segment, endOffset: number): Buffer {
+  const isInPlace = batchBaseOffset(batch) >= segment.baseOffset && batchLastOffset(batch) < endOffset;
+  if (isInPlace && isBatchIntact(batch)) return batch;
   throw new KafkaError(
     ErrorCode.CORRUPT_MESSAGE,
-    `The batch that ends at offset ${batchLastOffset(batch)} fails its CRC check`,
+    `The batch that ends at offset ${batchLastOffset(batch)} ${isInPlace ? 'fails its CRC check' : 'is outside its segment'}`,
   );
 }
