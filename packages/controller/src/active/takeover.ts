@@ -1,5 +1,7 @@
-import type { ClusterImage } from '@odradek/metadata';
+import type { ClusterImage, MetadataSnapshot } from '@odradek/metadata';
 import { type Clock, TimeoutError, withTimeout } from '@odradek/platform';
+import { ZnodePath } from '@odradek/zookeeper';
+import { ControllerMovedError } from '../store/fenced-write.ts';
 import { loadImage, readMetadataVersion } from '../store/image-loader.ts';
 import { ControllerContext, type Reign } from './controller-context.ts';
 import {
@@ -35,7 +37,7 @@ export async function takeOver(
     readRegistrations(zookeeper, logger),
   ]);
   const isWarm = cachedImage?.version === version;
-  const snapshot = isWarm ? cachedImage.snapshot() : await loadImage(zookeeper, logger);
+  const snapshot = isWarm ? cachedImage.snapshot() : await loadWhileReigning(reign);
   const kind = isWarm ? 'warm' : 'cold';
   logger.info(
     `Taking over ${kind} at metadata version ${version}, from ${isWarm ? 'the cache' : 'ZooKeeper'}`,
@@ -60,6 +62,17 @@ export async function takeOver(
   await context.store.flush();
   logger.info(`Took over as the controller in ${Math.round(clock.monotonicMs() - startMs)} ms`);
   return context;
+}
+
+/** A successor's writes can make the znodes look damaged to a controller that is still reading them. */
+async function loadWhileReigning({ local, zookeeper, claim }: Reign): Promise<MetadataSnapshot> {
+  try {
+    return await loadImage(zookeeper, local.platform.logger);
+  } catch (error) {
+    const epoch = await zookeeper.exists(ZnodePath.controllerEpoch);
+    if (epoch?.version === claim.epochZnodeVersion) throw error;
+    throw new ControllerMovedError('The controller epoch has moved on');
+  }
 }
 
 /** For waits that only save work, so that one slow broker must not prolong them. */

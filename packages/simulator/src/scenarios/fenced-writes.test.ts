@@ -134,3 +134,24 @@ test(
     expect(new Set(blocks.map(({ firstId }) => firstId)).size).toBe(4);
   }),
 );
+
+test(
+  'a controller that is deposed while it loads does not take the changes for damage',
+  scenario(async (stage, { a, b }) => {
+    const { machines, world } = stage.cluster;
+    await stage.createTopic('doomed', [[b]]);
+    await Promise.all(machines.map((machine) => machine.stop()));
+    stage.forgetLog();
+    stage.delay('zookeeper', a, 200);
+    a.start();
+    await stage.until(() => stage.hasLogged(/is the controller/, a));
+    b.start();
+    // By now it has asked for the list of topics, but not yet for their znodes.
+    await stage.cluster.sleep(450);
+    world.zookeeper.writeByHand({ type: 'create', path: '/admin/delete_topics/doomed' });
+    world.zookeeper.writeByHand({ type: 'remove', path: '/controller' });
+    await stage.cluster.sleep(1000);
+    expect(stage.stateOf('doomed')).toBeUndefined();
+    expect(stage.hasLogged(/will reload/)).toBe(false);
+  }),
+);
