@@ -10,7 +10,7 @@ import { ScratchTopicWorkload } from './workloads/scratch-topic.ts';
 import type { Workload } from './workloads/workload.ts';
 import type { Trace } from './world/trace.ts';
 
-const FAULTS_MS = 5000;
+const FAULTS_MS = 4000;
 /** How long the cluster may take to heal once the faults are over. */
 const HEALING_MS = 30_000;
 const COMPACTED = { 'cleanup.policy': 'compact', 'segment.bytes': '500', 'min.cleanable.dirty.ratio': '0.1' };

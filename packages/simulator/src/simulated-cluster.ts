@@ -113,7 +113,7 @@ export class SimulatedCluster {
   }
 
   /** As ZooKeeper has them. */
-  get partitions(): StoredPartition[] {
+  get partitions(): readonly StoredPartition[] {
     return storedPartitions(this.world.zookeeper.store.tree);
   }
 

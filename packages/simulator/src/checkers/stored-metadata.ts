@@ -38,22 +38,27 @@ interface StateZnode {
 
 type Tree = ZnodeStore['tree'];
 
-/** A write replaces a znode's buffer, so each is parsed once. */
-const parsed = new WeakMap<object, unknown>();
+/** By the data of /metadata_version, which each of the controller's writes replaces. */
+const partitionsByWrite = new WeakMap<object, readonly StoredPartition[]>();
 
 function readJson(tree: Tree, path: string): unknown {
   const data = tree.data(path);
-  if (!data?.length) return undefined;
-  if (!parsed.has(data)) parsed.set(data, JSON.parse(data.toString()));
-  return parsed.get(data);
+  return data?.length ? JSON.parse(data.toString()) : undefined;
 }
 
 export function storedController(tree: Tree): number | undefined {
   return (readJson(tree, '/controller') as { brokerid: number } | undefined)?.brokerid;
 }
 
-export function storedPartitions(tree: Tree): StoredPartition[] {
-  if (!tree.stat('/brokers/topics')) return [];
+export function storedPartitions(tree: Tree): readonly StoredPartition[] {
+  const write = tree.data('/metadata_version');
+  if (!write?.length) return [];
+  const partitions = partitionsByWrite.get(write) ?? readPartitions(tree);
+  partitionsByWrite.set(write, partitions);
+  return partitions;
+}
+
+function readPartitions(tree: Tree): StoredPartition[] {
   return tree.children('/brokers/topics').flatMap((topic) => {
     const znode = readJson(tree, `/brokers/topics/${topic}`) as TopicZnode;
     if (znode.deleted) return [];

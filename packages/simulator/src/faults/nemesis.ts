@@ -9,7 +9,7 @@ import { networkFaults } from './network-faults.ts';
 import { processFaults } from './process-faults.ts';
 import { zooKeeperFaults } from './zookeeper-faults.ts';
 
-const MAX_PAUSE_MS = 2200;
+const MAX_PAUSE_MS = 1800;
 const MAX_AMBUSHES = 6;
 /** A few round trips: about as long as the steps that an ambush aims at. */
 const MAX_AMBUSH_DELAY_MS = 5;

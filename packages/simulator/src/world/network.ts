@@ -24,6 +24,7 @@ interface Binding {
 
 const FIRST_FREE_PORT = 40_000;
 const SPLIT_PROBABILITY = 0.05;
+const CONGESTION_PROBABILITY = 0.02;
 
 /** Every host's ports and connections. A host is known by its name, whatever address it binds. */
 export class SimulatedNetwork {
@@ -103,13 +104,15 @@ export class SimulatedNetwork {
           return;
         }
         const split = (data: Buffer): Buffer[] => this.#split(data, protocol);
+        const isCongested = (): boolean => this.#random.fraction() < CONGESTION_PROBABILITY;
         const [near, far] = SimulatedSocket.pair(
-          { actor, remoteAddress: address, send: forward, split },
+          { actor, remoteAddress: address, send: forward, split, isCongested },
           {
             actor: binding.actor,
             remoteAddress: { host: actor.host, port: this.#nextPort++ },
             send: back,
             split,
+            isCongested,
           },
         );
         socket = near;

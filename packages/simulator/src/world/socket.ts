@@ -9,6 +9,8 @@ export interface SocketEnd {
   readonly send: (arrive: () => void) => void;
   /** Cuts a write into what the reader gets at a time. */
   readonly split: (data: Buffer) => Buffer[];
+  /** Whether a write finds the queue long. */
+  readonly isCongested: () => boolean;
 }
 
 /** One end of a connection. Its kernel half goes on while its thread is paused. */
@@ -48,7 +50,13 @@ export class SimulatedSocket implements Socket {
     if (!this.#isOpen) return true;
     for (const chunk of this.#end.split(Buffer.concat(parts)))
       this.#end.send(() => this.#other().#onArrival(chunk));
-    return true;
+    if (!this.#end.isCongested()) return true;
+    this.#end.send(() =>
+      this.#end.actor.deliver(() => {
+        if (this.#isOpen) this.#handlers?.onDrain?.();
+      }),
+    );
+    return false;
   }
 
   pause(): void {
