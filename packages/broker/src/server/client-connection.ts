@@ -7,6 +7,9 @@ import type { TurnScheduler } from './turn-scheduler.ts';
 const MAX_REQUESTS_IN_FLIGHT = 64;
 /** A connection that cannot start its next request stops reading once this much waits. */
 const MAX_WAITING_BYTES = 256 * 1024;
+/** A client may have given up on a request that was held this long. */
+const LONG_HOLD_MS = 5000;
+const REST_AFTER_LONG_HOLD_MS = 50;
 
 export interface ConnectionServices {
   readonly platform: ThreadPlatform;
@@ -17,6 +20,7 @@ export interface ConnectionServices {
 
 interface InFlightRequest {
   readonly isPipelined: boolean;
+  readonly startedAtMs: number;
   answer: Answer | undefined;
 }
 
@@ -34,6 +38,7 @@ export class ClientConnection implements ClientConnectionInfo {
   #isReadingPaused = false;
   #isSendQueueFull = false;
   #isAdvanceQueued = false;
+  #isResting = false;
   #acceptsRequests = true;
   #isClosed = false;
 
@@ -95,7 +100,7 @@ export class ClientConnection implements ClientConnectionInfo {
       const client = formatAddress(this.#socket.remoteAddress);
       this.#services.platform.logger.warn({ client }, `Closing a connection: ${error.message}`);
       this.#stopAcceptingRequests();
-      this.#inFlight.push({ isPipelined: false, answer: CLOSE_CONNECTION });
+      this.#inFlight.push({ isPipelined: false, startedAtMs: 0, answer: CLOSE_CONNECTION });
     }
     return this.#inFlight.length > countBefore;
   }
@@ -103,7 +108,8 @@ export class ClientConnection implements ClientConnectionInfo {
   #startNextRequest(): boolean {
     const { dispatcher, platform, turns } = this.#services;
     const frame = (this.#nextFrame ??= this.#frames.next());
-    if (!frame || this.#isSendQueueFull || this.#inFlight.length >= MAX_REQUESTS_IN_FLIGHT) return false;
+    if (!frame || this.#isResting) return false;
+    if (this.#isSendQueueFull || this.#inFlight.length >= MAX_REQUESTS_IN_FLIGHT) return false;
     const isPipelined = dispatcher.isPipelined(frame);
     const previous = this.#inFlight.at(-1);
     if (previous && !(previous.isPipelined && isPipelined)) return false;
@@ -113,7 +119,11 @@ export class ClientConnection implements ClientConnectionInfo {
     this.#nextFrame = undefined;
     this.#lastActiveAtMs = nowMs;
     const answer = dispatcher.dispatch(frame, this, nowMs);
-    const request: InFlightRequest = { isPipelined, answer: answer instanceof Promise ? undefined : answer };
+    const request: InFlightRequest = {
+      isPipelined,
+      startedAtMs: nowMs,
+      answer: answer instanceof Promise ? undefined : answer,
+    };
     this.#inFlight.push(request);
     if (answer instanceof Promise) void answer.then((ready) => this.#onAnswer(request, ready));
     return true;
@@ -122,9 +132,24 @@ export class ClientConnection implements ClientConnectionInfo {
   /** Answers that become ready together leave in one write. */
   #onAnswer(request: InFlightRequest, answer: Answer): void {
     request.answer = answer;
+    if (this.#nextFrame && !request.isPipelined) this.#restIfHeldLong(request);
     if (this.#isAdvanceQueued) return;
     this.#isAdvanceQueued = true;
     void Promise.resolve().then(this.#advance);
+  }
+
+  /**
+   * Lets a late answer arrive alone. @platformatic/kafka stops reading at the answer to a request that has timed
+   * out, and only later bytes make it reconnect. Without them its LeaveGroup is never sent.
+   */
+  #restIfHeldLong({ startedAtMs }: InFlightRequest): void {
+    const { clock } = this.#services.platform;
+    if (clock.monotonicMs() - startedAtMs < LONG_HOLD_MS) return;
+    this.#isResting = true;
+    clock.schedule(REST_AFTER_LONG_HOLD_MS, () => {
+      this.#isResting = false;
+      this.#advance();
+    });
   }
 
   #sendAnswers(): void {
