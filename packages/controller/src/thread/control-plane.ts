@@ -62,7 +62,12 @@ export class ControlPlane implements ControllerChannel {
 
   /** From now on the broker registers again whenever it has to. The first snapshot follows. */
   async register(details: BrokerDetails): Promise<void> {
-    await this.#rpc.request(messages.Register, details, Infinity);
+    try {
+      await this.#rpc.request(messages.Register, details, Infinity);
+    } catch (error) {
+      // A shutdown that overtakes the registration is no failure.
+      if (!this.#closing) throw error;
+    }
   }
 
   async request<Request, Response>(

@@ -60,3 +60,17 @@ test(
     expect(a.isRunning).toBe(false);
   }),
 );
+
+test(
+  'a broker that is stopped while it waits to register exits without an error',
+  scenario(async (stage, { a }) => {
+    await a.stop();
+    const { onOpen } = a;
+    a.onOpen = () => stage.cut(a, ['zookeeper']);
+    a.start();
+    await stage.until(() => stage.hasLogged(/session expired/, a));
+    await a.stop();
+    a.onOpen = onOpen;
+    expect(stage.hasLogged(/^The process exits: /)).toBe(false);
+  }),
+);
