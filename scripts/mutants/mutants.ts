@@ -21,7 +21,12 @@ export const MUTANTS: readonly Mutant[] = [
   {
     name: 'truncation to the high watermark',
     file: 'replication/src/replica-roles.ts',
-    edits: [['const initial = {', 'partition.log.truncateTo(partition.highWatermark); const initial = {']],
+    edits: [
+      [
+        'if (!sourceBroker) continue;',
+        'partition.log.truncateTo(partition.highWatermark); if (!sourceBroker) continue;',
+      ],
+    ],
   },
   {
     name: 'election outside the ISR',
