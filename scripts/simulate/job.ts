@@ -5,6 +5,7 @@ import type { SeedSummary } from './jobs.ts';
 export function serveSeeds(): void {
   // Brokers under faults make many errors. A replay shows the stack.
   Error.stackTraceLimit = 0;
+  process.on('disconnect', () => process.exit());
   process.on('message', (seed: number) => {
     const before = process.cpuUsage();
     void runSeed(seed).then(({ failure, coverage, simulatedMs }) => {

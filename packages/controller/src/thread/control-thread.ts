@@ -8,6 +8,7 @@ import type { LocalBroker } from '../local-broker.ts';
 import { type ClusterIdentity, joinCluster } from '../membership/cluster-identity.ts';
 import { Membership } from '../membership/membership.ts';
 import { MetadataReceiver } from '../membership/metadata-receiver.ts';
+import { isSessionOver } from '../membership/sessions.ts';
 import { Ping, ReplicasChanged } from '../peers/peer-messages.ts';
 import type { ControlSettings } from '../settings.ts';
 import * as messages from './thread-messages.ts';
@@ -58,16 +59,12 @@ async function connect(
   const server = await listen(platform, settings);
   const openSession = (): Promise<ZooKeeperClient> =>
     ZooKeeperClient.connect(platform, connector, settings.zookeeper);
-  let zookeeper: ZooKeeperClient | undefined;
-  let identity: ClusterIdentity;
-  try {
-    zookeeper = await openSession();
-    identity = await joinCluster(zookeeper, platform.random, settings);
-  } catch (error) {
-    server.close();
-    await zookeeper?.close();
-    throw error;
-  }
+  const { zookeeper, identity } = await findCluster(platform, settings, openSession).catch(
+    (error: unknown) => {
+      server.close();
+      throw error;
+    },
+  );
 
   const receiver = new MetadataReceiver(main);
   const local: LocalBroker = {
@@ -86,6 +83,23 @@ async function connect(
   const membership: Membership = new Membership({ local, main, receiver, openSession }, zookeeper);
   server.serve(local.credentials, (connection) => local.serve(connection));
   return { identity, server, receiver, membership };
+}
+
+/** Tries until one session lasts through it. */
+async function findCluster(
+  platform: ThreadPlatform,
+  settings: ControlSettings,
+  openSession: () => Promise<ZooKeeperClient>,
+): Promise<{ zookeeper: ZooKeeperClient; identity: ClusterIdentity }> {
+  for (;;) {
+    const zookeeper = await openSession();
+    try {
+      return { zookeeper, identity: await joinCluster(zookeeper, platform.random, settings) };
+    } catch (error) {
+      await zookeeper.close();
+      if (!isSessionOver(error)) throw error;
+    }
+  }
 }
 
 async function listen(platform: ThreadPlatform, { controlAddress }: ControlSettings): Promise<RpcServer> {

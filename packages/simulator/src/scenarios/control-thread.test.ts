@@ -74,3 +74,16 @@ test(
     expect(stage.hasLogged(/^The process exits: /)).toBe(false);
   }),
 );
+
+test(
+  'a broker starts though its first session expires',
+  scenario(async (stage, { a }) => {
+    await a.stop();
+    stage.delay(a, 'zookeeper', 50);
+    a.start();
+    await stage.until(() => stage.hasLogged(/^Connected to ZooKeeper/, a));
+    stage.cluster.world.zookeeper.expireSessionsOf(a.host);
+    await stage.until(() => a.broker?.isReady);
+    expect(stage.hasLogged(/session expired/, a)).toBe(true);
+  }),
+);
