@@ -18,6 +18,7 @@ const LAYERS = [
   'broker',
   'client',
   'cluster',
+  'dashboard',
   'cli',
   'simulator',
 ];
