@@ -1,0 +1,223 @@
+// What the server and the page say to each other over /live, as JSON text. Types only.
+// Each `…AtMs` is a time on the server's clock, since the Unix epoch. Null means "not observed".
+
+export type BrokerAction = 'kill' | 'stop' | 'pause' | 'resume' | 'isolate' | 'reconnect' | 'restart';
+
+export interface FetcherThreadView {
+  readonly name: string;
+  readonly sourceBrokerId: number;
+  readonly partitionCount: number;
+  /** The first 50, as `topic-partition`. */
+  readonly partitions: readonly string[];
+  readonly maxLag: number;
+  readonly fetchesPerSecond: number;
+  readonly isDead: boolean;
+}
+
+export interface FetcherManagerView {
+  readonly name: 'ReplicaFetcherManager' | 'ReplicaAlterLogDirsManager';
+  readonly maxLag: number;
+  readonly minFetchRate: number;
+  readonly failedPartitionsCount: number;
+  readonly deadThreadCount: number;
+  readonly threads: readonly FetcherThreadView[];
+}
+
+export interface BrokerView {
+  readonly id: number;
+  readonly address: string | null;
+  readonly rack: string | null;
+  /** Whether /brokers/ids has it. */
+  readonly isRegistered: boolean;
+  /** What it says of itself; or `silent` if it does not answer in time, and `down` if it cannot be reached. */
+  readonly status: 'joining' | 'running' | 'fenced' | 'stopping' | 'silent' | 'down';
+  /** A fault that is known because the cluster is ours. */
+  readonly fault: 'paused' | 'isolated' | null;
+  /** Its metadata cache, as of its last answer. Compare with `ClusterView.metadataVersion`. */
+  readonly cache: {
+    readonly version: number;
+    readonly controllerId: number;
+    readonly controllerEpoch: number;
+  } | null;
+  readonly leaderCount: number;
+  readonly replicaCount: number;
+  /** Empty while it does not answer. */
+  readonly fetchers: readonly FetcherManagerView[];
+  /** What may be done to it now. Empty unless the cluster is from `odradek up`. */
+  readonly actions: readonly BrokerAction[];
+}
+
+/** All that one follower fetches from one leader. */
+export interface LinkView {
+  readonly leaderId: number;
+  readonly followerId: number;
+  readonly partitionCount: number;
+  /** In records, of the partition that is furthest behind. */
+  readonly maxLag: number;
+  readonly fetchesPerSecond: number;
+}
+
+export interface LoadCounts {
+  readonly acknowledged: number;
+  /** Acknowledged, and read back. */
+  readonly read: number;
+  /** Acknowledged, and missing from the log. */
+  readonly lost: number;
+  readonly duplicated: number;
+}
+
+export interface LoadView extends LoadCounts {
+  readonly isRunning: boolean;
+  readonly topic: string;
+  /** Why a write is being tried again, if one is. */
+  readonly problem: string | null;
+}
+
+export interface ClusterView {
+  readonly nowMs: number;
+  readonly zookeeper: { readonly connectString: string; readonly isConnected: boolean };
+  /** Who holds /controller. */
+  readonly controllerId: number | null;
+  readonly controllerEpoch: number | null;
+  /** The newest, from ZooKeeper. */
+  readonly metadataVersion: number | null;
+  /** By id. A broker that has gone stays listed. */
+  readonly brokers: readonly BrokerView[];
+  readonly links: readonly LinkView[];
+  readonly partitionCount: number;
+  readonly underReplicatedCount: number;
+  readonly offlineCount: number;
+  readonly canAddBroker: boolean;
+  /** Null where the dashboard may not write. */
+  readonly load: LoadView | null;
+}
+
+/** `lagging`: alive, and out of the ISR. `offline`: on a dead broker or in a failed directory. */
+export type ReplicaStatus = 'leader' | 'in-sync' | 'lagging' | 'offline';
+
+export interface ReplicaView {
+  readonly brokerId: number;
+  readonly status: ReplicaStatus;
+  readonly logEndOffset: number | null;
+}
+
+export interface PartitionView {
+  readonly topic: string;
+  readonly partition: number;
+  readonly leader: number | null;
+  readonly leaderEpoch: number;
+  readonly isr: readonly number[];
+  readonly highWatermark: number | null;
+  /** The preferred leader first. */
+  readonly replicas: readonly ReplicaView[];
+}
+
+export type StepName = 'gone' | 'noticed' | 'elected' | 'stored' | 'cached' | 'written';
+
+export interface FailoverStep {
+  readonly name: StepName;
+  /** Such as "Controller elected". */
+  readonly label: string;
+  readonly status: 'observed' | 'pending' | 'not-observed' | 'not-needed';
+  /** Since the failover's start. Null unless observed. */
+  readonly elapsedMs: number | null;
+  /** What was seen, or why nothing was. */
+  readonly detail: string;
+}
+
+export interface Failover {
+  readonly id: number;
+  readonly brokerId: number;
+  readonly wasController: boolean;
+  readonly startedAtMs: number;
+  /** What happened at 0 ms, such as "its connection closed". */
+  readonly origin: string;
+  /** All six, in the order of `StepName`. */
+  readonly steps: readonly FailoverStep[];
+  /** No step is pending. */
+  readonly isComplete: boolean;
+}
+
+/** A quarter of a second of the built-in load, ending at `atMs`. Latencies are null if nothing was acknowledged. */
+export interface LoadSample {
+  readonly atMs: number;
+  readonly recordsPerSecond: number;
+  readonly medianLatencyMs: number | null;
+  readonly maxLatencyMs: number | null;
+}
+
+export interface GroupView {
+  readonly groupId: string;
+  readonly state: string;
+  readonly coordinatorId: number;
+  readonly memberCount: number;
+  /** Over all its partitions. Null if a high watermark is unknown. */
+  readonly lag: number | null;
+  /** The 100 that lag most. */
+  readonly partitions: readonly {
+    readonly topic: string;
+    readonly partition: number;
+    readonly committedOffset: number;
+    readonly lag: number | null;
+  }[];
+}
+
+export interface ZnodeView {
+  readonly path: string;
+  /** As text, cut at 16 kB. The cluster's secret is withheld. */
+  readonly data: string;
+  readonly version: number;
+  readonly ephemeralOwner: string | null;
+  readonly childCount: number;
+  /** The names of the first 1,000. */
+  readonly children: readonly string[];
+}
+
+export interface RecordView {
+  readonly partition: number;
+  readonly offset: number;
+  readonly timestampMs: number;
+  /** As text, cut at 1 kB. */
+  readonly key: string | null;
+  readonly value: string | null;
+}
+
+/** Each request, and the result in its reply. */
+export interface Calls {
+  /** Answered when the action is done. */
+  act: { request: { readonly action: BrokerAction; readonly brokerId: number }; result: null };
+  addBroker: { request: object; result: null };
+  load: { request: { readonly isRunning: boolean }; result: null };
+  /** The first 200, by name. */
+  groups: { request: object; result: readonly GroupView[] };
+  /** Null if it does not exist. */
+  znode: { request: { readonly path: string }; result: ZnodeView | null };
+  /** The latest 50, newest first. Without a partition, from up to 20 that hold records. */
+  records: {
+    request: { readonly topic: string; readonly partition?: number };
+    result: readonly RecordView[];
+  };
+}
+
+export type Request = {
+  [Type in keyof Calls]: { readonly type: Type } & Calls[Type]['request'];
+}[keyof Calls];
+
+/** A page may have 16 unanswered. */
+export type PageMessage = Request & { readonly id: number };
+
+export type ServerMessage =
+  /** About four a second. */
+  | { readonly type: 'cluster'; readonly cluster: ClusterView }
+  /** The partitions that changed; or, with `isComplete`, all of them in order, in place of what the page has. */
+  | {
+      readonly type: 'partitions';
+      readonly isComplete: boolean;
+      readonly partitions: readonly PartitionView[];
+    }
+  /** The last 20, newest first, whenever one changes. */
+  | { readonly type: 'failovers'; readonly failovers: readonly Failover[] }
+  /** To append; or, with `isComplete`, the last two minutes, in place of what the page has. */
+  | { readonly type: 'samples'; readonly isComplete: boolean; readonly samples: readonly LoadSample[] }
+  | { readonly type: 'reply'; readonly id: number; readonly result: Calls[keyof Calls]['result'] }
+  | { readonly type: 'refusal'; readonly id: number; readonly message: string };
