@@ -27,6 +27,8 @@ const DETERMINISTIC = LAYERS.slice(LAYERS.indexOf('rpc'), LAYERS.indexOf('client
 const TESTS = ['**/*.test.ts', '**/test-support/**', 'test/**'];
 const IO_EXCEPTIONS = ['packages/zookeeper/src/adapter/**', 'packages/*/src/process/**'];
 
+const PAGE = 'packages/dashboard/src/page/**/*.{ts,tsx}';
+
 const viaPlatform = 'I/O, time and randomness come through @odradek/platform.';
 
 const layeringPatterns = (name) => [
@@ -79,12 +81,22 @@ const ioRules = {
   ],
 };
 
+const pageRules = {
+  'no-restricted-syntax': [
+    'error',
+    {
+      selector: ':matches(Identifier, JSXIdentifier)[name=/(innerHTML|outerHTML|AdjacentHTML)$/i]',
+      message: 'Any client can choose a name or a record, so the page shows them as text, never as markup.',
+    },
+  ],
+};
+
 export default defineConfig(
   { ignores: ['dist', '.cache'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: 'error' } },
   {
-    files: ['**/*.ts'],
+    files: ['**/*.ts', '**/*.tsx'],
     ignores: TESTS,
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
@@ -107,6 +119,7 @@ export default defineConfig(
     files: [`packages/${name}/**/*.ts`],
     rules: { 'no-restricted-imports': ['error', { patterns: layeringPatterns(name) }] },
   })),
+  { files: [PAGE], languageOptions: { globals: globals.browser }, rules: pageRules },
   DETERMINISTIC.map((name) => ({
     files: [`packages/${name}/**/*.ts`],
     ignores: [...TESTS, ...IO_EXCEPTIONS],

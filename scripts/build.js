@@ -9,6 +9,7 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const LIBRARY = 'packages/cluster/src/library.ts';
 const LIBRARY_TYPES = 'packages/cluster/src/api.ts';
 const CLI = 'packages/cli/src/main.ts';
+const PAGE = 'packages/dashboard/src/page';
 const ENTRY_SUFFIX = '-main.ts';
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -60,6 +61,25 @@ function buildCommonJsLibrary() {
   });
 }
 
+/** The dashboard's page, with its one library inside, so that a browser needs nothing from elsewhere. */
+function buildPage() {
+  return build({
+    outdir: 'dist/dashboard',
+    entryPoints: [
+      { in: `${PAGE}/index.html`, out: 'index' },
+      { in: `${PAGE}/main.tsx`, out: 'page' },
+      { in: `${PAGE}/styles/page.css`, out: 'page' },
+    ],
+    loader: { '.html': 'copy' },
+    bundle: true,
+    format: 'esm',
+    target: 'es2023',
+    minify: true,
+    metafile: true,
+    logLevel: 'warning',
+  });
+}
+
 /** The two files name no types but each other's, so their declarations join into one. */
 async function writeDeclarations() {
   const { default: typescript } = await import('typescript');
@@ -75,10 +95,10 @@ async function writeDeclarations() {
 }
 
 function removeStaleFiles(results) {
-  const built = new Set(results.flatMap(({ metafile }) => Object.keys(metafile.outputs)));
+  const outputs = results.flatMap(({ metafile }) => Object.keys(metafile.outputs));
+  const built = new Set(outputs.map((path) => path.split('/')[1]));
   for (const name of readdirSync('dist')) {
-    if (!built.has(`dist/${name}`) && !name.startsWith('index.d.'))
-      rmSync(`dist/${name}`, { recursive: true });
+    if (!built.has(name) && !name.startsWith('index.d.')) rmSync(`dist/${name}`, { recursive: true });
   }
 }
 
@@ -87,6 +107,7 @@ const outcomes = await Promise.allSettled([
   buildModule(['index', LIBRARY]),
   buildCommonJsLibrary(),
   buildModule(['cli', CLI]),
+  buildPage(),
 ]);
 // esbuild has printed the errors.
 if (outcomes.some(({ status }) => status === 'rejected')) process.exit(1);

@@ -1,0 +1,33 @@
+import type { VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import type { ClusterView, PartitionView } from '../../messages.ts';
+import type { Call } from '../live/connection.ts';
+import { Tabs } from '../widgets/tabs.tsx';
+import { Fetchers } from './fetchers.tsx';
+import { Groups } from './groups.tsx';
+import { Partitions } from './partitions.tsx';
+import { Records } from './records.tsx';
+import { ZnodeTree } from './znode-tree.tsx';
+
+const TABS = ['Partitions', 'Fetchers', 'Groups', 'Records', 'ZooKeeper'] as const;
+
+interface DetailsProps {
+  readonly cluster: ClusterView;
+  readonly partitions: ReadonlyMap<string, PartitionView>;
+  readonly call: Call;
+}
+
+/** Only the open tab is drawn, and only it asks the server for anything. */
+export function Details({ cluster, partitions, call }: DetailsProps): VNode {
+  const [tab, setTab] = useState<(typeof TABS)[number]>('Partitions');
+  const list = useMemo(() => [...partitions.values()], [partitions]);
+  return (
+    <Tabs names={TABS} selected={tab} onSelect={setTab}>
+      {tab === 'Partitions' && <Partitions partitions={list} brokers={cluster.brokers} />}
+      {tab === 'Fetchers' && <Fetchers brokers={cluster.brokers} />}
+      {tab === 'Groups' && <Groups call={call} />}
+      {tab === 'Records' && <Records partitions={list} call={call} />}
+      {tab === 'ZooKeeper' && <ZnodeTree call={call} />}
+    </Tabs>
+  );
+}

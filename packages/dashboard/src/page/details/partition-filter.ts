@@ -1,0 +1,29 @@
+import type { PartitionView } from '../../messages.ts';
+import { partitionName } from '../live/state.ts';
+
+export type PartitionCondition = 'healthy' | 'under-replicated' | 'offline';
+
+/** An empty field lets everything through. */
+export interface PartitionFilter {
+  readonly name: string;
+  readonly condition: string;
+  readonly leader: string;
+}
+
+export function conditionOfPartition({ leader, isr, replicas }: PartitionView): PartitionCondition {
+  if (leader === null) return 'offline';
+  return isr.length < replicas.length ? 'under-replicated' : 'healthy';
+}
+
+export function filterPartitions(
+  partitions: readonly PartitionView[],
+  filter: PartitionFilter,
+): PartitionView[] {
+  const name = filter.name.trim().toLowerCase();
+  return partitions.filter(
+    (view) =>
+      (!filter.condition || conditionOfPartition(view) === filter.condition) &&
+      (!filter.leader || view.leader === Number(filter.leader)) &&
+      (!name || partitionName(view).toLowerCase().includes(name)),
+  );
+}

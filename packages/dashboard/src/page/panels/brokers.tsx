@@ -1,0 +1,95 @@
+import type { VNode } from 'preact';
+import type { BrokerView, ClusterView, LinkView } from '../../messages.ts';
+import { capitalize, formatCount, plural, UNKNOWN } from '../format.ts';
+import type { Perform } from '../live/perform.ts';
+import { Badge } from '../widgets/badge.tsx';
+import { Figure } from '../widgets/figure.tsx';
+import { BrokerActions } from './broker-actions.tsx';
+import { conditionOf } from './health.ts';
+
+interface BrokersProps {
+  readonly cluster: ClusterView;
+  readonly perform: Perform;
+}
+
+export function Brokers({ cluster, perform }: BrokersProps): VNode {
+  return (
+    <section class="brokers" aria-label="Brokers">
+      {cluster.brokers.length === 0 && <p class="empty">No broker has registered in this ZooKeeper.</p>}
+      {cluster.brokers.map((broker) => (
+        <BrokerCard key={broker.id} broker={broker} cluster={cluster} perform={perform} />
+      ))}
+    </section>
+  );
+}
+
+function BrokerCard({ broker, cluster, perform }: BrokersProps & { broker: BrokerView }): VNode {
+  const { id } = broker;
+  const condition = conditionOf(broker);
+  const tone = condition === 'running' ? 'good' : condition === 'down' ? 'bad' : 'warn';
+  const isController = id === cluster.controllerId;
+  return (
+    <article
+      class={`card stack broker ${tone} ${isController ? 'controller' : ''}`}
+      aria-label={`Broker ${id}`}
+    >
+      <div>
+        <div class="row">
+          <h2>Broker {id}</h2>
+          {isController && <Badge tone="accent">Controller</Badge>}
+          <span class="push">
+            <Badge tone={tone}>{capitalize(condition)}</Badge>
+          </span>
+        </div>
+        <small class="muted">
+          {[broker.address, broker.rack && `rack ${broker.rack}`, !broker.isRegistered && 'not in ZooKeeper']
+            .filter(Boolean)
+            .join(' · ')}
+        </small>
+      </div>
+      <dl class="figures">
+        <Figure name="Leads">{formatCount(broker.leaderCount)}</Figure>
+        <Figure name="Replicas">{formatCount(broker.replicaCount)}</Figure>
+        <Figure name="Metadata cache">
+          <Cache broker={broker} cluster={cluster} />
+        </Figure>
+      </dl>
+      <Links links={cluster.links.filter(({ followerId }) => followerId === id)} />
+      {(cluster.canAddBroker || broker.actions.length > 0) && (
+        <BrokerActions broker={broker} perform={perform} />
+      )}
+    </article>
+  );
+}
+
+function Cache({ broker: { cache }, cluster }: { broker: BrokerView; cluster: ClusterView }): VNode {
+  if (!cache) return <>{UNKNOWN}</>;
+  const isBehind = cache.version < (cluster.metadataVersion ?? cache.version);
+  return (
+    <span class="row">
+      {/* A new key restarts the flash that shows a push arriving. */}
+      <span key={cache.version} class="flash">
+        {formatCount(cache.version)}
+      </span>
+      {isBehind && <Badge tone="warn">Behind</Badge>}
+      <small class="muted">
+        controller {cache.controllerId < 0 ? UNKNOWN : cache.controllerId}, epoch {cache.controllerEpoch}
+      </small>
+    </span>
+  );
+}
+
+function Links({ links }: { links: readonly LinkView[] }): VNode {
+  return (
+    <ul class="links" aria-label="Replication links">
+      {links.length === 0 && <li class="muted">No fetching seen</li>}
+      {links.map(({ leaderId, partitionCount, maxLag }) => (
+        <li key={leaderId}>
+          <span>← Fetches from broker {leaderId}</span>
+          <span class="muted">{plural(partitionCount, 'partition')}</span>
+          <span>lag {formatCount(maxLag)}</span>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,41 @@
+import type { BrokerView } from '../../messages.ts';
+import { plural } from '../format.ts';
+import type { PageState } from '../live/state.ts';
+import type { Tone } from '../widgets/badge.tsx';
+
+export interface Health {
+  readonly tone: Tone;
+  readonly title: string;
+  readonly detail: string;
+}
+
+/** In one word; `running` is the only good one. */
+export function conditionOf({ fault, status, isRegistered }: BrokerView): string {
+  if (status === 'down') return status;
+  return fault ?? (status === 'running' && !isRegistered ? 'unregistered' : status);
+}
+
+/** The worst that is known, in a word and a sentence. */
+export function healthOf({ isConnected, cluster, failovers }: PageState): Health {
+  if (!cluster)
+    return { tone: 'unknown', title: 'Connecting', detail: 'Waiting for the dashboard’s server.' };
+  if (!isConnected)
+    return { tone: 'unknown', title: 'Disconnected', detail: 'This is the last known state. Trying again…' };
+  if (!cluster.zookeeper.isConnected)
+    return { tone: 'bad', title: 'No ZooKeeper', detail: 'What comes from ZooKeeper may be out of date.' };
+
+  const { brokers, controllerId, offlineCount, underReplicatedCount } = cluster;
+  const problems = [
+    ...brokers
+      .filter((broker) => conditionOf(broker) !== 'running')
+      .map((broker) => `Broker ${broker.id} is ${conditionOf(broker)}.`),
+    controllerId === null && 'There is no controller.',
+    offlineCount > 0 && `${plural(offlineCount, 'partition')} without a leader.`,
+    underReplicatedCount > 0 && `${plural(underReplicatedCount, 'partition')} under-replicated.`,
+  ];
+  const detail = problems.filter(Boolean).join(' ');
+  if (failovers.some(({ isComplete }) => !isComplete)) return { tone: 'busy', title: 'Failing over', detail };
+  if (controllerId === null || offlineCount > 0) return { tone: 'bad', title: 'Unavailable', detail };
+  if (detail) return { tone: 'warn', title: 'Degraded', detail };
+  return { tone: 'good', title: 'Healthy', detail: 'Every broker is running and every replica is in sync.' };
+}

@@ -1,0 +1,52 @@
+import type { VNode } from 'preact';
+import type { Failover, LoadSample } from '../../messages.ts';
+import { formatCompact, UNKNOWN } from '../format.ts';
+import { percentAcross, roundUp, tracePath, type Reading } from './plot-geometry.ts';
+
+interface PlotProps {
+  readonly title: string;
+  /** The first is drawn solid, the second dotted. */
+  readonly series: readonly { readonly name: string; readonly read: Reading }[];
+  readonly samples: readonly LoadSample[];
+  readonly failovers: readonly Failover[];
+  readonly nowMs: number;
+}
+
+export function Plot({ title, series, samples, failovers, nowMs }: PlotProps): VNode {
+  const peak = Math.max(0, ...series.flatMap(({ read }) => samples.map((sample) => read(sample) ?? 0)));
+  const top = roundUp(peak);
+  const latest = samples.at(-1);
+  return (
+    <figure class="plot">
+      <figcaption class="row">
+        <b>{title}</b>
+        {series.map(({ name, read }, index) => {
+          const value = latest ? read(latest) : null;
+          return (
+            <span key={name} class={`key series-${index}`}>
+              {name} {value === null ? UNKNOWN : formatCompact(value)}
+            </span>
+          );
+        })}
+      </figcaption>
+      <div class="axis" aria-hidden="true">
+        <span>{formatCompact(top)}</span>
+        <span>0</span>
+      </div>
+      <svg
+        viewBox="0 0 100 100"
+        preserveAspectRatio="none"
+        role="img"
+        aria-label={`${title}, at most ${formatCompact(peak)} in the last minute`}
+      >
+        <path class="grid" d="M0 0H100M0 50H100M0 100H100" />
+        {failovers.map(({ id, startedAtMs }) => (
+          <path key={id} class="marker" d={`M${percentAcross(startedAtMs, nowMs)} 0V100`} />
+        ))}
+        {series.map(({ name, read }, index) => (
+          <path key={name} class={`trace series-${index}`} d={tracePath(samples, read, top, nowMs)} />
+        ))}
+      </svg>
+    </figure>
+  );
+}
