@@ -32,7 +32,12 @@ export function LoadPanel({ cluster: { load, nowMs }, samples, failovers, perfor
       </section>
     );
   }
-  const plotted = { samples: samples.filter(({ atMs }) => atMs >= nowMs - PLOT_SPAN_MS), failovers, nowMs };
+  const fromMs = nowMs - PLOT_SPAN_MS;
+  const plotted = {
+    samples: samples.filter(({ atMs }) => atMs >= fromMs),
+    failovers: failovers.filter(({ startedAtMs }) => startedAtMs >= fromMs),
+    nowMs,
+  };
   const verb = load.isRunning ? 'Stop' : 'Start';
   return (
     <section class="card stack load" aria-label="Load">
@@ -61,9 +66,6 @@ export function LoadPanel({ cluster: { load, nowMs }, samples, failovers, perfor
       <Plot title="Latency in ms" series={LATENCY} {...plotted} />
       <small class="time-axis muted" aria-hidden="true">
         <span>{PLOT_SPAN_MS / 1000} s ago</span>
-        {failovers.some(({ startedAtMs }) => startedAtMs >= nowMs - PLOT_SPAN_MS) && (
-          <span class="marker-key">failover</span>
-        )}
         <span>now</span>
       </small>
       {load.problem && (

@@ -28,6 +28,7 @@ export function Plot({ title, series, samples, failovers, nowMs }: PlotProps): V
             </span>
           );
         })}
+        {failovers.length > 0 && <span class="marker-key push muted">failover</span>}
       </figcaption>
       <div class="axis" aria-hidden="true">
         <span>{formatCompact(top)}</span>
