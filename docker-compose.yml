@@ -1,5 +1,6 @@
 # Three brokers and ZooKeeper: docker compose up --build --wait
 # From the host, bootstrap at localhost:9092; from a container on this network, at kafka1:19092.
+# The dashboard is at http://127.0.0.1:9400.
 name: odradek
 
 x-broker: &broker
@@ -59,6 +60,16 @@ services:
       KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka3:19092,HOST://localhost:9094
     ports: ['127.0.0.1:9094:9092', '127.0.0.1:9406:9404']
     volumes: ['kafka3:/var/lib/kafka/data']
+
+  dashboard:
+    image: odradek:local
+    pull_policy: never
+    command: odradek dashboard --zookeeper zookeeper:2181 --allow-load --in-container
+    ports: ['127.0.0.1:9400:9400']
+    depends_on:
+      zookeeper: { condition: service_healthy }
+    healthcheck:
+      test: ['CMD', 'bash', '-c', ': </dev/tcp/127.0.0.1/9400']
 
 volumes:
   zookeeper-data:

@@ -38,7 +38,7 @@ describe('docker-compose.yml', () => {
   test('publishes its ports on loopback only', async () => {
     const published = (await compose('ps', '--format', '{{.Ports}}')).match(/[^\s,]+(?=->)/g);
     expect(published?.sort()).toEqual(
-      [2181, 9092, 9093, 9094, 9404, 9405, 9406].map((port) => `127.0.0.1:${port}`),
+      [2181, 9092, 9093, 9094, 9400, 9404, 9405, 9406].map((port) => `127.0.0.1:${port}`),
     );
   });
 

@@ -158,7 +158,8 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     return this.#isClosed ? [] : this.replicaManager.describeLogEnds(partitions);
   }
 
-  describe(): object {
+  /** The part of `describe` whose cost does not grow with the partitions. */
+  summarize(): object {
     const { version, controllerId, controllerEpoch, brokers } = this.metadataCache;
     return {
       brokerId: this.brokerId,
@@ -166,6 +167,12 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       state: this.#stopping ? 'stopping' : this.#state,
       metadataCache: { version, controllerId, controllerEpoch, brokers },
       control: this.controller.describe(),
+    };
+  }
+
+  describe(): object {
+    return {
+      ...this.summarize(),
       ...this.replicaManager.describe(),
       coordinator: this.groupCoordinator.describe(),
     };

@@ -5,6 +5,7 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { registerAdminCommands } from './commands/admin/index.ts';
 import { registerBrokerCommand } from './commands/broker.ts';
 import { registerClusterCommands } from './commands/cluster/index.ts';
+import { registerDashboardCommand } from './commands/dashboard/index.ts';
 
 const FAILURE_EXIT_CODE = 1;
 const USAGE_EXIT_CODE = 2;
@@ -14,6 +15,7 @@ const program = new Command('odradek')
   .version(manifest.version)
   .exitOverride();
 registerClusterCommands(program);
+registerDashboardCommand(program);
 registerAdminCommands(program);
 registerBrokerCommand(program);
 

@@ -2,6 +2,7 @@ import type { HttpResponse, Metrics } from '@odradek/platform';
 
 export interface BrokerStatus {
   readonly isReady: boolean;
+  summarize(): object;
   describe(): object;
 }
 
@@ -9,6 +10,12 @@ const text = (status: number, body: string): HttpResponse => ({
   status,
   contentType: 'text/plain',
   body: `${body}\n`,
+});
+
+const json = (value: object): HttpResponse => ({
+  status: 200,
+  contentType: 'application/json',
+  body: `${JSON.stringify(value)}\n`,
 });
 
 /** `broker` is undefined while the process starts. */
@@ -29,8 +36,9 @@ export async function respondToHttp(
         body: await metrics.render(),
       };
     case '/state':
-      if (!broker) return text(503, 'starting');
-      return { status: 200, contentType: 'application/json', body: `${JSON.stringify(broker.describe())}\n` };
+      return broker ? json(broker.describe()) : text(503, 'starting');
+    case '/state/summary':
+      return broker ? json(broker.summarize()) : text(503, 'starting');
     default:
       return text(404, 'Try /metrics, /live, /ready or /state');
   }

@@ -17,6 +17,7 @@ export interface FetcherManagerDescription {
     readonly sourceBrokerId: number;
     readonly fetcherId: number;
     readonly partitionCount: number;
+    readonly partitions: readonly string[];
     readonly maxLag: number;
     readonly fetchesPerSecond: number;
     readonly isDead: boolean;
@@ -143,6 +144,7 @@ export abstract class AbstractFetcherManager<Thread extends AbstractFetcherThrea
         sourceBrokerId: thread.sourceBroker.id,
         fetcherId: thread.fetcherId,
         partitionCount: thread.partitionCount,
+        partitions: thread.partitionNames,
         maxLag: thread.maxLag,
         fetchesPerSecond: thread.fetchRate.perSecond,
         isDead: thread.isDead,

@@ -64,6 +64,10 @@ export abstract class AbstractFetcherThread {
     return this.states.size;
   }
 
+  get partitionNames(): string[] {
+    return Array.from(this.states.keys(), ({ name }) => name);
+  }
+
   get maxLag(): number {
     let maxLag = 0;
     for (const { lag } of this.states.values()) maxLag = Math.max(maxLag, lag);

@@ -1,4 +1,5 @@
 import { startBackend, type ClusterOptions, type LocalBackend } from '@odradek/cluster';
+import { serveBeside } from '../dashboard/beside-cluster.ts';
 import { registerCluster } from './registry.ts';
 import { reportOn, type ClusterReport } from './report.ts';
 
@@ -42,7 +43,8 @@ export async function hostCluster(
   try {
     registerCluster(backend);
     closeOnSignals(backend, say);
-    onStarted({ report: await reportOn(backend), notes });
+    const [report, dashboard] = await Promise.all([reportOn(backend), serveBeside(backend, options)]);
+    onStarted({ report: { ...report, dashboard }, notes });
     await backend.closed;
   } finally {
     await backend.close();

@@ -12,6 +12,8 @@ export interface ClusterReport {
   readonly dataDirectory: string;
   /** For `connectCluster`. */
   readonly address: string;
+  /** Its URL. Only from `up`. */
+  readonly dashboard?: string;
 }
 
 const ZOOKEEPER_KINDS: Record<ZooKeeper['kind'], string> = {
@@ -46,6 +48,7 @@ export function formatReport(report: ClusterReport): string {
       METRICS: ({ httpAddress }) => `http://${httpAddress}/metrics`,
     }),
     '',
+    ...(report.dashboard ? [`Dashboard          ${report.dashboard}`] : []),
     `Bootstrap servers  ${report.bootstrapServers.join(',')}`,
     ...(external.length > 0 ? [`From containers    ${external.join(',')}`] : []),
     `ZooKeeper          ${zookeeper.connectString} (${ZOOKEEPER_KINDS[zookeeper.kind]})`,

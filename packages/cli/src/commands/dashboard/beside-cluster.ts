@@ -1,0 +1,17 @@
+import { type ClusterOptions, createClusterHandle, type LocalBackend } from '@odradek/cluster';
+import { type Dashboard, startDashboard } from '@odradek/dashboard';
+import { UserError } from '@odradek/platform';
+import { DASHBOARD_PORT } from './port.ts';
+
+/** Serves the dashboard of `up` until its cluster ends, and returns its URL. A taken port is no reason to fail. */
+export async function serveBeside(backend: LocalBackend, options: ClusterOptions): Promise<string> {
+  const cluster = createClusterHandle(backend);
+  const start = (port: number): Promise<Dashboard> =>
+    startDashboard({ cluster, zookeeper: cluster.zookeeper.connectString, port });
+  const dashboard = await start(options.port === undefined ? 0 : DASHBOARD_PORT).catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+    return start(0);
+  });
+  void backend.closed.then(() => dashboard.close());
+  return dashboard.url;
+}

@@ -1,0 +1,34 @@
+import { LiveCluster, type LiveClusterOptions } from './live-cluster.ts';
+import { serveWeb } from './server/web-server.ts';
+
+export interface DashboardOptions extends LiveClusterOptions {
+  /** 0 takes a free one. */
+  readonly port: number;
+  /** Listens on every interface, which a container must do for its port to be published. */
+  readonly isInContainer?: boolean;
+}
+
+export interface Dashboard {
+  readonly url: string;
+  close(): Promise<void>;
+}
+
+/** Resolves once it watches the cluster. Given a `cluster`, whose start it must not delay, it resolves once it listens. */
+export async function startDashboard(options: DashboardOptions): Promise<Dashboard> {
+  const live = new LiveCluster(options);
+  const host = options.isInContainer ? '0.0.0.0' : '127.0.0.1';
+  const server = await serveWeb(host, options.port, (socket) => live.addPage(socket));
+  const close = (): Promise<void> => {
+    server.close();
+    return live.close();
+  };
+  const { zookeeper } = live.timeline;
+  try {
+    if (options.cluster) setImmediate(() => void zookeeper.keepConnecting());
+    else await zookeeper.connect().then(() => live.timeline.watching());
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { url: `http://127.0.0.1:${server.port}`, close };
+}

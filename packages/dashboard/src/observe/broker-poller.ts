@@ -1,0 +1,66 @@
+import type { Agent } from 'node:http';
+import { partitionName } from '@odradek/client';
+import type { RegisteredBroker } from '@odradek/zookeeper';
+import type { BrokerView, FetcherManagerView } from '../messages.ts';
+import { nowMs } from '../time.ts';
+import { type BrokerState, type BrokerSummary, readState, readSummary } from './broker-state.ts';
+import { fetcherViews, linksFrom, type Replicas } from './partition-views.ts';
+
+const MIN_DETAIL_INTERVAL_MS = 400;
+/** /state costs a broker in proportion to its replicas, so it is read less often as they grow: every 5 s at 10,000. */
+const DETAIL_INTERVAL_MS_PER_REPLICA = 0.5;
+
+export interface BrokerDetail {
+  readonly replicas: Replicas;
+  readonly fetchers: readonly FetcherManagerView[];
+  readonly links: ReturnType<typeof linksFrom>;
+  readonly groups: BrokerState['coordinator']['groups'];
+}
+
+/** The latest answers of one broker. It has at most one request of each kind in flight. */
+export class BrokerPoller {
+  registration: RegisteredBroker;
+  /** Undefined until the first attempt ends. */
+  status: BrokerView['status'] | undefined;
+  cache: BrokerSummary['metadataCache'] | undefined;
+  detail: BrokerDetail | undefined;
+  readonly #agent: Agent;
+  #summaryRead: Promise<void> | undefined;
+  #detailRead: Promise<void> | undefined;
+  #nextDetailAtMs = 0;
+
+  constructor(registration: RegisteredBroker, agent: Agent) {
+    this.registration = registration;
+    this.#agent = agent;
+  }
+
+  get isAnswering(): boolean {
+    return this.status !== undefined && this.status !== 'silent' && this.status !== 'down';
+  }
+
+  async poll(): Promise<void> {
+    await (this.#summaryRead ??= this.#readSummary().finally(() => (this.#summaryRead = undefined)));
+    if (!this.isAnswering) this.detail = undefined;
+    else if (nowMs() >= this.#nextDetailAtMs)
+      await (this.#detailRead ??= this.#readDetail().finally(() => (this.#detailRead = undefined)));
+  }
+
+  async #readSummary(): Promise<void> {
+    const answer = await readSummary(this.registration, this.#agent);
+    this.status = typeof answer === 'string' ? answer : answer.state;
+    if (typeof answer !== 'string') this.cache = answer.metadataCache;
+  }
+
+  async #readDetail(): Promise<void> {
+    const state = await readState(this.registration, this.#agent);
+    if (typeof state === 'string') return;
+    const intervalMs = state.replicas.length * DETAIL_INTERVAL_MS_PER_REPLICA;
+    this.#nextDetailAtMs = nowMs() + Math.max(intervalMs, MIN_DETAIL_INTERVAL_MS);
+    this.detail = {
+      replicas: new Map(state.replicas.map((replica) => [partitionName(replica), replica])),
+      fetchers: fetcherViews(state),
+      links: linksFrom(state.brokerId, state),
+      groups: state.coordinator.groups,
+    };
+  }
+}

@@ -1,0 +1,71 @@
+import { type Agent, get, type IncomingMessage } from 'node:http';
+import type { ClusterState } from '@odradek/metadata';
+import { formatAddress, nodeLookup } from '@odradek/platform';
+import type { ReplicationDescription } from '@odradek/replication';
+import type { RegisteredBroker } from '@odradek/zookeeper';
+
+const MAX_ANSWER_BYTES = 128 * 1024 * 1024;
+
+/** A broker's /state/summary, whose cost does not grow with its partitions. */
+export interface BrokerSummary {
+  readonly brokerId: number;
+  readonly state: 'joining' | 'running' | 'fenced' | 'stopping';
+  readonly metadataCache: Omit<ClusterState, 'brokerConfigs'>;
+}
+
+/** A broker's /state. */
+export interface BrokerState extends BrokerSummary, ReplicationDescription {
+  readonly coordinator: {
+    readonly groups: readonly { groupId: string; state: string; memberCount: number }[];
+  };
+}
+
+export type NoAnswer = 'silent' | 'down';
+
+export function readSummary(broker: RegisteredBroker, agent: Agent): Promise<BrokerSummary | NoAnswer> {
+  return read(broker, agent, '/state/summary', 1000);
+}
+
+export function readState(broker: RegisteredBroker, agent: Agent): Promise<BrokerState | NoAnswer> {
+  return read(broker, agent, '/state', 10_000);
+}
+
+/** Of the listener on the network that the brokers share, which is where their HTTP listeners are too. */
+export function clientAddress({ listeners, replicationEndpoint }: RegisteredBroker): string | undefined {
+  const listener = listeners.find(({ host }) => host === replicationEndpoint.host) ?? listeners[0];
+  return listener && formatAddress(listener);
+}
+
+async function read<Answer extends BrokerSummary>(
+  { id, httpEndpoint }: RegisteredBroker,
+  agent: Agent,
+  path: string,
+  timeoutMs: number,
+): Promise<Answer | NoAnswer> {
+  if (!httpEndpoint) return 'down';
+  const signal = AbortSignal.timeout(timeoutMs);
+  const attempt = { hasConnected: false };
+  try {
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      get({ ...httpEndpoint, path, agent, signal, lookup: nodeLookup }, resolve)
+        .on('error', reject)
+        .on('finish', () => (attempt.hasConnected = !signal.aborted));
+    });
+    const answer = JSON.parse(await readBody(response)) as Answer;
+    // Another broker may have the address by now.
+    return answer.brokerId === id ? answer : 'down';
+  } catch {
+    return signal.aborted && attempt.hasConnected ? 'silent' : 'down';
+  }
+}
+
+async function readBody(response: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of response) {
+    bytes += chunk.length;
+    if (bytes > MAX_ANSWER_BYTES) throw new RangeError('The answer is too long');
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}

@@ -1,0 +1,180 @@
+import { Agent } from 'node:http';
+import type { ClusterMetadata } from '@odradek/client';
+import { MetadataApi } from '@odradek/protocol';
+import { BrokerClients } from '../broker-clients.ts';
+import type { BrokerView, ClusterView, LinkView, PartitionView } from '../messages.ts';
+import { nowMs } from '../time.ts';
+import { BrokerPoller } from './broker-poller.ts';
+import { clientAddress } from './broker-state.ts';
+import { partitionViews } from './partition-views.ts';
+import type { ZooKeeperWatcher } from './zookeeper-watcher.ts';
+
+const MAX_BROKERS = 1000;
+/** The shortest time between two requests for all metadata: 1 s at 10,000 partitions. */
+const METADATA_INTERVAL_MS_PER_PARTITION = 0.1;
+
+type Observed = Omit<ClusterView, 'brokers' | 'canAddBroker' | 'load'> & {
+  readonly brokers: readonly Omit<BrokerView, 'fault' | 'actions'>[];
+};
+
+/** Gathers what the page shows. It does nothing unless it is polled. */
+export class ClusterObserver {
+  /** By `topic-partition`, in order. The map is replaced, never changed. */
+  partitions: ReadonlyMap<string, PartitionView> = new Map();
+  readonly clients = new BrokerClients();
+  readonly #zookeeper: ZooKeeperWatcher;
+  readonly #agent = new Agent({ keepAlive: true });
+  readonly #pollers = new Map<number, BrokerPoller>();
+  #topics: ClusterMetadata['topics'] = [];
+  #topicsVersion = -1;
+  #nextTopicsAtMs = 0;
+  #viewInputs: unknown[] = [];
+
+  constructor(zookeeper: ZooKeeperWatcher) {
+    this.#zookeeper = zookeeper;
+  }
+
+  get brokers(): BrokerPoller[] {
+    return [...this.#pollers.values()].sort((left, right) => left.registration.id - right.registration.id);
+  }
+
+  /** So that a broker that dies while no page is open is shown as gone, and not forgotten. */
+  noteRegistrations(): void {
+    for (const registration of this.#zookeeper.membership.registrations) {
+      const poller = this.#pollers.get(registration.id);
+      if (poller) poller.registration = registration;
+      else if (this.#pollers.size < MAX_BROKERS)
+        this.#pollers.set(registration.id, new BrokerPoller(registration, this.#agent));
+    }
+  }
+
+  /** Calls may overlap: a silent broker holds up nothing but its own answers. */
+  async poll(): Promise<void> {
+    void this.#zookeeper.refresh();
+    this.noteRegistrations();
+    await Promise.all(
+      this.brokers.map(async (broker) => {
+        await broker.poll();
+        await this.#readTopics(broker);
+      }),
+    );
+  }
+
+  /** Also brings `partitions` up to date. */
+  view(): Observed {
+    const { membership, connectString, isConnected } = this.#zookeeper;
+    const registeredIds = new Set(membership.registrations.map(({ id }) => id));
+    const inputs = [this.#topics, [...registeredIds].join(), ...this.brokers.map(({ detail }) => detail)];
+    if (inputs.some((input, index) => input !== this.#viewInputs[index]))
+      this.partitions = partitionViews(
+        this.#topics,
+        registeredIds,
+        (id) => this.#pollers.get(id)?.detail?.replicas,
+      );
+    this.#viewInputs = inputs;
+
+    const partitions = [...this.partitions.values()];
+    return {
+      nowMs: nowMs(),
+      zookeeper: { connectString, isConnected },
+      controllerId: membership.claim?.brokerId ?? null,
+      controllerEpoch: membership.controllerEpoch,
+      metadataVersion: membership.metadataVersion,
+      brokers: this.#brokerViews(partitions, registeredIds),
+      links: this.#links(registeredIds),
+      partitionCount: partitions.length,
+      underReplicatedCount: partitions.filter(({ isr, replicas }) => isr.length < replicas.length).length,
+      offlineCount: partitions.filter(({ leader }) => leader === null).length,
+    };
+  }
+
+  /** Lets go of connections and of what would be stale by the next page. */
+  rest(): void {
+    this.#agent.destroy();
+    this.clients.disconnect();
+    for (const [id, { registration }] of this.#pollers)
+      this.#pollers.set(id, new BrokerPoller(registration, this.#agent));
+    this.#topicsVersion = -1;
+  }
+
+  close(): void {
+    this.#agent.destroy();
+    this.clients.close();
+  }
+
+  /** Only when this broker's cache is newer than what was read before. */
+  async #readTopics({ status, cache, registration }: BrokerPoller): Promise<void> {
+    const address = clientAddress(registration);
+    const version = cache?.version ?? -1;
+    // The version goes back only if the cluster was wiped and begun again.
+    if (
+      (this.#zookeeper.membership.metadataVersion ?? 0) < this.#topicsVersion &&
+      version < this.#topicsVersion
+    )
+      this.#topicsVersion = -1;
+    if (status !== 'running' || !address || version <= this.#topicsVersion) return;
+    if (nowMs() < this.#nextTopicsAtMs) return;
+    this.#nextTopicsAtMs = Infinity;
+    try {
+      const { topics } = await this.clients.send(address, MetadataApi, { topics: null });
+      this.#topics = [...topics].sort((left, right) => (left.name ?? '').localeCompare(right.name ?? ''));
+      this.#topicsVersion = version;
+      this.#nextTopicsAtMs = nowMs() + this.partitions.size * METADATA_INTERVAL_MS_PER_PARTITION;
+    } catch {
+      // Its status says what is wrong with it, and the next broker to answer is asked.
+      this.#nextTopicsAtMs = 0;
+    }
+  }
+
+  #brokerViews(
+    partitions: readonly PartitionView[],
+    registeredIds: ReadonlySet<number>,
+  ): Observed['brokers'] {
+    const counts = new Map<number, { leaderCount: number; replicaCount: number }>();
+    for (const { replicas } of partitions) {
+      for (const { brokerId, status } of replicas) {
+        const count = counts.get(brokerId) ?? { leaderCount: 0, replicaCount: 0 };
+        count.replicaCount++;
+        if (status === 'leader') count.leaderCount++;
+        counts.set(brokerId, count);
+      }
+    }
+    const ids = [...new Set([...this.#pollers.keys(), ...counts.keys()])].sort((left, right) => left - right);
+    return ids.map((id) => {
+      const poller = this.#pollers.get(id);
+      const cache = poller?.cache;
+      const isRegistered = registeredIds.has(id);
+      return {
+        id,
+        address: (poller && clientAddress(poller.registration)) ?? null,
+        rack: poller?.registration.rack ?? null,
+        isRegistered,
+        status: poller?.status ?? (isRegistered ? 'silent' : 'down'),
+        cache: cache
+          ? {
+              version: cache.version,
+              controllerId: cache.controllerId,
+              controllerEpoch: cache.controllerEpoch,
+            }
+          : null,
+        leaderCount: 0,
+        replicaCount: 0,
+        ...counts.get(id),
+        fetchers: poller?.detail?.fetchers ?? [],
+      };
+    });
+  }
+
+  #links(registeredIds: ReadonlySet<number>): LinkView[] {
+    return this.brokers
+      .flatMap(({ detail }) => detail?.links ?? [])
+      .filter(({ leaderId, followerId }) => registeredIds.has(leaderId) && registeredIds.has(followerId))
+      .map((link) => {
+        const threads = this.#pollers.get(link.followerId)?.detail?.fetchers[0]?.threads ?? [];
+        const fetchesPerSecond = threads
+          .filter(({ sourceBrokerId }) => sourceBrokerId === link.leaderId)
+          .reduce((sum, thread) => sum + thread.fetchesPerSecond, 0);
+        return { ...link, fetchesPerSecond };
+      });
+  }
+}
