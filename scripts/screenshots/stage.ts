@@ -13,12 +13,12 @@ const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
 
 export interface Served {
   readonly url: string;
-  /** What the command printed before the dashboard's address. */
+  /** What the command printed until it was ready. */
   readonly output: string;
   stop(): Promise<void>;
 }
 
-/** Runs `odradek` until it prints a line with the dashboard's address. */
+/** Runs `odradek` until it has printed the dashboard's address and how to stop it. */
 export async function serve(...args: string[]): Promise<Served> {
   const home = mkdtempSync(join(tmpdir(), 'odradek-home-'));
   const child = spawn(process.execPath, [CLI, ...args], {
@@ -34,12 +34,12 @@ export async function serve(...args: string[]): Promise<Served> {
 
   let output = '';
   for await (const line of createInterface(child.stdout)) {
-    const url = /dashboard.*(http:\S+)/i.exec(line)?.[1];
+    output += `${line}\n`;
+    const url = /^Dashboard +(\S+).*Ctrl\+C/ms.exec(output)?.[1];
     if (url) {
       child.stdout.resume();
       return { url, output, stop };
     }
-    output += `${line}\n`;
   }
   await stop();
   throw new Error(`odradek ${args.join(' ')} ended without serving a dashboard:\n${output}`);

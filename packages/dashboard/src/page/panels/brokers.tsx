@@ -82,10 +82,10 @@ function Cache({ broker: { cache }, cluster }: { broker: BrokerView; cluster: Cl
 function Links({ links }: { links: readonly LinkView[] }): VNode {
   return (
     <ul class="links" aria-label="Replication links">
-      {links.length === 0 && <li class="muted">No fetching seen</li>}
+      {links.length === 0 && <li class="muted">Follows no broker</li>}
       {links.map(({ leaderId, partitionCount, maxLag }) => (
         <li key={leaderId}>
-          <span>← Fetches from broker {leaderId}</span>
+          <span>← Follows broker {leaderId}</span>
           <span class="muted">{plural(partitionCount, 'partition')}</span>
           <span>lag {formatCount(maxLag)}</span>
         </li>
