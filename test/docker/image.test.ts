@@ -2,6 +2,7 @@ import net from 'node:net';
 import { text } from 'node:stream/consumers';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { eventually } from '../support/eventually.ts';
+import { startProgram } from '../support/processes.ts';
 import { composeProject, docker, IMAGE } from './compose.ts';
 import { metricsInAlerts, startPrometheus } from './prometheus.ts';
 import { createTopic, hostClient, startLoad, waitForInSyncReplicas } from './traffic.ts';
@@ -77,6 +78,16 @@ describe('docker-compose.yml', () => {
     await waitForInSyncReplicas(client, 'kill', 3);
     await load.stop();
     await load.verify();
+  });
+
+  test('is left as it was by the failover demo, whose claims hold', async () => {
+    const script = ['scripts/demo-compose.ts', '--project-name', 'odradek-test'];
+    const demo = startProgram(process.execPath, ['--import', 'tsx', ...script]);
+    expect(await demo.exitCode, demo.output()).toBe(0);
+    expect(demo.output()).toMatch(/Controller elected +[\d,]+ ms[^]*All 2 claims held/);
+    const { brokers, topics } = await hostClient().metadata();
+    expect(brokers).toHaveLength(3);
+    expect(topics.filter(({ name }) => name?.startsWith('odradek-demo'))).toEqual([]);
   });
 
   test('`stop` is a controlled shutdown', async () => {

@@ -6,6 +6,7 @@ import { registerAdminCommands } from './commands/admin/index.ts';
 import { registerBrokerCommand } from './commands/broker.ts';
 import { registerClusterCommands } from './commands/cluster/index.ts';
 import { registerDashboardCommand } from './commands/dashboard/index.ts';
+import { registerDemoCommand } from './commands/demo/index.ts';
 
 const FAILURE_EXIT_CODE = 1;
 const USAGE_EXIT_CODE = 2;
@@ -16,6 +17,7 @@ const program = new Command('odradek')
   .exitOverride();
 registerClusterCommands(program);
 registerDashboardCommand(program);
+registerDemoCommand(program);
 registerAdminCommands(program);
 registerBrokerCommand(program);
 

@@ -1,0 +1,65 @@
+import { Argument, type Command } from 'commander';
+import { integer } from '../admin/common/usage.ts';
+import type { Show } from './show.ts';
+
+const DEFAULT_PARTITIONS = 60;
+const MAX_PARTITIONS = 10_000;
+
+interface DemoFlags {
+  readonly partitions: number;
+}
+
+interface Demo {
+  readonly summary: string;
+  load(): Promise<{ play: (show: Show, flags: DemoFlags) => Promise<void> }>;
+}
+
+const DEMOS = {
+  failover: {
+    summary: 'kill -9 of the controller, in both failover modes',
+    load: () => import('./demos/failover.ts'),
+  },
+  shutdown: {
+    summary: 'a controlled shutdown against an uncontrolled one',
+    load: () => import('./demos/shutdown.ts'),
+  },
+  zombie: {
+    summary: 'a paused controller wakes and is fenced',
+    load: () => import('./demos/zombie.ts'),
+  },
+  'min-isr': {
+    summary: 'two of three brokers die, and writes are refused',
+    load: () => import('./demos/min-isr.ts'),
+  },
+  join: {
+    summary: 'a new broker gets the metadata cache, then partitions',
+    load: () => import('./demos/join.ts'),
+  },
+  fetchers: {
+    summary: 'the fetcher pool is resized, and a replica changes directory',
+    load: () => import('./demos/fetchers.ts'),
+  },
+} satisfies Record<string, Demo>;
+
+export function registerDemoCommand(program: Command): void {
+  const summaries = Object.entries(DEMOS).map(([name, { summary }]) => `  ${name.padEnd(10)}${summary}`);
+  program
+    .command('demo')
+    .description('Start a cluster, break it under load, and report what happens')
+    .addArgument(new Argument('[name]', 'which demo').choices(Object.keys(DEMOS)).default('failover'))
+    .option(
+      '--partitions <count>',
+      'for shutdown: how many the topic has',
+      integer(3, MAX_PARTITIONS),
+      DEFAULT_PARTITIONS,
+    )
+    .addHelpText('after', `\nDemos:\n${summaries.join('\n')}`)
+    .action(async (name: keyof typeof DEMOS, flags: DemoFlags, command: Command) => {
+      if (name !== 'shutdown' && command.getOptionValueSource('partitions') === 'cli') {
+        command.error('error: --partitions is only for the shutdown demo', { exitCode: 2 });
+      }
+      const demo: Demo = DEMOS[name];
+      const [{ perform }, { play }] = await Promise.all([import('./show.ts'), demo.load()]);
+      await perform((show) => play(show, flags));
+    });
+}
