@@ -1,6 +1,7 @@
 import net from 'node:net';
 import { text } from 'node:stream/consumers';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { EVERY_STEP_OBSERVED, openPage } from '../support/dashboard-page.ts';
 import { eventually } from '../support/eventually.ts';
 import { startProgram } from '../support/processes.ts';
 import { composeProject, docker, IMAGE } from './compose.ts';
@@ -59,6 +60,25 @@ describe('docker-compose.yml', () => {
     expect(
       await docker('run', '--rm', '--network', 'odradek-test_default', IMAGE, ...consume, ...options),
     ).toBe('from the host');
+  });
+
+  test('its dashboard shows the timeline after `docker compose kill`', async () => {
+    const url = 'http://127.0.0.1:9400';
+    expect((await fetch(url)).status).toBe(200);
+    const page = await openPage(url);
+    onTestFinished(() => page.socket.close());
+    await eventually(() => expect(page.cluster.brokers).toMatchObject(Array(3).fill({ status: 'running' })));
+    await page.ask({ type: 'load', isRunning: true });
+    await page.progress();
+    const controllerId = Number(page.cluster.controllerId);
+    await compose('kill', `kafka${controllerId}`);
+    expect(await page.stepsOf(controllerId)).toEqual(EVERY_STEP_OBSERVED);
+    await page.ask({ type: 'load', isRunning: false });
+    await eventually(() =>
+      expect(page.cluster.load).toMatchObject({ read: page.cluster.load?.acknowledged, lost: 0 }),
+    );
+    await compose('up', '--wait');
+    await eventually(() => expect(page.cluster.underReplicatedCount).toBe(0));
   });
 
   test('fails over when the controller is killed, long before its session would expire', async () => {

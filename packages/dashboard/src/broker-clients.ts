@@ -2,7 +2,7 @@ import { type ClientPlatform, KafkaClient } from '@odradek/client';
 import { nodeClock, nodeNetwork, nodeRandom } from '@odradek/platform';
 import type { Api, RequestInput, ResponseOf } from '@odradek/protocol';
 
-const PLATFORM: ClientPlatform = { clock: nodeClock, network: nodeNetwork, random: nodeRandom };
+export const PLATFORM: ClientPlatform = { clock: nodeClock, network: nodeNetwork, random: nodeRandom };
 const MAX_CLIENTS = 256;
 export const REQUEST_TIMEOUT_MS = 5000;
 

@@ -117,6 +117,7 @@ export class LiveCluster {
       case 'act':
       case 'addBroker':
         if (!this.#actions) throw new UserError('Only the dashboard of "odradek up" can act on brokers.');
+        await this.timeline.watching();
         if (request.type === 'act') await this.#actions.perform(request.action, request.brokerId);
         else await this.#actions.addBroker();
         return null;

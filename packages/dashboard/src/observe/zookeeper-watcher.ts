@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { BrokerInfo } from '@odradek/metadata';
-import { createNodeThreadPlatform, formatAddress, UserError } from '@odradek/platform';
+import { formatAddress, silentLogger, UserError } from '@odradek/platform';
 import {
   type ControllerClaim,
   createNodeZooKeeperConnector,
@@ -14,6 +14,7 @@ import {
   ZooKeeperClient,
   ZooKeeperError,
 } from '@odradek/zookeeper';
+import { PLATFORM } from '../broker-clients.ts';
 import type { ZnodeView } from '../messages.ts';
 import { nowMs } from '../time.ts';
 
@@ -65,7 +66,7 @@ export class ZooKeeperWatcher {
     // Given the chroot, the client would create it.
     const connectString = parseConnectString(this.connectString).servers.map(formatAddress).join(',');
     const client = await ZooKeeperClient.connect(
-      createNodeThreadPlatform({ level: 'silent', fields: {} }),
+      { ...PLATFORM, logger: silentLogger },
       createNodeZooKeeperConnector(),
       { connectString, sessionTimeoutMs: TIMEOUT_MS, connectionTimeoutMs: TIMEOUT_MS / 2 },
     );

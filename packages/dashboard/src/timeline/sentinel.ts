@@ -37,7 +37,10 @@ export class Sentinel {
       const answer = await readSummary(broker, agent);
       if (signal.aborted) return;
       if (answer !== 'down') {
+        const wasDropped = this.closedAtMs !== undefined;
         this.closedAtMs = undefined;
+        // A broker with too many connections drops each new one.
+        if (wasDropped) await delay(RETRY_DELAY_MS, undefined, { ref: false });
         this.closedAtMs = await this.#hold(broker, onReady);
       } else if (this.closedAtMs !== undefined) {
         onGone(this.closedAtMs);
@@ -52,6 +55,7 @@ export class Sentinel {
   /** Resolves with the time of the close, or undefined if that was no sign of death. */
   #hold({ httpEndpoint }: RegisteredBroker, onReady: () => void): Promise<number | undefined> {
     const { signal } = this.#ended;
+    if (signal.aborted) return Promise.resolve(undefined);
     const socket = connect({ port: 0, ...httpEndpoint, lookup: nodeLookup });
     const destroy = (): void => void socket.destroy();
     signal.addEventListener('abort', destroy);

@@ -1,5 +1,4 @@
 import { startBackend, type ClusterOptions, type LocalBackend } from '@odradek/cluster';
-import { serveBeside } from '../dashboard/beside-cluster.ts';
 import { registerCluster } from './registry.ts';
 import { reportOn, type ClusterReport } from './report.ts';
 
@@ -35,6 +34,8 @@ export async function hostCluster(
   onStarted: (started: Started) => void,
   say: (line: string) => void,
 ): Promise<void> {
+  // It loads while this process waits for the brokers.
+  const dashboardModule = import('../dashboard/beside-cluster.ts');
   const notes: string[] = [];
   let warn = (message: string): void => void notes.push(message);
   const backend = await startBackend(options, { stopsInOrder: true, onWarning: (message) => warn(message) });
@@ -43,7 +44,8 @@ export async function hostCluster(
   try {
     registerCluster(backend);
     closeOnSignals(backend, say);
-    const [report, dashboard] = await Promise.all([reportOn(backend), serveBeside(backend, options)]);
+    const report = await reportOn(backend);
+    const dashboard = await (await dashboardModule).serveBeside(backend, options);
     onStarted({ report: { ...report, dashboard }, notes });
     await backend.closed;
   } finally {
