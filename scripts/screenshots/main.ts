@@ -21,11 +21,11 @@ async function photograph(page: Page, name: string): Promise<void> {
   }
 }
 
-async function onDashboard(topic: string, visit: (page: Page) => Promise<void>): Promise<void> {
-  const cluster = await serveCluster('--topic', topic);
+async function onDashboard(flags: string[], visit: (page: Page) => Promise<void>): Promise<void> {
+  const cluster = await serveCluster(...flags);
   try {
     await using browser = await launchChromium();
-    const page = await browser.newPage({ viewport: { width: 1360, height: 1080 }, reducedMotion: 'reduce' });
+    const page = await browser.newPage({ viewport: { width: 1360, height: 1040 }, reducedMotion: 'reduce' });
     page.setDefaultTimeout(120_000);
     await page.goto(cluster.url);
     await waitForHealth(page, 'Healthy');
@@ -35,7 +35,7 @@ async function onDashboard(topic: string, visit: (page: Page) => Promise<void>):
   }
 }
 
-await onDashboard('orders:3:3', async (page) => {
+await onDashboard([], async (page) => {
   await startLoad(page);
   await sleep(BEFORE_KILL_MS);
   await photograph(page, 'healthy');
@@ -62,7 +62,7 @@ await onDashboard('orders:3:3', async (page) => {
 });
 
 if (directory) {
-  await onDashboard('events:10000:2', async (page) => {
+  await onDashboard(['--topic', 'events:10000:2'], async (page) => {
     await button(page, 'Kill broker 3').click();
     await waitForHealth(page, 'Degraded');
     await page.setViewportSize({ width: 1360, height: 1400 });

@@ -17,7 +17,7 @@ import {
 } from '../../scripts/screenshots/stage.ts';
 import { eventually } from '../support/eventually.ts';
 import { lacks } from '../support/requirements.ts';
-import { brokerCard, expectText, openDashboard, openTab, tabTo, timeline } from './support.ts';
+import { brokerCard, expectText, openDashboard, openTab, stepTimes, tabTo, timeline } from './support.ts';
 
 const MARKUP = '<img src="/planted" onerror="document.title=1"><b id="planted">bold</b>';
 
@@ -45,7 +45,6 @@ async function failOver(page: Page, press: (name: string) => Promise<void>) {
   await expectText(figure(successor, 'Metadata cache'), `epoch ${epoch + 1}`);
   await expectText(brokerCard(page, victim), 'Down');
   await expectText(timeline(page).locator('option:checked'), `broker ${victim}, the controller`);
-  await expectText(timeline(page).locator('.elapsed'), /^([\d,.]+ ms\n?){6}$/);
   await waitForHealth(page, 'Degraded');
   await expectText(page.getByRole('row', { name: /^orders-0/ }), 'Offline');
 
@@ -74,18 +73,22 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard in Chromium', () =>
     const page = await openHealthy();
     await startLoad(page);
     await failOver(page, (name) => button(page, name).click());
+    await expectText(stepTimes(page), /^([\d,.]+ ms\n?){6}$/);
     expect(await figure(page, 'Lost').innerText()).toBe('0');
     expect(await page.locator('.plot .trace').first().getAttribute('d')).toMatch(/^M.*L/);
+    await button(page, 'Stop the load').click();
+    await button(page, 'Start the load').waitFor();
   });
 
   it('does the same by keyboard alone, and moves between the tabs', async () => {
     const page = await openHealthy();
-    if (await button(page, 'Start the load').isVisible()) await startLoad(page);
     await failOver(page, async (name) => {
       await tabTo(button(page, name));
       await eventually(async () => expect(await button(page, name).isEnabled()).toBe(true));
       await page.keyboard.press('Enter');
     });
+    // Without the load, no write can be seen.
+    await expectText(stepTimes(page), /^([\d,.]+ ms\n){5}not observed$/);
 
     await tabTo(page.getByRole('tab', { name: 'Partitions' }));
     await page.keyboard.press('ArrowRight');
@@ -94,7 +97,6 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard in Chromium', () =>
     await tabTo(page.locator('summary', { hasText: '/brokers/ids/1' }));
     await page.keyboard.press('Enter');
     await expectText(page.locator('details:has(> summary:focus)'), /"host"[^]*ephemeral/);
-    await button(page, 'Stop the load').click();
   });
 
   it('shows markup in a record and in a group’s name as text', async () => {
@@ -168,5 +170,18 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard in Chromium', () =>
     await dashboard.stop();
     await waitForHealth(page, 'Disconnected');
     expect(await page.getByRole('article').count()).toBe(3);
+  });
+
+  it('shows the cache of an isolated broker fall behind when another joins, and catch up', async () => {
+    const page = await openHealthy();
+    const id = ((await controllerId(page)) % 3) + 1;
+    await button(page, `Isolate broker ${id}`).click();
+    await expectText(brokerCard(page, id), 'Isolated');
+    await button(page, 'Add a broker').click();
+    await expectText(brokerCard(page, 4), 'Running');
+    await expectText(brokerCard(page, id), 'Behind');
+
+    await button(page, `Reconnect broker ${id}`).click();
+    await brokerCard(page, id).getByText('Behind').waitFor({ state: 'detached' });
   });
 });

@@ -40,4 +40,5 @@ export async function tabTo(target: Locator): Promise<void> {
 
 export const brokerCard = (page: Page, id: number) => page.getByRole('article', { name: `Broker ${id}` });
 export const timeline = (page: Page) => page.getByRole('region', { name: 'Failover timeline' });
+export const stepTimes = (page: Page) => timeline(page).locator('li .elapsed');
 export const openTab = (page: Page, name: string) => page.getByRole('tab', { name }).click();

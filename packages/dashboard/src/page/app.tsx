@@ -36,7 +36,7 @@ export function App({ state, call }: { state: PageState; call: Call }): VNode {
           <Summary cluster={cluster} perform={perform} />
           <Brokers cluster={cluster} perform={perform} />
           <div class="pair">
-            <Timeline failovers={failovers} />
+            <Timeline failovers={failovers} nowMs={cluster.nowMs} />
             <LoadPanel cluster={cluster} samples={state.samples} failovers={failovers} perform={perform} />
           </div>
           <Details cluster={cluster} partitions={state.partitions} call={call} />

@@ -27,6 +27,7 @@ function BrokerCard({ broker, cluster, perform }: BrokersProps & { broker: Broke
   const { id } = broker;
   const condition = conditionOf(broker);
   const tone = condition === 'running' ? 'good' : condition === 'down' ? 'bad' : 'warn';
+  const isAnswering = broker.status !== 'down' && broker.status !== 'silent';
   const isController = id === cluster.controllerId;
   return (
     <article
@@ -50,7 +51,7 @@ function BrokerCard({ broker, cluster, perform }: BrokersProps & { broker: Broke
       <dl class="figures">
         <Figure name="Leads">{formatCount(broker.leaderCount)}</Figure>
         <Figure name="Replicas">{formatCount(broker.replicaCount)}</Figure>
-        <Figure name="Metadata cache">
+        <Figure name={isAnswering ? 'Metadata cache' : 'Metadata cache, when last seen'}>
           <Cache broker={broker} cluster={cluster} />
         </Figure>
       </dl>
@@ -82,7 +83,7 @@ function Cache({ broker: { cache }, cluster }: { broker: BrokerView; cluster: Cl
 function Links({ links }: { links: readonly LinkView[] }): VNode {
   return (
     <ul class="links" aria-label="Replication links">
-      {links.length === 0 && <li class="muted">Follows no broker</li>}
+      {links.length === 0 && <li class="muted">No replication link observed</li>}
       {links.map(({ leaderId, partitionCount, maxLag }) => (
         <li key={leaderId}>
           <span>← Follows broker {leaderId}</span>

@@ -13,7 +13,7 @@ const STATUS_TEXT = {
 const titleOf = ({ startedAtMs, brokerId, wasController }: Failover) =>
   `${formatTime(startedAtMs)} · broker ${brokerId}${wasController ? ', the controller' : ''}`;
 
-export function Timeline({ failovers }: { failovers: readonly Failover[] }): VNode {
+export function Timeline({ failovers, nowMs }: { failovers: readonly Failover[]; nowMs: number }): VNode {
   const [newest] = failovers;
   // A choice from the history lasts until the next failover.
   const [choice, setChoice] = useState<{ id: number; newestId: number }>();
@@ -39,7 +39,7 @@ export function Timeline({ failovers }: { failovers: readonly Failover[] }): VNo
         )}
       </div>
       {shown ? (
-        <Steps failover={shown} />
+        <Steps failover={shown} nowMs={nowMs} />
       ) : (
         <p class="empty">
           No failover yet.
@@ -51,7 +51,8 @@ export function Timeline({ failovers }: { failovers: readonly Failover[] }): VNo
   );
 }
 
-function Steps({ failover: { steps, origin } }: { failover: Failover }): VNode {
+function Steps({ failover, nowMs }: { failover: Failover; nowMs: number }): VNode {
+  const { steps, origin, isComplete, startedAtMs } = failover;
   const spanMs = Math.max(1, ...steps.map(({ elapsedMs }) => elapsedMs ?? 0));
   return (
     <>
@@ -60,7 +61,12 @@ function Steps({ failover: { steps, origin } }: { failover: Failover }): VNode {
           <Step key={step.name} step={step} spanMs={spanMs} />
         ))}
       </ol>
-      <small class="muted">0 ms: {origin}</small>
+      <small class="row">
+        <span class="muted">At 0 ms {origin}.</span>
+        {!isComplete && (
+          <b class="push elapsed">Under way for {formatMs(Math.max(0, nowMs - startedAtMs))}</b>
+        )}
+      </small>
     </>
   );
 }
