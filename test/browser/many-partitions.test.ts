@@ -30,7 +30,8 @@ it.skipIf(lacks('chromium', 'signals'))(
 
     await button(page, 'Kill broker 2').click();
     await waitForHealth(page, 'Unavailable');
-    await expectText(legend, /5,000 healthy[^]*5,000 offline/);
+    await expectText(legend, /5,000 offline[^]*5,000 healthy/);
+    expect(await page.getByRole('row').filter({ hasText: 'Offline' }).count()).toBe(25);
     await expectText(figure(page, 'Offline'), /5,0\d\d/);
     await page.getByLabel('Condition').selectOption('offline');
     await expectText(page.locator('.pager'), '1–25 of 5,000');

@@ -1,7 +1,10 @@
 import type { PartitionView } from '../../messages.ts';
 import { partitionName } from '../live/state.ts';
 
-export type PartitionCondition = 'healthy' | 'under-replicated' | 'offline';
+/** The worst first. */
+export const CONDITIONS = ['offline', 'under-replicated', 'healthy'] as const;
+
+export type PartitionCondition = (typeof CONDITIONS)[number];
 
 /** An empty field lets everything through. */
 export interface PartitionFilter {
@@ -25,5 +28,11 @@ export function filterPartitions(
       (!filter.condition || conditionOfPartition(view) === filter.condition) &&
       (!filter.leader || view.leader === Number(filter.leader)) &&
       (!name || partitionName(view).toLowerCase().includes(name)),
+  );
+}
+
+export function worstFirst(partitions: readonly PartitionView[]): PartitionView[] {
+  return CONDITIONS.flatMap((condition) =>
+    partitions.filter((view) => conditionOfPartition(view) === condition),
   );
 }

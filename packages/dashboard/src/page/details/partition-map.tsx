@@ -2,11 +2,10 @@ import type { TargetedMouseEvent, VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { PartitionView } from '../../messages.ts';
 import { formatCount } from '../format.ts';
-import { conditionOfPartition, type PartitionCondition } from './partition-filter.ts';
+import { conditionOfPartition, CONDITIONS, type PartitionCondition } from './partition-filter.ts';
 
 const CELL = 10;
 const MAX_COLUMNS_IN_PAGES = 10;
-const CONDITIONS = ['healthy', 'under-replicated', 'offline'] as const;
 /** A square, a triangle and a cross, each drawn from its cell's corner. */
 const SHAPES: Record<PartitionCondition, string> = {
   healthy: 'm2 2h6v6h-6z',
@@ -76,7 +75,7 @@ export function PartitionMap({ partitions, offset, pageSize, onMove }: Partition
             {formatCount(count)} {condition}
           </span>
         ))}
-        <span class="push">The frame marks the rows below. Click to move it.</span>
+        <span class="push">The worst come first. The frame marks the rows below; click to move it.</span>
       </figcaption>
     </figure>
   );

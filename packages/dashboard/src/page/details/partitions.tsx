@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { BrokerView, PartitionView } from '../../messages.ts';
 import { lastPageOffset, Pager } from '../widgets/pager.tsx';
-import { filterPartitions, type PartitionFilter } from './partition-filter.ts';
+import { filterPartitions, type PartitionFilter, worstFirst } from './partition-filter.ts';
 import { PartitionMap } from './partition-map.tsx';
 import { PartitionTable } from './partition-table.tsx';
 
@@ -16,7 +16,11 @@ interface PartitionsProps {
 export function Partitions({ partitions, brokers }: PartitionsProps): VNode {
   const [filter, setFilter] = useState<PartitionFilter>({ name: '', condition: '', leader: '' });
   const [wantedOffset, setOffset] = useState(0);
-  const matches = useMemo(() => filterPartitions(partitions, filter), [partitions, filter]);
+  const matches = useMemo(() => {
+    const found = filterPartitions(partitions, filter);
+    // Trouble must not hide on a later page. On a single page, rows are easier to follow if they stay put.
+    return found.length > PAGE_SIZE ? worstFirst(found) : found;
+  }, [partitions, filter]);
   const offset = Math.min(wantedOffset, lastPageOffset(matches.length, PAGE_SIZE));
   const bind = (field: keyof PartitionFilter) => ({
     value: filter[field],

@@ -62,12 +62,18 @@ export function LoadPanel({ cluster: { load, nowMs }, samples, failovers, perfor
           <Alarm count={load.duplicated} tone="warn" />
         </Figure>
       </dl>
-      <Plot title="Records per second" series={THROUGHPUT} {...plotted} />
-      <Plot title="Latency in ms" series={LATENCY} {...plotted} />
-      <small class="time-axis muted" aria-hidden="true">
-        <span>{PLOT_SPAN_MS / 1000} s ago</span>
-        <span>now</span>
-      </small>
+      {load.isRunning || plotted.samples.length > 0 ? (
+        <>
+          <Plot title="Records per second" series={THROUGHPUT} {...plotted} />
+          <Plot title="Latency in ms" series={LATENCY} {...plotted} />
+          <small class="time-axis muted" aria-hidden="true">
+            <span>{PLOT_SPAN_MS / 1000} s ago</span>
+            <span>now</span>
+          </small>
+        </>
+      ) : (
+        <p class="empty">Start the load to plot throughput and latency, and to count every record.</p>
+      )}
       {load.problem && (
         <small>
           <Badge tone="warn">Retrying</Badge> {load.problem}
