@@ -62,7 +62,8 @@ export class Actions {
         return broker[action]();
       case 'resume':
         await broker.resume();
-        return this.#noteRecovery(brokerId);
+        this.#noteRecovery(brokerId);
+        return;
       case 'isolate':
         this.#isolatedIds.add(brokerId);
         this.#observer.noteFault(brokerId, action);
@@ -70,7 +71,8 @@ export class Actions {
         return;
       case 'reconnect':
         await this.#reconnect(brokerId);
-        return this.#noteRecovery(brokerId);
+        this.#noteRecovery(brokerId);
+        return;
       case 'restart':
         if (broker.state === 'running') await this.perform('stop', brokerId);
         return broker.start();

@@ -50,7 +50,10 @@ export class LiveCluster {
 
   addPage(socket: WebSocket): void {
     const page = new PageConnection(socket, (request) => this.#answer(request));
-    if (this.#isClosed) return page.close();
+    if (this.#isClosed) {
+      page.close();
+      return;
+    }
     this.#pages.add(page);
     socket.on('close', () => this.#pages.delete(page));
     if (!this.#isShowing) void this.#showWhileWatched();

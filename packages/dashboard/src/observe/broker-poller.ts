@@ -6,9 +6,20 @@ import { nowMs } from '../time.ts';
 import { type BrokerState, type BrokerSummary, readState, readSummary } from './broker-state.ts';
 import { fetcherViews, linksFrom, type Replicas } from './partition-views.ts';
 
-const MIN_DETAIL_INTERVAL_MS = 400;
-/** /state costs a broker in proportion to its replicas, so it is read less often as they grow: every 5 s at 10,000. */
-const DETAIL_INTERVAL_MS_PER_REPLICA = 0.5;
+const MIN_DETAIL_INTERVAL_MS = 500;
+const DETAIL_INTERVAL_MS_PER_REPLICA = 0.4;
+
+/**
+ * /state costs a broker in proportion to its replicas, so it is read less often as they grow: every 4 s at
+ * 10,000. The times lie on one grid, so that the offsets of different brokers can be compared.
+ */
+function nextDetailAtMs(replicaCount: number): number {
+  const doublings = Math.round(
+    Math.log2((replicaCount * DETAIL_INTERVAL_MS_PER_REPLICA) / MIN_DETAIL_INTERVAL_MS),
+  );
+  const intervalMs = MIN_DETAIL_INTERVAL_MS * 2 ** Math.max(doublings, 0);
+  return Math.ceil(nowMs() / intervalMs) * intervalMs;
+}
 
 export interface BrokerDetail {
   readonly replicas: Replicas;
@@ -39,9 +50,10 @@ export class BrokerPoller {
   }
 
   async poll(): Promise<void> {
+    const startMs = nowMs();
     await (this.#summaryRead ??= this.#readSummary().finally(() => (this.#summaryRead = undefined)));
     if (!this.isAnswering) this.detail = undefined;
-    else if (nowMs() >= this.#nextDetailAtMs)
+    else if (startMs >= this.#nextDetailAtMs)
       await (this.#detailRead ??= this.#readDetail().finally(() => (this.#detailRead = undefined)));
   }
 
@@ -54,8 +66,7 @@ export class BrokerPoller {
   async #readDetail(): Promise<void> {
     const state = await readState(this.registration, this.#agent);
     if (typeof state === 'string') return;
-    const intervalMs = state.replicas.length * DETAIL_INTERVAL_MS_PER_REPLICA;
-    this.#nextDetailAtMs = nowMs() + Math.max(intervalMs, MIN_DETAIL_INTERVAL_MS);
+    this.#nextDetailAtMs = nextDetailAtMs(state.replicas.length);
     this.detail = {
       replicas: new Map(state.replicas.map((replica) => [partitionName(replica), replica])),
       fetchers: fetcherViews(state),

@@ -83,10 +83,15 @@ export class PageConnection {
 
   async #receive(text: string): Promise<void> {
     const message = parsePageMessage(text);
-    if (!message) return this.#socket.close(POLICY_VIOLATION, 'That is no message of the dashboard');
+    if (!message) {
+      this.#socket.close(POLICY_VIOLATION, 'That is no message of the dashboard');
+      return;
+    }
     const { id } = message;
-    if (this.#unansweredCount >= MAX_UNANSWERED)
-      return this.#send({ type: 'refusal', id, message: 'Too many requests are waiting.' });
+    if (this.#unansweredCount >= MAX_UNANSWERED) {
+      this.#send({ type: 'refusal', id, message: 'Too many requests are waiting.' });
+      return;
+    }
     this.#unansweredCount++;
     try {
       this.#send({ type: 'reply', id, result: await this.#answer(message) });

@@ -68,17 +68,19 @@ async function respond(
   const refuse = (status: number, text: string): void =>
     void response.writeHead(status, { 'content-type': 'text/plain' }).end(`${text}\n`);
   const file = FILES.get(url.split('?')[0] ?? '');
-  if (!mayRead(headers)) return refuse(403, 'The dashboard answers only its own page, at localhost.');
-  if (method !== 'GET' && method !== 'HEAD') return refuse(405, 'Only GET is served.');
-  if (url === '/favicon.ico') return void response.writeHead(204).end();
-  if (!file) return refuse(404, 'The dashboard is at /.');
-  try {
-    const body = await readFile(new URL(file.name, PAGE_DIRECTORY));
-    const contentType = `${file.type}; charset=utf-8`;
-    response
-      .writeHead(200, { ...securityHeaders(headers.host ?? ''), 'content-type': contentType })
-      .end(body);
-  } catch (error) {
-    refuse(500, `The page is missing from this installation: ${messageOf(error)}`);
+  if (!mayRead(headers)) refuse(403, 'The dashboard answers only its own page, at localhost.');
+  else if (method !== 'GET' && method !== 'HEAD') refuse(405, 'Only GET is served.');
+  else if (url === '/favicon.ico') response.writeHead(204).end();
+  else if (!file) refuse(404, 'The dashboard is at /.');
+  else {
+    try {
+      const body = await readFile(new URL(file.name, PAGE_DIRECTORY));
+      const contentType = `${file.type}; charset=utf-8`;
+      response
+        .writeHead(200, { ...securityHeaders(headers.host ?? ''), 'content-type': contentType })
+        .end(body);
+    } catch (error) {
+      refuse(500, `The page is missing from this installation: ${messageOf(error)}`);
+    }
   }
 }
