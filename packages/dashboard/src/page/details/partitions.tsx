@@ -49,7 +49,6 @@ export function Partitions({ partitions, brokers }: PartitionsProps): VNode {
             </option>
           ))}
         </select>
-        <small class="muted">Each broker is read separately, so a follower may seem ahead.</small>
         <Pager offset={offset} size={PAGE_SIZE} total={matches.length} onMove={setOffset} />
       </div>
       {matches.length > PAGE_SIZE && (
