@@ -22,12 +22,11 @@ export function reactionTo(errorCode: number): 'withdraw' | 'await-push' | 'retr
     case ErrorCode.INELIGIBLE_REPLICA:
     case ErrorCode.OPERATION_NOT_ATTEMPTED:
       return 'withdraw';
-    case ErrorCode.UNKNOWN_TOPIC_ID:
-    case ErrorCode.UNKNOWN_TOPIC_OR_PARTITION:
     case ErrorCode.FENCED_LEADER_EPOCH:
     case ErrorCode.INVALID_UPDATE_VERSION:
     case ErrorCode.INVALID_REQUEST:
       return 'await-push';
+    // An unknown partition too: a deposed controller knows none that came after it, and then no push will come.
     default:
       return 'retry';
   }

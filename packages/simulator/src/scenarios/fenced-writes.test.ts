@@ -155,3 +155,23 @@ test(
     expect(stage.hasLogged(/will reload/)).toBe(false);
   }),
 );
+
+test(
+  'an ISR change is sent again when a deposed controller does not know the partition',
+  scenario(async (stage, { a, b, c, controller }) => {
+    for (const deaf of [controller, a]) stage.delay('zookeeper', deaf, 400);
+    stage.cluster.world.zookeeper.writeByHand({ type: 'remove', path: '/controller' });
+    await stage.until(() => stage.hasLogged(/^Took over/));
+    const assignments = [{ partitionIndex: 0, brokerIds: [a.brokerId, b.brokerId] }];
+    const topics = [{ name: 'newer', numPartitions: -1, replicationFactor: -1, assignments }];
+    await stage.client.send(b.brokerId, CreateTopicsApi, { topics, timeoutMs: 30 });
+    const partitions = [{ topic: 'newer', partition: 0, replicas: [a.brokerId, c.brokerId] }];
+    stage.cluster.world.zookeeper.writeByHand({
+      type: 'create',
+      path: '/admin/reassign_partitions',
+      data: JSON.stringify({ version: 1, partitions }),
+    });
+    await stage.until(() => stage.stateOf('newer')?.replicas.join() === `${a.brokerId},${c.brokerId}`);
+    expect(stage.hasLogged(/failed: UNKNOWN_TOPIC_ID/, a)).toBe(true);
+  }),
+);
