@@ -37,3 +37,21 @@ test('offsets that are given again were lost, even those that had been read', ()
   read(ledger, [10, 11], 7);
   expect(ledger).toMatchObject({ acknowledged: 12, read: 7, lost: 5, unreadCount: 0 });
 });
+
+test('a loss counts once, even if the reader finds it before the writer does', () => {
+  const ledger = new Ledger();
+  ledger.onAcknowledged(8, 0);
+  read(ledger, [0, 1, 2, 3], 4);
+  read(ledger, [8, 9, 10, 11], 8);
+  ledger.onAcknowledged(4, 4);
+  expect(ledger).toMatchObject({ acknowledged: 12, read: 8, lost: 4, duplicated: 0, unreadCount: 0 });
+});
+
+test('another producer’s records are not counted among the lost', () => {
+  const ledger = new Ledger();
+  ledger.onAcknowledged(4, 0);
+  ledger.onAcknowledged(2, 50);
+  read(ledger, [0, 1, 2, 3, 4, 5], 52);
+  ledger.onAcknowledged(1, 10);
+  expect(ledger).toMatchObject({ acknowledged: 7, read: 4, lost: 2, unreadCount: 1 });
+});

@@ -1,5 +1,7 @@
 import type { LoadCounts } from '../messages.ts';
 
+const MAX_READ_RUNS = 10_000;
+
 /**
  * The account of one partition, whose records are numbered from 0 and acknowledged in order.
  * A record is lost when the reader passes its offset without meeting it, or when its offset is given again.
@@ -15,6 +17,8 @@ export class Ledger implements LoadCounts {
   readonly #unread = new Map<number, number>();
   /** The reader can be ahead of the acknowledgement. */
   readonly #readEarly = new Set<number>();
+  /** The offsets of the records that count as read. There is one run, unless others write to the partition too. */
+  readonly #readRuns: { start: number; end: number }[] = [];
   #acknowledgedEnd = 0;
 
   get unreadCount(): number {
@@ -29,7 +33,7 @@ export class Ledger implements LoadCounts {
     for (let offset = baseOffset; offset < baseOffset + count; offset++) {
       const number = this.acknowledged++;
       if (this.#readEarly.delete(number)) {
-        this.read++;
+        this.#countAsRead(offset);
       } else {
         this.#unread.set(number, offset);
         this.position = Math.min(this.position ?? offset, offset);
@@ -39,7 +43,9 @@ export class Ledger implements LoadCounts {
   }
 
   onRead(number: number): void {
-    if (this.#unread.delete(number)) this.read++;
+    const offset = this.#unread.get(number);
+    this.#unread.delete(number);
+    if (offset !== undefined) this.#countAsRead(offset);
     else if (number < this.acknowledged || this.#readEarly.has(number)) this.duplicated++;
     else this.#readEarly.add(number);
   }
@@ -54,14 +60,24 @@ export class Ledger implements LoadCounts {
     }
   }
 
+  #countAsRead(offset: number): void {
+    this.read++;
+    const last = this.#readRuns.at(-1);
+    if (last?.end === offset) last.end++;
+    else if (this.#readRuns.push({ start: offset, end: offset + 1 }) > MAX_READ_RUNS) this.#readRuns.shift();
+  }
+
   /** The log was cut back, as by an unclean election. Records that had been read are lost all the same. */
   #onTruncated(endOffset: number): void {
-    let cutCount = Math.min(this.#acknowledgedEnd - endOffset, this.acknowledged - this.lost);
-    this.lost += cutCount;
     for (const [number, offset] of this.#unread) {
-      if (offset >= endOffset && this.#unread.delete(number)) cutCount--;
+      if (offset >= endOffset && this.#unread.delete(number)) this.lost++;
     }
-    this.read -= cutCount;
+    for (const run of this.#readRuns) {
+      const cutCount = Math.max(run.end - Math.max(run.start, endOffset), 0);
+      run.end -= cutCount;
+      this.read -= cutCount;
+      this.lost += cutCount;
+    }
   }
 }
 
