@@ -34,6 +34,7 @@ export class LiveCluster {
   #load: Load | undefined;
   #loadOpening: Promise<Load> | undefined;
   #firstFrame: Promise<unknown> = Promise.resolve();
+  #hasSeenLoadTopic = false;
   #isShowing = false;
   #isClosed = false;
 
@@ -84,6 +85,7 @@ export class LiveCluster {
 
   #scene(): Scene {
     const view = this.#observer.view();
+    if (this.#load && this.#hasLoadTopic) this.#hasSeenLoadTopic = true;
     return {
       cluster: {
         ...view,
@@ -98,6 +100,10 @@ export class LiveCluster {
       failovers: this.timeline.failovers,
       samples: this.#load?.samples ?? [],
     };
+  }
+
+  get #hasLoadTopic(): boolean {
+    return this.#observer.partitions.has(`${LOAD_TOPIC}-0`);
   }
 
   #loadView(): LoadView {
@@ -131,6 +137,12 @@ export class LiveCluster {
     if (!this.#allowsLoad)
       throw new UserError('This dashboard is read-only: it was started without --allow-load.');
     if (!isRunning && !this.#load && !this.#loadOpening) return;
+    // Its topic was deleted, and with it the offsets and leader epochs that the load remembers.
+    if (isRunning && this.#hasSeenLoadTopic && !this.#hasLoadTopic) {
+      this.#load?.close();
+      this.#load = undefined;
+      this.#hasSeenLoadTopic = false;
+    }
     const load =
       this.#load ??
       (await (this.#loadOpening ??= this.#openLoad().finally(() => (this.#loadOpening = undefined))));
