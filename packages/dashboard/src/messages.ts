@@ -39,8 +39,8 @@ export interface BrokerView {
     readonly controllerId: number;
     readonly controllerEpoch: number;
   } | null;
-  readonly leaderCount: number;
-  readonly replicaCount: number;
+  readonly leaderCount: number | null;
+  readonly replicaCount: number | null;
   /** Empty while it does not answer. */
   readonly fetchers: readonly FetcherManagerView[];
   /** What may be done to it now. Empty unless the cluster is from `odradek up`. */
@@ -52,8 +52,8 @@ export interface LinkView {
   readonly leaderId: number;
   readonly followerId: number;
   readonly partitionCount: number;
-  /** In records, of the partition that is furthest behind. */
-  readonly maxLag: number;
+  /** In records, of the partition that is furthest behind. Null until the follower has fetched each of them. */
+  readonly maxLag: number | null;
   readonly fetchesPerSecond: number;
 }
 
@@ -84,9 +84,10 @@ export interface ClusterView {
   /** By id. A broker that has gone stays listed. */
   readonly brokers: readonly BrokerView[];
   readonly links: readonly LinkView[];
-  readonly partitionCount: number;
-  readonly underReplicatedCount: number;
-  readonly offlineCount: number;
+  /** These three, and each broker's counts, are null until a broker has described the topics. */
+  readonly partitionCount: number | null;
+  readonly underReplicatedCount: number | null;
+  readonly offlineCount: number | null;
   readonly canAddBroker: boolean;
   /** Null where the dashboard may not write. */
   readonly load: LoadView | null;

@@ -25,7 +25,8 @@ export class ClusterObserver {
   readonly #zookeeper: ZooKeeperWatcher;
   readonly #agent = new Agent({ keepAlive: true });
   readonly #pollers = new Map<number, BrokerPoller>();
-  #topics: ClusterMetadata['topics'] = [];
+  /** Undefined until a broker has described them. */
+  #topics: ClusterMetadata['topics'] | undefined;
   #topicsVersion = -1;
   #nextTopicsAtMs = 0;
   #viewInputs: unknown[] = [];
@@ -67,7 +68,7 @@ export class ClusterObserver {
     const inputs = [this.#topics, [...registeredIds].join(), ...this.brokers.map(({ detail }) => detail)];
     if (inputs.some((input, index) => input !== this.#viewInputs[index]))
       this.partitions = partitionViews(
-        this.#topics,
+        this.#topics ?? [],
         registeredIds,
         (id) => this.#pollers.get(id)?.detail?.replicas,
       );
@@ -82,9 +83,11 @@ export class ClusterObserver {
       metadataVersion: membership.metadataVersion,
       brokers: this.#brokerViews(partitions, registeredIds),
       links: this.#links(registeredIds),
-      partitionCount: partitions.length,
-      underReplicatedCount: partitions.filter(({ isr, replicas }) => isr.length < replicas.length).length,
-      offlineCount: partitions.filter(({ leader }) => leader === null).length,
+      partitionCount: this.#ifKnown(partitions.length),
+      underReplicatedCount: this.#ifKnown(
+        partitions.filter(({ isr, replicas }) => isr.length < replicas.length).length,
+      ),
+      offlineCount: this.#ifKnown(partitions.filter(({ leader }) => leader === null).length),
     };
   }
 
@@ -100,6 +103,10 @@ export class ClusterObserver {
   close(): void {
     this.#agent.destroy();
     this.clients.close();
+  }
+
+  #ifKnown(count: number): number | null {
+    return this.#topics ? count : null;
   }
 
   /** Only when this broker's cache is newer than what was read before. */
@@ -157,8 +164,8 @@ export class ClusterObserver {
               controllerEpoch: cache.controllerEpoch,
             }
           : null,
-        leaderCount: 0,
-        replicaCount: 0,
+        leaderCount: this.#ifKnown(0),
+        replicaCount: this.#ifKnown(0),
         ...counts.get(id),
         fetchers: poller?.detail?.fetchers ?? [],
       };

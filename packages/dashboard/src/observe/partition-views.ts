@@ -70,12 +70,13 @@ export function linksFrom(
   leaderId: number,
   { replicas }: Pick<ReplicationDescription, 'replicas'>,
 ): Omit<LinkView, 'fetchesPerSecond'>[] {
-  const links = new Map<number, { partitionCount: number; maxLag: number }>();
+  const links = new Map<number, { partitionCount: number; maxLag: number | null }>();
   for (const { followers = [], logEndOffset } of replicas) {
     for (const { brokerId, endOffset } of followers) {
       const link = links.get(brokerId) ?? { partitionCount: 0, maxLag: 0 };
       link.partitionCount++;
-      if (endOffset >= 0) link.maxLag = Math.max(link.maxLag, logEndOffset - endOffset);
+      link.maxLag =
+        endOffset < 0 || link.maxLag === null ? null : Math.max(link.maxLag, logEndOffset - endOffset);
       links.set(brokerId, link);
     }
   }

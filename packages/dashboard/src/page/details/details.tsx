@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { ClusterView, PartitionView } from '../../messages.ts';
 import type { Call } from '../live/connection.ts';
+import { PARTITIONS_UNKNOWN } from '../panels/health.ts';
 import { Tabs } from '../widgets/tabs.tsx';
 import { Fetchers } from './fetchers.tsx';
 import { Groups } from './groups.tsx';
@@ -21,12 +22,13 @@ interface DetailsProps {
 export function Details({ cluster, partitions, call }: DetailsProps): VNode {
   const [tab, setTab] = useState<(typeof TABS)[number]>('Partitions');
   const list = useMemo(() => [...partitions.values()], [partitions]);
+  const unknown = cluster.partitionCount === null ? <p class="empty">{PARTITIONS_UNKNOWN}</p> : undefined;
   return (
     <Tabs names={TABS} selected={tab} onSelect={setTab}>
-      {tab === 'Partitions' && <Partitions partitions={list} brokers={cluster.brokers} />}
+      {tab === 'Partitions' && (unknown ?? <Partitions partitions={list} brokers={cluster.brokers} />)}
       {tab === 'Fetchers' && <Fetchers brokers={cluster.brokers} />}
       {tab === 'Groups' && <Groups call={call} />}
-      {tab === 'Records' && <Records partitions={list} call={call} />}
+      {tab === 'Records' && (unknown ?? <Records partitions={list} call={call} />)}
       {tab === 'ZooKeeper' && <ZnodeTree call={call} />}
     </Tabs>
   );

@@ -3,6 +3,8 @@ import { plural } from '../format.ts';
 import type { PageState } from '../live/state.ts';
 import type { Tone } from '../widgets/badge.tsx';
 
+export const PARTITIONS_UNKNOWN = 'No broker has described the partitions yet.';
+
 export interface Health {
   readonly tone: Tone;
   readonly title: string;
@@ -24,7 +26,9 @@ export function healthOf({ isConnected, cluster, failovers }: PageState): Health
   if (!cluster.zookeeper.isConnected)
     return { tone: 'bad', title: 'No ZooKeeper', detail: 'What comes from ZooKeeper may be out of date.' };
 
-  const { brokers, controllerId, offlineCount, underReplicatedCount } = cluster;
+  const { brokers, controllerId, partitionCount } = cluster;
+  const offlineCount = cluster.offlineCount ?? 0;
+  const underReplicatedCount = cluster.underReplicatedCount ?? 0;
   const problems = [
     ...brokers
       .filter((broker) => conditionOf(broker) !== 'running')
@@ -37,5 +41,6 @@ export function healthOf({ isConnected, cluster, failovers }: PageState): Health
   if (failovers.some(({ isComplete }) => !isComplete)) return { tone: 'busy', title: 'Failing over', detail };
   if (controllerId === null || offlineCount > 0) return { tone: 'bad', title: 'Unavailable', detail };
   if (detail) return { tone: 'warn', title: 'Degraded', detail };
+  if (partitionCount === null) return { tone: 'unknown', title: 'Connecting', detail: PARTITIONS_UNKNOWN };
   return { tone: 'good', title: 'Healthy', detail: 'Every broker is running and every replica is in sync.' };
 }

@@ -13,8 +13,8 @@ export function Figure({ name, children }: { name: string; children: ComponentCh
 }
 
 /** A count that ought to be zero. */
-export function Alarm({ count, tone }: { count: number; tone: 'warn' | 'bad' }): VNode {
-  if (count === 0) return <>0</>;
+export function Alarm({ count, tone }: { count: number | null; tone: 'warn' | 'bad' }): VNode {
+  if (!count) return <>{formatCount(count)}</>;
   return (
     <span class={`alarm ${tone}`}>
       <small aria-hidden="true">{SHAPES[tone]} </small>
