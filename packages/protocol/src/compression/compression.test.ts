@@ -5,6 +5,7 @@ import { compressSync } from 'snappy';
 import { describe, expect, test } from 'vitest';
 import { ErrorCode, KafkaError } from '../index.ts';
 import { compress, decompress } from './compression.ts';
+import { canCompressZstd } from './zstd.ts';
 
 const tooLarge = expect.objectContaining({ code: ErrorCode.MESSAGE_TOO_LARGE });
 const invalid = expect.objectContaining({ code: ErrorCode.INVALID_RECORD });
@@ -100,7 +101,9 @@ describe('zstd', () => {
   });
 
   test('refuses a Huffman tree whose weights take no bits, and so never end', () => {
-    expect(() => decompress('zstd', frameOf('12800104f003ffff0100'))).toThrow('no end');
+    // Where Node has zstd, its own decoder refuses the tree, in its own words.
+    const reason = canCompressZstd() ? 'Data corruption detected' : 'no end';
+    expect(() => decompress('zstd', frameOf('12800104f003ffff0100'))).toThrow(reason);
   });
 
   test('refuses a huge window or declared size before allocating it', () => {
