@@ -14,6 +14,12 @@ import { demand } from './violation.ts';
 
 type Configs = readonly (readonly [name: string, config: object])[];
 
+/** Any broker may create the empty znodes of a new cluster. What they come to hold is the controller's. */
+const isChangeOfImage = ({ type, path }: Operation): boolean =>
+  path === '/odradek/live_brokers'
+    ? type === 'setData'
+    : type !== 'check' && /^\/(brokers|config)\/topics\/|^\/config\/brokers\//.test(path);
+
 /** One line for each fact, in an order of their own. */
 function textOf(partitions: readonly StoredPartition[], brokers: unknown, configs: Configs): string {
   const configLines = configs.flatMap(([name, config]) =>
@@ -44,7 +50,11 @@ export class MetadataChecker {
     const { tree } = this.#zookeeper.store;
     const epoch = Number(tree.data('/controller_epoch'));
     if (wrote('/controller_epoch')) this.#controllerByEpoch.set(epoch, host);
-    if (!wrote('/metadata_version')) return;
+    if (!wrote('/metadata_version')) {
+      const change = operations.find(isChangeOfImage);
+      demand(!change, () => `${host} wrote ${change?.path ?? ''} without a new metadata version`);
+      return;
+    }
 
     const elected = this.#controllerByEpoch.get(epoch);
     demand(

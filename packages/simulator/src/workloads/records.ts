@@ -88,6 +88,20 @@ export class RecordsWorkload implements Workload {
     for (const [partition, history] of this.histories.entries()) {
       history.observeFinalLog(await readToEnd(this.#client, this.#topic, partition));
     }
+    this.#demandWholeReplicas();
+  }
+
+  /** Readers see only the leader, and the files of a replica are compared only from its own log start. */
+  #demandWholeReplicas(): void {
+    for (const { host, broker } of this.#cluster.machines) {
+      for (const { topic, partition, logStartOffset } of broker?.logManager.allLogs() ?? []) {
+        demand(
+          topic !== this.#topic || logStartOffset === 0,
+          () =>
+            `${topic}-${partition}: nothing was trimmed, yet the log of ${host} starts at ${logStartOffset}`,
+        );
+      }
+    }
   }
 
   async #produce(history: RecordHistory, partition: number, isOver: () => boolean): Promise<void> {
