@@ -51,5 +51,16 @@ export function whyRestless(machines: readonly BrokerMachine[], tree: Tree): str
       }
     }
   }
+  return whyUnwritten(machines);
+}
+
+/** Files are read only up to the written end, which stands still while a moved log takes its place on disk. */
+function whyUnwritten(machines: readonly BrokerMachine[]): string | undefined {
+  for (const { host, broker } of machines) {
+    for (const { topic, partition, writtenEndOffset, logEndOffset } of broker?.logManager.allLogs() ?? []) {
+      if (writtenEndOffset < logEndOffset)
+        return `${host} has written ${topic}-${partition} up to ${writtenEndOffset} of ${logEndOffset}`;
+    }
+  }
   return undefined;
 }

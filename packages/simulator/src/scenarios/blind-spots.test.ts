@@ -1,5 +1,5 @@
 // Harm that no client sees at once, done on purpose: the checkers must object.
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { MetadataChecker } from '../checkers/metadata-checker.ts';
 import { scenario, TOPIC } from '../test-support/stage.ts';
 import { RecordsWorkload } from '../workloads/records.ts';
@@ -25,5 +25,16 @@ test(
     await workload.verify();
     stage.logOn(b).advanceLogStartOffset(1);
     await expect(workload.verify()).rejects.toThrow(`the log of ${b.host} starts at 1`);
+  }),
+);
+
+test(
+  'the files are not judged while a replica has yet to report its last record as written',
+  scenario(async (stage, { b }) => {
+    const written = vi.spyOn(stage.logOn(b), 'writtenEndOffset', 'get').mockReturnValue(0);
+    await expect(stage.cluster.untilAtRest(100)).rejects.toThrow(
+      `${b.host} has written ${TOPIC}-0 up to 0 of 1`,
+    );
+    written.mockRestore();
   }),
 );
