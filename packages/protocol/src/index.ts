@@ -50,6 +50,7 @@ export {
   stampBatch,
 } from './records/batch-header.ts';
 export * from './records/build-batch.ts';
+export * from './records/control-batch.ts';
 export * from './records/read-records.ts';
 export type { RecordHeader } from './records/record-cursor.ts';
 export * from './records/validate-batch.ts';
