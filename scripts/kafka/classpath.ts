@@ -22,13 +22,12 @@ function dependency(group: string, artifact: string, version: string): string {
 }
 
 /** Logging goes to slf4j-simple, which needs no configuration file and starts faster than Log4j. */
-function pom(version: KafkaVersion): string {
+function pom(version: KafkaVersion, artifacts: readonly string[]): string {
   return `<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>odradek</groupId><artifactId>kafka-classpath</artifactId><version>1</version>
   <dependencies>
-  ${dependency('org.apache.kafka', 'kafka_2.13', version)}
-  ${dependency('org.apache.kafka', 'kafka-tools', version)}
+  ${artifacts.map((artifact) => dependency('org.apache.kafka', artifact, version)).join('\n  ')}
   ${dependency('org.slf4j', 'slf4j-simple', '1.7.36')}
   </dependencies>
 </project>`;
@@ -38,9 +37,12 @@ function digest(content: string): string {
   return createHash('sha256').update(content).digest('hex').slice(0, 12);
 }
 
-/** The classpath of Kafka's broker, tools and client. Maven fetches it on first use. */
-export async function kafkaClasspath(version: KafkaVersion = CURRENT_KAFKA): Promise<string> {
-  const project = pom(version);
+/** The classpath of Kafka's artifacts, by default the broker, tools and client. Maven fetches it on first use. */
+export async function kafkaClasspath(
+  version: KafkaVersion = CURRENT_KAFKA,
+  artifacts: readonly string[] = ['kafka_2.13', 'kafka-tools'],
+): Promise<string> {
+  const project = pom(version, artifacts);
   const directory = await cachedDirectory(`${version}-${digest(project)}`, async (draft) => {
     const pomFile = join(draft, 'pom.xml');
     await writeFile(pomFile, project);
@@ -59,8 +61,9 @@ export interface JavaProgram {
 export async function compileProgram(
   sourceFile: string,
   version: KafkaVersion = CURRENT_KAFKA,
+  artifacts?: readonly string[],
 ): Promise<JavaProgram> {
-  const libraries = await kafkaClasspath(version);
+  const libraries = await kafkaClasspath(version, artifacts);
   const mainClass = basename(sourceFile, '.java');
   const name = `${mainClass}-${digest(version + (await readFile(sourceFile, 'utf8')))}`;
   const classes = await cachedDirectory(name, async (draft) => {

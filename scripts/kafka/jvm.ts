@@ -16,6 +16,7 @@ const COMMON_FLAGS = [
 
 /** The classes behind the `kafka-NAME.sh` scripts of Kafka's distribution. */
 const TOOL_CLASSES = {
+  acls: 'AclCommand',
   'broker-api-versions': 'BrokerApiVersionsCommand',
   cluster: 'ClusterTool',
   configs: 'ConfigCommand',
@@ -30,6 +31,7 @@ const TOOL_CLASSES = {
   'producer-perf-test': 'ProducerPerformance',
   'reassign-partitions': 'reassign.ReassignPartitionsCommand',
   topics: 'TopicCommand',
+  transactions: 'TransactionsCommand',
 };
 export type KafkaTool = keyof typeof TOOL_CLASSES;
 
