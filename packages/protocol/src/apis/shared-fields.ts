@@ -1,4 +1,4 @@
-import { int16, int32, int8, string, structs } from '../schema/fields.ts';
+import { int16, int32, int64, int8, string, structs } from '../schema/fields.ts';
 
 /** Kafka leaves most empty by default, not null. One that quotes the request could outgrow a string. */
 export const errorMessage = string.nullable().clipped(2000);
@@ -14,3 +14,5 @@ export const alterConfigsResponse = {
   throttleTimeMs: int32,
   responses: structs({ errorCode: int16, errorMessage, ...configResource }),
 };
+
+export const transactionalProducer = { transactionalId: string, producerId: int64, producerEpoch: int16 };
