@@ -8,3 +8,4 @@ export { spawnEntryPoint } from './host/child.ts';
 export { startBackend, type LocalBackend } from './local-backend.ts';
 export type { Backend } from './operations.ts';
 export { ClusterUnreachableError, connectBackend, type RemoteBackend } from './remote/remote-backend.ts';
+export { createAuthority, issueCertificate, type CertifiedKey } from './security/certificates.ts';
