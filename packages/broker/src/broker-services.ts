@@ -3,6 +3,7 @@ import type { ControllerChannel, MetadataCache } from '@odradek/metadata';
 import type { Platform } from '@odradek/platform';
 import type { FetchSessionCache, ReplicaManager } from '@odradek/replication';
 import type { LogManager } from '@odradek/storage';
+import type { Authorizer } from './authorization/access.ts';
 import type { LiveConfig } from './config/live-config.ts';
 import type { ProducerIdAllocator } from './producer-id-allocator.ts';
 import type { TopicCreator } from './topic-creator.ts';
@@ -16,6 +17,8 @@ export interface BrokerServices {
   readonly hasCurrentMetadata: boolean;
   readonly config: LiveConfig;
   readonly metadataCache: MetadataCache;
+  /** Undefined if every client may do everything. */
+  readonly authorizer: Authorizer | undefined;
   readonly controller: ControllerChannel;
   readonly logManager: LogManager;
   readonly replicaManager: ReplicaManager;

@@ -40,6 +40,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   readonly clusterId: string;
   readonly config: LiveConfig;
   readonly metadataCache = new MetadataCache();
+  readonly authorizer = undefined;
   readonly controller: ControlPlane;
   readonly logManager: LogManager;
   readonly replicaManager: ReplicaManager;

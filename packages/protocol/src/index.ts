@@ -1,3 +1,4 @@
+export * from './acl-codes.ts';
 export * from './apis/index.ts';
 export * from './constants.ts';
 export * from './consumer-protocol.ts';

@@ -1,4 +1,4 @@
-export type { FetchedPartition } from './consumer/cached-partition.ts';
+export type { FetchedPartition, ReadPermission } from './consumer/cached-partition.ts';
 export { FetchSessionCache } from './consumer/fetch-session-cache.ts';
 export type { ReplicationDescription } from './describe.ts';
 export { runFetcherThread } from './fetcher/run-fetcher-thread.ts';

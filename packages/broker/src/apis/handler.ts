@@ -1,4 +1,6 @@
 import type { Api, RequestOf, ResponseInput } from '@odradek/protocol';
+import type { Access } from '../authorization/access.ts';
+import type { Authorization, AuthorizationOf } from '../authorization/rules.ts';
 import type { BrokerServices } from '../broker-services.ts';
 
 /** Answers nothing, as for a produce with acks=0. */
@@ -8,9 +10,14 @@ export const CLOSE_CONNECTION = Symbol('close connection');
 
 export type Reply<A extends Api> = ResponseInput<A> | typeof NO_RESPONSE | typeof CLOSE_CONNECTION;
 
+/** The principal of a client that has not authenticated. */
+export const ANONYMOUS = 'User:ANONYMOUS';
+
 export interface ClientConnectionInfo {
   readonly listenerName: string;
   readonly clientHost: string;
+  /** Who the client is, as ACLs name it: `User:alice`. */
+  readonly principal: string;
   /** Lets a request that waits give up when its client has gone. Returns a function that unsubscribes. */
   onClose(listener: () => void): () => void;
 }
@@ -18,12 +25,15 @@ export interface ClientConnectionInfo {
 export interface RequestContext {
   readonly broker: BrokerServices;
   readonly connection: ClientConnectionInfo;
+  readonly access: Access;
   readonly apiVersion: number;
   readonly clientId: string | null;
 }
 
 export interface Handler<A extends Api = Api> {
   readonly api: A;
+  /** What a client needs, which the dispatcher enforces if the broker has an authorizer. */
+  readonly authorization: Authorization;
   /**
    * Whether the connection's next request may start before this one is answered. The handler must then take
    * effect before it first awaits. Responses leave in request order either way.
@@ -35,6 +45,8 @@ export interface Handler<A extends Api = Api> {
   errorResponse(request: RequestOf<A>, errorCode: number): Reply<A>;
 }
 
-export function defineHandler<A extends Api>(handler: Handler<A>): Handler<A> {
-  return handler;
+export function defineHandler<A extends Api>(
+  handler: Omit<Handler<A>, 'authorization'> & { readonly authorization: NoInfer<AuthorizationOf<A>> },
+): Handler<A> {
+  return handler as Handler<A>;
 }

@@ -1,6 +1,6 @@
 import { formatAddress, type Socket, type ThreadPlatform } from '@odradek/platform';
 import { FrameReader, MalformedMessageError } from '@odradek/protocol';
-import { type ClientConnectionInfo, CLOSE_CONNECTION } from '../apis/handler.ts';
+import { ANONYMOUS, type ClientConnectionInfo, CLOSE_CONNECTION } from '../apis/handler.ts';
 import type { Answer, RequestDispatcher } from './request-dispatcher.ts';
 import type { TurnScheduler } from './turn-scheduler.ts';
 
@@ -28,6 +28,7 @@ interface InFlightRequest {
 export class ClientConnection implements ClientConnectionInfo {
   readonly listenerName: string;
   readonly clientHost: string;
+  readonly principal = ANONYMOUS;
   readonly #services: ConnectionServices;
   readonly #socket: Socket;
   readonly #frames: FrameReader;

@@ -17,6 +17,8 @@ import {
   NO_RESPONSE,
   type Reply,
 } from '../apis/handler.ts';
+import { Access } from '../authorization/access.ts';
+import { enforce } from '../authorization/enforce.ts';
 import type { BrokerServices } from '../broker-services.ts';
 
 /** A response's bytes, none at all, or the end of the connection. */
@@ -82,12 +84,18 @@ export class RequestDispatcher {
     const injectedCode = this.#intercept?.(api.name);
     if (injectedCode !== undefined) return answer(handler.errorResponse(body, injectedCode));
     try {
-      const reply = handler.handle(body, {
-        broker: this.#broker,
-        connection,
-        apiVersion,
-        clientId: header.clientId,
-      });
+      const broker = this.#broker;
+      const { authorizer } = broker;
+      const access = authorizer
+        ? new Access({
+            authorizer,
+            client: connection,
+            apiName: api.name,
+            authorization: handler.authorization,
+          })
+        : Access.UNRESTRICTED;
+      const context = { broker, connection, access, apiVersion, clientId: header.clientId };
+      const reply = authorizer ? enforce(handler, body, context) : handler.handle(body, context);
       return reply instanceof Promise ? reply.then(answer, fail) : answer(reply);
     } catch (error) {
       return fail(error);

@@ -11,6 +11,9 @@ export type PartitionRequest = FetchRequest['topics'][number]['partitions'][numb
 /** A fetch gives a topic's name, or from version 13 its id, and leaves the other empty. */
 export type TopicReference = Pick<FetchRequest['topics'][number], 'topic' | 'topicId'>;
 
+/** Asked at every read, so that a revoked permission stops a session and a fetch that waits. */
+export type ReadPermission = (topic: TopicReference) => boolean;
+
 export interface FetchedPartition extends TopicReference {
   readonly partition: number;
   readonly errorCode: number;
@@ -59,6 +62,15 @@ export class CachedPartition implements PartitionWatcher {
   release(): void {
     this.#partition?.unwatch(this);
     this.#partition = undefined;
+  }
+
+  isDeniedBy(mayRead: ReadPermission): boolean {
+    return !mayRead(this.#reference);
+  }
+
+  deny(): FetchedPartition {
+    this.release();
+    return this.#failure(new KafkaError(ErrorCode.TOPIC_AUTHORIZATION_FAILED));
   }
 
   /** Synchronous unless the records must come from disk. Errors are part of the result. */

@@ -3,7 +3,7 @@ import { type Platform, randomBelow } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { LongPoll } from '../long-poll.ts';
 import type { ReplicaManager } from '../replica-manager.ts';
-import type { FetchedPartition, FetchRequest } from './cached-partition.ts';
+import type { FetchedPartition, FetchRequest, ReadPermission } from './cached-partition.ts';
 import { FetchSession } from './fetch-session.ts';
 
 const NO_SESSION_ID = 0;
@@ -30,14 +30,16 @@ export interface FetchResult {
   readonly partitions: readonly FetchedPartition[];
 }
 
-/** Lets a fetch stop waiting when its client has gone. */
 export interface FetchClient {
-  /** Returns a function that unsubscribes. */
+  /** To any other principal, this one's sessions do not exist. */
+  readonly principal?: string;
+  /** Lets a fetch stop waiting when its client has gone. Returns a function that unsubscribes. */
   onClose(listener: () => void): () => void;
 }
 
 interface Entry {
   readonly id: number;
+  readonly owner: string | undefined;
   readonly session: FetchSession;
   readonly usesTopicIds: boolean;
   nextEpoch: number;
@@ -67,16 +69,16 @@ export class FetchSessionCache {
   }
 
   /** Throws KafkaError if the request names a session that is gone, or is out of step with it. */
-  async fetch(request: FetchRequest, client: FetchClient): Promise<FetchResult> {
+  async fetch(request: FetchRequest, client: FetchClient, mayRead?: ReadPermission): Promise<FetchResult> {
     const { platform, replicaManager } = this.#options;
     const isFull = request.sessionEpoch === INITIAL_EPOCH || request.sessionEpoch === FINAL_EPOCH;
-    const { id, session } = isFull ? this.#begin(request) : this.#continue(request);
+    const { id, session } = isFull ? this.#begin(request, client) : this.#continue(request, client);
     const maxBytes = Math.min(request.maxBytes, replicaManager.settings.fetchMaxBytes);
     const poll = new LongPoll(platform.clock, request.maxWaitMs);
     const unsubscribe = client.onClose(() => poll.finish());
     this.#pendingFetchCount++;
     try {
-      const partitions = await session.fetch(poll, Math.min(request.minBytes, maxBytes), maxBytes);
+      const partitions = await session.fetch(poll, Math.min(request.minBytes, maxBytes), maxBytes, mayRead);
       return { sessionId: id, partitions };
     } finally {
       this.#pendingFetchCount--;
@@ -85,9 +87,12 @@ export class FetchSessionCache {
     }
   }
 
-  #begin({ sessionId, sessionEpoch, topics }: FetchRequest): Pick<Entry, 'id' | 'session'> {
+  #begin(
+    { sessionId, sessionEpoch, topics }: FetchRequest,
+    { principal }: FetchClient,
+  ): Pick<Entry, 'id' | 'session'> {
     const previous = this.#entries.get(sessionId);
-    if (previous) this.#remove(previous);
+    if (previous && previous.owner === principal) this.#remove(previous);
     const session = new FetchSession(this.#options.replicaManager);
     session.update({ topics, forgottenTopicsData: [] });
     const isWanted = sessionEpoch === INITIAL_EPOCH && session.size > 0 && isCacheable(topics);
@@ -96,6 +101,7 @@ export class FetchSessionCache {
     }
     const entry = {
       id: this.#newId(),
+      owner: principal,
       session,
       usesTopicIds: usesTopicIds(topics),
       nextEpoch: 1,
@@ -106,9 +112,9 @@ export class FetchSessionCache {
     return entry;
   }
 
-  #continue(request: FetchRequest): Pick<Entry, 'id' | 'session'> {
+  #continue(request: FetchRequest, { principal }: FetchClient): Pick<Entry, 'id' | 'session'> {
     const entry = this.#entries.get(request.sessionId);
-    if (!entry) throw new KafkaError(ErrorCode.FETCH_SESSION_ID_NOT_FOUND);
+    if (!entry || entry.owner !== principal) throw new KafkaError(ErrorCode.FETCH_SESSION_ID_NOT_FOUND);
     if (entry.nextEpoch !== request.sessionEpoch) throw new KafkaError(ErrorCode.INVALID_FETCH_SESSION_EPOCH);
     if (request.topics.length > 0 && usesTopicIds(request.topics) !== entry.usesTopicIds) {
       throw new KafkaError(ErrorCode.FETCH_SESSION_TOPIC_ID_ERROR);

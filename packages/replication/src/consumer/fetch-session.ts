@@ -2,7 +2,12 @@ import { ErrorCode, KafkaError, totalBytes } from '@odradek/protocol';
 import { stopsShort } from '../batches.ts';
 import type { LongPoll } from '../long-poll.ts';
 import type { ReplicaManager } from '../replica-manager.ts';
-import { CachedPartition, type FetchedPartition, type FetchRequest } from './cached-partition.ts';
+import {
+  CachedPartition,
+  type FetchedPartition,
+  type FetchRequest,
+  type ReadPermission,
+} from './cached-partition.ts';
 
 interface Reading {
   readonly results: (readonly [CachedPartition, FetchedPartition])[];
@@ -53,14 +58,23 @@ export class FetchSession {
   }
 
   /** Gives the partitions with news: at first, all of them. Throws KafkaError if a later fetch overtakes it. */
-  async fetch(poll: LongPoll, minBytes: number, maxBytes: number): Promise<FetchedPartition[]> {
+  async fetch(
+    poll: LongPoll,
+    minBytes: number,
+    maxBytes: number,
+    mayRead?: ReadPermission,
+  ): Promise<FetchedPartition[]> {
     this.#poll?.finish();
     this.#poll = poll;
+    if (mayRead) this.#noticeDenials(mayRead);
     for (;;) {
       const reading: Reading = { results: [], bytes: 0, isFull: false, isUrgent: this.size === 0 };
       for (const cached of this.#changed) {
         const leftBytes = reading.isFull ? 0 : maxBytes - reading.bytes;
-        const read = cached.read(this.#replicas, leftBytes, reading.bytes === 0);
+        const read =
+          mayRead && cached.isDeniedBy(mayRead)
+            ? cached.deny()
+            : cached.read(this.#replicas, leftBytes, reading.bytes === 0);
         const result = read instanceof Promise ? await read : read;
         this.#requireTurn(poll);
         if (read instanceof Promise && result.records.length === 0 && reading.bytes > 0) {
@@ -90,6 +104,14 @@ export class FetchSession {
     this.#changed.add(cached);
     this.#poll?.wake();
   };
+
+  /** A revoked permission is news, even of a topic that nobody writes to. */
+  #noticeDenials(mayRead: ReadPermission): void {
+    for (const topic of this.#topics.values()) {
+      const [first] = topic.values();
+      if (first?.isDeniedBy(mayRead)) for (const cached of topic.values()) this.#changed.add(cached);
+    }
+  }
 
   #requireTurn(poll: LongPoll): void {
     if (this.#poll !== poll) throw new KafkaError(ErrorCode.FETCH_SESSION_ID_NOT_FOUND);

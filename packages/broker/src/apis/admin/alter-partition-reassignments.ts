@@ -7,6 +7,7 @@ import { forwardPartitions } from './forward-partitions.ts';
 /** Answers once the moves have started or are cancelled, not once they are done. */
 export const alterPartitionReassignments = defineHandler({
   api: AlterPartitionReassignmentsApi,
+  authorization: [{ needs: 'Alter', on: 'Cluster' }],
   async handle({ topics, timeoutMs }, { broker }) {
     const results = await forwardPartitions(
       topics.flatMap(({ name, partitions }) =>

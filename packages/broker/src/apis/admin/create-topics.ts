@@ -16,7 +16,18 @@ const MAX_TOPICS = 10_000;
 /** Answers once the topics are usable through every live broker. */
 export const createTopics = defineHandler({
   api: CreateTopicsApi,
-  async handle({ topics, validateOnly, timeoutMs }, { broker }) {
+  authorization: [
+    {
+      needs: 'Create',
+      on: 'Topic',
+      orOnCluster: 'Create',
+      each: 'topics',
+      namedBy: 'name',
+      answeredIn: 'topics',
+    },
+    { needs: 'DescribeConfigs', on: 'Topic', askedByHandler: 'to be told its settings' },
+  ],
+  async handle({ topics, validateOnly, timeoutMs }, { broker, access }) {
     const { distinct, isRepeated } = distinctBy(topics, ({ name }) => name);
     if (distinct.length > MAX_TOPICS) {
       const errorMessage = `One request can create at most ${MAX_TOPICS} topics`;
@@ -40,10 +51,12 @@ export const createTopics = defineHandler({
     return {
       topics: results.map(({ item: { name }, change, outcome }) => {
         if (!change || outcome.errorCode !== ErrorCode.NONE) return { name, ...outcome };
+        const created = { name, ...outcome, topicId: change.topicId };
+        if (!access.has('DescribeConfigs', 'Topic', name)) {
+          return { ...created, topicConfigErrorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED };
+        }
         return {
-          name,
-          ...outcome,
-          topicId: change.topicId,
+          ...created,
           numPartitions: change.partitionCount,
           replicationFactor: change.replicationFactor,
           configs: describeTopicConfig(broker.config.current, change.config),

@@ -11,7 +11,11 @@ const FIRST_VERSION_WITH_DISABLED_ERROR = 3;
 /** Answers once no live broker knows the topics. A replica that is down drops its log when it returns. */
 export const deleteTopics = defineHandler({
   api: DeleteTopicsApi,
-  async handle(request, { broker, apiVersion }) {
+  authorization: [
+    { needs: 'Delete', on: 'Topic', askedByHandler: 'for each' },
+    { needs: 'Describe', on: 'Topic', askedByHandler: 'to be told the name behind an id' },
+  ],
+  async handle(request, { broker, access, apiVersion }) {
     if (!broker.config.get('delete.topic.enable')) {
       const knowsError = apiVersion >= FIRST_VERSION_WITH_DISABLED_ERROR;
       throw new KafkaError(knowsError ? ErrorCode.TOPIC_DELETION_DISABLED : ErrorCode.INVALID_REQUEST);
@@ -24,6 +28,8 @@ export const deleteTopics = defineHandler({
       distinct,
       (asked) => {
         if (isRepeated(asked)) throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Duplicate topic.');
+        // A name is checked before it is looked up, so that a refusal does not tell whether the topic exists.
+        access.require('Delete', 'Topic', asked.name ?? find(asked, broker.metadataCache).name);
         return find(asked, broker.metadataCache);
       },
       (topics) => {
@@ -31,9 +37,13 @@ export const deleteTopics = defineHandler({
         return broker.controller.request(DeleteTopics, { topicIds }, controllerTimeoutMs(request.timeoutMs));
       },
     );
+    const visibleName = (topicId: string): string | null => {
+      const name = broker.metadataCache.topicById(topicId)?.name;
+      return name !== undefined && access.has('Describe', 'Topic', name) ? name : null;
+    };
     return {
       responses: results.map(({ item, change, outcome }) => ({
-        name: change?.name ?? item.name,
+        name: change?.name ?? item.name ?? visibleName(item.topicId),
         topicId: change?.id ?? item.topicId,
         ...outcome,
       })),

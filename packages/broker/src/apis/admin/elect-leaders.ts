@@ -6,6 +6,7 @@ import { forwardPartitions } from './forward-partitions.ts';
 
 export const electLeaders = defineHandler({
   api: ElectLeadersApi,
+  authorization: [{ needs: 'Alter', on: 'Cluster' }],
   async handle({ electionType, topicPartitions, timeoutMs }, { broker }) {
     if (electionType !== ElectionType.PREFERRED && electionType !== ElectionType.UNCLEAN) {
       throw new KafkaError(ErrorCode.INVALID_REQUEST);

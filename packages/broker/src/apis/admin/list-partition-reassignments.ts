@@ -7,6 +7,7 @@ const isMoving = (state: PartitionState): boolean =>
 
 export const listPartitionReassignments = defineHandler({
   api: ListPartitionReassignmentsApi,
+  authorization: [{ needs: 'Describe', on: 'Cluster' }],
   handle({ topics }, { broker: { metadataCache } }) {
     const listed = new Set<PartitionState>();
     const asked = topics?.map(({ name, partitionIndexes }) => ({

@@ -1,4 +1,5 @@
 import { type Api, ApiVersionsApi, ErrorCode } from '@odradek/protocol';
+import { OPEN_TO_ALL } from '../../authorization/rules.ts';
 import { defineHandler, type Handler } from '../handler.ts';
 
 const SOFTWARE_PATTERN = /^[a-zA-Z0-9](?:[a-zA-Z0-9.-]*[a-zA-Z0-9])?$/;
@@ -7,6 +8,7 @@ const FIRST_VERSION_WITH_SOFTWARE = 3;
 export function apiVersions(servedApis: () => readonly Api[]): Handler<typeof ApiVersionsApi> {
   return defineHandler({
     api: ApiVersionsApi,
+    authorization: OPEN_TO_ALL,
     handle({ clientSoftwareName, clientSoftwareVersion }, { apiVersion }) {
       const isWellNamed =
         SOFTWARE_PATTERN.test(clientSoftwareName) && SOFTWARE_PATTERN.test(clientSoftwareVersion);

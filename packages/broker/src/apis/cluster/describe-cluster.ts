@@ -1,12 +1,12 @@
 import { DescribeClusterApi, ErrorCode } from '@odradek/protocol';
 import { CLOSE_CONNECTION, defineHandler } from '../handler.ts';
-import { CLUSTER_OPERATIONS } from './authorized-operations.ts';
 
 const EndpointType = { BROKERS: 1, CONTROLLERS: 2 };
 
 export const describeCluster = defineHandler({
   api: DescribeClusterApi,
-  handle({ endpointType, includeClusterAuthorizedOperations }, { broker, connection }) {
+  authorization: [{ needs: 'Describe', on: 'Cluster', askedByHandler: 'only for its authorized operations' }],
+  handle({ endpointType, includeClusterAuthorizedOperations }, { broker, connection, access }) {
     if (!broker.hasCurrentMetadata) return CLOSE_CONNECTION;
     if (endpointType !== EndpointType.BROKERS) {
       const isKnown = endpointType === EndpointType.CONTROLLERS;
@@ -20,7 +20,9 @@ export const describeCluster = defineHandler({
       clusterId: broker.clusterId,
       controllerId: broker.metadataCache.controllerId,
       brokers: Array.from(nodes, ({ id, ...node }) => ({ brokerId: id, ...node })),
-      clusterAuthorizedOperations: includeClusterAuthorizedOperations ? CLUSTER_OPERATIONS : undefined,
+      clusterAuthorizedOperations: includeClusterAuthorizedOperations
+        ? access.authorizedOperations('Cluster')
+        : undefined,
     };
   },
   errorResponse: (_request, errorCode) => ({ errorCode }),

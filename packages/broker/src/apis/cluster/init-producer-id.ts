@@ -9,7 +9,14 @@ const failure = (errorCode: number): { errorCode: number; producerEpoch: number 
 /** For idempotent producers: each call gives a new id. A transactional id is refused. */
 export const initProducerId = defineHandler({
   api: InitProducerIdApi,
-  async handle({ transactionalId, producerId, producerEpoch }, { broker }) {
+  authorization: [
+    { needs: 'Write', on: 'TransactionalId', namedBy: 'transactionalId' },
+    { needs: 'IdempotentWrite', on: 'Cluster', askedByHandler: 'without a transactional id' },
+    { needs: 'Write', on: 'Topic', askedByHandler: 'any one, in place of IdempotentWrite' },
+  ],
+  async handle({ transactionalId, producerId, producerEpoch }, { broker, access }) {
+    if (transactionalId === null && !access.hasOnSome('Write', 'Topic'))
+      access.require('IdempotentWrite', 'Cluster');
     if (transactionalId === '' || (producerId === -1) !== (producerEpoch === -1))
       return failure(ErrorCode.INVALID_REQUEST);
     if (transactionalId !== null) return failure(ErrorCode.UNSUPPORTED_VERSION);

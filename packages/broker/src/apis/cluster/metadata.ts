@@ -9,7 +9,6 @@ import { withTimeout } from '@odradek/platform';
 import { ErrorCode, MetadataApi, type RequestOf, type ResponseInput, ZERO_UUID } from '@odradek/protocol';
 import type { BrokerServices } from '../../broker-services.ts';
 import { CLOSE_CONNECTION, defineHandler, type Reply, type RequestContext } from '../handler.ts';
-import { CLUSTER_OPERATIONS, TOPIC_OPERATIONS } from './authorized-operations.ts';
 
 type Request = RequestOf<typeof MetadataApi>;
 type AskedTopic = NonNullable<Request['topics']>[number];
@@ -24,16 +23,30 @@ const FIRST_VERSION_WITH_LOOKUP_BY_ID = 12;
 /** Any broker answers from its cache, with the addresses of the listener that the client came in on. */
 export const metadata = defineHandler({
   api: MetadataApi,
+  authorization: [
+    { needs: 'Describe', on: 'Topic', askedByHandler: 'for each that is named or listed' },
+    { needs: 'Create', on: 'Topic', orOnCluster: 'Create', askedByHandler: 'to create it on first use' },
+    { needs: 'Describe', on: 'Cluster', askedByHandler: 'only for its authorized operations' },
+  ],
   handle(request, context) {
-    const { broker, apiVersion } = context;
+    const { broker, access, apiVersion } = context;
     const asked = request.topics ?? [];
     if (apiVersion < FIRST_VERSION_WITH_LOOKUP_BY_ID && asked.some(isAskedById)) {
       return errorResponse(request, ErrorCode.INVALID_REQUEST);
     }
     const mayCreate = request.allowAutoTopicCreation && broker.config.get('auto.create.topics.enable');
-    const missingNames = mayCreate ? asked.flatMap((topic) => creatableName(topic, broker)) : [];
-    if (missingNames.length === 0) return describe(request, context, new Map());
-    return autoCreate(missingNames, broker).then((errorCodes) => describe(request, context, errorCodes));
+    const creationErrors = new Map<string, number>();
+    const toCreate = new Set<string>();
+    for (const name of mayCreate ? asked.flatMap((topic) => missingName(topic, broker)) : []) {
+      if (!access.has('Describe', 'Topic', name)) continue;
+      if (!access.has('Create', 'Cluster') && !access.check('Create', 'Topic', name)) {
+        creationErrors.set(name, ErrorCode.TOPIC_AUTHORIZATION_FAILED);
+      } else if (!isInternalTopic(name) && !topicNameProblem(name)) toCreate.add(name);
+    }
+    if (toCreate.size === 0) return describe(request, context, creationErrors);
+    return autoCreate([...toCreate], broker).then((errorCodes) =>
+      describe(request, context, new Map([...creationErrors, ...errorCodes])),
+    );
   },
   errorResponse,
 });
@@ -51,10 +64,9 @@ function lookupKey(topic: AskedTopic): string {
   return isAskedById(topic) ? `id ${topic.topicId}` : `name ${topic.name ?? ''}`;
 }
 
-function creatableName(topic: AskedTopic, broker: BrokerServices): string[] {
+function missingName(topic: AskedTopic, broker: BrokerServices): string[] {
   const { name } = topic;
-  if (name === null || isAskedById(topic) || broker.metadataCache.topic(name)) return [];
-  return isInternalTopic(name) || topicNameProblem(name) ? [] : [name];
+  return name === null || isAskedById(topic) || broker.metadataCache.topic(name) ? [] : [name];
 }
 
 /** Gives, by name, the error to answer with if the topic is still missing. */
@@ -83,7 +95,7 @@ function describe(
   context: RequestContext,
   creationErrors: Map<string, number>,
 ): Reply<typeof MetadataApi> {
-  const { broker, connection, apiVersion } = context;
+  const { broker, connection, access, apiVersion } = context;
   // A stale answer would send clients to old leaders, and there is no error that sends them to another broker.
   if (!broker.hasCurrentMetadata) return CLOSE_CONNECTION;
   const cache = broker.metadataCache;
@@ -92,14 +104,24 @@ function describe(
     topicId: id,
     isInternal: isInternalTopic(name),
     partitions: partitions.map((state) => describePartition(state, context)),
-    topicAuthorizedOperations: request.includeTopicAuthorizedOperations ? TOPIC_OPERATIONS : undefined,
+    topicAuthorizedOperations: request.includeTopicAuthorizedOperations
+      ? access.authorizedOperations('Topic', name)
+      : undefined,
   });
   const lookUp = (asked: AskedTopic): TopicResponse => {
     const { topicId } = asked;
     const name = asked.name ?? '';
     const topic = isAskedById(asked) ? cache.topicById(topicId) : cache.topic(name);
+    if (!topic && isAskedById(asked)) return { errorCode: ErrorCode.UNKNOWN_TOPIC_ID, name: null, topicId };
+    // A refusal repeats what was asked and no more, whether or not the topic exists.
+    if (!access.check('Describe', 'Topic', topic?.name ?? name)) {
+      return {
+        errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED,
+        name: isAskedById(asked) ? null : name,
+        topicId,
+      };
+    }
     if (topic) return describeTopic(topic);
-    if (isAskedById(asked)) return { errorCode: ErrorCode.UNKNOWN_TOPIC_ID, name: null, topicId };
     const missing = topicNameProblem(name)
       ? ErrorCode.INVALID_TOPIC_EXCEPTION
       : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
@@ -114,8 +136,12 @@ function describe(
       nodeId: id,
       ...node,
     })),
-    topics: distinct ? Array.from(distinct.values(), lookUp) : Array.from(cache.topics(), describeTopic),
-    clusterAuthorizedOperations: request.includeClusterAuthorizedOperations ? CLUSTER_OPERATIONS : undefined,
+    topics: distinct
+      ? Array.from(distinct.values(), lookUp)
+      : [...cache.topics()].filter(({ name }) => access.has('Describe', 'Topic', name)).map(describeTopic),
+    clusterAuthorizedOperations: request.includeClusterAuthorizedOperations
+      ? access.authorizedOperations('Cluster')
+      : undefined,
   };
 }
 

@@ -5,8 +5,12 @@ import { changeConfigs, failAll, nullValueError } from './change-configs.ts';
 /** Replaces all of a resource's overrides: those that are not named go back to their defaults. */
 export const alterConfigs = defineHandler({
   api: AlterConfigsApi,
-  handle: (request, { broker }) =>
-    changeConfigs(request, broker, ({ configs }) => {
+  authorization: [
+    { needs: 'AlterConfigs', on: 'Topic', askedByHandler: 'for a topic' },
+    { needs: 'AlterConfigs', on: 'Cluster', askedByHandler: 'for a broker' },
+  ],
+  handle: (request, context) =>
+    changeConfigs(request, context, ({ configs }) => {
       const withoutValue = configs.find(({ value }) => value === null);
       if (withoutValue) throw nullValueError(withoutValue.name);
       return { replace: true, entries: Object.fromEntries(configs.map(({ name, value }) => [name, value])) };

@@ -11,7 +11,14 @@ import type { BrokerServices } from '../../broker-services.ts';
 import type { BrokerConfig } from '../../config/broker-config.ts';
 import { dynamicSettingProblem, resizeProblem, topicConfigProblem } from '../../config/validation.ts';
 import { controllerTimeoutMs, distinctBy, forwardValid, SUCCESS } from '../forward.ts';
-import { type AskedResource, type ConfigResource, findResource, resourceKey } from './config-resource.ts';
+import type { RequestContext } from '../handler.ts';
+import {
+  type AskedResource,
+  type ConfigResource,
+  findResource,
+  requireAccess,
+  resourceKey,
+} from './config-resource.ts';
 
 type Edit = Pick<ConfigChange, 'replace' | 'entries'>;
 
@@ -22,7 +29,7 @@ interface Request<Asked> {
 
 export async function changeConfigs<Asked extends AskedResource & { configs: readonly { name: string }[] }>(
   { resources, validateOnly }: Request<Asked>,
-  broker: BrokerServices,
+  { broker, access }: RequestContext,
   editOf: (asked: Asked, resource: ConfigResource) => Edit,
 ): Promise<{ responses: (AskedResource & Outcome)[] }> {
   const { isRepeated } = distinctBy(resources, resourceKey);
@@ -34,6 +41,7 @@ export async function changeConfigs<Asked extends AskedResource & { configs: rea
       if (new Set(asked.configs.map(({ name }) => name)).size < asked.configs.length) {
         throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Each config key must appear at most once');
       }
+      requireAccess(access, 'AlterConfigs', asked);
       const resource = findResource(asked, broker.metadataCache);
       const edit = editOf(asked, resource);
       check(resource, applied(edit, resource.overrides), broker);

@@ -1,5 +1,6 @@
 import { type Config, DEFAULT_BROKER_ENTITY, type MetadataCache, topicNameProblem } from '@odradek/metadata';
 import { ConfigResourceType, ErrorCode, KafkaError } from '@odradek/protocol';
+import type { Access } from '../../authorization/access.ts';
 
 export interface AskedResource {
   readonly resourceType: number;
@@ -15,6 +16,16 @@ export interface ConfigResource {
 
 export function resourceKey({ resourceType, resourceName }: AskedResource): string {
   return `${resourceType}:${resourceName}`;
+}
+
+/** Comes before `findResource`, so that a refusal does not tell whether a topic exists. */
+export function requireAccess(
+  access: Access,
+  operation: 'DescribeConfigs' | 'AlterConfigs',
+  { resourceType, resourceName }: AskedResource,
+): void {
+  if (resourceType === ConfigResourceType.TOPIC) access.require(operation, 'Topic', resourceName);
+  else access.require(operation, 'Cluster');
 }
 
 /** Throws a KafkaError if there is no such resource. */

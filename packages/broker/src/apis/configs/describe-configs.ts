@@ -4,15 +4,20 @@ import type { BrokerServices } from '../../broker-services.ts';
 import { distinctBy, outcomeOf, SUCCESS } from '../forward.ts';
 import { defineHandler } from '../handler.ts';
 import { type ConfigEntry, describeBrokerConfig, describeTopicConfig } from './config-entries.ts';
-import { type AskedResource, findResource, resourceKey } from './config-resource.ts';
+import { type AskedResource, findResource, requireAccess, resourceKey } from './config-resource.ts';
 
 /** Lists only the settings that take effect. A resource that is named twice is answered once. */
 export const describeConfigs = defineHandler({
   api: DescribeConfigsApi,
-  handle: ({ resources, includeSynonyms, includeDocumentation }, { broker }) => ({
+  authorization: [
+    { needs: 'DescribeConfigs', on: 'Topic', askedByHandler: 'for a topic' },
+    { needs: 'DescribeConfigs', on: 'Cluster', askedByHandler: 'for a broker' },
+  ],
+  handle: ({ resources, includeSynonyms, includeDocumentation }, { broker, access }) => ({
     results: distinctBy(resources, resourceKey).distinct.map(({ configurationKeys, ...resource }) => {
       const wanted = new Set(configurationKeys);
       try {
+        requireAccess(access, 'DescribeConfigs', resource);
         const configs = entriesOf(resource, broker)
           .filter(({ name }) => wanted.size === 0 || wanted.has(name))
           .map((entry) => ({

@@ -18,11 +18,15 @@ type Operation = RequestOf<typeof IncrementalAlterConfigsApi>['resources'][numbe
 
 export const incrementalAlterConfigs = defineHandler({
   api: IncrementalAlterConfigsApi,
-  handle: (request, { broker }) =>
-    changeConfigs(request, broker, ({ configs }, resource) => ({
+  authorization: [
+    { needs: 'AlterConfigs', on: 'Topic', askedByHandler: 'for a topic' },
+    { needs: 'AlterConfigs', on: 'Cluster', askedByHandler: 'for a broker' },
+  ],
+  handle: (request, context) =>
+    changeConfigs(request, context, ({ configs }, resource) => ({
       replace: false,
       entries: Object.fromEntries(
-        configs.map((operation) => [operation.name, newValue(operation, resource, broker)]),
+        configs.map((operation) => [operation.name, newValue(operation, resource, context.broker)]),
       ),
     })),
   errorResponse: failAll,

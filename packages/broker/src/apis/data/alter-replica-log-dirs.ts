@@ -6,6 +6,7 @@ import { kafkaErrorOf } from './partition-errors.ts';
 
 export const alterReplicaLogDirsHandler = defineHandler({
   api: AlterReplicaLogDirsApi,
+  authorization: [{ needs: 'Alter', on: 'Cluster' }],
 
   handle: (request, { broker }) =>
     answerEach(request, (replica, directory) => {

@@ -16,6 +16,7 @@ interface PartitionResult {
 
 export const deleteRecordsHandler = defineHandler({
   api: DeleteRecordsApi,
+  authorization: [{ needs: 'Delete', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'topics' }],
 
   async handle(request, { broker }) {
     const operation = new DelayedOperation(broker.platform.clock);

@@ -12,6 +12,7 @@ interface ReplicaInfo {
 
 export const describeLogDirsHandler = defineHandler({
   api: DescribeLogDirsApi,
+  authorization: [{ needs: 'Describe', on: 'Cluster' }],
 
   handle({ topics }, { broker: { logManager } }) {
     const keys = topics?.flatMap(({ topic, partitions }) => partitions.map((index) => `${topic}:${index}`));

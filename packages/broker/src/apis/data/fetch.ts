@@ -1,7 +1,7 @@
 // Fetch, versions 4 to 13, for consumers: followers use the replication listener. Only leaders serve it.
 import { FetchApi, IsolationLevel, type ResponseInput } from '@odradek/protocol';
-import type { FetchedPartition } from '@odradek/replication';
-import { defineHandler } from '../handler.ts';
+import type { FetchedPartition, ReadPermission } from '@odradek/replication';
+import { defineHandler, type RequestContext } from '../handler.ts';
 import { withoutStorageError } from './partition-errors.ts';
 
 const FIRST_VERSION_WITH_STORAGE_ERROR = 6;
@@ -11,9 +11,15 @@ type PartitionResponse = NonNullable<TopicResponse['partitions']>[number];
 
 export const fetchHandler = defineHandler({
   api: FetchApi,
+  authorization: [
+    { needs: 'Read', on: 'Topic', askedByHandler: 'for each in the request or its session' },
+    { needs: 'ClusterAction', on: 'Cluster', askedByHandler: 'instead, with a replica id' },
+  ],
 
-  async handle(request, { broker, connection, apiVersion }) {
-    const { sessionId, partitions } = await broker.fetchSessions.fetch(request, connection);
+  async handle(request, context) {
+    const { broker, connection, access, apiVersion } = context;
+    const mayRead = access.isRestricted ? readPermission(request.replicaId, context) : undefined;
+    const { sessionId, partitions } = await broker.fetchSessions.fetch(request, connection, mayRead);
     const responses: { topic: string; topicId: string; partitions: PartitionResponse[] }[] = [];
     for (const fetched of partitions) {
       const response = partitionResponse(fetched, request.isolationLevel, apiVersion);
@@ -41,6 +47,16 @@ export const fetchHandler = defineHandler({
     };
   },
 });
+
+function readPermission(replicaId: number, { broker, access }: RequestContext): ReadPermission {
+  // A client that poses as a replica is served as a consumer, but needs what a replica needs in Kafka.
+  if (replicaId >= 0) return () => access.check('ClusterAction', 'Cluster');
+  return ({ topic, topicId }) => {
+    const name = topic === '' ? broker.metadataCache.topicById(topicId)?.name : topic;
+    // An unknown id fails when it is read.
+    return name === undefined || access.check('Read', 'Topic', name);
+  };
+}
 
 function partitionResponse(
   fetched: FetchedPartition,

@@ -20,6 +20,7 @@ type Answer = Partial<TimestampedOffset> & { readonly errorCode: number };
 
 export const listOffsetsHandler = defineHandler({
   api: ListOffsetsApi,
+  authorization: [{ needs: 'Describe', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'topics' }],
 
   async handle(request, context) {
     const repeated = repeatedPartitions(request.topics);

@@ -5,6 +5,16 @@ import { kafkaErrorOf } from './partition-errors.ts';
 
 export const offsetForLeaderEpochHandler = defineHandler({
   api: OffsetForLeaderEpochApi,
+  authorization: [
+    {
+      needs: 'Describe',
+      on: 'Topic',
+      orOnCluster: 'ClusterAction',
+      each: 'topics',
+      namedBy: 'topic',
+      answeredIn: 'topics',
+    },
+  ],
 
   handle: ({ topics }, { broker }) => ({
     topics: topics.map(({ topic, partitions }) => ({

@@ -37,6 +37,10 @@ interface PartitionResponse {
 
 export const produceHandler = defineHandler({
   api: ProduceApi,
+  authorization: [
+    { needs: 'Write', on: 'TransactionalId', namedBy: 'transactionalId' },
+    { needs: 'Write', on: 'Topic', each: 'topicData', namedBy: 'name', answeredIn: 'responses' },
+  ],
   isPipelined: true,
 
   handle(request, context) {

@@ -16,6 +16,10 @@ type Coordinator = NonNullable<ResponseInput<typeof FindCoordinatorApi>['coordin
 /** The first use creates __consumer_offsets, and waits for it. */
 export const findCoordinator = defineHandler({
   api: FindCoordinatorApi,
+  authorization: [
+    { needs: 'Describe', on: 'Group', askedByHandler: 'for a group' },
+    { needs: 'Describe', on: 'TransactionalId', askedByHandler: 'for a transaction' },
+  ],
   async handle(request, context) {
     const find = (key: string): Promise<Coordinator> =>
       orFailure(
@@ -34,8 +38,9 @@ export const findCoordinator = defineHandler({
 async function locate(
   key: string,
   { keyType }: RequestOf<typeof FindCoordinatorApi>,
-  { broker, connection }: RequestContext,
+  { broker, connection, access }: RequestContext,
 ): Promise<Coordinator> {
+  access.require('Describe', keyType === CoordinatorType.TRANSACTION ? 'TransactionalId' : 'Group', key);
   // Not COORDINATOR_NOT_AVAILABLE, on which a transactional producer would retry without a word.
   if (keyType !== CoordinatorType.GROUP) {
     throw new KafkaError(

@@ -4,6 +4,10 @@ import { defineHandler } from '../handler.ts';
 /** Answered once every in-sync replica has the commit. */
 export const offsetCommit = defineHandler({
   api: OffsetCommitApi,
+  authorization: [
+    { needs: 'Read', on: 'Group', namedBy: 'groupId' },
+    { needs: 'Read', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'topics' },
+  ],
   async handle(request, { broker }) {
     const shard = await broker.groupCoordinator.shardFor(request.groupId);
     return { topics: await shard.commitOffsets(request) };

@@ -1,12 +1,24 @@
-import { OffsetDeleteApi } from '@odradek/protocol';
+import { ErrorCode, OffsetDeleteApi } from '@odradek/protocol';
 import { defineHandler } from '../handler.ts';
 import { requireGroupId } from './shared.ts';
 
 export const offsetDelete = defineHandler({
   api: OffsetDeleteApi,
+  authorization: [
+    { needs: 'Delete', on: 'Group', namedBy: 'groupId' },
+    { needs: 'Read', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'topics' },
+  ],
   async handle(request, { broker }) {
     const shard = await broker.groupCoordinator.shardFor(requireGroupId(request.groupId));
     return { topics: await shard.deleteOffsets(request) };
   },
-  errorResponse: (_request, errorCode) => ({ errorCode }),
+  errorResponse({ topics }, errorCode) {
+    if (errorCode !== ErrorCode.TOPIC_AUTHORIZATION_FAILED) return { errorCode };
+    return {
+      topics: topics.map(({ name, partitions }) => ({
+        name,
+        partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })),
+      })),
+    };
+  },
 });

@@ -1,18 +1,28 @@
 import type { WantedTopic } from '@odradek/coordinator';
-import { OffsetFetchApi } from '@odradek/protocol';
+import { ErrorCode, OffsetFetchApi, type ResponseInput } from '@odradek/protocol';
 import { distinctBy } from '../forward.ts';
 import { defineHandler } from '../handler.ts';
 import { orFailure } from './shared.ts';
 
 const FIRST_BATCHED_VERSION = 8;
 
+type TopicResponse = NonNullable<ResponseInput<typeof OffsetFetchApi>['topics']>[number];
+
 /** Never answers "no commit" for a group that is not loaded, since that would reset its consumers. */
 export const offsetFetch = defineHandler({
   api: OffsetFetchApi,
-  async handle(request, { broker, apiVersion }) {
+  authorization: [
+    { needs: 'Describe', on: 'Group', askedByHandler: 'for each' },
+    { needs: 'Describe', on: 'Topic', askedByHandler: 'for each that is named or listed' },
+  ],
+  async handle(request, { broker, access, apiVersion }) {
     const fetchGroup = async (groupId: string, wanted: readonly WantedTopic[] | null) => {
+      access.require('Describe', 'Group', groupId);
       const shard = await broker.groupCoordinator.shardFor(groupId);
-      return { groupId, topics: await shard.fetchOffsets(groupId, wanted) };
+      const found = await shard.fetchOffsets(groupId, wanted);
+      const topics = found.filter(({ name }) => access.has('Describe', 'Topic', name));
+      const denied = wanted?.filter(({ name }) => !access.check('Describe', 'Topic', name)) ?? [];
+      return { groupId, topics: [...topics, ...failTopics(denied, ErrorCode.TOPIC_AUTHORIZATION_FAILED)] };
     };
     if (apiVersion < FIRST_BATCHED_VERSION) return fetchGroup(request.groupId, request.topics);
     const { distinct } = distinctBy(request.groups, ({ groupId }) => groupId);
@@ -27,14 +37,18 @@ export const offsetFetch = defineHandler({
   errorResponse: ({ topics, groups }, errorCode) => ({
     errorCode,
     // Version 1 has no error but the partitions'.
-    topics: topics?.map(({ name, partitionIndexes }) => ({
-      name,
-      partitions: partitionIndexes.map((partitionIndex) => ({
-        partitionIndex,
-        committedOffset: -1,
-        errorCode,
-      })),
-    })),
+    topics: failTopics(topics ?? [], errorCode),
     groups: groups.map(({ groupId }) => ({ groupId, errorCode })),
   }),
 });
+
+function failTopics(topics: readonly WantedTopic[], errorCode: number): TopicResponse[] {
+  return topics.map(({ name, partitionIndexes }) => ({
+    name,
+    partitions: partitionIndexes.map((partitionIndex) => ({
+      partitionIndex,
+      committedOffset: -1,
+      errorCode,
+    })),
+  }));
+}
