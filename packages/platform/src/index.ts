@@ -11,6 +11,10 @@ export * from './random.ts';
 export * from './replace-file.ts';
 export * from './threads.ts';
 
+export * from './security/jaas.ts';
+export * from './security/tls-options.ts';
+export * from './security/tls-stores.ts';
+
 export * from './node/clock.ts';
 export * from './node/disk.ts';
 export * from './node/logger.ts';

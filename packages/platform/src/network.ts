@@ -1,3 +1,5 @@
+import type { TlsClientOptions, TlsPeer, TlsServerOptions } from './security/tls-options.ts';
+
 export interface Address {
   readonly host: string;
   readonly port: number;
@@ -16,7 +18,7 @@ export function parseAddress(text: string): Address | undefined {
 
 export class NetworkError extends Error {
   override readonly name = 'NetworkError';
-  /** The system's name for it, such as ECONNREFUSED, ETIMEDOUT or EADDRINUSE. */
+  /** The system's name for it, such as ECONNREFUSED, ETIMEDOUT or EADDRINUSE; or ETLS. */
   readonly code: string;
 
   constructor(code: string, message: string, options?: ErrorOptions) {
@@ -38,6 +40,8 @@ export interface SocketHandlers {
 
 export interface Socket {
   readonly remoteAddress: Address;
+  /** Set on an accepted TLS socket once its handshake is done, which is before any data is delivered. */
+  readonly tlsPeer?: TlsPeer | undefined;
   /** Nothing is delivered before this call. */
   start(handlers: SocketHandlers): void;
   /**
@@ -59,9 +63,26 @@ export interface Listener {
   close(): void;
 }
 
+export interface ListenOptions {
+  readonly tls?: TlsServerOptions | undefined;
+  /** For the TLS handshake and the WebSocket upgrade together. Default 10 s. */
+  readonly handshakeTimeoutMs?: number;
+  /** WebSockets that are accepted and not yet upgraded. One more drops the oldest. Default 1024. */
+  readonly maxHandshakes?: number;
+}
+
+export interface ConnectOptions {
+  readonly tls?: TlsClientOptions | undefined;
+}
+
 export interface Transport {
-  listen(address: Address, onSocket: (socket: Socket) => void): Promise<Listener>;
-  connect(address: Address, timeoutMs: number): Promise<Socket>;
+  /**
+   * A TCP socket is handed over before its TLS handshake, which `start` begins, so that it can be counted or
+   * refused at no cost. A WebSocket is handed over after its upgrade.
+   */
+  listen(address: Address, onSocket: (socket: Socket) => void, options?: ListenOptions): Promise<Listener>;
+  /** The timeout covers the handshakes too. */
+  connect(address: Address, timeoutMs: number, options?: ConnectOptions): Promise<Socket>;
 }
 
 export interface HttpResponse {

@@ -2,6 +2,7 @@ import {
   formatAddress,
   NetworkError,
   type Address,
+  type ConnectOptions,
   type Socket,
   type ThreadPlatform,
   type Transport,
@@ -32,11 +33,12 @@ export async function dial(
   route: Route,
   address: Address,
   timeoutMs: number,
+  options?: ConnectOptions,
 ): Promise<Socket> {
   const deadlineMs = route.clock.monotonicMs() + timeoutMs;
   await roundTrip(route, address, timeoutMs);
   const remainingMs = Math.max(deadlineMs - route.clock.monotonicMs(), 1);
-  return new FaultySocket(await inner.connect(address, remainingMs), route);
+  return new FaultySocket(await inner.connect(address, remainingMs, options), route);
 }
 
 /**
@@ -46,15 +48,16 @@ export async function dial(
 export function withFaultyNetwork<P extends ThreadPlatform>(platform: P, faults: FaultSource): P {
   const { clock, network } = platform;
   const clients: Route = { clock, faults, peer: 'clients' };
-  const connectOver = (transport: Transport) => (address: Address, timeoutMs: number) =>
-    dial(transport, { clock, faults, peer: address.port }, address, timeoutMs);
+  const connectOver =
+    (transport: Transport) => (address: Address, timeoutMs: number, options?: ConnectOptions) =>
+      dial(transport, { clock, faults, peer: address.port }, address, timeoutMs, options);
   const tcp: Transport = {
-    listen: (address, onSocket) =>
-      network.tcp.listen(address, (socket) => onSocket(new FaultySocket(socket, clients))),
+    listen: (address, onSocket, options) =>
+      network.tcp.listen(address, (socket) => onSocket(new FaultySocket(socket, clients)), options),
     connect: connectOver(network.tcp),
   };
   const webSocket: Transport = {
-    listen: (address, onSocket) => network.webSocket.listen(address, onSocket),
+    listen: (address, onSocket, options) => network.webSocket.listen(address, onSocket, options),
     connect: connectOver(network.webSocket),
   };
   return {

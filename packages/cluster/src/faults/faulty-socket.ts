@@ -44,6 +44,10 @@ export class FaultySocket implements Socket {
     return this.#inner.remoteAddress;
   }
 
+  get tlsPeer(): Socket['tlsPeer'] {
+    return this.#inner.tlsPeer;
+  }
+
   start(handlers: SocketHandlers): void {
     this.#handlers = handlers;
     this.#inner.start({

@@ -8,7 +8,9 @@ import {
   type SocketHandlers,
   type Transport,
 } from '../network.ts';
+import { AcceptedTlsSocket } from './accepted-tls-socket.ts';
 import { nodeLookup } from './lookup.ts';
+import { connectTls, createTlsAcceptor, DEFAULT_HANDSHAKE_TIMEOUT_MS } from './tls.ts';
 
 /** A socket's queue counts as long above this. */
 const MAX_QUEUED_BYTES = 4 * 1024 * 1024;
@@ -91,29 +93,40 @@ export function bind(server: net.Server, { host, port }: Address): Promise<Liste
   });
 }
 
+function connectStream(address: Address, timeoutMs: number): Promise<net.Socket> {
+  return new Promise((resolve, reject) => {
+    const stream = net.connect({ host: address.host, port: address.port, lookup: nodeLookup });
+    const fail = (error: NetworkError): void => {
+      clearTimeout(timer);
+      stream.destroy();
+      reject(error);
+    };
+    // After a stall, timers run before I/O: one more turn lets a connection that did open be seen.
+    const timer = setTimeout(
+      () => setImmediate(() => stream.connecting && fail(timedOut(address))),
+      timeoutMs,
+    );
+    stream.once('error', (error) => fail(toNetworkError(error)));
+    stream.once('connect', () => {
+      clearTimeout(timer);
+      resolve(stream);
+    });
+  });
+}
+
+const wrap = (stream: net.Socket): Socket => new TcpSocket(stream);
+
 export const nodeTcp: Transport = {
-  listen: (address, onSocket) =>
-    bind(
-      net.createServer((stream) => onSocket(new TcpSocket(stream))),
+  async listen(address, onSocket, { tls, handshakeTimeoutMs = DEFAULT_HANDSHAKE_TIMEOUT_MS } = {}) {
+    const parts = tls && { accept: createTlsAcceptor(tls), wrap, handshakeTimeoutMs };
+    return bind(
+      net.createServer((stream) => onSocket(parts ? new AcceptedTlsSocket(stream, parts) : wrap(stream))),
       address,
-    ),
-  connect: (address, timeoutMs) =>
-    new Promise((resolve, reject) => {
-      const stream = net.connect({ host: address.host, port: address.port, lookup: nodeLookup });
-      const fail = (error: NetworkError): void => {
-        clearTimeout(timer);
-        stream.destroy();
-        reject(error);
-      };
-      // After a stall, timers run before I/O: one more turn lets a connection that did open be seen.
-      const timer = setTimeout(
-        () => setImmediate(() => stream.connecting && fail(timedOut(address))),
-        timeoutMs,
-      );
-      stream.once('error', (error) => fail(toNetworkError(error)));
-      stream.once('connect', () => {
-        clearTimeout(timer);
-        resolve(new TcpSocket(stream));
-      });
-    }),
+    );
+  },
+  async connect(address, timeoutMs, { tls } = {}) {
+    const deadlineMs = performance.now() + timeoutMs;
+    const stream = await connectStream(address, timeoutMs);
+    return wrap(tls ? await connectTls(stream, address, tls, deadlineMs - performance.now()) : stream);
+  },
 };

@@ -1,16 +1,19 @@
 import type http from 'node:http';
-import type net from 'node:net';
+import net from 'node:net';
 import type * as Ws from 'ws';
 import { formatAddress, type SocketHandlers, type Transport } from '../network.ts';
+import { Handshakes } from './handshakes.ts';
 import { load } from './lazy.ts';
 import { nodeLookup } from './lookup.ts';
 import { bind, TcpSocket, timedOut, toNetworkError } from './tcp.ts';
+import { createTlsAcceptor, DEFAULT_HANDSHAKE_TIMEOUT_MS, tlsConnectOptions, toTlsError } from './tls.ts';
 
 const OPTIONS = { perMessageDeflate: false, maxPayload: 256 * 1024 * 1024 };
 const FINAL_BINARY_FRAME = 0x82;
 const MASKED = 0x80;
 const MAX_HEADER_BYTES = 14;
 const READ_CHUNK_BYTES = 64 * 1024;
+const DEFAULT_MAX_HANDSHAKES = 1024;
 
 /** A client must mask its frames, but a mask of zeros changes nothing, so no byte is copied. */
 function frameHeader(payloadBytes: number, isClient: boolean): Buffer {
@@ -73,7 +76,11 @@ class WebSocketConnection extends TcpSocket {
 }
 
 export const nodeWebSocket: Transport = {
-  listen(address, onSocket) {
+  async listen(address, onSocket, options = {}) {
+    const { tls, handshakeTimeoutMs = DEFAULT_HANDSHAKE_TIMEOUT_MS } = options;
+    const acceptTls = tls && createTlsAcceptor(tls);
+    const handshakes = new Handshakes(options.maxHandshakes ?? DEFAULT_MAX_HANDSHAKES, handshakeTimeoutMs);
+    const whenUpgraded = new WeakMap<net.Socket, () => void>();
     const { WebSocketServer } = load('ws') as typeof Ws;
     const upgrader = new WebSocketServer({ ...OPTIONS, noServer: true, clientTracking: false });
     const server = (load('node:http') as typeof http).createServer((_request, response) => {
@@ -83,24 +90,42 @@ export const nodeWebSocket: Transport = {
       // Only browsers send an origin, and no web page has any business here.
       if (request.headers.origin !== undefined) stream.destroy();
       else
-        upgrader.handleUpgrade(request, stream, head, (webSocket) =>
-          onSocket(new WebSocketConnection(webSocket, stream, false)),
-        );
+        upgrader.handleUpgrade(request, stream, head, (webSocket) => {
+          whenUpgraded.get(stream)?.();
+          onSocket(new WebSocketConnection(webSocket, stream, false));
+        });
     });
-    return bind(server, address);
+    const accept = (accepted: net.Socket): void => {
+      const finish = handshakes.begin(accepted);
+      const serve = (stream: net.Socket): void => {
+        whenUpgraded.set(stream, finish);
+        server.emit('connection', stream);
+      };
+      if (acceptTls) acceptTls(accepted).then(({ stream }) => serve(stream), finish);
+      else serve(accepted);
+    };
+    return bind(net.createServer({ allowHalfOpen: !tls }, accept), address);
   },
 
-  connect: (address, timeoutMs) =>
+  connect: (address, timeoutMs, { tls } = {}) =>
     new Promise((resolve, reject) => {
       const { WebSocket } = load('ws') as typeof Ws;
-      const webSocket = new WebSocket(`ws://${formatAddress(address)}/`, { ...OPTIONS, lookup: nodeLookup });
+      const webSocket = new WebSocket(`${tls ? 'wss' : 'ws'}://${formatAddress(address)}/`, {
+        ...OPTIONS,
+        lookup: nodeLookup,
+        ...(tls && (tlsConnectOptions(address, tls) as Ws.ClientOptions)),
+      });
       const timer = setTimeout(() => {
         reject(timedOut(address));
         webSocket.terminate();
       }, timeoutMs);
       webSocket.on('error', (error) => {
         clearTimeout(timer);
-        reject(toNetworkError(error));
+        reject(
+          tls
+            ? toTlsError(error, `Connecting to ${formatAddress(address)} over TLS failed`)
+            : toNetworkError(error),
+        );
       });
       webSocket.once('upgrade', ({ socket }) => {
         webSocket.once('open', () => {

@@ -1,0 +1,62 @@
+import { expect, test } from 'vitest';
+import { identityOf, tlsFile, tlsText } from '../../../../test/support/tls-fixtures.ts';
+import { nodeDisk } from '../node/disk.ts';
+import { loadTlsStores } from './tls-stores.ts';
+
+type Settings = Record<string, string>;
+
+const load = (settings: Settings) =>
+  loadTlsStores(
+    (key) => settings[key],
+    (path) => nodeDisk.readFile(path),
+  );
+const store = (kind: string, name: string, password = 'store-secret') => ({
+  [`ssl.${kind}.location`]: tlsFile(name),
+  [`ssl.${kind}.password`]: password,
+});
+const inline = (keyFile: string, join = '\n') => ({
+  'ssl.keystore.key': tlsText(keyFile).replaceAll('\n', join),
+  'ssl.keystore.certificate.chain': (ca + cert).replaceAll('\n', join),
+  'ssl.key.password': 'key-secret',
+});
+const { key, cert } = identityOf('broker');
+const ca = tlsText('ca.pem');
+
+test.each<[string, Settings]>([
+  ["openssl's PKCS#12", store('keystore', 'openssl.p12')],
+  ['PKCS#12 under triple DES', store('keystore', 'openssl-3des.p12')],
+  ["keytool's PKCS#12", store('keystore', 'keytool.p12')],
+  ['PEM', inline('broker-key.pem')],
+  ['PEM whose lines were joined', inline('broker-key.pem', '')],
+  ['PEM with \\n spelled out', inline('broker-key.pem', '\\n')],
+  ['an encrypted PKCS#8 key', inline('broker-key-pkcs8.pem', ' ')],
+  ['an encrypted traditional key', inline('broker-key-traditional.pem', '\r\n')],
+])('reads %s, with the chain in order, and trusts nobody for it', (_name, settings) => {
+  expect(load(settings)).toEqual({ key, cert: cert + ca, ca: undefined });
+});
+
+test.each(['openssl-trust.p12', 'keytool-trust.p12', 'ca.pem'])('reads the trust store %s', (name) => {
+  expect(load(store('truststore', name))).toEqual({ ca });
+});
+
+test.each<[string, Settings]>([
+  ['JKS is not supported. Convert it: keytool', store('truststore', 'keytool-trust.jks')],
+  ['older tools use RC2', store('keystore', 'openssl-rc2.p12')],
+  ['its password is wrong', store('keystore', 'keytool.p12', 'wrong-secret')],
+  ['it needs a password', { 'ssl.truststore.location': tlsFile('keytool-trust.p12') }],
+  ['there is no such file', store('keystore', 'missing.p12')],
+  ['neither PEM nor PKCS#12', store('keystore', 'make.sh')],
+  ['holds no private key', store('keystore', 'keytool-trust.p12')],
+  ['holds no certificate for the private key', inline('alice-key.pem')],
+  [
+    'does not open with ssl.key.password',
+    { ...inline('broker-key-pkcs8.pem'), 'ssl.key.password': 'x-secret' },
+  ],
+  ['must be set together', { 'ssl.keystore.key': key }],
+  ['Set only one of', { ...inline('broker-key.pem'), ...store('keystore', 'openssl.p12') }],
+  ['must be a path', { 'ssl.keystore.location': key }],
+  ['an -----END line is missing', { 'ssl.truststore.certificates': ca + cert.slice(0, 100) }],
+])('says "%s", and quotes no secret', (message, settings) => {
+  expect(() => load(settings)).toThrow(message);
+  expect(() => load(settings)).not.toThrow(/-secret|PRIVATE KEY/);
+});
