@@ -3,14 +3,19 @@ import type { Random } from '@odradek/platform';
 import { isRecord } from './envelope.ts';
 import { RpcError } from './method.ts';
 
-/** The versions of the peer protocol that this release speaks. */
-const PEER_PROTOCOL = { minVersion: 1, maxVersion: 1 } as const;
+/** The versions of the peer protocol that this release speaks. Version 2 only adds messages and fields. */
+const PEER_PROTOCOL = { minVersion: 1, maxVersion: 2 } as const;
 
 export interface PeerIdentity {
   readonly clusterId: string;
   readonly brokerId: number;
   /** New for each process, so that a restarted broker is not taken for its predecessor. */
   readonly incarnationId: string;
+}
+
+export interface Peer extends PeerIdentity {
+  /** The highest that both sides speak. */
+  readonly protocolVersion: number;
 }
 
 export interface PeerCredentials extends PeerIdentity {
@@ -33,11 +38,11 @@ export async function shakeHands(
   channel: HandshakeChannel,
   credentials: PeerCredentials,
   random: Random,
-): Promise<PeerIdentity> {
+): Promise<Peer> {
   const { clusterId, brokerId, incarnationId, clusterSecret } = credentials;
   const nonce = random.bytes(16).toString('base64');
   channel.send({ ...PEER_PROTOCOL, nonce });
-  const peerNonce = readGreeting(await channel.receive());
+  const { nonce: peerNonce, protocolVersion } = readGreeting(await channel.receive());
 
   const proofOf = (prover: Role, identity: PeerIdentity): string => {
     const nonces = role === 'dialer' ? [nonce, peerNonce] : [peerNonce, nonce];
@@ -54,7 +59,7 @@ export async function shakeHands(
     throw refusal('the peers have different cluster secrets');
   }
   if (role === 'acceptor') prove();
-  return peer;
+  return { ...peer, protocolVersion };
 }
 
 function refusal(reason: string): RpcError {
@@ -67,7 +72,7 @@ function readFields(message: unknown): Record<string, unknown> {
   return message;
 }
 
-function readGreeting(message: unknown): string {
+function readGreeting(message: unknown): { nonce: string; protocolVersion: number } {
   const { minVersion, maxVersion, nonce } = readFields(message);
   if (typeof minVersion !== 'number' || typeof maxVersion !== 'number' || typeof nonce !== 'string') {
     throw refusal('the greeting is malformed');
@@ -78,7 +83,7 @@ function readGreeting(message: unknown): string {
         `${PEER_PROTOCOL.minVersion} to ${PEER_PROTOCOL.maxVersion}; upgrade the older one`,
     );
   }
-  return nonce;
+  return { nonce, protocolVersion: Math.min(maxVersion, PEER_PROTOCOL.maxVersion) };
 }
 
 function readProof(message: unknown): PeerIdentity & { proof: string } {

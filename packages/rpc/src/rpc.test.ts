@@ -60,7 +60,12 @@ describe('a connection', () => {
     const { options, served } = await startServer();
     const connection = await dial(platform, options);
     await connection.request(Echo, 1, 20_000);
-    expect(connection.peer).toEqual({ clusterId: 'cluster', brokerId: 1, incarnationId: 'process-1' });
+    expect(connection.peer).toEqual({
+      clusterId: 'cluster',
+      brokerId: 1,
+      incarnationId: 'process-1',
+      protocolVersion: 2,
+    });
     expect(served[0].peer.brokerId).toBe(2);
   });
 
@@ -109,9 +114,9 @@ describe('the handshake', () => {
 
   it('refuses a newer protocol, and says what to do', async () => {
     const { socket, received, closed } = await openStranger((await startServer()).server.address);
-    socket.send(JSON.stringify({ minVersion: 2, maxVersion: 3, nonce: 'x' }));
+    socket.send(JSON.stringify({ minVersion: 3, maxVersion: 4, nonce: 'x' }));
     await closed;
-    expect(received.at(-1).refusal).toMatch(/versions 2 to 3 .* upgrade the older one/);
+    expect(received.at(-1).refusal).toMatch(/versions 3 to 4 .* upgrade the older one/);
   });
 
   it.each(['not JSON', 'null', Buffer.alloc(1_000_000)])(
