@@ -1,5 +1,6 @@
-import { type Address, deferred, formatAddress, messageOf, NetworkError } from '@odradek/platform';
+import { type Address, deferred, formatAddress, messageOf, NetworkError, toError } from '@odradek/platform';
 import { type ClientPlatform, Connection, type ConnectionOptions } from './connection.ts';
+import { isTransient } from './errors.ts';
 
 /** How long a silent address is waited for before the next is tried as well. A paused broker still accepts. */
 const HEAD_START_MS = 300;
@@ -56,7 +57,11 @@ export class ConnectionPool {
       return await Promise.any(attempts);
     } catch (error) {
       this.#checkNotClosed();
-      const reasons = (error as AggregateError).errors.map(messageOf).join('; ');
+      const failures: unknown[] = (error as AggregateError).errors;
+      // A wrong password or certificate is wrong at every broker, and must not be retried as an outage.
+      const refusal = failures.find((failure) => !isTransient(failure));
+      if (refusal) throw toError(refusal);
+      const reasons = failures.map(messageOf).join('; ');
       throw new NetworkError('ENOBROKER', `No broker can be reached: ${reasons}`);
     }
   }

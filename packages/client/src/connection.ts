@@ -5,6 +5,7 @@ import {
   type Socket,
   type ThreadPlatform,
   type Timer,
+  type TlsClientOptions,
   toError,
 } from '@odradek/platform';
 import {
@@ -19,13 +20,18 @@ import {
   MalformedMessageError,
   type RequestInput,
   type ResponseOf,
+  SaslAuthenticateApi,
+  SaslHandshakeApi,
 } from '@odradek/protocol';
 import { throwIfError } from './errors.ts';
+import { logIn, type SaslOptions } from './sasl.ts';
 
 const MAX_RESPONSE_BYTES = 256 * 1024 * 1024;
 const MAX_REQUESTS_IN_FLIGHT = 10_000;
 /** Later versions take topic ids, and this client fetches by name. */
 const LAST_FETCH_VERSION_BY_NAME = 12;
+/** The share of a SASL session after which the connection takes no new work. */
+const USABLE_SESSION_SHARE = 0.85;
 export const DEFAULT_REQUEST_TIMEOUT_MS = 40_000;
 
 export type ClientPlatform = Pick<ThreadPlatform, 'clock' | 'network' | 'random'>;
@@ -36,6 +42,10 @@ export interface ConnectionOptions {
   readonly connectTimeoutMs?: number;
   /** Default 40 s, which outlasts the 30 s that requests usually give a broker. */
   readonly requestTimeoutMs?: number;
+  /** For SSL and SASL_SSL listeners. */
+  readonly tls?: TlsClientOptions | undefined;
+  /** For SASL_PLAINTEXT and SASL_SSL listeners. */
+  readonly sasl?: SaslOptions | undefined;
 }
 
 interface PendingRequest {
@@ -55,16 +65,22 @@ export class Connection {
   #brokerApis: ResponseOf<typeof ApiVersionsApi>['apiKeys'] = [];
   #nextCorrelationId = 0;
   #failure: Error | undefined;
+  #answerCount = 0;
+  #sessionEnd: Timer | undefined;
+  #isRetired = false;
 
-  /** Connects, and learns which versions the broker speaks. Rejects with a NetworkError. `signal` closes it. */
+  /**
+   * Connects, learns which versions the broker speaks, and logs in. Rejects with a NetworkError, or with a
+   * KafkaError if the login is refused. `signal` closes it.
+   */
   static async open(
     platform: ClientPlatform,
     address: Address,
     options: ConnectionOptions = {},
     signal?: AbortSignal,
   ): Promise<Connection> {
-    const { connectTimeoutMs = 5000 } = options;
-    const socket = await platform.network.tcp.connect(address, connectTimeoutMs);
+    const { connectTimeoutMs = 5000, tls, sasl } = options;
+    const socket = await platform.network.tcp.connect(address, connectTimeoutMs, { tls });
     const connection = new Connection(platform, address, socket, options);
     if (signal?.aborted) connection.close();
     signal?.addEventListener('abort', () => connection.close());
@@ -72,6 +88,7 @@ export class Connection {
       const response = await connection.send(ApiVersionsApi, {}, 0, connectTimeoutMs);
       throwIfError(response, 'ApiVersions');
       connection.#brokerApis = response.apiKeys;
+      if (sasl) await connection.#authenticate(sasl);
       return connection;
     } catch (error) {
       connection.close();
@@ -91,12 +108,13 @@ export class Connection {
     this.#options = options;
     socket.start({
       onData: (data) => this.#receive(data),
-      onClose: () => this.#fail('ECONNRESET', 'closed the connection'),
+      onClose: () => this.#fail('ECONNRESET', `closed the connection${this.#adviceOnClose()}`),
     });
   }
 
+  /** False too once its SASL session is near its end. It then closes as soon as nothing is in flight. */
   get isOpen(): boolean {
-    return this.#failure === undefined;
+    return this.#failure === undefined && !this.#isRetired;
   }
 
   /** The newest version that both ends speak. */
@@ -151,6 +169,36 @@ export class Connection {
     this.#fail('ECONNABORTED', 'was disconnected by this client');
   }
 
+  async #authenticate(sasl: SaslOptions): Promise<void> {
+    const subject = `Logging in to ${formatAddress(this.address)} as ${sasl.username}`;
+    const { errorCode, mechanisms } = await this.send(SaslHandshakeApi, { mechanism: sasl.mechanism });
+    const errorMessage = `the listener offers ${mechanisms.join(', ') || 'no SASL'}`;
+    throwIfError({ errorCode, errorMessage }, subject);
+    await logIn(sasl, this.#platform.random, async (token) => {
+      const response = await this.send(SaslAuthenticateApi, { authBytes: Buffer.from(token) });
+      throwIfError(response, subject);
+      if (response.sessionLifetimeMs > 0)
+        this.#retireAfter(USABLE_SESSION_SHARE * response.sessionLifetimeMs);
+      return response.authBytes.toString();
+    });
+  }
+
+  #retireAfter(delayMs: number): void {
+    if (this.#failure) return;
+    this.#sessionEnd = this.#platform.clock.schedule(delayMs, () => {
+      this.#isRetired = true;
+      if (this.#pending.length === 0) this.close();
+    });
+  }
+
+  /** A secured listener hangs up without a word on a client that lacks what it wants. */
+  #adviceOnClose(): string {
+    const { tls, sasl } = this.#options;
+    if (this.#answerCount === 0)
+      return tls ? ' (does it want a client certificate?)' : ' (does it want TLS?)';
+    return this.#answerCount === 1 && !sasl ? ' (does it want SASL?)' : '';
+  }
+
   #receive(data: Buffer): void {
     try {
       this.#frames.push(data);
@@ -159,7 +207,9 @@ export class Connection {
         if (!request) throw new MalformedMessageError('It answers a request that was never sent');
         request.timer.cancel();
         request.resolve(frame);
+        this.#answerCount++;
       }
+      if (this.#isRetired && this.#pending.length === 0) this.close();
     } catch (error) {
       this.#failProtocol(error);
     }
@@ -173,6 +223,7 @@ export class Connection {
     if (this.#failure) return this.#failure;
     const failure = (this.#failure = new NetworkError(code, `${formatAddress(this.address)} ${what}`));
     this.#socket.destroy();
+    this.#sessionEnd?.cancel();
     for (const request of this.#pending.splice(0)) {
       request.timer.cancel();
       request.reject(failure);

@@ -1,4 +1,4 @@
-import { NetworkError } from '@odradek/platform';
+import { NetworkError, TLS_FAILURE } from '@odradek/platform';
 import { ErrorCode, errorName, isRetriable, KafkaError } from '@odradek/protocol';
 
 export interface Outcome {
@@ -29,5 +29,6 @@ export function hasCode(error: unknown, ...codes: readonly number[]): boolean {
 
 /** Whether trying again, with fresh metadata, may help. */
 export function isTransient(error: unknown): boolean {
-  return error instanceof NetworkError || (error instanceof KafkaError && isRetriable(error.code));
+  if (error instanceof NetworkError) return error.code !== TLS_FAILURE;
+  return error instanceof KafkaError && isRetriable(error.code);
 }

@@ -4,6 +4,7 @@ export * from './constants.ts';
 export * from './consumer-protocol.ts';
 export * from './error-codes.ts';
 export * from './errors.ts';
+export * from './sasl.ts';
 
 export type { Api, RequestInput, RequestOf, ResponseInput, ResponseOf } from './schema/api.ts';
 export {
