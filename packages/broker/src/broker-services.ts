@@ -26,4 +26,6 @@ export interface BrokerServices {
   readonly groupCoordinator: GroupCoordinator;
   readonly topicCreator: TopicCreator;
   readonly producerIds: ProducerIdAllocator;
+  /** Shuts older releases out of the cluster, or throws a KafkaError that names the brokers which run one. */
+  upgradeLayout(): Promise<void>;
 }

@@ -150,6 +150,10 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     return this.logManager.storingFirstMetadataVersion?.then(() => report) ?? report;
   }
 
+  upgradeLayout(): Promise<void> {
+    return this.controller.upgradeLayout();
+  }
+
   fence(): void {
     this.#state = 'fenced';
     this.replicaManager.fence();

@@ -9,6 +9,7 @@ import type { BrokerDetails } from '../settings.ts';
 import { Fail } from '../thread/thread-messages.ts';
 import { verifyCluster } from './cluster-identity.ts';
 import { moveLeadershipAway } from './controlled-shutdown.ts';
+import { upgradeLayout } from './layout-upgrade.ts';
 import type { MetadataReceiver } from './metadata-receiver.ts';
 import { allocateProducerIdBlock, type ProducerIdBlock } from './producer-ids.ts';
 import { claimBrokerId, register } from './registration.ts';
@@ -69,15 +70,14 @@ export class Membership {
   }
 
   /** Null while there is no session. */
-  async allocateProducerIds(): Promise<ProducerIdBlock | null> {
-    // Between terms, the session may be with a ZooKeeper that has yet to be verified.
-    if (!this.#term) return null;
-    try {
-      return await allocateProducerIdBlock(this.#zookeeper, this.#options.local.settings.brokerId);
-    } catch (error) {
-      if (isSessionOver(error)) return null;
-      throw error;
-    }
+  allocateProducerIds(): Promise<ProducerIdBlock | null> {
+    const { brokerId } = this.#options.local.settings;
+    return this.#inTerm((zookeeper) => allocateProducerIdBlock(zookeeper, brokerId));
+  }
+
+  /** The ids of the brokers that stand in the way. Null while there is no session. */
+  upgradeLayout(): Promise<number[] | null> {
+    return this.#inTerm((zookeeper) => upgradeLayout(zookeeper, this.#options.local.platform.logger));
   }
 
   /** The broker's half of a controlled shutdown. It stays registered until `close`. */
@@ -126,6 +126,17 @@ export class Membership {
       const { controllerClient } = this;
       this.#term = new Term({ local, main, receiver, controllerClient, zookeeper, broker });
     });
+  }
+
+  /** Between terms, the session may be with a ZooKeeper that has yet to be verified. */
+  async #inTerm<T>(work: (zookeeper: ZooKeeperClient) => Promise<T>): Promise<T | null> {
+    if (!this.#term) return null;
+    try {
+      return await work(this.#zookeeper);
+    } catch (error) {
+      if (isSessionOver(error)) return null;
+      throw error;
+    }
   }
 
   /** Runs `work` until one session lasts through it. */

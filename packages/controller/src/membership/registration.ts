@@ -3,6 +3,7 @@ import {
   type BrokerRegistration,
   decodeBrokerRegistration,
   encodeBrokerRegistration,
+  LAYOUT_VERSION,
   type Operation,
   type RegisteredBroker,
   ZnodePath,
@@ -31,7 +32,14 @@ export async function register(
     if (own) return own;
     const generation = ((await zookeeper.exists(ZnodePath.generation(id)))?.version ?? -1) + 1;
     const registration = { ...details, id, incarnationId, controlEndpoint, sessionTimeoutMs, generation };
-    await attempt(zookeeper.multi(registerOperations(registration, local.platform.clock.nowMs())));
+    await attempt(
+      zookeeper.multi(
+        registerOperations(
+          { ...registration, maxLayoutVersion: LAYOUT_VERSION },
+          local.platform.clock.nowMs(),
+        ),
+      ),
+    );
   }
 }
 

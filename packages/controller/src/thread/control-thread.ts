@@ -36,6 +36,7 @@ export function runControlThread(platform: ThreadPlatform, port: Port, connector
   main.handle(messages.CheckBrokerId, (directoryIds) => membership().checkBrokerId(directoryIds));
   main.handle(messages.Register, (details) => membership().register(details));
   main.handle(messages.AllocateProducerIds, () => membership().allocateProducerIds());
+  main.handle(messages.UpgradeLayout, () => membership().upgradeLayout());
   main.handle(messages.AskController, ({ method, body, timeoutMs }) =>
     membership().controllerClient.request({ name: method }, body, timeoutMs),
   );

@@ -12,6 +12,8 @@ export interface BrokerRegistration extends Omit<BrokerInfo, 'epoch' | 'isShutti
   readonly sessionTimeoutMs: number;
   /** The version that this registration gave to the broker's generation znode. */
   readonly generation: number;
+  /** The newest that it reads. A broker that reads only the first does not say. */
+  readonly maxLayoutVersion?: number;
 }
 
 export interface RegisteredBroker extends BrokerRegistration {

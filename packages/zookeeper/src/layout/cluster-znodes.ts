@@ -3,13 +3,15 @@ import { encodeLiveBrokers } from './broker-znodes.ts';
 import { isInteger, parseFields } from './json.ts';
 import { ZnodePath } from './paths.ts';
 
-/** The version of the layout that this release reads and writes. */
-export const LAYOUT_VERSION = 1;
+/** A cluster begins here, and stays until it first stores something that only a later release understands. */
+export const FIRST_LAYOUT_VERSION = 1;
+/** The newest that this release reads. */
+export const LAYOUT_VERSION = 2;
 
 /** Creates the znodes of an empty cluster, all or none. */
 export function newClusterOperations(clusterId: string): Operation[] {
   const znodes: [path: string, data?: string][] = [
-    [ZnodePath.format, JSON.stringify({ version: LAYOUT_VERSION })],
+    [ZnodePath.format, encodeLayoutVersion(FIRST_LAYOUT_VERSION)],
     [ZnodePath.generations],
     [ZnodePath.liveBrokers, encodeLiveBrokers([])],
     [ZnodePath.metadataVersion, encodeWriteId('')],
@@ -28,6 +30,10 @@ export function newClusterOperations(clusterId: string): Operation[] {
     [ZnodePath.deleteTopics],
   ];
   return znodes.map(([path, data = '']) => ({ type: 'create', path, data }));
+}
+
+export function encodeLayoutVersion(version: number): string {
+  return JSON.stringify({ version });
 }
 
 export function decodeLayoutVersion(data: Buffer): number | undefined {
