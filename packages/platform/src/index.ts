@@ -10,6 +10,7 @@ export * from './platform.ts';
 export * from './random.ts';
 export * from './replace-file.ts';
 export * from './threads.ts';
+export * from './throttled-log.ts';
 
 export * from './security/jaas.ts';
 export * from './security/tls-options.ts';

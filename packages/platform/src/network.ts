@@ -42,6 +42,8 @@ export interface Socket {
   readonly remoteAddress: Address;
   /** Set on an accepted TLS socket once its handshake is done, which is before any data is delivered. */
   readonly tlsPeer?: TlsPeer | undefined;
+  /** Written, and not yet taken by the kernel. */
+  readonly unsentBytes?: number | undefined;
   /** Nothing is delivered before this call. */
   start(handlers: SocketHandlers): void;
   /**

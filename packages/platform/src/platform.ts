@@ -14,9 +14,17 @@ export interface ThreadPlatform {
   readonly logger: Logger;
 }
 
+/** What the process cannot go beyond. */
+export interface Capacity {
+  readonly heapBytes: number;
+  readonly openFiles: number;
+}
+
 /** What a broker's main thread has. */
 export interface Platform extends ThreadPlatform {
   readonly disk: Disk;
   readonly threads: Threads;
   readonly metrics: Metrics;
+  /** Unlimited if absent. */
+  readonly capacity?: Capacity;
 }

@@ -13,5 +13,16 @@ export class KafkaError extends Error {
 
 /** Bytes that do not follow their schema. Nothing after them on the same connection can be trusted. */
 export class MalformedMessageError extends Error {
-  override readonly name = 'MalformedMessageError';
+  override readonly name: string = 'MalformedMessageError';
+}
+
+/** A message that may follow its schema, but is more than its reader will take. */
+export class OversizedMessageError extends MalformedMessageError {
+  override readonly name = 'OversizedMessageError';
+  readonly measure: 'bytes' | 'entries';
+
+  constructor(measure: 'bytes' | 'entries', message: string) {
+    super(message);
+    this.measure = measure;
+  }
 }

@@ -27,7 +27,7 @@ export { defineMessage, type InputOf, type Message, type ValueOf } from './schem
 export { FrameReader } from './wire/frame-reader.ts';
 export * from './wire/framing.ts';
 export { readInt64, writeInt64 } from './wire/int64.ts';
-export { MAX_STRING_BYTES } from './wire/limits.ts';
+export { type EntryAllowance, MAX_STRING_BYTES } from './wire/limits.ts';
 export { totalBytes } from './wire/writer.ts';
 
 export { type Compression, COMPRESSIONS } from './compression/compression.ts';

@@ -1,4 +1,4 @@
-import type { Api, RequestOf, ResponseInput } from '@odradek/protocol';
+import type { Api, EntryAllowance, RequestOf, ResponseInput } from '@odradek/protocol';
 import type { Access } from '../authorization/access.ts';
 import type { Authorization, AuthorizationOf } from '../authorization/rules.ts';
 import type { BrokerServices } from '../broker-services.ts';
@@ -20,6 +20,13 @@ export interface ClientConnectionInfo {
   readonly principal: string;
   /** Lets a request that waits give up when its client has gone. Returns a function that unsubscribes. */
   onClose(listener: () => void): () => void;
+  readonly isClosed: boolean;
+  /** For the request that is being decoded. */
+  readonly entryAllowance: EntryAllowance;
+  /** Starts no later request until `work` settles, which lets a pipelined handler take effect late, and in order. */
+  holdUntil(work: Promise<unknown>): void;
+  /** Notes the bytes of records that a fetch has read, and returns how many it may hold in all. */
+  holdFetched(bytes: number): number;
 }
 
 export interface RequestContext {

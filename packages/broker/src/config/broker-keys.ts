@@ -1,7 +1,6 @@
 import {
   boolean,
   int,
-  INT_MAX,
   listOf,
   long,
   LONG_MAX,
@@ -76,8 +75,24 @@ const NETWORK_KEYS = {
   'security.inter.broker.protocol': fixed(oneOf('PLAINTEXT'), 'PLAINTEXT', 'Only PLAINTEXT.'),
   'socket.request.max.bytes': fixed(int(1), '104857600', 'A longer request closes its connection.'),
   'connections.max.idle.ms': fixed(long(-1), '600000', 'Closes idle client connections. Negative: never.'),
-  'max.connections': dynamic(int(0), INT_MAX, 'Client connections beyond it are closed.'),
-  'max.connections.per.ip': dynamic(int(0), INT_MAX, 'The same, for one address.'),
+  'max.connections': dynamic(int(0), '50000', 'Client connections beyond it are closed. Kafka: no limit.'),
+  'max.connections.per.ip': dynamic(int(0), '30000', 'The same, for one address. Kafka: no limit.'),
+  'max.connections.per.ip.overrides': dynamic(
+    string,
+    '',
+    '`ADDRESS:COUNT,...`. Host names are not resolved.',
+  ),
+  'max.connection.creation.rate': dynamic(
+    int(0),
+    '20000',
+    'New client connections in a second; more are closed. Kafka: no limit.',
+  ),
+  'sasl.server.max.receive.size': fixed(int(0), '524288', 'The longest request before authentication.'),
+  'queued.max.request.bytes': fixed(
+    long(-Infinity),
+    '536870912',
+    "All clients' unanswered requests; past it, hoarders are dropped. -1, as in Kafka: no limit.",
+  ),
   'fetch.max.bytes': fixed(int(1024), '57671680', 'The most that one Fetch response holds.'),
   'max.incremental.fetch.session.cache.slots': fixed(int(0), '1000', "Clients' fetch sessions."),
 };
@@ -244,6 +259,32 @@ export const OWN_KEYS = {
   'control.port': fixed(port, '0', "The WebSocket port for the controller's traffic. 0: a free one."),
   'replication.port': fixed(port, '0', "The WebSocket port for followers' fetches. 0: a free one."),
   'http.listener': fixed(string, 'localhost:0', '`host:port` of /metrics, /live, /ready and /state.'),
+  'max.connection.creation.rate.per.ip': dynamic(
+    int(0),
+    '10000',
+    'New connections in a second from one address.',
+  ),
+  'max.unauthenticated.connections': dynamic(
+    int(1),
+    '5000',
+    'Connections in a TLS handshake or SASL exchange. One more drops an old one.',
+  ),
+  'connections.max.unauthenticated.ms': dynamic(
+    int(1),
+    '30000',
+    'How long a client may take to authenticate.',
+  ),
+  'queued.max.response.bytes': fixed(
+    long(-1),
+    '536870912',
+    "All clients' unsent responses; past it, hoarders are dropped. -1: no limit.",
+  ),
+  'request.max.entries': fixed(int(1), '250000', 'Topics, partitions, groups and the like in one request.'),
+  'message.max.decompressed.bytes': dynamic(
+    int(1, 134217728),
+    '134217728',
+    'The largest produced batch, once decompressed.',
+  ),
   'cluster.secret': fixed(
     password,
     undefined,

@@ -46,7 +46,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
   {
     reason: "They size the JVM broker's threads, queues and buffers",
     keys: words(`background.threads num.io.threads num.network.threads num.recovery.threads.per.data.dir
-      queued.max.request.bytes queued.max.requests socket.listen.backlog.size socket.receive.buffer.bytes
+      queued.max.requests socket.listen.backlog.size socket.receive.buffer.bytes
       socket.send.buffer.bytes replica.socket.receive.buffer.bytes log.cleaner.threads log.cleaner.io.
       delete.records.purgatory.purge.interval.requests fetch.purgatory.purge.interval.requests
       producer.purgatory.purge.interval.requests zookeeper.clientCnxnSocket zookeeper.max.in.flight.requests
@@ -89,8 +89,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
   },
   {
     reason: 'There are no client quotas, and throttles need no sampling windows',
-    keys: words(`quota. controller.quota. replication.quota. alter.log.dirs.replication.quota.
-      max.connection.creation.rate max.connections.per.ip.overrides`),
+    keys: words(`quota. controller.quota. replication.quota. alter.log.dirs.replication.quota.`),
   },
   {
     reason:

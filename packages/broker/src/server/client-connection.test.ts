@@ -1,5 +1,7 @@
-import { deferred } from '@odradek/platform';
+import { deferred, silentLogger, silentMetrics } from '@odradek/platform';
 import { expect, it } from 'vitest';
+import { BrokerConfig } from '../config/broker-config.ts';
+import { createClientLimits } from '../limits/client-limits.ts';
 import { ClientConnection } from './client-connection.ts';
 
 /** Sends two requests. The first is answered after `heldMs`, and the second as soon as it starts. */
@@ -9,14 +11,16 @@ async function answerAfter(heldMs: number) {
   const timers = [];
   const writes = [];
   const held = deferred();
+  const clock = { monotonicMs: () => nowMs, schedule: (_, callback) => timers.push(callback) };
+  const platform = { clock, logger: silentLogger, metrics: silentMetrics };
   const services = {
-    platform: { clock: { monotonicMs: () => nowMs, schedule: (_, callback) => timers.push(callback) } },
+    platform,
     dispatcher: {
       isPipelined: () => false,
       dispatch: (frame) => (String(frame) === 'a' ? held.promise : [frame]),
     },
     turns: { admit: () => true },
-    maxRequestBytes: 100,
+    limits: createClientLimits(platform, new BrokerConfig([])),
   };
   const socket = {
     remoteAddress: { host: 'client', port: 1 },
@@ -39,5 +43,5 @@ it('lets the answer to a request that was held long arrive alone', async () => {
   const { writes, timers } = await answerAfter(30_000);
   expect(writes).toEqual(['a']);
   timers[0]();
-  expect(writes).toEqual(['a', 'b']);
+  await expect.poll(() => writes).toEqual(['a', 'b']);
 });

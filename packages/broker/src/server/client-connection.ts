@@ -1,24 +1,38 @@
-import { formatAddress, type Socket, type ThreadPlatform } from '@odradek/platform';
-import { FrameReader, MalformedMessageError } from '@odradek/protocol';
+import { formatAddress, sleep, type Socket, type ThreadPlatform } from '@odradek/platform';
+import {
+  type EntryAllowance,
+  FrameReader,
+  MalformedMessageError,
+  OversizedMessageError,
+} from '@odradek/protocol';
 import { ANONYMOUS, type ClientConnectionInfo, CLOSE_CONNECTION } from '../apis/handler.ts';
+import type { ClientLimits } from '../limits/client-limits.ts';
+import { ConnectionMemory, type RequestSize } from '../limits/connection-memory.ts';
+import type { Limit } from '../limits/limit-reporter.ts';
+import type { UnauthenticatedConnections } from '../limits/unauthenticated-connections.ts';
 import type { Answer, RequestDispatcher } from './request-dispatcher.ts';
 import type { TurnScheduler } from './turn-scheduler.ts';
 
 const MAX_REQUESTS_IN_FLIGHT = 64;
+const MAX_BYTES_IN_FLIGHT = 32 * 1024 * 1024;
 /** A connection that cannot start its next request stops reading once this much waits. */
 const MAX_WAITING_BYTES = 256 * 1024;
 /** A client may have given up on a request that was held this long. */
 const LONG_HOLD_MS = 5000;
 const REST_AFTER_LONG_HOLD_MS = 50;
+/** A connection whose requests hold the thread this long, on average, is costly. */
+const COSTLY_REQUEST_MS = 1;
+const WEIGHT_OF_LATEST_COST = 0.125;
 
 export interface ConnectionServices {
   readonly platform: ThreadPlatform;
   readonly dispatcher: RequestDispatcher;
   readonly turns: TurnScheduler;
-  readonly maxRequestBytes: number;
+  readonly limits: ClientLimits;
+  readonly unauthenticated: UnauthenticatedConnections;
 }
 
-interface InFlightRequest {
+interface InFlightRequest extends RequestSize {
   readonly isPipelined: boolean;
   readonly startedAtMs: number;
   answer: Answer | undefined;
@@ -29,17 +43,22 @@ export class ClientConnection implements ClientConnectionInfo {
   readonly listenerName: string;
   readonly clientHost: string;
   readonly principal = ANONYMOUS;
+  readonly entryAllowance: EntryAllowance;
   readonly #services: ConnectionServices;
   readonly #socket: Socket;
   readonly #frames: FrameReader;
+  readonly #memory: ConnectionMemory;
   readonly #inFlight: InFlightRequest[] = [];
   readonly #closeListeners = new Set<() => void>();
   #nextFrame: Buffer | undefined;
   #lastActiveAtMs: number;
+  /** Costly until it shows otherwise. */
+  #meanCostMs = COSTLY_REQUEST_MS;
+  #holdCount = 0;
+  #isStranger: boolean;
   #isReadingPaused = false;
   #isSendQueueFull = false;
   #isAdvanceQueued = false;
-  #isResting = false;
   #acceptsRequests = true;
   #isClosed = false;
 
@@ -48,8 +67,12 @@ export class ClientConnection implements ClientConnectionInfo {
     this.clientHost = socket.remoteAddress.host;
     this.#services = services;
     this.#socket = socket;
-    this.#frames = new FrameReader(services.maxRequestBytes);
+    this.#frames = new FrameReader(services.limits.maxRequestBytes);
+    this.#memory = new ConnectionMemory(services.limits, socket, (limit, reason) => this.drop(limit, reason));
+    this.entryAllowance = { max: services.limits.maxRequestEntries, used: 0 };
     this.#lastActiveAtMs = services.platform.clock.monotonicMs();
+    this.#isStranger = !this.isAuthenticated;
+    if (this.#isStranger) services.unauthenticated.add(this);
     socket.start({
       onData: (data) => {
         if (!this.#acceptsRequests) return;
@@ -64,6 +87,28 @@ export class ClientConnection implements ClientConnectionInfo {
     });
   }
 
+  get isAuthenticated(): boolean {
+    return true;
+  }
+
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
+  holdUntil(work: Promise<unknown>): void {
+    this.#holdCount++;
+    const release = (): void => {
+      this.#holdCount--;
+      this.#advance();
+    };
+    work.then(release, release);
+  }
+
+  holdFetched(bytes: number): number {
+    const maxBytes = this.#memory.holdFetched(bytes);
+    return this.#isClosed || !this.#acceptsRequests ? 0 : maxBytes;
+  }
+
   onClose(listener: () => void): () => void {
     this.#closeListeners.add(listener);
     if (this.#isClosed) queueMicrotask(() => this.#notifyClose());
@@ -71,7 +116,7 @@ export class ClientConnection implements ClientConnectionInfo {
   }
 
   isIdleSince(timeMs: number): boolean {
-    return this.#inFlight.length === 0 && this.#lastActiveAtMs <= timeMs;
+    return this.#acceptsRequests && this.#inFlight.length === 0 && this.#lastActiveAtMs <= timeMs;
   }
 
   /** Sends the answers that are ready, and drops the rest. */
@@ -80,10 +125,25 @@ export class ClientConnection implements ClientConnectionInfo {
     this.#end();
   }
 
+  /** Ends the connection at once, and lets go of all that it holds. */
+  drop(limit: Limit, reason: string): void {
+    this.#report(limit, `Dropping a connection: ${reason}`);
+    this.#stopAcceptingRequests();
+    this.#inFlight.length = 0;
+    this.#memory.release();
+    this.#socket.destroy();
+  }
+
   readonly #advance = (): void => {
     this.#isAdvanceQueued = false;
     do this.#sendAnswers();
     while (this.#startRequests());
+    if (this.#isStranger && (this.#isClosed || this.isAuthenticated)) {
+      this.#isStranger = false;
+      this.#services.unauthenticated.remove(this);
+    }
+    if (this.#isClosed && !this.#nextFrame && this.#inFlight.length === 0) this.#memory.release();
+    else this.#memory.settle(this.#frames.heldBytes + (this.#nextFrame?.length ?? 0));
     const mustPause = this.#nextFrame !== undefined && this.#frames.bufferedBytes > MAX_WAITING_BYTES;
     if (mustPause === this.#isReadingPaused) return;
     this.#isReadingPaused = mustPause;
@@ -98,41 +158,65 @@ export class ClientConnection implements ClientConnectionInfo {
       while (this.#acceptsRequests && this.#startNextRequest());
     } catch (error) {
       if (!(error instanceof MalformedMessageError)) throw error;
-      const client = formatAddress(this.#socket.remoteAddress);
-      this.#services.platform.logger.warn({ client }, `Closing a connection: ${error.message}`);
+      this.#report(this.#limitMetBy(error), `Closing a connection: ${error.message}`);
       this.#stopAcceptingRequests();
-      this.#inFlight.push({ isPipelined: false, startedAtMs: 0, answer: CLOSE_CONNECTION });
+      this.#inFlight.push({
+        isPipelined: false,
+        startedAtMs: 0,
+        frameBytes: 0,
+        entryCount: 0,
+        answer: CLOSE_CONNECTION,
+      });
     }
     return this.#inFlight.length > countBefore;
   }
 
+  #limitMetBy(error: MalformedMessageError): Limit {
+    if (!(error instanceof OversizedMessageError)) return 'malformed.request';
+    if (error.measure === 'entries') return 'request.max.entries';
+    return this.isAuthenticated ? 'socket.request.max.bytes' : 'sasl.server.max.receive.size';
+  }
+
+  #report(limit: Limit, message: string): void {
+    this.#services.limits.reporter.report(limit, formatAddress(this.#socket.remoteAddress), message);
+  }
+
   #startNextRequest(): boolean {
-    const { dispatcher, platform, turns } = this.#services;
-    const frame = (this.#nextFrame ??= this.#frames.next());
-    if (!frame || this.#isResting) return false;
-    if (this.#isSendQueueFull || this.#inFlight.length >= MAX_REQUESTS_IN_FLIGHT) return false;
+    const { dispatcher, limits, platform, turns } = this.#services;
+    const maxBytes = this.isAuthenticated ? limits.maxRequestBytes : limits.maxUnauthenticatedRequestBytes;
+    const frame = (this.#nextFrame ??= this.#frames.next(maxBytes));
+    if (!frame || this.#holdCount > 0 || this.#isSendQueueFull) return false;
+    if (this.#inFlight.length >= MAX_REQUESTS_IN_FLIGHT) return false;
+    if (this.#memory.inFlightBytes >= MAX_BYTES_IN_FLIGHT) return false;
     const isPipelined = dispatcher.isPipelined(frame);
     const previous = this.#inFlight.at(-1);
     if (previous && !(previous.isPipelined && isPipelined)) return false;
     const nowMs = platform.clock.monotonicMs();
-    if (!turns.admit(this.#advance, nowMs)) return false;
+    if (!turns.admit(this.#advance, nowMs, this.#meanCostMs >= COSTLY_REQUEST_MS)) return false;
 
     this.#nextFrame = undefined;
     this.#lastActiveAtMs = nowMs;
+    this.entryAllowance.used = 0;
     const answer = dispatcher.dispatch(frame, this, nowMs);
+    this.#meanCostMs += (platform.clock.monotonicMs() - nowMs - this.#meanCostMs) * WEIGHT_OF_LATEST_COST;
     const request: InFlightRequest = {
       isPipelined,
       startedAtMs: nowMs,
+      frameBytes: frame.length,
+      entryCount: this.entryAllowance.used,
       answer: answer instanceof Promise ? undefined : answer,
     };
     this.#inFlight.push(request);
+    this.#memory.startRequest(request, nowMs);
     if (answer instanceof Promise) void answer.then((ready) => this.#onAnswer(request, ready));
+    else this.#memory.finishRequest(request);
     return true;
   }
 
   /** Answers that become ready together leave in one write. */
   #onAnswer(request: InFlightRequest, answer: Answer): void {
     request.answer = answer;
+    this.#memory.finishRequest(request);
     if (this.#nextFrame && !request.isPipelined) this.#restIfHeldLong(request);
     if (this.#isAdvanceQueued) return;
     this.#isAdvanceQueued = true;
@@ -145,12 +229,8 @@ export class ClientConnection implements ClientConnectionInfo {
    */
   #restIfHeldLong({ startedAtMs }: InFlightRequest): void {
     const { clock } = this.#services.platform;
-    if (clock.monotonicMs() - startedAtMs < LONG_HOLD_MS) return;
-    this.#isResting = true;
-    clock.schedule(REST_AFTER_LONG_HOLD_MS, () => {
-      this.#isResting = false;
-      this.#advance();
-    });
+    if (clock.monotonicMs() - startedAtMs >= LONG_HOLD_MS)
+      this.holdUntil(sleep(clock, REST_AFTER_LONG_HOLD_MS));
   }
 
   #sendAnswers(): void {
@@ -163,6 +243,7 @@ export class ClientConnection implements ClientConnectionInfo {
       answer = this.#inFlight[0]?.answer;
     }
     this.#lastActiveAtMs = this.#services.platform.clock.monotonicMs();
+    this.#memory.noteWrite(parts.length);
     if (parts.length > 0 && !this.#socket.write(parts)) this.#isSendQueueFull = true;
     if (answer === CLOSE_CONNECTION) this.#end();
   }
@@ -170,6 +251,7 @@ export class ClientConnection implements ClientConnectionInfo {
   #stopAcceptingRequests(): void {
     this.#acceptsRequests = false;
     this.#nextFrame = undefined;
+    this.#frames.clear();
   }
 
   #end(): void {

@@ -71,7 +71,7 @@ export class RequestDispatcher {
       if (apiKey === ApiVersionsApi.key) return unsupportedApiVersions(correlationId);
       throw new MalformedMessageError(`Version ${apiVersion} of ${api.name} is not served`);
     }
-    const { header, body } = decodeRequest(api, frame);
+    const { header, body } = decodeRequest(api, frame, connection.entryAllowance);
 
     const answer = (reply: Reply<Api>): Answer => {
       route.latency ??= this.#latencyOf({ request: api.name });

@@ -7,6 +7,9 @@ import {
   type Timer,
 } from '@odradek/platform';
 import type { LiveConfig } from '../config/live-config.ts';
+import { type ClientLimits, createClientLimits } from '../limits/client-limits.ts';
+import { ConnectionQuotas } from '../limits/connection-quotas.ts';
+import { UnauthenticatedConnections } from '../limits/unauthenticated-connections.ts';
 import { ClientConnection, type ConnectionServices } from './client-connection.ts';
 import type { RequestDispatcher } from './request-dispatcher.ts';
 import { TurnScheduler } from './turn-scheduler.ts';
@@ -16,17 +19,22 @@ const MAX_IDLE_CHECK_MS = 30_000;
 
 /** The client listeners and their connections. */
 export class SocketServer {
+  readonly limits: ClientLimits;
   readonly #platform: Platform;
   readonly #config: LiveConfig;
   readonly #listeners: Listener[] = [];
   readonly #connections = new Set<ClientConnection>();
-  readonly #countByHost = new Map<string, number>();
+  readonly #quotas: ConnectionQuotas;
+  readonly #unauthenticated: UnauthenticatedConnections;
   #services: ConnectionServices | undefined;
   #idleCheck: Timer | undefined;
 
   constructor(platform: Platform, config: LiveConfig) {
     this.#platform = platform;
     this.#config = config;
+    this.limits = createClientLimits(platform, config);
+    this.#quotas = new ConnectionQuotas(platform, config, platform.capacity?.openFiles ?? Infinity);
+    this.#unauthenticated = new UnauthenticatedConnections(platform.clock, config);
     platform.metrics.gauge(
       { name: 'kafka_server_socket_server_metrics_connection_count', help: 'Open client connections.' },
       () => this.#connections.size,
@@ -43,8 +51,14 @@ export class SocketServer {
   /** Until this call clients are hung up on, which sends them to another broker. */
   serve(dispatcher: RequestDispatcher): void {
     const platform = this.#platform;
-    const maxRequestBytes = this.#config.get('socket.request.max.bytes');
-    this.#services = { platform, dispatcher, turns: new TurnScheduler(platform.clock), maxRequestBytes };
+    const turns = new TurnScheduler(platform.clock);
+    this.#services = {
+      platform,
+      dispatcher,
+      turns,
+      limits: this.limits,
+      unauthenticated: this.#unauthenticated,
+    };
     const maxIdleMs = this.#config.get('connections.max.idle.ms');
     if (maxIdleMs < 0) return;
     const intervalMs = Math.min(Math.max(maxIdleMs / 2, MIN_IDLE_CHECK_MS), MAX_IDLE_CHECK_MS);
@@ -60,38 +74,27 @@ export class SocketServer {
 
   #accept(socket: Socket, listenerName: string): void {
     const { host } = socket.remoteAddress;
-    const isFull =
-      this.#connections.size >= this.#config.get('max.connections') ||
-      (this.#countByHost.get(host) ?? 0) >= this.#config.get('max.connections.per.ip');
-    if (isFull)
-      this.#platform.logger.warn(
-        { client: host },
-        'Refusing a connection: max.connections or max.connections.per.ip is reached',
-      );
-    if (isFull || !this.#services) {
+    const refusal = this.#services && this.#quotas.admit(host);
+    if (refusal) this.limits.reporter.report(refusal.limit, host, `Refusing a connection: ${refusal.reason}`);
+    if (refusal || !this.#services) {
       socket.destroy();
       return;
     }
 
     const connection = new ClientConnection(this.#services, socket, listenerName);
     this.#connections.add(connection);
-    this.#count(host, 1);
     connection.onClose(() => {
       this.#connections.delete(connection);
-      this.#count(host, -1);
+      this.#quotas.release(host);
     });
-  }
-
-  #count(host: string, change: number): void {
-    const count = (this.#countByHost.get(host) ?? 0) + change;
-    if (count > 0) this.#countByHost.set(host, count);
-    else this.#countByHost.delete(host);
   }
 
   #closeIdle(maxIdleMs: number): void {
     const idleSinceMs = this.#platform.clock.monotonicMs() - maxIdleMs;
     for (const connection of this.#connections) {
-      if (connection.isIdleSince(idleSinceMs)) connection.close();
+      if (!connection.isIdleSince(idleSinceMs)) continue;
+      this.limits.reporter.count('connections.max.idle.ms');
+      connection.close();
     }
   }
 }

@@ -3,11 +3,16 @@ import type { Clock } from '@odradek/platform';
 /** Clients get this much of a turn of the event loop, so a message from the controller never waits for more. */
 const CLIENT_TURN_MS = 2;
 
-/** Shares the main thread fairly among client connections, in bounded turns. */
+/**
+ * Shares the main thread fairly among client connections, in bounded turns. Connections whose requests are
+ * costly wait in a line of their own, so that a thousand of them hold up the others no more than one does.
+ */
 export class TurnScheduler {
   readonly #clock: Clock;
-  /** In arrival order. */
-  readonly #waiting = new Set<() => void>();
+  /** Each in arrival order. */
+  readonly #cheap = new Set<() => void>();
+  readonly #costly = new Set<() => void>();
+  #isCostlyFirst = false;
   #turnEndsAtMs: number | undefined;
 
   constructor(clock: Clock) {
@@ -15,10 +20,10 @@ export class TurnScheduler {
   }
 
   /** Whether a connection may start a request now. If not, `resume` is called in a later turn. */
-  admit(resume: () => void, nowMs: number): boolean {
+  admit(resume: () => void, nowMs: number, isCostly = false): boolean {
     this.#turnEndsAtMs ??= this.#startTurn(nowMs);
     if (nowMs <= this.#turnEndsAtMs) return true;
-    this.#waiting.add(resume);
+    (isCostly ? this.#costly : this.#cheap).add(resume);
     return false;
   }
 
@@ -29,13 +34,16 @@ export class TurnScheduler {
 
   #endTurn(): void {
     this.#turnEndsAtMs = undefined;
-    if (this.#waiting.size === 0) return;
+    if (this.#cheap.size === 0 && this.#costly.size === 0) return;
     const turnEndsAtMs = this.#startTurn(this.#clock.monotonicMs());
     this.#turnEndsAtMs = turnEndsAtMs;
-    for (const resume of this.#waiting) {
-      this.#waiting.delete(resume);
-      resume();
-      if (this.#clock.monotonicMs() > turnEndsAtMs) return;
+    this.#isCostlyFirst = !this.#isCostlyFirst;
+    for (const line of this.#isCostlyFirst ? [this.#costly, this.#cheap] : [this.#cheap, this.#costly]) {
+      for (const resume of line) {
+        line.delete(resume);
+        resume();
+        if (this.#clock.monotonicMs() > turnEndsAtMs) return;
+      }
     }
   }
 }

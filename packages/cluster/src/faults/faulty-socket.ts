@@ -40,6 +40,10 @@ export class FaultySocket implements Socket {
     this.#incoming = openLane(route, 'incoming', () => this.#onIncomingEmpty());
   }
 
+  get unsentBytes(): number | undefined {
+    return this.#inner.unsentBytes;
+  }
+
   get remoteAddress(): Address {
     return this.#inner.remoteAddress;
   }

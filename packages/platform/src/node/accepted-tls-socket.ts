@@ -21,6 +21,10 @@ export class AcceptedTlsSocket implements Socket {
     this.remoteAddress = this.#socket.remoteAddress;
   }
 
+  get unsentBytes(): number | undefined {
+    return this.#socket.unsentBytes;
+  }
+
   start(handlers: SocketHandlers): void {
     const { accept, wrap, handshakeTimeoutMs } = this.#listener;
     let timeout: Error | undefined;

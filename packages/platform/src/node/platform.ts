@@ -1,4 +1,5 @@
 import type { Platform, ThreadPlatform } from '../platform.ts';
+import { nodeCapacity } from './capacity.ts';
 import { nodeClock } from './clock.ts';
 import { nodeDisk } from './disk.ts';
 import { createNodeLogger, type LoggerOptions } from './logger.ts';
@@ -17,5 +18,6 @@ export function createNodePlatform(logger: LoggerOptions, threadScripts: ThreadS
     disk: nodeDisk,
     threads: createNodeThreads(threadScripts, logger),
     metrics: createNodeMetrics(),
+    capacity: nodeCapacity(),
   };
 }

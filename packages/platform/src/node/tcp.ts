@@ -41,6 +41,10 @@ export class TcpSocket implements Socket {
     stream.on('error', (error) => (this.#error ??= toNetworkError(error)));
   }
 
+  get unsentBytes(): number {
+    return this.stream.writableLength;
+  }
+
   start(handlers: SocketHandlers): void {
     const onClose = (): void => handlers.onClose(this.#error);
     if (this.stream.closed) setImmediate(onClose);

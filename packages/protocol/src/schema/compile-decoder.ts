@@ -13,7 +13,9 @@ export function compileDecoder(shape: Shape, version: number, flexible: boolean)
 function structDecoder(generator: CodeGenerator, shape: Shape): string {
   const { fixed, tagged } = generator.fieldsOf(shape);
   const literal = objectExpression(shape, (spec, name) =>
-    fixed.some((field) => field.name === name) ? readExpression(generator, spec) : defaultExpression(spec),
+    fixed.some((field) => field.name === name)
+      ? readExpression(generator, spec, name)
+      : defaultExpression(spec),
   );
   return generator.define('reader', [
     `const value = ${literal};`,
@@ -30,14 +32,19 @@ function readTaggedFields(generator: CodeGenerator, fields: readonly NamedField[
     'const end = reader.beginTaggedField();',
     ...fields.map(
       ({ name, spec }) =>
-        `if (tag === ${Number(spec.tag)}) value.${name} = ${readExpression(generator, spec)};`,
+        `if (tag === ${Number(spec.tag)}) value.${name} = ${readExpression(generator, spec, name)};`,
     ),
     'reader.endTaggedField(end);',
     '}',
   ];
 }
 
-function readExpression(generator: CodeGenerator, spec: FieldSpec): string {
+/** A number in an array costs little, unless it names a partition, which gets an answer of its own. */
+function isEntry({ type }: FieldSpec, arrayName: string): boolean {
+  return type.kind === 'struct' || type.kind === 'string' || /partition/i.test(arrayName);
+}
+
+function readExpression(generator: CodeGenerator, spec: FieldSpec, name: string): string {
   const { type } = spec;
   const lengthArguments = `${generator.flexible}, ${generator.isNullable(spec)}`;
   switch (type.kind) {
@@ -50,8 +57,9 @@ function readExpression(generator: CodeGenerator, spec: FieldSpec): string {
       return `${generator.define('reader', [
         `const length = reader.arrayLength(${lengthArguments});`,
         'if (length === null) return null;',
+        ...(isEntry(type.element, name) ? ['reader.countEntries(length);'] : []),
         'const elements = [];',
-        `for (let index = 0; index < length; index++) elements.push(${readExpression(generator, type.element)});`,
+        `for (let index = 0; index < length; index++) elements.push(${readExpression(generator, type.element, name)});`,
         'return elements;',
       ])}(reader)`;
     default:

@@ -1,6 +1,8 @@
-import { MalformedMessageError } from '../errors.ts';
+import { MalformedMessageError, OversizedMessageError } from '../errors.ts';
 
 const LENGTH_BYTES = 4;
+/** A chunk costs objects on the heap, however few its bytes. */
+const MIN_CHUNK_COST_BYTES = 1024;
 
 /** Cuts a TCP stream into length-prefixed frames. Memory follows the bytes received, not those claimed. */
 export class FrameReader {
@@ -21,6 +23,19 @@ export class FrameReader {
     return this.#bufferedBytes + (this.#frameBytes === undefined ? 0 : LENGTH_BYTES);
   }
 
+  /** The memory that is kept alive, which for a stream that comes a byte at a time is far more than its bytes. */
+  get heldBytes(): number {
+    return Math.max(this.#position + this.#bufferedBytes, this.#chunks.length * MIN_CHUNK_COST_BYTES);
+  }
+
+  /** Forgets what has been received. */
+  clear(): void {
+    this.#chunks.length = 0;
+    this.#position = 0;
+    this.#bufferedBytes = 0;
+    this.#frameBytes = undefined;
+  }
+
   push(chunk: Buffer): void {
     if (chunk.length === 0) return;
     this.#chunks.push(chunk);
@@ -28,13 +43,13 @@ export class FrameReader {
   }
 
   /** The next whole frame, without its length. It is copied only if it spans chunks. */
-  next(): Buffer | undefined {
+  next(maxFrameBytes = this.#maxFrameBytes): Buffer | undefined {
     this.#frameBytes ??= this.#take(LENGTH_BYTES)?.readInt32BE(0);
     if (this.#frameBytes === undefined) return undefined;
-    if (this.#frameBytes < 0 || this.#frameBytes > this.#maxFrameBytes) {
-      throw new MalformedMessageError(
-        `A frame claims ${this.#frameBytes} bytes, and the limit is ${this.#maxFrameBytes}`,
-      );
+    if (this.#frameBytes < 0) throw new MalformedMessageError(`A frame claims ${this.#frameBytes} bytes`);
+    if (this.#frameBytes > maxFrameBytes) {
+      const message = `A frame claims ${this.#frameBytes} bytes, and the limit is ${maxFrameBytes}`;
+      throw new OversizedMessageError('bytes', message);
     }
     const frame = this.#take(this.#frameBytes);
     if (frame) this.#frameBytes = undefined;

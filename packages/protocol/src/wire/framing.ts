@@ -1,6 +1,7 @@
 import { ErrorCode } from '../error-codes.ts';
 import { KafkaError } from '../errors.ts';
 import type { Api, RequestInput, RequestOf, ResponseInput, ResponseOf } from '../schema/api.ts';
+import type { EntryAllowance } from './limits.ts';
 import { Reader } from './reader.ts';
 import { totalBytes, Writer } from './writer.ts';
 
@@ -21,8 +22,9 @@ export function peekRequestHeader(frame: Buffer): Omit<RequestHeader, 'clientId'
 export function decodeRequest<A extends Api>(
   api: A,
   frame: Buffer,
+  entries?: EntryAllowance,
 ): { header: RequestHeader; body: RequestOf<A> } {
-  const reader = new Reader(frame);
+  const reader = new Reader(frame, entries);
   const header = {
     apiKey: reader.int16(),
     apiVersion: reader.int16(),

@@ -1,15 +1,22 @@
-import { MalformedMessageError } from '../errors.ts';
+import { MalformedMessageError, OversizedMessageError } from '../errors.ts';
 import { readInt64 } from './int64.ts';
-import { MAX_MESSAGE_ELEMENTS, MAX_STRING_BYTES } from './limits.ts';
+import {
+  type EntryAllowance,
+  MAX_MESSAGE_ELEMENTS,
+  MAX_STRING_BYTES,
+  STRING_BYTES_PER_ENTRY,
+} from './limits.ts';
 
 /** Reads Kafka's primitive types. Every length is checked before anything is allocated for it. */
 export class Reader {
   readonly #buffer: Buffer;
+  readonly #entries: EntryAllowance | undefined;
   #position = 0;
   #elementsLeft = MAX_MESSAGE_ELEMENTS;
 
-  constructor(buffer: Buffer) {
+  constructor(buffer: Buffer, entries?: EntryAllowance) {
     this.#buffer = buffer;
+    this.#entries = entries;
   }
 
   boolean(): boolean {
@@ -50,6 +57,7 @@ export class Reader {
     const length = compact ? this.unsignedVarint() - 1 : this.int16();
     if (length < 0) return nullIfAllowed(nullable);
     if (length > MAX_STRING_BYTES) throw new MalformedMessageError(`A string claims ${length} bytes`);
+    if (length >= STRING_BYTES_PER_ENTRY) this.countEntries(Math.floor(length / STRING_BYTES_PER_ENTRY));
     const text = this.#buffer.toString('utf8', this.#advance(length), this.#position);
     // Each byte that is not UTF-8 becomes a character of three, and what was read must be fit to write back.
     if (length * 3 > MAX_STRING_BYTES && Buffer.byteLength(text) > MAX_STRING_BYTES) {
@@ -73,6 +81,13 @@ export class Reader {
       throw new MalformedMessageError(`An array claims ${length} elements, more than the message can hold`);
     }
     return length;
+  }
+
+  countEntries(count: number): void {
+    const entries = this.#entries;
+    if (!entries || (entries.used += count) <= entries.max) return;
+    const message = `A request has more than ${entries.max} topics, partitions and other entries`;
+    throw new OversizedMessageError('entries', message);
   }
 
   /** Reads a tagged field's size, and returns where the field ends. */
