@@ -10,13 +10,18 @@ export function areBatchesIntact(buffer: Buffer): boolean {
   return true;
 }
 
-/** Whether a read stopped short of `upToOffset`, at a size limit or at the end of a segment. */
-export function stopsShort(batches: readonly Buffer[], upToOffset: number): boolean {
+/** The offset after the last of the batches. Undefined if there are none. */
+export function endOffsetOf(batches: readonly Buffer[]): number | undefined {
   const buffer = batches.at(-1);
-  if (!buffer) return false;
+  if (!buffer) return undefined;
   let lastOffset = -1;
   for (let position = 0; position < buffer.length; position += batchSizeBytes(buffer, position)) {
     lastOffset = batchLastOffset(buffer, position);
   }
-  return lastOffset + 1 < upToOffset;
+  return lastOffset + 1;
+}
+
+/** Whether a read stopped short of `upToOffset`, at a size limit or at the end of a segment. */
+export function stopsShort(batches: readonly Buffer[], upToOffset: number): boolean {
+  return (endOffsetOf(batches) ?? upToOffset) < upToOffset;
 }

@@ -120,6 +120,13 @@ export class ReplicaManager {
     return this.#replicas.leader(topic, partition, currentLeaderEpoch);
   }
 
+  /** This broker's replica, whether it leads or follows. Throws KafkaError. */
+  hostedPartition(topic: string, partition: number): Partition {
+    const hosted = this.#replicas.find(topic, partition);
+    if (!hosted) throw this.#replicas.whyNotHosted(topic, partition);
+    return hosted;
+  }
+
   /** Throws KafkaError. */
   topicName(topicId: string): string {
     const topic = this.#context.metadataCache.topicById(topicId);

@@ -1,3 +1,4 @@
+import type { TransactionMarker } from '@odradek/protocol';
 import type { LogConfig } from './config.ts';
 
 export interface LogIdentity {
@@ -7,12 +8,43 @@ export interface LogIdentity {
 }
 
 export interface AppendResult {
+  /** -1 for a duplicate whose offsets are no longer remembered. It then ends at or before `lastOffset`. */
   readonly baseOffset: number;
   readonly lastOffset: number;
   /** -1 unless the topic uses log-append time. */
   readonly logAppendTimeMs: number;
   /** The producer sent this batch before: nothing was appended, and the offsets are the original's. */
   readonly duplicate: boolean;
+}
+
+/** Taken before the coordinator is asked about a transaction. Any later marker of the producer voids it. */
+export interface VerificationGuard {
+  readonly producerId: number;
+  readonly logEndOffset: number;
+}
+
+export interface AppendOptions {
+  /** A batch that opens a transaction is refused without one. */
+  readonly guard?: VerificationGuard | undefined;
+  /** A coordinator writes in a producer's name, without sequences. */
+  readonly isFromCoordinator?: boolean;
+}
+
+export interface AbortedTransaction {
+  readonly producerId: number;
+  readonly firstOffset: number;
+  /** Its marker's. */
+  readonly lastOffset: number;
+}
+
+/** As DescribeProducers gives it, with -1 for what a producer lacks. */
+export interface ActiveProducer {
+  readonly producerId: number;
+  readonly producerEpoch: number;
+  readonly lastSequence: number;
+  readonly lastTimestamp: number;
+  readonly coordinatorEpoch: number;
+  readonly currentTxnStartOffset: number;
 }
 
 /** Both are -1 for an epoch that the log cannot place. */
@@ -45,6 +77,11 @@ export interface Log extends LogIdentity {
   readonly writtenEndOffset: number;
   /** What is assigned is clamped between the log's start and end. */
   highWatermark: number;
+  /** Below it, every transaction has a marker below the high watermark. Never below the log's start. */
+  readonly lastStableOffset: number;
+  readonly producerCount: number;
+  /** When the open transaction that has been silent for longest last wrote. Infinity if none is open. */
+  readonly oldestTransactionSeenMs: number;
   /** The last epoch assigned or appended. */
   readonly latestEpoch: number | undefined;
   /** The epoch of the last batch: `latestEpoch` may be one in which nothing was written. */
@@ -54,7 +91,15 @@ export interface Log extends LogIdentity {
   configure(config: LogConfig): void;
 
   /** Validates one batch, checks its producer's sequence and stamps it in place. The log keeps the buffer. */
-  appendAsLeader(batch: Buffer, leaderEpoch: number): AppendResult;
+  appendAsLeader(batch: Buffer, leaderEpoch: number, options?: AppendOptions): AppendResult;
+  /** INVALID_PRODUCER_EPOCH or TRANSACTION_COORDINATOR_FENCED if the log has seen a later epoch of either. */
+  appendMarker(marker: TransactionMarker, leaderEpoch: number): AppendResult;
+  /** Undefined if the transaction is open here already. `sequence` is that of the batch that waits, or -1. */
+  guardTransaction(
+    producerId: number,
+    producerEpoch: number,
+    sequence: number,
+  ): VerificationGuard | undefined;
   /** Each buffer holds whole batches whose CRCs have been checked. Their offsets may leave gaps. */
   appendAsFollower(batches: Buffer | readonly Buffer[]): void;
   /** Appends are written together at the end of the turn. This writes them at once, where it can. */
@@ -75,6 +120,9 @@ export interface Log extends LogIdentity {
     maxBytes: number,
     atLeastOneBatch: boolean,
   ): Buffer[] | Promise<Buffer[]>;
+  /** Those that a reader of this range must skip, by first offset. Ask in the turn in which the read ends. */
+  abortedTransactions(fromOffset: number, upToOffset: number): AbortedTransaction[];
+  activeProducers(): ActiveProducer[];
   /** The first record at or after a time. The caller compares it with the high watermark. */
   offsetForTimestamp(timestamp: number): Promise<TimestampedOffset | undefined>;
   offsetOfMaxTimestamp(): Promise<TimestampedOffset | undefined>;

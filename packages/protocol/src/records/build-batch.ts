@@ -51,7 +51,8 @@ export function buildBatch(inputs: readonly RecordInput[], options: BatchOptions
 /**
  * The batch with only the records that `keep` accepts, for compaction; the same buffer if nothing changes.
  * The first and last offsets and the producer's fields stay, even with no record left, because they hold the
- * producer's last sequence. `deleteHorizonMs` is stored if a tombstone stays and the batch has no horizon yet.
+ * producer's last sequence. `deleteHorizonMs` is stored if a tombstone or a marker stays and the batch has no
+ * horizon yet.
  */
 export function filterBatch(
   batch: Buffer,
@@ -60,7 +61,8 @@ export function filterBatch(
 ): Buffer {
   const kept = readRecords(batch).filter((record) => keep(record));
   const oldHorizonMs = Header.batchDeleteHorizonMs(batch);
-  const horizonMs = oldHorizonMs ?? (kept.some(({ value }) => value === null) ? deleteHorizonMs : undefined);
+  const canExpire = kept.some(({ value }) => value === null || Header.isControlBatch(batch));
+  const horizonMs = oldHorizonMs ?? (canExpire ? deleteHorizonMs : undefined);
   if (kept.length === Header.batchRecordCount(batch) && horizonMs === oldHorizonMs) return batch;
   const compression = kept.length === 0 ? 'none' : effectiveCompression(Header.batchCompression(batch));
   return fill(copyHeader(batch), kept, compression, horizonMs);

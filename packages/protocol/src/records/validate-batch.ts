@@ -22,6 +22,8 @@ export interface BatchRules {
   readonly nowMs: number;
   /** max.message.bytes */
   readonly maxBatchBytes: number;
+  /** A coordinator's transactional batches have no sequence. */
+  readonly isFromCoordinator?: boolean;
   /** A compacted topic takes no record without a key. */
   readonly requireKeys?: boolean;
   /** message.timestamp.type=LogAppendTime */
@@ -39,7 +41,7 @@ export interface BatchRules {
  */
 export function validateProducedBatch(batch: Buffer, rules: BatchRules): void {
   checkEnvelope(batch, rules.maxBatchBytes);
-  checkHeader(batch);
+  checkHeader(batch, rules);
   const recordsMaxTimestamp = checkRecords(batch, rules);
 
   const maxTimestamp = rules.useLogAppendTime ? rules.nowMs : recordsMaxTimestamp;
@@ -76,7 +78,7 @@ function checkEnvelope(batch: Buffer, maxBatchBytes: number): void {
     throw new KafkaError(ErrorCode.CORRUPT_MESSAGE, 'The batch fails its CRC check');
 }
 
-function checkHeader(batch: Buffer): void {
+function checkHeader(batch: Buffer, { isFromCoordinator }: BatchRules): void {
   if (Header.batchBaseOffset(batch) !== 0) throw invalid('A produced batch must have the base offset 0');
   const recordCount = Header.batchRecordCount(batch);
   if (recordCount <= 0) throw invalid('The batch has no records');
@@ -85,10 +87,13 @@ function checkHeader(batch: Buffer): void {
       `The batch has ${recordCount} records, but its last offset is ${Header.batchLastOffset(batch)}`,
     );
   }
-  if (Header.batchProducerId(batch) >= 0 && Header.batchBaseSequence(batch) < 0) {
+  if (Header.batchProducerId(batch) >= 0 && Header.batchBaseSequence(batch) < 0 && !isFromCoordinator) {
     throw invalid('A batch with a producer id needs a sequence number');
   }
   if (Header.isControlBatch(batch)) throw invalid('Clients may not write control batches');
+  if (Header.isTransactionalBatch(batch) && Header.batchProducerId(batch) < 0) {
+    throw invalid('A transactional batch needs a producer id');
+  }
   if (Header.batchAttributes(batch) & Attribute.LOG_APPEND_TIME) {
     throw new KafkaError(
       ErrorCode.INVALID_TIMESTAMP,

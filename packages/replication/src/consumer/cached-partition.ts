@@ -1,6 +1,14 @@
-import { ErrorCode, type FetchApi, KafkaError, type RequestOf, ZERO_UUID } from '@odradek/protocol';
-import type { EpochEnd } from '@odradek/storage';
-import { NO_RECORDS } from '../batches.ts';
+import {
+  ErrorCode,
+  type FetchApi,
+  IsolationLevel,
+  KafkaError,
+  type RequestOf,
+  ZERO_UUID,
+} from '@odradek/protocol';
+import type { AbortedTransaction, EpochEnd, Log } from '@odradek/storage';
+import { endOffsetOf, NO_RECORDS } from '../batches.ts';
+import { visibleEndOffset } from '../isolation.ts';
 import { findMismatch } from '../partition/divergence.ts';
 import type { Partition, PartitionEvent, PartitionWatcher } from '../partition/partition.ts';
 import type { ReplicaManager } from '../replica-manager.ts';
@@ -17,10 +25,13 @@ export type ReadPermission = (topic: TopicReference) => boolean;
 export interface FetchedPartition extends TopicReference {
   readonly partition: number;
   readonly errorCode: number;
-  /** Both are -1 beside an error. */
+  /** All three are -1 beside an error. */
   readonly highWatermark: number;
+  readonly lastStableOffset: number;
   readonly logStartOffset: number;
   readonly records: readonly Buffer[];
+  /** Those among the records, for a read_committed fetch that has any records. */
+  readonly abortedTransactions?: readonly AbortedTransaction[];
   /** The reader's log differs from this one: where the epoch that they may share ends. */
   readonly divergingEpoch?: EpochEnd;
 }
@@ -44,13 +55,16 @@ export class CachedPartition implements PartitionWatcher {
     this.#onChange = onChange;
   }
 
-  /** Whether reading it again could give nothing new until the partition or the request changes. */
-  get isIdle(): boolean {
+  /**
+   * Whether reading it again could give nothing new until the partition or the request changes. The last stable
+   * offset moves only when the high watermark or the log start does.
+   */
+  isIdle(isolationLevel: number): boolean {
     const log = this.#partition?.leadership?.log;
     return (
       log?.highWatermark === this.#sentHighWatermark &&
       log.logStartOffset === this.#sentLogStartOffset &&
-      this.request.fetchOffset >= log.highWatermark
+      this.request.fetchOffset >= visibleEndOffset(log, isolationLevel)
     );
   }
 
@@ -78,6 +92,7 @@ export class CachedPartition implements PartitionWatcher {
     replicas: ReplicaManager,
     maxBytes: number,
     isFirst: boolean,
+    isolationLevel: number,
   ): FetchedPartition | Promise<FetchedPartition> {
     try {
       const { partition: index, currentLeaderEpoch } = this.request;
@@ -89,7 +104,12 @@ export class CachedPartition implements PartitionWatcher {
         partition.watch(this);
         this.#partition = partition;
       }
-      return this.#readLog(partition, Math.min(maxBytes, this.request.partitionMaxBytes), isFirst);
+      return this.#readLog(
+        partition,
+        Math.min(maxBytes, this.request.partitionMaxBytes),
+        isFirst,
+        isolationLevel,
+      );
     } catch (error) {
       return this.#failure(error);
     }
@@ -110,9 +130,10 @@ export class CachedPartition implements PartitionWatcher {
     partition: Partition,
     maxBytes: number,
     isFirst: boolean,
+    isolationLevel: number,
   ): FetchedPartition | Promise<FetchedPartition> {
     const { log } = partition;
-    const { highWatermark, logStartOffset } = log;
+    const { highWatermark, lastStableOffset, logStartOffset } = log;
     const { fetchOffset, lastFetchedEpoch } = this.request;
     const result = (records: readonly Buffer[]): FetchedPartition => ({
       topic: this.#reference.topic,
@@ -120,17 +141,33 @@ export class CachedPartition implements PartitionWatcher {
       partition: partition.partition,
       errorCode: ErrorCode.NONE,
       highWatermark,
+      lastStableOffset,
       logStartOffset,
       records,
     });
     const mismatch = findMismatch(log, fetchOffset, lastFetchedEpoch);
     if (mismatch?.kind === 'out-of-range') throw new KafkaError(ErrorCode.OFFSET_OUT_OF_RANGE);
     if (mismatch) return { ...result(NO_RECORDS), divergingEpoch: mismatch };
-    if (fetchOffset >= highWatermark || (maxBytes <= 0 && !isFirst)) return result(NO_RECORDS);
-    const read = log.read(fetchOffset, highWatermark, Math.max(maxBytes, 0), isFirst);
+    const upToOffset = visibleEndOffset(log, isolationLevel);
+    if (fetchOffset >= upToOffset || (maxBytes <= 0 && !isFirst)) return result(NO_RECORDS);
+    const read = log.read(fetchOffset, upToOffset, Math.max(maxBytes, 0), isFirst);
+    const finish =
+      isolationLevel === IsolationLevel.READ_COMMITTED
+        ? (records: readonly Buffer[]) => this.#withAborted(log, fetchOffset, result(records))
+        : result;
     return read instanceof Promise
-      ? read.then(result, (error: unknown) => this.#failure(error))
-      : result(read);
+      ? read.then(finish, (error: unknown) => this.#failure(error))
+      : finish(read);
+  }
+
+  #withAborted(log: Log, fetchOffset: number, fetched: FetchedPartition): FetchedPartition {
+    const endOffset = endOffsetOf(fetched.records);
+    if (endOffset === undefined) return fetched;
+    try {
+      return { ...fetched, abortedTransactions: log.abortedTransactions(fetchOffset, endOffset) };
+    } catch (error) {
+      return this.#failure(error);
+    }
   }
 
   #failure(error: unknown): FetchedPartition {
@@ -141,6 +178,7 @@ export class CachedPartition implements PartitionWatcher {
       partition: this.request.partition,
       errorCode: error.code,
       highWatermark: -1,
+      lastStableOffset: -1,
       logStartOffset: -1,
       records: NO_RECORDS,
     };

@@ -73,6 +73,7 @@ export class FetchSessionCache {
     const { platform, replicaManager } = this.#options;
     const isFull = request.sessionEpoch === INITIAL_EPOCH || request.sessionEpoch === FINAL_EPOCH;
     const { id, session } = isFull ? this.#begin(request, client) : this.#continue(request, client);
+    session.setIsolationLevel(request.isolationLevel);
     const maxBytes = Math.min(request.maxBytes, replicaManager.settings.fetchMaxBytes);
     const poll = new LongPoll(platform.clock, request.maxWaitMs);
     const unsubscribe = client.onClose(() => poll.finish());

@@ -1,5 +1,6 @@
-import { ErrorCode, KafkaError, totalBytes } from '@odradek/protocol';
+import { ErrorCode, IsolationLevel, KafkaError, totalBytes } from '@odradek/protocol';
 import { stopsShort } from '../batches.ts';
+import { visibleEndOffset } from '../isolation.ts';
 import type { LongPoll } from '../long-poll.ts';
 import type { ReplicaManager } from '../replica-manager.ts';
 import {
@@ -30,6 +31,7 @@ export class FetchSession {
   /** Those that were given records move to the back, so that a size limit starves none. */
   readonly #changed = new Set<CachedPartition>();
   #poll: LongPoll | undefined;
+  #isolationLevel: number = IsolationLevel.READ_UNCOMMITTED;
 
   constructor(replicas: ReplicaManager) {
     this.#replicas = replicas;
@@ -57,6 +59,13 @@ export class FetchSession {
     }
   }
 
+  /** Each request names its own level, and what is idle at one may have records at the other. */
+  setIsolationLevel(isolationLevel: number): void {
+    if (isolationLevel === this.#isolationLevel) return;
+    this.#isolationLevel = isolationLevel;
+    for (const topic of this.#topics.values()) for (const cached of topic.values()) this.#changed.add(cached);
+  }
+
   /** Gives the partitions with news: at first, all of them. Throws KafkaError if a later fetch overtakes it. */
   async fetch(
     poll: LongPoll,
@@ -74,7 +83,7 @@ export class FetchSession {
         const read =
           mayRead && cached.isDeniedBy(mayRead)
             ? cached.deny()
-            : cached.read(this.#replicas, leftBytes, reading.bytes === 0);
+            : cached.read(this.#replicas, leftBytes, reading.bytes === 0, this.#isolationLevel);
         const result = read instanceof Promise ? await read : read;
         this.#requireTurn(poll);
         if (read instanceof Promise && result.records.length === 0 && reading.bytes > 0) {
@@ -86,7 +95,8 @@ export class FetchSession {
           reading.isFull ||
           result.errorCode !== ErrorCode.NONE ||
           result.divergingEpoch !== undefined ||
-          (reading.bytes < minBytes && stopsShort(result.records, result.highWatermark));
+          (reading.bytes < minBytes &&
+            stopsShort(result.records, visibleEndOffset(result, this.#isolationLevel)));
       }
       if (poll.isOver || reading.isUrgent || reading.bytes >= minBytes) return this.#answer(reading);
       await poll.wait(reading.bytes > 0);
@@ -122,7 +132,7 @@ export class FetchSession {
     const news: FetchedPartition[] = [];
     for (const [cached, result] of results) {
       if (cached.markSent(result)) news.push(result);
-      const { isIdle } = cached;
+      const isIdle = cached.isIdle(this.#isolationLevel);
       if (isIdle || result.records.length > 0) this.#changed.delete(cached);
       if (!isIdle) this.#changed.add(cached);
     }

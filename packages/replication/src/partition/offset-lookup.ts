@@ -1,5 +1,6 @@
-import { ErrorCode, KafkaError, ListOffsetsTimestamp } from '@odradek/protocol';
+import { ErrorCode, IsolationLevel, KafkaError, ListOffsetsTimestamp } from '@odradek/protocol';
 import type { TimestampedOffset } from '@odradek/storage';
+import { visibleEndOffset } from '../isolation.ts';
 import { NO_EPOCH } from './divergence.ts';
 import type { Partition } from './partition.ts';
 
@@ -10,6 +11,7 @@ const NO_TIMESTAMP = -1;
 export async function offsetForTimestamp(
   partition: Partition,
   timestamp: number,
+  isolationLevel: number = IsolationLevel.READ_UNCOMMITTED,
 ): Promise<TimestampedOffset | undefined> {
   const { log } = partition;
   if (timestamp === EARLIEST) {
@@ -18,13 +20,17 @@ export async function offsetForTimestamp(
   }
   if (timestamp === LATEST) {
     requireCurrentHighWatermark(partition);
-    return { timestamp: NO_TIMESTAMP, offset: log.highWatermark, leaderEpoch: partition.leaderEpoch };
+    return {
+      timestamp: NO_TIMESTAMP,
+      offset: visibleEndOffset(log, isolationLevel),
+      leaderEpoch: partition.leaderEpoch,
+    };
   }
   const found = await (timestamp === MAX_TIMESTAMP
     ? log.offsetOfMaxTimestamp()
     : log.offsetForTimestamp(timestamp));
   partition.requireLeadership();
-  if (found && found.offset < partition.highWatermark) return found;
+  if (found && found.offset < visibleEndOffset(partition.log, isolationLevel)) return found;
   requireCurrentHighWatermark(partition);
   return undefined;
 }

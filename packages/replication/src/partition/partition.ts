@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { effectiveMinIsr, type IsrChange, type PartitionState } from '@odradek/metadata';
-import { ErrorCode, KafkaError } from '@odradek/protocol';
-import type { AppendResult, Log } from '@odradek/storage';
+import { ErrorCode, KafkaError, type TransactionMarker } from '@odradek/protocol';
+import type { AppendResult, Log, VerificationGuard } from '@odradek/storage';
 import type { ReplicationContext } from '../context.ts';
 import type { SlotPosition } from '../peer-messages.ts';
 import { DelayedOperation } from './delayed-operation.ts';
@@ -15,6 +15,11 @@ export const ACKS_ALL = -1;
 
 /** How far an offset has come: into the leader's file, below the high watermark, or out of every live log. */
 export type Milestone = 'written' | 'committed' | 'deleted';
+
+/** It holds for one leader epoch: between two, the log may lose what the guard rests on. */
+export interface TransactionGuard extends VerificationGuard {
+  readonly leaderEpoch: number;
+}
 
 export type PartitionEvent = 'appended' | 'committed' | 'log-start-moved' | 'leadership-changed';
 
@@ -140,24 +145,36 @@ export class Partition {
   }
 
   /** Throws KafkaError. Nothing is acknowledged yet: wait for a milestone. */
-  append(batch: Buffer, acks: number): AppendResult {
-    const leadership = this.requireLeadership();
-    if (acks === ACKS_ALL && leadership.isr.length < leadership.minIsr) {
-      throw new KafkaError(
-        ErrorCode.NOT_ENOUGH_REPLICAS,
-        `The ISR of ${this.name} is [${leadership.isr.join(',')}], and min.insync.replicas is ${leadership.minIsr}`,
-      );
-    }
-    const result = this.#log.appendAsLeader(batch, leadership.leaderEpoch);
-    if (result.duplicate) return result;
-    this.hostedTopic.bytesIn += batch.length;
-    this.hostedTopic.messagesIn += result.lastOffset - result.baseOffset + 1;
-    if (leadership.followers.length > 0) {
-      for (const follower of leadership.followers) follower.recordLeaderAppend(result.baseOffset);
-      this.#isrKeeper.watch(this);
-      this.#emit('appended');
-    }
-    return result;
+  append(batch: Buffer, acks: number, guard?: TransactionGuard): AppendResult {
+    const leadership = this.#requireWritable(acks, guard);
+    const result = this.#log.appendAsLeader(batch, leadership.leaderEpoch, guard && { guard });
+    return this.#noteAppend(leadership, result, batch.length);
+  }
+
+  /** Like `append` with acks=all, for a transactional batch that a coordinator writes in a producer's name. */
+  appendAsCoordinator(batch: Buffer, guard: TransactionGuard | undefined): AppendResult {
+    const leadership = this.#requireWritable(ACKS_ALL, guard);
+    const result = this.#log.appendAsLeader(batch, leadership.leaderEpoch, {
+      guard,
+      isFromCoordinator: true,
+    });
+    return this.#noteAppend(leadership, result, batch.length);
+  }
+
+  /** Like `append` with acks=all. Throws too if the marker's producer or coordinator has been replaced. */
+  appendMarker(marker: TransactionMarker): AppendResult {
+    const leadership = this.#requireWritable(ACKS_ALL, undefined);
+    return this.#noteAppend(leadership, this.#log.appendMarker(marker, leadership.leaderEpoch), 0);
+  }
+
+  /**
+   * Call before asking the coordinator whether the partition is in the producer's transaction, and give the guard
+   * to the append. Undefined if that transaction is open here already, and there is no need to ask.
+   */
+  guardTransaction(producerId: number, producerEpoch: number, sequence = -1): TransactionGuard | undefined {
+    const { leaderEpoch } = this.requireLeadership();
+    const guard = this.#log.guardTransaction(producerId, producerEpoch, sequence);
+    return guard && { ...guard, leaderEpoch };
   }
 
   /** Resolves with NONE once the high watermark has reached `endOffset`, or else with Kafka's error code. */
@@ -231,6 +248,33 @@ export class Partition {
 
   unwatch(watcher: PartitionWatcher): void {
     this.#watchers?.delete(watcher);
+  }
+
+  #requireWritable(acks: number, guard: TransactionGuard | undefined): Leadership {
+    const leadership = this.requireLeadership();
+    if (guard && guard.leaderEpoch !== leadership.leaderEpoch) {
+      const message = `The leader epoch of ${this.name} changed while the transaction was being verified`;
+      throw new KafkaError(ErrorCode.NOT_LEADER_OR_FOLLOWER, message);
+    }
+    if (acks === ACKS_ALL && leadership.isr.length < leadership.minIsr) {
+      throw new KafkaError(
+        ErrorCode.NOT_ENOUGH_REPLICAS,
+        `The ISR of ${this.name} is [${leadership.isr.join(',')}], and min.insync.replicas is ${leadership.minIsr}`,
+      );
+    }
+    return leadership;
+  }
+
+  #noteAppend(leadership: Leadership, result: AppendResult, sizeBytes: number): AppendResult {
+    if (result.duplicate) return result;
+    this.hostedTopic.bytesIn += sizeBytes;
+    this.hostedTopic.messagesIn += result.lastOffset - result.baseOffset + 1;
+    if (leadership.followers.length > 0) {
+      for (const follower of leadership.followers) follower.recordLeaderAppend(result.baseOffset);
+      this.#isrKeeper.watch(this);
+      this.#emit('appended');
+    }
+    return result;
   }
 
   #adoptLog(log: Log): void {

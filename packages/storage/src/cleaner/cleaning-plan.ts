@@ -26,6 +26,7 @@ export function isPastMaxLag(firstTimestamp: number | undefined, config: LogConf
 export function planCleaning(
   sealed: Iterable<SealedSegment>,
   marks: LogMarks,
+  lastStableOffset: number,
   config: LogConfig,
   nowMs: number,
 ): CleaningPlan | undefined {
@@ -33,7 +34,7 @@ export function planCleaning(
   let [cleanBytes, dirtyBytes, endOffset] = [0, 0, 0];
   let isOverdue = marks.cleaner.tombstonesDueMs > 0 && marks.cleaner.tombstonesDueMs <= nowMs;
   for (const segment of sealed) {
-    if (segment.endOffset > marks.highWatermark) break;
+    if (segment.endOffset > lastStableOffset) break;
     if (segment.endOffset <= firstDirtyOffset) {
       cleanBytes += segment.sizeBytes;
     } else {

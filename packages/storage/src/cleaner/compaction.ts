@@ -7,6 +7,7 @@ import {
   ErrorCode,
   filterBatch,
   isBatchIntact,
+  isControlBatch,
   KafkaError,
   readRecords,
 } from '@odradek/protocol';
@@ -18,6 +19,7 @@ import { Segment, SegmentChangedError } from '../segment/segment.ts';
 import type { CleaningPlan } from './cleaning-plan.ts';
 import { OffsetMap } from './offset-map.ts';
 import { swapIn } from './segment-swap.ts';
+import { abortedAmong, SurvivingTransactions } from './transaction-filter.ts';
 
 const TURN_MS = 2;
 
@@ -33,6 +35,9 @@ export class Compaction {
   readonly #nowMs: number;
   /** These batches stay even when emptied: a follower learns its producers' sequences from them. */
   readonly #lastOffsetsOfProducers: ReadonlySet<number>;
+  readonly #transactions = new SurvivingTransactions();
+  /** As stored before the pass. Below it, the index of aborted transactions refers to no marker. */
+  readonly #cleanedOffset: number;
   #mappedEndOffset: number;
   #tombstonesDueMs = Infinity;
   #turnEndMs = 0;
@@ -45,6 +50,7 @@ export class Compaction {
     this.#mayGoOn = mayGoOn;
     this.#map = new OffsetMap(context.settings.cleanerBufferBytes, plan.endOffset - plan.firstDirtyOffset);
     this.#mappedEndOffset = plan.endOffset;
+    this.#cleanedOffset = log.state.marks.cleaner.cleanedOffset;
     this.#truncations = log.durability.truncations;
     this.#nowMs = context.clock.nowMs();
     this.#lastOffsetsOfProducers = new Set(log.state.producers.lastOffsetsToKeep(log.highWatermark));
@@ -57,11 +63,14 @@ export class Compaction {
     if (state.marks.recoveryPoint.segmentBaseOffset < this.#plan.endOffset) await durability.flush();
     await this.#log.storeMarks();
     if (state.marks.recoveryPoint.segmentBaseOffset < this.#plan.endOffset) return;
+    if (!this.#isValid()) return;
+    tasks.now(() => state.producers.aborted.removeBelow(this.#cleanedOffset));
     if (!(await tasks.reading(() => this.#mapKeys()))) return;
     for (const group of this.#groups()) if (!(await this.#compactGroup(group))) return;
     if (!this.#isValid()) return;
     const tombstonesDueMs = Number.isFinite(this.#tombstonesDueMs) ? this.#tombstonesDueMs : 0;
-    state.marks.cleaner = { cleanedOffset: this.#mappedEndOffset, tombstonesDueMs };
+    const cleanedOffset = Math.max(this.#cleanedOffset, this.#mappedEndOffset);
+    state.marks.cleaner = { cleanedOffset, tombstonesDueMs };
     this.#log.noteMarksChanged();
   }
 
@@ -77,9 +86,11 @@ export class Compaction {
       if (segment.baseOffset >= endOffset) return;
       const segmentEndOffset = this.#log.state.segments.endOffsetOf(segment);
       for await (const batches of chunksOf(segment, firstDirtyOffset)) {
+        const isAborted = abortedAmong(this.#log, batches);
         for (const batch of batches) {
           if (this.#isTurnOver()) await this.#rest();
-          const unmapped = readRecords(intact(batch, segment, segmentEndOffset)).find(
+          if (isControlBatch(intact(batch, segment, segmentEndOffset)) || isAborted(batch)) continue;
+          const unmapped = readRecords(batch).find(
             ({ key, offset }) => key && offset >= firstDirtyOffset && !this.#map.put(key, offset),
           );
           if (!unmapped) continue;
@@ -139,9 +150,10 @@ export class Compaction {
         const segmentEndOffset = this.#log.state.segments.endOffsetOf(segment);
         for await (const batches of chunksOf(segment, 0)) {
           const kept: Buffer[] = [];
+          const isAborted = abortedAmong(this.#log, batches);
           for (const batch of batches) {
             if (this.#isTurnOver()) await this.#rest();
-            const filtered = this.#filter(intact(batch, segment, segmentEndOffset));
+            const filtered = this.#filter(intact(batch, segment, segmentEndOffset), isAborted);
             const isKept =
               batchRecordCount(filtered) > 0 || this.#lastOffsetsOfProducers.has(batchLastOffset(batch));
             hasChanged ||= filtered !== batch || last !== undefined;
@@ -162,11 +174,28 @@ export class Compaction {
     }
   }
 
+  #filter(batch: Buffer, isAborted: (batch: Buffer) => boolean): Buffer {
+    if (isControlBatch(batch)) return this.#filterMarker(batch);
+    const filtered = isAborted(batch) ? filterBatch(batch, () => false) : this.#filterRecords(batch);
+    this.#transactions.noteData(filtered);
+    return filtered;
+  }
+
+  /** A marker is the tombstone of its transaction: it gets its horizon once the last of those records is gone. */
+  #filterMarker(batch: Buffer): Buffer {
+    const offset = batchLastOffset(batch);
+    if (batchRecordCount(batch) === 0) return batch;
+    if (this.#transactions.noteMarker(batch) || offset >= this.#mappedEndOffset) return batch;
+    if (this.#isDue(batch) && offset < this.#cleanedOffset) return filterBatch(batch, () => false);
+    const filtered = filterBatch(batch, () => true, this.#horizonMs());
+    this.#noteHorizon(filtered);
+    return filtered;
+  }
+
   /** A tombstone gets its horizon once all that it supersedes is gone, and goes in a later pass. */
-  #filter(batch: Buffer): Buffer {
-    const isDue = (batchDeleteHorizonMs(batch) ?? Infinity) <= this.#nowMs;
+  #filterRecords(batch: Buffer): Buffer {
+    const isDue = this.#isDue(batch);
     const isMapped = batchLastOffset(batch) < this.#mappedEndOffset;
-    const horizonMs = Math.min(this.#nowMs + this.#log.config.deleteRetentionMs, Number.MAX_SAFE_INTEGER);
     const tombstones = { kept: 0 };
     const filtered = filterBatch(
       batch,
@@ -176,12 +205,22 @@ export class Compaction {
         if (value === null) tombstones.kept++;
         return true;
       },
-      isMapped ? horizonMs : undefined,
+      isMapped ? this.#horizonMs() : undefined,
     );
-    if (tombstones.kept > 0) {
-      this.#tombstonesDueMs = Math.min(this.#tombstonesDueMs, batchDeleteHorizonMs(filtered) ?? Infinity);
-    }
+    if (tombstones.kept > 0) this.#noteHorizon(filtered);
     return filtered;
+  }
+
+  #horizonMs(): number {
+    return Math.min(this.#nowMs + this.#log.config.deleteRetentionMs, Number.MAX_SAFE_INTEGER);
+  }
+
+  #isDue(batch: Buffer): boolean {
+    return (batchDeleteHorizonMs(batch) ?? Infinity) <= this.#nowMs;
+  }
+
+  #noteHorizon(batch: Buffer): void {
+    this.#tombstonesDueMs = Math.min(this.#tombstonesDueMs, batchDeleteHorizonMs(batch) ?? Infinity);
   }
 
   #isTurnOver(): boolean {

@@ -45,7 +45,7 @@ export class LogCleaner {
     try {
       return log.tasks.now(() => {
         if (isPastMaxLag(segments.active.firstTimestamp, log.config, nowMs)) segments.roll();
-        return planCleaning(sealedSegmentsOf(log), marks, log.config, nowMs);
+        return planCleaning(sealedSegmentsOf(log), marks, log.lastStableOffset, log.config, nowMs);
       });
     } catch (error) {
       this.#giveUpOn(log, error);

@@ -3,7 +3,7 @@ import { UserError, type Disk, type FileLock, type Logger } from '@odradek/platf
 import { CHECKPOINT_FILE, parseCheckpoint, type Checkpoint } from './checkpoint-format.ts';
 import { parseFolderName } from './folder-names.ts';
 import { readFolderIdentity } from './log-folder.ts';
-import { META_FILE, parseMetaProperties, type MetaProperties } from './meta-properties.ts';
+import { META_FILE, parseMetaProperties, type StoredMetaProperties } from './meta-properties.ts';
 
 export const CLEAN_SHUTDOWN_FILE = '.kafka_cleanshutdown';
 const LOCK_FILE = '.lock';
@@ -11,7 +11,7 @@ const LOCK_FILE = '.lock';
 export interface Inspection {
   readonly lock: FileLock;
   /** Undefined for a new directory. */
-  readonly meta: MetaProperties | undefined;
+  readonly meta: StoredMetaProperties | undefined;
   readonly checkpoint: Checkpoint | undefined;
   readonly isMarkedClean: boolean;
 }
@@ -35,7 +35,7 @@ export function inspectDirectory(disk: Disk, logger: Logger, path: string, broke
   }
 }
 
-function readMeta(disk: Disk, path: string, brokerId: number): MetaProperties | undefined {
+function readMeta(disk: Disk, path: string, brokerId: number): StoredMetaProperties | undefined {
   const metaPath = join(path, META_FILE);
   const text = disk.readFile(metaPath)?.toString();
   if (text === undefined) {

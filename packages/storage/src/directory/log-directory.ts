@@ -20,7 +20,7 @@ import { Checkpointer } from './checkpointer.ts';
 import { FolderRemover } from './folder-remover.ts';
 import { CLEAN_SHUTDOWN_FILE, type Inspection } from './inspection.ts';
 import { LogFolder, type CopyIdentity, type FolderParent } from './log-folder.ts';
-import { formatMetaProperties, META_FILE, type MetaProperties } from './meta-properties.ts';
+import { FORMAT_VERSION, formatMetaProperties, META_FILE, type MetaProperties } from './meta-properties.ts';
 
 /** What all directories of a broker share. */
 export interface StorageContext {
@@ -91,10 +91,10 @@ export class LogDirectory implements LogHome, FolderParent {
     if (!(this.translateError(error) instanceof KafkaError)) throw error;
   }
 
-  /** Claims the directory, and withdraws the clean mark before anything can be written. */
+  /** Claims the directory for this format, and withdraws the clean mark before anything can be written. */
   async begin(meta: MetaProperties): Promise<void> {
-    if (!this.inspection.meta) {
-      await syncAncestors(this.disk, this.path);
+    if (!this.inspection.meta) await syncAncestors(this.disk, this.path);
+    if (this.inspection.meta?.formatVersion !== FORMAT_VERSION) {
       await replaceFile(this.disk, join(this.path, META_FILE), formatMetaProperties(meta));
     }
     this.disk.removeFile(join(this.path, CLEAN_SHUTDOWN_FILE));

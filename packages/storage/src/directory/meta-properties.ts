@@ -1,8 +1,8 @@
 import { UserError } from '@odradek/platform';
 
 export const META_FILE = 'meta.properties';
-/** Covers every file in a log directory. */
-const FORMAT_VERSION = 1;
+/** Covers every file in a log directory. A reader of version 1 would take aborted records for committed. */
+export const FORMAT_VERSION = 2;
 const FORMAT_KEY = 'odradek.format.version';
 
 export interface MetaProperties {
@@ -15,7 +15,11 @@ export function formatMetaProperties({ brokerId, clusterId, directoryId }: MetaP
   return `version=0\nbroker.id=${brokerId}\ncluster.id=${clusterId}\ndirectory.id=${directoryId}\n${FORMAT_KEY}=${FORMAT_VERSION}\n`;
 }
 
-export function parseMetaProperties(text: string, path: string): MetaProperties {
+export interface StoredMetaProperties extends MetaProperties {
+  readonly formatVersion: number;
+}
+
+export function parseMetaProperties(text: string, path: string): StoredMetaProperties {
   const properties = new Map(
     Array.from(text.matchAll(/^\s*([\w.]+)[ \t]*=[ \t]*(\S+)/gm), ([, key, value]) => [key, value]),
   );
@@ -25,16 +29,18 @@ export function parseMetaProperties(text: string, path: string): MetaProperties 
       `${path} was not written by Odradek. Give the broker a directory of its own in log.dirs`,
     );
   }
-  if (Number(version) > FORMAT_VERSION) {
+  const formatVersion = Number(version);
+  if (formatVersion > FORMAT_VERSION) {
     throw new UserError(
-      `${path} has format version ${Number(version)}, and this release reads up to ${FORMAT_VERSION}. Upgrade Odradek`,
+      `${path} has format version ${formatVersion}, and this release reads up to ${FORMAT_VERSION}. Upgrade Odradek`,
     );
   }
   const brokerId = Number(properties.get('broker.id'));
   const clusterId = properties.get('cluster.id');
   const directoryId = properties.get('directory.id');
-  if (Number(version) !== FORMAT_VERSION || !Number.isInteger(brokerId) || !clusterId || !directoryId) {
+  const isKnownVersion = Number.isInteger(formatVersion) && formatVersion >= 1;
+  if (!isKnownVersion || !Number.isInteger(brokerId) || !clusterId || !directoryId) {
     throw new UserError(`${path} is damaged: it needs ${FORMAT_KEY}, broker.id, cluster.id and directory.id`);
   }
-  return { brokerId, clusterId, directoryId };
+  return { brokerId, clusterId, directoryId, formatVersion };
 }

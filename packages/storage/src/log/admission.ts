@@ -2,7 +2,6 @@ import {
   batchBaseOffset,
   batchLastOffset,
   ErrorCode,
-  isTransactionalBatch,
   KafkaError,
   recompressBatch,
   validateProducedBatch,
@@ -10,18 +9,21 @@ import {
 import type { LogConfig } from '../config.ts';
 
 /** Holds a producer's batch to the topic's rules, and returns it in the form that the log stores. */
-export function admitProducedBatch(batch: Buffer, config: LogConfig, nowMs: number): Buffer {
+export function admitProducedBatch(
+  batch: Buffer,
+  config: LogConfig,
+  nowMs: number,
+  isFromCoordinator: boolean,
+): Buffer {
   validateProducedBatch(batch, {
     nowMs,
+    isFromCoordinator,
     maxBatchBytes: config.maxMessageBytes,
     requireKeys: config.cleanupPolicy.includes('compact'),
     useLogAppendTime: config.timestampType === 'LogAppendTime',
     timestampBeforeMaxMs: config.timestampBeforeMaxMs,
     timestampAfterMaxMs: config.timestampAfterMaxMs,
   });
-  if (isTransactionalBatch(batch)) {
-    throw new KafkaError(ErrorCode.INVALID_TXN_STATE, 'This broker does not support transactions');
-  }
   const stored = inTopicCodec(batch, config);
   if (stored.length > config.segmentBytes) {
     const message = `The batch has ${stored.length} bytes, and segment.bytes is ${config.segmentBytes}`;

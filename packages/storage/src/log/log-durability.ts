@@ -133,7 +133,7 @@ export class LogDurability {
 
   /** Deletes the segments that lie wholly below the log start offset. */
   deleteOldSegments(): Promise<void> {
-    const { segments, marks, folder, snapshots } = this.#state;
+    const { segments, marks, folder, snapshots, producers } = this.#state;
     return this.#tasks.serially(async () => {
       if (marks.recoveryPoint.segmentBaseOffset < segments.holding(marks.startOffset).baseOffset) {
         await this.#flush();
@@ -142,7 +142,9 @@ export class LogDurability {
         Math.min(marks.startOffset, marks.recoveryPoint.segmentBaseOffset),
       );
       if (removed.length === 0) return;
+      const truncations = this.#truncations;
       await this.#host.storeMarks();
+      if (truncations === this.#truncations) producers.aborted.removeBelow(segments.holding(0).baseOffset);
       folder.markTrimmed();
       await folder.discard(removed);
       snapshots.prune(segments, marks.highWatermark);

@@ -17,9 +17,9 @@ export function startOfSegment(baseOffset: number): RecoveryPoint {
 }
 
 export interface CleanerProgress {
-  /** Below it, each key occurs once. */
+  /** Below it, each key occurs once and no record is aborted. */
   readonly cleanedOffset: number;
-  /** When the first of the tombstones in the cleaned part may go. 0 if there are none. */
+  /** When the first of the tombstones and markers in the cleaned part may go. 0 if there are none. */
   readonly tombstonesDueMs: number;
 }
 

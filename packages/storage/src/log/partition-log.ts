@@ -4,13 +4,24 @@ import {
   batchLastOffset,
   batchLeaderEpoch,
   batchMaxTimestamp,
+  buildMarkerBatch,
   ErrorCode,
   KafkaError,
   stampBatch,
   totalBytes,
+  type TransactionMarker,
 } from '@odradek/protocol';
 import { DEFAULT_LOG_CONFIG, type LogConfig } from '../config.ts';
-import type { AppendResult, EpochEnd, Log, TimestampedOffset } from '../log.ts';
+import type {
+  AbortedTransaction,
+  ActiveProducer,
+  AppendOptions,
+  AppendResult,
+  EpochEnd,
+  Log,
+  TimestampedOffset,
+  VerificationGuard,
+} from '../log.ts';
 import { leadingBatches } from '../segment/batches.ts';
 import type { SegmentList } from '../segment/segment-list.ts';
 import { admitProducedBatch, assertAscending } from './admission.ts';
@@ -95,7 +106,20 @@ export class PartitionLog implements Log {
     const clamped = Math.max(this.logStartOffset, Math.min(offset, this.logEndOffset));
     if (clamped === this.highWatermark) return;
     this.state.marks.highWatermark = clamped;
+    this.state.producers.noteHighWatermark(clamped);
     this.noteMarksChanged();
+  }
+
+  get lastStableOffset(): number {
+    return Math.max(this.logStartOffset, this.state.producers.lastStableOffset(this.highWatermark));
+  }
+
+  get producerCount(): number {
+    return this.state.producers.size;
+  }
+
+  get oldestTransactionSeenMs(): number {
+    return this.state.producers.oldestTransactionSeenMs;
   }
 
   get latestEpoch(): number | undefined {
@@ -111,17 +135,13 @@ export class PartitionLog implements Log {
     this.writer.applyFlushSettings();
   }
 
-  appendAsLeader(produced: Buffer, leaderEpoch: number): AppendResult {
+  appendAsLeader(produced: Buffer, leaderEpoch: number, options?: AppendOptions): AppendResult {
     this.tasks.assertOpen();
     const nowMs = this.#home.clock.nowMs();
-    const batch = admitProducedBatch(produced, this.config, nowMs);
+    const batch = admitProducedBatch(produced, this.config, nowMs, options?.isFromCoordinator ?? false);
     const baseOffset = this.logEndOffset;
-    const original = this.state.producers.check(batch, baseOffset === 0);
-    if (!original) {
-      stampBatch(batch, baseOffset, leaderEpoch);
-      this.#append(batch, nowMs);
-      this.tail.add(batch, baseOffset);
-    }
+    const original = this.state.producers.check(batch, baseOffset === 0, options?.guard);
+    if (!original) this.#appendAtEnd(batch, leaderEpoch, nowMs);
     const timestamp = original?.timestamp ?? batchMaxTimestamp(batch);
     return {
       baseOffset: original?.baseOffset ?? baseOffset,
@@ -129,6 +149,26 @@ export class PartitionLog implements Log {
       logAppendTimeMs: this.config.timestampType === 'LogAppendTime' ? timestamp : -1,
       duplicate: original !== undefined,
     };
+  }
+
+  appendMarker(marker: TransactionMarker, leaderEpoch: number): AppendResult {
+    this.tasks.assertOpen();
+    this.state.producers.checkMarker(marker);
+    const nowMs = this.#home.clock.nowMs();
+    const offset = this.logEndOffset;
+    this.#appendAtEnd(buildMarkerBatch(marker, nowMs), leaderEpoch, nowMs);
+    return { baseOffset: offset, lastOffset: offset, logAppendTimeMs: -1, duplicate: false };
+  }
+
+  guardTransaction(
+    producerId: number,
+    producerEpoch: number,
+    sequence: number,
+  ): VerificationGuard | undefined {
+    const { producers } = this.state;
+    if (producers.hasOpenTransaction(producerId, producerEpoch)) return undefined;
+    producers.noteOffer(producerId, producerEpoch, sequence);
+    return { producerId, logEndOffset: this.logEndOffset };
   }
 
   appendAsFollower(buffers: Buffer | readonly Buffer[]): void {
@@ -174,6 +214,17 @@ export class PartitionLog implements Log {
       this.tail.read(fromOffset, upToOffset, maxBytes, atLeastOneBatch) ??
       this.#readCold({ fromOffset, upToOffset, maxBytes, atLeastOneBatch })
     );
+  }
+
+  abortedTransactions(fromOffset: number, upToOffset: number): AbortedTransaction[] {
+    const { producers, marks } = this.state;
+    // One that ends in the cleaned part has no records left. Without its marker, a reader would skip the next too.
+    const from = Math.max(fromOffset, marks.cleaner.cleanedOffset);
+    return this.tasks.now(() => producers.aborted.overlapping(from, upToOffset));
+  }
+
+  activeProducers(): ActiveProducer[] {
+    return this.state.producers.describe();
   }
 
   offsetForTimestamp(timestamp: number): Promise<TimestampedOffset | undefined> {
@@ -256,6 +307,13 @@ export class PartitionLog implements Log {
     for (const segment of this.state.segments.all) segment.retire();
     await this.tasks.idle();
     for (const segment of this.state.segments.all) segment.retire();
+  }
+
+  #appendAtEnd(batch: Buffer, leaderEpoch: number, nowMs: number): void {
+    const baseOffset = this.logEndOffset;
+    stampBatch(batch, baseOffset, leaderEpoch);
+    this.#append(batch, nowMs);
+    this.tail.add(batch, baseOffset);
   }
 
   #append(batch: Buffer, nowMs: number): void {

@@ -2,9 +2,10 @@ import { nextTurn, type Clock, type Logger } from '@odradek/platform';
 import { batchBaseOffset, batchLastOffset, batchLeaderEpoch, isBatchIntact } from '@odradek/protocol';
 import { DEFAULT_LOG_CONFIG } from '../config.ts';
 import { TRIMMED_FILE, type LogFolder } from '../directory/log-folder.ts';
+import { AbortedIndex } from '../producers/aborted-index.ts';
 import { ProducerSnapshots } from '../producers/producer-snapshots.ts';
 import { ProducerState } from '../producers/producer-state.ts';
-import { LOG_SUFFIX, offsetsOf, SNAPSHOT_SUFFIX } from '../segment/file-names.ts';
+import { LOG_SUFFIX, offsetsOf, SNAPSHOT_SUFFIX, TRANSACTION_INDEX_SUFFIX } from '../segment/file-names.ts';
 import type { FilePool } from '../segment/file-pool.ts';
 import { continues, SegmentList } from '../segment/segment-list.ts';
 import { Segment } from '../segment/segment.ts';
@@ -40,7 +41,7 @@ export function emptyLogState(pool: FilePool, folder: LogFolder, marks: LogMarks
       marks.startOffset,
     ),
     epochs: new LeaderEpochs(),
-    producers: new ProducerState(),
+    producers: new ProducerState(new AbortedIndex(folder, [])),
     snapshots: new ProducerSnapshots(folder, []),
   };
 }
@@ -62,7 +63,7 @@ export async function recoverLog(
     baseOffsets.push(isPointInEmptySegment ? segmentBaseOffset : marks.startOffset);
     baseOffsets.sort((a, b) => a - b);
   }
-  const recovery = new Recovery(tools, folder, marks, offsetsOf(names, SNAPSHOT_SUFFIX));
+  const recovery = new Recovery(tools, folder, marks, names);
   const state = await recovery.run(baseOffsets);
   return { state, scannedBytes: recovery.scannedBytes, isDamaged: state.segments.endOffset < syncedOffset };
 }
@@ -72,16 +73,17 @@ class Recovery {
   readonly #tools: RecoveryTools;
   readonly #folder: LogFolder;
   readonly #marks: LogMarks;
-  readonly #producers = new ProducerState();
+  readonly #producers: ProducerState;
   readonly #snapshots: ProducerSnapshots;
   #epochs = new LeaderEpochs();
   #bytesThisTurn = 0;
 
-  constructor(tools: RecoveryTools, folder: LogFolder, marks: LogMarks, snapshotOffsets: number[]) {
+  constructor(tools: RecoveryTools, folder: LogFolder, marks: LogMarks, names: readonly string[]) {
     this.#tools = tools;
     this.#folder = folder;
     this.#marks = marks;
-    this.#snapshots = new ProducerSnapshots(folder, snapshotOffsets);
+    this.#producers = new ProducerState(new AbortedIndex(folder, offsetsOf(names, TRANSACTION_INDEX_SUFFIX)));
+    this.#snapshots = new ProducerSnapshots(folder, offsetsOf(names, SNAPSHOT_SUFFIX));
   }
 
   async run(baseOffsets: readonly number[]): Promise<LogState> {
@@ -104,6 +106,7 @@ class Recovery {
     for (const segment of segments.all) segment.closeFiles();
     marks.startOffset = Math.max(marks.startOffset, segments.holding(0).baseOffset);
     clampMarks(marks, endOffset);
+    this.#producers.noteHighWatermark(marks.highWatermark);
     return {
       folder,
       marks,
@@ -154,7 +157,7 @@ class Recovery {
     const hasEpochs = stored?.latest !== undefined;
     if (hasEpochs) this.#epochs = stored;
     const snapshotOffset = this.#snapshots.restore(
-      this.#producers,
+      { producers: this.#producers, marks: this.#marks },
       segments[0]?.baseOffset ?? 0,
       offset,
       nowMs,

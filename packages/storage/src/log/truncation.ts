@@ -49,12 +49,12 @@ function cutBatches(log: PartitionLog, offset: number): void {
   writer.truncateTo(offset);
 }
 
-/** Otherwise the retry of a batch that is gone would pass for a duplicate. */
+/** Otherwise the retry of a batch that is gone would pass for a duplicate, and a marker that is gone would count. */
 function rewindProducers(log: PartitionLog, nowMs: number): void {
   const { producers, snapshots, segments } = log.state;
   snapshots.removeAbove(log.logEndOffset);
-  if (producers.lastOffsets().every((offset) => offset < log.logEndOffset)) return;
-  const replayFrom = snapshots.restore(producers, segments.holding(0).baseOffset, log.logEndOffset, nowMs);
+  if (producers.lastOffset < log.logEndOffset) return;
+  const replayFrom = snapshots.restore(log.state, segments.holding(0).baseOffset, log.logEndOffset, nowMs);
   for (const batch of segments.scan(replayFrom)) producers.record(batch, nowMs);
   for (const batch of log.writer.pending) producers.record(batch, nowMs);
 }

@@ -1,4 +1,5 @@
 import { syncFile, type LogFolder } from '../directory/log-folder.ts';
+import type { LogMarks } from '../log/log-state.ts';
 import { fileNameFor, SNAPSHOT_SUFFIX } from '../segment/file-names.ts';
 import type { SegmentList } from '../segment/segment-list.ts';
 import type { ProducerState } from './producer-state.ts';
@@ -25,28 +26,34 @@ export class ProducerSnapshots {
   /** The state is read before this returns. */
   async take(producers: ProducerState, endOffset: number): Promise<void> {
     if (this.#offsets.at(-1) === endOffset) return;
+    const indexPaths = producers.aborted.writeFullFiles();
     this.#folder.prepareChange();
-    this.#folder.disk.writeFile(this.#pathOf(endOffset), encodeSnapshot(producers.batches()));
+    this.#folder.disk.writeFile(this.#pathOf(endOffset), encodeSnapshot(producers.snapshot()));
     this.#offsets.push(endOffset);
-    await syncFile(this.#folder.disk, this.#pathOf(endOffset));
+    for (const path of [this.#pathOf(endOffset), ...indexPaths]) await syncFile(this.#folder.disk, path);
   }
 
   /**
    * Loads the last intact snapshot up to `endOffset`, and returns the offset from which to replay the log.
    * One below `firstOffset` is no use: the batches between the two are gone, and its sequences would be stale.
    */
-  restore(producers: ProducerState, firstOffset: number, endOffset: number, nowMs: number): number {
+  restore(
+    { producers, marks }: { readonly producers: ProducerState; readonly marks: LogMarks },
+    firstOffset: number,
+    endOffset: number,
+    nowMs: number,
+  ): number {
+    const { cleanedOffset } = marks.cleaner;
     this.removeAbove(endOffset);
-    producers.clear();
     for (const offset of this.#offsets.filter((offset) => offset >= firstOffset).reverse()) {
       const bytes = this.#folder.disk.readFile(this.#pathOf(offset));
-      const batches = bytes && decodeSnapshot(bytes);
-      if (batches) {
-        for (const batch of batches) producers.add(batch, Math.min(batch.timestamp, nowMs));
-        return offset;
-      }
+      let snapshot = bytes && decodeSnapshot(bytes);
+      // Only ended transactions are compacted, and the replay might not find their markers any more.
+      if (snapshot && offset < cleanedOffset) snapshot = { ...snapshot, openTransactions: [] };
+      if (snapshot && producers.restore(snapshot, Math.max(firstOffset, cleanedOffset), nowMs)) return offset;
       this.removeAbove(offset - 1);
     }
+    producers.clear();
     return 0;
   }
 

@@ -6,120 +6,250 @@ import {
   batchMaxTimestamp,
   batchProducerEpoch,
   batchProducerId,
+  batchRecordCount,
   ErrorCode,
+  isBatchIntact,
+  isControlBatch,
+  isTransactionalBatch,
   KafkaError,
+  readMarker,
+  type TransactionMarker,
 } from '@odradek/protocol';
+import type { ActiveProducer, VerificationGuard } from '../log.ts';
+import type { AbortedIndex } from './aborted-index.ts';
+import { FirstSequences } from './first-sequences.ts';
+import {
+  enterEpoch,
+  findOriginal,
+  newProducer,
+  NONE,
+  remember,
+  requireEpoch,
+  requireSequence,
+  type Producer,
+} from './producer.ts';
+import type { ProducerSnapshot } from './snapshot-format.ts';
+import { UnstableTransactions } from './unstable-transactions.ts';
 
-/** An idempotent producer has at most five requests in flight, and may send any of them again. */
-const REMEMBERED_BATCHES = 5;
-export const SEQUENCE_MODULUS = 2 ** 31;
-
-export interface ProducedBatch {
-  readonly producerId: number;
-  readonly epoch: number;
-  readonly baseSequence: number;
-  readonly lastSequence: number;
-  readonly baseOffset: number;
-  readonly lastOffset: number;
-  readonly timestamp: number;
-}
-
-interface Producer {
-  /** Oldest first, all of one epoch. */
-  readonly batches: ProducedBatch[];
-  last: ProducedBatch;
-  lastSeenMs: number;
-}
-
-/** The last batches of each idempotent producer of one partition. */
+/** The producers of one partition and their transactions. All of it follows from the log's batches, in order. */
 export class ProducerState {
-  readonly #producers = new Map<number, Producer>();
+  readonly aborted: AbortedIndex;
+  #producers = new Map<number, Producer>();
+  // Most partitions never see a transaction, so these are made on first use.
+  #unstable: UnstableTransactions | undefined;
+  #firstSequences: FirstSequences | undefined;
+  #lastOffset = NONE;
+  /** The latest marker of any producer that has expired. */
+  #forgottenMarkerOffset = NONE;
+
+  constructor(aborted: AbortedIndex) {
+    this.aborted = aborted;
+  }
+
+  get size(): number {
+    return this.#producers.size;
+  }
+
+  /** No batch beyond it has left a trace here. */
+  get lastOffset(): number {
+    return this.#lastOffset;
+  }
+
+  /** When the open transaction that has been silent for longest last wrote. Infinity if none is open. */
+  get oldestTransactionSeenMs(): number {
+    return (this.#unstable?.open ?? []).reduce(
+      (oldest, { producerId }) => Math.min(oldest, this.#producers.get(producerId)?.lastSeenMs ?? Infinity),
+      Infinity,
+    );
+  }
+
+  lastStableOffset(highWatermark: number): number {
+    return this.#unstable?.lastStableOffset(highWatermark) ?? highWatermark;
+  }
+
+  noteHighWatermark(highWatermark: number): void {
+    this.#unstable?.forgetMarkersBelow(highWatermark);
+  }
+
+  hasOpenTransaction(producerId: number, epoch: number): boolean {
+    return this.#isInTransaction(producerId) && this.#producers.get(producerId)?.epoch === epoch;
+  }
+
+  /** The producer waits for its transaction to be verified, with a batch that starts at `sequence`. */
+  noteOffer(producerId: number, epoch: number, sequence: number): void {
+    if (sequence < 0 || this.#nextSequence(producerId, epoch) !== NONE) return;
+    (this.#firstSequences ??= new FirstSequences()).offer(producerId, epoch, sequence);
+  }
 
   /** Returns the original if the batch repeats one, and throws if it may not be appended. */
-  check(batch: Buffer, isLogUnwritten: boolean): ProducedBatch | undefined {
+  check(
+    batch: Buffer,
+    isLogUnwritten: boolean,
+    guard: VerificationGuard | undefined,
+  ): ReturnType<typeof findOriginal> {
     const producerId = batchProducerId(batch);
     if (producerId < 0) return undefined;
     const epoch = batchProducerEpoch(batch);
     const sequence = batchBaseSequence(batch);
     const producer = this.#producers.get(producerId);
-    if (!producer) {
-      // Its state may have expired, unless nothing was ever written: then its first batch was overtaken.
-      if (isLogUnwritten) expectSequence(producerId, sequence, 0);
-      return undefined;
+    requireEpoch(producerId, producer, epoch);
+    // Only a coordinator's batches come without a sequence.
+    const isSequenced = sequence >= 0;
+    if (isSequenced && producer?.epoch === epoch) {
+      const original = findOriginal(producer, sequence, batchLastSequence(batch));
+      if (original) return original;
     }
-    const { last } = producer;
-    if (epoch < last.epoch) {
-      const message = `Producer ${producerId} sent epoch ${epoch}, but has written with epoch ${last.epoch}`;
-      throw new KafkaError(ErrorCode.INVALID_PRODUCER_EPOCH, message);
+    if (isTransactionalBatch(batch)) {
+      if (!this.hasOpenTransaction(producerId, epoch)) this.#requireGuard(producerId, guard);
+    } else if (this.#isInTransaction(producerId)) {
+      const message = `Producer ${producerId} has a transaction open, and sent a batch that is not part of it`;
+      throw new KafkaError(ErrorCode.INVALID_TXN_STATE, message);
     }
-    const lastSequence = batchLastSequence(batch);
-    const original = producer.batches.find(
-      (known) =>
-        known.epoch === epoch && known.baseSequence === sequence && known.lastSequence === lastSequence,
-    );
-    if (original) return original;
-    expectSequence(producerId, sequence, epoch > last.epoch ? 0 : (last.lastSequence + 1) % SEQUENCE_MODULUS);
+    if (!isSequenced) return undefined;
+    // A stranger's state may have expired, unless nothing was ever written: then its first batch was overtaken.
+    requireSequence(producerId, sequence, isLogUnwritten ? 0 : this.#nextSequence(producerId, epoch));
+    requireSequence(producerId, sequence, this.#firstSequences?.get(producerId, epoch) ?? NONE);
     return undefined;
+  }
+
+  /** Throws if the marker comes from a producer or a coordinator that has been replaced. */
+  checkMarker({ producerId, producerEpoch, coordinatorEpoch }: TransactionMarker): void {
+    const producer = this.#producers.get(producerId);
+    requireEpoch(producerId, producer, producerEpoch);
+    if (!producer || coordinatorEpoch >= producer.coordinatorEpoch) return;
+    throw new KafkaError(
+      ErrorCode.TRANSACTION_COORDINATOR_FENCED,
+      `A marker for producer ${producerId} has coordinator epoch ${coordinatorEpoch}, after one with ${producer.coordinatorEpoch}`,
+    );
   }
 
   /** Takes note of a stamped batch, without judging it. */
   record(batch: Buffer, seenMs: number): void {
     const producerId = batchProducerId(batch);
     if (producerId < 0) return;
-    const produced: ProducedBatch = {
-      producerId,
-      epoch: batchProducerEpoch(batch),
-      baseSequence: batchBaseSequence(batch),
-      lastSequence: batchLastSequence(batch),
-      baseOffset: batchBaseOffset(batch),
-      lastOffset: batchLastOffset(batch),
-      timestamp: batchMaxTimestamp(batch),
-    };
-    this.add(produced, seenMs);
-  }
-
-  add(batch: ProducedBatch, seenMs: number): void {
-    const producer = this.#producers.get(batch.producerId);
-    if (producer?.last.epoch !== batch.epoch) {
-      this.#producers.set(batch.producerId, { batches: [batch], last: batch, lastSeenMs: seenMs });
-      return;
-    }
-    if (producer.batches.push(batch) > REMEMBERED_BATCHES) producer.batches.shift();
-    producer.last = batch;
+    const epoch = batchProducerEpoch(batch);
+    let producer = this.#producers.get(producerId);
+    if (!producer) this.#producers.set(producerId, (producer = newProducer(epoch)));
+    enterEpoch(producer, epoch);
+    producer.lastTimestamp = batchMaxTimestamp(batch);
     producer.lastSeenMs = seenMs;
+    this.#lastOffset = batchLastOffset(batch);
+    this.#firstSequences?.forget(producerId);
+    if (isControlBatch(batch)) this.#recordMarker(producer, batch);
+    else this.#recordData(producerId, producer, batch);
   }
 
-  /** Oldest first for each producer. */
-  batches(): ProducedBatch[] {
-    return [...this.#producers.values()].flatMap((producer) => producer.batches);
+  describe(): ActiveProducer[] {
+    return Array.from(this.#producers, ([producerId, producer]) => ({
+      producerId,
+      producerEpoch: producer.epoch,
+      lastSequence: producer.batches.at(-1)?.lastSequence ?? NONE,
+      lastTimestamp: producer.lastTimestamp,
+      coordinatorEpoch: producer.coordinatorEpoch,
+      currentTxnStartOffset: this.#unstable?.firstOffsetOf(producerId) ?? NONE,
+    }));
   }
 
-  /** The last offset of each producer's last batch. */
-  lastOffsets(): number[] {
-    return Array.from(this.#producers.values(), (producer) => producer.last.lastOffset);
-  }
-
-  /** Where each producer's last committed batch ends: a later one may yet be truncated. */
+  /**
+   * Where the batch ends that has each producer's last committed sequence: a later one may yet be truncated.
+   * Failing that, its last marker, which has its epoch.
+   */
   lastOffsetsToKeep(highWatermark: number): number[] {
-    return [...this.#producers.values()].flatMap(
-      ({ batches }) => batches.findLast((batch) => batch.lastOffset < highWatermark)?.lastOffset ?? [],
+    return Array.from(
+      this.#producers.values(),
+      ({ batches, lastMarkerOffset }) =>
+        batches.findLast((batch) => batch.lastOffset < highWatermark)?.lastOffset ?? lastMarkerOffset,
     );
   }
 
-  /** Forgets the producers that have been silent since `cutoffMs`. */
+  /** Forgets the producers that have been silent since `cutoffMs`, unless they have a transaction open. */
   expire(cutoffMs: number): void {
-    for (const [producerId, producer] of this.#producers) {
-      if (producer.lastSeenMs <= cutoffMs) this.#producers.delete(producerId);
+    for (const [producerId, { lastSeenMs, lastMarkerOffset }] of this.#producers) {
+      if (lastSeenMs > cutoffMs || this.#isInTransaction(producerId)) continue;
+      this.#producers.delete(producerId);
+      this.#forgottenMarkerOffset = Math.max(this.#forgottenMarkerOffset, lastMarkerOffset);
     }
   }
 
-  clear(): void {
-    this.#producers.clear();
+  /** It shares this state's objects, so encode it at once. */
+  snapshot(): ProducerSnapshot {
+    return {
+      lastOffset: this.#lastOffset,
+      producers: this.#producers,
+      openTransactions: this.#unstable?.open ?? [],
+      uncommittedMarkers: this.#unstable?.markers ?? [],
+      aborted: this.aborted.contents,
+    };
   }
-}
 
-function expectSequence(producerId: number, sequence: number, expected: number): void {
-  if (sequence === expected) return;
-  const message = `Producer ${producerId} sent sequence ${sequence} where ${expected} was expected`;
-  throw new KafkaError(ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER, message);
+  /** Takes the snapshot's objects over. Returns false, having changed nothing, if its index files are not whole. */
+  restore(snapshot: ProducerSnapshot, abortedNeededFromOffset: number, nowMs: number): boolean {
+    const { producers, openTransactions, uncommittedMarkers } = snapshot;
+    if (!this.aborted.restore(snapshot.aborted, abortedNeededFromOffset)) return false;
+    for (const producer of producers.values()) producer.lastSeenMs = Math.min(producer.lastSeenMs, nowMs);
+    this.#producers = producers;
+    const isStable = openTransactions.length + uncommittedMarkers.length === 0;
+    this.#unstable = isStable ? undefined : new UnstableTransactions(openTransactions, uncommittedMarkers);
+    this.#lastOffset = snapshot.lastOffset;
+    this.#firstSequences = undefined;
+    this.#forgottenMarkerOffset = NONE;
+    return true;
+  }
+
+  clear(): void {
+    this.aborted.removeBelow(Infinity);
+    this.#producers.clear();
+    this.#unstable = this.#firstSequences = undefined;
+    this.#lastOffset = this.#forgottenMarkerOffset = NONE;
+  }
+
+  #isInTransaction(producerId: number): boolean {
+    return this.#unstable?.firstOffsetOf(producerId) !== undefined;
+  }
+
+  #nextSequence(producerId: number, epoch: number): number {
+    const producer = this.#producers.get(producerId);
+    if (!producer) return NONE;
+    return epoch === producer.epoch ? producer.nextSequence : 0;
+  }
+
+  /** A marker since the guard was taken may have ended the very transaction that the coordinator vouched for. */
+  #requireGuard(producerId: number, guard: VerificationGuard | undefined): void {
+    const markerOffset = this.#producers.get(producerId)?.lastMarkerOffset ?? this.#forgottenMarkerOffset;
+    if (guard?.producerId === producerId && markerOffset < guard.logEndOffset) return;
+    const message = `The batch of producer ${producerId} is not part of an open transaction`;
+    throw new KafkaError(ErrorCode.INVALID_TXN_STATE, message);
+  }
+
+  #recordData(producerId: number, producer: Producer, batch: Buffer): void {
+    const baseOffset = batchBaseOffset(batch);
+    const baseSequence = batchBaseSequence(batch);
+    if (baseSequence >= 0) {
+      remember(producer, {
+        baseSequence,
+        lastSequence: batchLastSequence(batch),
+        baseOffset,
+        lastOffset: this.#lastOffset,
+        timestamp: producer.lastTimestamp,
+      });
+    }
+    // A batch that compaction has emptied may outlive its marker.
+    if (isTransactionalBatch(batch) && batchRecordCount(batch) > 0) {
+      (this.#unstable ??= new UnstableTransactions()).begin(producerId, baseOffset);
+    }
+  }
+
+  #recordMarker(producer: Producer, batch: Buffer): void {
+    const lastOffset = this.#lastOffset;
+    producer.lastMarkerOffset = lastOffset;
+    // A replay reads batches that nothing has checked since they were written.
+    const marker = isBatchIntact(batch) ? readMarker(batch) : undefined;
+    if (!marker) return;
+    const { producerId, coordinatorEpoch, isCommit } = marker;
+    producer.coordinatorEpoch = coordinatorEpoch;
+    const firstOffset = this.#unstable?.end(producerId, lastOffset);
+    if (firstOffset === undefined || isCommit) return;
+    const lastStableOffset = this.#unstable?.firstOpenOffset ?? lastOffset + 1;
+    this.aborted.add({ producerId, firstOffset, lastOffset, lastStableOffset });
+  }
 }

@@ -1,61 +1,79 @@
+// A snapshot is a version, the CRC-32C of the rest, and a body. Version 2's body is JSON: see `Body`.
 import { crc32c } from '@node-rs/crc32';
-import { SEQUENCE_MODULUS, type ProducedBatch } from './producer-state.ts';
+import { readInt64 } from '@odradek/protocol';
+import type { AbortedIndexContents } from './aborted-index.ts';
+import { newProducer, NONE, remember, SEQUENCE_MODULUS, type Producer } from './producer.ts';
+import type { OpenTransaction, UncommittedMarker } from './unstable-transactions.ts';
 
-// Kafka's producer snapshot, version 1. Kafka writes one entry for each producer; here there is one for each
-// remembered batch, so that all five survive a restart.
-const VERSION = 1;
+const VERSION = 2;
 const CRC_POSITION = 2;
-const COUNT_POSITION = 6;
-const HEADER_BYTES = 10;
-const ENTRY_BYTES = 46;
-const NO_COORDINATOR_EPOCH = -1;
-const NO_TRANSACTION = -1n;
+const BODY_POSITION = 6;
+const COUNT_BYTES = 4;
+const VERSION_1_ENTRY_BYTES = 46;
 
-/** The greatest int64 is rounded up on its way into a number, and would no longer fit. */
-const toInt64 = (value: number): bigint => (value >= 2 ** 63 ? 2n ** 63n - 1n : BigInt(value));
+export interface ProducerSnapshot {
+  /** Of the last batch that had a producer id. */
+  readonly lastOffset: number;
+  readonly producers: Map<number, Producer>;
+  readonly openTransactions: readonly OpenTransaction[];
+  readonly uncommittedMarkers: readonly UncommittedMarker[];
+  readonly aborted: AbortedIndexContents;
+}
 
-export function encodeSnapshot(batches: readonly ProducedBatch[]): Buffer {
-  const bytes = Buffer.allocUnsafe(HEADER_BYTES + batches.length * ENTRY_BYTES);
-  bytes.writeInt16BE(VERSION, 0);
-  let position = bytes.writeInt32BE(batches.length, COUNT_POSITION);
-  for (const batch of batches) {
-    position = bytes.writeBigInt64BE(toInt64(batch.producerId), position);
-    position = bytes.writeInt16BE(batch.epoch, position);
-    position = bytes.writeInt32BE(batch.lastSequence, position);
-    position = bytes.writeBigInt64BE(toInt64(batch.lastOffset), position);
-    position = bytes.writeInt32BE(batch.lastOffset - batch.baseOffset, position);
-    position = bytes.writeBigInt64BE(toInt64(batch.timestamp), position);
-    position = bytes.writeInt32BE(NO_COORDINATOR_EPOCH, position);
-    position = bytes.writeBigInt64BE(NO_TRANSACTION, position);
-  }
-  bytes.writeUInt32BE(crc32c(bytes.subarray(COUNT_POSITION)), CRC_POSITION);
-  return bytes;
+/** The names of these fields, to the last leaf, are the stored format. */
+type Body = Omit<ProducerSnapshot, 'producers'> & { readonly producers: [number, Producer][] };
+
+export function encodeSnapshot(snapshot: ProducerSnapshot): Buffer {
+  const body = Buffer.from(
+    JSON.stringify({ ...snapshot, producers: [...snapshot.producers] } satisfies Body),
+  );
+  const header = Buffer.allocUnsafe(BODY_POSITION);
+  header.writeInt16BE(VERSION, 0);
+  header.writeUInt32BE(crc32c(body), CRC_POSITION);
+  return Buffer.concat([header, body]);
 }
 
 /** Undefined for a damaged snapshot. */
-export function decodeSnapshot(bytes: Buffer): ProducedBatch[] | undefined {
-  const isIntact =
-    bytes.length >= HEADER_BYTES &&
-    bytes.readInt16BE(0) === VERSION &&
-    bytes.readUInt32BE(CRC_POSITION) === crc32c(bytes.subarray(COUNT_POSITION)) &&
-    bytes.length === HEADER_BYTES + bytes.readInt32BE(COUNT_POSITION) * ENTRY_BYTES;
-  if (!isIntact) return undefined;
-  return Array.from({ length: bytes.readInt32BE(COUNT_POSITION) }, (_, index) =>
-    decodeEntry(bytes.subarray(HEADER_BYTES + index * ENTRY_BYTES)),
-  );
+export function decodeSnapshot(bytes: Buffer): ProducerSnapshot | undefined {
+  const body = bytes.subarray(BODY_POSITION);
+  if (body.length < COUNT_BYTES || bytes.readUInt32BE(CRC_POSITION) !== crc32c(body)) return undefined;
+  const version = bytes.readInt16BE(0);
+  if (version === 1) return decodeVersion1(body);
+  // The CRC does not cover the version.
+  if (version !== VERSION || body.toString('latin1', 0, 1) !== '{') return undefined;
+  const parsed = JSON.parse(body.toString()) as Body;
+  return { ...parsed, producers: new Map(parsed.producers) };
 }
 
-function decodeEntry(entry: Buffer): ProducedBatch {
-  const lastSequence = entry.readInt32BE(10);
-  const lastOffset = Number(entry.readBigInt64BE(14));
-  const offsetDelta = entry.readInt32BE(22);
+/** Kafka's layout, with an entry for each remembered batch. It never held a transaction. */
+function decodeVersion1(body: Buffer): ProducerSnapshot | undefined {
+  if (body.length !== COUNT_BYTES + body.readInt32BE(0) * VERSION_1_ENTRY_BYTES) return undefined;
+  const producers = new Map<number, Producer>();
+  let greatestOffset = NONE;
+  for (let position = COUNT_BYTES; position < body.length; position += VERSION_1_ENTRY_BYTES) {
+    const producerId = readInt64(body, position);
+    const producer = producers.get(producerId) ?? newProducer(body.readInt16BE(position + 8));
+    const lastSequence = body.readInt32BE(position + 10);
+    const lastOffset = readInt64(body, position + 14);
+    const offsetDelta = body.readInt32BE(position + 22);
+    const timestamp = readInt64(body, position + 26);
+    const baseSequence = (lastSequence - offsetDelta + SEQUENCE_MODULUS) % SEQUENCE_MODULUS;
+    remember(producer, {
+      baseSequence,
+      lastSequence,
+      baseOffset: lastOffset - offsetDelta,
+      lastOffset,
+      timestamp,
+    });
+    producer.lastTimestamp = producer.lastSeenMs = timestamp;
+    producers.set(producerId, producer);
+    greatestOffset = Math.max(greatestOffset, lastOffset);
+  }
   return {
-    producerId: Number(entry.readBigInt64BE(0)),
-    epoch: entry.readInt16BE(8),
-    baseSequence: (lastSequence - offsetDelta + SEQUENCE_MODULUS) % SEQUENCE_MODULUS,
-    lastSequence,
-    baseOffset: lastOffset - offsetDelta,
-    lastOffset,
-    timestamp: Number(entry.readBigInt64BE(26)),
+    lastOffset: greatestOffset,
+    producers,
+    openTransactions: [],
+    uncommittedMarkers: [],
+    aborted: { files: [], recent: [] },
   };
 }

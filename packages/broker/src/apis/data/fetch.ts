@@ -68,14 +68,14 @@ function partitionResponse(
     partitionIndex: fetched.partition,
     errorCode: apiVersion < FIRST_VERSION_WITH_STORAGE_ERROR ? withoutStorageError(errorCode) : errorCode,
     highWatermark,
-    // With no transactions, all that is committed is stable.
-    lastStableOffset: highWatermark,
+    lastStableOffset: fetched.lastStableOffset,
     logStartOffset: fetched.logStartOffset,
     divergingEpoch: divergingEpoch && {
       epoch: divergingEpoch.leaderEpoch,
       endOffset: divergingEpoch.endOffset,
     },
-    abortedTransactions: isolationLevel === IsolationLevel.READ_COMMITTED ? [] : null,
+    abortedTransactions:
+      isolationLevel === IsolationLevel.READ_COMMITTED ? (fetched.abortedTransactions ?? []) : null,
     records: fetched.records,
   };
 }

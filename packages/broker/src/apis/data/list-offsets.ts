@@ -1,4 +1,4 @@
-// ListOffsets, versions 1 to 7. With no transactions, both isolation levels end at the high watermark.
+// ListOffsets, versions 1 to 7. The log ends at the high watermark, or for read_committed at the last stable offset.
 import {
   ErrorCode,
   KafkaError,
@@ -32,7 +32,7 @@ export const listOffsetsHandler = defineHandler({
         const { partitionIndex } = query;
         const answer = repeated.has(`${name}:${partitionIndex}`)
           ? { errorCode: ErrorCode.INVALID_REQUEST }
-          : await lookUp(name, query, context);
+          : await lookUp(name, query, request.isolationLevel, context);
         partitions.push({ partitionIndex, ...answer });
       }
       topics.push({ name, partitions });
@@ -56,7 +56,12 @@ function repeatedPartitions(topics: readonly Topic[]): Set<string> {
   return new Set(keys.filter((key) => seen.has(key) || !seen.add(key)));
 }
 
-async function lookUp(topic: string, query: Query, { broker, apiVersion }: RequestContext): Promise<Answer> {
+async function lookUp(
+  topic: string,
+  query: Query,
+  isolationLevel: number,
+  { broker, apiVersion }: RequestContext,
+): Promise<Answer> {
   const { MAX_TIMESTAMP, EARLIEST } = ListOffsetsTimestamp;
   try {
     if (query.timestamp < (apiVersion < FIRST_VERSION_WITH_MAX_TIMESTAMP ? EARLIEST : MAX_TIMESTAMP)) {
@@ -67,7 +72,10 @@ async function lookUp(topic: string, query: Query, { broker, apiVersion }: Reque
       query.partitionIndex,
       query.currentLeaderEpoch,
     );
-    return { errorCode: ErrorCode.NONE, ...(await offsetForTimestamp(partition, query.timestamp)) };
+    return {
+      errorCode: ErrorCode.NONE,
+      ...(await offsetForTimestamp(partition, query.timestamp, isolationLevel)),
+    };
   } catch (thrown) {
     const { code } = kafkaErrorOf(thrown);
     const isTooNew =

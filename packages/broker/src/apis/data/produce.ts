@@ -111,6 +111,7 @@ function append(
     operation.add(partition, acks === ACKS_ALL ? 'committed' : 'written', lastOffset + 1, (errorCode) => {
       response.errorCode = errorAfterAppend(errorCode);
       if (errorCode !== ErrorCode.NONE) return;
+      if (baseOffset < 0) response.errorCode = ErrorCode.DUPLICATE_SEQUENCE_NUMBER;
       response.baseOffset = baseOffset;
       response.logAppendTimeMs = logAppendTimeMs;
     });
