@@ -43,7 +43,7 @@ export const MUTANTS: readonly Mutant[] = [
   {
     name: 'no duplicate check',
     file: 'storage/src/log/partition-log.ts',
-    edits: [['this.state.producers.check(batch, baseOffset === 0)', 'undefined']],
+    edits: [['this.state.producers.check(batch, baseOffset === 0, options?.guard)', 'undefined']],
   },
   {
     name: 'warm takeover from a stale cache',
