@@ -99,7 +99,14 @@ export class Consumer {
       fetchOffset: offset,
       partitionMaxBytes: PARTITION_FETCH_BYTES,
     }));
-    const request = { maxWaitMs: FETCH_WAIT_MS, minBytes: 1, maxBytes: MAX_FETCH_BYTES, topics };
+    const { isolationLevel } = this.#client;
+    const request = {
+      maxWaitMs: FETCH_WAIT_MS,
+      minBytes: 1,
+      maxBytes: MAX_FETCH_BYTES,
+      isolationLevel,
+      topics,
+    };
     const [outcome] = await Promise.allSettled([this.#client.send(brokerId, FetchApi, request)]);
     this.#finished.push({ brokerId, positions, outcome });
     // A failure waits out the poll, which paces the retries.
@@ -144,7 +151,7 @@ export class Consumer {
     }
     throwIfError(result, partitionName(position));
     const { topic, partition } = position;
-    const fetched = decodeFetched(result.records, position.offset);
+    const fetched = decodeFetched(result, position.offset);
     for (const record of fetched.records) records.push({ topic, partition, ...record });
     position.offset = fetched.nextOffset;
   }

@@ -5,6 +5,7 @@ import {
   buildBatch,
   ErrorCode,
   FetchApi,
+  IsolationLevel,
   KafkaError,
   ListOffsetsApi,
   MetadataApi,
@@ -22,6 +23,7 @@ import {
 } from './connection.ts';
 import { isTransient, throwIfError } from './errors.ts';
 import { decodeFetched, type FetchedRecords } from './fetched-records.ts';
+import { KnownLeaders } from './known-leaders.ts';
 import { partitionName } from './partitions.ts';
 
 const FIRST_BACKOFF_MS = 10;
@@ -36,6 +38,10 @@ export interface KafkaClientOptions extends ConnectionOptions {
   readonly bootstrapServers: readonly string[];
   /** How long the calls that retry keep trying. Default 30 s. */
   readonly retryTimeoutMs?: number;
+  /** With read_committed, reads leave out aborted records, and end where the first open transaction begins. */
+  readonly isolationLevel?: 'read_uncommitted' | 'read_committed';
+  /** Told of each failure that is followed by another attempt. */
+  readonly onRetry?: (error: unknown) => void;
   /** Told of what a person would want to know while waiting: a lasting failure, or offsets skipped. */
   readonly onWarning?: (message: string) => void;
 }
@@ -43,6 +49,7 @@ export interface KafkaClientOptions extends ConnectionOptions {
 export interface ProduceOptions extends BatchOptions {
   /** Default -1, which waits for all in-sync replicas. */
   readonly acks?: 1 | -1;
+  readonly transactionalId?: string;
 }
 
 export type ClusterMetadata = ResponseOf<typeof MetadataApi>;
@@ -54,8 +61,7 @@ export class KafkaClient {
   readonly #pool: ConnectionPool;
   readonly #bootstrapAddresses: readonly Address[];
   readonly #brokers = new Map<number, Address>();
-  /** Leaders by topic, then by partition. */
-  readonly #leaders = new Map<string, Map<number, number>>();
+  readonly #leaders = new KnownLeaders();
   #warnedAtMs = -Infinity;
 
   constructor(platform: ClientPlatform, options: KafkaClientOptions) {
@@ -65,6 +71,13 @@ export class KafkaClient {
     this.#bootstrapAddresses = options.bootstrapServers.map(parseServer);
     if (this.#bootstrapAddresses.length === 0)
       throw new UserError('A client needs at least one bootstrap server');
+  }
+
+  /** As requests carry it. */
+  get isolationLevel(): number {
+    return IsolationLevel[
+      this.options.isolationLevel === 'read_committed' ? 'READ_COMMITTED' : 'READ_UNCOMMITTED'
+    ];
   }
 
   async connectionTo(brokerId: number): Promise<Connection> {
@@ -103,19 +116,13 @@ export class KafkaClient {
     });
     this.#brokers.clear();
     for (const { nodeId, host, port } of metadata.brokers) this.#brokers.set(nodeId, { host, port });
-    for (const { name, partitions } of metadata.topics) {
-      this.#leaders.set(
-        name ?? '',
-        new Map(partitions.map((state) => [state.partitionIndex, state.leaderId])),
-      );
-    }
+    for (const topic of metadata.topics) this.#leaders.update(topic);
     return metadata;
   }
 
-  /** As of the last metadata. Undefined if there is none. */
+  /** As of the newest metadata seen. Undefined if there is none. */
   knownLeader(topic: string, partition: number): number | undefined {
-    const leaderId = this.#leaders.get(topic)?.get(partition) ?? -1;
-    return leaderId < 0 ? undefined : leaderId;
+    return this.#leaders.of(topic, partition);
   }
 
   /** Repeats `attempt` while it fails in a way that may pass, up to the retry timeout. */
@@ -128,6 +135,7 @@ export class KafkaClient {
       } catch (error) {
         const elapsedMs = clock.monotonicMs() - startMs;
         if (!isTransient(error) || elapsedMs >= (this.options.retryTimeoutMs ?? 30_000)) throw error;
+        this.options.onRetry?.(error);
         if (elapsedMs >= STALL_WARNING_MS) this.warnOfStall(messageOf(error));
       }
       await sleep(
@@ -155,6 +163,7 @@ export class KafkaClient {
     const batch = buildBatch(records, { timestamp: this.platform.clock.nowMs(), ...options });
     return this.#atLeader(topic, partition, async (leaderId, subject) => {
       const response = await this.send(leaderId, ProduceApi, {
+        transactionalId: options.transactionalId,
         acks: options.acks ?? -1,
         // The broker should give up first, since it can say why.
         timeoutMs: Math.floor(0.75 * (this.options.requestTimeoutMs ?? DEFAULT_REQUEST_TIMEOUT_MS)),
@@ -172,17 +181,19 @@ export class KafkaClient {
     partition: number,
     offset: number,
     { maxWaitMs = 0, maxBytes = PARTITION_FETCH_BYTES } = {},
-  ): Promise<FetchedRecords & { highWatermark: number }> {
+  ): Promise<FetchedRecords & { highWatermark: number; lastStableOffset: number }> {
     return this.#atLeader(topic, partition, async (leaderId, subject) => {
       const response = await this.send(leaderId, FetchApi, {
         maxWaitMs,
         minBytes: 1,
+        isolationLevel: this.isolationLevel,
         topics: [{ topic, partitions: [{ partition, fetchOffset: offset, partitionMaxBytes: maxBytes }] }],
       });
       throwIfError(response, subject);
       const result = response.responses[0]?.partitions[0];
       throwIfError(result, subject);
-      return { ...decodeFetched(result.records, offset), highWatermark: result.highWatermark };
+      const { highWatermark, lastStableOffset } = result;
+      return { ...decodeFetched(result, offset), highWatermark, lastStableOffset };
     });
   }
 
@@ -191,6 +202,7 @@ export class KafkaClient {
     return this.#atLeader(topic, partition, async (leaderId, subject) => {
       const response = await this.send(leaderId, ListOffsetsApi, {
         replicaId: -1,
+        isolationLevel: this.isolationLevel,
         topics: [{ name: topic, partitions: [{ partitionIndex: partition, timestamp }] }],
       });
       const result = response.topics[0]?.partitions[0];

@@ -1,16 +1,14 @@
 import {
-  type Api,
   DeleteGroupsApi,
   DescribeGroupsApi,
-  FindCoordinatorApi,
-  isRetriable,
   OffsetCommitApi,
   OffsetDeleteApi,
   OffsetFetchApi,
-  type RequestInput,
   type ResponseOf,
+  TxnOffsetCommitApi,
 } from '@odradek/protocol';
-import { type Outcome, throwIfError } from '../errors.ts';
+import { Coordinator } from '../coordinator.ts';
+import type { Outcome } from '../errors.ts';
 import type { KafkaClient } from '../kafka-client.ts';
 import { byTopic, partitionName, type PartitionOffset, type TopicPartition } from '../partitions.ts';
 
@@ -21,35 +19,15 @@ export interface Membership {
   readonly generationId: number;
 }
 
-/** The calls about one consumer group. They find its coordinator, and follow it when it moves. */
-export class Group {
+/** The calls about one consumer group. */
+export class Group extends Coordinator {
   readonly id: string;
-  readonly #client: KafkaClient;
-  #coordinatorId: number | undefined;
+  readonly #requireStable: boolean;
 
   constructor(client: KafkaClient, id: string) {
-    this.#client = client;
+    super(client, 'Group', id);
     this.id = id;
-  }
-
-  /** Returns the part of the answer that `pick` chooses, retrying while that part has an error that may pass. */
-  ask<A extends Api, Picked extends Outcome>(
-    api: A,
-    body: RequestInput<A>,
-    pick: (response: ResponseOf<A>) => Picked | undefined,
-    timeoutMs?: number,
-  ): Promise<Picked> {
-    return this.#client.retry(async (isRetry) => {
-      if (isRetry || this.#coordinatorId === undefined) this.#coordinatorId = await this.#findCoordinator();
-      const connection = await this.#client.connectionTo(this.#coordinatorId);
-      const picked = pick(await connection.send(api, body, undefined, timeoutMs));
-      if (!picked || isRetriable(picked.errorCode)) this.check(picked);
-      return picked;
-    });
-  }
-
-  check<T extends Outcome>(outcome: T | undefined): asserts outcome is T {
-    throwIfError(outcome, `Group ${this.id}`);
+    this.#requireStable = client.options.isolationLevel === 'read_committed';
   }
 
   /** A group that does not exist has the state Dead. */
@@ -59,9 +37,14 @@ export class Group {
     return description;
   }
 
+  /** A read_committed client waits for the end of each transaction that has sent some. */
   async committedOffsets(): Promise<PartitionOffset[]> {
-    const request = { groupId: this.id, topics: null, groups: [{ groupId: this.id, topics: null }] };
-    const result = await this.ask(OffsetFetchApi, request, (response) => response.groups[0] ?? response);
+    const wanted = { groupId: this.id, topics: null };
+    const request = { ...wanted, groups: [wanted], requireStable: this.#requireStable };
+    const result = await this.ask(OffsetFetchApi, request, (response) => {
+      const { errorCode, topics } = response.groups[0] ?? response;
+      return { topics, ...(errorCode ? { errorCode } : firstPartitionError({ topics })) };
+    });
     this.check(result);
     return result.topics.flatMap(({ name, partitions }) =>
       partitions
@@ -80,12 +63,18 @@ export class Group {
       groupId: this.id,
       memberId: membership?.memberId,
       generationIdOrMemberEpoch: membership?.generationId,
-      topics: byTopic(offsets, ({ partition, offset }) => ({
-        partitionIndex: partition,
-        committedOffset: offset,
-      })),
+      topics: byTopic(offsets, toCommit),
     };
     this.check(await this.ask(OffsetCommitApi, request, firstPartitionError));
+  }
+
+  /** The transaction must have added this group. */
+  async commitInTransaction(
+    offsets: readonly PartitionOffset[],
+    producer: { transactionalId: string; producerId: number; producerEpoch: number },
+  ): Promise<void> {
+    const request = { ...producer, groupId: this.id, topics: byTopic(offsets, toCommit) };
+    this.check(await this.ask(TxnOffsetCommitApi, request, firstPartitionError));
   }
 
   async deleteOffsets(partitions: readonly TopicPartition[]): Promise<void> {
@@ -103,16 +92,13 @@ export class Group {
   async delete(): Promise<void> {
     this.check(await this.ask(DeleteGroupsApi, { groupsNames: [this.id] }, ({ results }) => results[0]));
   }
+}
 
-  async #findCoordinator(): Promise<number> {
-    const response = await this.#client.sendToAny(FindCoordinatorApi, {
-      key: this.id,
-      coordinatorKeys: [this.id],
-    });
-    const coordinator = response.coordinators[0] ?? response;
-    this.check(coordinator);
-    return coordinator.nodeId;
-  }
+function toCommit({ partition, offset }: PartitionOffset): {
+  partitionIndex: number;
+  committedOffset: number;
+} {
+  return { partitionIndex: partition, committedOffset: offset };
 }
 
 function firstPartitionError({ topics }: Pick<ResponseOf<typeof OffsetCommitApi>, 'topics'>): Outcome {

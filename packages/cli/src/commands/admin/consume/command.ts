@@ -9,6 +9,7 @@ export interface ConsumeOptions extends ClusterOptions {
   readonly offset?: number | 'earliest' | 'latest';
   readonly fromBeginning?: true;
   readonly group?: string;
+  readonly isolationLevel: 'read_uncommitted' | 'read_committed';
   readonly maxMessages?: number;
   readonly timeoutMs?: number;
   readonly untilEnd?: true;
@@ -43,6 +44,14 @@ export function defineConsume(program: Command): void {
     )
     .option('--from-beginning', 'start at the oldest record, unless the group has an offset')
     .option('--group <id>', 'share the partitions with this group, and commit what is printed')
+    .addOption(
+      new Option(
+        '--isolation-level <level>',
+        'read_committed skips aborted transactions, and waits for open ones',
+      )
+        .choices(['read_uncommitted', 'read_committed'])
+        .default('read_uncommitted'),
+    )
     .option('--max-messages <count>', 'exit after this many records', integer(1, Number.MAX_SAFE_INTEGER))
     .option('--timeout-ms <ms>', 'exit when no record has come for this long', integer(1))
     .option('--until-end', 'exit once the records that were there at the start are printed')

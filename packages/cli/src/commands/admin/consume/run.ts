@@ -1,4 +1,4 @@
-import type { KafkaClient } from '@odradek/client';
+import { KafkaClient } from '@odradek/client';
 import { deferred, nodeClock, type Timer } from '@odradek/platform';
 import { exactlyOne, UsageError } from '../common/usage.ts';
 import type { ConsumeOptions } from './command.ts';
@@ -10,7 +10,19 @@ import { Subscription } from './subscription.ts';
 const STOP_GRACE_MS = 2000;
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
-export async function run(client: KafkaClient, options: ConsumeOptions): Promise<void> {
+export async function run(given: KafkaClient, options: ConsumeOptions): Promise<void> {
+  const client = new KafkaClient(given.platform, {
+    ...given.options,
+    isolationLevel: options.isolationLevel,
+  });
+  try {
+    await consume(client, options);
+  } finally {
+    client.close();
+  }
+}
+
+async function consume(client: KafkaClient, options: ConsumeOptions): Promise<void> {
   exactlyOne(options, ['topic', 'include']);
   if (typeof options.offset === 'number' && options.partition === undefined)
     throw new UsageError('a numeric --offset needs --partition');

@@ -1,0 +1,63 @@
+import {
+  type Api,
+  CoordinatorType,
+  FindCoordinatorApi,
+  isRetriable,
+  type RequestInput,
+  type ResponseOf,
+} from '@odradek/protocol';
+import { type Outcome, throwIfError } from './errors.ts';
+import type { KafkaClient } from './kafka-client.ts';
+
+const KEY_TYPES = { Group: CoordinatorType.GROUP, Transaction: CoordinatorType.TRANSACTION };
+
+/** The coordinator of one group or transactional id: finds it, and follows it when it moves. */
+export class Coordinator {
+  readonly #client: KafkaClient;
+  readonly #keyType: number;
+  readonly #key: string;
+  readonly #subject: string;
+  #brokerId: number | undefined;
+
+  constructor(client: KafkaClient, kind: keyof typeof KEY_TYPES, key: string) {
+    this.#client = client;
+    this.#keyType = KEY_TYPES[kind];
+    this.#key = key;
+    this.#subject = `${kind} ${key}`;
+  }
+
+  /** Returns the part of the answer that `pick` chooses, retrying while that part has an error that may pass. */
+  ask<A extends Api, Picked extends Outcome>(
+    api: A,
+    body: RequestInput<A>,
+    pick: (response: ResponseOf<A>) => Picked | undefined,
+    timeoutMs?: number,
+  ): Promise<Picked> {
+    return this.#client.retry(async () => {
+      try {
+        const connection = await this.#client.connectionTo((this.#brokerId ??= await this.#find()));
+        const picked = pick(await connection.send(api, body, undefined, timeoutMs));
+        if (!picked || isRetriable(picked.errorCode)) this.check(picked);
+        return picked;
+      } catch (error) {
+        this.#brokerId = undefined;
+        throw error;
+      }
+    });
+  }
+
+  check<T extends Outcome>(outcome: T | undefined): asserts outcome is T {
+    throwIfError(outcome, this.#subject);
+  }
+
+  async #find(): Promise<number> {
+    const response = await this.#client.sendToAny(FindCoordinatorApi, {
+      keyType: this.#keyType,
+      key: this.#key,
+      coordinatorKeys: [this.#key],
+    });
+    const coordinator = response.coordinators[0] ?? response;
+    this.check(coordinator);
+    return coordinator.nodeId;
+  }
+}
