@@ -35,11 +35,13 @@ export class BrokerConfig {
 
   /** Each value that the key has, the one in force first. */
   settings(key: BrokerKey): Setting[] {
-    const defaults = { source: ConfigSource.DEFAULT_CONFIG, values: { [key]: BROKER_KEYS[key].default } };
-    return [...this.#layers, defaults].flatMap(({ source, values }) => {
-      const text = values[key];
-      return text === undefined ? [] : [{ key, text, source }];
-    });
+    const settings: Setting[] = [];
+    const add = (source: number, text: string | undefined): void => {
+      if (text !== undefined) settings.push({ key, text, source });
+    };
+    for (const { source, values } of this.#layers) add(source, values[key]);
+    add(ConfigSource.DEFAULT_CONFIG, BROKER_KEYS[key].default);
+    return settings;
   }
 
   getForTopic<Key extends TopicKey>(key: Key, overrides: Config): TopicValue<Key> {

@@ -94,11 +94,23 @@ export class DataTree {
   stat(path: string): FullStat | undefined {
     const record = this.#records.get(path);
     if (!record) return undefined;
-    const { data, childrenCreated, ...stored } = record;
+    const { czxid, mzxid, pzxid, ctimeMs, mtimeMs, version, ephemeralOwner } = record;
     const numChildren = this.#children.get(path)?.size ?? 0;
     // Each child that is gone was both created and removed.
-    const cversion = 2 * childrenCreated - numChildren;
-    return { ...stored, numChildren, cversion, dataLength: data?.length ?? 0 };
+    const cversion = 2 * record.childrenCreated - numChildren;
+    const dataLength = record.data?.length ?? 0;
+    return {
+      czxid,
+      mzxid,
+      pzxid,
+      ctimeMs,
+      mtimeMs,
+      version,
+      ephemeralOwner,
+      numChildren,
+      cversion,
+      dataLength,
+    };
   }
 
   data(path: string): Buffer | undefined {
