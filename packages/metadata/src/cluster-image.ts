@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { AclTable } from './acls/acl-table.ts';
 import {
   type BrokerInfo,
   type ClusterState,
@@ -52,6 +53,7 @@ export class ClusterImage {
     brokerConfigs: {},
   };
   #brokersById = new Map<number, BrokerInfo>();
+  #acls: AclTable | undefined;
   readonly #topicsByName = new Map<string, MutableTopic>();
   readonly #topicsById = new Map<string, MutableTopic>();
 
@@ -73,6 +75,11 @@ export class ClusterImage {
 
   get brokers(): readonly BrokerInfo[] {
     return this.#state.brokers;
+  }
+
+  /** Undefined unless the last snapshot came from a controller that knows ACLs. */
+  get acls(): AclTable | undefined {
+    return this.#acls;
   }
 
   /** Undefined unless it is live. */
@@ -101,7 +108,9 @@ export class ClusterImage {
   }
 
   canApply(update: MetadataUpdate): boolean {
-    return update.kind === 'snapshot' || (this.version !== NO_VERSION && update.baseVersion === this.version);
+    if (update.kind === 'snapshot') return true;
+    if (update.acls && !this.#acls) return false;
+    return this.version !== NO_VERSION && update.baseVersion === this.version;
   }
 
   apply(update: MetadataUpdate): ImageChanges {
@@ -112,13 +121,15 @@ export class ClusterImage {
     this.#state = { version, controllerId, controllerEpoch, brokers, brokerConfigs };
     if (brokersChanged) this.#brokersById = new Map(brokers.map((broker) => [broker.id, broker]));
     const isSnapshot = update.kind === 'snapshot';
+    if (isSnapshot) this.#acls = update.acls && new AclTable(update.acls);
+    else for (const resource of update.acls ?? []) this.#acls?.set(resource);
     const topicChanges = isSnapshot ? this.#replaceTopics(update.topics) : this.#changeTopics(update);
     return { isSnapshot, brokersChanged, brokerConfigsChanged, ...topicChanges };
   }
 
   snapshot(): MetadataSnapshot {
     const topics = Array.from(this.topics(), (topic) => ({ ...topic, partitions: [...topic.partitions] }));
-    return { kind: 'snapshot', ...this.#state, topics };
+    return { kind: 'snapshot', ...this.#state, topics, acls: this.#acls?.all() };
   }
 
   #replaceTopics(topics: readonly TopicImage[]): TopicChanges {

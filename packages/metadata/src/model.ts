@@ -1,4 +1,5 @@
 import type { Address } from '@odradek/platform';
+import type { ResourceAcls } from './acls/acl.ts';
 
 export const NO_LEADER = -1;
 export const NO_CONTROLLER = -1;
@@ -85,6 +86,8 @@ export interface ClusterState {
 export interface MetadataSnapshot extends ClusterState {
   readonly kind: 'snapshot';
   readonly topics: readonly TopicImage[];
+  /** Absent if the controller runs a release without ACLs. That is not to say that there are none. */
+  readonly acls?: readonly ResourceAcls[];
 }
 
 export interface TopicDelta {
@@ -102,6 +105,8 @@ export interface MetadataDelta extends ClusterState {
   /** Applied first, so that one delta can delete a name and create it again. */
   readonly deletedTopicIds: readonly string[];
   readonly topics: readonly TopicDelta[];
+  /** The patterns that changed; one with no entries is gone. Absent as in a snapshot. */
+  readonly acls?: readonly ResourceAcls[];
 }
 
 export type MetadataUpdate = MetadataSnapshot | MetadataDelta;

@@ -32,13 +32,22 @@ export const ACL_OPERATION_CODES = [
   'DescribeTokens',
 ] as const;
 
-/** Leaves out the names that only a filter may use. */
-type Concrete<Codes extends readonly string[]> = Exclude<Codes[number], 'Unknown' | 'Any' | 'Match'>;
+type Concrete<Name> = Exclude<Name, 'Unknown' | 'Any' | 'Match'>;
 
-export type ResourceType = Concrete<typeof ACL_RESOURCE_TYPE_CODES>;
-export type PatternType = Concrete<typeof ACL_PATTERN_TYPE_CODES>;
-export type PermissionType = Concrete<typeof ACL_PERMISSION_TYPE_CODES>;
-export type AclOperation = Concrete<typeof ACL_OPERATION_CODES>;
+/** Leaves out the names that no ACL can have. */
+function concrete<Name extends string>(names: readonly Name[]): readonly Concrete<Name>[] {
+  return names.filter((name): name is Concrete<Name> => !['Unknown', 'Any', 'Match'].includes(name));
+}
+
+export const RESOURCE_TYPES = concrete(ACL_RESOURCE_TYPE_CODES);
+export const PATTERN_TYPES = concrete(ACL_PATTERN_TYPE_CODES);
+export const PERMISSION_TYPES = concrete(ACL_PERMISSION_TYPE_CODES);
+export const ACL_OPERATIONS = concrete(ACL_OPERATION_CODES);
+
+export type ResourceType = (typeof RESOURCE_TYPES)[number];
+export type PatternType = (typeof PATTERN_TYPES)[number];
+export type PermissionType = (typeof PERMISSION_TYPES)[number];
+export type AclOperation = (typeof ACL_OPERATIONS)[number];
 
 /** The name of the one resource of type Cluster. */
 export const CLUSTER_RESOURCE_NAME = 'kafka-cluster';

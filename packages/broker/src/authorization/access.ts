@@ -34,6 +34,8 @@ export interface Action {
 }
 
 export interface Authorizer {
+  /** False while it could only guess, which it does by denying. */
+  canJudge(client: Client): boolean;
   allows(client: Client, action: Action): boolean;
   /** Whether there could be a resource of this type on which the operation is allowed. */
   allowsOnSome(client: Client, operation: AclOperation, resourceType: GuardedType): boolean;

@@ -10,8 +10,11 @@ type Outcome = Reply<Api> | Promise<Reply<Api>>;
 
 /** Throws a KafkaError to refuse the whole request. Synchronous up to the handler, which pipelining relies on. */
 export function enforce(handler: Handler, request: Request, context: RequestContext): Outcome {
-  const { access } = context;
-  const rules = handler.authorization === OPEN_TO_ALL ? [] : handler.authorization;
+  const { broker, connection, access } = context;
+  const rules = handler.authorization;
+  if (rules === OPEN_TO_ALL) return handler.handle(request, context);
+  // Clients give up after a denial, but try again after a closed connection.
+  if (!broker.authorizer?.canJudge(connection)) return CLOSE_CONNECTION;
 
   const applyFrom = (index: number, asked: Request): Outcome => {
     const rule: Rule | undefined = rules[index];

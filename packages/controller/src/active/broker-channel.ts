@@ -18,8 +18,8 @@ import { DeltaBuilder } from '../store/delta-builder.ts';
 
 const MIN_BACKOFF_MS = 5;
 const MAX_BACKOFF_MS = 500;
-/** All else in a waiting delta is bounded by the size of the image. */
-const MAX_WAITING_DELETIONS = 10_000;
+/** Past this many deleted topics and changed ACL patterns, a slow broker gets a snapshot. */
+const MAX_WAITING_CHANGES = 10_000;
 
 /** What a broker said when it last acknowledged a push. The sets hold partition keys. */
 export interface Acknowledgement {
@@ -97,7 +97,7 @@ export class BrokerChannel {
 
   send(delta: MetadataDelta): void {
     this.#waiting?.changes.add(delta);
-    if ((this.#waiting?.changes.deletedTopicCount ?? 0) > MAX_WAITING_DELETIONS) this.#waiting = undefined;
+    if ((this.#waiting?.changes.unboundedCount ?? 0) > MAX_WAITING_CHANGES) this.#waiting = undefined;
     this.#push();
   }
 

@@ -3,6 +3,7 @@ import type { Method, RpcPeer } from '@odradek/rpc';
 import { ControlledShutdown } from '../peers/peer-messages.ts';
 import type { ControllerContext } from './controller-context.ts';
 import { type Controller, notController } from './controller.ts';
+import { createAcls, deleteAcls } from './events/alter-acls.ts';
 import { alterConfigs } from './events/alter-configs.ts';
 import { alterPartition } from './events/alter-partition.ts';
 import { controlledShutdown } from './events/controlled-shutdown.ts';
@@ -39,6 +40,8 @@ export function serveControllerRequests(
   route(requests.CreatePartitions, createPartitions, 'admin');
   route(requests.DeleteTopics, deleteTopics, 'admin');
   route(requests.AlterConfigs, alterConfigs, 'admin');
+  route(requests.CreateAcls, createAcls, 'admin');
+  route(requests.DeleteAcls, deleteAcls, 'admin');
   route(requests.ElectLeaders, electLeaders, 'admin');
   route(requests.AlterPartitionReassignments, alterReassignments, 'admin');
 }

@@ -36,7 +36,8 @@ export async function takeOver(
     readMetadataVersion(zookeeper),
     readRegistrations(zookeeper, logger),
   ]);
-  const isWarm = cachedImage?.version === version;
+  // An image from a controller that knew no ACLs lacks those that ZooKeeper holds.
+  const isWarm = cachedImage?.version === version && cachedImage.acls !== undefined;
   const snapshot = isWarm ? cachedImage.snapshot() : await loadWhileReigning(reign);
   const kind = isWarm ? 'warm' : 'cold';
   logger.info(

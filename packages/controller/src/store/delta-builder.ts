@@ -1,6 +1,13 @@
-import type { ClusterState, Config, MetadataDelta, PartitionState } from '@odradek/metadata';
+import {
+  type ClusterState,
+  type Config,
+  type MetadataDelta,
+  type PartitionState,
+  patternKey,
+  type ResourceAcls,
+} from '@odradek/metadata';
 
-export type TopicChanges = Pick<MetadataDelta, 'deletedTopicIds' | 'topics'>;
+export type DeltaChanges = Pick<MetadataDelta, 'deletedTopicIds' | 'topics' | 'acls'>;
 
 interface ChangedTopic {
   readonly name: string;
@@ -12,12 +19,15 @@ interface ChangedTopic {
 export class DeltaBuilder {
   readonly #deletedTopicIds: string[] = [];
   readonly #topics = new Map<string, ChangedTopic>();
+  readonly #acls = new Map<string, ResourceAcls>();
 
-  get deletedTopicCount(): number {
-    return this.#deletedTopicIds.length;
+  /** Of the changes that the size of the image does not bound. */
+  get unboundedCount(): number {
+    return this.#deletedTopicIds.length + this.#acls.size;
   }
 
-  add({ deletedTopicIds, topics }: TopicChanges): void {
+  add({ deletedTopicIds, topics, acls = [] }: DeltaChanges): void {
+    for (const resource of acls) this.#acls.set(patternKey(resource), resource);
     for (const id of deletedTopicIds) {
       this.#topics.delete(id);
       this.#deletedTopicIds.push(id);
@@ -37,6 +47,13 @@ export class DeltaBuilder {
       config,
       partitions: [...partitions.values()],
     }));
-    return { kind: 'delta', ...state, baseVersion, deletedTopicIds: this.#deletedTopicIds, topics };
+    return {
+      kind: 'delta',
+      ...state,
+      baseVersion,
+      deletedTopicIds: this.#deletedTopicIds,
+      topics,
+      acls: [...this.#acls.values()],
+    };
   }
 }

@@ -10,6 +10,7 @@ import {
   type ZooKeeperClient,
 } from '@odradek/zookeeper';
 import { newPartition } from '../decisions/partition.ts';
+import { loadAcls } from './acl-store.ts';
 
 export async function readMetadataVersion(zookeeper: ZooKeeperClient): Promise<number> {
   const stat = await zookeeper.exists(ZnodePath.metadataVersion);
@@ -18,11 +19,12 @@ export async function readMetadataVersion(zookeeper: ZooKeeperClient): Promise<n
 
 /** Reads the whole image. Only the controller may: nobody else writes meanwhile, so the reads agree. */
 export async function loadImage(zookeeper: ZooKeeperClient, logger: Logger): Promise<MetadataSnapshot> {
-  const [version, liveBrokers, entities = [], topicNames = []] = await Promise.all([
+  const [version, liveBrokers, entities = [], topicNames = [], acls] = await Promise.all([
     readMetadataVersion(zookeeper),
     zookeeper.getData(ZnodePath.liveBrokers),
     zookeeper.getChildren(ZnodePath.brokerConfigs),
     zookeeper.getChildren(ZnodePath.topics),
+    loadAcls(zookeeper, logger),
   ]);
   const readConfig = async (path: string): Promise<Config> =>
     configOf(await zookeeper.getData(path), path, logger);
@@ -40,6 +42,7 @@ export async function loadImage(zookeeper: ZooKeeperClient, logger: Logger): Pro
     brokers: required(liveBrokers && decodeLiveBrokers(liveBrokers.data), ZnodePath.liveBrokers),
     brokerConfigs: Object.fromEntries(brokerConfigs),
     topics: topics.filter((topic) => topic !== undefined),
+    acls,
   };
 }
 

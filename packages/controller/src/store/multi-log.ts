@@ -5,7 +5,7 @@ import {
   type MetadataSnapshot,
 } from '@odradek/metadata';
 import { encodeTopicAssignment, operationBytes, ZnodePath } from '@odradek/zookeeper';
-import { DeltaBuilder, type TopicChanges } from './delta-builder.ts';
+import { DeltaBuilder, type DeltaChanges } from './delta-builder.ts';
 import type { Write } from './fenced-write.ts';
 
 /** Longer multis are no faster, and the first partitions of a failover should not wait for the last. */
@@ -13,7 +13,7 @@ const MAX_OPERATIONS = 500;
 /** ZooKeeper takes 1 MiB. The rest is for the fence, and for a chroot before every path. */
 export const MAX_MULTI_BYTES = 900_000;
 
-export type Change = Partial<TopicChanges & Omit<ClusterState, 'version'>>;
+export type Change = Partial<DeltaChanges & Omit<ClusterState, 'version'>>;
 
 export interface MultiSink {
   store(version: number, writes: readonly Write[]): Promise<void>;

@@ -1,6 +1,7 @@
 // From any broker to the controller. Errors are Kafka's codes, and results follow the order of the request.
 // The controller answers an admin request once the change is stored and every live broker has applied it.
 import { defineMethod, type Method } from '@odradek/rpc';
+import type { Acl, AclFilter } from '../acls/acl.ts';
 import type { Config, PartitionId } from '../model.ts';
 
 /** Reaches the controller, wherever it is. */
@@ -111,3 +112,12 @@ export const AlterPartitionReassignments = defineMethod<
   { readonly reassignments: readonly Reassignment[] },
   readonly Outcome[]
 >('AlterPartitionReassignments');
+
+/** The ACLs are already validated. One that exists counts as created. */
+export const CreateAcls = defineMethod<{ readonly acls: readonly Acl[] }, readonly Outcome[]>('CreateAcls');
+
+/** Answers with what each filter removed. An ACL that several match is listed under the first. */
+export const DeleteAcls = defineMethod<
+  { readonly filters: readonly AclFilter[] },
+  readonly (readonly Acl[])[]
+>('DeleteAcls');

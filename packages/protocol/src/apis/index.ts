@@ -5,8 +5,10 @@ export { AlterPartitionReassignmentsApi } from './alter-partition-reassignments.
 export { AlterReplicaLogDirsApi } from './alter-replica-log-dirs.ts';
 export { AlterUserScramCredentialsApi } from './alter-user-scram-credentials.ts';
 export { ApiVersionsApi } from './api-versions.ts';
+export { CreateAclsApi } from './create-acls.ts';
 export { CreatePartitionsApi } from './create-partitions.ts';
 export { CreateTopicsApi } from './create-topics.ts';
+export { DeleteAclsApi } from './delete-acls.ts';
 export { DeleteGroupsApi } from './delete-groups.ts';
 export { DeleteRecordsApi } from './delete-records.ts';
 export { DeleteTopicsApi } from './delete-topics.ts';

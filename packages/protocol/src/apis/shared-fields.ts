@@ -1,3 +1,4 @@
+import { ACL_PATTERN_TYPE_CODES } from '../acl-codes.ts';
 import { int16, int32, int64, int8, string, structs } from '../schema/fields.ts';
 
 /** Kafka leaves most empty by default, not null. One that quotes the request could outgrow a string. */
@@ -16,3 +17,17 @@ export const alterConfigsResponse = {
 };
 
 export const transactionalProducer = { transactionalId: string, producerId: int64, producerEpoch: int16 };
+
+export const aclPatternType = int8.default(ACL_PATTERN_TYPE_CODES.indexOf('Literal'));
+export const aclEntry = { principal: string, host: string, operation: int8, permissionType: int8 };
+
+/** Null matches anything. */
+export const aclFilter = {
+  resourceTypeFilter: int8,
+  resourceNameFilter: string.nullable(),
+  patternTypeFilter: aclPatternType,
+  principalFilter: string.nullable(),
+  hostFilter: string.nullable(),
+  operation: int8,
+  permissionType: int8,
+};

@@ -1,0 +1,85 @@
+// ACLs, between the image and their znodes.
+import assert from 'node:assert/strict';
+import {
+  type AclEntry,
+  type AclTable,
+  type ResourceAcls,
+  type ResourcePattern,
+  WILDCARD,
+  WILDCARD_PRINCIPAL,
+} from '@odradek/metadata';
+import type { Logger } from '@odradek/platform';
+import { PATTERN_TYPES, RESOURCE_TYPES } from '@odradek/protocol';
+import {
+  aclParentPath,
+  aclPath,
+  decodeAclResourceName,
+  decodeAcls,
+  encodeAcls,
+  type ZooKeeperClient,
+} from '@odradek/zookeeper';
+import type { Write } from './fenced-write.ts';
+import { type MetadataStore, removeIfThere } from './metadata-store.ts';
+
+const DENY_ALL: AclEntry = {
+  principal: WILDCARD_PRINCIPAL,
+  host: WILDCARD,
+  operation: 'All',
+  permissionType: 'Deny',
+};
+
+export function decidedAcls({ decided }: MetadataStore): AclTable {
+  assert(decided.acls, 'A controller has loaded the ACLs');
+  return decided.acls;
+}
+
+/** Replaces the entries of one pattern. */
+export function storeAcls(store: MetadataStore, resource: ResourceAcls): void {
+  store.write(writesFor(resource, decidedAcls(store)), { acls: [resource] });
+}
+
+function writesFor(resource: ResourceAcls, table: AclTable): Write[] {
+  const path = aclPath(resource);
+  if (resource.entries.length === 0) return [removeIfThere(path)];
+  const data = encodeAcls(resource.entries);
+  const create = { type: 'create', path, data } as const;
+  const overwrite = { type: 'setData', path, data } as const;
+  if (table.get(resource)) return [{ ...overwrite, ifRefused: create }];
+  const parents = table.hasAny(resource.resourceType, resource.patternType) ? [] : createParents(path);
+  return [...parents, { ...create, ifRefused: overwrite }];
+}
+
+/** A cluster has none of these until it has ACLs. */
+function createParents(path: string): Write[] {
+  const parent = path.slice(0, path.lastIndexOf('/'));
+  return parent === '' ? [] : [...createParents(parent), { type: 'create', path: parent, ifRefused: 'skip' }];
+}
+
+export async function loadAcls(zookeeper: ZooKeeperClient, logger: Logger): Promise<ResourceAcls[]> {
+  const loadPattern = async (pattern: ResourcePattern): Promise<ResourceAcls[]> => {
+    const znode = await zookeeper.getData(aclPath(pattern));
+    const entries = znode ? decodeAcls(znode.data) : [];
+    if (entries) return [{ ...pattern, entries }];
+    // To pass over it could lift a Deny.
+    logger.error(
+      `${aclPath(pattern)} is damaged or from a later release, and counts as denying all to everyone`,
+    );
+    return [{ ...pattern, entries: [DENY_ALL] }];
+  };
+  const kinds = RESOURCE_TYPES.flatMap((resourceType) =>
+    PATTERN_TYPES.map((patternType) => ({ resourceType, patternType })),
+  );
+  const loaded = await Promise.all(
+    kinds.map(async (kind) => {
+      const znodeNames = (await zookeeper.getChildren(aclParentPath(kind))) ?? [];
+      const patterns = znodeNames.sort().flatMap((znodeName) => {
+        const resourceName = decodeAclResourceName(znodeName);
+        if (resourceName !== undefined) return [{ ...kind, resourceName }];
+        logger.warn(`Ignoring ${aclParentPath(kind)}/${znodeName}, which no controller wrote`);
+        return [];
+      });
+      return Promise.all(patterns.map(loadPattern));
+    }),
+  );
+  return loaded.flat(2);
+}
