@@ -13,7 +13,9 @@ import { FetchSessionCache, ReplicaManager } from '@odradek/replication';
 import type { PeerCredentials } from '@odradek/rpc';
 import type { LogManager } from '@odradek/storage';
 import { HANDLERS } from './apis/index.ts';
+import { AclAuthorizer } from './authorization/acl-authorizer.ts';
 import type { BrokerServices } from './broker-services.ts';
+import { authorizerSettings } from './config/authorizer-settings.ts';
 import type { LiveConfig } from './config/live-config.ts';
 import { groupSettings, replicationSettings } from './config/settings.ts';
 import { ProducerIdAllocator } from './producer-id-allocator.ts';
@@ -40,7 +42,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   readonly clusterId: string;
   readonly config: LiveConfig;
   readonly metadataCache = new MetadataCache();
-  readonly authorizer = undefined;
+  readonly authorizer: AclAuthorizer | undefined;
   readonly controller: ControlPlane;
   readonly logManager: LogManager;
   readonly replicaManager: ReplicaManager;
@@ -89,6 +91,12 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       topicCreator: this.topicCreator,
     });
     this.producerIds = new ProducerIdAllocator(() => controlPlane.allocateProducerIdBlock());
+    const authorization = authorizerSettings(config.current);
+    this.authorizer =
+      authorization &&
+      new AclAuthorizer(platform, authorization, () =>
+        this.hasCurrentMetadata ? this.metadataCache.acls : undefined,
+      );
     this.#dispatcher = new RequestDispatcher(this, HANDLERS, hooks.interceptRequest);
 
     replicaManager.onReplicasOffline(() => controlPlane.reportReplicas());

@@ -49,5 +49,17 @@ export type PatternType = (typeof PATTERN_TYPES)[number];
 export type PermissionType = (typeof PERMISSION_TYPES)[number];
 export type AclOperation = (typeof ACL_OPERATIONS)[number];
 
+const ADMIN_OPERATIONS = ['Create', 'Alter', 'Describe', 'DescribeConfigs', 'AlterConfigs'] as const;
+
+/** What can be done to each type of resource that some API acts on. */
+export const RESOURCE_OPERATIONS: Readonly<
+  Record<'Topic' | 'Group' | 'TransactionalId' | 'Cluster', readonly AclOperation[]>
+> = {
+  Topic: [...ADMIN_OPERATIONS, 'Read', 'Write', 'Delete'],
+  Group: ['Read', 'Delete', 'Describe', 'DescribeConfigs', 'AlterConfigs'],
+  TransactionalId: ['Write', 'Describe'],
+  Cluster: [...ADMIN_OPERATIONS, 'ClusterAction', 'IdempotentWrite'],
+};
+
 /** The name of the one resource of type Cluster. */
 export const CLUSTER_RESOURCE_NAME = 'kafka-cluster';

@@ -1,3 +1,6 @@
+import { createAcls } from './acls/create-acls.ts';
+import { deleteAcls } from './acls/delete-acls.ts';
+import { describeAcls } from './acls/describe-acls.ts';
 import { alterPartitionReassignments } from './admin/alter-partition-reassignments.ts';
 import { createPartitions } from './admin/create-partitions.ts';
 import { createTopics } from './admin/create-topics.ts';
@@ -5,7 +8,6 @@ import { deleteTopics } from './admin/delete-topics.ts';
 import { electLeaders } from './admin/elect-leaders.ts';
 import { listPartitionReassignments } from './admin/list-partition-reassignments.ts';
 import { apiVersions } from './cluster/api-versions.ts';
-import { describeAcls } from './cluster/describe-acls.ts';
 import { describeCluster } from './cluster/describe-cluster.ts';
 import { initProducerId } from './cluster/init-producer-id.ts';
 import { metadata } from './cluster/metadata.ts';
@@ -22,6 +24,8 @@ export const HANDLERS: readonly Handler[] = [
   metadata,
   describeCluster,
   describeAcls,
+  createAcls,
+  deleteAcls,
   initProducerId,
   createTopics,
   deleteTopics,

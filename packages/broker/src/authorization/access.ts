@@ -4,6 +4,7 @@ import {
   CLUSTER_RESOURCE_NAME,
   ErrorCode,
   KafkaError,
+  RESOURCE_OPERATIONS,
 } from '@odradek/protocol';
 import { type Authorization, type GuardedType, OPEN_TO_ALL } from './rules.ts';
 
@@ -12,14 +13,6 @@ export const DENIAL_CODES: Readonly<Record<GuardedType, number>> = {
   Group: ErrorCode.GROUP_AUTHORIZATION_FAILED,
   TransactionalId: ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
   Cluster: ErrorCode.CLUSTER_AUTHORIZATION_FAILED,
-};
-
-const ADMIN_OPERATIONS = ['Create', 'Alter', 'Describe', 'DescribeConfigs', 'AlterConfigs'] as const;
-const OPERATIONS: Readonly<Record<GuardedType, readonly AclOperation[]>> = {
-  Topic: [...ADMIN_OPERATIONS, 'Read', 'Write', 'Delete'],
-  Group: ['Read', 'Delete', 'Describe', 'DescribeConfigs', 'AlterConfigs'],
-  TransactionalId: ['Write', 'Describe'],
-  Cluster: [...ADMIN_OPERATIONS, 'ClusterAction', 'IdempotentWrite'],
 };
 
 export interface Client {
@@ -95,7 +88,7 @@ export class Access {
   authorizedOperations(resourceType: GuardedType, resourceName = CLUSTER_RESOURCE_NAME): number {
     if (!this.has('Describe', resourceType, resourceName)) return 0;
     const asker = this.#asker;
-    return OPERATIONS[resourceType]
+    return RESOURCE_OPERATIONS[resourceType]
       .filter(
         (operation) =>
           asker?.authorizer.allows(asker.client, { operation, resourceType, resourceName }) ?? true,

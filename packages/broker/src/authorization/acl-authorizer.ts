@@ -28,14 +28,14 @@ export class AclAuthorizer implements Authorizer {
 
   /** `currentAcls` gives undefined while the ACLs are unknown or may be stale. Only super users get by then. */
   constructor(
-    { clock, logger }: Pick<ThreadPlatform, 'clock' | 'logger'>,
+    platform: Pick<ThreadPlatform, 'clock' | 'logger'>,
     settings: AuthorizerSettings,
     currentAcls: () => AclTable | undefined,
   ) {
     this.#superUsers = new Set(settings.superUsers);
     this.#allowsEveryoneIfNoAclFound = settings.allowsEveryoneIfNoAclFound;
     this.#currentAcls = currentAcls;
-    this.#log = new ThrottledLog(clock, logger);
+    this.#log = new ThrottledLog(platform);
   }
 
   canJudge({ principal }: Client): boolean {

@@ -1,8 +1,7 @@
 // How a handler states what a client needs. The rules are data: `enforce` applies them, and the docs print them.
-import type { AclOperation, Api, RequestOf, ResponseInput } from '@odradek/protocol';
+import type { AclOperation, Api, RequestOf, RESOURCE_OPERATIONS, ResponseInput } from '@odradek/protocol';
 
-/** The types of resource that some API acts on. */
-export type GuardedType = 'Topic' | 'Group' | 'TransactionalId' | 'Cluster';
+export type GuardedType = keyof typeof RESOURCE_OPERATIONS;
 
 interface Permission {
   readonly needs: AclOperation;

@@ -88,7 +88,7 @@ describe('checkProperties', () => {
       { 'process.roles': 'broker,controller', listeners: 'CONTROLLER://:9093' },
       /not KRaft: remove .* and set zookeeper.connect/,
     ],
-    [{ 'authorizer.class.name': 'kafka.security.authorizer.AclAuthorizer' }, /no authorizer/],
+    [{ 'authorizer.class.name': 'com.example.Authorizer' }, /plug-ins cannot be loaded/],
   ])('refuses %o', (changes, reason) => {
     expect(() => check(changes)).toThrow(UserError);
     expect(() => check(changes)).toThrow(reason);

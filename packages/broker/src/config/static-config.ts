@@ -1,6 +1,7 @@
 import type { Config } from '@odradek/metadata';
 import { type Logger, UserError } from '@odradek/platform';
 import { ConfigSource } from '@odradek/protocol';
+import { authorizerSettings } from './authorizer-settings.ts';
 import { BrokerConfig } from './broker-config.ts';
 import { BROKER_KEYS, isBrokerKey } from './broker-keys.ts';
 import { type ListenerPlan, planListeners } from './listeners.ts';
@@ -42,6 +43,7 @@ export function checkProperties(given: Config, logger: Logger): StaticConfig {
 
   const config = new BrokerConfig([{ source: ConfigSource.STATIC_BROKER_CONFIG, values: properties }]);
   checkRelations(config);
+  authorizerSettings(config);
   const brokerId = config.get('broker.id') ?? config.get('node.id');
   if (brokerId === undefined)
     throw new UserError('broker.id is not set: give each broker a number of its own');

@@ -18,7 +18,11 @@ export const createAcls = defineHandler({
         requireAtMost(MAX_CREATIONS, creations.length, 'ACLs');
         return aclOf(creation);
       },
-      (acls) => broker.controller.request(CreateAcls, { acls }, controllerTimeoutMs()),
+      async (acls) => {
+        // A broker of a release without ACLs would let every client do everything.
+        await broker.upgradeLayout();
+        return broker.controller.request(CreateAcls, { acls }, controllerTimeoutMs());
+      },
     );
     return { results: results.map(({ outcome }) => outcome) };
   },

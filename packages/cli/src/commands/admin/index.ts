@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { defineAcls } from './acls/command.ts';
 import { defineConfigs } from './configs/command.ts';
 import { defineConsume } from './consume/command.ts';
 import { defineElect } from './elect/command.ts';
@@ -18,6 +19,7 @@ export function registerAdminCommands(program: Command): void {
     defineProduce,
     defineConsume,
     defineGroups,
+    defineAcls,
     defineReassign,
     defineElect,
     defineLogDirs,
