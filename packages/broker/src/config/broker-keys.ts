@@ -249,6 +249,17 @@ const GROUP_KEYS = {
   ),
 };
 
+/** They are text here, as `authorizerSettings` checks them only if there is an authorizer. */
+const AUTHORIZER_KEYS = {
+  'authorizer.class.name': fixed(
+    string,
+    undefined,
+    "Kafka's `AclAuthorizer` or `StandardAuthorizer`, in full, turns on [ACLs](security.md#acls).",
+  ),
+  'super.users': fixed(string, undefined, '`User:alice;User:bob`: principals that no ACL restricts.'),
+  'allow.everyone.if.no.acl.found': fixed(string, 'false', 'Opens the resources that no ACL covers.'),
+};
+
 /** Keys that Kafka does not have. */
 export const OWN_KEYS = {
   'failover.mode': fixed(
@@ -301,6 +312,7 @@ export const BROKER_KEYS = {
   ...TOPIC_DEFAULT_KEYS,
   ...LOG_MANAGER_KEYS,
   ...GROUP_KEYS,
+  ...AUTHORIZER_KEYS,
   ...OWN_KEYS,
 };
 

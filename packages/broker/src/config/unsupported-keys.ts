@@ -21,8 +21,8 @@ export const REFUSED_KEYS: readonly RefusedKeyGroup[] = [
     ),
   },
   {
-    reason: 'there is no authorizer, and no ACLs or TLS towards ZooKeeper',
-    keys: words('authorizer.class.name zookeeper.set.acl zookeeper.ssl.client.enable'),
+    reason: 'there are no ACLs or TLS towards ZooKeeper',
+    keys: words('zookeeper.set.acl zookeeper.ssl.client.enable'),
     harmlessValues: ['false'],
   },
   {
@@ -80,8 +80,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
   {
     reason: 'They matter only with TLS or SASL, and such listeners are refused',
     keys: words(`ssl. sasl. listener.name. zookeeper.ssl. delegation.token. password.encoder. security.providers
-      principal.builder.class connection.failed.authentication.delay.ms connections.max.reauth.ms super.users
-      allow.everyone.if.no.acl.found`),
+      principal.builder.class connection.failed.authentication.delay.ms connections.max.reauth.ms`),
   },
   {
     reason: 'There are no transactions',
