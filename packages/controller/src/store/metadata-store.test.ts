@@ -9,7 +9,7 @@ function openStore(failingVersion?: number) {
   const multis = [];
   const deltas = [];
   const store = new MetadataStore(
-    { ...new ClusterImage().snapshot(), version: 0 },
+    { ...new ClusterImage().snapshot(), version: 0, acls: [] },
     {
       store: async (version, writes) => {
         if (version === failingVersion) throw new Error('fenced');
