@@ -17,6 +17,7 @@ export { DescribeClusterApi } from './describe-cluster.ts';
 export { DescribeConfigsApi } from './describe-configs.ts';
 export { DescribeGroupsApi } from './describe-groups.ts';
 export { DescribeLogDirsApi } from './describe-log-dirs.ts';
+export { DescribeProducersApi } from './describe-producers.ts';
 export { DescribeTransactionsApi } from './describe-transactions.ts';
 export { DescribeUserScramCredentialsApi } from './describe-user-scram-credentials.ts';
 export { ElectLeadersApi } from './elect-leaders.ts';

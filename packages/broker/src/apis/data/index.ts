@@ -2,6 +2,7 @@ import type { Handler } from '../handler.ts';
 import { alterReplicaLogDirsHandler } from './alter-replica-log-dirs.ts';
 import { deleteRecordsHandler } from './delete-records.ts';
 import { describeLogDirsHandler } from './describe-log-dirs.ts';
+import { describeProducersHandler } from './describe-producers.ts';
 import { fetchHandler } from './fetch.ts';
 import { listOffsetsHandler } from './list-offsets.ts';
 import { offsetForLeaderEpochHandler } from './offset-for-leader-epoch.ts';
@@ -13,6 +14,7 @@ export const dataHandlers: readonly Handler[] = [
   listOffsetsHandler,
   offsetForLeaderEpochHandler,
   deleteRecordsHandler,
+  describeProducersHandler,
   describeLogDirsHandler,
   alterReplicaLogDirsHandler,
 ];

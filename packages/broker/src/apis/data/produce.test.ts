@@ -10,7 +10,7 @@ test('a request that has held the thread for a second appends no more', async ()
   };
   const broker = { platform: { clock: { monotonicMs: () => nowMs } }, replicaManager: { leaderPartition } };
   const partitionData = [0, 1, 2, 3].map((index) => ({ index, records: null }));
-  const request = { acks: 0, topicData: [{ name: 'orders', partitionData }] };
+  const request = { transactionalId: null, acks: 0, topicData: [{ name: 'orders', partitionData }] };
   expect(await produceHandler.handle(request, { broker, apiVersion: 9 })).toBe(
     produceHandler.errorResponse(request, ErrorCode.REQUEST_TIMED_OUT),
   );

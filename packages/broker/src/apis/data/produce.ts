@@ -13,7 +13,9 @@ import {
 } from '@odradek/protocol';
 import { ACKS_ALL, DelayedOperation } from '@odradek/replication';
 import { CLOSE_CONNECTION, defineHandler, NO_RESPONSE, type Reply, type RequestContext } from '../handler.ts';
+import { appendInOrder } from './append-order.ts';
 import { kafkaErrorOf, withoutStorageError } from './partition-errors.ts';
+import { type Verdicts, verifyTransaction } from './produce-verification.ts';
 
 const FIRST_SERVED_VERSION = 3;
 const FIRST_VERSION_WITH_STORAGE_ERROR = 4;
@@ -44,26 +46,12 @@ export const produceHandler = defineHandler({
   isPipelined: true,
 
   handle(request, context) {
-    const { acks } = request;
+    const { acks, transactionalId, topicData } = request;
     if (context.apiVersion < FIRST_SERVED_VERSION) throw new KafkaError(ErrorCode.UNSUPPORTED_VERSION);
     if (acks !== 0 && acks !== 1 && acks !== ACKS_ALL) throw new KafkaError(ErrorCode.INVALID_REQUIRED_ACKS);
-    const { clock } = context.broker.platform;
-    const operation = new DelayedOperation(clock);
-    const deadlineMs = clock.monotonicMs() + MAX_APPENDING_MS;
-    const responses = request.topicData.map(({ name, partitionData }) => ({
-      name,
-      partitionResponses: partitionData.map((data) =>
-        clock.monotonicMs() > deadlineMs
-          ? { ...unanswered(data.index), errorCode: ErrorCode.REQUEST_TIMED_OUT }
-          : append(name, data, acks, operation, context),
-      ),
-    }));
-    if (acks !== 0) return operation.complete(request.timeoutMs, { responses });
-    // With no response to carry an error, only a closed connection makes the producer refresh its metadata.
-    const hasFailed = responses.some((topic) =>
-      topic.partitionResponses.some((each) => each.errorCode !== 0),
-    );
-    return hasFailed ? CLOSE_CONNECTION : NO_RESPONSE;
+    const verifying =
+      transactionalId === null ? undefined : verifyTransaction(context.broker, transactionalId, topicData);
+    return appendInOrder(context.connection, verifying, (verdicts) => appendAll(request, verdicts, context));
   },
 
   errorResponse({ acks, topicData }, errorCode): Reply<typeof ProduceApi> {
@@ -76,6 +64,30 @@ export const produceHandler = defineHandler({
     };
   },
 });
+
+/** `verdicts` is undefined for a request without a transactional id. */
+function appendAll(
+  request: Request,
+  verdicts: Verdicts | undefined,
+  context: RequestContext,
+): Reply<typeof ProduceApi> | Promise<Reply<typeof ProduceApi>> {
+  const { acks } = request;
+  const { clock } = context.broker.platform;
+  const operation = new DelayedOperation(clock);
+  const deadlineMs = clock.monotonicMs() + MAX_APPENDING_MS;
+  const responses = request.topicData.map(({ name, partitionData }) => ({
+    name,
+    partitionResponses: partitionData.map((data) =>
+      clock.monotonicMs() > deadlineMs
+        ? { ...unanswered(data.index), errorCode: ErrorCode.REQUEST_TIMED_OUT }
+        : append(name, data, acks, verdicts, operation, context),
+    ),
+  }));
+  if (acks !== 0) return operation.complete(request.timeoutMs, { responses });
+  // With no response to carry an error, only a closed connection makes the producer refresh its metadata.
+  const hasFailed = responses.some((topic) => topic.partitionResponses.some((each) => each.errorCode !== 0));
+  return hasFailed ? CLOSE_CONNECTION : NO_RESPONSE;
+}
 
 function unanswered(index: number): PartitionResponse {
   return {
@@ -94,6 +106,7 @@ function append(
   topic: string,
   { index, records }: PartitionData,
   acks: number,
+  verdicts: Verdicts | undefined,
   operation: DelayedOperation,
   { broker, apiVersion }: RequestContext,
 ): PartitionResponse {
@@ -104,13 +117,16 @@ function append(
     }
     const partition = broker.replicaManager.leaderPartition(topic, index);
     const batch = records ?? NO_BYTES;
-    requireSupportedBatch(batch, apiVersion);
+    requireSupportedBatch(batch, verdicts !== undefined, apiVersion);
+    const verdict = verdicts?.get(batch);
+    if (verdict instanceof KafkaError) throw verdict;
     response.logStartOffset = partition.log.logStartOffset;
-    const { baseOffset, lastOffset, logAppendTimeMs } = partition.append(batch, acks);
+    const { baseOffset, lastOffset, logAppendTimeMs } = partition.append(batch, acks, verdict);
     if (acks === 0) return response;
     operation.add(partition, acks === ACKS_ALL ? 'committed' : 'written', lastOffset + 1, (errorCode) => {
       response.errorCode = errorAfterAppend(errorCode);
       if (errorCode !== ErrorCode.NONE) return;
+      // A retry so late that its offsets are forgotten. Clients take this error for a success.
       if (baseOffset < 0) response.errorCode = ErrorCode.DUPLICATE_SEQUENCE_NUMBER;
       response.baseOffset = baseOffset;
       response.logAppendTimeMs = logAppendTimeMs;
@@ -125,12 +141,12 @@ function append(
 }
 
 /** A damaged batch is left for the log to refuse, whatever its header seems to say. */
-function requireSupportedBatch(batch: Buffer, apiVersion: number): void {
+function requireSupportedBatch(batch: Buffer, hasTransactionalId: boolean, apiVersion: number): void {
   if (batch.length < BATCH_HEADER_BYTES) return;
-  if (isTransactionalBatch(batch) && isBatchIntact(batch)) {
+  if (!hasTransactionalId && isTransactionalBatch(batch) && isBatchIntact(batch)) {
     throw new KafkaError(
       ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
-      'This broker does not support transactions',
+      'A transactional batch needs a request with a transactional id',
     );
   }
   if (apiVersion < FIRST_VERSION_WITH_ZSTD && isBatchIntact(batch) && batchCompression(batch) === 'zstd') {

@@ -1,0 +1,114 @@
+// A batch that opens a transaction in a partition waits for the coordinator's word that the partition is part of
+// it (KIP-890). Otherwise a late batch could open one that no marker will ever end.
+import { isInternalTopic } from '@odradek/metadata';
+import {
+  batchBaseSequence,
+  batchProducerEpoch,
+  batchProducerId,
+  ErrorCode,
+  errorName,
+  isBatchIntact,
+  isControlBatch,
+  isTransactionalBatch,
+  KafkaError,
+  type ProduceApi,
+  type RequestOf,
+} from '@odradek/protocol';
+import type { TransactionGuard } from '@odradek/replication';
+import type { BrokerServices } from '../../broker-services.ts';
+import { kafkaErrorOf } from './partition-errors.ts';
+
+type Request = RequestOf<typeof ProduceApi>;
+
+/** By batch: the guard to append it with, or why it is refused. A batch that needs neither is absent. */
+export type Verdicts = ReadonlyMap<Buffer, TransactionGuard | KafkaError>;
+
+interface TransactionalBatch {
+  readonly topic: string;
+  readonly partition: number;
+  readonly batch: Buffer;
+}
+
+/** Synchronous if the coordinator need not be asked. Throws KafkaError for a request that mixes producers. */
+export function verifyTransaction(
+  broker: BrokerServices,
+  transactionalId: string,
+  topicData: Request['topicData'],
+): Verdicts | Promise<Verdicts> {
+  const verdicts = new Map<Buffer, TransactionGuard | KafkaError>();
+  const batches = transactionalBatchesOf(topicData);
+  const [first] = batches;
+  if (!first) return verdicts;
+  const [producerId, epoch] = [batchProducerId(first.batch), batchProducerEpoch(first.batch)];
+  if (
+    batches.some(({ batch }) => batchProducerId(batch) !== producerId || batchProducerEpoch(batch) !== epoch)
+  ) {
+    throw new KafkaError(ErrorCode.INVALID_PRODUCER_ID_MAPPING, 'The batches are of more than one producer');
+  }
+
+  const unverified: TransactionalBatch[] = [];
+  for (const each of batches) {
+    try {
+      const leader = broker.replicaManager.leaderPartition(each.topic, each.partition);
+      const guard = leader.guardTransaction(producerId, epoch, batchBaseSequence(each.batch));
+      if (!guard) continue;
+      verdicts.set(each.batch, guard);
+      unverified.push(each);
+    } catch (thrown) {
+      verdicts.set(each.batch, kafkaErrorOf(thrown));
+    }
+  }
+  if (unverified.length === 0) return verdicts;
+
+  const partitions = unverified.map(({ topic, partition }) => ({ topic, partition }));
+  const { transactionVerifier } = broker as {
+    transactionVerifier?: { verify(...args: unknown[]): Promise<readonly number[]> };
+  };
+  if (!transactionVerifier) throw new KafkaError(ErrorCode.INVALID_PRODUCER_ID_MAPPING);
+  return transactionVerifier.verify(transactionalId, producerId, epoch, partitions).then((codes) => {
+    for (const [index, { batch }] of unverified.entries()) {
+      const code = codes[index] ?? ErrorCode.UNKNOWN_SERVER_ERROR;
+      if (code !== ErrorCode.NONE) verdicts.set(batch, refusalFor(code));
+    }
+    return verdicts;
+  });
+}
+
+/** What is damaged or forbidden is left out, and refused when it comes to be appended. */
+function transactionalBatchesOf(topicData: Request['topicData']): TransactionalBatch[] {
+  return topicData.flatMap(({ name: topic, partitionData }) =>
+    partitionData.flatMap(({ index: partition, records: batch }) =>
+      batch && !isInternalTopic(topic) && isTransactionalData(batch) ? [{ topic, partition, batch }] : [],
+    ),
+  );
+}
+
+function isTransactionalData(batch: Buffer): boolean {
+  return (
+    isBatchIntact(batch) &&
+    isTransactionalBatch(batch) &&
+    !isControlBatch(batch) &&
+    batchProducerId(batch) >= 0
+  );
+}
+
+/** Producers do not expect a coordinator's error codes in answer to Produce. */
+function refusalFor(coordinatorCode: number): KafkaError {
+  switch (coordinatorCode) {
+    case ErrorCode.INVALID_TXN_STATE:
+    case ErrorCode.TRANSACTION_ABORTABLE:
+      return new KafkaError(ErrorCode.INVALID_TXN_STATE, 'The partition is not part of an open transaction');
+    case ErrorCode.PRODUCER_FENCED:
+    case ErrorCode.INVALID_PRODUCER_EPOCH:
+      return new KafkaError(ErrorCode.INVALID_PRODUCER_EPOCH, "The producer's epoch is not the current one");
+    case ErrorCode.INVALID_PRODUCER_ID_MAPPING:
+    case ErrorCode.INVALID_REQUEST:
+      return new KafkaError(coordinatorCode);
+    default:
+      // Every client retries on this one, and needs no new metadata for it.
+      return new KafkaError(
+        ErrorCode.NOT_ENOUGH_REPLICAS,
+        `The transaction could not be verified with its coordinator: ${errorName(coordinatorCode)}`,
+      );
+  }
+}
