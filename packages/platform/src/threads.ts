@@ -1,4 +1,4 @@
-export type ThreadKind = 'control' | 'fetcher';
+export type ThreadKind = 'control' | 'fetcher' | 'inflater';
 
 /** One end of an ordered channel between two threads. Messages are cloned, so a Buffer arrives as a Uint8Array. */
 export interface Port {

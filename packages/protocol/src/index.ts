@@ -30,7 +30,8 @@ export { readInt64, writeInt64 } from './wire/int64.ts';
 export { type EntryAllowance, MAX_STRING_BYTES } from './wire/limits.ts';
 export { totalBytes } from './wire/writer.ts';
 
-export { type Compression, COMPRESSIONS } from './compression/compression.ts';
+export { DecompressionLimitError } from './compression/codec.ts';
+export { type Compression, COMPRESSIONS, MAX_DECOMPRESSED_BYTES } from './compression/compression.ts';
 export {
   BATCH_HEADER_BYTES,
   batchBaseOffset,
@@ -45,7 +46,9 @@ export {
   batchProducerId,
   batchRecordCount,
   batchSizeBytes,
+  type InflationAllowance,
   isBatchIntact,
+  isCompressedBatch,
   isControlBatch,
   isTransactionalBatch,
   splitBatches,

@@ -53,7 +53,7 @@ it("stops reading once a consumer's response is full", async () => {
     [0, 1],
     [2, 3],
   ]) {
-    const fetched = await session.fetch(new LongPoll(cluster.clock, 0), 1, RESPONSE_BYTES);
+    const fetched = await session.fetch(new LongPoll(cluster.clock, 0), 1, () => RESPONSE_BYTES);
     expect(fetched.filter(({ records }) => records.length > 0).map((each) => each.partition)).toEqual(
       expected,
     );

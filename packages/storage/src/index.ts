@@ -1,3 +1,5 @@
 export * from './config.ts';
 export type * from './log.ts';
 export * from './log-manager.ts';
+export type { ProducedBatch } from './inflater/inflater.ts';
+export { runInflaterThread } from './inflater/run-inflater-thread.ts';

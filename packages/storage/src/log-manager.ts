@@ -11,11 +11,13 @@ import type { Log, LogIdentity } from './log.ts';
 import { ignoreClosure, inBackground } from './log/log-tasks.ts';
 import { PartitionLog } from './log/partition-log.ts';
 import { promoteFutureLog } from './log/promotion.ts';
+import type { InflaterPlatform } from './inflater/inflater-thread.ts';
+import { Inflater } from './inflater/inflater.ts';
 import { TailCache } from './log/tail-cache.ts';
 import { Maintenance } from './maintenance.ts';
 import { FilePool } from './segment/file-pool.ts';
 
-export type StoragePlatform = Pick<Platform, 'clock' | 'disk' | 'logger' | 'random'>;
+export type StoragePlatform = Pick<Platform, 'clock' | 'disk' | 'logger' | 'random'> & InflaterPlatform;
 /** `logs` are the current and the future logs that were in the directory. */
 export type DirectoryFailureListener = (directory: string, logs: readonly Log[]) => void;
 
@@ -35,6 +37,7 @@ const MAX_PREFERRED_DIRECTORIES = 100_000;
 
 /** All the logs of a broker. */
 export class LogManager {
+  readonly inflater: Inflater;
   readonly #context: StorageContext;
   readonly #directories: DirectorySet;
   readonly #flusher: BackgroundFlusher;
@@ -54,13 +57,18 @@ export class LogManager {
     return new LogManager(platform, settings);
   }
 
-  private constructor({ clock, disk, logger, random }: StoragePlatform, settings: LogManagerSettings) {
+  private constructor(
+    { clock, disk, logger, random, threads }: StoragePlatform,
+    settings: LogManagerSettings,
+  ) {
+    this.inflater = new Inflater({ clock, logger, threads });
     this.#flusher = new BackgroundFlusher(settings.maxUnflushedBytes);
     this.#context = {
       clock,
       logger,
       settings,
       pool: new FilePool(disk, settings.maxOpenFiles),
+      inflater: this.inflater,
       tailCache: new TailCache(settings.tailCacheBytes),
       noteWritten: (log, sizeBytes) => this.#flusher.noteWritten(log, sizeBytes),
       flushSoon: (log) => this.#flusher.flushSoon(log),
@@ -266,6 +274,7 @@ export class LogManager {
 
   async #close(clean: boolean): Promise<void> {
     this.#maintenance?.stop();
+    this.inflater.close();
     if (!this.#isRecovered) return this.#directories.close('nothing');
     await Promise.allSettled(this.#promotions.values());
     const unflushed = this.#allCopies().filter((log) => !log.isAllWritten() || !log.durability.isFlushed);

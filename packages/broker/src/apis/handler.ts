@@ -2,6 +2,7 @@ import type { Api, EntryAllowance, RequestOf, ResponseInput } from '@odradek/pro
 import type { Access } from '../authorization/access.ts';
 import type { Authorization, AuthorizationOf } from '../authorization/rules.ts';
 import type { BrokerServices } from '../broker-services.ts';
+import type { Limit } from '../limits/limit-reporter.ts';
 
 /** Answers nothing, as for a produce with acks=0. */
 export const NO_RESPONSE = Symbol('no response');
@@ -21,6 +22,10 @@ export interface ClientConnectionInfo {
   /** Lets a request that waits give up when its client has gone. Returns a function that unsubscribes. */
   onClose(listener: () => void): () => void;
   readonly isClosed: boolean;
+  /** The broker has ended it for passing a limit, and what it sent need not take effect. */
+  readonly isDropped: boolean;
+  /** Counts that the client has met a limit, and logs it at a bounded rate. */
+  report(limit: Limit, message: string): void;
   /** For the request that is being decoded. */
   readonly entryAllowance: EntryAllowance;
   /** Starts no later request until `work` settles, which lets a pipelined handler take effect late, and in order. */

@@ -44,6 +44,7 @@ export class ClientConnection implements ClientConnectionInfo {
   readonly clientHost: string;
   readonly principal = ANONYMOUS;
   readonly entryAllowance: EntryAllowance;
+  isDropped = false;
   readonly #services: ConnectionServices;
   readonly #socket: Socket;
   readonly #frames: FrameReader;
@@ -125,9 +126,14 @@ export class ClientConnection implements ClientConnectionInfo {
     this.#end();
   }
 
+  report(limit: Limit, message: string): void {
+    this.#services.limits.reporter.report(limit, formatAddress(this.#socket.remoteAddress), message);
+  }
+
   /** Ends the connection at once, and lets go of all that it holds. */
   drop(limit: Limit, reason: string): void {
-    this.#report(limit, `Dropping a connection: ${reason}`);
+    this.report(limit, `Dropping a connection: ${reason}`);
+    this.isDropped = true;
     this.#stopAcceptingRequests();
     this.#inFlight.length = 0;
     this.#memory.release();
@@ -158,7 +164,7 @@ export class ClientConnection implements ClientConnectionInfo {
       while (this.#acceptsRequests && this.#startNextRequest());
     } catch (error) {
       if (!(error instanceof MalformedMessageError)) throw error;
-      this.#report(this.#limitMetBy(error), `Closing a connection: ${error.message}`);
+      this.report(this.#limitMetBy(error), `Closing a connection: ${error.message}`);
       this.#stopAcceptingRequests();
       this.#inFlight.push({
         isPipelined: false,
@@ -175,10 +181,6 @@ export class ClientConnection implements ClientConnectionInfo {
     if (!(error instanceof OversizedMessageError)) return 'malformed.request';
     if (error.measure === 'entries') return 'request.max.entries';
     return this.isAuthenticated ? 'socket.request.max.bytes' : 'sasl.server.max.receive.size';
-  }
-
-  #report(limit: Limit, message: string): void {
-    this.#services.limits.reporter.report(limit, formatAddress(this.#socket.remoteAddress), message);
   }
 
   #startNextRequest(): boolean {

@@ -19,6 +19,7 @@ export async function runBroker(file: string | undefined, options: BrokerCommand
     threadScripts: {
       control: new URL('control-thread.js', import.meta.url),
       fetcher: new URL('fetcher-thread.js', import.meta.url),
+      inflater: new URL('inflater-thread.js', import.meta.url),
     },
   });
 }

@@ -63,6 +63,7 @@ export class HostedBroker implements BrokerCommands {
       threadScripts: {
         control: distFile('cluster-control-thread.js'),
         fetcher: distFile('cluster-fetcher-thread.js'),
+        inflater: distFile('inflater-thread.js'),
       },
       wrapPlatform: (platform) => ({
         ...this.#wrapPlatform(platform),

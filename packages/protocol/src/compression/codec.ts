@@ -3,12 +3,19 @@ import { KafkaError } from '../errors.ts';
 
 export interface Codec {
   compress(data: Buffer): Buffer;
-  /** Throws `outputTooLarge` rather than make more than `maxBytes`, and anything at all for bad input. */
+  /** Throws DecompressionLimitError rather than make more than `maxBytes`, and anything at all for bad input. */
   decompress(data: Buffer, maxBytes: number): Buffer;
 }
 
-export function outputTooLarge(maxBytes: number): KafkaError {
-  return new KafkaError(ErrorCode.MESSAGE_TOO_LARGE, `The batch decompresses to more than ${maxBytes} bytes`);
+export class DecompressionLimitError extends KafkaError {
+  constructor(maxBytes: number) {
+    super(ErrorCode.MESSAGE_TOO_LARGE, `The batch decompresses to more than ${maxBytes} bytes`);
+  }
+}
+
+/** A part costs a call into a library, however little it holds, so the limit on bytes bounds their number too. */
+export function maxPartCount(maxBytes: number): number {
+  return Math.max(maxBytes / 1024, 256);
 }
 
 /** Inflates the parts of a stream one by one, giving each what is left of the limit. */
@@ -19,9 +26,11 @@ export function inflateParts<Part>(
 ): Buffer {
   const outputs: Buffer[] = [];
   let roomBytes = maxBytes;
+  let partsLeft = maxPartCount(maxBytes);
   for (const part of parts) {
+    if (--partsLeft < 0) throw new DecompressionLimitError(maxBytes);
     const output = inflate(part, roomBytes);
-    if (!output || output.length > roomBytes) throw outputTooLarge(maxBytes);
+    if (!output || output.length > roomBytes) throw new DecompressionLimitError(maxBytes);
     roomBytes -= output.length;
     if (output.length > 0) outputs.push(output);
   }

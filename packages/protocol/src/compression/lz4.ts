@@ -1,6 +1,6 @@
 import type * as Lz4 from 'lz4-napi';
 import { lazyLibrary } from '../lazy-library.ts';
-import { type Codec, outputTooLarge, slice } from './codec.ts';
+import { type Codec, DecompressionLimitError, maxPartCount, slice } from './codec.ts';
 
 const library = lazyLibrary('lz4-napi') as () => typeof Lz4;
 
@@ -22,7 +22,7 @@ export const lz4: Codec = {
   /** The library's frame call verifies the checksums but cannot bound its output, so that is done first. */
   decompress(data, maxBytes) {
     if (!fits(data, maxBytes, (block) => block.maxOutputBytes) && !fits(data, maxBytes, inflatedBytes)) {
-      throw outputTooLarge(maxBytes);
+      throw new DecompressionLimitError(maxBytes);
     }
     return library().decompressFrameSync(data);
   },
@@ -30,7 +30,9 @@ export const lz4: Codec = {
 
 function fits(frame: Buffer, maxBytes: number, measure: (block: Block) => number): boolean {
   let totalBytes = 0;
+  let blocksLeft = maxPartCount(maxBytes);
   for (const block of blocksOf(frame)) {
+    if (--blocksLeft < 0) return false;
     totalBytes += measure(block);
     if (totalBytes > maxBytes) return false;
   }

@@ -1,6 +1,6 @@
 // fzstd trusts what a compressed block says of itself: twenty bytes can make it copy gigabytes, or loop for
 // ever, before it returns anything that could be counted. So each block is measured first, without inflating it.
-import { outputTooLarge, slice } from './codec.ts';
+import { DecompressionLimitError, slice } from './codec.ts';
 import { MAX_BLOCK_BYTES, type ZstdFrame } from './zstd-frames.ts';
 import { bitsAt, buildTable, type FseTable, readDistribution } from './zstd-tables.ts';
 
@@ -59,7 +59,7 @@ export function checkBlocks({ compressedBlocks, windowBytes }: ZstdFrame, roomBy
     if (literalBytes + matchBytes > Math.min(windowBytes, MAX_BLOCK_BYTES))
       throw new Error('a block inflates to more than the format allows');
     inflatedBytes += literalBytes + matchBytes;
-    if (inflatedBytes > roomBytes) throw outputTooLarge(roomBytes);
+    if (inflatedBytes > roomBytes) throw new DecompressionLimitError(roomBytes);
   }
 }
 

@@ -1,6 +1,6 @@
 import type * as Fzstd from 'fzstd';
 import { lazyLibrary } from '../lazy-library.ts';
-import { type Codec, inflateParts, outputTooLarge } from './codec.ts';
+import { type Codec, DecompressionLimitError, inflateParts } from './codec.ts';
 import { inflateWithin, nodeZlib } from './node-zlib.ts';
 import { checkBlocks } from './zstd-blocks.ts';
 import {
@@ -16,7 +16,8 @@ const fzstd = lazyLibrary('fzstd') as () => typeof Fzstd;
 /** The most that the reference decoder, and so a consumer, accepts by default. */
 const MAX_WINDOW_BYTES = 2 ** 27;
 /** fzstd shifts its whole window after each block, so tiny blocks in a wide window could stall the broker. */
-const MAX_SHIFTED_BYTES = 2 ** 32;
+const MAX_SHIFTED_BYTES_PER_OUTPUT_BYTE = 32;
+const MIN_SHIFTED_BYTES = 2 ** 25;
 
 export function canCompressZstd(): boolean {
   return nodeZlib().zstdCompressSync !== undefined;
@@ -28,6 +29,7 @@ export const zstd: Codec = {
 
   decompress(data, maxBytes) {
     const native = nodeZlib().zstdDecompressSync;
+    const maxShiftedBytes = Math.max(maxBytes * MAX_SHIFTED_BYTES_PER_OUTPUT_BYTE, MIN_SHIFTED_BYTES);
     let shiftedBytes = 0;
     return inflateParts(zstdFrames(data), maxBytes, (declared, roomBytes) => {
       if ((declared.contentBytes ?? 0) > roomBytes) return undefined;
@@ -35,7 +37,7 @@ export const zstd: Codec = {
       if (native) return inflateWithin(native, declared.bytes, roomBytes);
       const frame = withNarrowedWindow(declared);
       shiftedBytes += frame.blockCount * Math.max(frame.windowBytes, MAX_BLOCK_BYTES);
-      return shiftedBytes > MAX_SHIFTED_BYTES ? undefined : inflateInJavaScript(frame, roomBytes);
+      return shiftedBytes > maxShiftedBytes ? undefined : inflateInJavaScript(frame, roomBytes);
     });
   },
 };
@@ -46,7 +48,7 @@ function inflateInJavaScript(frame: ZstdFrame, roomBytes: number): Buffer {
   let outputBytes = 0;
   const stream = new (fzstd().Decompress)((block) => {
     outputBytes += block.length;
-    if (outputBytes > roomBytes) throw outputTooLarge(roomBytes);
+    if (outputBytes > roomBytes) throw new DecompressionLimitError(roomBytes);
     blocks.push(block);
   });
   stream.push(frame.bytes, true);

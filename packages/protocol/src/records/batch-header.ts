@@ -5,6 +5,9 @@ import { KafkaError } from '../errors.ts';
 import { lazyLibrary } from '../lazy-library.ts';
 import { readInt64, writeInt64 } from '../wire/int64.ts';
 
+/** Setting up a decompressor takes about as long as inflating this much. */
+const MIN_INFLATION_COST_BYTES = 2048;
+
 const crc32 = lazyLibrary('@node-rs/crc32') as () => typeof Crc32;
 
 // Where each field of a batch's header starts. The CRC covers the attributes and all that follows them,
@@ -88,6 +91,11 @@ export function batchAttributes(buffer: Buffer, position = 0): number {
 }
 
 /** Throws a KafkaError for an id that names no codec. */
+/** Safe for any bytes at all. */
+export function isCompressedBatch(buffer: Buffer): boolean {
+  return buffer.length >= BATCH_HEADER_BYTES && (batchAttributes(buffer) & Attribute.COMPRESSION) !== 0;
+}
+
 export function batchCompression(buffer: Buffer, position = 0): Compression {
   const id = batchAttributes(buffer, position) & Attribute.COMPRESSION;
   const compression = COMPRESSIONS[id];
@@ -142,10 +150,21 @@ export function* splitBatches(buffer: Buffer): Generator<Buffer> {
   }
 }
 
+/** How much may still be decompressed. A failure uses it all up, since nothing tells how far it came. */
+export interface InflationAllowance {
+  leftBytes: number;
+}
+
 /** The records of a batch, end to end and uncompressed. */
-export function batchPayload(buffer: Buffer, position = 0): Buffer {
+export function batchPayload(buffer: Buffer, position = 0, allowance?: InflationAllowance): Buffer {
   const payload = buffer.subarray(position + BATCH_HEADER_BYTES, position + batchSizeBytes(buffer, position));
-  return decompress(batchCompression(buffer, position), payload);
+  const compression = batchCompression(buffer, position);
+  if (!allowance || compression === 'none') return decompress(compression, payload);
+  const { leftBytes } = allowance;
+  allowance.leftBytes = 0;
+  const inflated = decompress(compression, payload, leftBytes);
+  allowance.leftBytes = Math.max(leftBytes - Math.max(inflated.length, MIN_INFLATION_COST_BYTES), 0);
+  return inflated;
 }
 
 /** Must follow any change to the bytes that the CRC covers. */

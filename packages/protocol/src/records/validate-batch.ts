@@ -32,6 +32,8 @@ export interface BatchRules {
   readonly timestampBeforeMaxMs?: number;
   /** message.timestamp.after.max.ms; no limit by default. */
   readonly timestampAfterMaxMs?: number;
+  /** MAX_DECOMPRESSED_BYTES by default. */
+  readonly inflation?: Header.InflationAllowance | undefined;
 }
 
 /**
@@ -108,7 +110,7 @@ function checkRecords(batch: Buffer, rules: BatchRules): number {
   const cursor =
     Header.batchCompression(batch) === 'none'
       ? new RecordCursor(batch, BATCH_HEADER_BYTES, recordCount)
-      : new RecordCursor(Header.batchPayload(batch), 0, recordCount);
+      : new RecordCursor(Header.batchPayload(batch, 0, rules.inflation), 0, recordCount);
   const baseTimestamp = readInt64(batch, Header.BASE_TIMESTAMP);
   const earliestMs = rules.useLogAppendTime
     ? -Infinity

@@ -35,6 +35,8 @@ export interface FetchClient {
   readonly principal?: string;
   /** Lets a fetch stop waiting when its client has gone. Returns a function that unsubscribes. */
   onClose(listener: () => void): () => void;
+  /** Is told the bytes that a fetch has read so far, and returns how many it may hold in all. */
+  holdFetched?(bytes: number): number;
 }
 
 interface Entry {
@@ -75,11 +77,13 @@ export class FetchSessionCache {
     const { id, session } = isFull ? this.#begin(request, client) : this.#continue(request, client);
     session.setIsolationLevel(request.isolationLevel);
     const maxBytes = Math.min(request.maxBytes, replicaManager.settings.fetchMaxBytes);
+    const roomFor = (heldBytes: number): number =>
+      Math.min(maxBytes, client.holdFetched?.(heldBytes) ?? maxBytes);
     const poll = new LongPoll(platform.clock, request.maxWaitMs);
     const unsubscribe = client.onClose(() => poll.finish());
     this.#pendingFetchCount++;
     try {
-      const partitions = await session.fetch(poll, Math.min(request.minBytes, maxBytes), maxBytes, mayRead);
+      const partitions = await session.fetch(poll, Math.min(request.minBytes, maxBytes), roomFor, mayRead);
       return { sessionId: id, partitions };
     } finally {
       this.#pendingFetchCount--;

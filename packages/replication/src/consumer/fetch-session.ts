@@ -70,7 +70,7 @@ export class FetchSession {
   async fetch(
     poll: LongPoll,
     minBytes: number,
-    maxBytes: number,
+    roomFor: (heldBytes: number) => number,
     mayRead?: ReadPermission,
   ): Promise<FetchedPartition[]> {
     this.#poll?.finish();
@@ -78,8 +78,9 @@ export class FetchSession {
     if (mayRead) this.#noticeDenials(mayRead);
     for (;;) {
       const reading: Reading = { results: [], bytes: 0, isFull: false, isUrgent: this.size === 0 };
+      let maxBytes = roomFor(0);
       for (const cached of this.#changed) {
-        const leftBytes = reading.isFull ? 0 : maxBytes - reading.bytes;
+        const leftBytes = reading.isFull ? 0 : Math.max(maxBytes - reading.bytes, 0);
         const read =
           mayRead && cached.isDeniedBy(mayRead)
             ? cached.deny()
@@ -91,6 +92,7 @@ export class FetchSession {
         }
         reading.results.push([cached, result]);
         reading.bytes += totalBytes(result.records);
+        if (result.records.length > 0) maxBytes = roomFor(reading.bytes);
         reading.isUrgent ||=
           reading.isFull ||
           result.errorCode !== ErrorCode.NONE ||

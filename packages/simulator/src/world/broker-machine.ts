@@ -11,6 +11,7 @@ import {
   toError,
 } from '@odradek/platform';
 import { runFetcherThread } from '@odradek/replication';
+import { runInflaterThread } from '@odradek/storage';
 import type { Actor } from './actor.ts';
 import { type DiskAccess, SimulatedDisk } from './disk.ts';
 import { DirectoryNode, segmentsOf } from './file-tree.ts';
@@ -177,6 +178,10 @@ export class BrokerMachine {
     return startThread(parent, actor, platform.random, (port) => {
       if (kind === 'fetcher') {
         runFetcherThread(platform, port);
+        return;
+      }
+      if (kind === 'inflater') {
+        runInflaterThread(platform, port);
         return;
       }
       runControlThread(platform, port, {

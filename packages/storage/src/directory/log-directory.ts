@@ -13,6 +13,8 @@ import { marksOfEmptyLog, type LogState } from '../log/log-state.ts';
 import { inBackground } from '../log/log-tasks.ts';
 import { PartitionLog, type LogHome } from '../log/partition-log.ts';
 import { emptyLogState } from '../log/recovery.ts';
+import type { Inflater } from '../inflater/inflater.ts';
+import { ReadGate } from '../log/read-gate.ts';
 import type { TailCache } from '../log/tail-cache.ts';
 import type { FilePool } from '../segment/file-pool.ts';
 import { CHECKPOINT_FILE } from './checkpoint-format.ts';
@@ -29,6 +31,7 @@ export interface StorageContext {
   readonly settings: LogManagerSettings;
   readonly pool: FilePool;
   readonly tailCache: TailCache;
+  readonly inflater: Inflater;
   noteWritten(log: PartitionLog, sizeBytes: number): void;
   flushSoon(log: PartitionLog): void;
   noteFailure(directory: LogDirectory, logs: PartitionLog[]): void;
@@ -41,6 +44,8 @@ export class LogDirectory implements LogHome, FolderParent {
   readonly disk: Disk;
   readonly clock: Clock;
   readonly tailCache: TailCache;
+  readonly inflater: Inflater;
+  readonly readGate = new ReadGate();
   readonly inspection: Inspection;
   readonly takenNames = new Set<string>();
   readonly logs = new Set<PartitionLog>();
@@ -58,6 +63,7 @@ export class LogDirectory implements LogHome, FolderParent {
     this.disk = context.pool.disk;
     this.clock = context.clock;
     this.tailCache = context.tailCache;
+    this.inflater = context.inflater;
     this.remover = new FolderRemover(this, this.clock, (error) => this.absorbError(error));
     this.#checkpointer = new Checkpointer(
       this.disk,

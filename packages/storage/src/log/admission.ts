@@ -2,21 +2,44 @@ import {
   batchBaseOffset,
   batchLastOffset,
   ErrorCode,
+  type InflationAllowance,
+  isCompressedBatch,
   KafkaError,
   recompressBatch,
   validateProducedBatch,
 } from '@odradek/protocol';
 import type { LogConfig } from '../config.ts';
 
-/** Holds a producer's batch to the topic's rules, and returns it in the form that the log stores. */
+/** What `prepareProducedBatch` made of the compressed batches that the inflater has seen. */
+const admissions = new WeakMap<Buffer, Buffer | KafkaError>();
+
+export function rememberAdmission(batch: Buffer, admission: Buffer | KafkaError): void {
+  admissions.set(batch, admission);
+}
+
+/** `prepareProducedBatch`, unless that has been done ahead of the append. */
 export function admitProducedBatch(
   batch: Buffer,
   config: LogConfig,
   nowMs: number,
   isFromCoordinator: boolean,
 ): Buffer {
+  const admission = isCompressedBatch(batch) ? admissions.get(batch) : undefined;
+  if (admission instanceof KafkaError) throw admission;
+  return admission ?? prepareProducedBatch(batch, config, nowMs, isFromCoordinator);
+}
+
+/** Holds a producer's batch to the topic's rules, and returns it in the form that the log stores. */
+export function prepareProducedBatch(
+  batch: Buffer,
+  config: LogConfig,
+  nowMs: number,
+  isFromCoordinator: boolean,
+  inflation?: InflationAllowance,
+): Buffer {
   validateProducedBatch(batch, {
     nowMs,
+    inflation,
     isFromCoordinator,
     maxBatchBytes: config.maxMessageBytes,
     requireKeys: config.cleanupPolicy.includes('compact'),

@@ -24,11 +24,13 @@ import type {
 } from '../log.ts';
 import { leadingBatches } from '../segment/batches.ts';
 import type { SegmentList } from '../segment/segment-list.ts';
+import type { Inflater } from '../inflater/inflater.ts';
 import { admitProducedBatch, assertAscending } from './admission.ts';
 import { LogDurability } from './log-durability.ts';
 import type { LogState } from './log-state.ts';
 import { inBackground, LogTasks } from './log-tasks.ts';
 import { LogWriter } from './log-writer.ts';
+import type { ReadGate } from './read-gate.ts';
 import { findByTimestamp, findMaxTimestamp, readFromSegments } from './segment-reads.ts';
 import { Tail, type TailCache } from './tail-cache.ts';
 import { restartLog, truncateLog } from './truncation.ts';
@@ -38,6 +40,8 @@ export interface LogHome {
   readonly path: string;
   readonly clock: Clock;
   readonly tailCache: TailCache;
+  readonly inflater: Inflater;
+  readonly readGate: ReadGate;
   /** Takes the directory offline for a DiskError, and returns the error to throw in its place. */
   readonly translateError: (error: unknown) => unknown;
   noteWritten(log: PartitionLog, sizeBytes: number): void;
@@ -229,12 +233,14 @@ export class PartitionLog implements Log {
 
   offsetForTimestamp(timestamp: number): Promise<TimestampedOffset | undefined> {
     return this.#search(this.logEndOffset, (segments) =>
-      findByTimestamp(segments, this.logStartOffset, timestamp),
+      findByTimestamp(this.#home.inflater, segments, this.logStartOffset, timestamp),
     );
   }
 
   offsetOfMaxTimestamp(): Promise<TimestampedOffset | undefined> {
-    return this.#search(this.logEndOffset, (segments) => findMaxTimestamp(segments, this.logStartOffset));
+    return this.#search(this.logEndOffset, (segments) =>
+      findMaxTimestamp(this.#home.inflater, segments, this.logStartOffset),
+    );
   }
 
   assignEpoch(leaderEpoch: number): void {
@@ -331,11 +337,14 @@ export class PartitionLog implements Log {
 
   async #readCold(range: Parameters<typeof readFromSegments>[1]): Promise<Buffer[]> {
     const { truncations } = this.durability;
-    const found = await this.#search(range.fromOffset + 1, async (segments) => {
+    const read = async (segments: SegmentList): Promise<Buffer[]> => {
       if (truncations !== this.durability.truncations) return [];
       this.#assertInRange(range.fromOffset);
       return readFromSegments(segments, range);
-    });
+    };
+    const found = await this.#home.readGate.run(range.maxBytes, () =>
+      this.#search(range.fromOffset + 1, read),
+    );
     return truncations === this.durability.truncations ? found : [];
   }
 

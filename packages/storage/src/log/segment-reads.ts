@@ -1,13 +1,12 @@
 import {
   batchLastOffset,
-  batchLeaderEpoch,
   batchMaxTimestamp,
   batchRecordCount,
   ErrorCode,
   KafkaError,
-  readRecords,
   totalBytes,
 } from '@odradek/protocol';
+import type { Inflater } from '../inflater/inflater.ts';
 import type { TimestampedOffset } from '../log.ts';
 import { countLeading } from '../search.ts';
 import { joinAdjacent } from '../segment/batches.ts';
@@ -72,6 +71,7 @@ export async function* chunksOf(segment: Segment, fromOffset: number): AsyncGene
 }
 
 export async function findByTimestamp(
+  inflater: Inflater,
   segments: SegmentList,
   startOffset: number,
   timestamp: number,
@@ -83,7 +83,7 @@ export async function findByTimestamp(
     for await (const batches of chunksOf(segment, fromOffset)) {
       for (const batch of batches) {
         if (batchMaxTimestamp(batch) < timestamp) continue;
-        const found = timestampsOf(batch, startOffset).find((record) => record.timestamp >= timestamp);
+        const found = await inflater.search({ kind: 'search', startOffset, timestamp }, batch);
         if (found) return found;
       }
     }
@@ -92,13 +92,14 @@ export async function findByTimestamp(
 }
 
 export async function findMaxTimestamp(
+  inflater: Inflater,
   segments: SegmentList,
   startOffset: number,
 ): Promise<TimestampedOffset | undefined> {
   const candidates = segments.from(startOffset);
   const indexed = candidates.reduce((max, segment) => Math.max(max, segment.index.maxTimestamp), -1);
   if (indexed < 0) return undefined;
-  let best = await findByTimestamp(segments, startOffset, indexed);
+  let best = await findByTimestamp(inflater, segments, startOffset, indexed);
   if (best) return best;
   // The record that the indexes know of has been deleted, so they are no guide.
   for (const segment of candidates) {
@@ -106,20 +107,12 @@ export async function findMaxTimestamp(
     for await (const batches of chunksOf(segment, startOffset)) {
       for (const batch of batches) {
         if (batchMaxTimestamp(batch) <= (best?.timestamp ?? -1)) continue;
-        for (const record of timestampsOf(batch, startOffset)) {
-          if (record.timestamp > (best?.timestamp ?? -1)) best = record;
-        }
+        const latest = await inflater.search({ kind: 'search-latest', startOffset }, batch);
+        if (latest && latest.timestamp > (best?.timestamp ?? -1)) best = latest;
       }
     }
   }
   return best;
-}
-
-function timestampsOf(batch: Buffer, startOffset: number): TimestampedOffset[] {
-  const leaderEpoch = batchLeaderEpoch(batch);
-  return readRecords(batch)
-    .filter((record) => record.offset >= startOffset)
-    .map(({ timestamp, offset }) => ({ timestamp, offset, leaderEpoch }));
 }
 
 function assertUnchanged(segment: Segment, version: number): void {

@@ -1,0 +1,5 @@
+import { createNodeThreadPlatform, nodeParentThread } from '@odradek/platform';
+import { runInflaterThread } from '@odradek/storage';
+
+const { port, logger } = nodeParentThread();
+runInflaterThread(createNodeThreadPlatform(logger), port);

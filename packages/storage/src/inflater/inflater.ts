@@ -1,0 +1,111 @@
+import assert from 'node:assert/strict';
+import { asBuffer } from '@odradek/platform';
+import {
+  DecompressionLimitError,
+  ErrorCode,
+  type InflationAllowance,
+  KafkaError,
+  MAX_DECOMPRESSED_BYTES,
+} from '@odradek/protocol';
+import type { LogConfig } from '../config.ts';
+import type { TimestampedOffset } from '../log.ts';
+import { rememberAdmission } from '../log/admission.ts';
+import { type InflaterPlatform, InflaterThread } from './inflater-thread.ts';
+import { errorOf, type Job, type Outcome, runJob } from './jobs.ts';
+
+const MEBIBYTE = 1024 * 1024;
+/** Nearly every honest batch that is too large for the main thread is within this, and so passes the bombs. */
+const MAX_QUICK_BYTES = 8 * MEBIBYTE;
+/** A search costs its client a few bytes, so it gets less of the main thread than a produce does. */
+const MAX_INLINE_SEARCH_BYTES = MEBIBYTE / 4;
+const MAX_SEARCHED_BYTES = 64 * MEBIBYTE;
+
+export interface ProducedBatch {
+  readonly batch: Buffer;
+  readonly config: LogConfig;
+  /** message.max.decompressed.bytes */
+  readonly maxDecompressedBytes: number;
+  readonly isWanted: () => boolean;
+  readonly onTooLarge: (error: DecompressionLimitError) => void;
+}
+
+/**
+ * Does what clients ask of compressed batches. Nothing tells how far a batch inflates but trying, so each is tried
+ * with a small allowance on the main thread, then with a larger one on a thread of its own, then with the limit.
+ */
+export class Inflater {
+  readonly #platform: InflaterPlatform;
+  readonly #thread: InflaterThread;
+  /** Of the batches that wait on the thread to be searched. */
+  #searchedBytes = 0;
+
+  constructor(platform: InflaterPlatform) {
+    this.#platform = platform;
+    this.#thread = new InflaterThread(platform);
+  }
+
+  /** Checks a batch ahead of its append, which then inflates nothing. False if the allowance is too small. */
+  admitNow(produced: ProducedBatch, allowance: InflationAllowance): boolean {
+    if (allowance.leftBytes === 0) return false;
+    allowance.leftBytes = Math.min(allowance.leftBytes, produced.maxDecompressedBytes);
+    const outcome = runJob(this.#admission(produced), produced.batch, allowance);
+    if (outcome.kind === 'over-allowance') return false;
+    remember(produced, outcome);
+    return true;
+  }
+
+  /** The same, for a batch of any size. Never rejects: the append throws what there is to throw. */
+  async admitLater(produced: ProducedBatch): Promise<void> {
+    const { batch, maxDecompressedBytes, isWanted } = produced;
+    remember(
+      produced,
+      await this.#runOnThread(this.#admission(produced), batch, maxDecompressedBytes, isWanted),
+    );
+  }
+
+  async search(job: Exclude<Job, { kind: 'admit' }>, batch: Buffer): Promise<TimestampedOffset | undefined> {
+    let outcome = runJob(job, batch, { leftBytes: MAX_INLINE_SEARCH_BYTES });
+    if (outcome.kind === 'over-allowance') outcome = await this.#searchOnThread(job, batch);
+    if (outcome.kind === 'over-allowance') throw new DecompressionLimitError(MAX_DECOMPRESSED_BYTES);
+    if (outcome.kind === 'refused') throw errorOf(outcome);
+    assert(outcome.kind === 'searched');
+    return outcome.found;
+  }
+
+  close(): void {
+    this.#thread.close();
+  }
+
+  #admission({ config }: ProducedBatch): Job {
+    return { kind: 'admit', config, nowMs: this.#platform.clock.nowMs() };
+  }
+
+  /** A search's batch was read from disk, and counts in no client's budget. */
+  async #searchOnThread(job: Job, batch: Buffer): Promise<Outcome> {
+    if (this.#searchedBytes >= MAX_SEARCHED_BYTES) {
+      throw new KafkaError(ErrorCode.REQUEST_TIMED_OUT, 'Too many searches by time are waiting');
+    }
+    this.#searchedBytes += batch.buffer.byteLength;
+    const outcome = await this.#runOnThread(job, batch, MAX_DECOMPRESSED_BYTES, () => true);
+    this.#searchedBytes -= batch.buffer.byteLength;
+    return outcome;
+  }
+
+  async #runOnThread(job: Job, batch: Buffer, maxBytes: number, isWanted: () => boolean): Promise<Outcome> {
+    const quickBytes = Math.min(maxBytes, MAX_QUICK_BYTES);
+    const outcome = await this.#thread.run('quick', { job, batch, maxBytes: quickBytes, isWanted });
+    if (outcome.kind !== 'over-allowance' || quickBytes === maxBytes) return outcome;
+    return this.#thread.run('slow', { job, batch, maxBytes, isWanted });
+  }
+}
+
+function remember({ batch, maxDecompressedBytes, onTooLarge }: ProducedBatch, outcome: Outcome): void {
+  assert(outcome.kind !== 'searched');
+  if (outcome.kind === 'admitted') rememberAdmission(batch, asBuffer(outcome.payload[0]));
+  else if (outcome.kind === 'refused') rememberAdmission(batch, errorOf(outcome));
+  else {
+    const error = new DecompressionLimitError(maxDecompressedBytes);
+    rememberAdmission(batch, error);
+    onTooLarge(error);
+  }
+}
