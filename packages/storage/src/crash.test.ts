@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { DiskError, seededRandom } from '@odradek/platform';
-import { batchLastOffset, batchLeaderEpoch, KafkaError } from '@odradek/protocol';
+import { batchLastOffset, batchLeaderEpoch, KafkaError, readMarker } from '@odradek/protocol';
+import { ENTRIES_PER_FILE } from './producers/aborted-index.ts';
 import {
   A,
   allBatches,
@@ -14,6 +15,7 @@ import {
   type Fixture,
   type FixtureOptions,
 } from './test-support/fixture.ts';
+import { end, readCommitted, replicate, write } from './test-support/transactions.ts';
 
 interface Scenario<T> extends FixtureOptions {
   /** Runs with a crash at every step. It keeps `promised` up to date with what a crash must not undo. */
@@ -138,6 +140,61 @@ const compacting: Scenario<{ isWritten: boolean }> = {
   },
 };
 
+/** Aborted values say so. An abort is truncated and becomes a commit, and then all is compacted. */
+const transacting: Scenario<{ isWritten: boolean }> = {
+  config: { ...SMALL, cleanupPolicy: ['compact'], deleteRetentionMs: 1, flushMessages: 1 },
+  promised: { isWritten: false },
+  async run({ log, settle }, promised) {
+    write(log, 1, 'a=aborted');
+    write(log, 2, 'b=1');
+    end(log, 1, 'abort');
+    write(log, 1, 'a=1');
+    await replicate(log);
+    end(log, 2, 'abort');
+    await settle();
+    log.truncateTo(4);
+    end(log, 2, 'commit');
+    end(log, 1, 'commit');
+    write(log, 2, 'b=aborted');
+    end(log, 2, 'abort');
+    await commit(log, ['c=1']);
+    promised.isWritten = true;
+    await settle(1000);
+    await settle(1000);
+    const markers = (await allBatches(log)).flatMap((batch) => readMarker(batch)?.isCommit ?? []);
+    expect(markers).toEqual([true, true, false]);
+  },
+  async verify({ log }, { isWritten }) {
+    await replicate(log);
+    const read = await readCommitted(log);
+    expect(read.filter((text) => text.endsWith('aborted'))).toEqual([]);
+    if (isWritten) expect(read).toEqual(['b=1', 'a=1', 'c=1']);
+  },
+};
+
+/** Enough aborted transactions to fill a file of the index, twice over at the same offsets. */
+const aborting: Scenario<object> = {
+  promised: {},
+  settings: { maxUnflushedBytes: 200 },
+  async run({ log, settle }) {
+    for (const producerId of [1, 2]) {
+      log.truncateTo(1);
+      if (log.logEndOffset === 0) await commit(log, ['kept']);
+      for (let count = 0; count < ENTRIES_PER_FILE; count++) {
+        write(log, producerId, 'aborted');
+        end(log, producerId, 'abort');
+      }
+      await replicate(log);
+      await settle(5000);
+    }
+  },
+  async verify({ log }) {
+    await replicate(log);
+    expect(await readCommitted(log)).toEqual(log.logEndOffset > 0 ? ['kept'] : []);
+    expect(log.lastStableOffset).toBeGreaterThanOrEqual(log.logEndOffset - 1);
+  },
+};
+
 const moving: Scenario<{ count: number }> = {
   config: { ...SMALL, flushMessages: 1 },
   settings: { directories: [A, B] },
@@ -187,6 +244,8 @@ describe.each(
     truncating: truncating(1e9),
     trimming,
     compacting,
+    transacting,
+    aborting,
     moving,
     creating,
   }),

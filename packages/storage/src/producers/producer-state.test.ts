@@ -17,6 +17,27 @@ it.each(['close', 'kill'] as const)('remembers five batches across a %s', async 
   expect(send(after, 6)).toMatchObject({ duplicate: false, baseOffset: 6 });
 });
 
+it('knows an older retry for a duplicate only within the sequences that it has seen without a gap', async () => {
+  const { log, restart } = await start();
+  await commit(log, ['plain']);
+  const sequences = [-3, -2, -1, 0, 1, 2, 3, 4, 5, 6].map((sequence) => (sequence + 2 ** 31) % 2 ** 31);
+  for (const sequence of sequences) send(log, sequence);
+  const after = (await restart('close')).log;
+  const pair = (baseSequence: number) =>
+    after.appendAsLeader(batchOf(['a', 'b'], { producerId: 7, producerEpoch: 0, baseSequence }), 0);
+  const forgotten = { duplicate: true, baseOffset: -1, lastOffset: 5 };
+  for (const sequence of sequences.slice(0, 5)) expect(send(after, sequence)).toMatchObject(forgotten);
+  expect(pair(2 ** 31 - 1)).toMatchObject(forgotten);
+  for (const sequence of [2 ** 31 - 4, 1, 6]) expect(() => pair(sequence)).toThrow(outOfOrder);
+
+  for (let count = 0; count < 6; count++) {
+    const options = { producerId: 7, producerEpoch: 0, baseSequence: 20 + count, baseOffset: 30 + count };
+    after.appendAsFollower(batchOf(['a'], { ...options, leaderEpoch: 0 }));
+  }
+  expect(send(after, 20).duplicate).toBe(true);
+  expect(() => send(after, 19)).toThrow(outOfOrder);
+});
+
 it('wants sequence 0 on a log that was never written, and any from a stranger afterwards', async () => {
   const { log } = await start();
   expect(() => send(log, 3)).toThrow(outOfOrder);
