@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { UserError } from '@odradek/platform';
+import { printableLines, UserError } from '@odradek/platform';
 import { Command, CommanderError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { registerAdminCommands } from './commands/admin/index.ts';
@@ -27,5 +27,5 @@ try {
   // Commander has printed its own message.
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : USAGE_EXIT_CODE);
   if (!(error instanceof UserError)) throw error;
-  process.stderr.write(`odradek: ${error.message}\n`, () => process.exit(FAILURE_EXIT_CODE));
+  process.stderr.write(`odradek: ${printableLines(error.message)}\n`, () => process.exit(FAILURE_EXIT_CODE));
 }

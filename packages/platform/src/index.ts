@@ -7,6 +7,7 @@ export * from './logger.ts';
 export * from './metrics.ts';
 export * from './network.ts';
 export * from './platform.ts';
+export * from './printable.ts';
 export * from './random.ts';
 export * from './replace-file.ts';
 export * from './threads.ts';

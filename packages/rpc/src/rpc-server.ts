@@ -5,6 +5,7 @@ import {
   type Listener,
   type Socket,
   type ThreadPlatform,
+  ThrottledLog,
 } from '@odradek/platform';
 import type { PeerCredentials } from './handshake.ts';
 import { RpcError } from './method.ts';
@@ -21,6 +22,8 @@ interface Service {
 /** Binds first and serves later, since a taken port must show before the secret is known. */
 export class RpcServer {
   readonly #platform: ThreadPlatform;
+  readonly #refusals: ThrottledLog;
+  /** Oldest first. */
   readonly #unproven = new Set<Socket>();
   readonly #connections = new Set<RpcConnection>();
   #listener: Listener | undefined;
@@ -37,6 +40,7 @@ export class RpcServer {
 
   private constructor(platform: ThreadPlatform) {
     this.#platform = platform;
+    this.#refusals = new ThrottledLog(platform);
   }
 
   get address(): Address {
@@ -58,10 +62,11 @@ export class RpcServer {
 
   async #accept(socket: Socket): Promise<void> {
     const service = this.#service;
-    if (!service || this.#unproven.size >= MAX_UNPROVEN_SOCKETS) {
+    if (!service) {
       socket.destroy();
       return;
     }
+    if (this.#unproven.size >= MAX_UNPROVEN_SOCKETS) this.#dropOldestUnproven();
     const connection = await this.#authenticate(socket, service.credentials);
     if (!connection) return;
     if (!this.#service) {
@@ -71,6 +76,19 @@ export class RpcServer {
     this.#connections.add(connection);
     connection.onClose(() => this.#connections.delete(connection));
     service.onConnection(connection);
+  }
+
+  /** Refusing the newest instead would let silent strangers shut the peers out. */
+  #dropOldestUnproven(): void {
+    const [oldest] = this.#unproven;
+    assert(oldest);
+    this.#unproven.delete(oldest);
+    oldest.destroy();
+    const peer = formatAddress(oldest.remoteAddress);
+    this.#refusals.warn(
+      { peer },
+      `Dropping a peer: it is among ${MAX_UNPROVEN_SOCKETS} that have not proved the secret`,
+    );
   }
 
   async #authenticate(socket: Socket, credentials: PeerCredentials): Promise<RpcConnection | undefined> {
@@ -85,8 +103,9 @@ export class RpcServer {
       );
     } catch (error) {
       if (!(error instanceof RpcError)) throw error;
-      const level = error.failure === 'refused' ? 'warn' : 'debug';
-      this.#platform.logger[level]({ peer: formatAddress(socket.remoteAddress) }, error.message);
+      const fields = { peer: formatAddress(socket.remoteAddress) };
+      if (error.failure === 'refused') this.#refusals.warn(fields, error.message);
+      else this.#platform.logger.debug(fields, error.message);
       return undefined;
     } finally {
       this.#unproven.delete(socket);

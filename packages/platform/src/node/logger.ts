@@ -1,5 +1,6 @@
 import type pino from 'pino';
 import type { Logger, LogLevel } from '../logger.ts';
+import { printableLines } from '../printable.ts';
 import { load } from './lazy.ts';
 
 export interface LoggerOptions {
@@ -11,6 +12,7 @@ export interface LoggerOptions {
 /** JSON lines on standard output, written at once, so that the last words before a crash are not lost. */
 export function createNodeLogger({ level, fields }: LoggerOptions): Logger {
   const create = load('pino') as typeof pino;
+  const output = create.destination({ fd: 1, sync: true });
   return create(
     {
       level,
@@ -18,6 +20,7 @@ export function createNodeLogger({ level, fields }: LoggerOptions): Logger {
       timestamp: create.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },
-    create.destination({ fd: 1, sync: true }),
+    // JSON lets some control characters through, and logs are read on terminals.
+    { write: (line) => void output.write(printableLines(line)) },
   );
 }

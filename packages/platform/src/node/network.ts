@@ -2,16 +2,22 @@ import type http from 'node:http';
 import { hostname } from 'node:os';
 import { messageOf } from '../errors.ts';
 import type { HttpResponse, Network } from '../network.ts';
+import { HttpConnections } from './http-connections.ts';
 import { load } from './lazy.ts';
 import { bind, nodeTcp } from './tcp.ts';
 import { nodeWebSocket } from './web-socket.ts';
 
-const MAX_HTTP_CONNECTIONS = 256;
+const HTTP_TIMEOUTS = { headersTimeout: 10_000, requestTimeout: 10_000, connectionsCheckingInterval: 5000 };
+const MAX_HTTP_SILENCE_MS = 30_000;
 
 const plain = (status: number, body: string): HttpResponse => ({ status, contentType: 'text/plain', body });
 
 const serveHttp: Network['serveHttp'] = async (address, respond) => {
-  const server = (load('node:http') as typeof http).createServer((request, response) => {
+  const connections = new HttpConnections();
+  const server = (load('node:http') as typeof http).createServer(HTTP_TIMEOUTS, (request, response) => {
+    const { socket } = request;
+    if (!connections.startRequest(socket)) return;
+    response.once('finish', () => connections.finishRequest(socket));
     const isRead = request.method === 'GET' || request.method === 'HEAD';
     const path = request.url?.split('?')[0] ?? '/';
     void (isRead ? respond(path) : Promise.resolve(plain(405, 'Only GET is served\n')))
@@ -20,7 +26,7 @@ const serveHttp: Network['serveHttp'] = async (address, respond) => {
         response.writeHead(status, { 'content-type': contentType }).end(body),
       );
   });
-  server.maxConnections = MAX_HTTP_CONNECTIONS;
+  server.setTimeout(MAX_HTTP_SILENCE_MS).on('connection', (stream) => connections.accept(stream));
   const listener = await bind(server, address);
   return {
     address: listener.address,

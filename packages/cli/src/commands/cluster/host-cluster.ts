@@ -1,4 +1,5 @@
 import { startBackend, type ClusterOptions, type LocalBackend } from '@odradek/cluster';
+import { printable } from '@odradek/platform';
 import { registerCluster } from './registry.ts';
 import { reportOn, type ClusterReport } from './report.ts';
 
@@ -38,7 +39,10 @@ export async function hostCluster(
   const dashboardModule = import('../dashboard/beside-cluster.ts');
   const notes: string[] = [];
   let warn = (message: string): void => void notes.push(message);
-  const backend = await startBackend(options, { stopsInOrder: true, onWarning: (message) => warn(message) });
+  const backend = await startBackend(options, {
+    stopsInOrder: true,
+    onWarning: (message) => warn(printable(message)),
+  });
   warn = say;
   notes.push(...backend.passedOverZooKeepers.map((reason) => `Looking for a real ZooKeeper: ${reason}.`));
   try {

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Broker } from '@odradek/cluster';
+import { printable } from '@odradek/platform';
 import { write } from '../admin/common/output.ts';
 import { findController } from './broker-action.ts';
+import { formatLogLine } from './log-format.ts';
 import { LogReader } from './log-reader.ts';
 import { findCluster, type ClusterChoice } from './registry.ts';
 
@@ -20,39 +22,13 @@ interface LogLine {
   readonly text: string;
 }
 
-interface LogRecord {
-  readonly time?: string;
-  readonly level?: string;
-  readonly msg?: string;
-  readonly broker?: number;
-  readonly thread?: string;
-  readonly err?: { readonly stack?: string };
-}
-
-function parseRecord(raw: string): LogRecord {
-  try {
-    return raw.startsWith('{') ? (JSON.parse(raw) as LogRecord) : {};
-  } catch {
-    return {};
-  }
-}
-
-function formatRecord(brokerId: number, record: LogRecord): string {
-  const { time = '', level = '', msg = '', broker, thread = 'main', err, ...fields } = record;
-  const details = Object.entries(fields).map(
-    ([key, value]) => ` ${key}=${typeof value === 'string' ? value : JSON.stringify(value)}`,
-  );
-  const stack = err ? `\n${err.stack ?? JSON.stringify(err)}` : '';
-  return `${time} broker ${brokerId} ${level.toUpperCase().padEnd(5)} [${thread}] ${msg}${details.join('')}${stack}`;
-}
-
 /** A line that is no record, such as one of a stack trace, stays behind the record before it. */
 function readLines(brokerId: number, reader: LogReader): LogLine[] {
   let time = '';
   return reader.nextLines().map((raw) => {
-    const record = parseRecord(raw);
-    time = record.time ?? time;
-    return { time, raw, text: record.time ? formatRecord(brokerId, record) : `broker ${brokerId} ${raw}` };
+    const line = formatLogLine(brokerId, raw);
+    time = line.time ?? time;
+    return { time, raw: printable(raw), text: line.text };
   });
 }
 

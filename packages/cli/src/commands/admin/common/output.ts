@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { describeError, type Outcome } from '@odradek/client';
-import { UserError } from '@odradek/platform';
+import { printable, printableLines, UserError } from '@odradek/platform';
 
 export type Cell = string | number | boolean | null | undefined | readonly (string | number)[];
 
@@ -16,18 +16,22 @@ export function write(data: string | Uint8Array): Promise<boolean> {
   });
 }
 
-/** Prints `value` with --json, and otherwise the lines. */
+/** Prints `value` with --json, and otherwise the lines. Names are any client's choice, so both are made printable. */
 export async function report(
   { json }: { json?: boolean },
   value: unknown,
   lines: readonly string[],
 ): Promise<void> {
-  await write(json ? `${JSON.stringify(value, null, 2)}\n` : lines.map((line) => `${line}\n`).join(''));
+  await write(json ? printableLines(`${JSON.stringify(value, null, 2)}\n`) : joinLines(lines));
+}
+
+function joinLines(lines: readonly string[]): string {
+  return lines.map((line) => `${printable(line)}\n`).join('');
 }
 
 /** For the person, not for a pipe. */
-export function notify(message: string): void {
-  process.stderr.write(`${message}\n`);
+export function notify(message: string, furtherLines: readonly string[] = []): void {
+  process.stderr.write(joinLines([message, ...furtherLines]));
 }
 
 /** Aligned columns under their headings. No rows give no lines. */
@@ -50,7 +54,7 @@ export function table<Row>(
 }
 
 function formatCell(cell: Cell): string {
-  return String(cell ?? '') || '-';
+  return printable(String(cell ?? '')) || '-';
 }
 
 /** Blocks of lines with an empty line between them. */
@@ -73,7 +77,7 @@ export function throwIfAnyFailed(results: readonly (Outcome & { readonly subject
 
 export function throwProblems(problems: readonly string[]): void {
   const more = problems.length > 5 ? [`and ${problems.length - 5} more`] : [];
-  if (problems.length > 0) throw new UserError([...problems.slice(0, 5), ...more].join('; '));
+  if (problems.length > 0) throw new UserError(printable([...problems.slice(0, 5), ...more].join('; ')));
 }
 
 /** Text where the bytes are text, so that nothing is lost either way. */

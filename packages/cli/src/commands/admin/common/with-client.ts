@@ -1,5 +1,5 @@
 import { KafkaClient } from '@odradek/client';
-import { NetworkError, nodeClock, nodeNetwork, nodeRandom, UserError } from '@odradek/platform';
+import { NetworkError, nodeClock, nodeNetwork, nodeRandom, printable, UserError } from '@odradek/platform';
 import { KafkaError, MalformedMessageError } from '@odradek/protocol';
 import { defaultAddresses } from './local-cluster.ts';
 import { notify } from './output.ts';
@@ -34,7 +34,7 @@ export async function withClient(
     const isExpected = [NetworkError, KafkaError, MalformedMessageError].some(
       (kind) => error instanceof kind,
     );
-    throw isExpected ? new UserError((error as Error).message, { cause: error }) : error;
+    throw isExpected ? new UserError(printable((error as Error).message), { cause: error }) : error;
   } finally {
     client.close();
   }

@@ -37,7 +37,7 @@ export async function startMoves(
   );
   await checkDirectories(client, directoryMoves);
 
-  notify(`To go back, execute this plan:\n${formatPlan(targets.map(({ state }) => state))}`);
+  notify('To go back, execute this plan:', formatPlan(targets.map(({ state }) => state)).split('\n'));
   const { throttle, replicaAlterLogDirsThrottle: directoryThrottle } = options;
   if (throttle) await throttleMoves(client, [...underWay, ...moves], throttle);
   if (directoryThrottle)

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { createNodeThreadPlatform, formatAddress, UserError } from '@odradek/platform';
+import { createNodeThreadPlatform, formatAddress, printableLines, UserError } from '@odradek/platform';
 import {
   createNodeZooKeeperConnector,
   isValidPath,
@@ -73,7 +73,8 @@ async function printData(zookeeper: ZooKeeperClient, path: string, options: ZkOp
   const znode = await zookeeper.getData(path);
   if (!znode) throw noSuchZnode(path);
   if (options.json) return report(options, { data: bytesToJson(znode.data), stat: znode.stat }, []);
-  await write(Buffer.concat([znode.data, Buffer.from('\n')]));
+  const data = Buffer.concat([znode.data, Buffer.from('\n')]);
+  await write(process.stdout.isTTY ? printableLines(data.toString()) : data);
   if (options.stat)
     await report(
       options,
