@@ -19,6 +19,9 @@ import { authorizerSettings } from './config/authorizer-settings.ts';
 import type { LiveConfig } from './config/live-config.ts';
 import { groupSettings, replicationSettings } from './config/settings.ts';
 import { ProducerIdAllocator } from './producer-id-allocator.ts';
+import { Authenticator } from './security/authenticator.ts';
+import { createInitialUsers } from './security/initial-users.ts';
+import type { ListenerSecurity } from './security/listener-security.ts';
 import type { Endpoints } from './server/endpoints.ts';
 import { RequestDispatcher, type RequestInterceptor } from './server/request-dispatcher.ts';
 import { TopicCreator } from './topic-creator.ts';
@@ -29,6 +32,9 @@ export interface BrokerParts {
   readonly credentials: PeerCredentials;
   readonly config: LiveConfig;
   readonly endpoints: Endpoints;
+  readonly security: ReadonlyMap<string, ListenerSecurity>;
+  /** Passwords by user name. */
+  readonly initialUsers: ReadonlyMap<string, string>;
   readonly logManager: LogManager;
   readonly controlPlane: ControlPlane;
   readonly interceptRequest: RequestInterceptor | undefined;
@@ -52,13 +58,17 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   readonly producerIds: ProducerIdAllocator;
   readonly #endpoints: Endpoints;
   readonly #dispatcher: RequestDispatcher;
+  readonly #authenticator: Authenticator | undefined;
   readonly #firstPush = deferred();
   #state: 'joining' | 'running' | 'fenced' = 'joining';
+  /** Those still to be created. */
+  #initialUsers: ReadonlyMap<string, string>;
   #hasJoined = false;
   #isClosed = false;
   #stopping: Promise<void> | undefined;
 
-  constructor({ platform, credentials, config, endpoints, logManager, controlPlane, ...hooks }: BrokerParts) {
+  constructor({ platform, credentials, config, endpoints, logManager, controlPlane, ...rest }: BrokerParts) {
+    const { security, initialUsers, ...hooks } = rest;
     this.platform = platform;
     this.brokerId = credentials.brokerId;
     this.clusterId = credentials.clusterId;
@@ -66,6 +76,16 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     this.controller = controlPlane;
     this.logManager = logManager;
     this.#endpoints = endpoints;
+    this.#initialUsers = initialUsers;
+    if (security.size > 0) {
+      const decoyKey = `${credentials.clusterId},${credentials.clusterSecret}`;
+      this.#authenticator = new Authenticator({
+        platform,
+        listeners: security,
+        image: this.metadataCache,
+        decoyKey,
+      });
+    }
 
     const shared = {
       platform,
@@ -120,7 +140,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   }
 
   get isReady(): boolean {
-    return this.hasCurrentMetadata && !this.#stopping;
+    return this.hasCurrentMetadata && !this.#stopping && this.#initialUsers.size === 0;
   }
 
   /** Registers in ZooKeeper, and resolves once the controller's first push is applied. */
@@ -136,6 +156,8 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       defaultMinInsyncReplicas: this.config.withDynamic({}, {}).get('min.insync.replicas'),
     });
     await this.#firstPush.promise;
+    await createInitialUsers(this, this.#initialUsers);
+    this.#initialUsers = new Map();
   }
 
   applyMetadata(update: MetadataUpdate, brokerEpoch: number): ReplicaReport | Promise<ReplicaReport> {
@@ -151,7 +173,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     if (!this.#hasJoined) {
       this.#hasJoined = true;
       this.logManager.startMaintenance();
-      this.#endpoints.socketServer.serve(this.#dispatcher);
+      this.#endpoints.socketServer.serve(this.#dispatcher, this.#authenticator);
       this.#firstPush.resolve();
     }
     // Once this is acknowledged, new partitions count on this broker. After a crash it must not take them for lost.

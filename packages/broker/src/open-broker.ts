@@ -7,6 +7,8 @@ import { Broker } from './broker.ts';
 import { LiveConfig } from './config/live-config.ts';
 import { controlSettings, logManagerSettings } from './config/settings.ts';
 import { checkProperties } from './config/static-config.ts';
+import { parseInitialUsers } from './security/initial-users.ts';
+import { loadListenerSecurity } from './security/listener-security.ts';
 import { advertisedPeerHost, bindEndpoints } from './server/endpoints.ts';
 import type { RequestInterceptor } from './server/request-dispatcher.ts';
 
@@ -28,6 +30,8 @@ export async function openBroker(
   const staticConfig = checkProperties(properties, platform.logger);
   const { brokerId, listeners } = staticConfig;
   const config = new LiveConfig(staticConfig, platform.logger);
+  const security = loadListenerSecurity(platform, listeners.clients, properties);
+  const initialUsers = parseInitialUsers(config.get('sasl.scram.initial.users'));
   const incarnationId = randomUuid(platform.random);
   const logManager = LogManager.open(platform, logManagerSettings(config.current, brokerId));
 
@@ -52,7 +56,7 @@ export async function openBroker(
     fence: () => broker?.fence(),
     fail,
   });
-  const endpoints = await bindEndpoints(platform, listeners, config, () => broker);
+  const endpoints = await bindEndpoints(platform, listeners, security, config, () => broker);
   const { clusterId, clusterSecret } = await controlPlane.connect();
   await controlPlane.checkBrokerId(logManager.directoryIds);
 
@@ -63,6 +67,8 @@ export async function openBroker(
     credentials,
     config,
     endpoints,
+    security,
+    initialUsers,
     logManager,
     controlPlane,
     interceptRequest,

@@ -7,4 +7,5 @@ export * from './groups/group.ts';
 export { type ClusterMetadata, KafkaClient, type KafkaClientOptions } from './kafka-client.ts';
 export * from './partitions.ts';
 export * from './producer.ts';
+export type { SaslOptions } from './sasl.ts';
 export * from './transactional-producer.ts';

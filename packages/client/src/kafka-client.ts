@@ -234,7 +234,7 @@ export class KafkaClient {
 }
 
 function parseServer(server: string): Address {
-  const address = parseAddress(server.replace(/^\s*PLAINTEXT:\/\//i, ''));
+  const address = parseAddress(server.replace(/^\s*(?:SASL_)?(?:PLAINTEXT|SSL):\/\//i, ''));
   if (!address) throw new UserError(`"${server}" is not a broker's address: write it as host:port`);
   return { host: address.host || 'localhost', port: address.port };
 }

@@ -14,6 +14,7 @@ import {
   type TopicDelta,
   type TopicImage,
 } from './model.ts';
+import { hasScramCredential } from './users.ts';
 
 export interface PartitionChange {
   readonly topic: TopicImage;
@@ -54,6 +55,7 @@ export class ClusterImage {
   };
   #brokersById = new Map<number, BrokerInfo>();
   #acls: AclTable | undefined;
+  readonly #users = new Map<string, Config>();
   readonly #topicsByName = new Map<string, MutableTopic>();
   readonly #topicsById = new Map<string, MutableTopic>();
 
@@ -91,6 +93,22 @@ export class ClusterImage {
     return this.#state.brokerConfigs[entity] ?? {};
   }
 
+  get userCount(): number {
+    return this.#users.size;
+  }
+
+  get hasScramUsers(): boolean {
+    return [...this.#users.values()].some(hasScramCredential);
+  }
+
+  userNames(): string[] {
+    return [...this.#users.keys()];
+  }
+
+  userConfig(name: string): Config {
+    return this.#users.get(name) ?? {};
+  }
+
   topics(): IterableIterator<TopicImage> {
     return this.#topicsByName.values();
   }
@@ -123,13 +141,23 @@ export class ClusterImage {
     const isSnapshot = update.kind === 'snapshot';
     if (isSnapshot) this.#acls = update.acls && new AclTable(update.acls);
     else for (const resource of update.acls ?? []) this.#acls?.set(resource);
+    this.#changeUsers(update);
     const topicChanges = isSnapshot ? this.#replaceTopics(update.topics) : this.#changeTopics(update);
     return { isSnapshot, brokersChanged, brokerConfigsChanged, ...topicChanges };
   }
 
   snapshot(): MetadataSnapshot {
     const topics = Array.from(this.topics(), (topic) => ({ ...topic, partitions: [...topic.partitions] }));
-    return { kind: 'snapshot', ...this.#state, topics, acls: this.#acls?.all() };
+    const users = Array.from(this.#users, ([name, config]) => ({ name, config }));
+    return { kind: 'snapshot', ...this.#state, topics, acls: this.#acls?.all(), users };
+  }
+
+  #changeUsers({ kind, users = [] }: MetadataUpdate): void {
+    if (kind === 'snapshot') this.#users.clear();
+    for (const { name, config } of users) {
+      if (Object.keys(config).length > 0) this.#users.set(name, config);
+      else this.#users.delete(name);
+    }
   }
 
   #replaceTopics(topics: readonly TopicImage[]): TopicChanges {

@@ -6,3 +6,4 @@ export * from './messages/update-metadata.ts';
 export * from './metadata-cache.ts';
 export * from './model.ts';
 export * from './rules.ts';
+export * from './users.ts';

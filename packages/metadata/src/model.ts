@@ -72,6 +72,12 @@ export interface TopicImage {
   readonly partitions: readonly PartitionState[];
 }
 
+export interface UserImage {
+  readonly name: string;
+  /** SCRAM credentials by mechanism, which no log or answer may show. Empty if the user is gone. */
+  readonly config: Config;
+}
+
 /** The parts of the image that are small, and so are sent whole with every update. */
 export interface ClusterState {
   /** The number in /metadata_version. Two images of one version are equal. */
@@ -88,6 +94,8 @@ export interface MetadataSnapshot extends ClusterState {
   readonly topics: readonly TopicImage[];
   /** Absent if the controller runs a release without ACLs. That is not to say that there are none. */
   readonly acls?: readonly ResourceAcls[];
+  /** Complete only if `acls` is present. */
+  readonly users?: readonly UserImage[];
 }
 
 export interface TopicDelta {
@@ -107,6 +115,8 @@ export interface MetadataDelta extends ClusterState {
   readonly topics: readonly TopicDelta[];
   /** The patterns that changed; one with no entries is gone. Absent as in a snapshot. */
   readonly acls?: readonly ResourceAcls[];
+  /** Those that changed. */
+  readonly users?: readonly UserImage[];
 }
 
 export type MetadataUpdate = MetadataSnapshot | MetadataDelta;

@@ -14,7 +14,8 @@ export const SCRAM_MECHANISMS = Object.keys(SCRAM) as readonly ScramMechanism[];
 
 export const MIN_SCRAM_ITERATIONS = 4096;
 export const MAX_SCRAM_ITERATIONS = 16_384;
-export const SCRAM_SALT_BYTES = 24;
+const SALT_SEED_BYTES = 17;
+const SALT_BITS = 130;
 
 /** What a broker keeps: enough to check a password, but not to log in. The bytes are in base64. */
 export interface ScramCredential {
@@ -26,6 +27,12 @@ export interface ScramCredential {
 
 export function scramMechanismOf(code: number): ScramMechanism | undefined {
   return SCRAM_MECHANISMS.find((mechanism) => SCRAM[mechanism].code === code);
+}
+
+/** In the shape that Kafka's tools give it, so that a salt does not tell who made it, or whether it is a decoy. */
+export function scramSalt(randomBytes: (length: number) => Buffer): Buffer {
+  const seed = BigInt(`0x${randomBytes(SALT_SEED_BYTES).toString('hex')}`);
+  return Buffer.from(BigInt.asUintN(SALT_BITS, seed).toString(36));
 }
 
 /** Slow by design, so it runs on the thread pool. As in Kafka, the password is not normalized. */

@@ -1,4 +1,11 @@
-import type { Api, EntryAllowance, RequestOf, ResponseInput } from '@odradek/protocol';
+import type {
+  Api,
+  EntryAllowance,
+  RequestOf,
+  ResponseInput,
+  SaslAuthenticateApi,
+  SaslHandshakeApi,
+} from '@odradek/protocol';
 import type { Access } from '../authorization/access.ts';
 import type { Authorization, AuthorizationOf } from '../authorization/rules.ts';
 import type { BrokerServices } from '../broker-services.ts';
@@ -14,11 +21,21 @@ export type Reply<A extends Api> = ResponseInput<A> | typeof NO_RESPONSE | typeo
 /** The principal of a client that has not authenticated. */
 export const ANONYMOUS = 'User:ANONYMOUS';
 
+type Answering<A extends Api> = ResponseInput<A> | Promise<ResponseInput<A>>;
+
+/** A connection's logins. */
+export interface SaslExchange {
+  handshake(mechanism: string, apiVersion: number): Answering<typeof SaslHandshakeApi>;
+  authenticate(token: Buffer): Answering<typeof SaslAuthenticateApi>;
+}
+
 export interface ClientConnectionInfo {
   readonly listenerName: string;
   readonly clientHost: string;
   /** Who the client is, as ACLs name it: `User:alice`. */
   readonly principal: string;
+  /** Only on a SASL listener. */
+  readonly sasl?: SaslExchange | undefined;
   /** Lets a request that waits give up when its client has gone. Returns a function that unsubscribes. */
   onClose(listener: () => void): () => void;
   readonly isClosed: boolean;

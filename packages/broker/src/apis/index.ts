@@ -17,6 +17,7 @@ import { incrementalAlterConfigs } from './configs/incremental-alter-configs.ts'
 import { dataHandlers } from './data/index.ts';
 import { groupHandlers } from './groups/index.ts';
 import type { Handler } from './handler.ts';
+import { userHandlers } from './users/index.ts';
 
 /** Every API that is served. ApiVersions advertises exactly this list. */
 export const HANDLERS: readonly Handler[] = [
@@ -38,4 +39,5 @@ export const HANDLERS: readonly Handler[] = [
   incrementalAlterConfigs,
   ...dataHandlers,
   ...groupHandlers,
+  ...userHandlers,
 ];

@@ -1,34 +1,6 @@
-import {
-  boolean,
-  int,
-  listOf,
-  long,
-  LONG_MAX,
-  oneOf,
-  password,
-  port,
-  ratio,
-  string,
-  type ValueType,
-} from './value-types.ts';
-
-export interface KeyDefinition<T = unknown, Default extends string | undefined = string | undefined> {
-  readonly type: ValueType<T>;
-  readonly default: Default;
-  readonly summary: string;
-  /** Whether it can be changed on a running broker, for that broker or for all. */
-  readonly isDynamic: boolean;
-}
-
-const define =
-  (isDynamic: boolean) =>
-  <T, Default extends string | undefined>(
-    type: ValueType<T>,
-    fallback: Default,
-    summary: string,
-  ): KeyDefinition<T, Default> => ({ type, default: fallback, summary, isDynamic });
-const fixed = define(false);
-const dynamic = define(true);
+import { dynamic, fixed, type KeyDefinition } from './key-definition.ts';
+import { LISTENER_SECURITY_KEYS } from './security-keys.ts';
+import { boolean, int, listOf, long, LONG_MAX, oneOf, password, port, ratio, string } from './value-types.ts';
 
 const IDENTITY_KEYS = {
   'broker.id': fixed(int(0), undefined, 'Required. Unique in the cluster.'),
@@ -65,14 +37,18 @@ const NETWORK_KEYS = {
   'listener.security.protocol.map': fixed(
     string,
     'PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL',
-    '`NAME:PROTOCOL,...`. Only PLAINTEXT listeners are served.',
+    '`NAME:PROTOCOL,...`. See [Security](security.md#listeners).',
   ),
   'inter.broker.listener.name': fixed(
     string,
     undefined,
     'The listener whose host the WebSockets bind and advertise.',
   ),
-  'security.inter.broker.protocol': fixed(oneOf('PLAINTEXT'), 'PLAINTEXT', 'Only PLAINTEXT.'),
+  'security.inter.broker.protocol': fixed(
+    oneOf('PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'),
+    'PLAINTEXT',
+    'Names that listener, unless `inter.broker.listener.name` does.',
+  ),
   'socket.request.max.bytes': fixed(int(1), '104857600', 'A longer request closes its connection.'),
   'connections.max.idle.ms': fixed(long(-1), '600000', 'Closes idle client connections. Negative: never.'),
   'max.connections': dynamic(int(0), '50000', 'Client connections beyond it are closed. Kafka: no limit.'),
@@ -296,6 +272,11 @@ export const OWN_KEYS = {
     '134217728',
     'The largest produced batch, once decompressed.',
   ),
+  'sasl.scram.initial.users': fixed(
+    password,
+    undefined,
+    '`user_alice="PASSWORD" ...`: created at start, if the cluster has no SCRAM user.',
+  ),
   'cluster.secret': fixed(
     password,
     undefined,
@@ -312,6 +293,7 @@ export const BROKER_KEYS = {
   ...TOPIC_DEFAULT_KEYS,
   ...LOG_MANAGER_KEYS,
   ...GROUP_KEYS,
+  ...LISTENER_SECURITY_KEYS,
   ...AUTHORIZER_KEYS,
   ...OWN_KEYS,
 };

@@ -1,9 +1,13 @@
+import type { SecurityProtocol } from '@odradek/metadata';
 import { type Address, formatAddress, type Logger, parseAddress, UserError } from '@odradek/platform';
 import type { BrokerConfig } from './broker-config.ts';
 import { splitList } from './value-types.ts';
 
+const SECURITY_PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'] as const;
+
 export interface ListenerConfig {
   readonly name: string;
+  readonly securityProtocol: SecurityProtocol;
   readonly bind: Address;
   /** Undefined if it is not advertised. An empty host stands for this machine's name, port 0 for the bound one. */
   readonly advertised: Address | undefined;
@@ -11,8 +15,13 @@ export interface ListenerConfig {
 
 export interface ListenerPlan {
   readonly clients: readonly ListenerConfig[];
-  /** The hosts on which the WebSocket listeners are bound and advertised. */
-  readonly interBroker: { readonly bindHost: string; readonly advertisedHost: string };
+  /** The listener that the WebSockets take after, and the hosts on which they are bound and advertised. */
+  readonly interBroker: {
+    readonly listenerName: string;
+    readonly securityProtocol: SecurityProtocol;
+    readonly bindHost: string;
+    readonly advertisedHost: string;
+  };
   readonly http: Address;
 }
 
@@ -31,7 +40,7 @@ export function planListeners(config: BrokerConfig, logger: Logger): ListenerPla
   const advertisedText = config.get('advertised.listeners');
   const advertised =
     advertisedText === undefined ? bound : parseListeners('advertised.listeners', advertisedText);
-  checkProtocols([...bound.keys()], config.get('listener.security.protocol.map'));
+  const protocols = parseProtocolMap(config.get('listener.security.protocol.map'));
 
   for (const [name, { host }] of advertised) {
     const bindHost = bound.get(name)?.host;
@@ -54,6 +63,7 @@ export function planListeners(config: BrokerConfig, logger: Logger): ListenerPla
 
   const clients = [...bound].map(([name, address]) => ({
     name,
+    securityProtocol: protocolOf(name, protocols),
     bind: toBind(address),
     advertised: advertised.get(name),
   }));
@@ -64,7 +74,7 @@ export function planListeners(config: BrokerConfig, logger: Logger): ListenerPla
     );
   return {
     clients,
-    interBroker: interBrokerHosts(clients, config.get('inter.broker.listener.name')),
+    interBroker: planInterBroker(clients, config),
     http: toBind(http),
   };
 }
@@ -87,7 +97,7 @@ function parseListeners(key: string, text: string): Map<string, Address> {
   return listeners;
 }
 
-function checkProtocols(names: readonly string[], mapText: string): void {
+function parseProtocolMap(mapText: string): Map<string, string> {
   const protocols = new Map<string, string>();
   for (const item of splitList(mapText)) {
     const [name, protocol, ...rest] = item.split(':').map((part) => part.trim().toUpperCase());
@@ -98,27 +108,39 @@ function checkProtocols(names: readonly string[], mapText: string): void {
     }
     protocols.set(name, protocol);
   }
-  for (const name of names) {
-    const protocol = protocols.get(name);
-    if (protocol === undefined) {
-      throw new UserError(
-        `Listener ${name} has no protocol: add ${name}:PLAINTEXT to listener.security.protocol.map`,
-      );
-    }
-    if (protocol !== 'PLAINTEXT')
-      throw new UserError(`Listener ${name} asks for ${protocol}, but only PLAINTEXT is served`);
-  }
+  return protocols;
 }
 
-function interBrokerHosts(
+function protocolOf(name: string, protocols: ReadonlyMap<string, string>): SecurityProtocol {
+  const text = protocols.get(name);
+  const protocol = SECURITY_PROTOCOLS.find((known) => known === text);
+  if (protocol) return protocol;
+  const example = SECURITY_PROTOCOLS.find((known) => known === name) ?? 'PLAINTEXT';
+  throw new UserError(
+    text === undefined
+      ? `Listener ${name} has no protocol: add ${name}:${example} to listener.security.protocol.map`
+      : `Listener ${name} asks for ${text}, which is none of ${SECURITY_PROTOCOLS.join(', ')}`,
+  );
+}
+
+function planInterBroker(
   listeners: readonly ListenerConfig[],
-  configuredName: string | undefined,
+  config: BrokerConfig,
 ): ListenerPlan['interBroker'] {
-  const name = configuredName?.toUpperCase() ?? (listeners.length === 1 ? listeners[0]?.name : 'PLAINTEXT');
+  const protocol = config.get('security.inter.broker.protocol');
+  const name =
+    config.get('inter.broker.listener.name')?.toUpperCase() ??
+    (listeners.length === 1 ? listeners[0]?.name : protocol);
   const listener = listeners.find((candidate) => candidate.name === name);
   if (!listener?.advertised) {
     const names = listeners.filter(({ advertised }) => advertised).map((candidate) => candidate.name);
     throw new UserError(`inter.broker.listener.name must name an advertised listener: ${names.join(' or ')}`);
   }
-  return { bindHost: listener.bind.host, advertisedHost: listener.advertised.host };
+  const { name: listenerName, securityProtocol, bind, advertised } = listener;
+  if (protocol !== 'PLAINTEXT' && protocol !== securityProtocol) {
+    throw new UserError(
+      `security.inter.broker.protocol is ${protocol}, but the inter-broker listener, ${listenerName}, has ${securityProtocol}`,
+    );
+  }
+  return { listenerName, securityProtocol, bindHost: bind.host, advertisedHost: advertised.host };
 }

@@ -7,6 +7,9 @@ type Properties = Record<string, string>;
 const BACKSLASH_ADVICE =
   'a backslash starts an escape in a properties file, so write a path with / or with \\\\';
 
+/** A line that may be quoted in a message: any other may hold a password. */
+const PATH_LINE = /^\s*(?:log\.dirs?|[\w.-]+\.(?:location|dir|file))[\s=:]/;
+
 /** The line that sets the log directories, if it has a backslash that was meant to separate folders. */
 function findEscapedDirectories(text: string): string | undefined {
   const lines: string[] = text.match(/^[ \t]*log\.dirs?[\s=:](?:\\(?:\r\n|[^])|.)*/gm) ?? [];
@@ -21,12 +24,15 @@ export function parsePropertiesFile(path: string, content: Buffer): Properties {
   const windowsPath =
     /^[^#!\n\r]*?\b[A-Za-z]\\?:\\[^\\\s].*/m.exec(text)?.[0] ?? findEscapedDirectories(text);
   if (windowsPath) {
-    throw new UserError(`${path}, "${windowsPath.trim().replaceAll(/\s+/g, ' ')}": ${BACKSLASH_ADVICE}`);
+    const place = PATH_LINE.test(windowsPath)
+      ? `"${windowsPath.trim().replaceAll(/\s+/g, ' ')}"`
+      : `line ${text.slice(0, text.indexOf(windowsPath)).split(/\r\n?|\n/).length}`;
+    throw new UserError(`${path}, ${place}: ${BACKSLASH_ADVICE}`);
   }
   try {
     return getProperties(text);
   } catch (error) {
-    throw new UserError(`${path}: ${messageOf(error).replace(/\.$/, '')}; ${BACKSLASH_ADVICE}`);
+    throw new UserError(`${path}: ${messageOf(error).replaceAll(/ '[^]*'|\.$/g, '')}; ${BACKSLASH_ADVICE}`);
   }
 }
 

@@ -54,7 +54,12 @@ describe('checkProperties', () => {
       'listener.security.protocol.map': 'INSIDE:PLAINTEXT,OUTSIDE:PLAINTEXT',
       'inter.broker.listener.name': 'INSIDE',
     });
-    expect(listeners.interBroker).toEqual({ bindHost: '0.0.0.0', advertisedHost: 'kafka-1' });
+    expect(listeners.interBroker).toEqual({
+      listenerName: 'INSIDE',
+      securityProtocol: 'PLAINTEXT',
+      bindHost: '0.0.0.0',
+      advertisedHost: 'kafka-1',
+    });
     expect(listeners.clients[1].bind).toEqual({ host: '::1', port: 9092 });
   });
 
@@ -80,7 +85,8 @@ describe('checkProperties', () => {
     [{ listeners: 'localhost:9092' }, /NAME:\/\/host:port/],
     [{ listeners: 'PLAINTEXT://localhost:99999' }, /NAME:\/\/host:port/],
     [{ listeners: 'PLAINTEXT://0.0.0.0:9092' }, /advertised.listeners/],
-    [{ listeners: 'SSL://localhost:9092' }, /only PLAINTEXT/],
+    [{ 'listener.security.protocol.map': 'PLAINTEXT:TLS' }, /asks for TLS, which is none of/],
+    [{ 'security.inter.broker.protocol': 'SSL' }, /the inter-broker listener, PLAINTEXT, has PLAINTEXT/],
     [{ listeners: 'MINE://localhost:9092' }, /add MINE:PLAINTEXT/],
     [{ 'advertised.listeners': 'OTHER://a:1' }, /listeners has only PLAINTEXT/],
     [{ 'inter.broker.listener.name': 'OTHER' }, /must name an advertised listener/],

@@ -5,6 +5,7 @@ import { authorizerSettings } from './authorizer-settings.ts';
 import { BrokerConfig } from './broker-config.ts';
 import { BROKER_KEYS, isBrokerKey } from './broker-keys.ts';
 import { type ListenerPlan, planListeners } from './listeners.ts';
+import { securityKeyOf } from './security-keys.ts';
 import { suggestion } from './suggest.ts';
 import { groupOf, IGNORED_KEYS, REFUSED_KEYS } from './unsupported-keys.ts';
 import { valueProblem } from './value-types.ts';
@@ -25,8 +26,12 @@ export function checkProperties(given: Config, logger: Logger): StaticConfig {
 
   const properties: Record<string, string> = {};
   const ignoredKeys: string[] = [];
+  const unknownKeys: string[] = [];
   for (const [key, text] of entries) {
-    if (isBrokerKey(key)) {
+    if (securityKeyOf(key)) {
+      // The listener that uses it checks it.
+      if (text !== '') properties[key] = text;
+    } else if (isBrokerKey(key)) {
       const { type } = BROKER_KEYS[key];
       const problem = valueProblem(key, type, text);
       if (problem) throw new UserError(problem);
@@ -35,9 +40,10 @@ export function checkProperties(given: Config, logger: Logger): StaticConfig {
     } else if (groupOf([...IGNORED_KEYS, ...REFUSED_KEYS], key)) {
       ignoredKeys.push(key);
     } else {
-      logger.warn(`Unknown setting ${key} is ignored${suggestion(key, Object.keys(BROKER_KEYS))}`);
+      unknownKeys.push(key);
     }
   }
+  warnOfUnknown(unknownKeys, logger);
   if (ignoredKeys.length > 0)
     logger.info(`These Kafka settings have no effect here: ${ignoredKeys.join(', ')}`);
 
@@ -55,6 +61,19 @@ export function checkProperties(given: Config, logger: Logger): StaticConfig {
   }
   properties['broker.id'] = properties['node.id'] = String(brokerId);
   return { brokerId, zookeeperConnect, listeners: planListeners(config, logger), properties };
+}
+
+/** A value whose lines are not joined turns into keys, and it may have been a private key or a password. */
+function warnOfUnknown(keys: readonly string[], logger: Logger): void {
+  const hasStrayPem = keys.some((key) => key.startsWith('-----'));
+  const named = keys.filter((key) => !hasStrayPem && !/["'+/]/.test(key));
+  for (const key of named)
+    logger.warn(`Unknown setting ${key} is ignored${suggestion(key, Object.keys(BROKER_KEYS))}`);
+  if (named.length < keys.length) {
+    logger.warn(
+      `Ignoring ${keys.length - named.length} line(s) that set nothing known. To continue a value, end its line with \\`,
+    );
+  }
 }
 
 function refuseIfUnsupported(key: string, text: string): void {

@@ -1,5 +1,6 @@
 import { parseThrottledReplicas } from '@odradek/replication';
-import { BROKER_KEYS, type BrokerKey, type KeyDefinition } from './broker-keys.ts';
+import { BROKER_KEYS, type BrokerKey } from './broker-keys.ts';
+import type { KeyDefinition } from './key-definition.ts';
 import { boolean, LONG_MAX, oneOf, ValueError, type ValueType } from './value-types.ts';
 
 const MINUTE_MS = 60_000;

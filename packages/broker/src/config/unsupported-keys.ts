@@ -78,9 +78,10 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
       alter.config.policy.kraft.compatibility.enable cordoned.log.dirs`),
   },
   {
-    reason: 'They matter only with TLS or SASL, and such listeners are refused',
+    reason:
+      "They concern Java's TLS, Kerberos, OAuth, tokens, logins between brokers or Java plug-ins, or set another key for one listener",
     keys: words(`ssl. sasl. listener.name. zookeeper.ssl. delegation.token. password.encoder. security.providers
-      principal.builder.class connection.failed.authentication.delay.ms connections.max.reauth.ms`),
+      principal.builder.class`),
   },
   {
     reason: 'There are no transactions',

@@ -5,11 +5,18 @@ import {
   MalformedMessageError,
   OversizedMessageError,
 } from '@odradek/protocol';
-import { ANONYMOUS, type ClientConnectionInfo, CLOSE_CONNECTION } from '../apis/handler.ts';
+import {
+  ANONYMOUS,
+  type ClientConnectionInfo,
+  CLOSE_CONNECTION,
+  type SaslExchange,
+} from '../apis/handler.ts';
 import type { ClientLimits } from '../limits/client-limits.ts';
 import { ConnectionMemory, type RequestSize } from '../limits/connection-memory.ts';
 import type { Limit } from '../limits/limit-reporter.ts';
 import type { UnauthenticatedConnections } from '../limits/unauthenticated-connections.ts';
+import type { Authenticator } from '../security/authenticator.ts';
+import type { ClientSession } from '../security/client-session.ts';
 import type { Answer, RequestDispatcher } from './request-dispatcher.ts';
 import type { TurnScheduler } from './turn-scheduler.ts';
 
@@ -30,6 +37,8 @@ export interface ConnectionServices {
   readonly turns: TurnScheduler;
   readonly limits: ClientLimits;
   readonly unauthenticated: UnauthenticatedConnections;
+  /** Only if some listener is secured. */
+  readonly authenticator?: Authenticator | undefined;
 }
 
 interface InFlightRequest extends RequestSize {
@@ -42,11 +51,11 @@ interface InFlightRequest extends RequestSize {
 export class ClientConnection implements ClientConnectionInfo {
   readonly listenerName: string;
   readonly clientHost: string;
-  readonly principal = ANONYMOUS;
   readonly entryAllowance: EntryAllowance;
   isDropped = false;
   readonly #services: ConnectionServices;
   readonly #socket: Socket;
+  readonly #session: ClientSession | undefined;
   readonly #frames: FrameReader;
   readonly #memory: ConnectionMemory;
   readonly #inFlight: InFlightRequest[] = [];
@@ -68,6 +77,9 @@ export class ClientConnection implements ClientConnectionInfo {
     this.clientHost = socket.remoteAddress.host;
     this.#services = services;
     this.#socket = socket;
+    this.#session = services.authenticator?.openSession(listenerName, socket, services.dispatcher, () =>
+      this.close(),
+    );
     this.#frames = new FrameReader(services.limits.maxRequestBytes);
     this.#memory = new ConnectionMemory(services.limits, socket, (limit, reason) => this.drop(limit, reason));
     this.entryAllowance = { max: services.limits.maxRequestEntries, used: 0 };
@@ -84,12 +96,23 @@ export class ClientConnection implements ClientConnectionInfo {
         this.#isSendQueueFull = false;
         this.#advance();
       },
-      onClose: () => this.#onSocketClose(),
+      onClose: (error) => {
+        services.authenticator?.noteClose(listenerName, socket, error);
+        this.#onSocketClose();
+      },
     });
   }
 
   get isAuthenticated(): boolean {
-    return true;
+    return this.#session?.isAuthenticated ?? true;
+  }
+
+  get principal(): string {
+    return this.#session?.principal ?? ANONYMOUS;
+  }
+
+  get sasl(): SaslExchange | undefined {
+    return this.#session?.sasl;
   }
 
   get isClosed(): boolean {
@@ -184,7 +207,8 @@ export class ClientConnection implements ClientConnectionInfo {
   }
 
   #startNextRequest(): boolean {
-    const { dispatcher, limits, platform, turns } = this.#services;
+    const { limits, platform, turns } = this.#services;
+    const dispatcher = this.#session ?? this.#services.dispatcher;
     const maxBytes = this.isAuthenticated ? limits.maxRequestBytes : limits.maxUnauthenticatedRequestBytes;
     const frame = (this.#nextFrame ??= this.#frames.next(maxBytes));
     if (!frame || this.#holdCount > 0 || this.#isSendQueueFull) return false;

@@ -3,6 +3,7 @@ import { type Address, formatAddress, NetworkError, type Platform, UserError } f
 import { RpcServer } from '@odradek/rpc';
 import type { ListenerPlan } from '../config/listeners.ts';
 import type { LiveConfig } from '../config/live-config.ts';
+import type { ListenerSecurity } from '../security/listener-security.ts';
 import { type BrokerStatus, respondToHttp } from './http-routes.ts';
 import { SocketServer } from './socket-server.ts';
 
@@ -43,17 +44,20 @@ async function binding<T>(
 export async function bindEndpoints(
   platform: Platform,
   plan: ListenerPlan,
+  security: ReadonlyMap<string, ListenerSecurity>,
   config: LiveConfig,
   status: () => BrokerStatus | undefined,
 ): Promise<Endpoints> {
   const { network, metrics } = platform;
   const socketServer = new SocketServer(platform, config);
   const listeners: ListenerEndpoint[] = [];
-  for (const { name, bind, advertised } of plan.clients) {
-    const bound = await binding('listeners', bind, (address) => socketServer.listen(name, address));
+  for (const { name, securityProtocol, bind, advertised } of plan.clients) {
+    const bound = await binding('listeners', bind, (address) =>
+      socketServer.listen(name, address, security.get(name)?.tls),
+    );
     if (!advertised) continue;
     const host = advertised.host || network.hostname();
-    listeners.push({ name, host, port: advertised.port || bound.port, securityProtocol: 'PLAINTEXT' });
+    listeners.push({ name, host, port: advertised.port || bound.port, securityProtocol });
   }
 
   const replicationAddress = { host: plan.interBroker.bindHost, port: config.get('replication.port') };

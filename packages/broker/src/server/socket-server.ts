@@ -5,11 +5,13 @@ import {
   repeat,
   type Socket,
   type Timer,
+  type TlsServerOptions,
 } from '@odradek/platform';
 import type { LiveConfig } from '../config/live-config.ts';
 import { type ClientLimits, createClientLimits } from '../limits/client-limits.ts';
 import { ConnectionQuotas } from '../limits/connection-quotas.ts';
 import { UnauthenticatedConnections } from '../limits/unauthenticated-connections.ts';
+import type { Authenticator } from '../security/authenticator.ts';
 import { ClientConnection, type ConnectionServices } from './client-connection.ts';
 import type { RequestDispatcher } from './request-dispatcher.ts';
 import { TurnScheduler } from './turn-scheduler.ts';
@@ -42,19 +44,24 @@ export class SocketServer {
   }
 
   /** Returns the address that was bound. */
-  async listen(name: string, address: Address): Promise<Address> {
-    const listener = await this.#platform.network.tcp.listen(address, (socket) => this.#accept(socket, name));
+  async listen(name: string, address: Address, tls?: TlsServerOptions): Promise<Address> {
+    const listener = await this.#platform.network.tcp.listen(
+      address,
+      (socket) => this.#accept(socket, name),
+      { tls },
+    );
     this.#listeners.push(listener);
     return listener.address;
   }
 
   /** Until this call clients are hung up on, which sends them to another broker. */
-  serve(dispatcher: RequestDispatcher): void {
+  serve(dispatcher: RequestDispatcher, authenticator?: Authenticator): void {
     const platform = this.#platform;
     const turns = new TurnScheduler(platform.clock);
     this.#services = {
       platform,
       dispatcher,
+      authenticator,
       turns,
       limits: this.limits,
       unauthenticated: this.#unauthenticated,

@@ -18,7 +18,7 @@ import { DeltaBuilder } from '../store/delta-builder.ts';
 
 const MIN_BACKOFF_MS = 5;
 const MAX_BACKOFF_MS = 500;
-/** Past this many deleted topics and changed ACL patterns, a slow broker gets a snapshot. */
+/** Past this many deleted topics, changed ACL patterns and changed users, a slow broker gets a snapshot. */
 const MAX_WAITING_CHANGES = 10_000;
 
 /** What a broker said when it last acknowledged a push. The sets hold partition keys. */

@@ -6,6 +6,7 @@ import { type Controller, notController } from './controller.ts';
 import { createAcls, deleteAcls } from './events/alter-acls.ts';
 import { alterConfigs } from './events/alter-configs.ts';
 import { alterPartition } from './events/alter-partition.ts';
+import { alterUsers } from './events/alter-users.ts';
 import { controlledShutdown } from './events/controlled-shutdown.ts';
 import { createPartitions, createTopics } from './events/create-topics.ts';
 import { deleteTopics } from './events/delete-topics.ts';
@@ -42,6 +43,7 @@ export function serveControllerRequests(
   route(requests.AlterConfigs, alterConfigs, 'admin');
   route(requests.CreateAcls, createAcls, 'admin');
   route(requests.DeleteAcls, deleteAcls, 'admin');
+  route(requests.AlterUsers, alterUsers, 'admin');
   route(requests.ElectLeaders, electLeaders, 'admin');
   route(requests.AlterPartitionReassignments, alterReassignments, 'admin');
 }

@@ -5,9 +5,10 @@ import {
   type PartitionState,
   patternKey,
   type ResourceAcls,
+  type UserImage,
 } from '@odradek/metadata';
 
-export type DeltaChanges = Pick<MetadataDelta, 'deletedTopicIds' | 'topics' | 'acls'>;
+export type DeltaChanges = Pick<MetadataDelta, 'deletedTopicIds' | 'topics' | 'acls' | 'users'>;
 
 interface ChangedTopic {
   readonly name: string;
@@ -20,13 +21,15 @@ export class DeltaBuilder {
   readonly #deletedTopicIds: string[] = [];
   readonly #topics = new Map<string, ChangedTopic>();
   readonly #acls = new Map<string, ResourceAcls>();
+  readonly #users = new Map<string, UserImage>();
 
   /** Of the changes that the size of the image does not bound. */
   get unboundedCount(): number {
-    return this.#deletedTopicIds.length + this.#acls.size;
+    return this.#deletedTopicIds.length + this.#acls.size + this.#users.size;
   }
 
-  add({ deletedTopicIds, topics, acls = [] }: DeltaChanges): void {
+  add({ deletedTopicIds, topics, acls = [], users = [] }: DeltaChanges): void {
+    for (const user of users) this.#users.set(user.name, user);
     for (const resource of acls) this.#acls.set(patternKey(resource), resource);
     for (const id of deletedTopicIds) {
       this.#topics.delete(id);
@@ -54,6 +57,7 @@ export class DeltaBuilder {
       deletedTopicIds: this.#deletedTopicIds,
       topics,
       acls: [...this.#acls.values()],
+      users: [...this.#users.values()],
     };
   }
 }

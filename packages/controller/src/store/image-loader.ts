@@ -11,6 +11,7 @@ import {
 } from '@odradek/zookeeper';
 import { newPartition } from '../decisions/partition.ts';
 import { loadAcls } from './acl-store.ts';
+import { loadUsers } from './user-store.ts';
 
 export async function readMetadataVersion(zookeeper: ZooKeeperClient): Promise<number> {
   const stat = await zookeeper.exists(ZnodePath.metadataVersion);
@@ -19,12 +20,13 @@ export async function readMetadataVersion(zookeeper: ZooKeeperClient): Promise<n
 
 /** Reads the whole image. Only the controller may: nobody else writes meanwhile, so the reads agree. */
 export async function loadImage(zookeeper: ZooKeeperClient, logger: Logger): Promise<MetadataSnapshot> {
-  const [version, liveBrokers, entities = [], topicNames = [], acls] = await Promise.all([
+  const [version, liveBrokers, entities = [], topicNames = [], acls, users] = await Promise.all([
     readMetadataVersion(zookeeper),
     zookeeper.getData(ZnodePath.liveBrokers),
     zookeeper.getChildren(ZnodePath.brokerConfigs),
     zookeeper.getChildren(ZnodePath.topics),
     loadAcls(zookeeper, logger),
+    loadUsers(zookeeper, logger),
   ]);
   const readConfig = async (path: string): Promise<Config> =>
     configOf(await zookeeper.getData(path), path, logger);
@@ -43,6 +45,7 @@ export async function loadImage(zookeeper: ZooKeeperClient, logger: Logger): Pro
     brokerConfigs: Object.fromEntries(brokerConfigs),
     topics: topics.filter((topic) => topic !== undefined),
     acls,
+    users,
   };
 }
 

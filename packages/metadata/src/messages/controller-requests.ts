@@ -121,3 +121,17 @@ export const DeleteAcls = defineMethod<
   { readonly filters: readonly AclFilter[] },
   readonly (readonly Acl[])[]
 >('DeleteAcls');
+
+export interface UserChange {
+  readonly name: string;
+  /** Encoded credentials by mechanism, already validated. Null deletes one. */
+  readonly entries: Readonly<Record<string, string | null>>;
+}
+
+export interface AlterUsersRequest {
+  readonly changes: readonly UserChange[];
+  /** For a cluster's first users: if it has any, nothing changes. */
+  readonly onlyIfNoUsers: boolean;
+}
+
+export const AlterUsers = defineMethod<AlterUsersRequest, readonly Outcome[]>('AlterUsers');

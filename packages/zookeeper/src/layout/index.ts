@@ -4,3 +4,4 @@ export * from './broker-znodes.ts';
 export * from './cluster-znodes.ts';
 export * from './paths.ts';
 export * from './topic-znodes.ts';
+export * from './user-znodes.ts';

@@ -9,6 +9,7 @@ import { defineMetadata } from './metadata/command.ts';
 import { defineProduce } from './produce/command.ts';
 import { defineReassign } from './reassign/command.ts';
 import { defineTopics } from './topics/command.ts';
+import { defineUsers } from './users/command.ts';
 import { defineZk } from './zk/command.ts';
 
 /** The commands that work against any cluster. Each `command.ts` declares flags only, and loads its `run.ts` on use. */
@@ -20,6 +21,7 @@ export function registerAdminCommands(program: Command): void {
     defineConsume,
     defineGroups,
     defineAcls,
+    defineUsers,
     defineReassign,
     defineElect,
     defineLogDirs,

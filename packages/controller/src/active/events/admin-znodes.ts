@@ -7,9 +7,11 @@ import {
   decodePreferredElection,
   decodeReassignments,
   decodeTopicAssignment,
+  decodeUserChange,
   ZnodePath,
 } from '@odradek/zookeeper';
 import { removeIfThere } from '../../store/metadata-store.ts';
+import { loadUser } from '../../store/user-store.ts';
 import type { ControllerContext } from '../controller-context.ts';
 import { checkConfigSize, setConfig } from './alter-configs.ts';
 import { deleteTopic } from './delete-topics.ts';
@@ -46,12 +48,18 @@ export async function handleConfigChanges(context: ControllerContext): Promise<v
   for (const name of ((await zookeeper.getChildren(ZnodePath.configChanges)) ?? []).sort()) {
     const path = ZnodePath.configChange(name);
     const notification = await zookeeper.getData(path);
+    const user = notification && decodeUserChange(notification.data);
+    if (user !== undefined) {
+      store.write([removeIfThere(path)], { users: [await loadUser(zookeeper, user, logger)] });
+      continue;
+    }
     const entity = notification && decodeConfigChange(notification.data);
     const pathOf = entity?.resourceType === 'topic' ? ZnodePath.topicConfig : ZnodePath.brokerConfig;
     const znode = entity && (await zookeeper.getData(pathOf(entity.name)));
     const config = znode ? decodeConfig(znode.data) : {};
     if (entity && config && !checkConfigSize(config)) await setConfig(context, entity, config, []);
-    else logger.warn(`Ignoring ${path}: it does not name a topic or a broker with a well-formed config`);
+    else
+      logger.warn(`Ignoring ${path}: it does not name a topic, a broker or a user with a well-formed config`);
     store.write([removeIfThere(path)]);
   }
 }

@@ -1,0 +1,66 @@
+import { type ClusterImage, scramCredentialOf } from '@odradek/metadata';
+import { type Platform, type Socket, TLS_FAILURE, NetworkError } from '@odradek/platform';
+import type { SaslMechanism } from '@odradek/protocol';
+import { AuthenticationMonitor } from './authentication-monitor.ts';
+import { CertificateSession } from './certificate-session.ts';
+import type { ClientSession, Dispatcher } from './client-session.ts';
+import type { ListenerSecurity, SaslSettings } from './listener-security.ts';
+import { plainServer } from './plain-server.ts';
+import type { SaslServer } from './sasl-server.ts';
+import { SaslSession } from './sasl-session.ts';
+import { scramServer } from './scram-server.ts';
+
+const NONCE_BYTES = 24;
+
+export interface AuthenticatorParts {
+  readonly platform: Pick<Platform, 'clock' | 'logger' | 'metrics' | 'random'>;
+  readonly listeners: ReadonlyMap<string, ListenerSecurity>;
+  readonly image: ClusterImage;
+  /** See ScramServerOptions. */
+  readonly decoyKey: string;
+}
+
+/** Gives each connection on a secured listener its session. */
+export class Authenticator {
+  readonly #parts: AuthenticatorParts;
+  readonly #monitor: AuthenticationMonitor;
+
+  constructor(parts: AuthenticatorParts) {
+    this.#parts = parts;
+    this.#monitor = new AuthenticationMonitor(parts.platform, [...parts.listeners.keys()]);
+  }
+
+  /** Undefined on a PLAINTEXT listener. */
+  openSession(
+    listenerName: string,
+    socket: Socket,
+    dispatcher: Dispatcher,
+    close: () => void,
+  ): ClientSession | undefined {
+    const listener = this.#parts.listeners.get(listenerName);
+    if (!listener) return undefined;
+    const { sasl: settings, userOfSubject } = listener;
+    const reporter = this.#monitor.reporterFor(listenerName, socket.remoteAddress);
+    if (!settings) return new CertificateSession({ socket, dispatcher, reporter, userOfSubject });
+    const { clock } = this.#parts.platform;
+    const createServer = (mechanism: SaslMechanism): SaslServer => this.#createServer(mechanism, settings);
+    return new SaslSession({ clock, settings, dispatcher, reporter, createServer, close });
+  }
+
+  /** A health check that connects and leaves is no failure. */
+  noteClose(listenerName: string, { remoteAddress }: Socket, error: Error | undefined): void {
+    if (!(error instanceof NetworkError) || error.code !== TLS_FAILURE) return;
+    this.#monitor.reporterFor(listenerName, remoteAddress).fail('failed_authentication_total', error.message);
+  }
+
+  #createServer(mechanism: SaslMechanism, { passwords }: SaslSettings): SaslServer {
+    if (mechanism === 'PLAIN') return plainServer(passwords);
+    const { platform, image, decoyKey } = this.#parts;
+    return scramServer({
+      mechanism,
+      credentialOf: (user) => scramCredentialOf(image.userConfig(user), mechanism),
+      serverNonce: platform.random.bytes(NONCE_BYTES).toString('base64url'),
+      decoyKey,
+    });
+  }
+}
