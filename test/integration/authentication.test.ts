@@ -15,6 +15,7 @@ const PROTOCOLS = {
   MUTUAL: 'SSL',
   SASL_PLAINTEXT: 'SASL_PLAINTEXT',
   SASL_SSL: 'SASL_SSL',
+  BRIEF: 'SASL_PLAINTEXT',
 };
 const JAAS = 'org.apache.kafka.common.security.plain.PlainLoginModule required user_alice="alice-secret";';
 const ca = tlsText('ca.pem');
@@ -37,7 +38,10 @@ const odradek = useCommandLine({
     'sasl.enabled.mechanisms': SASL_MECHANISMS.join(),
     'listener.name.sasl_plaintext.plain.sasl.jaas.config': JAAS,
     'listener.name.sasl_ssl.plain.sasl.jaas.config': JAAS,
-    'listener.name.sasl_ssl.scram-sha-512.connections.max.reauth.ms': 200,
+    // kafkajs renews a session that has less than 10 s left.
+    'listener.name.sasl_ssl.scram-sha-512.connections.max.reauth.ms': 9999,
+    'listener.name.brief.connections.max.reauth.ms': 200,
+    'listener.name.brief.sasl.enabled.mechanisms': 'SCRAM-SHA-512',
     'sasl.scram.initial.users': 'user_alice="alice-secret"',
     'connection.failed.authentication.delay.ms': 1,
     'authorizer.class.name': 'kafka.security.authorizer.AclAuthorizer',
@@ -75,7 +79,7 @@ function clientOf(address: string, options: Partial<KafkaClientOptions>) {
 const topicsSeenBy = async (client: KafkaClient) => (await client.metadata()).topics.map(({ name }) => name);
 
 async function metric(name: string, listener: string, id = 1): Promise<number> {
-  const text = await (await fetch(`${odradek.cluster().broker(id).httpUrl}/metrics`)).text();
+  const text = await (await fetch(`http://${odradek.cluster().broker(id).httpAddress}/metrics`)).text();
   return Number(new RegExp(`_${name}\\{listener="${listener}"\\} (\\d+)`).exec(text)?.[1]);
 }
 
@@ -87,7 +91,6 @@ test.each<[string, Partial<KafkaConfig>]>([
   ['MUTUAL', { ssl: { ca, ...identityOf('alice') } }],
   ['SASL_PLAINTEXT', { sasl: { mechanism: 'scram-sha-256', ...alice } }],
   ['SASL_SSL', { ssl: { ca }, sasl: { mechanism: 'plain', ...alice } }],
-  ['SASL_SSL', { ssl: { ca }, sasl: { mechanism: 'scram-sha-512', ...alice } }],
 ])('kafkajs is User:alice on %s (%#)', async (listener, config) => {
   const kafka = new Kafka({ brokers: [addressOf(listener)], logLevel: logLevel.NOTHING, ...config });
   const [admin, producer] = [
@@ -147,9 +150,22 @@ test('a client that lacks what a listener wants is told what, and is counted', a
   await eventually(async () => expect(await metric('failed_authentication_total', 'MUTUAL')).toBe(2));
 });
 
+test('kafkajs renews its session on the same connection', async () => {
+  const sasl = { mechanism: 'scram-sha-512', ...alice } as const;
+  const admin = new Kafka({
+    brokers: [addressOf('SASL_SSL')],
+    logLevel: logLevel.NOTHING,
+    ssl: { ca },
+    sasl,
+  }).admin();
+  onTestFinished(() => admin.disconnect());
+  await admin.connect();
+  expect(await admin.listTopics()).toEqual(['of-alice']);
+  expect(await metric('successful_reauthentication_total', 'SASL_SSL')).toBeGreaterThan(0);
+});
+
 test("this project's client logs in anew before its session ends", async () => {
-  const client = clientOf(addressOf('SASL_SSL', 2), {
-    tls: { ca },
+  const client = clientOf(addressOf('BRIEF', 2), {
     sasl: { mechanism: 'SCRAM-SHA-512', ...alice },
   });
   const first = await client.retry(() => client.connectionTo(2));
@@ -187,7 +203,7 @@ test('no log, route or DescribeConfigs answer has a secret', async () => {
   expect(keys).toHaveLength(3);
 
   const client = clientOf(addressOf('PLAINTEXT'), {});
-  for (const { id, httpUrl, logFile } of odradek.cluster().brokers) {
+  for (const { id, httpAddress, logFile } of odradek.cluster().brokers) {
     const resources = [
       { resourceType: ConfigResourceType.BROKER, resourceName: String(id), configurationKeys: null },
     ];
@@ -196,7 +212,7 @@ test('no log, route or DescribeConfigs answer has a secret', async () => {
     );
     expect(configs).toContain('keytool.p12');
     const routes = ['state', 'state/summary', 'metrics'].map(async (path) =>
-      (await fetch(`${httpUrl}/${path}`)).text(),
+      (await fetch(`http://${httpAddress}/${path}`)).text(),
     );
     const everything = [configs, readFileSync(logFile, 'utf8'), ...(await Promise.all(routes))].join();
     for (const secret of ['-secret', 'PRIVATE KEY', 'LoginModule', ...keys])

@@ -148,7 +148,7 @@ export class ClusterImage {
 
   snapshot(): MetadataSnapshot {
     const topics = Array.from(this.topics(), (topic) => ({ ...topic, partitions: [...topic.partitions] }));
-    const users = Array.from(this.#users, ([name, config]) => ({ name, config }));
+    const users = this.#acls && Array.from(this.#users, ([name, config]) => ({ name, config }));
     return { kind: 'snapshot', ...this.#state, topics, acls: this.#acls?.all(), users };
   }
 

@@ -94,7 +94,7 @@ export interface MetadataSnapshot extends ClusterState {
   readonly topics: readonly TopicImage[];
   /** Absent if the controller runs a release without ACLs. That is not to say that there are none. */
   readonly acls?: readonly ResourceAcls[];
-  /** Complete only if `acls` is present. */
+  /** Absent when `acls` is. */
   readonly users?: readonly UserImage[];
 }
 

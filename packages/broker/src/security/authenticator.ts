@@ -47,7 +47,7 @@ export class Authenticator {
     return new SaslSession({ clock, settings, dispatcher, reporter, createServer, close });
   }
 
-  /** A health check that connects and leaves is no failure. */
+  /** A health check that connects and leaves without a word is no failure. */
   noteClose(listenerName: string, { remoteAddress }: Socket, error: Error | undefined): void {
     if (!(error instanceof NetworkError) || error.code !== TLS_FAILURE) return;
     this.#monitor.reporterFor(listenerName, remoteAddress).fail('failed_authentication_total', error.message);

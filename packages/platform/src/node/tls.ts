@@ -59,7 +59,8 @@ export function createTlsAcceptor(options: TlsServerOptions): TlsAcceptor {
   return (stream) =>
     new Promise((resolve, reject) => {
       const key = keyOf(stream);
-      const onClose = (): void => settle(new NetworkError('ECONNRESET', cutShort));
+      const onClose = (): void =>
+        settle(new NetworkError(stream.bytesRead > 0 ? TLS_FAILURE : 'ECONNRESET', cutShort));
       const settle = (outcome: Secured | NetworkError): void => {
         waiting.delete(key);
         stream.off('close', onClose);
