@@ -1,4 +1,4 @@
-import type { GroupCoordinator } from '@odradek/coordinator';
+import type { GroupCoordinator, TransactionCoordinator, TransactionVerifier } from '@odradek/coordinator';
 import type { ControllerChannel, MetadataCache } from '@odradek/metadata';
 import type { Platform } from '@odradek/platform';
 import type { FetchSessionCache, ReplicaManager } from '@odradek/replication';
@@ -24,6 +24,8 @@ export interface BrokerServices {
   readonly replicaManager: ReplicaManager;
   readonly fetchSessions: FetchSessionCache;
   readonly groupCoordinator: GroupCoordinator;
+  readonly transactionCoordinator: TransactionCoordinator;
+  readonly transactionVerifier: TransactionVerifier;
   readonly topicCreator: TopicCreator;
   readonly producerIds: ProducerIdAllocator;
   /** Shuts older releases out of the cluster, or throws a KafkaError that names the brokers which run one. */

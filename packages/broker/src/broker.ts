@@ -1,5 +1,5 @@
 import type { ControlHost, ControlPlane } from '@odradek/controller';
-import { GroupCoordinator } from '@odradek/coordinator';
+import { GroupCoordinator, TransactionCoordinator, type TransactionVerifier } from '@odradek/coordinator';
 import {
   type ListenerEndpoint,
   type LogEnd,
@@ -17,7 +17,7 @@ import { AclAuthorizer } from './authorization/acl-authorizer.ts';
 import type { BrokerServices } from './broker-services.ts';
 import { authorizerSettings } from './config/authorizer-settings.ts';
 import type { LiveConfig } from './config/live-config.ts';
-import { groupSettings, replicationSettings } from './config/settings.ts';
+import { groupSettings, replicationSettings, transactionSettings } from './config/settings.ts';
 import { ProducerIdAllocator } from './producer-id-allocator.ts';
 import { Authenticator } from './security/authenticator.ts';
 import { createInitialUsers } from './security/initial-users.ts';
@@ -54,6 +54,8 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   readonly replicaManager: ReplicaManager;
   readonly fetchSessions: FetchSessionCache;
   readonly groupCoordinator: GroupCoordinator;
+  readonly transactionCoordinator: TransactionCoordinator;
+  readonly transactionVerifier: TransactionVerifier;
   readonly topicCreator: TopicCreator;
   readonly producerIds: ProducerIdAllocator;
   readonly #endpoints: Endpoints;
@@ -111,6 +113,17 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       topicCreator: this.topicCreator,
     });
     this.producerIds = new ProducerIdAllocator(() => controlPlane.allocateProducerIdBlock());
+    this.transactionCoordinator = new TransactionCoordinator({
+      ...shared,
+      credentials,
+      settings: transactionSettings(config.current),
+      replicaManager,
+      topicCreator: this.topicCreator,
+      newProducerId: () => this.producerIds.next(),
+      upgradeLayout: () => this.upgradeLayout(),
+      onOffsetsMarker: (partition, marker) => this.groupCoordinator.onMarkerAppended(partition, marker),
+    });
+    this.transactionVerifier = this.transactionCoordinator.verifier;
     const authorization = authorizerSettings(config.current);
     this.authorizer =
       authorization &&
@@ -123,7 +136,10 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     logManager.onDirectoryFailure(() => {
       if (!logManager.hasOnlineDirectory) hooks.fail(new UserError('Every log directory has failed'));
     });
-    endpoints.replicationServer.serve(credentials, (connection) => replicaManager.serveFollower(connection));
+    endpoints.replicationServer.serve(credentials, (connection) => {
+      replicaManager.serveFollower(connection);
+      this.transactionCoordinator.servePeer(connection);
+    });
   }
 
   /** As advertised. */
@@ -169,6 +185,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     }
     const report = this.replicaManager.becomeLeaderOrFollower(changes, brokerEpoch);
     this.groupCoordinator.onMetadataChange(changes);
+    this.transactionCoordinator.onMetadataChange(changes);
     this.#state = 'running';
     if (!this.#hasJoined) {
       this.#hasJoined = true;
@@ -210,6 +227,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       ...this.summarize(),
       ...this.replicaManager.describe(),
       coordinator: this.groupCoordinator.describe(),
+      transactionCoordinator: this.transactionCoordinator.describe(),
     };
   }
 
@@ -227,6 +245,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     // Requests that still wait get an error that their clients retry elsewhere, and a turn for it to leave.
     this.fence();
     this.groupCoordinator.close();
+    this.transactionCoordinator.close();
     await nextTurn(clock);
     this.#endpoints.socketServer.close();
     this.#endpoints.replicationServer.close();

@@ -1,3 +1,9 @@
 export { GroupCoordinator } from './group/group-coordinator.ts';
 export type { WantedTopic } from './group/offsets/fetch.ts';
 export type { GroupSettings } from './group/settings.ts';
+export type { TransactionVerifier } from './transaction/peers/transaction-verifier.ts';
+export type { TransactionSettings } from './transaction/settings.ts';
+export {
+  TransactionCoordinator,
+  type TransactionCoordinatorView,
+} from './transaction/transaction-coordinator.ts';

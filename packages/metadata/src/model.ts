@@ -7,6 +7,7 @@ export const NO_CONTROLLER = -1;
 export const NO_VERSION = -1;
 
 export const OFFSETS_TOPIC = '__consumer_offsets';
+export const TRANSACTION_STATE_TOPIC = '__transaction_state';
 
 export type SecurityProtocol = 'PLAINTEXT' | 'SSL' | 'SASL_PLAINTEXT' | 'SASL_SSL';
 
@@ -127,5 +128,5 @@ export function partitionKey({ topicId, partition }: PartitionId): string {
 }
 
 export function isInternalTopic(name: string): boolean {
-  return name === OFFSETS_TOPIC;
+  return name === OFFSETS_TOPIC || name === TRANSACTION_STATE_TOPIC;
 }

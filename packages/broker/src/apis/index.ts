@@ -9,7 +9,6 @@ import { electLeaders } from './admin/elect-leaders.ts';
 import { listPartitionReassignments } from './admin/list-partition-reassignments.ts';
 import { apiVersions } from './cluster/api-versions.ts';
 import { describeCluster } from './cluster/describe-cluster.ts';
-import { initProducerId } from './cluster/init-producer-id.ts';
 import { metadata } from './cluster/metadata.ts';
 import { alterConfigs } from './configs/alter-configs.ts';
 import { describeConfigs } from './configs/describe-configs.ts';
@@ -17,6 +16,7 @@ import { incrementalAlterConfigs } from './configs/incremental-alter-configs.ts'
 import { dataHandlers } from './data/index.ts';
 import { groupHandlers } from './groups/index.ts';
 import type { Handler } from './handler.ts';
+import { transactionHandlers } from './transactions/index.ts';
 import { userHandlers } from './users/index.ts';
 
 /** Every API that is served. ApiVersions advertises exactly this list. */
@@ -27,7 +27,6 @@ export const HANDLERS: readonly Handler[] = [
   describeAcls,
   createAcls,
   deleteAcls,
-  initProducerId,
   createTopics,
   deleteTopics,
   createPartitions,
@@ -39,5 +38,6 @@ export const HANDLERS: readonly Handler[] = [
   incrementalAlterConfigs,
   ...dataHandlers,
   ...groupHandlers,
+  ...transactionHandlers,
   ...userHandlers,
 ];

@@ -225,6 +225,45 @@ const GROUP_KEYS = {
   ),
 };
 
+export const TRANSACTION_KEYS = {
+  'transaction.max.timeout.ms': fixed(int(1), '900000', 'The longest timeout that a producer may ask for.'),
+  'transactional.id.expiration.ms': fixed(
+    int(1),
+    '604800000',
+    'How long an idle transactional id is remembered.',
+  ),
+  'transaction.remove.expired.transaction.cleanup.interval.ms': fixed(
+    int(1),
+    '3600000',
+    'How often that is checked.',
+  ),
+  'transaction.state.log.load.buffer.size': fixed(
+    int(1),
+    '5242880',
+    'Read at a time while a coordinator loads.',
+  ),
+  'transaction.state.log.num.partitions': fixed(
+    int(1),
+    '50',
+    'Of `__transaction_state`, when it is created.',
+  ),
+  'transaction.state.log.replication.factor': fixed(
+    int(1),
+    undefined,
+    'Default: as many as there are brokers, up to three.',
+  ),
+  'transaction.state.log.min.isr': fixed(
+    int(1),
+    undefined,
+    "Default: the brokers' `min.insync.replicas`. Kafka: 2.",
+  ),
+  'transaction.state.log.segment.bytes': fixed(
+    int(14),
+    '4194304',
+    'Its segment size: small, so that a new coordinator has little to replay. Kafka: 104857600.',
+  ),
+};
+
 /** They are text here, as `authorizerSettings` checks them only if there is an authorizer. */
 const AUTHORIZER_KEYS = {
   'authorizer.class.name': fixed(
@@ -293,6 +332,7 @@ export const BROKER_KEYS = {
   ...TOPIC_DEFAULT_KEYS,
   ...LOG_MANAGER_KEYS,
   ...GROUP_KEYS,
+  ...TRANSACTION_KEYS,
   ...LISTENER_SECURITY_KEYS,
   ...AUTHORIZER_KEYS,
   ...OWN_KEYS,

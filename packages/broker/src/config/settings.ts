@@ -1,6 +1,6 @@
 // Kafka's property names, mapped onto the settings that each package declares.
 import type { ControlSettings } from '@odradek/controller';
-import type { GroupSettings } from '@odradek/coordinator';
+import type { GroupSettings, TransactionSettings } from '@odradek/coordinator';
 import type { Config } from '@odradek/metadata';
 import type { ReplicationSettings } from '@odradek/replication';
 import { DEFAULT_LOG_MANAGER_SETTINGS, type LogConfig, type LogManagerSettings } from '@odradek/storage';
@@ -83,6 +83,19 @@ export function groupSettings(config: BrokerConfig): GroupSettings {
     offsetsTopicPartitions: config.get('offsets.topic.num.partitions'),
     offsetsTopicReplicationFactor: config.get('offsets.topic.replication.factor'),
     offsetsTopicSegmentBytes: config.get('offsets.topic.segment.bytes'),
+  };
+}
+
+export function transactionSettings(config: BrokerConfig): TransactionSettings {
+  return {
+    maxTimeoutMs: config.get('transaction.max.timeout.ms'),
+    idExpirationMs: config.get('transactional.id.expiration.ms'),
+    idExpirationCheckIntervalMs: config.get('transaction.remove.expired.transaction.cleanup.interval.ms'),
+    loadBufferBytes: config.get('transaction.state.log.load.buffer.size'),
+    stateTopicPartitions: config.get('transaction.state.log.num.partitions'),
+    stateTopicReplicationFactor: config.get('transaction.state.log.replication.factor'),
+    stateTopicMinIsr: config.get('transaction.state.log.min.isr'),
+    stateTopicSegmentBytes: config.get('transaction.state.log.segment.bytes'),
   };
 }
 

@@ -3,7 +3,7 @@ import { type Logger, UserError } from '@odradek/platform';
 import { ConfigSource } from '@odradek/protocol';
 import { authorizerSettings } from './authorizer-settings.ts';
 import { BrokerConfig } from './broker-config.ts';
-import { BROKER_KEYS, isBrokerKey } from './broker-keys.ts';
+import { BROKER_KEYS, isBrokerKey, TRANSACTION_KEYS } from './broker-keys.ts';
 import { type ListenerPlan, planListeners } from './listeners.ts';
 import { securityKeyOf } from './security-keys.ts';
 import { suggestion } from './suggest.ts';
@@ -34,6 +34,11 @@ export function checkProperties(given: Config, logger: Logger): StaticConfig {
     } else if (isBrokerKey(key)) {
       const { type } = BROKER_KEYS[key];
       const problem = valueProblem(key, type, text);
+      // Earlier releases passed over these keys, and a file that started one of those must start this one.
+      if (problem && key in TRANSACTION_KEYS) {
+        logger.warn(`${problem}. The default applies`);
+        continue;
+      }
       if (problem) throw new UserError(problem);
       if (type.name !== 'password') questionLiteral(key, text, logger);
       if (text !== '') properties[key] = text;

@@ -84,8 +84,10 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
       principal.builder.class`),
   },
   {
-    reason: 'There are no transactions',
-    keys: words('transaction. transactional.id.expiration.ms add.partitions.to.txn.'),
+    reason:
+      'Transactions are always verified, time out on the dot, and have no two-phase commit or epoch bump each',
+    keys: words(`transaction.partition.verification.enable transaction.abort.timed.out.transaction.cleanup.interval.ms
+      transaction.two.phase.commit.enable add.partitions.to.txn.`),
   },
   {
     reason: 'There are no client quotas, and throttles need no sampling windows',

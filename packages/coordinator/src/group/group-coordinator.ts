@@ -5,11 +5,9 @@ import {
   OFFSETS_TOPIC,
 } from '@odradek/metadata';
 import { type Platform, repeat, type Timer } from '@odradek/platform';
-import { ErrorCode, KafkaError } from '@odradek/protocol';
-import type { ReplicaManager } from '@odradek/replication';
-import { CoordinatorLocator } from '../runtime/coordinator-locator.ts';
-import { CoordinatorRuntime } from '../runtime/coordinator-runtime.ts';
-import { InternalTopic, type TopicCreator } from '../runtime/internal-topic.ts';
+import type { TransactionMarker } from '@odradek/protocol';
+import { Coordinator, type CoordinatorReplicas } from '../runtime/coordinator.ts';
+import type { TopicCreator } from '../runtime/internal-topic.ts';
 import { type GroupSummary, summarizeGroup } from './describe.ts';
 import { type GroupCounts, registerGroupMetrics } from './group-metrics.ts';
 import { GroupShard } from './group-shard.ts';
@@ -20,7 +18,7 @@ export interface GroupCoordinatorOptions {
   readonly platform: Pick<Platform, 'clock' | 'random' | 'logger' | 'metrics'>;
   readonly brokerId: number;
   readonly settings: GroupSettings;
-  readonly replicaManager: Pick<ReplicaManager, 'onLeadershipChange' | 'leaderPartition' | 'highWatermarks'>;
+  readonly replicaManager: CoordinatorReplicas;
   readonly metadataCache: MetadataCache;
   readonly controller: ControllerChannel;
   readonly topicCreator: TopicCreator;
@@ -32,12 +30,8 @@ export interface GroupCoordinatorView {
 }
 
 /** A broker's part in consumer groups: it coordinates those whose partition of __consumer_offsets it leads. */
-export class GroupCoordinator {
-  readonly #topic: InternalTopic;
-  readonly #locator: CoordinatorLocator;
-  readonly #runtime: CoordinatorRuntime<GroupShard>;
+export class GroupCoordinator extends Coordinator<GroupShard> {
   readonly #expiryTimer: Timer;
-  #isClosed = false;
 
   constructor(options: GroupCoordinatorOptions) {
     const { platform, settings, replicaManager } = options;
@@ -50,72 +44,46 @@ export class GroupCoordinator {
       onRebalanceCompleted: () => (counts.completedRebalances += 1),
       onOffsetsCommitted: (count: number) => (counts.committedOffsets += count),
     };
-    this.#topic = new InternalTopic({
+    super({
       ...shared,
       partitionCount: settings.offsetsTopicPartitions,
       replicationFactor: settings.offsetsTopicReplicationFactor,
       segmentBytes: settings.offsetsTopicSegmentBytes,
-    });
-    this.#locator = new CoordinatorLocator(shared);
-    this.#runtime = new CoordinatorRuntime({
-      ...shared,
       commitTimeoutMs: settings.commitTimeoutMs,
       loadBufferBytes: settings.loadBufferBytes,
       createShard: (log) => new GroupShard(shardOptions, log),
     });
-    replicaManager.onLeadershipChange(({ topic, partition, isLeader }) => {
-      if (topic !== OFFSETS_TOPIC || this.#isClosed) return;
-      if (isLeader) this.#runtime.elect(partition);
-      else this.#runtime.resign(partition);
-    });
     this.#expiryTimer = repeat(clock, settings.offsetsRetentionCheckIntervalMs, () => {
-      for (const shard of this.#runtime.activeShards()) shard.expire();
+      for (const shard of this.runtime.activeShards()) shard.expire();
     });
     registerGroupMetrics(metrics, { groups: () => this.#activeGroups(), counts, replicaManager });
   }
 
-  /** The id of the broker that coordinates the group. Throws COORDINATOR_NOT_AVAILABLE if none does. */
-  async findCoordinator(groupId: string): Promise<number> {
-    await this.#topic.ensureExists();
-    const partition = this.#locator.partitionOf(groupId);
-    const leader = partition === undefined ? undefined : await this.#locator.leaderOf(partition);
-    if (leader === undefined) throw new KafkaError(ErrorCode.COORDINATOR_NOT_AVAILABLE);
-    return leader;
-  }
-
-  /** Throws NOT_COORDINATOR, or COORDINATOR_LOAD_IN_PROGRESS once a short wait has not been enough. */
-  async shardFor(groupId: string): Promise<GroupShard> {
-    const partition = this.#locator.partitionOf(groupId);
-    if (partition === undefined) throw new KafkaError(ErrorCode.NOT_COORDINATOR);
-    return this.#runtime.shard(partition);
-  }
-
   async listGroups(): Promise<{ groupId: string; protocolType: string; groupState: string }[]> {
-    const groups = (await this.#runtime.allShards()).flatMap((shard) => shard.groups());
+    const groups = (await this.runtime.allShards()).flatMap((shard) => shard.groups());
     return groups.map(({ id, protocolType, state }) => ({ groupId: id, protocolType, groupState: state }));
   }
 
-  /** To be called after the replica manager has acted on the same changes. */
-  onMetadataChange(changes: ImageChanges): void {
-    if (changes.deletedTopics.length > 0) {
-      for (const shard of this.#runtime.activeShards()) shard.deleteOrphanedOffsets();
-    }
-    this.#locator.onMetadataChange();
-    this.#topic.onMetadataChange();
+  /** To be called in the same step as the append, so that groups see markers in the order of the log. */
+  onMarkerAppended(partition: number, marker: TransactionMarker): void {
+    this.runtime.onMarkerAppended(partition, marker);
   }
 
   describe(): GroupCoordinatorView {
-    return { partitions: this.#runtime.describe(), groups: this.#activeGroups().map(summarizeGroup) };
+    return { partitions: this.runtime.describe(), groups: this.#activeGroups().map(summarizeGroup) };
   }
 
-  close(): void {
-    this.#isClosed = true;
+  override close(): void {
     this.#expiryTimer.cancel();
-    this.#topic.close();
-    this.#runtime.close();
+    super.close();
+  }
+
+  protected override follow({ deletedTopics }: ImageChanges): void {
+    if (deletedTopics.length === 0) return;
+    for (const shard of this.runtime.activeShards()) shard.deleteOrphanedOffsets();
   }
 
   #activeGroups(): Group[] {
-    return this.#runtime.activeShards().flatMap((shard) => shard.groups());
+    return this.runtime.activeShards().flatMap((shard) => shard.groups());
   }
 }

@@ -1,8 +1,9 @@
-import type { ClusterImage } from '@odradek/metadata';
+import { type ClusterImage, OFFSETS_TOPIC, type TopicPartition } from '@odradek/metadata';
 import { deferred, messageOf } from '@odradek/platform';
-import { ErrorCode, KafkaError } from '@odradek/protocol';
+import { ErrorCode, isRetriable, KafkaError, type TransactionMarker } from '@odradek/protocol';
 import type { Shard } from '../runtime/coordinator-runtime.ts';
-import type { InternalLog, KeyedRecord } from '../runtime/internal-log.ts';
+import type { InternalLog, KeyedRecord, TransactionalWrite } from '../runtime/internal-log.ts';
+import type { TransactionVerifier } from '../transaction/peers/transaction-verifier.ts';
 import { describeGroup, type GroupDescription } from './describe.ts';
 import { GroupStepper, type StepperOptions } from './group-stepper.ts';
 import { GroupTable } from './group-table.ts';
@@ -13,11 +14,10 @@ import { leave, type LeaveResult } from './membership/leave.ts';
 import { type JoinReply, refuseHeldRequests, renewSession, type SyncReply } from './membership/member.ts';
 import type { Step } from './membership/step.ts';
 import { sync, type SyncRequest } from './membership/sync.ts';
-import { type CommitRequest, planCommit } from './offsets/commit.ts';
-import type { OffsetEntry } from './offsets/committed-offsets.ts';
+import { type CommitRequest, planCommit, type TransactionalCommitRequest } from './offsets/commit.ts';
 import { type DeleteOffsetsRequest, planOffsetDeletion } from './offsets/delete.ts';
 import { expiredOffsets, isOrphaned } from './offsets/expiry.ts';
-import { type FetchedTopic, fetchOffsets, type WantedTopic } from './offsets/fetch.ts';
+import { type FetchedTopic, fetchOffsets, type WantedTopic, withholdUnstable } from './offsets/fetch.ts';
 import { failAccepted, type TopicResults } from './offsets/results.ts';
 import { decodeRecord, groupRecord, offsetRecord } from './records.ts';
 
@@ -70,7 +70,25 @@ export class GroupShard implements Shard {
     return result;
   }
 
-  async commitOffsets(request: CommitRequest): Promise<readonly TopicResults[]> {
+  /** The offsets are pending until the transaction's marker. */
+  async commitOffsetsInTransaction(
+    request: TransactionalCommitRequest,
+    verifier: Pick<TransactionVerifier, 'verify'>,
+  ): Promise<readonly TopicResults[]> {
+    const { transactionalId, producerId, producerEpoch } = request;
+    const write = this.#log.beginTransactionalWrite(producerId, producerEpoch);
+    if (write.guard) {
+      const partitions = [{ topic: OFFSETS_TOPIC, partition: this.#log.partition }];
+      const [errorCode] = await verifier.verify(transactionalId, producerId, producerEpoch, partitions);
+      if (errorCode) throw new KafkaError(toCommitError(errorCode));
+    }
+    return this.commitOffsets(request, write);
+  }
+
+  async commitOffsets(
+    request: CommitRequest | TransactionalCommitRequest,
+    transaction?: TransactionalWrite,
+  ): Promise<readonly TopicResults[]> {
     const { clock, settings, metadataCache, onOffsetsCommitted } = this.#options;
     const context = { nowMs: clock.monotonicMs(), timestampMs: clock.nowMs(), settings };
     this.#groups.requireRoomFor(request.groupId);
@@ -85,7 +103,10 @@ export class GroupShard implements Shard {
       return failAccepted(results, ErrorCode.INVALID_COMMIT_OFFSET_SIZE);
     }
     try {
-      this.#log.append(accepted.map((entry) => offsetRecord(request.groupId, entry, entry.committed)));
+      this.#log.append(
+        accepted.map((entry) => offsetRecord(request.groupId, entry, entry.committed)),
+        transaction,
+      );
       await this.#log.whenCommitted();
     } catch (error) {
       if (!(error instanceof KafkaError)) throw error;
@@ -96,8 +117,14 @@ export class GroupShard implements Shard {
     return results;
   }
 
-  async fetchOffsets(groupId: string, wanted: readonly WantedTopic[] | null): Promise<FetchedTopic[]> {
-    const topics = fetchOffsets(this.#groups.peek(groupId), wanted, this.#options.metadataCache);
+  async fetchOffsets(
+    groupId: string,
+    wanted: readonly WantedTopic[] | null,
+    requireStable = false,
+  ): Promise<FetchedTopic[]> {
+    const group = this.#groups.peek(groupId);
+    const latest = fetchOffsets(group, wanted, this.#options.metadataCache);
+    const topics = requireStable ? withholdUnstable(group, latest) : latest;
     await this.#log.whenCommitted();
     return topics;
   }
@@ -118,8 +145,8 @@ export class GroupShard implements Shard {
     const group = this.#groups.peek(groupId);
     if (group.state !== 'Empty') throw new KafkaError(ErrorCode.NON_EMPTY_GROUP);
     const isKnown = !group.isVacant;
-    if (isKnown)
-      this.#log.appendInBulk([...tombstones(group, group.offsets.entries()), groupRecord(groupId, null)]);
+    const partitions = [...group.offsets.entries(), ...group.pendingOffsets.partitions()];
+    if (isKnown) this.#log.appendInBulk([...tombstones(group, partitions), groupRecord(groupId, null)]);
     await this.#log.whenCommitted();
     if (!isKnown) throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND);
   }
@@ -129,24 +156,28 @@ export class GroupShard implements Shard {
     const { clock, settings } = this.#options;
     this.deleteOrphanedOffsets();
     this.#sweep((group) =>
-      tombstones(group, expiredOffsets(group, settings.offsetsRetentionMs, clock.nowMs())),
+      staleTombstones(group, expiredOffsets(group, settings.offsetsRetentionMs, clock.nowMs())),
     );
-    this.#sweep((group) => (group.isInUse || group.offsets.size > 0 ? [] : [groupRecord(group.id, null)]));
+    this.#sweep((group) => (group.isInUse || group.hasOffsets ? [] : [groupRecord(group.id, null)]));
   }
 
   deleteOrphanedOffsets(): void {
     const { metadataCache } = this.#options;
     this.#sweep((group) =>
-      tombstones(
+      staleTombstones(
         group,
         group.offsets.entries().filter((entry) => isOrphaned(entry, metadataCache)),
       ),
     );
   }
 
-  replay(record: KeyedRecord): void {
+  replay(record: KeyedRecord, producerId?: number): void {
     const decoded = decodeRecord(record);
-    if (decoded) this.#groups.replay(decoded, this.#options.clock.monotonicMs());
+    if (decoded) this.#groups.replay(decoded, producerId, this.#options.clock.monotonicMs());
+  }
+
+  replayMarker(marker: TransactionMarker): void {
+    this.#groups.replayMarker(marker);
   }
 
   /** Members get a whole session in which to find their new coordinator. */
@@ -200,6 +231,20 @@ export class GroupShard implements Shard {
   }
 }
 
-function tombstones(group: Group, entries: readonly OffsetEntry[]): KeyedRecord[] {
+function tombstones(group: Group, entries: readonly TopicPartition[]): KeyedRecord[] {
   return entries.map((entry) => offsetRecord(group.id, entry, null));
+}
+
+/** A tombstone would also delete the newer offset that a transaction is about to commit. */
+function staleTombstones(group: Group, entries: readonly TopicPartition[]): KeyedRecord[] {
+  return tombstones(
+    group,
+    entries.filter((entry) => !group.pendingOffsets.has(entry)),
+  );
+}
+
+/** The transaction coordinator's troubles must not send the client looking for another group coordinator. */
+function toCommitError(verificationError: number): number {
+  if (verificationError === ErrorCode.PRODUCER_FENCED) return ErrorCode.INVALID_PRODUCER_EPOCH;
+  return isRetriable(verificationError) ? ErrorCode.COORDINATOR_LOAD_IN_PROGRESS : verificationError;
 }

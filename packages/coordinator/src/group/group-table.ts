@@ -1,4 +1,4 @@
-import { ErrorCode, KafkaError } from '@odradek/protocol';
+import { ErrorCode, KafkaError, type TransactionMarker } from '@odradek/protocol';
 import { Group } from './group.ts';
 import { replayStoredGroup } from './membership/stored-group.ts';
 import type { GroupRecord } from './records.ts';
@@ -9,6 +9,8 @@ export const MAX_GROUPS_PER_PARTITION = 100_000;
 /** The groups of one partition of __consumer_offsets. An unknown group is treated as a vacant one. */
 export class GroupTable {
   readonly #groups = new Map<string, Group>();
+  /** The groups for which each open transaction has committed offsets. */
+  readonly #groupIdsByProducer = new Map<number, Set<string>>();
 
   all(): Group[] {
     return [...this.#groups.values()];
@@ -36,11 +38,36 @@ export class GroupTable {
     if (group.isVacant) this.#groups.delete(group.id);
   }
 
-  replay(record: GroupRecord, nowMs: number): void {
+  replay(record: GroupRecord, producerId: number | undefined, nowMs: number): void {
     const group = this.open(record.groupId);
-    if (record.kind === 'group') replayStoredGroup(group, record.value, nowMs);
-    else if (record.value) group.offsets.set(record.topic, record.partition, record.value);
-    else group.offsets.delete(record.topic, record.partition);
+    if (record.kind === 'group') {
+      replayStoredGroup(group, record.value, nowMs);
+    } else if (!record.value) {
+      group.offsets.delete(record.topic, record.partition);
+      group.pendingOffsets.delete(record);
+    } else if (producerId === undefined) {
+      group.offsets.set(record.topic, record.partition, record.value);
+      group.pendingOffsets.overtake(record);
+    } else {
+      group.pendingOffsets.add(producerId, {
+        topic: record.topic,
+        partition: record.partition,
+        committed: record.value,
+      });
+      const groupIds = this.#groupIdsByProducer.get(producerId) ?? new Set<string>();
+      this.#groupIdsByProducer.set(producerId, groupIds.add(group.id));
+    }
     if (record.value === null) this.release(group);
+  }
+
+  replayMarker({ producerId, isCommit }: TransactionMarker): void {
+    for (const groupId of this.#groupIdsByProducer.get(producerId) ?? []) {
+      const group = this.peek(groupId);
+      for (const { topic, partition, committed } of group.pendingOffsets.settle(producerId, isCommit)) {
+        group.offsets.set(topic, partition, committed);
+      }
+      this.release(group);
+    }
+    this.#groupIdsByProducer.delete(producerId);
   }
 }

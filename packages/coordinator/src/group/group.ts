@@ -1,6 +1,7 @@
 import { ErrorCode } from '@odradek/protocol';
 import type { Member } from './membership/member.ts';
 import { CommittedOffsets } from './offsets/committed-offsets.ts';
+import { PendingOffsets } from './offsets/pending-offsets.ts';
 
 /**
  * Empty -> PreparingRebalance (members send JoinGroup) -> CompletingRebalance (the leader works out the
@@ -34,6 +35,7 @@ export class Group {
   /** Until then, the first rebalance of an empty group waits for more members. */
   gatherUntilMs: number | undefined;
   readonly offsets = new CommittedOffsets();
+  readonly pendingOffsets = new PendingOffsets();
   /** Whether the log holds a membership record, which deleting the group must cancel with a tombstone. */
   isStored = false;
 
@@ -43,7 +45,11 @@ export class Group {
 
   /** True when forgetting the group would lose nothing. */
   get isVacant(): boolean {
-    return !this.isStored && !this.isInUse && this.offsets.size === 0;
+    return !this.isStored && !this.isInUse && !this.hasOffsets;
+  }
+
+  get hasOffsets(): boolean {
+    return this.offsets.size > 0 || !this.pendingOffsets.isEmpty;
   }
 
   get isInUse(): boolean {

@@ -1,20 +1,8 @@
-// The records of __consumer_offsets, in Kafka's format. Keys and values each begin with an int16: for a key
-// it says which kind of record this is, and for a value it is the version.
+// The records of __consumer_offsets, in Kafka's format.
 import type { TopicPartition } from '@odradek/metadata';
-import {
-  bytes,
-  defineMessage,
-  type InputOf,
-  int32,
-  int64,
-  type Message,
-  optionalString,
-  string,
-  structs,
-  uuid,
-  type ValueOf,
-} from '@odradek/protocol';
+import { bytes, defineMessage, int32, int64, optionalString, string, structs, uuid } from '@odradek/protocol';
 import type { KeyedRecord } from '../runtime/internal-log.ts';
+import { decode, encode } from '../runtime/record-format.ts';
 import type { StoredGroup } from './membership/stored-group.ts';
 import type { CommittedOffset } from './offsets/committed-offsets.ts';
 
@@ -67,7 +55,6 @@ const GroupMetadataValue = defineMessage({
   },
 });
 
-const PREFIX_BYTES = 2;
 const GROUP_VALUE_VERSION = 3;
 const OFFSET_VALUE_VERSION = 4;
 /** The only version with a field for the commit's own expiry. */
@@ -118,12 +105,4 @@ export function decodeRecord({ key, value }: KeyedRecord): GroupRecord | undefin
     };
   }
   return undefined;
-}
-
-function encode<M extends Message>(message: M, version: number, value: InputOf<M>): Buffer {
-  return Buffer.concat([Buffer.of(0, version), message.encode(version, value)]);
-}
-
-function decode<M extends Message>(message: M, encoded: Buffer): ValueOf<M> {
-  return message.decode(encoded.readInt16BE(), encoded.subarray(PREFIX_BYTES));
 }

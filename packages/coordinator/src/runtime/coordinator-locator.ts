@@ -44,6 +44,12 @@ export class CoordinatorLocator {
     return partitionCount ? partitionFor(key, partitionCount) : undefined;
   }
 
+  /** Who coordinates the key as far as this broker has heard, without asking. */
+  cachedLeaderFor(key: string): number | undefined {
+    const partition = this.partitionOf(key);
+    return partition === undefined ? undefined : this.#cachedLeader(partition);
+  }
+
   /** The id of the partition's leader, or undefined if it has none. */
   leaderOf(partition: number): Promise<number | undefined> {
     let search = this.#searches.get(partition);

@@ -1,6 +1,6 @@
 import { type Logger, TimeoutError, type Timer, withTimeout } from '@odradek/platform';
-import { ErrorCode, KafkaError } from '@odradek/protocol';
-import { InternalLog, type InternalLogOptions, type KeyedRecord } from './internal-log.ts';
+import { ErrorCode, KafkaError, type TransactionMarker } from '@odradek/protocol';
+import { InternalLog, type InternalLogOptions, type Replayer } from './internal-log.ts';
 
 /** A request waits this long for a load, since an error would send its client into a back-off. */
 export const LOAD_WAIT_MS = 2000;
@@ -8,9 +8,7 @@ export const LOAD_WAIT_MS = 2000;
 export const LOAD_RETRY_MS = 5000;
 
 /** The state that one partition of an internal topic holds. */
-export interface Shard {
-  /** The only way in which durable state changes. */
-  replay(record: KeyedRecord): void;
+export interface Shard extends Replayer {
   /** The log has been loaded, and requests follow. */
   activate(): void;
   /** Leadership has gone: stop timers, and send waiting clients elsewhere. */
@@ -71,6 +69,10 @@ export class CoordinatorRuntime<S extends Shard> {
     return Array.from(this.#tenures.values(), (tenure) => requireActive(tenure));
   }
 
+  onMarkerAppended(partition: number, marker: TransactionMarker): void {
+    this.#tenures.get(partition)?.log.onMarkerAppended(marker);
+  }
+
   activeShards(): S[] {
     return [...this.#tenures.values()].filter(({ state }) => state === 'active').map(({ shard }) => shard);
   }
@@ -98,14 +100,10 @@ export class CoordinatorRuntime<S extends Shard> {
     const name = `${topic}-${log.partition}`;
     const isCurrent = (): boolean => this.#tenures.get(log.partition) === tenure;
     const startMs = clock.monotonicMs();
-    let recordCount = 0;
     try {
       // The election is announced in the middle of a metadata update: let that finish first.
       await Promise.resolve();
-      await log.load((record) => {
-        recordCount += 1;
-        shard.replay(record);
-      });
+      const recordCount = await log.load(shard);
       if (!isCurrent()) return;
       tenure.state = 'active';
       shard.activate();

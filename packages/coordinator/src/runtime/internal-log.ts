@@ -1,14 +1,18 @@
 import { type Clock, nextTurn } from '@odradek/platform';
 import {
   batchLastOffset,
+  batchProducerId,
   batchSizeBytes,
   buildBatch,
   ErrorCode,
   isControlBatch,
+  isTransactionalBatch,
   KafkaError,
+  readMarker,
   readRecords,
+  type TransactionMarker,
 } from '@odradek/protocol';
-import type { ReplicaManager } from '@odradek/replication';
+import type { Partition, ReplicaManager } from '@odradek/replication';
 
 /** A load lets other work in after replaying this much. */
 const REPLAY_BYTES_PER_TURN = 128 * 1024;
@@ -22,7 +26,18 @@ export interface KeyedRecord {
   readonly value: Buffer | null;
 }
 
-export type Replay = (record: KeyedRecord) => void;
+/** The only way in which a coordinator's durable state changes. */
+export interface Replayer {
+  /** A record that belongs to a transaction comes with its producer's id. */
+  replay(record: KeyedRecord, producerId?: number): void;
+  replayMarker?(marker: TransactionMarker): void;
+}
+
+export interface TransactionalWrite {
+  readonly producerId: number;
+  readonly producerEpoch: number;
+  readonly guard: ReturnType<Partition['guardTransaction']>;
+}
 
 export interface InternalLogOptions {
   readonly clock: Clock;
@@ -35,7 +50,7 @@ export interface InternalLogOptions {
 /**
  * One partition of an internal topic, for as long as this broker leads it.
  *
- * Every record in the local log goes through `replay` once, in order: at the load, or as it is appended. So a
+ * Every record in the local log is replayed once, in order: at the load, or as it is appended. So a
  * coordinator's state always equals its log, and its decisions see the writes that are still replicating. In
  * return, no answer that rests on that state may leave before `whenCommitted` has vouched for it.
  *
@@ -44,7 +59,7 @@ export interface InternalLogOptions {
 export class InternalLog {
   readonly partition: number;
   readonly #options: InternalLogOptions;
-  #replay: Replay | undefined;
+  #replayer: Replayer | undefined;
   #isClosed = false;
 
   constructor(options: InternalLogOptions, partition: number) {
@@ -52,31 +67,57 @@ export class InternalLog {
     this.partition = partition;
   }
 
-  /** Replays the log to its end, past the high watermark: a new leader commits all that it has. */
-  async load(replay: Replay): Promise<void> {
-    let offset = this.#leader().log.logStartOffset;
-    for (let { log } = this.#leader(); offset < log.logEndOffset; { log } = this.#leader()) {
-      const chunks = await log.read(offset, log.logEndOffset, this.#options.loadBufferBytes, true);
-      if (chunks.length === 0) break;
-      for (const chunk of chunks) offset = await this.#replayBatches(chunk, offset, replay);
+  /** The coordinator's epoch. Throws NOT_COORDINATOR. */
+  get leaderEpoch(): number {
+    return this.#leader().leaderEpoch;
+  }
+
+  /**
+   * Replays the log to its end, past the high watermark: a new leader commits all that it has. Markers may be
+   * appended meanwhile, and are read like the rest. Returns the number of records.
+   */
+  async load(replayer: Replayer): Promise<number> {
+    const progress = { offset: this.#leader().log.logStartOffset, recordCount: 0 };
+    for (let { log } = this.#leader(); progress.offset < log.logEndOffset; { log } = this.#leader()) {
+      const { logEndOffset } = log;
+      const chunks = await log.read(progress.offset, logEndOffset, this.#options.loadBufferBytes, true);
+      if (chunks.length === 0) progress.offset = logEndOffset;
+      for (const chunk of chunks) await this.#replayBatches(chunk, progress, replayer);
     }
-    this.#replay = replay;
+    this.#replayer = replayer;
+    return progress.recordCount;
   }
 
   /** Appends and replays the records as one batch: all of them or, with a KafkaError, none. */
-  append(records: readonly KeyedRecord[]): void {
+  append(records: readonly KeyedRecord[], transaction?: TransactionalWrite): void {
     if (records.length === 0) return;
-    const replay = this.#replay;
-    if (!replay) throw new KafkaError(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
+    const replayer = this.#replayer;
+    if (!replayer) throw new KafkaError(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
     const timestamp = this.#options.clock.nowMs();
     try {
-      this.#leader().append(buildBatch(records, { timestamp }), ACKS_ALL);
+      if (transaction) {
+        const { producerId, producerEpoch, guard } = transaction;
+        const batch = buildBatch(records, { timestamp, producerId, producerEpoch, isTransactional: true });
+        this.#leader().appendAsCoordinator(batch, guard);
+      } else {
+        this.#leader().append(buildBatch(records, { timestamp }), ACKS_ALL);
+      }
     } catch (error) {
       throw error instanceof KafkaError
         ? new KafkaError(toCoordinatorError(error.code), error.message)
         : error;
     }
-    records.forEach(replay);
+    for (const record of records) replayer.replay(record, transaction?.producerId);
+  }
+
+  /** With a guard, the transaction is not open here yet, and must be verified before the append. */
+  beginTransactionalWrite(producerId: number, producerEpoch: number): TransactionalWrite {
+    return { producerId, producerEpoch, guard: this.#leader().guardTransaction(producerId, producerEpoch) };
+  }
+
+  /** Markers are the only records that others append. Until the load is over, it is left to find them. */
+  onMarkerAppended(marker: TransactionMarker): void {
+    this.#replayer?.replayMarker?.(marker);
   }
 
   /** For records that may be too many for one batch, and of which any first part makes sense by itself. */
@@ -107,7 +148,7 @@ export class InternalLog {
     this.#isClosed = true;
   }
 
-  #leader(): ReturnType<ReplicaManager['leaderPartition']> {
+  #leader(): Partition {
     if (this.#isClosed) throw new KafkaError(ErrorCode.NOT_COORDINATOR);
     try {
       return this.#options.replicaManager.leaderPartition(this.#options.topic, this.partition);
@@ -116,9 +157,11 @@ export class InternalLog {
     }
   }
 
-  /** Returns the offset from which to read on. */
-  async #replayBatches(batches: Buffer, fromOffset: number, replay: Replay): Promise<number> {
-    let nextOffset = fromOffset;
+  async #replayBatches(
+    batches: Buffer,
+    progress: { offset: number; recordCount: number },
+    replayer: Replayer,
+  ): Promise<void> {
     for (let position = 0, turnStart = 0; position < batches.length;) {
       if (position - turnStart > REPLAY_BYTES_PER_TURN) {
         await nextTurn(this.#options.clock);
@@ -126,13 +169,17 @@ export class InternalLog {
       }
       if (this.#isClosed) throw new KafkaError(ErrorCode.NOT_COORDINATOR);
       const batch = batches.subarray(position, position + batchSizeBytes(batches, position));
+      const marker = readMarker(batch);
+      if (marker) replayer.replayMarker?.(marker);
+      const producerId = isTransactionalBatch(batch) ? batchProducerId(batch) : undefined;
       for (const { offset, key, value } of isControlBatch(batch) ? [] : readRecords(batch)) {
-        if (key && offset >= nextOffset) replay({ key, value });
+        if (!key || offset < progress.offset) continue;
+        replayer.replay({ key, value }, producerId);
+        progress.recordCount += 1;
       }
-      nextOffset = batchLastOffset(batch) + 1;
+      progress.offset = batchLastOffset(batch) + 1;
       position += batch.length;
     }
-    return nextOffset;
   }
 }
 

@@ -34,6 +34,10 @@ export interface InternalTopicOptions {
   /** Undefined follows the size of the cluster. */
   readonly replicationFactor: number | undefined;
   readonly segmentBytes: number;
+  /** Besides what makes it a compacted topic. */
+  readonly config?: Config;
+  /** May refuse with a KafkaError. */
+  readonly beforeCreation?: () => Promise<void>;
 }
 
 /** Creates a coordinator's compacted topic on first use, and gives it more replicas as brokers arrive. */
@@ -51,11 +55,16 @@ export class InternalTopic {
   async ensureExists(): Promise<void> {
     const { metadataCache, topicCreator, topic, partitionCount, segmentBytes } = this.#options;
     if (metadataCache.topic(topic)) return;
+    await this.#options.beforeCreation?.().catch((error: unknown) => {
+      this.#warnOnce(`Cannot create ${topic} yet: ${messageOf(error)}`);
+      throw error;
+    });
     const replicationFactor = this.#options.replicationFactor ?? replicationFactorFor(metadataCache.brokers);
     const config = {
       'cleanup.policy': 'compact',
       'compression.type': 'producer',
       'segment.bytes': String(segmentBytes),
+      ...this.#options.config,
     };
     const errorCode = await topicCreator.create({ name: topic, partitionCount, replicationFactor, config });
     if (errorCode === ErrorCode.NONE) return;

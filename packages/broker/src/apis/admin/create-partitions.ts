@@ -16,7 +16,7 @@ export const createPartitions = defineHandler({
         if (isInternalTopic(name)) {
           throw new KafkaError(
             ErrorCode.INVALID_TOPIC_EXCEPTION,
-            `More partitions of ${name} would part groups from their commits`,
+            `More partitions of ${name} would part coordinators from their records`,
           );
         }
         return { topic: name, count, assignments: assignments?.map(({ brokerIds }) => brokerIds) ?? null };

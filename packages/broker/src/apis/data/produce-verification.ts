@@ -61,11 +61,7 @@ export function verifyTransaction(
   if (unverified.length === 0) return verdicts;
 
   const partitions = unverified.map(({ topic, partition }) => ({ topic, partition }));
-  const { transactionVerifier } = broker as {
-    transactionVerifier?: { verify(...args: unknown[]): Promise<readonly number[]> };
-  };
-  if (!transactionVerifier) throw new KafkaError(ErrorCode.INVALID_PRODUCER_ID_MAPPING);
-  return transactionVerifier.verify(transactionalId, producerId, epoch, partitions).then((codes) => {
+  return broker.transactionVerifier.verify(transactionalId, producerId, epoch, partitions).then((codes) => {
     for (const [index, { batch }] of unverified.entries()) {
       const code = codes[index] ?? ErrorCode.UNKNOWN_SERVER_ERROR;
       if (code !== ErrorCode.NONE) verdicts.set(batch, refusalFor(code));

@@ -13,7 +13,7 @@ const FIRST_BATCHED_VERSION = 4;
 
 type Coordinator = NonNullable<ResponseInput<typeof FindCoordinatorApi>['coordinators']>[number];
 
-/** The first use creates __consumer_offsets, and waits for it. */
+/** The first use creates the coordinator's topic, and waits for it. */
 export const findCoordinator = defineHandler({
   api: FindCoordinatorApi,
   authorization: [
@@ -40,15 +40,17 @@ async function locate(
   { keyType }: RequestOf<typeof FindCoordinatorApi>,
   { broker, connection, access }: RequestContext,
 ): Promise<Coordinator> {
-  access.require('Describe', keyType === CoordinatorType.TRANSACTION ? 'TransactionalId' : 'Group', key);
-  // Not COORDINATOR_NOT_AVAILABLE, on which a transactional producer would retry without a word.
-  if (keyType !== CoordinatorType.GROUP) {
+  const isTransaction = keyType === CoordinatorType.TRANSACTION;
+  access.require('Describe', isTransaction ? 'TransactionalId' : 'Group', key);
+  // Not COORDINATOR_NOT_AVAILABLE, on which a client would retry without a word.
+  if (!isTransaction && keyType !== CoordinatorType.GROUP) {
     throw new KafkaError(
       ErrorCode.INVALID_REQUEST,
-      'This broker coordinates consumer groups only, not transactions',
+      'This broker coordinates consumer groups and transactions only',
     );
   }
-  const nodeId = await broker.groupCoordinator.findCoordinator(key);
+  const coordinator = isTransaction ? broker.transactionCoordinator : broker.groupCoordinator;
+  const nodeId = await coordinator.findCoordinator(key);
   const node = broker.metadataCache.nodes(connection.listenerName).get(nodeId);
   if (!node) {
     const message = `Broker ${nodeId}, the coordinator, has no listener named ${connection.listenerName}`;

@@ -1,4 +1,4 @@
-import { OffsetCommitApi } from '@odradek/protocol';
+import { OffsetCommitApi, type RequestOf, type ResponseInput } from '@odradek/protocol';
 import { defineHandler } from '../handler.ts';
 
 /** Answered once every in-sync replica has the commit. */
@@ -12,10 +12,17 @@ export const offsetCommit = defineHandler({
     const shard = await broker.groupCoordinator.shardFor(request.groupId);
     return { topics: await shard.commitOffsets(request) };
   },
-  errorResponse: ({ topics }, errorCode) => ({
+  errorResponse: failCommit,
+});
+
+export function failCommit(
+  { topics }: Pick<RequestOf<typeof OffsetCommitApi>, 'topics'>,
+  errorCode: number,
+): ResponseInput<typeof OffsetCommitApi> {
+  return {
     topics: topics.map(({ name, partitions }) => ({
       name,
       partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })),
     })),
-  }),
-});
+  };
+}

@@ -19,7 +19,7 @@ export const offsetFetch = defineHandler({
     const fetchGroup = async (groupId: string, wanted: readonly WantedTopic[] | null) => {
       access.require('Describe', 'Group', groupId);
       const shard = await broker.groupCoordinator.shardFor(groupId);
-      const found = await shard.fetchOffsets(groupId, wanted);
+      const found = await shard.fetchOffsets(groupId, wanted, request.requireStable);
       const topics = found.filter(({ name }) => access.has('Describe', 'Topic', name));
       const denied = wanted?.filter(({ name }) => !access.check('Describe', 'Topic', name)) ?? [];
       return { groupId, topics: [...topics, ...failTopics(denied, ErrorCode.TOPIC_AUTHORIZATION_FAILED)] };

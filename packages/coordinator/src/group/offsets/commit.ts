@@ -1,5 +1,5 @@
 import type { ClusterImage } from '@odradek/metadata';
-import { ErrorCode, type OffsetCommitApi, type RequestOf } from '@odradek/protocol';
+import { ErrorCode, type OffsetCommitApi, type RequestOf, type TxnOffsetCommitApi } from '@odradek/protocol';
 import type { Group } from '../group.ts';
 import { renewSession } from '../membership/member.ts';
 import type { Step } from '../membership/step.ts';
@@ -7,17 +7,21 @@ import type { OffsetEntry } from './committed-offsets.ts';
 import type { OffsetChange, TopicResults } from './results.ts';
 
 export type CommitRequest = RequestOf<typeof OffsetCommitApi>;
+export type TransactionalCommitRequest = RequestOf<typeof TxnOffsetCommitApi>;
 
-/** OffsetCommit: which offsets to store, and why not the others. */
+/** OffsetCommit and TxnOffsetCommit: which offsets to store, and why not the others. */
 export function planCommit(
   group: Group,
-  request: CommitRequest,
+  request: CommitRequest | TransactionalCommitRequest,
   image: ClusterImage,
   step: Pick<Step, 'nowMs' | 'timestampMs' | 'settings'>,
 ): OffsetChange {
-  const senderError = admitCommitter(group, request, step.nowMs);
+  const isTransactional = 'transactionalId' in request;
+  const senderError = isTransactional
+    ? admitProducer(group, request)
+    : admitCommitter(group, request, step.nowMs);
   const commitTimestamp = step.timestampMs;
-  const { retentionTimeMs } = request;
+  const retentionTimeMs = isTransactional ? -1 : request.retentionTimeMs;
   const expireTimestamp =
     retentionTimeMs < 0 ? -1 : Math.min(commitTimestamp + retentionTimeMs, Number.MAX_SAFE_INTEGER);
   const accepted: OffsetEntry[] = [];
@@ -56,4 +60,17 @@ function admitCommitter(group: Group, request: CommitRequest, nowMs: number): Er
   if (group.state === 'CompletingRebalance') return ErrorCode.REBALANCE_IN_PROGRESS;
   renewSession(member, nowMs);
   return ErrorCode.NONE;
+}
+
+/**
+ * A producer may name the member whose positions it commits, and is then refused if the group has moved on without
+ * that member (KIP-447). One that names none is fenced by its transactional id alone.
+ */
+function admitProducer(group: Group, request: TransactionalCommitRequest): ErrorCode {
+  const { generationIdOrMemberEpoch: generation, memberId, groupInstanceId } = request;
+  const namesNobody = memberId === '' && groupInstanceId === null;
+  if (generation < 0 && (namesNobody || group.state === 'Empty')) return ErrorCode.NONE;
+  if (group.isVacant) return ErrorCode.ILLEGAL_GENERATION;
+  const member = group.identifyInGeneration(request, generation);
+  return typeof member === 'number' ? member : ErrorCode.NONE;
 }

@@ -1,4 +1,4 @@
-import type { ClusterImage } from '@odradek/metadata';
+import type { ClusterImage, TopicPartition } from '@odradek/metadata';
 import {
   CONSUMER_PROTOCOL_TYPE,
   ErrorCode,
@@ -7,7 +7,6 @@ import {
   type RequestOf,
 } from '@odradek/protocol';
 import type { Group } from '../group.ts';
-import { CommittedOffsets } from './committed-offsets.ts';
 import type { OffsetChange } from './results.ts';
 import { subscribedTopics } from './subscriptions.ts';
 
@@ -18,18 +17,19 @@ export function planOffsetDeletion(
   group: Group,
   request: DeleteOffsetsRequest,
   image: ClusterImage,
-): OffsetChange {
+): OffsetChange<TopicPartition> {
   if (group.isVacant) throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND);
   if (group.state !== 'Empty' && group.protocolType !== CONSUMER_PROTOCOL_TYPE) {
     throw new KafkaError(ErrorCode.NON_EMPTY_GROUP);
   }
   const subscribed = subscribedTopics(group);
-  const accepted = new CommittedOffsets();
+  const accepted = new Map<string, TopicPartition>();
   const decide = (topic: string, partition: number): ErrorCode => {
     if (!image.topic(topic)?.partitions[partition]) return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
     if (subscribed?.has(topic) ?? true) return ErrorCode.GROUP_SUBSCRIBED_TO_TOPIC;
-    const committed = group.offsets.get(topic, partition);
-    if (committed) accepted.set(topic, partition, committed);
+    if (group.offsets.get(topic, partition) ?? group.pendingOffsets.has({ topic, partition })) {
+      accepted.set(`${topic}:${partition}`, { topic, partition });
+    }
     return ErrorCode.NONE;
   };
   const results = request.topics.map(({ name, partitions }) => ({
@@ -39,5 +39,5 @@ export function planOffsetDeletion(
       errorCode: decide(name, partitionIndex),
     })),
   }));
-  return { accepted: accepted.entries(), results };
+  return { accepted: [...accepted.values()], results };
 }

@@ -1,4 +1,5 @@
 import type { ClusterImage } from '@odradek/metadata';
+import { ErrorCode } from '@odradek/protocol';
 import type { Group } from '../group.ts';
 import type { CommittedOffset } from './committed-offsets.ts';
 import { isOrphaned } from './expiry.ts';
@@ -18,6 +19,7 @@ interface FetchedOffset {
   readonly committedOffset: number;
   readonly committedLeaderEpoch: number;
   readonly metadata: string;
+  readonly errorCode?: number;
 }
 
 /** OffsetFetch. Every partition asked for is listed, with -1 if it has no commit; null asks for all commits. */
@@ -34,6 +36,18 @@ export function fetchOffsets(
       const isValid = committed && !isOrphaned({ topic: name, partition, committed }, image);
       return toFetched(partition, isValid ? committed : undefined);
     }),
+  }));
+}
+
+/** A consumer that started from an offset which a transaction is about to move would process records twice. */
+export function withholdUnstable(group: Group, topics: readonly FetchedTopic[]): FetchedTopic[] {
+  return topics.map(({ name, partitions }) => ({
+    name,
+    partitions: partitions.map((fetched) =>
+      group.pendingOffsets.has({ topic: name, partition: fetched.partitionIndex })
+        ? { ...toFetched(fetched.partitionIndex, undefined), errorCode: ErrorCode.UNSTABLE_OFFSET_COMMIT }
+        : fetched,
+    ),
   }));
 }
 

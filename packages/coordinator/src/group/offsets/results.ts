@@ -7,8 +7,8 @@ export interface TopicResults {
 }
 
 /** The offsets that a request may change, and its answer provided that the change is stored. */
-export interface OffsetChange {
-  readonly accepted: readonly OffsetEntry[];
+export interface OffsetChange<Entry = OffsetEntry> {
+  readonly accepted: readonly Entry[];
   readonly results: readonly TopicResults[];
 }
 

@@ -1,12 +1,13 @@
 import { ErrorCode, InitProducerIdApi } from '@odradek/protocol';
 import { defineHandler } from '../handler.ts';
+import { withFencingFor } from './fencing.ts';
 
 const failure = (errorCode: number): { errorCode: number; producerEpoch: number } => ({
   errorCode,
   producerEpoch: -1,
 });
 
-/** For idempotent producers: each call gives a new id. A transactional id is refused. */
+/** Without a transactional id, each call gives a new producer id. With one, it fences the producer before. */
 export const initProducerId = defineHandler({
   api: InitProducerIdApi,
   authorization: [
@@ -14,12 +15,16 @@ export const initProducerId = defineHandler({
     { needs: 'IdempotentWrite', on: 'Cluster', askedByHandler: 'without a transactional id' },
     { needs: 'Write', on: 'Topic', askedByHandler: 'any one, in place of IdempotentWrite' },
   ],
-  async handle({ transactionalId, producerId, producerEpoch }, { broker, access }) {
+  async handle(request, { broker, access, apiVersion }) {
+    const { transactionalId, producerId, producerEpoch } = request;
     if (transactionalId === null && !access.hasOnSome('Write', 'Topic'))
       access.require('IdempotentWrite', 'Cluster');
     if (transactionalId === '' || (producerId === -1) !== (producerEpoch === -1))
       return failure(ErrorCode.INVALID_REQUEST);
-    if (transactionalId !== null) return failure(ErrorCode.UNSUPPORTED_VERSION);
+    if (transactionalId !== null) {
+      const granting = broker.transactionCoordinator.initProducer({ ...request, transactionalId });
+      return withFencingFor('InitProducerId', apiVersion, granting);
+    }
     try {
       return { producerId: await broker.producerIds.next(), producerEpoch: 0 };
     } catch (error) {

@@ -1,0 +1,15 @@
+import { EndTxnApi } from '@odradek/protocol';
+import { defineHandler } from '../handler.ts';
+import { withFencingFor } from './fencing.ts';
+
+/** Answered once the decision is replicated. Consumers see its effect a moment later, when the markers are. */
+export const endTxn = defineHandler({
+  api: EndTxnApi,
+  authorization: [{ needs: 'Write', on: 'TransactionalId', namedBy: 'transactionalId' }],
+  async handle(request, { broker, apiVersion }) {
+    const shard = await broker.transactionCoordinator.shardFor(request.transactionalId);
+    await withFencingFor('EndTxn', apiVersion, shard.endTransaction(request, request.committed));
+    return {};
+  },
+  errorResponse: (_request, errorCode) => ({ errorCode }),
+});

@@ -1,0 +1,27 @@
+import { ErrorCode, KafkaError, TxnOffsetCommitApi } from '@odradek/protocol';
+import { failCommit } from '../groups/offset-commit.ts';
+import { defineHandler } from '../handler.ts';
+
+/** Earlier clients take COORDINATOR_LOAD_IN_PROGRESS for fatal. */
+const FIRST_VERSION_THAT_WAITS_FOR_LOAD = 2;
+
+/** Goes to the group's coordinator, which has the transaction verified as any partition's leader does. */
+export const txnOffsetCommit = defineHandler({
+  api: TxnOffsetCommitApi,
+  authorization: [
+    { needs: 'Write', on: 'TransactionalId', namedBy: 'transactionalId' },
+    { needs: 'Read', on: 'Group', namedBy: 'groupId' },
+    { needs: 'Read', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'topics' },
+  ],
+  async handle(request, { broker, apiVersion }) {
+    try {
+      const shard = await broker.groupCoordinator.shardFor(request.groupId);
+      return { topics: await shard.commitOffsetsInTransaction(request, broker.transactionVerifier) };
+    } catch (error) {
+      const isLoading = error instanceof KafkaError && error.code === ErrorCode.COORDINATOR_LOAD_IN_PROGRESS;
+      if (!isLoading || apiVersion >= FIRST_VERSION_THAT_WAITS_FOR_LOAD) throw error;
+      throw new KafkaError(ErrorCode.COORDINATOR_NOT_AVAILABLE);
+    }
+  },
+  errorResponse: failCommit,
+});

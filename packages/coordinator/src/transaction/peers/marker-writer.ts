@@ -1,0 +1,72 @@
+import { type MetadataCache, OFFSETS_TOPIC, TRANSACTION_STATE_TOPIC } from '@odradek/metadata';
+import { ErrorCode, KafkaError, type TransactionMarker } from '@odradek/protocol';
+import type { ReplicaManager } from '@odradek/replication';
+import type { RpcConnection } from '@odradek/rpc';
+import { type AddressedMarker, WriteMarkers } from './peer-messages.ts';
+
+export const MARKER_COMMIT_TIMEOUT_MS = 3000;
+
+export interface MarkerWriterOptions {
+  readonly metadataCache: MetadataCache;
+  readonly replicaManager: Pick<ReplicaManager, 'leaderPartition'>;
+  readonly onOffsetsMarker: (partition: number, marker: TransactionMarker) => void;
+}
+
+interface Sender {
+  connectionCount: number;
+  lastSequence: number;
+}
+
+/**
+ * Appends coordinators' markers to the partitions that this broker leads.
+ *
+ * A producer keeps its epoch from one transaction to the next, so a marker that arrived after its own retry would
+ * end the wrong one. Three checks keep it out: the sequence, if it lingered in an abandoned connection; the leader
+ * epoch, if the retry went to another leader; and the log's check of the coordinator epoch, if another sent it.
+ */
+export class MarkerWriter {
+  readonly #options: MarkerWriterOptions;
+  /** By incarnation id, for as long as a connection could deliver something late. */
+  readonly #senders = new Map<string, Sender>();
+
+  constructor(options: MarkerWriterOptions) {
+    this.#options = options;
+  }
+
+  serve(connection: RpcConnection): void {
+    const { incarnationId } = connection.peer;
+    const sender = this.#senders.get(incarnationId) ?? { connectionCount: 0, lastSequence: -1 };
+    this.#senders.set(incarnationId, sender);
+    sender.connectionCount += 1;
+    connection.onClose(() => {
+      sender.connectionCount -= 1;
+      if (sender.connectionCount === 0) this.#senders.delete(incarnationId);
+    });
+    connection.handle(WriteMarkers, ({ sequence, markers }) => {
+      if (sequence < sender.lastSequence) return markers.map(() => ErrorCode.REQUEST_TIMED_OUT);
+      sender.lastSequence = sequence;
+      return this.write(markers);
+    });
+  }
+
+  /** Appends at once, and resolves when each marker is committed or has failed. */
+  write(markers: readonly AddressedMarker[]): Promise<number[]> {
+    return Promise.all(markers.map((marker) => this.#write(marker)));
+  }
+
+  async #write({ topic, partition, leaderEpoch, marker }: AddressedMarker): Promise<number> {
+    const { metadataCache, replicaManager, onOffsetsMarker } = this.#options;
+    // A leader that had not heard of this coordinator would go on to have writes verified by the one before.
+    const known = metadataCache.topic(TRANSACTION_STATE_TOPIC)?.partitions[marker.coordinatorPartition];
+    if (!known || known.leaderEpoch < marker.coordinatorEpoch) return ErrorCode.UNKNOWN_LEADER_EPOCH;
+    try {
+      const leader = replicaManager.leaderPartition(topic, partition, leaderEpoch);
+      const { lastOffset } = leader.appendMarker(marker);
+      if (topic === OFFSETS_TOPIC) onOffsetsMarker(partition, marker);
+      return await leader.awaitCommitted(lastOffset + 1, MARKER_COMMIT_TIMEOUT_MS);
+    } catch (error) {
+      if (error instanceof KafkaError) return error.code;
+      throw error;
+    }
+  }
+}
