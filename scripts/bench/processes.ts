@@ -30,13 +30,25 @@ export interface Memory {
   readonly proportionalMegabytes: number;
 }
 
-/** The memory of this process and all its descendants. */
-export function memoryInUse(): Memory {
+/** The processes that this one has started, and theirs, but for the client's. */
+export function descendants(clientPid: number | undefined): number[] {
   const pids = readdirSync('/proc').map(Number).filter(Number.isInteger);
   const parents = new Map(pids.map((pid) => [pid, readField(pid, 'status', 'PPid')]));
-  const isOurs = (pid: number | undefined): boolean =>
-    pid !== undefined && (pid === process.pid || isOurs(parents.get(pid)));
+  const isOurs = (pid: number): boolean => {
+    const parent = parents.get(pid);
+    return parent !== undefined && pid !== clientPid && (parent === process.pid || isOurs(parent));
+  };
+  return pids.filter(isOurs);
+}
+
+export function residentMegabytes(pid: number): number {
+  return (readField(pid, 'status', 'VmRSS') * 1024) / 1e6;
+}
+
+/** The memory of this process and its descendants. */
+export function memoryInUse(clientPid: number | undefined): Memory {
+  const pids = [process.pid, ...descendants(clientPid)];
   const megabytes = (field: string) =>
-    (sum(pids.filter(isOurs).map((pid) => readField(pid, 'smaps_rollup', field))) * 1024) / 1e6;
+    (sum(pids.map((pid) => readField(pid, 'smaps_rollup', field))) * 1024) / 1e6;
   return { residentMegabytes: megabytes('Rss'), proportionalMegabytes: megabytes('Pss') };
 }

@@ -1,13 +1,16 @@
 import { expect, it } from 'vitest';
-import { markdownTable, summarize } from './results.ts';
+import { plotRatios } from './plot.ts';
+import { misses, summarize } from './results.ts';
 import { defineScenario } from './scenario.ts';
+import { markdownTable } from './table.ts';
 
 const scenario = defineScenario({
   name: 'crash',
   systems: ['odradek', 'kafka-4', 'kafka-3.9', 'kafka-4-6s'],
   figures: {
-    pause: { title: 'Pause', unit: 'ms', maxRatio: 0.1 },
-    growth: { title: 'Growth', unit: '×', maxValue: 10 },
+    pause: { title: 'Pause', unit: 'ms', ratio: { atMost: 0.1 } },
+    rate: { title: 'Rate', unit: 'MB/s', ratio: { atLeast: 1.2 } },
+    growth: { title: 'Growth', unit: '×', value: { atMost: 10 } },
   },
   run: () => Promise.resolve(),
 });
@@ -31,7 +34,22 @@ it("judges the ratio of medians, and only against Kafka's defaults", () => {
     [4000, 0.05, true],
     [500, 0.4, undefined],
   ]);
-  expect(markdownTable(rows)).toMatch(/kafka-4 +\| 1,000 ms \| +\| 0\.2 +\| ≤ 0\.1: missed/);
+  expect(markdownTable(rows)).toMatch(
+    /Pause +\| 200 ms \(100–900\) \| 1,000 ms +\| 0\.2 +\| ≤ 0\.1: \*\*missed/,
+  );
+  expect(misses(rows)).toEqual(['Missed: Pause: 0.2 of kafka-4, and the target is ≤ 0.1']);
+});
+
+it('judges a figure of which more is better, and plots both kinds the same way round', () => {
+  const rows = summarize(
+    [scenario],
+    [
+      ...samples('pause', { odradek: [50], 'kafka-4': [1000] }),
+      ...samples('rate', { odradek: [110], 'kafka-4': [100] }),
+    ],
+  );
+  expect(misses(rows)).toEqual(['Missed: Rate: 1.1 of kafka-4, and the target is ≥ 1.2']);
+  expect(plotRatios(rows)).toMatch(/>Pause<.*>20×<.*>Rate<.*>1\.1×</s);
 });
 
 it("judges a limit on Odradek's own figure", () => {

@@ -1,4 +1,4 @@
-import type { Figure, Scenario } from './scenario.ts';
+import type { Bound, Figure, Scenario } from './scenario.ts';
 import { median } from './statistics.ts';
 import { KAFKA_AT_DEFAULTS, type SystemName } from './systems.ts';
 
@@ -9,6 +9,8 @@ export interface Sample {
   readonly value: number;
 }
 
+export type Target = Bound & { readonly of: 'ratio' | 'median'; readonly isMet: boolean };
+
 export interface Row {
   readonly scenario: string;
   readonly title: string;
@@ -18,21 +20,23 @@ export interface Row {
   readonly median: number;
   /** Odradek's median over this system's. */
   readonly ratio?: number;
-  readonly target?: { readonly atMost: number; readonly of: 'ratio' | 'median'; readonly isMet: boolean };
+  readonly target?: Target;
 }
 
-function judge(figure: Figure, row: Row, isSubject: boolean): Row['target'] {
-  if (isSubject && figure.maxValue !== undefined) {
-    return { atMost: figure.maxValue, of: 'median', isMet: row.median <= figure.maxValue };
-  }
-  if (row.ratio !== undefined && figure.maxRatio !== undefined && KAFKA_AT_DEFAULTS.includes(row.system)) {
-    return { atMost: figure.maxRatio, of: 'ratio', isMet: row.ratio <= figure.maxRatio };
+function holds(bound: Bound, value: number): boolean {
+  return 'atMost' in bound ? value <= bound.atMost : value >= bound.atLeast;
+}
+
+function judge({ value, ratio }: Figure, row: Row, isSubject: boolean): Target | undefined {
+  if (isSubject && value) return { ...value, of: 'median', isMet: holds(value, row.median) };
+  if (row.ratio !== undefined && ratio && KAFKA_AT_DEFAULTS.includes(row.system)) {
+    return { ...ratio, of: 'ratio', isMet: holds(ratio, row.ratio) };
   }
   return undefined;
 }
 
 function figureRows(scenario: Scenario, figure: Figure, samples: readonly Sample[]): Row[] {
-  const rows = [...scenario.systems, ...(scenario.slowSystems ?? [])].flatMap((system): Row[] => {
+  const rows = [...scenario.systems, ...(scenario.optionalSystems ?? [])].flatMap((system): Row[] => {
     const values = samples.filter((sample) => sample.system === system).map(({ value }) => value);
     if (values.length === 0) return [];
     return [
@@ -70,20 +74,15 @@ export function formatNumber(value: number): string {
   return value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
 }
 
-export function markdownTable(rows: readonly Row[]): string {
-  const header = ['Figure', 'System', 'Median', 'Range', 'Odradek ÷ Kafka', 'Target'];
-  const body = rows.map(({ title, system, unit, values, ratio, target, ...row }, index) => [
-    title === rows[index - 1]?.title ? '' : title,
-    system,
-    `${formatNumber(row.median)} ${unit}`,
-    values.length > 1 ? [Math.min(...values), Math.max(...values)].map(formatNumber).join('–') : '',
-    ratio === undefined ? '' : formatNumber(ratio),
-    target ? `≤ ${target.atMost}: ${target.isMet ? 'met' : 'missed'}` : '',
-  ]);
-  const widths = header.map((_, column) =>
-    Math.max(...[header, ...body].map((cells) => cells[column]?.length ?? 0)),
-  );
-  return [header, widths.map((width) => '-'.repeat(width)), ...body]
-    .map((cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(' | ')} |`)
-    .join('\n');
+export function describeBound(bound: Bound): string {
+  return 'atMost' in bound ? `≤ ${bound.atMost}` : `≥ ${bound.atLeast}`;
+}
+
+/** A line for each target that is missed. */
+export function misses(rows: readonly Row[]): string[] {
+  return rows.flatMap(({ title, system, ratio = NaN, median, target }) => {
+    if (!target || target.isMet) return [];
+    const reached = target.of === 'ratio' ? `${formatNumber(ratio)} of ${system}` : formatNumber(median);
+    return `Missed: ${title}: ${reached}, and the target is ${describeBound(target)}`;
+  });
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@odradek/platform';
 import { formatNumber, type Sample } from './results.ts';
+import { Rig } from './rig.ts';
 import type { Scenario } from './scenario.ts';
 import { Stage } from './stage.ts';
 import { type SystemName, SYSTEMS } from './systems.ts';
@@ -28,7 +29,8 @@ function progress(text: string): void {
 export function scenariosFor(system: SystemName, { scenarios, systems }: Plan): Scenario[] {
   if (systems && !systems.includes(system)) return [];
   return scenarios.filter(
-    (scenario) => scenario.systems.includes(system) || (systems && scenario.slowSystems?.includes(system)),
+    (scenario) =>
+      scenario.systems.includes(system) || (systems && scenario.optionalSystems?.includes(system)),
   );
 }
 
@@ -40,7 +42,12 @@ async function within({ scenarioTimeoutMs, interruption }: Plan, work: Promise<v
 }
 
 /** Scenarios share a cluster. After a failure the next one gets a new cluster, so that it is not lost too. */
-async function runSystem(system: SystemName, plan: Plan, { samples, failures }: Outcome): Promise<void> {
+async function runSystem(
+  system: SystemName,
+  plan: Plan,
+  rig: Rig,
+  { samples, failures }: Outcome,
+): Promise<void> {
   let stage: Stage | undefined;
   for (const scenario of scenariosFor(system, plan)) {
     if (plan.interruption.aborted) break;
@@ -55,11 +62,12 @@ async function runSystem(system: SystemName, plan: Plan, { samples, failures }: 
     };
     progress(`${system}, ${scenario.name}`);
     try {
-      stage ??= await Stage.launch(system, plan.scale);
+      stage ??= await Stage.launch(system, plan.scale, rig);
       await within(plan, run(stage));
     } catch (error) {
       failures.push(`${system}, ${scenario.name}: ${messageOf(error)}`);
       progress(`  Failed: ${messageOf(error)}`);
+      rig.tools.close();
       await stage?.close();
       stage = undefined;
     }
@@ -70,9 +78,11 @@ async function runSystem(system: SystemName, plan: Plan, { samples, failures }: 
 /** One system runs at a time. Every other round takes them in reverse, so that drift favours none. */
 export async function runRounds(plan: Plan, outcome: Outcome): Promise<void> {
   const systems = Object.keys(SYSTEMS) as SystemName[];
+  const rig = new Rig();
   for (let round = 1; round <= plan.rounds && !plan.interruption.aborted; round++) {
     progress(`Round ${round} of ${plan.rounds}`);
     for (const system of round % 2 === 1 ? systems : systems.toReversed())
-      await runSystem(system, plan, outcome);
+      await runSystem(system, plan, rig, outcome);
   }
+  rig.close();
 }

@@ -6,12 +6,14 @@ import {
   type Api,
   CreateTopicsApi,
   DeleteTopicsApi,
+  ListOffsetsApi,
   ListOffsetsTimestamp,
   MetadataApi,
   type RequestInput,
   type ResponseOf,
 } from '@odradek/protocol';
-import { type Memory, memoryInUse } from './processes.ts';
+import { cpuSeconds, type Memory, memoryInUse } from './processes.ts';
+import type { Rig } from './rig.ts';
 import { sum } from './statistics.ts';
 import { type BenchBroker, type BenchCluster, type SystemName, SYSTEMS } from './systems.ts';
 
@@ -26,11 +28,20 @@ export class Stage {
   readonly scale: number;
   /** The time and this program's memory just before the first server was started. */
   readonly launch: { readonly atMs: number; readonly memory: Memory };
+  readonly rig: Rig;
   readonly client: KafkaClient;
+  isWarm = false;
   readonly #cluster: BenchCluster;
   #isClosed = false;
 
-  private constructor(system: SystemName, scale: number, launch: Stage['launch'], cluster: BenchCluster) {
+  private constructor(
+    system: SystemName,
+    scale: number,
+    rig: Rig,
+    launch: Stage['launch'],
+    cluster: BenchCluster,
+  ) {
+    this.rig = rig;
     this.system = system;
     this.scale = scale;
     this.launch = launch;
@@ -41,10 +52,10 @@ export class Stage {
     );
   }
 
-  static async launch(system: SystemName, scale: number): Promise<Stage> {
+  static async launch(system: SystemName, scale: number, rig: Rig): Promise<Stage> {
     const start = await SYSTEMS[system]();
-    const launch = { memory: memoryInUse(), atMs: performance.now() };
-    return new Stage(system, scale, launch, await start());
+    const launch = { memory: memoryInUse(rig.tools.pid), atMs: performance.now() };
+    return new Stage(system, scale, rig, launch, await start());
   }
 
   get brokers(): readonly BenchBroker[] {
@@ -61,6 +72,10 @@ export class Stage {
 
   scaled(count: number): number {
     return Math.max(1, Math.round(count * this.scale));
+  }
+
+  brokerCpuSeconds(): number {
+    return sum(this.runningBrokers.map(({ pid = 0 }) => cpuSeconds(pid)));
   }
 
   /** Polls until `check` returns something other than false or undefined, through errors that may pass. */
@@ -157,6 +172,23 @@ export class Stage {
       }
     };
     await Promise.all(this.runningBrokers.map(watch));
+  }
+
+  /** Metadata runs ahead of the brokers' work on their logs, which must be over before anything is timed. */
+  async untilLeadersServe(name: string): Promise<void> {
+    for (const { id } of this.brokers) {
+      const check = async () => {
+        const partitions = ((await this.client.metadata([name])).topics[0]?.partitions ?? [])
+          .filter(({ leaderId }) => leaderId === id)
+          .map(({ partitionIndex }) => ({ partitionIndex, timestamp: ListOffsetsTimestamp.LATEST }));
+        const { topics } = await this.client.send(id, ListOffsetsApi, {
+          replicaId: -1,
+          topics: [{ name, partitions }],
+        });
+        return topics.every((topic) => topic.partitions.every(({ errorCode }) => errorCode === 0));
+      };
+      await this.until(`broker ${id} to serve ${name}`, check, 50);
+    }
   }
 
   /** Starts the brokers that are down, and waits until all know each other and every replica is in sync. */

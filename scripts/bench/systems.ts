@@ -30,6 +30,7 @@ const SHARED_PROPERTIES = {
   'offsets.topic.num.partitions': 6,
   'group.initial.rebalance.delay.ms': 0,
   'auto.leader.rebalance.enable': false,
+  'log.segment.delete.delay.ms': 100,
 };
 
 function odradek(options: ClusterOptions): Prepare {
@@ -55,9 +56,10 @@ function kafka(version: KafkaVersion, properties: Record<string, number> = {}): 
   };
 }
 
+/** Kafka goes first, since the latency scenario takes its rate from the first. */
 export const SYSTEMS = {
-  odradek: odradek({ zookeeper: 'local' }),
   'kafka-4': kafka(CURRENT_KAFKA),
+  odradek: odradek({ zookeeper: 'local' }),
   'kafka-3.9': kafka(ZOOKEEPER_KAFKA),
   'odradek-embedded': odradek({ zookeeper: 'embedded' }),
   'odradek-timeout': odradek({ zookeeper: 'local', failoverMode: 'session-timeout' }),
@@ -68,6 +70,7 @@ export const SYSTEMS = {
 export type SystemName = keyof typeof SYSTEMS;
 
 export const KAFKA_AT_DEFAULTS: readonly SystemName[] = ['kafka-4', 'kafka-3.9'];
-export const AT_DEFAULTS: readonly SystemName[] = ['odradek', ...KAFKA_AT_DEFAULTS];
+export const AT_DEFAULTS: readonly SystemName[] = ['odradek', 'kafka-4'];
+export const OLDER_KAFKA: readonly SystemName[] = ['kafka-3.9'];
 /** All of these wait for a session timeout of 6 s before they take a broker for dead. */
 export const AT_EQUAL_TIMEOUTS: readonly SystemName[] = ['odradek-timeout', 'kafka-4-6s', 'kafka-3.9-6s'];

@@ -23,6 +23,7 @@ const TOOL_CLASSES = {
   'console-consumer': 'consumer.ConsoleConsumer',
   'console-producer': 'ConsoleProducer',
   'consumer-groups': 'consumer.group.ConsumerGroupCommand',
+  'consumer-perf-test': 'ConsumerPerformance',
   'delete-records': 'DeleteRecordsCommand',
   'dump-log': 'DumpLogSegments',
   'get-offsets': 'GetOffsetShell',

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { producerPerformance } from '../clients.ts';
+import { javaArguments, kafkaTool } from '../../kafka/jvm.ts';
+import { producerArguments } from '../clients/kafka-tools.ts';
 import { defineScenario } from '../scenario.ts';
 import type { Stage } from '../stage.ts';
 import { elapsedMs, median } from '../statistics.ts';
-import { AT_DEFAULTS } from '../systems.ts';
+import { AT_DEFAULTS, OLDER_KAFKA } from '../systems.ts';
 
 const LOAD_TOPIC = 'load';
 const LOAD_PARTITIONS = 4;
@@ -27,7 +28,9 @@ async function changeMs(stage: Stage, prefix: string): Promise<number> {
 }
 
 async function changeUnderLoadMs(stage: Stage): Promise<number> {
-  const producer = spawn('java', await producerPerformance(stage, LOAD_TOPIC, LOAD_RECORDS), {
+  // In a JVM of its own, which can be killed.
+  const args = producerArguments(stage, { topic: LOAD_TOPIC, records: LOAD_RECORDS, recordBytes: 1000 });
+  const producer = spawn('java', javaArguments(await kafkaTool('producer-perf-test'), args, ['-Xmx512m']), {
     stdio: 'ignore',
   });
   const exited = once(producer, 'exit');
@@ -50,10 +53,11 @@ async function changeUnderLoadMs(stage: Stage): Promise<number> {
 export const controlUnderLoad = defineScenario({
   name: 'control-under-load',
   systems: AT_DEFAULTS,
+  optionalSystems: OLDER_KAFKA,
   figures: {
     idle: { title: 'A metadata change reaches all brokers, idle', unit: 'ms' },
     loaded: { title: "The same with the controller's broker saturated", unit: 'ms' },
-    slowdown: { title: 'Saturated over idle', unit: '×', maxValue: 3 },
+    slowdown: { title: 'Saturated over idle', unit: '×', value: { atMost: 3 } },
   },
   async run(stage, report) {
     const { id } = await stage.controller();

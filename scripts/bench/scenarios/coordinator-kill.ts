@@ -1,7 +1,7 @@
 import { FindCoordinatorApi } from '@odradek/protocol';
-import { pauseAfterKill } from '../clients.ts';
+import { pauseAfterKill } from '../clients/pause-probe.ts';
 import { defineScenario } from '../scenario.ts';
-import { AT_DEFAULTS } from '../systems.ts';
+import { AT_DEFAULTS, OLDER_KAFKA } from '../systems.ts';
 
 const TOPIC = 'consumed';
 /** Enough names for every partition of the offsets topic to have one. */
@@ -10,8 +10,9 @@ const GROUP_NAMES = Array.from({ length: 30 }, (_, index) => `group-${index}`);
 export const coordinatorKill = defineScenario({
   name: 'coordinator-kill',
   systems: AT_DEFAULTS,
+  optionalSystems: OLDER_KAFKA,
   figures: {
-    pause: { title: "A group's pause after kill -9 of its coordinator", unit: 'ms', maxRatio: 0.25 },
+    pause: { title: "A group's pause after kill -9 of its coordinator", unit: 'ms', ratio: { atMost: 0.25 } },
   },
   async run(stage, report) {
     // The victim neither is the controller nor leads the topic, so that only the coordinator has to move.

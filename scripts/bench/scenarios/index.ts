@@ -1,17 +1,30 @@
+import { ceiling } from './ceiling.ts';
+import { connections } from './connections.ts';
 import { controlUnderLoad } from './control-under-load.ts';
 import { coordinatorKill } from './coordinator-kill.ts';
+import { largeLog } from './large-log.ts';
+import { latency } from './latency.ts';
 import { manyPartitions } from './many-partitions.ts';
+import { partitionGrowth } from './partition-growth.ts';
 import { startUp } from './start-up.ts';
-import { throughput } from './throughput.ts';
+import { tail } from './tail.ts';
+import { librdkafkaThroughput, throughput } from './throughput.ts';
 import { controllerKill, leaderKill } from './write-pause.ts';
 
 /** In the order in which they run on one cluster: those that restart brokers come after those that need them warm. */
 export const SCENARIOS = [
   startUp,
   throughput,
+  librdkafkaThroughput,
+  ceiling,
+  connections,
+  tail,
+  latency,
   controlUnderLoad,
+  largeLog,
   coordinatorKill,
   leaderKill,
   controllerKill,
   manyPartitions,
+  partitionGrowth,
 ];

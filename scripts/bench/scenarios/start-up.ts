@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { memoryInUse } from '../processes.ts';
 import { defineScenario } from '../scenario.ts';
-import { AT_DEFAULTS } from '../systems.ts';
+import { AT_DEFAULTS, OLDER_KAFKA } from '../systems.ts';
 
 const IDLE_MS = 3000;
 
@@ -10,9 +10,14 @@ const IDLE_MS = 3000;
 export const startUp = defineScenario({
   name: 'start-up',
   systems: ['odradek-embedded', ...AT_DEFAULTS],
+  optionalSystems: OLDER_KAFKA,
   figures: {
-    firstWrite: { title: 'From nothing to the first acknowledged write', unit: 'ms', maxRatio: 0.2 },
-    proportional: { title: 'Idle memory, shared pages counted once (PSS)', unit: 'MB', maxRatio: 0.35 },
+    firstWrite: { title: 'From nothing to the first acknowledged write', unit: 'ms', ratio: { atMost: 0.2 } },
+    proportional: {
+      title: 'Idle memory, shared pages counted once (PSS)',
+      unit: 'MB',
+      ratio: { atMost: 0.35 },
+    },
     resident: { title: 'Idle memory, shared pages counted for each process (RSS)', unit: 'MB' },
   },
   async run(stage, report) {
@@ -21,7 +26,7 @@ export const startUp = defineScenario({
     report('firstWrite', performance.now() - stage.launch.atMs);
 
     await sleep(IDLE_MS);
-    const [before, after] = [stage.launch.memory, memoryInUse()];
+    const [before, after] = [stage.launch.memory, memoryInUse(stage.rig.tools.pid)];
     report('proportional', after.proportionalMegabytes - before.proportionalMegabytes);
     report('resident', after.residentMegabytes - before.residentMegabytes);
   },

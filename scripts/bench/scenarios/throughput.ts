@@ -1,41 +1,53 @@
-import assert from 'node:assert/strict';
-import { runProgram } from '../../kafka/run-program.ts';
-import { producerPerformance, RECORD_BYTES } from '../clients.ts';
-import { cpuSeconds } from '../processes.ts';
-import { defineScenario } from '../scenario.ts';
+import { kafkaTools } from '../clients/kafka-tools.ts';
+import { librdkafka } from '../clients/librdkafka.ts';
+import type { LoadClient } from '../clients/load.ts';
+import { defineScenario, type Figure, type Scenario } from '../scenario.ts';
 import { sum } from '../statistics.ts';
-import { AT_DEFAULTS } from '../systems.ts';
+import { AT_DEFAULTS, OLDER_KAFKA } from '../systems.ts';
+import { produceCost, warmUp } from '../traffic.ts';
 
-const TOPIC = 'throughput';
-const PARTITIONS = 6;
-const WARM_UP_RECORDS = 300_000;
-const RECORDS = 400_000;
-const SUMMARY = /^(\d+) records sent, ([\d.]+) records\/sec.* \d+ ms 99th/m;
+const SIZES = [
+  { label: '100 B', recordBytes: 100, records: 1_000_000 },
+  { label: '1 KB', recordBytes: 1000, records: 200_000 },
+];
+const CASES = SIZES.flatMap(({ label, ...size }) =>
+  [1, 30].flatMap((partitions) =>
+    ['none', 'lz4'].map((compression) => ({
+      ...size,
+      partitions,
+      compression,
+      label: `${label}, ${partitions} ${partitions === 1 ? 'partition' : 'partitions'}, ${compression === 'none' ? 'plain' : compression}`,
+    })),
+  ),
+);
 
-export const throughput = defineScenario({
-  name: 'throughput',
-  systems: AT_DEFAULTS,
-  figures: {
-    rate: { title: 'Producer throughput', unit: 'MB/s' },
-    cpu: { title: "Brokers' CPU time for a gigabyte produced", unit: 's' },
-  },
-  async run(stage, report) {
-    const produce = async (records: number) =>
-      (await runProgram('java', await producerPerformance(stage, TOPIC, records))).stdout;
-    const brokerCpuSeconds = () => sum(stage.brokers.map(({ pid }) => cpuSeconds(pid ?? 0)));
-    const [warmUpRecords, records] = [stage.scaled(WARM_UP_RECORDS), stage.scaled(RECORDS)];
-    await stage.createTopic(TOPIC, stage.spreadReplicas(PARTITIONS));
-    await produce(warmUpRecords);
+function produce(name: string, clientName: string, client: LoadClient): Scenario {
+  const rates = CASES.map(({ label }): [string, Figure] => [
+    label,
+    { title: `Produce, ${clientName}: ${label}`, unit: 'MB/s', ratio: { atLeast: 1.2 } },
+  ]);
+  return defineScenario<string>({
+    name,
+    systems: AT_DEFAULTS,
+    optionalSystems: OLDER_KAFKA,
+    figures: {
+      ...Object.fromEntries(rates),
+      cpu: { title: `Broker CPU per GB replicated, ${clientName}`, unit: 's', ratio: { atMost: 1 } },
+    },
+    async run(stage, report) {
+      await warmUp(stage);
+      const cpuCosts = [];
+      for (const { label, partitions, compression, records, recordBytes } of CASES) {
+        const properties = { 'compression.type': compression };
+        const shape = { records: stage.scaled(records), recordBytes, properties };
+        const cost = await produceCost(stage, client, partitions, shape);
+        report(label, cost.megabytesPerSecond);
+        cpuCosts.push(cost.cpuSecondsPerGigabyte);
+      }
+      report('cpu', sum(cpuCosts) / cpuCosts.length);
+    },
+  });
+}
 
-    const cpuBefore = brokerCpuSeconds();
-    const output = await produce(records);
-    const cpu = brokerCpuSeconds() - cpuBefore;
-
-    const [, sent, recordsPerSecond] = SUMMARY.exec(output) ?? [];
-    assert.equal(Number(sent), records, output);
-    assert.equal(await stage.countRecords(TOPIC, PARTITIONS), warmUpRecords + records);
-    report('rate', (Number(recordsPerSecond) * RECORD_BYTES) / 1e6);
-    report('cpu', cpu / ((records * RECORD_BYTES) / 1e9));
-    await stage.deleteTopic(TOPIC);
-  },
-});
+export const throughput = produce('throughput', 'Java', kafkaTools);
+export const librdkafkaThroughput = produce('throughput-librdkafka', 'librdkafka', librdkafka);

@@ -1,13 +1,16 @@
-import { pauseAfterKill } from '../clients.ts';
+import { pauseAfterKill } from '../clients/pause-probe.ts';
 import { defineScenario, type Scenario } from '../scenario.ts';
 import type { Stage } from '../stage.ts';
-import { AT_DEFAULTS, AT_EQUAL_TIMEOUTS, type BenchBroker } from '../systems.ts';
+import { AT_DEFAULTS, AT_EQUAL_TIMEOUTS, type BenchBroker, OLDER_KAFKA } from '../systems.ts';
 
 function writePause(name: string, whom: string, choose: (stage: Stage) => Promise<BenchBroker>): Scenario {
   return defineScenario({
     name,
-    systems: [...AT_DEFAULTS, ...AT_EQUAL_TIMEOUTS],
-    figures: { pause: { title: `Pause in writes after kill -9 of ${whom}`, unit: 'ms', maxRatio: 0.1 } },
+    systems: AT_DEFAULTS,
+    optionalSystems: [...OLDER_KAFKA, ...AT_EQUAL_TIMEOUTS],
+    figures: {
+      pause: { title: `Pause in writes after kill -9 of ${whom}`, unit: 'ms', ratio: { atMost: 0.1 } },
+    },
     async run(stage, report) {
       const victim = await choose(stage);
       await stage.createTopic(name, [stage.replicasLedBy(victim)]);

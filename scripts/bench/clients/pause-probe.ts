@@ -3,27 +3,12 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { compileProgram } from '../kafka/classpath.ts';
-import { javaArguments, kafkaTool } from '../kafka/jvm.ts';
-import type { Stage } from './stage.ts';
-import type { BenchBroker } from './systems.ts';
+import { compileProgram } from '../../kafka/classpath.ts';
+import { javaArguments } from '../../kafka/jvm.ts';
+import type { Stage } from '../stage.ts';
+import type { BenchBroker } from '../systems.ts';
 
-export const RECORD_BYTES = 1000;
 const PROBE_TIMEOUT_MS = 120_000;
-
-/** The arguments of `java` that run Kafka's producer performance tool flat out, at the client's defaults. */
-export async function producerPerformance(stage: Stage, topic: string, records: number): Promise<string[]> {
-  const flags = {
-    '--bootstrap-server': stage.bootstrapServers,
-    '--topic': topic,
-    '--num-records': records,
-    '--record-size': RECORD_BYTES,
-    '--throughput': -1,
-  };
-  return javaArguments(await kafkaTool('producer-perf-test'), Object.entries(flags).flat().map(String), [
-    '-Xmx512m',
-  ]);
-}
 
 /**
  * Kills a broker under a Java client that writes to a one-partition topic, or with a group also consumes and

@@ -1,0 +1,50 @@
+import { kafkaTools } from '../clients/kafka-tools.ts';
+import { defineScenario } from '../scenario.ts';
+import type { Stage } from '../stage.ts';
+import { produceCost } from '../traffic.ts';
+import { failoverMs, resize, settle, shutdownMs } from '../wide-topics.ts';
+
+const AT_MOST_TENFOLD = { unit: '×', value: { atMost: 10 } };
+
+/** The first pass warms up the brokers, which have been restarted. */
+async function busyPartitionRate(stage: Stage): Promise<number> {
+  const produce = () =>
+    produceCost(stage, kafkaTools, 1, { records: stage.scaled(300_000), recordBytes: 1000 });
+  await produce();
+  return (await produce()).megabytesPerSecond;
+}
+
+async function handOvers(stage: Stage, topics: readonly string[]) {
+  const shutdown = await shutdownMs(stage, topics);
+  await settle(stage, topics);
+  return { shutdown, failover: await failoverMs(stage, topics) };
+}
+
+/** Must come last on its cluster, which it leaves with 100,000 partitions. */
+export const partitionGrowth = defineScenario({
+  name: 'partition-growth',
+  systems: ['odradek'],
+  figures: {
+    busy: {
+      title: 'One busy partition, beside 10,000 idle ones over alone',
+      unit: '×',
+      value: { atLeast: 0.9 },
+    },
+    shutdown: { title: 'Controlled shutdown, 10,000 partitions over 1,000', ...AT_MOST_TENFOLD },
+    failover: { title: 'Controller failover, 10,000 partitions over 1,000', ...AT_MOST_TENFOLD },
+    takeover: { title: 'Controller failover, 100,000 partitions over 10,000', ...AT_MOST_TENFOLD },
+  },
+  async run(stage, report) {
+    await resize(stage, 0);
+    const aloneRate = await busyPartitionRate(stage);
+    const few = await handOvers(stage, await resize(stage, 1000));
+
+    const topics = await resize(stage, 10_000);
+    report('busy', (await busyPartitionRate(stage)) / aloneRate);
+    const many = await handOvers(stage, topics);
+    report('shutdown', many.shutdown / few.shutdown);
+    report('failover', many.failover / few.failover);
+
+    report('takeover', (await failoverMs(stage, await resize(stage, 100_000))) / many.failover);
+  },
+});
