@@ -29,7 +29,8 @@ export class ServerProcess {
   async spawn(): Promise<void> {
     assert(!this.isRunning, 'the server is already running');
     const log = openSync(this.#logFile, 'a');
-    this.#child = spawn('java', this.#javaArguments, { stdio: ['pipe', log, log] });
+    // In a session of its own, as Odradek's brokers are: Linux shares the cores among sessions.
+    this.#child = spawn('java', this.#javaArguments, { stdio: ['pipe', log, log], detached: true });
     closeSync(log);
     await once(this.#child, 'spawn');
   }
