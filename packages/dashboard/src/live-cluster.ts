@@ -7,6 +7,7 @@ import { Load, LOAD_TOPIC } from './load/load.ts';
 import { sumCounts } from './load/ledger.ts';
 import type { LoadView, Request } from './messages.ts';
 import { ClusterObserver } from './observe/cluster-observer.ts';
+import { openTransactions } from './observe/open-transactions.ts';
 import { latestRecords, listGroups, runningAddresses } from './observe/queries.ts';
 import { type Answer, PageConnection, type Scene } from './server/page-connection.ts';
 import { FailoverObserver } from './timeline/failover-observer.ts';
@@ -116,6 +117,8 @@ export class LiveCluster {
     switch (request.type) {
       case 'groups':
         return listGroups(this.#observer);
+      case 'transactions':
+        return openTransactions(this.#observer);
       case 'znode':
         return this.timeline.zookeeper.readZnode(request.path);
       case 'records':

@@ -147,6 +147,23 @@ export interface LoadSample {
   readonly maxLatencyMs: number | null;
 }
 
+export interface OpenTransactionsView {
+  readonly openCount: number;
+  /** Up to 200. */
+  readonly oldest: readonly {
+    readonly transactionalId: string;
+    readonly state: string;
+    readonly coordinatorId: number;
+    readonly producerId: number;
+    readonly producerEpoch: number;
+    readonly ageMs: number;
+    readonly timeoutMs: number;
+    readonly partitionCount: number;
+    /** The names of the first 10. */
+    readonly partitions: readonly string[];
+  }[];
+}
+
 export interface GroupView {
   readonly groupId: string;
   readonly state: string;
@@ -191,6 +208,7 @@ export interface Calls {
   load: { request: { readonly isRunning: boolean }; result: null };
   /** The first 200, by name. */
   groups: { request: object; result: readonly GroupView[] };
+  transactions: { request: object; result: OpenTransactionsView };
   /** Null if it does not exist. */
   znode: { request: { readonly path: string }; result: ZnodeView | null };
   /** The latest 50, newest first. Without a partition, from up to 20 that hold records. */

@@ -57,10 +57,10 @@ export interface TransactionCoordinatorView {
  * the other partitions that it leads it writes markers and has writes verified.
  */
 export class TransactionCoordinator extends Coordinator<TransactionShard> {
+  readonly markerWriter: MarkerWriter;
   readonly verifier: TransactionVerifier;
   readonly #options: TransactionCoordinatorOptions;
   readonly #links: PeerLinks;
-  readonly #markerWriter: MarkerWriter;
   readonly #markerSender: MarkerSender;
   readonly #expiryTimer: Timer;
 
@@ -88,7 +88,7 @@ export class TransactionCoordinator extends Coordinator<TransactionShard> {
     });
     this.#options = options;
     this.#links = links;
-    this.#markerWriter = markerWriter;
+    this.markerWriter = markerWriter;
     this.#markerSender = markerSender;
     this.verifier = new TransactionVerifier({
       brokerId: options.brokerId,
@@ -128,7 +128,7 @@ export class TransactionCoordinator extends Coordinator<TransactionShard> {
 
   /** Takes an authenticated connection from the replication listener. */
   servePeer(connection: RpcConnection): void {
-    this.#markerWriter.serve(connection);
+    this.markerWriter.serve(connection);
     this.verifier.serve(connection);
   }
 

@@ -26,6 +26,7 @@ export interface BrokerDetail {
   readonly fetchers: readonly FetcherManagerView[];
   readonly links: ReturnType<typeof linksFrom>;
   readonly groups: BrokerState['coordinator']['groups'];
+  readonly transactions: BrokerState['transactionCoordinator'];
 }
 
 /** The latest answers of one broker. It has at most one request of each kind in flight. */
@@ -72,6 +73,7 @@ export class BrokerPoller {
       fetchers: fetcherViews(state),
       links: linksFrom(state.brokerId, state),
       groups: state.coordinator.groups,
+      transactions: state.transactionCoordinator,
     };
   }
 }

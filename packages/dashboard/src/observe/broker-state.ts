@@ -1,4 +1,5 @@
 import { type Agent, get, type IncomingMessage } from 'node:http';
+import type { TransactionCoordinatorView } from '@odradek/coordinator';
 import type { ClusterState } from '@odradek/metadata';
 import { formatAddress, nodeLookup } from '@odradek/platform';
 import type { ReplicationDescription } from '@odradek/replication';
@@ -18,6 +19,8 @@ export interface BrokerState extends BrokerSummary, ReplicationDescription {
   readonly coordinator: {
     readonly groups: readonly { groupId: string; state: string; memberCount: number }[];
   };
+  /** An older release has none. */
+  readonly transactionCoordinator?: TransactionCoordinatorView;
 }
 
 export type NoAnswer = 'silent' | 'down';

@@ -23,7 +23,7 @@ function isWellFormed(fields: Fields): boolean {
     case 'records':
       return typeof fields.topic === 'string' && Number.isInteger(fields.partition ?? 0);
     default:
-      return fields.type === 'groups' || fields.type === 'addBroker';
+      return fields.type === 'groups' || fields.type === 'transactions' || fields.type === 'addBroker';
   }
 }
 

@@ -43,3 +43,4 @@ export { SaslAuthenticateApi } from './sasl-authenticate.ts';
 export { SaslHandshakeApi } from './sasl-handshake.ts';
 export { SyncGroupApi } from './sync-group.ts';
 export { TxnOffsetCommitApi } from './txn-offset-commit.ts';
+export { WriteTxnMarkersApi } from './write-txn-markers.ts';

@@ -6,6 +6,7 @@ import { endTxn } from './end-txn.ts';
 import { initProducerId } from './init-producer-id.ts';
 import { listTransactions } from './list-transactions.ts';
 import { txnOffsetCommit } from './txn-offset-commit.ts';
+import { writeTxnMarkers } from './write-txn-markers.ts';
 
 export const transactionHandlers: readonly Handler[] = [
   initProducerId,
@@ -13,6 +14,7 @@ export const transactionHandlers: readonly Handler[] = [
   addOffsetsToTxn,
   txnOffsetCommit,
   endTxn,
+  writeTxnMarkers,
   describeTransactions,
   listTransactions,
 ];

@@ -9,6 +9,7 @@ import { defineMetadata } from './metadata/command.ts';
 import { defineProduce } from './produce/command.ts';
 import { defineReassign } from './reassign/command.ts';
 import { defineTopics } from './topics/command.ts';
+import { defineTransactions } from './transactions/command.ts';
 import { defineUsers } from './users/command.ts';
 import { defineZk } from './zk/command.ts';
 
@@ -20,6 +21,7 @@ export function registerAdminCommands(program: Command): void {
     defineProduce,
     defineConsume,
     defineGroups,
+    defineTransactions,
     defineAcls,
     defineUsers,
     defineReassign,

@@ -1,4 +1,9 @@
-import { type MetadataCache, OFFSETS_TOPIC, TRANSACTION_STATE_TOPIC } from '@odradek/metadata';
+import {
+  type MetadataCache,
+  OFFSETS_TOPIC,
+  type TopicPartition,
+  TRANSACTION_STATE_TOPIC,
+} from '@odradek/metadata';
 import { ErrorCode, KafkaError, type TransactionMarker } from '@odradek/protocol';
 import type { ReplicaManager } from '@odradek/replication';
 import type { RpcConnection } from '@odradek/rpc';
@@ -51,14 +56,24 @@ export class MarkerWriter {
 
   /** Appends at once, and resolves when each marker is committed or has failed. */
   write(markers: readonly AddressedMarker[]): Promise<number[]> {
-    return Promise.all(markers.map((marker) => this.#write(marker)));
+    const stateTopic = this.#options.metadataCache.topic(TRANSACTION_STATE_TOPIC);
+    return Promise.all(
+      markers.map(async ({ marker, ...target }) => {
+        // A leader that had not heard of this coordinator would go on to have writes verified by the one before.
+        const knownEpoch = stateTopic?.partitions[marker.coordinatorPartition]?.leaderEpoch ?? -1;
+        return knownEpoch < marker.coordinatorEpoch
+          ? ErrorCode.UNKNOWN_LEADER_EPOCH
+          : this.append(target, marker);
+      }),
+    );
   }
 
-  async #write({ topic, partition, leaderEpoch, marker }: AddressedMarker): Promise<number> {
-    const { metadataCache, replicaManager, onOffsetsMarker } = this.#options;
-    // A leader that had not heard of this coordinator would go on to have writes verified by the one before.
-    const known = metadataCache.topic(TRANSACTION_STATE_TOPIC)?.partitions[marker.coordinatorPartition];
-    if (!known || known.leaderEpoch < marker.coordinatorEpoch) return ErrorCode.UNKNOWN_LEADER_EPOCH;
+  /** Resolves with NONE once the marker is committed. */
+  async append(
+    { topic, partition, leaderEpoch }: TopicPartition & { readonly leaderEpoch?: number },
+    marker: TransactionMarker,
+  ): Promise<number> {
+    const { replicaManager, onOffsetsMarker } = this.#options;
     try {
       const leader = replicaManager.leaderPartition(topic, partition, leaderEpoch);
       const { lastOffset } = leader.appendMarker(marker);

@@ -8,9 +8,10 @@ import { Fetchers } from './fetchers.tsx';
 import { Groups } from './groups.tsx';
 import { Partitions } from './partitions.tsx';
 import { Records } from './records.tsx';
+import { Transactions } from './transactions.tsx';
 import { ZnodeTree } from './znode-tree.tsx';
 
-const TABS = ['Partitions', 'Fetchers', 'Groups', 'Records', 'ZooKeeper'] as const;
+const TABS = ['Partitions', 'Fetchers', 'Groups', 'Transactions', 'Records', 'ZooKeeper'] as const;
 
 interface DetailsProps {
   readonly cluster: ClusterView;
@@ -28,6 +29,7 @@ export function Details({ cluster, partitions, call }: DetailsProps): VNode {
       {tab === 'Partitions' && (unknown ?? <Partitions partitions={list} brokers={cluster.brokers} />)}
       {tab === 'Fetchers' && <Fetchers brokers={cluster.brokers} />}
       {tab === 'Groups' && <Groups call={call} />}
+      {tab === 'Transactions' && <Transactions call={call} />}
       {tab === 'Records' && (unknown ?? <Records partitions={list} call={call} />)}
       {tab === 'ZooKeeper' && <ZnodeTree call={call} />}
     </Tabs>
