@@ -25,6 +25,7 @@ import { NO_EPOCH } from './partition/divergence.ts';
 import type { Partition } from './partition/partition.ts';
 import { type LeadershipChange, ReplicaRoles } from './replica-roles.ts';
 import type { ReplicationSettings } from './settings.ts';
+import { registerTransactionMetrics } from './transaction-metrics.ts';
 
 export interface ReplicaManagerOptions extends HostedReplicasOptions {
   readonly platform: Platform;
@@ -69,6 +70,7 @@ export class ReplicaManager {
     this.#roles = new ReplicaRoles(context, this.replicaFetcherManager);
     logManager.onDirectoryFailure((directory, logs) => this.handleLogDirFailure(directory, logs));
     registerReplicaMetrics(context, this.#replicas, logManager);
+    registerTransactionMetrics(context, this.#replicas);
   }
 
   get settings(): ReplicationSettings {

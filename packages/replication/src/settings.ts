@@ -20,6 +20,8 @@ export interface ReplicationSettings {
   readonly replicaSocketTimeoutMs: number;
   /** fetch.max.bytes: the most that one Fetch response to a client may hold. */
   readonly fetchMaxBytes: number;
+  /** transaction.max.timeout.ms, by which the metrics call a transaction late. */
+  readonly transactionMaxTimeoutMs: number;
   /** leader.replication.throttled.rate; Infinity when unset. */
   readonly leaderThrottleBytesPerSecond: number;
   /** follower.replication.throttled.rate; Infinity when unset. */

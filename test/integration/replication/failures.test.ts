@@ -97,6 +97,29 @@ it('knows a repeated batch after a failover, and after all replicas have crashed
   expect(await rig.readAll('repeated')).toEqual(['0', '1', '2', '3']);
 });
 
+it('calls a retry from before the last five batches a duplicate, once it is committed', async () => {
+  const [first, leader, third] = await createOnBystanders('late');
+  const producer = await rig.newProducer();
+  const batch = (baseSequence) => batchOf([String(baseSequence)], { ...producer, baseSequence });
+  const { DUPLICATE_SEQUENCE_NUMBER, REQUEST_TIMED_OUT } = ErrorCode;
+  expect(await produceOn(await connect(first), 'late', batch(0))).toMatchObject({ errorCode: NONE });
+  await first.kill();
+  await reaches(leader, 'late', { role: 'leader' });
+  const connection = await connect(leader);
+  const send = async (sequence, acks = -1, timeoutMs = 30_000) =>
+    (await produceOn(connection, 'late', batch(sequence), acks, timeoutMs)).errorCode;
+  for (const sequence of [1, 2, 3, 4, 5]) expect(await send(sequence)).toBe(NONE);
+  expect(await send(0)).toBe(DUPLICATE_SEQUENCE_NUMBER);
+
+  await rig.cluster.cut(leader, third);
+  for (const sequence of [6, 7, 8, 9, 10, 11]) expect(await send(sequence, 1)).toBe(NONE);
+  expect([await send(6, 1), await send(6, -1, 50)]).toEqual([DUPLICATE_SEQUENCE_NUMBER, REQUEST_TIMED_OUT]);
+  await rig.cluster.heal();
+  expect(await send(6)).toBe(DUPLICATE_SEQUENCE_NUMBER);
+  expect(await send(11)).toBe(NONE);
+  expect(await rig.readAll('late')).toEqual(Array.from({ length: 12 }, (_, index) => String(index)));
+});
+
 it('ends a waiting produce and a waiting fetch when leadership moves', async () => {
   const [preferred, leader, third] = await createOnBystanders('deposed');
   await preferred.stop();

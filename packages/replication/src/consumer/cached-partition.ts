@@ -164,6 +164,8 @@ export class CachedPartition implements PartitionWatcher {
     const endOffset = endOffsetOf(fetched.records);
     if (endOffset === undefined) return fetched;
     try {
+      // Records that were deleted while they were being read may have left the index too.
+      if (fetchOffset < log.logStartOffset) throw new KafkaError(ErrorCode.OFFSET_OUT_OF_RANGE);
       return { ...fetched, abortedTransactions: log.abortedTransactions(fetchOffset, endOffset) };
     } catch (error) {
       return this.#failure(error);

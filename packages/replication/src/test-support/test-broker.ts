@@ -32,6 +32,7 @@ export const SETTINGS: ReplicationSettings = {
   replicaFetchBackoffMs: 1000,
   replicaSocketTimeoutMs: 3_600_000,
   fetchMaxBytes: 55 * 1024 * 1024,
+  transactionMaxTimeoutMs: 900_000,
   leaderThrottleBytesPerSecond: Infinity,
   followerThrottleBytesPerSecond: Infinity,
   logDirMoveBytesPerSecond: Infinity,
