@@ -1,6 +1,13 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { batchRecordCount, buildMarkerBatch, ErrorCode, readMarker } from '@odradek/protocol';
+import {
+  batchRecordCount,
+  buildMarkerBatch,
+  ErrorCode,
+  filterBatch,
+  readMarker,
+  stampBatch,
+} from '@odradek/protocol';
 import {
   allBatches,
   batchOf,
@@ -221,6 +228,38 @@ describe('compaction', () => {
     await settle(1000);
     expect(await stored(log)).toEqual(['data', 'data', 'data', 'abort', 'data']);
     expect(await readCommitted(log)).toEqual(['a=1', 'b=2', 'c=1', 'd=1']);
+    expect(log.abortedTransactions(0, log.logEndOffset)).toEqual([]);
+  });
+
+  it('leaves no old snapshot able to reopen a transaction whose marker has gone', async () => {
+    const before = await start({ config });
+    write(before.log, 1, 'a=aborted');
+    const { log, settle } = await before.restart('close');
+    end(log, 1, 'abort');
+    log.appendAsLeader(batchOf(['b=1']), 0);
+    write(log, 2, 'c=1');
+    log.highWatermark = 3;
+    await settle(1000);
+    await settle(5000);
+    expect(await stored(log)).toEqual(['data', 'data']);
+    log.truncateTo(3);
+    expect(log.lastStableOffset).toBe(3);
+  });
+
+  it("keeps a copied marker that is due until a pass after this log's own records have gone", async () => {
+    const { log, settle } = await start({ config });
+    write(log, 1, 'a=aborted');
+    const marker = buildMarkerBatch(
+      { producerId: 1, producerEpoch: 0, coordinatorEpoch: 0, isCommit: false },
+      NOW_MS,
+    );
+    stampBatch(marker, 1, 0);
+    log.appendAsFollower(filterBatch(marker, () => true, NOW_MS));
+    await commit(log, ['b=1']);
+    await settle(1000);
+    expect(await stored(log)).toEqual(['abort', 'data']);
+    await settle(1000);
+    expect(await stored(log)).toEqual(['data']);
   });
 
   it('keeps a marker for delete.retention.ms after the last of its records has gone', async () => {
