@@ -35,6 +35,7 @@ const EXTREMES = {
   int16: edgesOf(16),
   int32: edgesOf(32),
   int64: [...edgesOf(64), 2 ** 31, 2 ** 53],
+  float64: [0, -1, NaN, Infinity],
   uuid: [ZERO_UUID, 'AAAAAAAAAAAAAAAAAAAAAQ', '_____________________w'],
   string: [
     '',

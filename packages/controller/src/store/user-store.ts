@@ -15,7 +15,13 @@ import { MAX_CONFIG_BYTES, type MetadataStore, removeIfThere } from './metadata-
 /** Replaces a user's config. An empty one removes the user. */
 export function storeUser(store: MetadataStore, user: UserImage): void {
   const znode = { path: userPath(user.name), data: encodeConfig(user.config) };
-  const writes: Write[] = [{ type: 'setData', ...znode, ifRefused: { type: 'create', ...znode } }];
+  const create = { type: 'create', ...znode } as const;
+  const overwrite = { type: 'setData', ...znode } as const;
+  // A refusal sends the whole multi again, so the likelier one comes first.
+  const isKnown = Object.keys(store.decided.userConfig(user.name)).length > 0;
+  const writes: Write[] = [
+    isKnown ? { ...overwrite, ifRefused: create } : { ...create, ifRefused: overwrite },
+  ];
   if (store.decided.userCount === 0) writes.unshift({ type: 'create', path: USERS_PATH, ifRefused: 'skip' });
   // It is emptied first, since a znode with children, such as Kafka's quotas, cannot be removed.
   if (Object.keys(user.config).length === 0) writes.push(removeIfThere(znode.path));

@@ -1,7 +1,10 @@
 export const ZERO_UUID = 'AAAAAAAAAAAAAAAAAAAAAA';
 
 export type FieldType =
-  | { readonly kind: 'boolean' | 'int8' | 'int16' | 'int32' | 'int64' | 'uuid' | 'string' | 'bytes' }
+  | {
+      readonly kind:
+        'boolean' | 'int8' | 'int16' | 'int32' | 'int64' | 'float64' | 'uuid' | 'string' | 'bytes';
+    }
   | { readonly kind: 'array'; readonly element: FieldSpec }
   | { readonly kind: 'struct'; readonly shape: Shape };
 
@@ -75,6 +78,7 @@ export const int8 = field<number>({ kind: 'int8' });
 export const int16 = field<number>({ kind: 'int16' });
 export const int32 = field<number>({ kind: 'int32' });
 export const int64 = field<number>({ kind: 'int64' });
+export const float64 = field<number>({ kind: 'float64' });
 export const uuid = field<string>({ kind: 'uuid' });
 export const string = field<string>({ kind: 'string' });
 export const bytes = field<Buffer>({ kind: 'bytes' });

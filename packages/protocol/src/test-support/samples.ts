@@ -37,6 +37,7 @@ export function sample(shape: Shape, version: number, variant: 'full' | 'nulls' 
       int16: sign * (300 + number),
       int32: sign * (2 ** 30 + number),
       int64: sign * (2 ** 52 + number),
+      float64: sign * (number + 0.5),
       uuid: Buffer.alloc(16, number).toString('base64url'),
       string: `žluťoučký 🐛 ${'x'.repeat(number % 7 === 0 ? 200 : 0)}${number}`,
       bytes: Buffer.alloc(number % 3 === 0 ? 1500 : 5, number),

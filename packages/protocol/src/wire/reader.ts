@@ -39,6 +39,10 @@ export class Reader {
     return readInt64(this.#buffer, this.#advance(8));
   }
 
+  float64(): number {
+    return this.#buffer.readDoubleBE(this.#advance(8));
+  }
+
   uuid(): string {
     return this.#buffer.toString('base64url', this.#advance(16), this.#position);
   }

@@ -39,6 +39,11 @@ export class Writer {
     this.#position += 8;
   }
 
+  float64(value: number): void {
+    this.#reserve(8);
+    this.#position = this.#chunk.writeDoubleBE(value, this.#position);
+  }
+
   uuid(value: string): void {
     this.#reserve(16);
     if (value.length !== 22 || this.#chunk.write(value, this.#position, 16, 'base64url') !== 16) {

@@ -1,0 +1,99 @@
+import { nodeDisk, silentLogger, UserError } from '@odradek/platform';
+import { expect, test } from 'vitest';
+import { tlsFile, tlsText } from '../../../../test/support/tls-fixtures.ts';
+import { parsePropertiesFile } from '../config/sources.ts';
+import { checkProperties } from '../config/static-config.ts';
+import { parseInitialUsers } from './initial-users.ts';
+import { loadListenerSecurity } from './listener-security.ts';
+
+const KEYS = { 'ssl.keystore.location': tlsFile('openssl.p12'), 'ssl.keystore.password': 'store-secret' };
+const TRUST = { 'ssl.truststore.location': tlsFile('ca.pem') };
+const SCRAM = { 'sasl.enabled.mechanisms': 'SCRAM-SHA-256' };
+const plain = (jaas: string) => ({
+  'sasl.enabled.mechanisms': 'PLAIN',
+  'listener.name.my.plain.sasl.jaas.config': jaas,
+});
+
+function load(protocol: string, changes: Record<string, string>) {
+  const lines = [];
+  const logger = { ...silentLogger, warn: (line) => lines.push(line), info: (line) => lines.push(line) };
+  const properties = {
+    'broker.id': '1',
+    'zookeeper.connect': 'localhost:2181',
+    listeners: 'MY://localhost:0',
+    'listener.security.protocol.map': `MY:${protocol}`,
+    ...changes,
+  };
+  const { listeners } = checkProperties(properties, logger);
+  const security = loadListenerSecurity({ disk: nodeDisk, logger }, listeners.clients, properties).get('MY');
+  return { ...security, log: lines.join('\n') };
+}
+
+test('a PLAINTEXT broker starts whatever its ssl and sasl keys say', () => {
+  const { log, tls, sasl } = load('PLAINTEXT', {
+    'ssl.keystore.location': '/missing.jks',
+    'ssl.client.auth': 'sure',
+    'sasl.enabled.mechanisms': 'GSSAPI',
+    'connections.max.reauth.ms': 'soon',
+    'principal.builder.class': 'my.Builder',
+    ...{ 'listener.name.my.plain.sasl.jaas.config': 'nonsense' },
+  });
+  expect([tls, sasl]).toEqual([undefined, undefined]);
+  expect(log).toMatch(/No listener with TLS or SASL uses these settings: ssl.keystore.location, /);
+});
+
+test("a listener's own key hides the common one, in any case of letters", () => {
+  const own = { 'ssl.client.auth': 'none', 'listener.name.MY.ssl.client.auth': 'REQUIRED' };
+  expect(load('SSL', { ...KEYS, ...TRUST, ...own })).toMatchObject({
+    tls: { clientAuth: 'required' },
+    log: '',
+  });
+  expect(load('SSL', { ...KEYS, 'listener.name.mine.ssl.client.auth': 'required' }).log).toMatch(
+    /name.mine.ssl/,
+  );
+});
+
+test('SASL_SSL asks for certificates only under its own prefix', () => {
+  const clientAuthWith = (key) =>
+    load('SASL_SSL', { ...KEYS, ...TRUST, ...SCRAM, [key]: 'required' }).tls.clientAuth;
+  expect(clientAuthWith('ssl.client.auth')).toBe('none');
+  expect(clientAuthWith('listener.name.my.ssl.client.auth')).toBe('required');
+});
+
+test("PLAIN's users are the user_ options, not the broker's own login", () => {
+  const jaas = 'a.PlainLoginModule required username="admin" password="x" user_bob="y";';
+  expect(load('SASL_PLAINTEXT', plain(jaas)).sasl.passwords).toEqual(new Map([['bob', 'y']]));
+});
+
+test.each([
+  ['SSL', {}, 'TLS needs a key'],
+  ['SSL', { ...KEYS, 'ssl.client.auth': 'true' }, 'one of none, requested, required'],
+  ['SSL', { ...KEYS, 'ssl.client.auth': 'requested' }, 'needs ssl.truststore.location'],
+  ['SSL', { ...KEYS, 'ssl.enabled.protocols': 'TLSv1.1' }, 'must have TLSv1.2 or TLSv1.3'],
+  ['SSL', { ...KEYS, 'principal.builder.class': 'my.Builder' }, 'Java plug-ins'],
+  ['SASL_PLAINTEXT', {}, 'set sasl.enabled.mechanisms'],
+  ['SASL_PLAINTEXT', { 'sasl.enabled.mechanisms': 'PLAIN,GSSAPI' }, 'one of PLAIN, SCRAM-SHA-256'],
+  ['SASL_PLAINTEXT', { ...SCRAM, 'connections.max.reauth.ms': '1h' }, 'a whole number'],
+  ['SASL_PLAINTEXT', plain(''), 'PLAIN needs its users in listener.name.my.plain.sasl.jaas.config'],
+  ['SASL_PLAINTEXT', plain('a.ScramLoginModule required user_a="x-secret";'), 'must begin with'],
+  ['SASL_PLAINTEXT', plain('a.PlainLoginModule required password="x-secret";'), 'has no user'],
+])('refuses a listener of %s (%#)', (protocol, changes, message) => {
+  expect(() => load(protocol, changes)).toThrow(UserError);
+  expect(() => load(protocol, changes)).toThrow(new RegExp(`^Listener MY: .*${message}`));
+  expect(() => load(protocol, changes)).not.toThrow('-secret');
+});
+
+test('mistakes in a file quote no key or password', () => {
+  const parse = (text: string) => parsePropertiesFile('server.properties', Buffer.from(text));
+  const key = tlsText('broker-key.pem');
+  const { log } = load('PLAINTEXT', parse(`ssl.keystore.key=${key}\n"stray-secret";`));
+  expect(log).toContain('end its line with \\');
+  for (const line of [...key.split('\n').slice(1, -2), 'stray-secret'])
+    expect(log).not.toContain(line.slice(0, 8));
+
+  expect(() => parse('a=1\nssl.key.password=x:\\secret')).toThrow(/^server.properties, line 2: a backslash/);
+  expect(() => parse('ssl.key.password=\\usecret')).not.toThrow('secr');
+  expect(() => parseInitialUsers('user_a="x" alice="secret"')).toThrow(
+    /option 2 .*must be user_NAME="PASSWORD"$/,
+  );
+});

@@ -1,0 +1,24 @@
+import { defineApi } from '../schema/api.ts';
+import { boolean, float64, int16, int32, int8, string, structs } from '../schema/fields.ts';
+import { errorMessage } from './shared-fields.ts';
+
+/** Lists the quotas of the users, client ids or addresses that match a filter. */
+export const DescribeClientQuotasApi = defineApi({
+  key: 48,
+  name: 'DescribeClientQuotas',
+  versions: [0, 1],
+  flexibleSince: 1,
+  request: {
+    components: structs({ entityType: string, matchType: int8, match: string.nullable() }),
+    strict: boolean,
+  },
+  response: {
+    throttleTimeMs: int32,
+    errorCode: int16,
+    errorMessage,
+    entries: structs({
+      entity: structs({ entityType: string, entityName: string.nullable() }),
+      values: structs({ key: string, value: float64 }),
+    }).nullable(),
+  },
+});
