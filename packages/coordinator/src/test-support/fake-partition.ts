@@ -1,10 +1,18 @@
 import { deferred, type Clock } from '@odradek/platform';
-import { batchLastOffset, ErrorCode, KafkaError, readRecords, stampBatch } from '@odradek/protocol';
+import {
+  batchLastOffset,
+  buildMarkerBatch,
+  ErrorCode,
+  KafkaError,
+  readRecords,
+  stampBatch,
+} from '@odradek/protocol';
 
 /** A leader's partition in memory. Appends commit at once, unless `isReplicating` is off. */
 export class FakePartition {
   batches: Buffer[] = [];
   highWatermark = 0;
+  leaderEpoch = 0;
   isReplicating = true;
   appendError: number | undefined;
   /** Reads wait for it. */
@@ -36,6 +44,20 @@ export class FakePartition {
     this.batches.push(batch);
     this.log.logEndOffset = batchLastOffset(batch) + 1;
     if (this.isReplicating) this.replicate();
+  }
+
+  /** Every transactional write is to be verified. */
+  guardTransaction() {
+    return {};
+  }
+
+  appendAsCoordinator(batch: Buffer) {
+    this.append(batch);
+  }
+
+  appendMarker(marker) {
+    this.append(buildMarkerBatch(marker, 0));
+    return { lastOffset: this.log.logEndOffset - 1 };
   }
 
   replicate() {

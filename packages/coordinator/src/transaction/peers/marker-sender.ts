@@ -1,6 +1,6 @@
 import type { MetadataCache, TopicPartition } from '@odradek/metadata';
-import { type Clock, deferred, type Logger, type Timer } from '@odradek/platform';
-import { ErrorCode, errorName, KafkaError } from '@odradek/protocol';
+import { type Clock, deferred, type Timer } from '@odradek/platform';
+import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { MARKER_COMMIT_TIMEOUT_MS, type MarkerWriter } from './marker-writer.ts';
 import type { PeerLinks } from './peer-links.ts';
 import { type AddressedMarker, type CoordinatorMarker, WriteMarkers } from './peer-messages.ts';
@@ -12,15 +12,14 @@ export const MAX_REQUESTS_PER_BROKER = 64;
 export const MARKER_RETRY_MS = 50;
 const REQUEST_TIMEOUT_MS = MARKER_COMMIT_TIMEOUT_MS + 1000;
 
-/** The partition has seen a later epoch of the producer or of its coordinator, so this transaction is over there. */
-const SUPERSEDED: readonly number[] = [
-  ErrorCode.INVALID_PRODUCER_EPOCH,
-  ErrorCode.TRANSACTION_COORDINATOR_FENCED,
-];
+/**
+ * A partition that has seen a later epoch of the producer has nothing of this one open. All else is retried, even
+ * TRANSACTION_COORDINATOR_FENCED: a coordinator that has been replaced soon hears of it, and cancels.
+ */
+const DELIVERED: readonly number[] = [ErrorCode.NONE, ErrorCode.INVALID_PRODUCER_EPOCH];
 
 export interface MarkerSenderOptions {
   readonly clock: Clock;
-  readonly logger: Logger;
   readonly brokerId: number;
   readonly metadataCache: MetadataCache;
   readonly links: Pick<PeerLinks, 'request'>;
@@ -116,15 +115,7 @@ export class MarkerSender {
     const markers = batch.map(({ job, ...address }) => ({ ...address, marker: job.marker }));
     const errorCodes = await this.#request(leader, markers);
     batch.forEach((delivery, index) => {
-      const errorCode = errorCodes?.[index] ?? ErrorCode.NETWORK_EXCEPTION;
-      const isSuperseded = SUPERSEDED.includes(errorCode);
-      if (isSuperseded) {
-        const { topic, partition, job } = delivery;
-        this.#options.logger.info(
-          `${topic}-${partition} needs no marker for producer ${job.marker.producerId}: ${errorName(errorCode)}`,
-        );
-      }
-      if (errorCode === ErrorCode.NONE || isSuperseded) this.#settle(delivery);
+      if (DELIVERED.includes(errorCodes?.[index] ?? ErrorCode.NETWORK_EXCEPTION)) this.#settle(delivery);
       else if (this.#jobs.has(delivery.job)) this.#failed.push(delivery);
     });
     if (this.#failed.length > 0)

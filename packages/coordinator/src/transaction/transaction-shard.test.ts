@@ -1,0 +1,269 @@
+import { deferred, ManualClock, silentLogger } from '@odradek/platform';
+import { buildBatch, ErrorCode, errorName, KafkaError } from '@odradek/protocol';
+import { describe, expect, it } from 'vitest';
+import { InternalLog } from '../runtime/internal-log.ts';
+import { FakePartition } from '../test-support/fake-partition.ts';
+import { transactionRecord } from './records.ts';
+import { WRITE_RETRY_MS } from './transaction-driver.ts';
+import { MARKER_WAIT_MS, TransactionShard } from './transaction-shard.ts';
+import { LAST_PRODUCER_EPOCH } from './transitions.ts';
+
+const ID = 'billing';
+const TIMEOUT_MS = 60_000;
+const COMMIT_TIMEOUT_MS = 5000;
+const ORDERS = { topic: 'orders', partition: 0 };
+const REFUNDS = { topic: 'refunds', partition: 1 };
+
+/** One partition's coordinator. Markers arrive at once, unless `markerGate` is set. */
+async function start() {
+  const clock = new ManualClock();
+  const partition = new FakePartition(clock);
+  const counts = { committed: 0, aborted: 0, timedOut: 0 };
+  let nextProducerId = 100;
+  const test = {
+    clock,
+    partition,
+    counts,
+    markers: [],
+    markerGate: undefined as Promise<void> | undefined,
+    shard: undefined as TransactionShard,
+    log: undefined as InternalLog,
+    async failOver() {
+      test.log?.close();
+      test.shard?.close();
+      partition.leaderEpoch += 1;
+      const replicaManager = { leaderPartition: () => partition };
+      test.log = new InternalLog({ clock, replicaManager, commitTimeoutMs: COMMIT_TIMEOUT_MS }, 0);
+      const markerSender = {
+        async send(marker, partitions) {
+          test.markers.push({ ...marker, partitions });
+          await test.markerGate;
+        },
+        cancel() {},
+      };
+      const newProducerId = async () => nextProducerId++;
+      test.shard = new TransactionShard(
+        { clock, logger: silentLogger, markerSender, counts, newProducerId },
+        test.log,
+      );
+      await test.log.load(test.shard);
+      test.shard.activate();
+    },
+    async init(from = { producerId: -1, producerEpoch: -1 }) {
+      const request = { ...from, transactionalId: ID, transactionTimeoutMs: TIMEOUT_MS };
+      return { transactionalId: ID, ...(await test.shard.initProducer(request)) };
+    },
+    async begin() {
+      const producer = await test.init();
+      await test.shard.addPartitions(producer, [ORDERS]);
+      return producer;
+    },
+    async state() {
+      await clock.advance(0);
+      return test.shard.transactions()[0]?.state;
+    },
+    async storeEpoch(producerEpoch: number) {
+      await test.init();
+      test.log.append([transactionRecord(ID, { ...test.shard.transactions()[0], producerEpoch })]);
+      return { transactionalId: ID, producerId: 100, producerEpoch };
+    },
+  };
+  await test.failOver();
+  return test;
+}
+
+const outcomeOf = (request: Promise<unknown>) =>
+  request.then(
+    () => 'NONE',
+    (error) => (error instanceof KafkaError ? errorName(error.code) : Promise.reject(error)),
+  );
+
+describe('a transaction', () => {
+  it.each([
+    [true, 'CompleteCommit'],
+    [false, 'CompleteAbort'],
+  ])('gets a marker in each partition, and its decision is final (commit: %s)', async (isCommit, state) => {
+    const test = await start();
+    const producer = await test.begin();
+    await test.shard.addPartitions(producer, [REFUNDS, ORDERS]);
+    await test.shard.endTransaction(producer, isCommit);
+    expect(await test.state()).toBe(state);
+    expect(await outcomeOf(test.shard.endTransaction(producer, isCommit))).toBe('NONE');
+    expect(await outcomeOf(test.shard.endTransaction(producer, !isCommit))).toBe('INVALID_TXN_STATE');
+    await test.clock.advance(2 * TIMEOUT_MS);
+    expect(test.markers).toMatchObject([
+      { producerId: 100, producerEpoch: 0, coordinatorEpoch: 1, isCommit, partitions: [ORDERS, REFUNDS] },
+    ]);
+  });
+
+  it('is untouched by any request that is refused', async () => {
+    const test = await start();
+    const zombie = await test.init();
+    expect(await outcomeOf(test.shard.endTransaction(zombie, false))).toBe('INVALID_TXN_STATE');
+    const producer = await test.begin();
+    const before = test.shard.transactions();
+    for (const [impostor, error] of [
+      [zombie, 'PRODUCER_FENCED'],
+      [{ ...producer, producerEpoch: 2 }, 'PRODUCER_FENCED'],
+      [{ ...producer, producerId: 7 }, 'INVALID_PRODUCER_ID_MAPPING'],
+      [{ ...producer, transactionalId: 'other' }, 'INVALID_PRODUCER_ID_MAPPING'],
+    ]) {
+      expect(await outcomeOf(test.shard.addPartitions(impostor, [REFUNDS]))).toBe(error);
+      expect(await outcomeOf(test.shard.endTransaction(impostor, true))).toBe(error);
+      expect(await test.shard.verify(impostor, [ORDERS])).toEqual([ErrorCode[error]]);
+    }
+    expect(await outcomeOf(test.init(zombie))).toBe('PRODUCER_FENCED');
+    await test.failOver();
+    expect(test.shard.transactions()).toEqual(before);
+  });
+
+  it('holds the next one until its markers are written, but not for ever, and verifies nothing meanwhile', async () => {
+    const test = await start();
+    const producer = await test.begin();
+    expect(await test.shard.verify(producer, [ORDERS, REFUNDS])).toEqual([0, ErrorCode.INVALID_TXN_STATE]);
+    const gate = deferred();
+    test.markerGate = gate.promise;
+    await test.shard.endTransaction(producer, true);
+    expect(await test.shard.verify(producer, [ORDERS])).toEqual([ErrorCode.CONCURRENT_TRANSACTIONS]);
+    const tooEarly = outcomeOf(test.shard.addPartitions(producer, [REFUNDS]));
+    await test.clock.advance(MARKER_WAIT_MS);
+    expect(await tooEarly).toBe('CONCURRENT_TRANSACTIONS');
+
+    const next = test.shard.addPartitions(producer, [REFUNDS]);
+    gate.resolve();
+    await next;
+    expect(await test.shard.verify(producer, [ORDERS, REFUNDS])).toEqual([ErrorCode.INVALID_TXN_STATE, 0]);
+  });
+
+  it('is aborted at its timeout, which neither more partitions nor a failover extend', async () => {
+    const test = await start();
+    const producer = await test.begin();
+    await test.clock.advance(TIMEOUT_MS - 1);
+    await test.shard.addPartitions(producer, [REFUNDS]);
+    await test.failOver();
+    expect(await test.state()).toBe('Ongoing');
+    await test.clock.advance(1);
+    expect(await test.state()).toBe('CompleteAbort');
+    expect(test.markers).toMatchObject([{ producerEpoch: 1, isCommit: false }]);
+    expect(await outcomeOf(test.shard.endTransaction(producer, true))).toBe('PRODUCER_FENCED');
+    expect(test.counts).toEqual({ committed: 0, aborted: 1, timedOut: 1 });
+  });
+
+  it('times out once the log takes writes again', async () => {
+    const test = await start();
+    await test.begin();
+    test.partition.appendError = ErrorCode.NOT_ENOUGH_REPLICAS;
+    await test.clock.advance(TIMEOUT_MS + 3 * WRITE_RETRY_MS);
+    expect(await test.state()).toBe('Ongoing');
+    test.partition.appendError = undefined;
+    await test.clock.advance(WRITE_RETRY_MS);
+    expect(await test.state()).toBe('CompleteAbort');
+  });
+});
+
+describe('InitProducerId', () => {
+  it('aborts the open transaction at a higher epoch, and gives the later of two successors the last word', async () => {
+    const test = await start();
+    await test.begin();
+    expect(await Promise.all([test.init(), test.init()])).toMatchObject([
+      { producerEpoch: 2 },
+      { producerEpoch: 3 },
+    ]);
+    expect(test.markers).toMatchObject([{ producerEpoch: 1, isCommit: false }]);
+  });
+
+  it('answers the retry of a bump alike, after a failover too, until another producer starts', async () => {
+    const test = await start();
+    const first = await test.init();
+    const bumped = await test.init(first);
+    await test.shard.addPartitions(bumped, [ORDERS]);
+    await test.failOver();
+    expect([bumped.producerEpoch, await test.init(first), await test.state()]).toEqual([
+      1,
+      bumped,
+      'Ongoing',
+    ]);
+    await test.init();
+    expect(await outcomeOf(test.init(first))).toBe('PRODUCER_FENCED');
+    expect(await outcomeOf(test.init(bumped))).toBe('PRODUCER_FENCED');
+  });
+
+  it.each(['idle', 'busy'])('replaces the producer id when its epochs are used up (%s)', async (activity) => {
+    const test = await start();
+    const exhausted = await test.storeEpoch(LAST_PRODUCER_EPOCH);
+    if (activity === 'busy') await test.shard.addPartitions(exhausted, [ORDERS]);
+    const renewed = await test.init(exhausted);
+    expect(renewed).toMatchObject({ producerId: 101, producerEpoch: 0 });
+    expect(await test.init(exhausted)).toEqual(renewed);
+    expect(test.markers).toMatchObject(
+      activity === 'busy' ? [{ producerId: 100, producerEpoch: 32_767 }] : [],
+    );
+  });
+
+  it('replaces the producer id when the abort takes the last epoch', async () => {
+    const test = await start();
+    await test.shard.addPartitions(await test.storeEpoch(LAST_PRODUCER_EPOCH - 1), [ORDERS]);
+    expect(await test.init()).toMatchObject({ producerId: 101, producerEpoch: 0 });
+  });
+});
+
+describe('a coordinator', () => {
+  it('neither sends a marker nor answers before its decision is replicated', async () => {
+    const test = await start();
+    const producer = await test.begin();
+    test.partition.isReplicating = false;
+    const ending = outcomeOf(test.shard.endTransaction(producer, true));
+    await test.clock.advance(COMMIT_TIMEOUT_MS);
+    expect([await ending, test.markers]).toEqual(['COORDINATOR_NOT_AVAILABLE', []]);
+    test.partition.replicate();
+    await test.clock.advance(WRITE_RETRY_MS);
+    expect(await test.state()).toBe('CompleteCommit');
+  });
+
+  it.each([true, false])('does not answer from memory once it is cut off (commit: %s)', async (isCommit) => {
+    const test = await start();
+    const producer = await test.begin();
+    await test.shard.endTransaction(producer, true);
+    await test.state();
+    test.partition.isReplicating = false;
+    const ending = outcomeOf(test.shard.endTransaction(producer, isCommit));
+    await test.clock.advance(COMMIT_TIMEOUT_MS);
+    expect(await ending).toBe('COORDINATOR_NOT_AVAILABLE');
+  });
+
+  it('finishes what its predecessor had decided, at its own epoch', async () => {
+    const test = await start();
+    const producer = await test.begin();
+    test.markerGate = deferred().promise;
+    await test.shard.endTransaction(producer, true);
+    const held = outcomeOf(test.shard.addPartitions(producer, [REFUNDS]));
+    expect(await test.state()).toBe('PrepareCommit');
+    test.markerGate = undefined;
+    await test.failOver();
+    expect([await held, await test.state()]).toEqual(['NOT_COORDINATOR', 'CompleteCommit']);
+    expect(test.markers.at(-1)).toMatchObject({ coordinatorEpoch: 2, isCommit: true, partitions: [ORDERS] });
+  });
+
+  it('forgets an idle id, and never an open transaction', async () => {
+    const test = await start();
+    const producer = await test.begin();
+    await test.clock.advance(1000);
+    test.shard.expire(1000);
+    await test.shard.endTransaction(producer, true);
+    await test.clock.advance(999);
+    test.shard.expire(1000);
+    expect(await test.state()).toBe('CompleteCommit');
+    await test.clock.advance(1);
+    test.shard.expire(1000);
+    await test.failOver();
+    expect(await outcomeOf(test.shard.describe(ID))).toBe('TRANSACTIONAL_ID_NOT_FOUND');
+    expect(await test.init(producer)).toMatchObject({ producerId: 101, producerEpoch: 0 });
+  });
+
+  it('refuses to load a record of a newer version', async () => {
+    const test = await start();
+    const { key } = transactionRecord(ID, undefined);
+    test.partition.append(buildBatch([{ key, value: Buffer.of(0, 2, 0, 0) }], { timestamp: 0 }));
+    await expect(test.failOver()).rejects.toThrow(/TransactionLogValue/);
+  });
+});
