@@ -1,4 +1,5 @@
 import type { Address } from '@odradek/platform';
+import type { Acl, DigestCredentials } from './acl.ts';
 import type { Operation, OperationResult, Stat, WatchEvent, Znode } from './znode.ts';
 
 /** Never called from inside a method of the session. */
@@ -30,10 +31,17 @@ export interface ZooKeeperSession {
   exists(path: string, watch: boolean): Promise<Stat | undefined>;
   getData(path: string): Promise<Znode | undefined>;
   getChildren(path: string, watch: boolean): Promise<string[] | undefined>;
+  getAcl(path: string): Promise<Acl | undefined>;
+  /** Undefined if the znode is missing. ZooKeeper does not take this in a multi. */
+  setAcl(path: string, acl: Acl): Promise<Stat | undefined>;
   multi(operations: readonly Operation[]): Promise<OperationResult[]>;
 }
 
 export interface ZooKeeperConnector {
-  /** Does no I/O until `connect`. */
-  createSession(requestedTimeoutMs: number, handlers: SessionHandlers): ZooKeeperSession;
+  /** Does no I/O until `connect`. Each connection authenticates with `credentials` before any request. */
+  createSession(
+    requestedTimeoutMs: number,
+    handlers: SessionHandlers,
+    credentials?: DigestCredentials,
+  ): ZooKeeperSession;
 }

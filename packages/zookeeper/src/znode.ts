@@ -1,3 +1,5 @@
+import type { Acl } from './acl.ts';
+
 /** Matches whatever version a znode has. */
 export const ANY_VERSION = -1;
 
@@ -23,6 +25,8 @@ export interface CreateOptions {
   readonly ephemeral?: boolean;
   /** Appends the parent's ten-digit counter to the name. */
   readonly sequential?: boolean;
+  /** Default: open to anyone, unless the client was told to set ACLs. */
+  readonly acl?: Acl;
 }
 
 /** Strings are stored as UTF-8. */

@@ -4,10 +4,11 @@ import { randomBelow, seededRandom } from '@odradek/platform';
 import type { FaultProxy } from '../../support/fault-proxy.ts';
 
 const NAMES = ['a', 'b'];
-const CLIENTS = 3;
+const USERS = ['first', 'second', undefined];
+const CLIENTS = USERS.length;
 
 /** The library's own client, with every watch event that the server sends it. */
-async function openClient(port: number) {
+async function openClient(port: number, user: string | undefined) {
   const client = library.createClient(`127.0.0.1:${port}`, { sessionTimeout: 60_000 });
   const events: string[] = [];
   const watchers = client.connectionManager.watcherManager;
@@ -16,6 +17,7 @@ async function openClient(port: number) {
     events.push(`${event.type} ${event.path}`);
     emit(event);
   };
+  if (user) client.addAuthInfo('digest', Buffer.from(`${user}:password`));
   client.connect();
   await once(client, 'connected');
   return { client, events };
@@ -57,11 +59,20 @@ function generator(seed: number) {
   const version = () => pick([-1, -1, -1, 0, 1, 2]);
   const data = () => random.bytes(below(4));
   const watcher = () => (below(3) > 0 ? () => undefined : undefined);
+  const entry = (scheme: string, id: string) => new library.ACL(1 + below(31), new library.Id(scheme, id));
+  const acl = () =>
+    pick([
+      library.ACL.CREATOR_ALL_ACL,
+      [...library.ACL.CREATOR_ALL_ACL, entry('world', 'anyone')],
+      [entry('auth', ''), entry('world', 'anyone')],
+      [entry('digest', 'no hash')],
+      library.ACL.OPEN_ACL_UNSAFE,
+    ]);
   // Sequential znodes go under the root, so that they do not make every other znode undeletable.
   const create = () =>
     below(8) === 0
       ? ['create', below(10) ? `${root}/s` : path(), data(), pick([2, 3])]
-      : ['create', anyPath(), pick([data(), undefined]), pick([0, 0, 1])];
+      : ['create', anyPath(), pick([data(), undefined]), below(4) ? undefined : acl(), pick([0, 0, 1])];
   const setData = () => ['setData', anyPath(), data(), version()];
   const remove = () => ['remove', anyPath(), version()];
   const write = () => pick([create, create, setData, remove, remove])();
@@ -74,7 +85,8 @@ function generator(seed: number) {
     const roll = below(100);
     if (roll < 2) return ['close'];
     if (roll < 4) return ['outage', write(), write(), write()];
-    if (roll < 6) return ['getACL', path()];
+    if (roll < 8) return ['getACL', path()];
+    if (roll < 14) return ['setACL', path(), acl(), version()];
     return pick([write, write, read, read, multi])();
   };
   return { root, step, client: () => below(CLIENTS) };
@@ -96,7 +108,7 @@ function commit(client, operations) {
 export async function runRandomOperations(proxy: FaultProxy, seed: number, steps: number): Promise<string[]> {
   const next = generator(seed);
   const normalise = normaliser();
-  const open = (index: number) => openClient(index === 0 ? proxy.port : proxy.targetPort);
+  const open = (index: number) => openClient(index === 0 ? proxy.port : proxy.targetPort, USERS[index]);
   const sessions = await Promise.all(Array.from({ length: CLIENTS }, (_, index) => open(index)));
 
   async function outage(writes) {

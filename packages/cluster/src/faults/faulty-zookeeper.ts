@@ -1,5 +1,10 @@
 import type { Address, Listener, Socket, ThreadPlatform } from '@odradek/platform';
-import type { SessionHandlers, ZooKeeperConnector, ZooKeeperSession } from '@odradek/zookeeper';
+import type {
+  DigestCredentials,
+  SessionHandlers,
+  ZooKeeperConnector,
+  ZooKeeperSession,
+} from '@odradek/zookeeper';
 import { LOOPBACK } from '../host/ports.ts';
 import type { FaultSource } from './broker-faults.ts';
 import { dial } from './faulty-network.ts';
@@ -47,15 +52,17 @@ export function faultyConnector(
   platform: RelayPlatform,
   faults: FaultSource,
 ): ZooKeeperConnector {
-  function createSession(timeoutMs: number, handlers: SessionHandlers): ZooKeeperSession {
+  function createSession(
+    timeoutMs: number,
+    handlers: SessionHandlers,
+    credentials?: DigestCredentials,
+  ): ZooKeeperSession {
     let relay: Promise<Listener> | undefined;
-    const session = connector.createSession(timeoutMs, {
-      ...handlers,
-      onDisconnected: () => {
-        void relay?.then((listener) => listener.close());
-        handlers.onDisconnected();
-      },
-    });
+    const onDisconnected = (): void => {
+      void relay?.then((listener) => listener.close());
+      handlers.onDisconnected();
+    };
+    const session = connector.createSession(timeoutMs, { ...handlers, onDisconnected }, credentials);
     return {
       connect: (server) => {
         relay = openRelay(platform, faults, server);
@@ -67,6 +74,8 @@ export function faultyConnector(
       exists: session.exists.bind(session),
       getData: session.getData.bind(session),
       getChildren: session.getChildren.bind(session),
+      getAcl: session.getAcl.bind(session),
+      setAcl: session.setAcl.bind(session),
       multi: session.multi.bind(session),
     };
   }

@@ -1,4 +1,5 @@
 import {
+  type Acl,
   type Operation,
   type OperationResult,
   type SessionHandlers,
@@ -86,6 +87,17 @@ export class SimulatedSession implements ZooKeeperSession {
       if (watch) store.watches.add('children', path, watcher);
       return store.tree.children(path);
     });
+  }
+
+  getAcl(path: string): Promise<Acl | undefined> {
+    return this.#request((_connection, { tree }) => tree.acl(path));
+  }
+
+  setAcl(path: string, acl: Acl): Promise<Stat | undefined> {
+    return this.#request(
+      ({ sessionId }, store) =>
+        store.tree.stat(path) && store.write(sessionId, [{ type: 'setAcl', path, acl }])[0]?.stat,
+    );
   }
 
   multi(operations: readonly Operation[]): Promise<OperationResult[]> {

@@ -6,12 +6,15 @@ import type { Change, Snapshot } from '../store/znode-store.ts';
 // A journal is a header line, a snapshot, and the changes since. Each entry is a line:
 // eight hexadecimal digits of checksum, a space, and JSON in which every `data` is base64.
 
-const VERSION = 1;
+/** Version 2 added ACLs, and nothing else. */
+const VERSION = 2;
+export const HEADER_LINE = Buffer.from(`odradek-zookeeper-journal ${VERSION}\n`);
 const HEADER = /^odradek-zookeeper-journal (\d+)$/;
 const CHECKSUM_LENGTH = 8;
 const NEWLINE = 0x0a;
 
 export interface JournalContents {
+  readonly isOlderVersion: boolean;
   readonly snapshot: Snapshot;
   readonly changes: readonly Change[];
   /** Where the snapshot ends. */
@@ -37,10 +40,7 @@ function withBase64(holder: object & { data?: ZnodeData }): object {
 
 export function encodeJournalStart(snapshot: Snapshot): Buffer {
   const znodes = snapshot.znodes.map(([path, record]) => [path, withBase64(record)]);
-  return Buffer.concat([
-    Buffer.from(`odradek-zookeeper-journal ${VERSION}\n`),
-    encodeEntry({ ...snapshot, znodes }),
-  ]);
+  return Buffer.concat([HEADER_LINE, encodeEntry({ ...snapshot, znodes })]);
 }
 
 export function encodeChange(change: Change): Buffer {
@@ -78,6 +78,8 @@ export function decodeJournal(bytes: Buffer, path: string): JournalContents {
     throw new UserError(`${path} has format ${version}, and this Odradek reads up to ${VERSION}: upgrade it`);
   }
 
+  if (header.end !== HEADER_LINE.length) throw damaged(0);
+
   const first = reader.next().value;
   const snapshot = first && (decodeEntry(first.line) as Snapshot | undefined);
   if (!snapshot) throw damaged(header.end);
@@ -94,5 +96,11 @@ export function decodeJournal(bytes: Buffer, path: string): JournalContents {
       intactBytes = end;
     }
   }
-  return { snapshot, changes, snapshotBytes: first.end, intactBytes };
+  return {
+    isOlderVersion: Number(version) < VERSION,
+    snapshot,
+    changes,
+    snapshotBytes: first.end,
+    intactBytes,
+  };
 }

@@ -1,9 +1,10 @@
-import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { DiskError, nodeClock, nodeDisk, nodeRandom } from '@odradek/platform';
+import { Permission } from '@odradek/zookeeper';
 import { Journal } from './journal.ts';
 
 function setUp(disk = nodeDisk) {
@@ -45,6 +46,30 @@ test('stays small under writes that go on during compaction, and restores everyt
   await reopened.close();
 });
 
+test('opens a journal of version 1 whole, and keeps the ACLs that are then set', async () => {
+  const { open, path } = setUp();
+  const fixture = new URL('fixtures/journal-1', import.meta.url);
+  copyFileSync(fixture, path);
+  const journal = open();
+  const { store } = journal;
+  expect(readFileSync(path, 'utf8')).toBe(readFileSync(fixture, 'utf8').replace('journal 1', 'journal 2'));
+  expect(JSON.parse(String(store.tree.data('/brokers/topics/orders'))).partitions).toEqual({ 0: [1] });
+  expect(store.tree.data('/odradek/secret')).toHaveLength(43);
+
+  const acl = [{ permissions: Permission.ALL, scheme: 'digest', id: 'me:hash' }];
+  const { id } = store.openSession(1000);
+  store.write(id, [{ type: 'setAcl', path: '/odradek/secret', acl }]);
+  store.write(id, [{ type: 'create', path: '/odradek/secret/child', acl }], ['me:hash']);
+  await journal.close();
+
+  const reopened = open();
+  expect(reopened.store.snapshot()).toEqual(store.snapshot());
+  expect(() => reopened.store.write(id, [{ type: 'remove', path: '/odradek/secret/child' }])).toThrow(
+    'NO_AUTH',
+  );
+  await reopened.close();
+});
+
 test('cuts a last entry that is torn at any byte, and carries on after it', async () => {
   const { open, path } = setUp();
   await writeZnodes(open(), ['/whole', '/torn']);
@@ -62,7 +87,7 @@ test.each([
   ['damage before the end', '/first', '/fxrst', 'is damaged at byte'],
   ['a damaged snapshot', 'quota', 'quxta', 'is damaged at byte 28'],
   ['another kind of file', 'odradek', 'other', 'is damaged at byte 0'],
-  ['a newer format', 'journal 1', 'journal 2', 'has format 2'],
+  ['a newer format', 'journal 2', 'journal 3', 'has format 3'],
 ])('refuses %s, and leaves it as it is', async (_name, from, to, message) => {
   const { open, path } = setUp();
   await writeZnodes(open(), ['/first', '/second']);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Disk, type DiskFile, toError } from '@odradek/platform';
 import { type Change, type StorePlatform, ZnodeStore } from '../store/znode-store.ts';
-import { decodeJournal, encodeChange, encodeJournalStart } from './journal-format.ts';
+import { decodeJournal, encodeChange, encodeJournalStart, HEADER_LINE } from './journal-format.ts';
 
 const MIN_COMPACTION_BYTES = 4 * 1024 * 1024;
 
@@ -39,12 +39,17 @@ export class Journal {
     this.#path = join(options.directory, 'journal');
 
     const bytes = disk.readFile(this.#path) ?? this.#createFile(new ZnodeStore(platform));
-    const { snapshot, changes, snapshotBytes, intactBytes } = decodeJournal(bytes, this.#path);
+    const { isOlderVersion, snapshot, changes, snapshotBytes, intactBytes } = decodeJournal(
+      bytes,
+      this.#path,
+    );
     this.store = new ZnodeStore(platform, snapshot);
     for (const change of changes) this.store.commit(change);
     this.store.onChange = (change) => this.#append(change);
 
     this.#file = disk.open(this.#path);
+    // One digit changes. From here on an older release, which would misread an ACL, refuses the file.
+    if (isOlderVersion) this.#file.write([HEADER_LINE], 0);
     if (intactBytes < bytes.length) this.#file.truncate(intactBytes);
     this.#sizeBytes = intactBytes;
     this.#snapshotBytes = snapshotBytes;

@@ -35,6 +35,7 @@ export class Connection {
   readonly #owner: ConnectionOwner;
   readonly #handshakeTimer: Timer;
   readonly #watcher: Watcher = (event) => this.#notify(event);
+  readonly #identities: string[] = [];
   #input: Buffer = Buffer.alloc(0);
   #output: Buffer[] = [];
   #outputBytes = 0;
@@ -162,11 +163,19 @@ export class Connection {
     store.touchSession(sessionId);
     try {
       const reply = new JuteWriter();
-      serveRequest(opCode, { store, sessionId, watcher: this.#watcher, request, reply });
+      serveRequest(opCode, {
+        store,
+        sessionId,
+        identities: this.#identities,
+        watcher: this.#watcher,
+        request,
+        reply,
+      });
       this.#send(header(0), reply);
     } catch (error) {
       if (!(error instanceof ZooKeeperError)) throw error;
       this.#send(header(wireCodeOf(error)));
+      if (error.code === 'AUTH_FAILED') this.#finish();
     }
   }
 

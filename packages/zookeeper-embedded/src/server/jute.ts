@@ -1,4 +1,4 @@
-import { formatSessionId } from '@odradek/zookeeper';
+import { type Acl, formatSessionId } from '@odradek/zookeeper';
 import type { FullStat } from '../store/data-tree.ts';
 
 export class MalformedPacketError extends Error {
@@ -49,6 +49,10 @@ export class JuteReader {
     return items;
   }
 
+  acl(): Acl {
+    return this.vector(() => ({ permissions: this.int(), scheme: this.string(), id: this.string() }));
+  }
+
   #advance(length: number): number {
     const start = this.#position;
     if (length < 0 || start + length > this.#bytes.length)
@@ -90,10 +94,15 @@ export class JuteWriter {
     return this;
   }
 
+  acl(acl: Acl): this {
+    this.int(acl.length);
+    for (const { permissions, scheme, id } of acl) this.int(permissions).string(scheme).string(id);
+    return this;
+  }
+
   stat(stat: FullStat): this {
-    const aclVersion = 0;
     this.long(stat.czxid).long(stat.mzxid).long(stat.ctimeMs).long(stat.mtimeMs);
-    this.int(stat.version).int(stat.cversion).int(aclVersion).long(stat.ephemeralOwner);
+    this.int(stat.version).int(stat.cversion).int(stat.aclVersion).long(stat.ephemeralOwner);
     return this.int(stat.dataLength).int(stat.numChildren).long(stat.pzxid);
   }
 

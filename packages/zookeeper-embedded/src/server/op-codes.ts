@@ -7,6 +7,7 @@ export const OpCode = {
   getData: 4,
   setData: 5,
   getAcl: 6,
+  setAcl: 7,
   getChildren: 8,
   sync: 9,
   ping: 11,
@@ -18,6 +19,3 @@ export const OpCode = {
   setWatches: 101,
   getAllChildrenNumber: 104,
 } as const;
-
-/** The only ACL that this server takes, since it enforces none. */
-export const OPEN_ACL = { permissions: 31, scheme: 'world', id: 'anyone' } as const;

@@ -7,6 +7,8 @@ import type { JuteReader, JuteWriter } from './jute.ts';
 export interface RequestContext {
   readonly store: ZnodeStore;
   readonly sessionId: string;
+  /** Of the connection. An `auth` request adds to them. */
+  readonly identities: string[];
   readonly watcher: Watcher;
   readonly request: JuteReader;
   readonly reply: JuteWriter;

@@ -1,15 +1,19 @@
-import { ZooKeeperError } from '@odradek/zookeeper';
+import { type Acl, Permission, ZooKeeperError } from '@odradek/zookeeper';
+import { digestIdentity, permits, visibleAcl } from '../store/access-control.ts';
 import type { DataTree, FullStat } from '../store/data-tree.ts';
-import { OPEN_ACL, OpCode } from './op-codes.ts';
+import { OpCode } from './op-codes.ts';
 import type { RequestContext } from './request-context.ts';
 import { serveMulti, serveWrite } from './write-requests.ts';
 
+const MAX_IDENTITIES = 16;
+
 export function serveRequest(opCode: number, context: RequestContext): void {
-  const { store, request, reply } = context;
+  const { request, reply } = context;
   switch (opCode) {
     case OpCode.create:
     case OpCode.create2:
     case OpCode.setData:
+    case OpCode.setAcl:
     case OpCode.delete:
       serveWrite(opCode, context);
       return;
@@ -26,7 +30,7 @@ export function serveRequest(opCode: number, context: RequestContext): void {
       serveGetAcl(context);
       return;
     case OpCode.getAllChildrenNumber:
-      reply.int(countDescendants(store.tree, request.string()));
+      reply.int(countDescendants(context, request.string()));
       return;
     case OpCode.sync:
       reply.string(request.string());
@@ -34,8 +38,10 @@ export function serveRequest(opCode: number, context: RequestContext): void {
     case OpCode.setWatches:
       serveSetWatches(context);
       return;
-    case OpCode.ping:
     case OpCode.auth:
+      serveAuth(context);
+      return;
+    case OpCode.ping:
       return;
     default:
       throw new ZooKeeperError('UNIMPLEMENTED');
@@ -48,25 +54,43 @@ function requireStat(tree: DataTree, path: string): FullStat {
   return stat;
 }
 
-function serveRead(opCode: number, { store, watcher, request, reply }: RequestContext): void {
+function requirePermission({ store, identities }: RequestContext, path: string, permissions: number): Acl {
+  const acl = store.tree.acl(path);
+  if (!acl) throw new ZooKeeperError('NO_NODE', path);
+  if (!permits(acl, identities, permissions)) throw new ZooKeeperError('NO_AUTH', path);
+  return acl;
+}
+
+function serveAuth({ identities, request }: RequestContext): void {
+  const [, scheme, credentials] = [request.int(), request.string(), request.string()];
+  const identity = digestIdentity(credentials);
+  if (scheme === 'digest' && identities.includes(identity)) return;
+  if (scheme !== 'digest' || identities.length >= MAX_IDENTITIES) throw new ZooKeeperError('AUTH_FAILED');
+  identities.push(identity);
+}
+
+function serveRead(opCode: number, context: RequestContext): void {
+  const { store, watcher, request, reply } = context;
   const path = request.string();
+  if (opCode !== OpCode.exists) requirePermission(context, path, Permission.READ);
   const listsChildren = opCode === OpCode.getChildren || opCode === OpCode.getChildren2;
-  if (request.boolean() && (opCode === OpCode.exists || store.tree.stat(path))) {
-    store.watches.add(listsChildren ? 'children' : 'data', path, watcher);
-  }
+  if (request.boolean()) store.watches.add(listsChildren ? 'children' : 'data', path, watcher);
   const stat = requireStat(store.tree, path);
   if (listsChildren) reply.strings(store.tree.children(path));
   if (opCode === OpCode.getData) reply.buffer(store.tree.data(path));
   if (opCode !== OpCode.getChildren) reply.stat(stat);
 }
 
-function serveGetAcl({ store, request, reply }: RequestContext): void {
-  const stat = requireStat(store.tree, request.string());
-  reply.int(1).int(OPEN_ACL.permissions).string(OPEN_ACL.scheme).string(OPEN_ACL.id).stat(stat);
+function serveGetAcl(context: RequestContext): void {
+  const { store, identities, request, reply } = context;
+  const path = request.string();
+  const acl = requirePermission(context, path, Permission.READ | Permission.ADMIN);
+  reply.acl(visibleAcl(acl, identities)).stat(requireStat(store.tree, path));
 }
 
-function countDescendants(tree: DataTree, path: string): number {
-  requireStat(tree, path);
+function countDescendants(context: RequestContext, path: string): number {
+  const { tree } = context.store;
+  requirePermission(context, path, Permission.READ);
   const prefix = path === '/' ? path : `${path}/`;
   return [...tree.records()].filter(([other]) => other !== path && other.startsWith(prefix)).length;
 }

@@ -1,20 +1,28 @@
 import assert from 'node:assert/strict';
 import { SERVER_ERROR_CODES, ZooKeeperError } from '@odradek/zookeeper';
+import { isOpenAcl, resolveAcl } from '../store/access-control.ts';
 import type { TreeOperation, TreeResult } from '../store/data-tree.ts';
-import type { JuteReader } from './jute.ts';
-import { OPEN_ACL, OpCode } from './op-codes.ts';
+import { OpCode } from './op-codes.ts';
 import { type RequestContext, wireCodeOf } from './request-context.ts';
 
 const EPHEMERAL = 1;
 const SEQUENTIAL = 2;
 
-function readOperation(opCode: number, request: JuteReader): TreeOperation {
+function readOperation(opCode: number, context: RequestContext): TreeOperation {
+  const { request, identities } = context;
   switch (opCode) {
     case OpCode.create:
     case OpCode.create2:
-      return readCreate(request);
+      return readCreate(context);
     case OpCode.setData:
       return { type: 'setData', path: request.string(), data: request.buffer(), version: request.int() };
+    case OpCode.setAcl:
+      return {
+        type: 'setAcl',
+        path: request.string(),
+        acl: resolveAcl(request.acl(), identities),
+        version: request.int(),
+      };
     case OpCode.delete:
       return { type: 'remove', path: request.string(), version: request.int() };
     case OpCode.check:
@@ -24,20 +32,11 @@ function readOperation(opCode: number, request: JuteReader): TreeOperation {
   }
 }
 
-function readCreate(request: JuteReader): TreeOperation {
+function readCreate({ request, identities }: RequestContext): TreeOperation {
   const path = request.string();
   const data = request.buffer();
-  const acl = request.vector(() => ({
-    permissions: request.int(),
-    scheme: request.string(),
-    id: request.string(),
-  }));
+  const acl = resolveAcl(request.acl(), identities);
   const flags = request.int();
-  const isOpen = acl.some(
-    ({ permissions, scheme, id }) =>
-      permissions === OPEN_ACL.permissions && scheme === OPEN_ACL.scheme && id === OPEN_ACL.id,
-  );
-  if (!isOpen) throw new ZooKeeperError('INVALID_ACL', path);
   // Containers, and znodes with a time to live.
   if (flags & ~(EPHEMERAL | SEQUENTIAL)) throw new ZooKeeperError('UNIMPLEMENTED', path);
   return {
@@ -46,6 +45,7 @@ function readCreate(request: JuteReader): TreeOperation {
     data,
     ephemeral: (flags & EPHEMERAL) !== 0,
     sequential: (flags & SEQUENTIAL) !== 0,
+    ...(!isOpenAcl(acl) && { acl }),
   };
 }
 
@@ -57,25 +57,27 @@ function writeResult(opCode: number, result: TreeResult | undefined, { store, re
 }
 
 export function serveWrite(opCode: number, context: RequestContext): void {
-  const [result] = context.store.write(context.sessionId, [readOperation(opCode, context.request)]);
+  const { store, sessionId, identities } = context;
+  const [result] = store.write(sessionId, [readOperation(opCode, context)], identities);
   writeResult(opCode, result, context);
 }
 
 /** A refused multi is a successful reply, with an error for each operation. */
 export function serveMulti(context: RequestContext): void {
-  const { store, sessionId, request, reply } = context;
+  const { store, sessionId, identities, request, reply } = context;
   const opCodes: number[] = [];
   const operations: TreeOperation[] = [];
   for (;;) {
     const header = { opCode: request.int(), done: request.boolean(), error: request.int() };
     if (header.done) break;
+    if (header.opCode === OpCode.setAcl) throw new ZooKeeperError('UNIMPLEMENTED');
     // ZooKeeper answers a create2 inside a multi as a plain create.
     opCodes.push(header.opCode === OpCode.create2 ? OpCode.create : header.opCode);
-    operations.push(readOperation(header.opCode, request));
+    operations.push(readOperation(header.opCode, context));
   }
 
   try {
-    const results = store.write(sessionId, operations);
+    const results = store.write(sessionId, operations, identities);
     opCodes.forEach((opCode, index) => {
       reply.int(opCode).boolean(false).int(0);
       writeResult(opCode, results[index], context);

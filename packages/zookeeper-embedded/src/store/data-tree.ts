@@ -1,15 +1,19 @@
 import assert from 'node:assert/strict';
 import {
+  type Acl,
   ANY_VERSION,
   isValidPath,
   NO_OWNER,
+  OPEN_ACL,
   type Operation,
+  Permission,
   type ServerErrorCode,
   type Stat,
   type WatchEvent,
   type ZnodeData,
   ZooKeeperError,
 } from '@odradek/zookeeper';
+import { type Identities, isValidAcl, permits } from './access-control.ts';
 import { addTo, removeFrom } from './multimap.ts';
 
 /** All that is stored about a znode. It is replaced, never changed, so that undoing is cheap. */
@@ -26,15 +30,23 @@ export interface ZnodeRecord {
   /** Also the number that the next sequential child gets. */
   readonly childrenCreated: number;
   readonly ephemeralOwner: string;
+  /** Without one, the znode is open to anyone. */
+  readonly acl?: Acl;
+  /** How often the ACL has been set, if ever. */
+  readonly aclVersion?: number;
 }
 
 export interface FullStat extends Stat, Pick<ZnodeRecord, 'pzxid' | 'ctimeMs' | 'mtimeMs'> {
+  readonly aclVersion: number;
   readonly cversion: number;
   readonly dataLength: number;
 }
 
-/** As an Operation, but data can be set to none. */
-export type TreeOperation = Operation | { type: 'setData'; path: string; data?: ZnodeData; version?: number };
+/** As an Operation, but data can be set to none, and an ACL can be set. */
+export type TreeOperation =
+  | Operation
+  | { type: 'setData'; path: string; data?: ZnodeData; version?: number }
+  | { type: 'setAcl'; path: string; acl: Acl; version?: number };
 
 export interface TreeResult {
   readonly path: string;
@@ -66,6 +78,7 @@ function newRecord(zxid: number, timeMs: number, ephemeralOwner: string, data?: 
 
 /** A transaction under way. */
 interface Progress extends Transaction {
+  readonly identities: Identities | undefined;
   readonly undo: [path: string, before: ZnodeRecord | undefined][];
   readonly events: WatchEvent[];
 }
@@ -94,7 +107,7 @@ export class DataTree {
   stat(path: string): FullStat | undefined {
     const record = this.#records.get(path);
     if (!record) return undefined;
-    const { czxid, mzxid, pzxid, ctimeMs, mtimeMs, version, ephemeralOwner } = record;
+    const { czxid, mzxid, pzxid, ctimeMs, mtimeMs, version, aclVersion = 0, ephemeralOwner } = record;
     const numChildren = this.#children.get(path)?.size ?? 0;
     // Each child that is gone was both created and removed.
     const cversion = 2 * record.childrenCreated - numChildren;
@@ -106,6 +119,7 @@ export class DataTree {
       ctimeMs,
       mtimeMs,
       version,
+      aclVersion,
       ephemeralOwner,
       numChildren,
       cversion,
@@ -117,6 +131,11 @@ export class DataTree {
     return this.#records.get(path)?.data;
   }
 
+  acl(path: string): Acl | undefined {
+    const record = this.#records.get(path);
+    return record && (record.acl ?? OPEN_ACL);
+  }
+
   children(path: string): string[] {
     return [...(this.#children.get(path) ?? [])];
   }
@@ -125,9 +144,12 @@ export class DataTree {
     return [...(this.#ephemerals.get(sessionId) ?? [])];
   }
 
-  /** Applies every operation, or throws a ZooKeeperError and changes nothing. */
-  apply(transaction: Transaction): { results: TreeResult[]; events: WatchEvent[] } {
-    const progress: Progress = { ...transaction, undo: [], events: [] };
+  /**
+   * Applies every operation, or throws a ZooKeeperError and changes nothing.
+   * Without `identities` no ACL is checked: that is for the server's own changes, and for those it replays.
+   */
+  apply(transaction: Transaction, identities?: Identities): { results: TreeResult[]; events: WatchEvent[] } {
+    const progress: Progress = { ...transaction, identities, undo: [], events: [] };
     const results = transaction.operations.map((operation, index) => {
       const outcome = this.#applyOperation(operation, progress);
       if (typeof outcome !== 'string') return outcome;
@@ -144,6 +166,11 @@ export class DataTree {
     if (isRemoval ? !path.includes('/') || RESERVED_PATHS.includes(path) : !isValidPath(path)) {
       return 'BAD_ARGUMENTS';
     }
+    if (operation.type === 'setAcl') return this.#setAcl(operation, progress);
+    const isRefused = isRemoval
+      ? this.#refuses(splitPath(path)[0], Permission.DELETE, progress)
+      : this.#refuses(path, operation.type === 'check' ? Permission.READ : Permission.WRITE, progress);
+    if (isRefused) return 'NO_AUTH';
     const record = this.#records.get(path);
     if (!record) return 'NO_NODE';
     if (version !== ANY_VERSION && version !== record.version) return 'BAD_VERSION';
@@ -156,11 +183,31 @@ export class DataTree {
     return { path, stat: this.stat(path) };
   }
 
+  #refuses(path: string, permission: number, { identities }: Progress): boolean {
+    const acl = this.#records.get(path)?.acl;
+    return acl !== undefined && identities !== undefined && !permits(acl, identities, permission);
+  }
+
+  #setAcl(operation: TreeOperation & { type: 'setAcl' }, progress: Progress): TreeResult | ServerErrorCode {
+    const { path, acl, version = ANY_VERSION } = operation;
+    if (!isValidAcl(acl)) return 'INVALID_ACL';
+    const record = this.#records.get(path);
+    if (!record) return 'NO_NODE';
+    if (this.#refuses(path, Permission.ADMIN, progress)) return 'NO_AUTH';
+    const { aclVersion = 0 } = record;
+    if (version !== ANY_VERSION && version !== aclVersion) return 'BAD_VERSION';
+    this.#change(path, { ...record, acl, aclVersion: (aclVersion + 1) | 0 }, progress);
+    return { path, stat: this.stat(path) };
+  }
+
   #create(operation: Operation & { type: 'create' }, progress: Progress): TreeResult | ServerErrorCode {
     if (!operation.path.includes('/')) return 'BAD_ARGUMENTS';
+    const { acl } = operation;
+    if (acl && !isValidAcl(acl)) return 'INVALID_ACL';
     const [parentPath] = splitPath(operation.path);
     const parent = this.#records.get(parentPath);
     if (!parent) return 'NO_NODE';
+    if (this.#refuses(parentPath, Permission.CREATE, progress)) return 'NO_AUTH';
     const suffix = operation.sequential ? String(parent.childrenCreated).padStart(10, '0') : '';
     const path = operation.path + suffix;
     if (!isValidPath(path)) return 'BAD_ARGUMENTS';
@@ -169,7 +216,11 @@ export class DataTree {
 
     const { zxid, timeMs, sessionId } = progress;
     const owner = operation.ephemeral ? sessionId : NO_OWNER;
-    this.#change(path, newRecord(zxid, timeMs, owner, copyData(operation.data)), progress);
+    this.#change(
+      path,
+      { ...newRecord(zxid, timeMs, owner, copyData(operation.data)), ...(acl && { acl }) },
+      progress,
+    );
     this.#change(
       parentPath,
       { ...parent, pzxid: zxid, childrenCreated: parent.childrenCreated + 1 },

@@ -1,5 +1,6 @@
 import type { Clock, Random } from '@odradek/platform';
 import { formatSessionId, type WatchEvent, ZooKeeperError } from '@odradek/zookeeper';
+import type { Identities } from './access-control.ts';
 import { DataTree, type TreeOperation, type TreeResult, type ZnodeRecord } from './data-tree.ts';
 import { WatchTable } from './watch-table.ts';
 
@@ -89,13 +90,16 @@ export class ZnodeStore {
   }
 
   /** Applies every operation, or throws a ZooKeeperError and changes nothing. */
-  write(sessionId: string, operations: readonly TreeOperation[]): TreeResult[] {
+  write(sessionId: string, operations: readonly TreeOperation[], identities: Identities = []): TreeResult[] {
     if (!this.#sessions.has(sessionId)) throw new ZooKeeperError('SESSION_EXPIRED');
-    return this.commit({ type: 'write', sessionId, timeMs: this.#platform.clock.nowMs(), operations });
+    return this.commit(
+      { type: 'write', sessionId, timeMs: this.#platform.clock.nowMs(), operations },
+      identities,
+    );
   }
 
-  commit(change: Change): TreeResult[] {
-    const { results, events } = this.#apply(change, this.#zxid + 1);
+  commit(change: Change, identities?: Identities): TreeResult[] {
+    const { results, events } = this.#apply(change, this.#zxid + 1, identities);
     this.#zxid += 1;
     this.onChange(change);
     for (const event of events) this.watches.trigger(event);
@@ -107,10 +111,14 @@ export class ZnodeStore {
     return { zxid: this.#zxid, sessions, znodes: [...this.tree.records()] };
   }
 
-  #apply(change: Change, zxid: number): { results: TreeResult[]; events: WatchEvent[] } {
+  #apply(
+    change: Change,
+    zxid: number,
+    identities?: Identities,
+  ): { results: TreeResult[]; events: WatchEvent[] } {
     switch (change.type) {
       case 'write':
-        return this.tree.apply({ ...change, zxid });
+        return this.tree.apply({ ...change, zxid }, identities);
       case 'openSession':
         this.#addSession(change.session);
         return { results: [], events: [] };

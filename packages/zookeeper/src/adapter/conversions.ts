@@ -1,7 +1,19 @@
-import type { LibraryStat, Transaction } from 'node-zookeeper-client';
+import library, { type LibraryAcl, type LibraryStat, type Transaction } from 'node-zookeeper-client';
 import { asBuffer } from '@odradek/platform';
+import { type Acl, OPEN_ACL } from '../acl.ts';
 import { SERVER_ERROR_CODES, type ServerErrorCode } from '../errors.ts';
 import { ANY_VERSION, formatSessionId, type Operation, type Stat, type ZnodeData } from '../znode.ts';
+
+// The library's own throws, inside its parser, at an entry that permits nothing.
+library.ACL.fromRecord = ({ perms, id: { scheme, id } }) => ({ permission: perms, id: { scheme, id } });
+
+export function toAcl(entries: readonly LibraryAcl[]): Acl {
+  return entries.map(({ permission, id }) => ({ permissions: permission, ...id }));
+}
+
+export function toLibraryAcl(acl: Acl): LibraryAcl[] {
+  return acl.map(({ permissions, scheme, id }) => new library.ACL(permissions, new library.Id(scheme, id)));
+}
 
 export function toSessionId(bytes: Buffer): string {
   return formatSessionId(bytes.readBigUInt64BE());
@@ -32,7 +44,7 @@ export function addOperation(transaction: Transaction, operation: Operation): vo
   const { path } = operation;
   if (operation.type === 'create') {
     const mode = (operation.ephemeral ? 1 : 0) + (operation.sequential ? 2 : 0);
-    transaction.create(path, toBuffer(operation.data), mode);
+    transaction.create(path, toBuffer(operation.data), toLibraryAcl(operation.acl ?? OPEN_ACL), mode);
     return;
   }
   if (operation.type === 'setData') transaction.setData(path, toBuffer(operation.data));

@@ -1,9 +1,15 @@
-import library, { type Callback, type Client, type LibraryStat } from 'node-zookeeper-client';
+import library, {
+  type Callback,
+  type Client,
+  type LibraryAcl,
+  type LibraryStat,
+} from 'node-zookeeper-client';
 import { type Address, nodeLookup } from '@odradek/platform';
+import type { Acl, DigestCredentials } from '../acl.ts';
 import { SERVER_ERROR_CODES, ZooKeeperError } from '../errors.ts';
 import type { SessionHandlers, ZooKeeperConnector, ZooKeeperSession } from '../session.ts';
 import type { Operation, OperationResult, Stat, WatchEvent, Znode } from '../znode.ts';
-import { addOperation, toErrorCode, toSessionId, toStat } from './conversions.ts';
+import { addOperation, toAcl, toErrorCode, toLibraryAcl, toSessionId, toStat } from './conversions.ts';
 
 const MAX_XID = 2 ** 31 - 1;
 const EVENT_TYPES: Record<number, WatchEvent['type']> = {
@@ -16,7 +22,7 @@ const EVENT_TYPES: Record<number, WatchEvent['type']> = {
 const ignore = (): void => undefined;
 
 export function createNodeZooKeeperConnector(): ZooKeeperConnector {
-  return { createSession: (timeoutMs, handlers) => new NodeSession(timeoutMs, handlers) };
+  return { createSession: (...settings) => new NodeSession(...settings) };
 }
 
 /** node-zookeeper-client, with its own reconnection and watch bookkeeping switched off. */
@@ -24,13 +30,14 @@ export class NodeSession implements ZooKeeperSession {
   readonly libraryClient: Client;
   readonly #handlers: SessionHandlers;
 
-  constructor(requestedTimeoutMs: number, handlers: SessionHandlers) {
+  constructor(requestedTimeoutMs: number, handlers: SessionHandlers, credentials?: DigestCredentials) {
     this.#handlers = handlers;
     // The library's address parser breaks on IPv6, so `connect` hands it each address instead.
     const client = library.createClient('unused', { sessionTimeout: requestedTimeoutMs, retries: 0 });
     this.libraryClient = client;
     // Handlers run outside the library's parser, which an exception would leave stalled.
     client.on('connected', () => {
+      if (credentials) this.#authenticate(credentials);
       const sessionId = toSessionId(client.getSessionId());
       queueMicrotask(() => handlers.onConnected(sessionId, client.getSessionTimeout()));
     });
@@ -60,7 +67,7 @@ export class NodeSession implements ZooKeeperSession {
   }
 
   exists(path: string, watch: boolean): Promise<Stat | undefined> {
-    return this.#read(
+    return this.#request(
       path,
       (done) => this.libraryClient.exists(path, watch ? ignore : undefined, done),
       (stat?: LibraryStat | null) => (stat ? toStat(stat) : undefined),
@@ -68,7 +75,7 @@ export class NodeSession implements ZooKeeperSession {
   }
 
   getData(path: string): Promise<Znode | undefined> {
-    return this.#read(
+    return this.#request(
       path,
       (done) => this.libraryClient.getData(path, done),
       (data?: Buffer, stat?: LibraryStat) => stat && { data: data ?? Buffer.alloc(0), stat: toStat(stat) },
@@ -76,10 +83,26 @@ export class NodeSession implements ZooKeeperSession {
   }
 
   getChildren(path: string, watch: boolean): Promise<string[] | undefined> {
-    return this.#read(
+    return this.#request(
       path,
       (done) => this.libraryClient.getChildren(path, watch ? ignore : undefined, done),
       (children?: string[]) => children ?? [],
+    );
+  }
+
+  getAcl(path: string): Promise<Acl | undefined> {
+    return this.#request(
+      path,
+      (done) => this.libraryClient.getACL(path, done),
+      (entries?: LibraryAcl[]) => toAcl(entries ?? []),
+    );
+  }
+
+  setAcl(path: string, acl: Acl): Promise<Stat | undefined> {
+    return this.#request(
+      path,
+      (done) => this.libraryClient.setACL(path, toLibraryAcl(acl), done),
+      (stat?: LibraryStat) => stat && toStat(stat),
     );
   }
 
@@ -104,7 +127,14 @@ export class NodeSession implements ZooKeeperSession {
     });
   }
 
-  #read<Results extends unknown[], T>(
+  /** A server remembers credentials for a connection, not for a session. It takes requests in order. */
+  #authenticate({ username, password }: DigestCredentials): void {
+    this.libraryClient.addAuthInfo('digest', Buffer.from(`${username}:${password}`));
+    // The library would queue them again for each attempt to connect, even for one that fails.
+    this.libraryClient.connectionManager.credentials = [];
+  }
+
+  #request<Results extends unknown[], T>(
     path: string,
     send: (done: Callback<Results>) => void,
     convert: (...results: Partial<Results>) => T,

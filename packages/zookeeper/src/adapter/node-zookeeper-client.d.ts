@@ -10,6 +10,11 @@ declare module 'node-zookeeper-client' {
     numChildren: number;
   }
 
+  export interface LibraryAcl {
+    permission: number;
+    id: { scheme: string; id: string };
+  }
+
   export interface LibraryResult {
     path?: string;
     stat?: LibraryStat;
@@ -23,7 +28,7 @@ declare module 'node-zookeeper-client' {
 
   export interface Transaction {
     ops: { version?: number }[];
-    create(path: string, data: Buffer, mode: number): void;
+    create(path: string, data: Buffer, acl: LibraryAcl[], mode: number): void;
     setData(path: string, data: Buffer): void;
     remove(path: string): void;
     check(path: string): void;
@@ -32,6 +37,7 @@ declare module 'node-zookeeper-client' {
 
   export interface ConnectionManager {
     socket?: Socket;
+    credentials: unknown[];
     xid: number;
     zxid: Buffer;
     pendingBuffer: Buffer | null;
@@ -48,15 +54,23 @@ declare module 'node-zookeeper-client' {
     on(event: 'connected' | 'expired', listener: () => void): void;
     connect(): void;
     close(): void;
+    addAuthInfo(scheme: string, auth: Buffer): void;
     getSessionId(): Buffer;
     getSessionTimeout(): number;
     exists(path: string, watcher: Watcher, callback: Callback<[LibraryStat | null]>): void;
     getData(path: string, callback: Callback<[Buffer, LibraryStat]>): void;
     getChildren(path: string, watcher: Watcher, callback: Callback<[string[]]>): void;
+    getACL(path: string, callback: Callback<[LibraryAcl[]]>): void;
+    setACL(path: string, acl: LibraryAcl[], callback: Callback<[LibraryStat]>): void;
     transaction(): Transaction;
   }
 
   const library: {
+    ACL: {
+      new (permission: number, id: LibraryAcl['id']): LibraryAcl;
+      fromRecord(record: { perms: number; id: LibraryAcl['id'] }): LibraryAcl;
+    };
+    Id: new (scheme: string, id: string) => LibraryAcl['id'];
     createClient(connectString: string, options: { sessionTimeout: number; retries: number }): Client;
   };
   export default library;

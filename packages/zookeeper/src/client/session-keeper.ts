@@ -8,8 +8,9 @@ import {
   type ThreadPlatform,
   type Timer,
 } from '@odradek/platform';
+import type { DigestCredentials } from '../acl.ts';
 import { hasErrorCode } from '../errors.ts';
-import type { ZooKeeperConnector, ZooKeeperSession } from '../session.ts';
+import type { SessionHandlers, ZooKeeperConnector, ZooKeeperSession } from '../session.ts';
 import { NO_OWNER, type WatchEvent } from '../znode.ts';
 
 const HEARTBEATS_PER_TIMEOUT = 10;
@@ -54,7 +55,7 @@ export class SessionKeeper {
   constructor(
     platform: ClientPlatform,
     connector: ZooKeeperConnector,
-    target: { servers: readonly Address[]; timeoutMs: number },
+    target: { servers: readonly Address[]; timeoutMs: number; credentials?: DigestCredentials },
     listener: KeeperListener,
   ) {
     this.#platform = platform;
@@ -62,12 +63,13 @@ export class SessionKeeper {
     this.#serverIndex = randomBelow(platform.random, target.servers.length);
     this.#listener = listener;
     this.timeoutMs = target.timeoutMs;
-    this.session = connector.createSession(target.timeoutMs, {
+    const handlers: SessionHandlers = {
       onConnected: (sessionId, timeoutMs) => this.#onConnected(sessionId, timeoutMs),
       onDisconnected: () => this.#onDisconnected(),
       onExpired: () => this.#expire('the server ended it'),
       onWatchEvent: (event) => listener.onWatchEvent(event),
-    });
+    };
+    this.session = connector.createSession(target.timeoutMs, handlers, target.credentials);
     this.#dial();
   }
 

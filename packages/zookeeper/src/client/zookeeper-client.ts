@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { deferred, messageOf, TimeoutError, UserError, withTimeout } from '@odradek/platform';
+import type { Acl, DigestCredentials } from '../acl.ts';
 import { parseConnectString } from '../connect-string.ts';
 import { hasErrorCode, ZooKeeperError } from '../errors.ts';
+import { securedAclOf } from '../layout/access.ts';
 import { MAX_REQUEST_BYTES, multiBytes } from '../request-size.ts';
 import type { ZooKeeperConnector, ZooKeeperSession } from '../session.ts';
 import {
@@ -24,6 +26,9 @@ export interface ZooKeeperSettings {
   readonly sessionTimeoutMs: number;
   /** How long the first connection may take. */
   readonly connectionTimeoutMs: number;
+  readonly credentials?: DigestCredentials;
+  /** Only those with the same credentials may then change what this client creates, or read its secrets. */
+  readonly setsAcls?: boolean;
 }
 
 /**
@@ -33,6 +38,7 @@ export interface ZooKeeperSettings {
 export class ZooKeeperClient {
   readonly #keeper: SessionKeeper;
   readonly #chroot: string;
+  readonly #setsAcls: boolean;
   readonly #requests = new RequestQueue();
   readonly #watches = new Watches((kind, path) => this.#arm(kind, path));
   readonly #connected = deferred();
@@ -65,7 +71,8 @@ export class ZooKeeperClient {
   private constructor(platform: ClientPlatform, connector: ZooKeeperConnector, settings: ZooKeeperSettings) {
     const { servers, chroot } = parseConnectString(settings.connectString);
     this.#chroot = chroot;
-    const target = { servers, timeoutMs: settings.sessionTimeoutMs };
+    this.#setsAcls = settings.setsAcls ?? false;
+    const target = { servers, timeoutMs: settings.sessionTimeoutMs, credentials: settings.credentials };
     this.#keeper = new SessionKeeper(platform, connector, target, {
       onConnected: () => {
         this.#connectionCount++;
@@ -126,6 +133,15 @@ export class ZooKeeperClient {
     return this.#submit('read', [path], (session) => session.getChildren(this.#toServer(path), false));
   }
 
+  getAcl(path: string): Promise<Acl | undefined> {
+    return this.#submit('read', [path], (session) => session.getAcl(this.#toServer(path)));
+  }
+
+  /** Undefined if the znode is missing. Like a read, it is harmless to send twice. */
+  setAcl(path: string, acl: Acl): Promise<Stat | undefined> {
+    return this.#submit('read', [path], (session) => session.setAcl(this.#toServer(path), acl));
+  }
+
   /** Returns the path that was created. */
   async create(path: string, data: ZnodeData = '', options: CreateOptions = {}): Promise<string> {
     const [result] = await this.multi([{ type: 'create', path, data, ...options }]);
@@ -145,7 +161,9 @@ export class ZooKeeperClient {
 
   /** Applies all the operations or none. */
   async multi(operations: readonly Operation[]): Promise<OperationResult[]> {
-    const rooted = operations.map((operation) => ({ ...operation, path: this.#toServer(operation.path) }));
+    const rooted = operations.map((operation) =>
+      this.#withAcl({ ...operation, path: this.#toServer(operation.path) }),
+    );
     if (multiBytes(rooted) > MAX_REQUEST_BYTES) {
       throw new ZooKeeperError('REQUEST_TOO_LARGE', operations.at(-1)?.path);
     }
@@ -186,7 +204,9 @@ export class ZooKeeperClient {
     if (path === '' || path === '/') return;
     while (!(await this.#submit('read', [path], (session) => session.exists(path, false)))) {
       try {
-        await this.#submit('write', [path], (session) => session.multi([{ type: 'create', path }]));
+        await this.#submit('write', [path], (session) =>
+          session.multi([this.#withAcl({ type: 'create', path })]),
+        );
         return;
       } catch (error) {
         if (hasErrorCode(error, 'NO_NODE'))
@@ -194,6 +214,12 @@ export class ZooKeeperClient {
         else if (!hasErrorCode(error, 'NODE_EXISTS', 'OUTCOME_UNKNOWN')) throw error;
       }
     }
+  }
+
+  /** The chroot's parents stay open, since other clusters may come to share them. */
+  #withAcl(rooted: Operation): Operation {
+    if (!this.#setsAcls || rooted.type !== 'create' || !rooted.path.startsWith(this.#chroot)) return rooted;
+    return { ...rooted, acl: rooted.acl ?? securedAclOf(rooted.path.slice(this.#chroot.length)) };
   }
 
   #watch(kind: WatchKind, path: string, listener: () => void): Watch {

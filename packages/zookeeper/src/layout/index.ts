@@ -1,3 +1,4 @@
+export * from './access.ts';
 export * from './acl-znodes.ts';
 export * from './admin-znodes.ts';
 export * from './broker-znodes.ts';
