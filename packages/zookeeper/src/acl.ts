@@ -9,12 +9,6 @@ export interface AclEntry {
 /** Who may do what to one znode. Nothing is inherited, but creating and deleting are the parent's to allow. */
 export type Acl = readonly AclEntry[];
 
-/** For ZooKeeper's digest scheme. A server takes any: a wrong password is merely somebody else's. */
-export interface DigestCredentials {
-  readonly username: string;
-  readonly password: string;
-}
-
 const ANYONE = { scheme: 'world', id: 'anyone' };
 /** The server replaces this with whoever the connection has authenticated as. */
 const CREATOR: AclEntry = { permissions: Permission.ALL, scheme: 'auth', id: '' };

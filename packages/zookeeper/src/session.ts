@@ -1,5 +1,6 @@
 import type { Address } from '@odradek/platform';
-import type { Acl, DigestCredentials } from './acl.ts';
+import type { Acl } from './acl.ts';
+import type { DigestCredentials } from './credentials.ts';
 import type { Operation, OperationResult, Stat, WatchEvent, Znode } from './znode.ts';
 
 /** Never called from inside a method of the session. */

@@ -29,7 +29,7 @@ describe('the embedded ZooKeeper', () => {
       );
       for (const [index, line] of expected.entries()) expect(actual[index], `step ${index}`).toBe(line);
       const events = [1, 2, 3, 4].map((type) => ` ${type} /seed`);
-      const signs = ['NO_NODE', 'NODE_EXISTS', 'BAD_VERSION', 'NOT_EMPTY', '"err":-2', 's000000', ...events];
+      const signs = ['NO_NODE', 'NODE_EXISTS', 'BAD_VERSION', 'NOT_EMPTY', 'NO_AUTH', 'INVALID_ACL', 'first:x', '"err":-2', 's000000', ...events];
       expect(
         signs.filter((sign) => !expected.join().includes(sign)),
         'outcomes never reached',
@@ -56,6 +56,10 @@ describe('the embedded ZooKeeper', () => {
         'getAllChildrenNumber /shell',
         'sync /shell',
         'create /secret x digest:user:hash:cdrwa',
+        'get /secret',
+        'addauth digest me:password',
+        'create /mine hidden auth::cdrwa',
+        'get /mine',
         'deleteall /shell',
         'ls /shell',
         'quit',
@@ -77,7 +81,8 @@ describe('the embedded ZooKeeper', () => {
           "'world,'anyone",
           '2',
           'Sync is OK',
-          'Acl is not valid : /secret',
+          'Insufficient permission : /secret',
+          'hidden',
           'Node does not exist: /shell',
         ]),
       );

@@ -21,6 +21,13 @@ const IDENTITY_KEYS = {
     '18000',
     'How long a starting broker waits for ZooKeeper.',
   ),
+  'zookeeper.digest.username': fixed(string, undefined, "For ZooKeeper's digest authentication."),
+  'zookeeper.digest.password': fixed(password, undefined, 'The same on every broker, as is the name.'),
+  'zookeeper.set.acl': fixed(
+    boolean,
+    'false',
+    'Only the digest user may change new znodes, or read those with secrets.',
+  ),
 };
 
 const NETWORK_KEYS = {

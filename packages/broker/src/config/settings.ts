@@ -4,6 +4,7 @@ import type { GroupSettings, TransactionSettings } from '@odradek/coordinator';
 import type { Config } from '@odradek/metadata';
 import type { ReplicationSettings } from '@odradek/replication';
 import { DEFAULT_LOG_MANAGER_SETTINGS, type LogConfig, type LogManagerSettings } from '@odradek/storage';
+import { readDigestCredentials } from '@odradek/zookeeper';
 import type { BrokerConfig } from './broker-config.ts';
 import type { TopicKey, TopicValue } from './topic-keys.ts';
 
@@ -117,6 +118,8 @@ export function controlSettings(
       connectString,
       sessionTimeoutMs: config.get('zookeeper.session.timeout.ms'),
       connectionTimeoutMs: config.get('zookeeper.connection.timeout.ms'),
+      credentials: readDigestCredentials((key) => config.get(key)),
+      setsAcls: config.get('zookeeper.set.acl'),
     },
     clusterSecret: config.get('cluster.secret'),
     failoverMode: config.get('failover.mode'),

@@ -1,6 +1,7 @@
 import type { Config } from '@odradek/metadata';
 import { type Logger, UserError } from '@odradek/platform';
 import { ConfigSource } from '@odradek/protocol';
+import { readDigestCredentials } from '@odradek/zookeeper';
 import { authorizerSettings } from './authorizer-settings.ts';
 import { BrokerConfig } from './broker-config.ts';
 import { BROKER_KEYS, isBrokerKey, TRANSACTION_KEYS } from './broker-keys.ts';
@@ -111,6 +112,10 @@ function checkRelations(config: BrokerConfig): void {
     throw new UserError(
       `broker.id (${brokerId}) and node.id (${nodeId}) name the same thing, and must agree`,
     );
+  }
+  const credentials = readDigestCredentials((key) => config.get(key));
+  if (config.get('zookeeper.set.acl') && !credentials) {
+    throw new UserError('zookeeper.set.acl needs zookeeper.digest.username and zookeeper.digest.password');
   }
   const ordered = [
     ['replica.fetch.wait.max.ms', 'replica.lag.time.max.ms'],

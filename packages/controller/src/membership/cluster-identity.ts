@@ -1,8 +1,9 @@
-import { type Random, randomUuid, UserError } from '@odradek/platform';
+import { type Logger, type Random, randomUuid, UserError } from '@odradek/platform';
 import {
   decodeClusterId,
   decodeLayoutVersion,
   hasErrorCode,
+  isOpenToAnyone,
   LAYOUT_VERSION,
   newClusterOperations,
   ZnodePath,
@@ -64,6 +65,18 @@ export async function verifyCluster(zookeeper: ZooKeeperClient, expected: Expect
     );
   }
   return clusterId;
+}
+
+/** zookeeper.set.acl protects only what is created with it. */
+export async function warnOfOpenZnodes(zookeeper: ZooKeeperClient, logger: Logger): Promise<void> {
+  for (const path of [ZnodePath.format, '/']) {
+    if (!(await isOpenToAnyone(zookeeper, path))) continue;
+    logger.warn(
+      `zookeeper.set.acl is on, but anyone may still change the znode ${path}. ` +
+        'Once every broker has this setting, run "odradek zk secure".',
+    );
+    return;
+  }
 }
 
 async function foundCluster(

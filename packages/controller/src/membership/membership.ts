@@ -13,7 +13,7 @@ import { upgradeLayout } from './layout-upgrade.ts';
 import type { MetadataReceiver } from './metadata-receiver.ts';
 import { allocateProducerIdBlock, type ProducerIdBlock } from './producer-ids.ts';
 import { claimBrokerId, register } from './registration.ts';
-import { isSessionOver } from './sessions.ts';
+import { explainIfUnauthorized, isSessionOver } from './sessions.ts';
 import { Term } from './term.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -153,7 +153,7 @@ export class Membership {
         await work(this.#zookeeper);
         return;
       } catch (error) {
-        if (!isSessionOver(error)) throw error;
+        if (!isSessionOver(error)) throw explainIfUnauthorized(error);
         await this.#renewSession();
       }
     }

@@ -1,3 +1,4 @@
+import { messageOf, UserError } from '@odradek/platform';
 import { hasErrorCode } from '@odradek/zookeeper';
 
 /**
@@ -10,10 +11,19 @@ export function isSessionOver(error: unknown): boolean {
   return hasErrorCode(error, 'SESSION_EXPIRED', 'SESSION_CLOSED');
 }
 
+/** ZooKeeper accepts any password. A wrong one first shows when a znode is refused. */
+export function explainIfUnauthorized(error: unknown): unknown {
+  if (!hasErrorCode(error, 'NO_AUTH')) return error;
+  return new UserError(
+    `${messageOf(error)}. The znodes are secured: give this broker the cluster's ` +
+      'zookeeper.digest.username and zookeeper.digest.password.',
+  );
+}
+
 /** Lets work that belongs to a session end quietly with it. Any other failure ends the thread. */
 export function whileSessionLasts(work: Promise<unknown>): void {
   work.catch((error: unknown) => {
-    if (!isSessionOver(error)) throw error;
+    if (!isSessionOver(error)) throw explainIfUnauthorized(error);
   });
 }
 

@@ -5,10 +5,10 @@ import { RpcServer, ThreadRpc } from '@odradek/rpc';
 import { ZooKeeperClient, type ZooKeeperConnector } from '@odradek/zookeeper';
 import { serveControllerRequests } from '../active/request-routes.ts';
 import type { LocalBroker } from '../local-broker.ts';
-import { type ClusterIdentity, joinCluster } from '../membership/cluster-identity.ts';
+import { type ClusterIdentity, joinCluster, warnOfOpenZnodes } from '../membership/cluster-identity.ts';
 import { Membership } from '../membership/membership.ts';
 import { MetadataReceiver } from '../membership/metadata-receiver.ts';
-import { isSessionOver } from '../membership/sessions.ts';
+import { explainIfUnauthorized, isSessionOver } from '../membership/sessions.ts';
 import { Ping, ReplicasChanged } from '../peers/peer-messages.ts';
 import type { ControlSettings } from '../settings.ts';
 import * as messages from './thread-messages.ts';
@@ -95,10 +95,12 @@ async function findCluster(
   for (;;) {
     const zookeeper = await openSession();
     try {
-      return { zookeeper, identity: await joinCluster(zookeeper, platform.random, settings) };
+      const identity = await joinCluster(zookeeper, platform.random, settings);
+      if (settings.zookeeper.setsAcls) await warnOfOpenZnodes(zookeeper, platform.logger);
+      return { zookeeper, identity };
     } catch (error) {
       await zookeeper.close();
-      if (!isSessionOver(error)) throw error;
+      if (!isSessionOver(error)) throw explainIfUnauthorized(error);
     }
   }
 }

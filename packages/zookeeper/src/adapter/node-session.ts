@@ -5,7 +5,8 @@ import library, {
   type LibraryStat,
 } from 'node-zookeeper-client';
 import { type Address, nodeLookup } from '@odradek/platform';
-import type { Acl, DigestCredentials } from '../acl.ts';
+import type { Acl } from '../acl.ts';
+import type { DigestCredentials } from '../credentials.ts';
 import { SERVER_ERROR_CODES, ZooKeeperError } from '../errors.ts';
 import type { SessionHandlers, ZooKeeperConnector, ZooKeeperSession } from '../session.ts';
 import type { Operation, OperationResult, Stat, WatchEvent, Znode } from '../znode.ts';

@@ -8,7 +8,7 @@ import {
   type ThreadPlatform,
   type Timer,
 } from '@odradek/platform';
-import type { DigestCredentials } from '../acl.ts';
+import type { DigestCredentials } from '../credentials.ts';
 import { hasErrorCode } from '../errors.ts';
 import type { SessionHandlers, ZooKeeperConnector, ZooKeeperSession } from '../session.ts';
 import { NO_OWNER, type WatchEvent } from '../znode.ts';

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { deferred, messageOf, TimeoutError, UserError, withTimeout } from '@odradek/platform';
-import type { Acl, DigestCredentials } from '../acl.ts';
+import type { Acl } from '../acl.ts';
+import type { DigestCredentials } from '../credentials.ts';
 import { parseConnectString } from '../connect-string.ts';
 import { hasErrorCode, ZooKeeperError } from '../errors.ts';
 import { securedAclOf } from '../layout/access.ts';
