@@ -1,5 +1,5 @@
-import type { Address, ThreadPlatform } from '@odradek/platform';
-import type { PeerCredentials, RpcPeer } from '@odradek/rpc';
+import type { ThreadPlatform } from '@odradek/platform';
+import type { PeerCredentials, PeerEndpoint, RpcPeer } from '@odradek/rpc';
 import type { ControlSettings } from './settings.ts';
 
 /** Something that the metrics count. */
@@ -13,7 +13,7 @@ export interface LocalBroker {
   readonly platform: ThreadPlatform;
   readonly settings: ControlSettings;
   readonly credentials: PeerCredentials;
-  readonly controlEndpoint: Address;
+  readonly controlEndpoint: PeerEndpoint;
   /** Registers the handlers of the control listener on a link. */
   serve(peer: RpcPeer): void;
   record(event: ControlEvent): void;

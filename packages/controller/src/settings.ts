@@ -1,7 +1,13 @@
-import type { Address } from '@odradek/platform';
+import type { Address, TlsClientOptions, TlsServerOptions } from '@odradek/platform';
 import type { BrokerRegistration, ZooKeeperSettings } from '@odradek/zookeeper';
 
 export type FailoverMode = 'fast' | 'session-timeout';
+
+/** A broker may be able to dial with TLS before it listens with it. */
+export interface PeerTls {
+  readonly listening?: TlsServerOptions | undefined;
+  readonly dialling?: TlsClientOptions | undefined;
+}
 
 export interface ControlSettings {
   /** broker.id */
@@ -11,6 +17,7 @@ export interface ControlSettings {
   readonly controlAddress: Address;
   /** The host by which other brokers reach the control listener. */
   readonly advertisedHost: string;
+  readonly tls?: PeerTls;
   readonly zookeeper: ZooKeeperSettings;
   /** The cluster that the log directories belong to, unless they are empty. */
   readonly expectedClusterId: string | undefined;

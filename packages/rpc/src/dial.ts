@@ -1,10 +1,22 @@
-import { type Address, formatAddress, type ThreadPlatform } from '@odradek/platform';
+import {
+  type Address,
+  formatAddress,
+  NetworkError,
+  type Socket,
+  type ThreadPlatform,
+  TLS_FAILURE,
+} from '@odradek/platform';
 import type { PeerCredentials } from './handshake.ts';
 import { RpcError } from './method.ts';
 import { RpcConnection } from './rpc-connection.ts';
 
+/** A broker says for itself whether it listens with TLS, so a cluster can turn TLS on one broker at a time. */
+export interface PeerEndpoint extends Address {
+  readonly usesTls?: true;
+}
+
 export interface DialOptions {
-  readonly address: Address;
+  readonly address: PeerEndpoint;
   readonly credentials: PeerCredentials;
   /** Who must answer. Anyone else gives an RpcError of 'wrong-peer'. */
   readonly brokerId: number;
@@ -19,7 +31,7 @@ export interface DialOptions {
  */
 export async function dial(platform: ThreadPlatform, options: DialOptions): Promise<RpcConnection> {
   const { address, credentials, timeoutMs } = options;
-  const socket = await platform.network.webSocket.connect(address, timeoutMs);
+  const socket = await openSocket(platform, options);
   const connection = await RpcConnection.establish(platform, socket, 'dialer', credentials, timeoutMs);
   const { brokerId, incarnationId } = connection.peer;
   if (brokerId !== options.brokerId || incarnationId !== (options.incarnationId ?? incarnationId)) {
@@ -30,4 +42,23 @@ export async function dial(platform: ThreadPlatform, options: DialOptions): Prom
     );
   }
   return connection;
+}
+
+async function openSocket({ network }: ThreadPlatform, options: DialOptions): Promise<Socket> {
+  const { address, credentials, timeoutMs } = options;
+  if (!address.usesTls) return network.webSocket.connect(address, timeoutMs);
+  const { tls } = credentials;
+  if (!tls) {
+    throw new NetworkError(
+      TLS_FAILURE,
+      `Broker ${options.brokerId} takes only TLS, and this broker has no SSL or SASL_SSL listener whose trust store it could use`,
+    );
+  }
+  try {
+    return await network.webSocket.connect(address, timeoutMs, { tls });
+  } catch (error) {
+    if (!(error instanceof NetworkError) || error.code !== 'ECONNRESET') throw error;
+    const message = `${error.message} (the peer is stopping, or does not trust this broker's certificate)`;
+    throw new NetworkError(error.code, message, { cause: error });
+  }
 }

@@ -1,5 +1,5 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
-import type { Random } from '@odradek/platform';
+import type { Random, TlsClientOptions } from '@odradek/platform';
 import { isRecord } from './envelope.ts';
 import { RpcError } from './method.ts';
 
@@ -20,6 +20,8 @@ export interface Peer extends PeerIdentity {
 
 export interface PeerCredentials extends PeerIdentity {
   readonly clusterSecret: string;
+  /** For dialling the peers that listen with TLS. */
+  readonly tls?: TlsClientOptions | undefined;
 }
 
 export interface HandshakeChannel {

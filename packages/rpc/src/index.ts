@@ -1,4 +1,4 @@
-export { dial, type DialOptions } from './dial.ts';
+export { dial, type DialOptions, type PeerEndpoint } from './dial.ts';
 export type { PeerCredentials, PeerIdentity } from './handshake.ts';
 export { defineMethod, type Method, RpcError, type RpcFailure } from './method.ts';
 export { RpcClient, type RpcClientOptions } from './rpc-client.ts';

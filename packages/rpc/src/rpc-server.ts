@@ -6,7 +6,9 @@ import {
   type Socket,
   type ThreadPlatform,
   ThrottledLog,
+  type TlsServerOptions,
 } from '@odradek/platform';
+import type { PeerEndpoint } from './dial.ts';
 import type { PeerCredentials } from './handshake.ts';
 import { RpcError } from './method.ts';
 import { RpcConnection } from './rpc-connection.ts';
@@ -26,26 +28,38 @@ export class RpcServer {
   /** Oldest first. */
   readonly #unproven = new Set<Socket>();
   readonly #connections = new Set<RpcConnection>();
+  readonly #usesTls: boolean;
   #listener: Listener | undefined;
   #service: Service | undefined;
 
-  static async listen(platform: ThreadPlatform, address: Address): Promise<RpcServer> {
-    const server = new RpcServer(platform);
+  static async listen(
+    platform: ThreadPlatform,
+    address: Address,
+    tls?: TlsServerOptions,
+  ): Promise<RpcServer> {
+    const server = new RpcServer(platform, tls !== undefined);
     server.#listener = await platform.network.webSocket.listen(
       address,
       (socket) => void server.#accept(socket),
+      { tls },
     );
     return server;
   }
 
-  private constructor(platform: ThreadPlatform) {
+  private constructor(platform: ThreadPlatform, usesTls: boolean) {
     this.#platform = platform;
     this.#refusals = new ThrottledLog(platform);
+    this.#usesTls = usesTls;
   }
 
   get address(): Address {
     assert(this.#listener);
     return this.#listener.address;
+  }
+
+  /** What to publish, for peers that reach this machine as `host`. */
+  endpointAt(host: string): PeerEndpoint {
+    return { host, port: this.address.port, ...(this.#usesTls && { usesTls: true }) };
   }
 
   /** Until this call, peers are hung up on. `onConnection` registers the handlers. */

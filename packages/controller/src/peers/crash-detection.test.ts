@@ -6,7 +6,7 @@ const credentials = { clusterId: 'cluster', clusterSecret: 'secret', brokerId: 1
 const peer = { brokerId: 2, incarnationId: 'two', address: { host: 'peer', port: 1 } };
 
 /** `tcpOutcomes` are error codes or 'accept', and the last repeats. No WebSocket ever opens. */
-async function check(tcpOutcomes: string[]) {
+async function check(tcpOutcomes: string[], tlsOutcome?: string) {
   const clock = new ManualClock();
   const connect = async (outcome: string, timeoutMs: number) => {
     if (outcome === 'ETIMEDOUT') await sleep(clock, timeoutMs);
@@ -18,10 +18,14 @@ async function check(tcpOutcomes: string[]) {
       connect: (_, timeoutMs) =>
         connect(tcpOutcomes.length > 1 ? tcpOutcomes.shift() : tcpOutcomes[0], timeoutMs),
     },
-    webSocket: { connect: (_, timeoutMs) => connect('ETIMEDOUT', timeoutMs) },
+    webSocket: { connect: (_, timeoutMs) => connect(tlsOutcome ?? 'ETIMEDOUT', timeoutMs) },
   };
   const platform = { clock, network, random: seededRandom(1), logger: silentLogger };
-  const verdict = checkPeer(platform, credentials, peer).then((health) => [health, clock.monotonicMs()]);
+  const verdict = checkPeer(
+    platform,
+    { ...credentials, tls: {} },
+    { ...peer, address: { ...peer.address, usesTls: tlsOutcome !== undefined } },
+  ).then((health) => [health, clock.monotonicMs()]);
   await clock.advance(10_000);
   return verdict;
 }
@@ -35,4 +39,12 @@ it.each([
   ['two timeouts prove nothing', ['ETIMEDOUT', 'ETIMEDOUT', 'accept'], 'stalled', 1503],
 ])('%s', async (_, outcomes, health, atSimulatedMs) => {
   expect(await check(outcomes)).toEqual([health, atSimulatedMs]);
+});
+
+it.each([
+  ['a certificate that we distrust is no death', ['accept'], 'ETLS', 'stalled', 0],
+  ['nor is a peer that distrusts ours', ['accept'], 'ECONNRESET', 'stalled', 263],
+  ['a dying process is still seen at once', ['accept', 'ECONNREFUSED'], 'ECONNRESET', 'dead', 1],
+])('with TLS, %s', async (_, outcomes, tlsOutcome, health, atSimulatedMs) => {
+  expect(await check(outcomes, tlsOutcome)).toEqual([health, atSimulatedMs]);
 });

@@ -1,5 +1,5 @@
-import { type Address, NetworkError, sleep, type ThreadPlatform } from '@odradek/platform';
-import { dial, type PeerCredentials, RpcError } from '@odradek/rpc';
+import { NetworkError, sleep, type ThreadPlatform, TLS_FAILURE } from '@odradek/platform';
+import { dial, type PeerCredentials, type PeerEndpoint, RpcError } from '@odradek/rpc';
 
 const CONNECT_TIMEOUT_MS = 250;
 const HANDSHAKE_TIMEOUT_MS = 1000;
@@ -12,10 +12,13 @@ const MAX_PROBE_INTERVAL_MS = 50;
 export interface Peer {
   readonly brokerId: number;
   readonly incarnationId: string;
-  readonly address: Address;
+  readonly address: PeerEndpoint;
 }
 
-/** `stalled`: its kernel accepts connections, but it does not answer. It is paused or busy, and may return. */
+/**
+ * `stalled`: its kernel accepts connections, but it does not answer. It is paused or busy, and may return; or a
+ * certificate stands between us, which says nothing about its life.
+ */
 export type PeerHealth = 'alive' | 'stalled' | 'dead';
 
 /** Dials until the peer answers, or has been out of reach for a short deadline. */
@@ -28,8 +31,10 @@ export async function checkPeer(
   const startMs = clock.monotonicMs();
   for (let attempt = 1; ; attempt++) {
     const health = await probe(platform, credentials, peer);
-    if (health !== 'unreachable') return health;
-    if (attempt >= MIN_FAILED_PROBES && clock.monotonicMs() - startMs >= MIN_FAILING_MS) return 'dead';
+    if (health !== 'unreachable' && health !== 'hangs-up-on-tls') return health;
+    if (attempt >= MIN_FAILED_PROBES && clock.monotonicMs() - startMs >= MIN_FAILING_MS) {
+      return health === 'unreachable' ? 'dead' : 'stalled';
+    }
     // A dying process resets connections for a moment before its port refuses them.
     await sleep(clock, Math.min(2 ** (attempt - 1), MAX_PROBE_INTERVAL_MS));
   }
@@ -39,7 +44,7 @@ async function probe(
   platform: ThreadPlatform,
   credentials: PeerCredentials,
   peer: Peer,
-): Promise<PeerHealth | 'unreachable'> {
+): Promise<PeerHealth | 'unreachable' | 'hangs-up-on-tls'> {
   let hasAccepted = false;
   try {
     (await platform.network.tcp.connect(peer.address, CONNECT_TIMEOUT_MS)).destroy();
@@ -49,6 +54,9 @@ async function probe(
   } catch (error) {
     if (error instanceof NetworkError) {
       if (error.code === 'ECONNREFUSED') return 'dead';
+      if (error.code === TLS_FAILURE) return 'stalled';
+      // That is all that a peer does which distrusts our certificate.
+      if (hasAccepted && peer.address.usesTls && error.code === 'ECONNRESET') return 'hangs-up-on-tls';
       return hasAccepted && error.code === 'ETIMEDOUT' ? 'stalled' : 'unreachable';
     }
     if (!(error instanceof RpcError)) throw error;

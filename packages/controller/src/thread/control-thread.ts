@@ -9,6 +9,7 @@ import { type ClusterIdentity, joinCluster, warnOfOpenZnodes } from '../membersh
 import { Membership } from '../membership/membership.ts';
 import { MetadataReceiver } from '../membership/metadata-receiver.ts';
 import { explainIfUnauthorized, isSessionOver } from '../membership/sessions.ts';
+import { checkOwnCertificate } from '../peers/own-certificate.ts';
 import { Ping, ReplicasChanged } from '../peers/peer-messages.ts';
 import type { ControlSettings } from '../settings.ts';
 import * as messages from './thread-messages.ts';
@@ -71,8 +72,13 @@ async function connect(
   const local: LocalBroker = {
     platform,
     settings,
-    credentials: { ...identity, brokerId: settings.brokerId, incarnationId: settings.incarnationId },
-    controlEndpoint: { host: settings.advertisedHost, port: server.address.port },
+    credentials: {
+      ...identity,
+      brokerId: settings.brokerId,
+      incarnationId: settings.incarnationId,
+      tls: settings.tls?.dialling,
+    },
+    controlEndpoint: server.endpointAt(settings.advertisedHost),
     record: (event) => main.notify(messages.RecordEvent, event),
     serve(peer) {
       peer.handle(Ping, () => null);
@@ -83,6 +89,11 @@ async function connect(
   };
   const membership: Membership = new Membership({ local, main, receiver, openSession }, zookeeper);
   server.serve(local.credentials, (connection) => local.serve(connection));
+  await checkOwnCertificate(local).catch(async (error: unknown) => {
+    await membership.close();
+    server.close();
+    throw error;
+  });
   return { identity, server, receiver, membership };
 }
 
@@ -105,9 +116,12 @@ async function findCluster(
   }
 }
 
-async function listen(platform: ThreadPlatform, { controlAddress }: ControlSettings): Promise<RpcServer> {
+async function listen(
+  platform: ThreadPlatform,
+  { controlAddress, tls }: ControlSettings,
+): Promise<RpcServer> {
   try {
-    return await RpcServer.listen(platform, controlAddress);
+    return await RpcServer.listen(platform, controlAddress, tls?.listening);
   } catch (error) {
     if (!(error instanceof NetworkError)) throw error;
     const reason = error.code === 'EADDRINUSE' ? 'the port is in use' : error.message;

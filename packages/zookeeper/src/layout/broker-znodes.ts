@@ -26,7 +26,7 @@ export interface ControllerClaim {
   readonly brokerId: number;
   readonly brokerEpoch: number;
   readonly incarnationId: string;
-  readonly controlEndpoint: Address;
+  readonly controlEndpoint: BrokerInfo['controlEndpoint'];
   readonly controllerEpoch: number;
   /** Of /controller_epoch during this reign: the version that fences its writes. */
   readonly epochZnodeVersion: number;
