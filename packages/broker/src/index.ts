@@ -8,4 +8,5 @@ export { openBroker } from './open-broker.ts';
 export { startControlThread } from './process/control-thread.ts';
 export { startFetcherThread } from './process/fetcher-thread.ts';
 export { runBrokerProcess } from './process/run-broker.ts';
+export { serveLocalRequest } from './server/local-request.ts';
 export type { RequestInterceptor } from './server/request-dispatcher.ts';

@@ -9,6 +9,7 @@ import { controlSettings, logManagerSettings } from './config/settings.ts';
 import { checkProperties } from './config/static-config.ts';
 import { parseInitialUsers } from './security/initial-users.ts';
 import { loadListenerSecurity } from './security/listener-security.ts';
+import { peerTls } from './security/peer-tls.ts';
 import { advertisedPeerHost, bindEndpoints } from './server/endpoints.ts';
 import type { RequestInterceptor } from './server/request-dispatcher.ts';
 
@@ -31,6 +32,7 @@ export async function openBroker(
   const { brokerId, listeners } = staticConfig;
   const config = new LiveConfig(staticConfig, platform.logger);
   const security = loadListenerSecurity(platform, listeners.clients, properties);
+  const tls = peerTls(security, listeners.interBroker.listenerName);
   const initialUsers = parseInitialUsers(config.get('sasl.scram.initial.users'));
   const incarnationId = randomUuid(platform.random);
   const logManager = LogManager.open(platform, logManagerSettings(config.current, brokerId));
@@ -45,6 +47,7 @@ export async function openBroker(
     incarnationId,
     bindHost: listeners.interBroker.bindHost,
     advertisedHost: advertisedPeerHost(platform, listeners),
+    tls,
     connectString: staticConfig.zookeeperConnect,
     expectedClusterId: logManager.clusterId,
     highestMetadataVersion: logManager.highestMetadataVersion,
@@ -61,7 +64,7 @@ export async function openBroker(
   await controlPlane.checkBrokerId(logManager.directoryIds);
 
   await logManager.recover(clusterId);
-  const credentials = { clusterId, clusterSecret, brokerId, incarnationId };
+  const credentials = { clusterId, clusterSecret, brokerId, incarnationId, tls: tls.dialling };
   broker = new Broker({
     platform,
     credentials,

@@ -20,6 +20,13 @@ export interface BrokerOptions {
   readonly overrides?: Properties;
 }
 
+export type SaslMechanism = 'PLAIN' | 'SCRAM-SHA-256' | 'SCRAM-SHA-512';
+
+export interface SaslOptions {
+  /** Passwords by user name. For `null`, one is generated, and kept with the data directory. */
+  readonly users: Readonly<Record<string, string | null>>;
+}
+
 export interface ClusterOptions {
   /** How many, or the options of each. Ids count from 1. Default: 3. */
   readonly brokers?: number | readonly BrokerOptions[];
@@ -40,6 +47,10 @@ export interface ClusterOptions {
    * second listener that advertises it, and that is open on every network interface.
    */
   readonly externalHost?: string;
+  /** Clients and brokers connect with TLS, under certificates that are generated. */
+  readonly tls?: boolean;
+  /** Clients must log in as one of these users, by PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512. */
+  readonly sasl?: SaslOptions;
   /** Where to keep the data from one run to the next. Default: a temporary directory. */
   readonly dataDirectory?: string;
   /** Of the brokers' log files. Default: `info`. */
@@ -124,6 +135,58 @@ export interface InjectedError {
   readonly broker?: Broker | number;
 }
 
+/** Paths of PEM files. The client's certificate is for `CN=client`. */
+export interface Certificates {
+  readonly caFile: string;
+  readonly clientCertificateFile: string;
+  readonly clientKeyFile: string;
+  /** The key and the certificate together, as Kafka's Java client takes them. */
+  readonly clientKeystoreFile: string;
+}
+
+/** How a cluster is secured. It holds no secret. */
+export interface Security {
+  readonly protocol: 'PLAINTEXT' | 'SSL' | 'SASL_PLAINTEXT' | 'SASL_SSL';
+  /** With `sasl`: the names that it was given. */
+  readonly users?: readonly string[];
+  /** With `sasl`: the one that clients are told to use. */
+  readonly mechanism?: SaslMechanism;
+  /** With `tls`. */
+  readonly certificates?: Certificates;
+  /** With either: paths of settings that only their owner can read. */
+  readonly configFiles?: {
+    /** For Kafka's `--command-config`, as the first user. */
+    readonly java: string;
+    /** For `kcat -F`, as the first user. */
+    readonly librdkafka: string;
+    /** For `--command-config`, as the cluster's own super user. */
+    readonly admin: string;
+  };
+}
+
+export interface ClientChoice {
+  /** Default: the first of `sasl.users`. */
+  readonly user?: string;
+  /** Default: `SCRAM-SHA-256`, unless `overrides` have disabled it. */
+  readonly mechanism?: SaslMechanism;
+}
+
+/** All that a client needs to connect, passwords included. */
+export interface ClientSettings {
+  /** For Kafka's Java client and its tools. */
+  readonly java: Record<string, string>;
+  /** For kcat, and the clients that are built on librdkafka. */
+  readonly librdkafka: Record<string, string>;
+  /** For `new Kafka()`. */
+  readonly kafkajs: {
+    brokers: string[];
+    ssl?: { ca: string; cert: string; key: string };
+    sasl?: { username: string; password: string } & (
+      { mechanism: 'plain' } | { mechanism: 'scram-sha-256' } | { mechanism: 'scram-sha-512' }
+    );
+  };
+}
+
 export interface Cluster {
   /** `host:port` of every broker, running or not. */
   readonly bootstrapServers: string[];
@@ -132,7 +195,9 @@ export interface Cluster {
   readonly dataDirectory: string;
   /** For `connectCluster`. Whoever knows it controls the cluster. */
   readonly address: string;
+  readonly security: Security;
 
+  clientSettings(choice?: ClientChoice): ClientSettings;
   broker(id: number): Broker;
   /** Waits until a running broker is the controller. */
   controller(options?: WaitOptions): Promise<Broker>;

@@ -1,5 +1,13 @@
 import { UserError } from '@odradek/platform';
-import type { Broker, Cluster, LinkEnd, LinkOptions, WaitOptions } from './api.ts';
+import type {
+  Broker,
+  ClientChoice,
+  ClientSettings,
+  Cluster,
+  LinkEnd,
+  LinkOptions,
+  WaitOptions,
+} from './api.ts';
 import type { BrokerDescription } from './brokers/local-broker.ts';
 import {
   brokerIdOf,
@@ -15,6 +23,8 @@ import type { End, LinkSelection } from './faults/fault-plan.ts';
 import { resolveInjectedError } from './faults/injected-error.ts';
 import type { Backend, LifecycleAction } from './operations.ts';
 import { checkBrokerOptions } from './options.ts';
+import { javaSettings, kafkajsSettings, librdkafkaSettings, MECHANISMS } from './security/client-settings.ts';
+import { readPasswords } from './security/passwords.ts';
 
 // Handles check their arguments and hold no state. Their methods are async, so that a mistake rejects.
 
@@ -103,9 +113,30 @@ function createFaultMethods({ call }: Backend): Pick<Cluster, 'cut' | 'addLatenc
   };
 }
 
+function clientSettingsOf(cluster: Cluster, choice: ClientChoice): ClientSettings {
+  const { security, bootstrapServers, dataDirectory } = cluster;
+  const { users = [] } = security;
+  if (users.length === 0 && (choice.user ?? choice.mechanism) !== undefined) {
+    throw new UserError('This cluster has no users: start it with the sasl option.');
+  }
+  checkFields('choice', choice, {
+    user: (name, value) => checkChoice(name, value, users),
+    mechanism: (name, value) => checkChoice(name, value, MECHANISMS),
+  });
+  const { user = users[0], mechanism = security.mechanism } = choice;
+  const login = mechanism && readPasswords(dataDirectory)?.users.find(({ username }) => username === user);
+  if (mechanism && !login) throw new UserError('The cluster is closed, and its passwords are gone.');
+  const access = { ...security, bootstrapServers, login: login && { ...login, mechanism } };
+  return {
+    java: javaSettings(access),
+    librdkafka: librdkafkaSettings(access),
+    kafkajs: kafkajsSettings(access),
+  };
+}
+
 export function createClusterHandle(backend: Backend): Cluster {
   const { call, address } = backend;
-  const { zookeeper, dataDirectory } = backend.describe();
+  const { zookeeper, dataDirectory, security = { protocol: 'PLAINTEXT' } } = backend.describe();
   // One handle for each broker, so that handles can be compared.
   const handles = new Map<number, Broker>();
   const broker = (id: number): Broker => {
@@ -114,10 +145,12 @@ export function createClusterHandle(backend: Backend): Cluster {
     handles.set(id, handle);
     return handle;
   };
-  return {
+  const cluster: Cluster = {
     ...createFaultMethods(backend),
     address,
     dataDirectory,
+    security,
+    clientSettings: (choice = {}) => clientSettingsOf(cluster, choice),
     zookeeper: {
       ...zookeeper,
       kill: () => call('zookeeper', { action: 'kill' }),
@@ -146,4 +179,5 @@ export function createClusterHandle(backend: Backend): Cluster {
     close: () => backend.close(),
     [Symbol.asyncDispose]: () => backend.close(),
   };
+  return cluster;
 }

@@ -9,3 +9,4 @@ export { startBackend, type LocalBackend } from './local-backend.ts';
 export type { Backend } from './operations.ts';
 export { ClusterUnreachableError, connectBackend, type RemoteBackend } from './remote/remote-backend.ts';
 export { createAuthority, issueCertificate, type CertifiedKey } from './security/certificates.ts';
+export { javaLines, javaSettings, librdkafkaLines, librdkafkaSettings } from './security/client-settings.ts';

@@ -78,6 +78,7 @@ async function serve(cluster: LocalCluster, janitor: Janitor, teardown: Teardown
     brokers: cluster.brokers.map((broker) => broker.describe()),
     zookeeper: { kind, connectString },
     dataDirectory: cluster.dataDirectory.path,
+    security: cluster.security?.description,
   });
 
   async function perform(name: string, request: unknown): Promise<unknown> {

@@ -9,6 +9,7 @@ import type { DataDirectory } from './host/data-directory.ts';
 import type { Janitor } from './host/janitor.ts';
 import { PortReservations } from './host/ports.ts';
 import { DEFAULT_TIMEOUT_MS, listBrokers } from './options.ts';
+import { ClusterSecurity } from './security/cluster-security.ts';
 import { Turns, unlessSlow, waitFor } from './waiting.ts';
 import { startZooKeeper, type ZooKeeperProvider } from './zookeeper/index.ts';
 
@@ -24,6 +25,7 @@ export class LocalCluster {
   readonly dataDirectory: DataDirectory;
   readonly watcher: ClusterWatcher;
   readonly zookeeper: Promise<ZooKeeperProvider>;
+  readonly security: ClusterSecurity | undefined;
   readonly timeoutMs: number;
   readonly #options: ClusterOptions;
   readonly #brokers: LocalBroker[] = [];
@@ -41,8 +43,9 @@ export class LocalCluster {
     this.watcher = new ClusterWatcher(this.#brokers);
     this.#initialBrokers = listBrokers(options, dataDirectory.countBrokers());
     const brokerCount = this.#initialBrokers.length;
+    this.security = ClusterSecurity.openIfNeeded(options, dataDirectory.path);
     const ports = new PortReservations();
-    this.#planContext = { options, brokerCount, dataDirectory, ports };
+    this.#planContext = { options, brokerCount, dataDirectory, ports, security: this.security };
     const kind = options.zookeeper ?? 'embedded';
     this.zookeeper = ports
       .reserve()
@@ -51,7 +54,10 @@ export class LocalCluster {
       ...host,
       logLevel: options.logLevel ?? 'info',
       timeoutMs: this.timeoutMs,
-      connectString: this.zookeeper.then(({ connectString }) => connectString),
+      connectString: this.zookeeper.then(async (zookeeper) => {
+        await this.security?.secureZooKeeper(zookeeper);
+        return zookeeper.connectString;
+      }),
       faultsOf: (id) =>
         this.faults.shareOf(
           this.broker(id).plan,
@@ -74,8 +80,14 @@ export class LocalCluster {
     // ZooKeeper's own failure comes first here, ahead of the brokers' that it causes.
     await Promise.all([this.#surroundings.connectString, this.#startBrokers(this.#initialBrokers)]);
     await this.watcher.waitForAgreement(this.timeoutMs);
+    await this.security?.storeUsers((...users) =>
+      this.broker(1)
+        .running()
+        .call('storeUsers', ...users),
+    );
     await this.#createDeclaredTopics();
     await this.watcher.waitUntilHealthy(this.timeoutMs);
+    this.security?.writeConfigFiles(this.#brokers.map((broker) => broker.describe().address));
   }
 
   /** One at a time, so that a broker that fails to start leaves no gap in the ids. */

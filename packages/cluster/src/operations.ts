@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '@odradek/platform';
-import type { BrokerOptions, LogDirectoryFault, ZooKeeper } from './api.ts';
+import type { BrokerOptions, LogDirectoryFault, Security, ZooKeeper } from './api.ts';
 import type { BrokerDescription } from './brokers/local-broker.ts';
 import { CLEAR_FLOW, type Flow } from './faults/broker-faults.ts';
 import type { LinkSelection } from './faults/fault-plan.ts';
@@ -15,6 +15,8 @@ export interface ClusterDescription {
   readonly brokers: readonly BrokerDescription[];
   readonly zookeeper: Pick<ZooKeeper, 'kind' | 'connectString'>;
   readonly dataDirectory: string;
+  /** Absent if nothing is secured. A description is printed, so no secret belongs in it. */
+  readonly security?: Security | undefined;
 }
 
 interface Wait {

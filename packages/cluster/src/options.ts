@@ -2,6 +2,7 @@ import { isIPv6 } from 'node:net';
 import { LOG_LEVELS, UserError } from '@odradek/platform';
 import type { BrokerOptions, ClusterOptions, Properties, TopicOptions } from './api.ts';
 import {
+  checkBoolean,
   checkChoice,
   checkFields,
   checkInteger,
@@ -10,6 +11,7 @@ import {
   refuse,
   type Check,
 } from './checks.ts';
+import { ADMIN } from './security/passwords.ts';
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
 export const MAX_PORT = 65_535;
@@ -84,6 +86,26 @@ function checkTopics(name: string, value: unknown): void {
   });
 }
 
+/** Unlike the other checks, this never quotes a value: it may be a password. */
+function checkSasl(name: string, value: unknown): void {
+  const isRecord = (each: unknown): each is Record<string, unknown> =>
+    typeof each === 'object' && each !== null && !Array.isArray(each);
+  const isPrintable = (text: unknown): boolean => typeof text === 'string' && /^\P{Cc}+$/u.test(text);
+  if (!isRecord(value) || !isRecord(value.users) || Object.keys(value.users).length === 0) {
+    throw new UserError(`${name} must give passwords by user name, such as { users: { alice: 'secret' } }.`);
+  }
+  checkFields(name, value, { users: () => undefined });
+  for (const [user, password] of Object.entries(value.users)) {
+    if (!isPrintable(user)) refuse("A user's name", 'text without control characters', user);
+    if (user === ADMIN) throw new UserError(`The user ${ADMIN} is the cluster's own: choose another name.`);
+    if (password !== null && !isPrintable(password)) {
+      throw new UserError(
+        `The password of ${user} must be a string that is not empty, without control characters.`,
+      );
+    }
+  }
+}
+
 export function checkClusterOptions(options: ClusterOptions): void {
   const checks: Record<keyof ClusterOptions, Check> = {
     brokers: checkBrokers,
@@ -94,6 +116,8 @@ export function checkClusterOptions(options: ClusterOptions): void {
     zookeeper: checkText,
     port: (name, value) => checkInteger(name, value, 0, MAX_PORT),
     externalHost: checkHost,
+    tls: checkBoolean,
+    sasl: checkSasl,
     dataDirectory: checkText,
     logLevel: (name, value) => checkChoice(name, value, LOG_LEVELS),
     timeoutMs: checkPositive,

@@ -1,5 +1,5 @@
 export type { ProducerIdBlock } from './membership/producer-ids.ts';
-export type { BrokerDetails, ControlSettings, FailoverMode } from './settings.ts';
+export type { BrokerDetails, ControlSettings, FailoverMode, PeerTls } from './settings.ts';
 export { type ControlHost, ControlPlane } from './thread/control-plane.ts';
 export { runControlThread } from './thread/control-thread.ts';
 export type { ControlStatus } from './thread/thread-messages.ts';

@@ -3,6 +3,7 @@ import type { Cluster } from '@odradek/cluster';
 import { UserError } from '@odradek/platform';
 import type { WebSocket } from 'ws';
 import { Actions } from './actions.ts';
+import type { ClientSecurity } from './broker-clients.ts';
 import { Load, LOAD_TOPIC } from './load/load.ts';
 import { sumCounts } from './load/ledger.ts';
 import type { LoadView, Request } from './messages.ts';
@@ -19,6 +20,8 @@ const FIRST_FRAME_PATIENCE_MS = 1200;
 export interface LiveClusterOptions {
   /** A connect string. */
   readonly zookeeper: string;
+  /** How to connect to the brokers. Whoever opens the page sees what this user may see. */
+  readonly security?: ClientSecurity;
   /** Gives the page its buttons, and the load. */
   readonly cluster?: Cluster;
   /** Lets the page run the built-in load, which creates a topic and writes to it. */
@@ -39,9 +42,9 @@ export class LiveCluster {
   #isShowing = false;
   #isClosed = false;
 
-  constructor({ zookeeper, cluster, allowsLoad = cluster !== undefined }: LiveClusterOptions) {
+  constructor({ zookeeper, security, cluster, allowsLoad = cluster !== undefined }: LiveClusterOptions) {
     this.timeline = new FailoverObserver(zookeeper);
-    this.#observer = new ClusterObserver(this.timeline.zookeeper);
+    this.#observer = new ClusterObserver(this.timeline.zookeeper, security);
     this.#actions = cluster && new Actions(cluster, this.timeline);
     this.#allowsLoad = allowsLoad;
     this.timeline.onChange(() => {
@@ -155,7 +158,8 @@ export class LiveCluster {
   }
 
   async #openLoad(): Promise<Load> {
-    this.#load = await Load.open({ bootstrapServers: runningAddresses(this.#observer) });
+    const { security } = this.#observer.clients;
+    this.#load = await Load.open({ bootstrapServers: runningAddresses(this.#observer), security });
     this.timeline.follow(this.#load);
     return this.#load;
   }

@@ -1,4 +1,5 @@
 import type { Address } from '@odradek/platform';
+import type { PeerEndpoint } from '@odradek/rpc';
 import type { ResourceAcls } from './acls/acl.ts';
 
 export const NO_LEADER = -1;
@@ -30,8 +31,8 @@ export interface BrokerInfo {
   readonly incarnationId: string;
   readonly rack: string | null;
   readonly listeners: readonly ListenerEndpoint[];
-  readonly controlEndpoint: Address;
-  readonly replicationEndpoint: Address;
+  readonly controlEndpoint: PeerEndpoint;
+  readonly replicationEndpoint: PeerEndpoint;
   /** Its static min.insync.replicas: the controller and a leader must count with the same figure. */
   readonly defaultMinInsyncReplicas: number;
   readonly isShuttingDown: boolean;

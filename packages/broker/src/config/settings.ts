@@ -104,7 +104,7 @@ export function transactionSettings(config: BrokerConfig): TransactionSettings {
 /** What only a starting broker can tell. */
 type ControlIdentity = Pick<
   ControlSettings,
-  'brokerId' | 'incarnationId' | 'expectedClusterId' | 'highestMetadataVersion' | 'advertisedHost'
+  'brokerId' | 'incarnationId' | 'expectedClusterId' | 'highestMetadataVersion' | 'advertisedHost' | 'tls'
 >;
 
 export function controlSettings(

@@ -21,8 +21,8 @@ export const REFUSED_KEYS: readonly RefusedKeyGroup[] = [
     ),
   },
   {
-    reason: 'there are no ACLs or TLS towards ZooKeeper',
-    keys: words('zookeeper.set.acl zookeeper.ssl.client.enable'),
+    reason: 'there is no TLS towards ZooKeeper, since node-zookeeper-client has none',
+    keys: words('zookeeper.ssl.client.enable'),
     harmlessValues: ['false'],
   },
   {

@@ -1,9 +1,10 @@
 import type { ListenerEndpoint } from '@odradek/metadata';
 import { type Address, formatAddress, NetworkError, type Platform, UserError } from '@odradek/platform';
-import { RpcServer } from '@odradek/rpc';
+import { type PeerEndpoint, RpcServer } from '@odradek/rpc';
 import type { ListenerPlan } from '../config/listeners.ts';
 import type { LiveConfig } from '../config/live-config.ts';
 import type { ListenerSecurity } from '../security/listener-security.ts';
+import { peerTls } from '../security/peer-tls.ts';
 import { type BrokerStatus, respondToHttp } from './http-routes.ts';
 import { SocketServer } from './socket-server.ts';
 
@@ -12,7 +13,7 @@ export interface Endpoints {
   readonly socketServer: SocketServer;
   readonly replicationServer: RpcServer;
   readonly listeners: readonly ListenerEndpoint[];
-  readonly replicationEndpoint: Address;
+  readonly replicationEndpoint: PeerEndpoint;
   readonly httpEndpoint: Address;
   close(): void;
 }
@@ -62,7 +63,7 @@ export async function bindEndpoints(
 
   const replicationAddress = { host: plan.interBroker.bindHost, port: config.get('replication.port') };
   const replicationServer = await binding('replication.port', replicationAddress, (address) =>
-    RpcServer.listen(platform, address),
+    RpcServer.listen(platform, address, peerTls(security, plan.interBroker.listenerName).listening),
   );
 
   const http = await binding('http.listener', plan.http, (address) =>
@@ -75,7 +76,7 @@ export async function bindEndpoints(
     socketServer,
     replicationServer,
     listeners,
-    replicationEndpoint: { host: peerHost, port: replicationServer.address.port },
+    replicationEndpoint: replicationServer.endpointAt(peerHost),
     httpEndpoint: isHttpEverywhere ? { host: peerHost, port: http.address.port } : http.address,
     close() {
       socketServer.close();

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parseEnvironment, parseOverrides, parsePropertiesFile, runBrokerProcess } from '@odradek/broker';
 import { type LogLevel, messageOf, UserError } from '@odradek/platform';
+import { hideSecretArguments } from './hide-arguments.ts';
 
 export interface BrokerCommandOptions {
   readonly override?: string[];
@@ -9,6 +10,7 @@ export interface BrokerCommandOptions {
 }
 
 export async function runBroker(file: string | undefined, options: BrokerCommandOptions): Promise<void> {
+  hideSecretArguments('broker');
   await runBrokerProcess({
     properties: {
       ...(file !== undefined && parsePropertiesFile(file, read(file))),

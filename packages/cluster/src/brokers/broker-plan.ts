@@ -3,6 +3,7 @@ import type { BrokerOptions, ClusterOptions, Properties } from '../api.ts';
 import type { DataDirectory } from '../host/data-directory.ts';
 import { LOOPBACK, type PortReservations } from '../host/ports.ts';
 import { MAX_PORT, stringifyProperties } from '../options.ts';
+import { type ClusterSecurity, protocolOf } from '../security/cluster-security.ts';
 
 export const EXTERNAL_LISTENER = 'EXTERNAL';
 /** Confluent's convention: 9092 for one side, 29092 for the other. */
@@ -25,6 +26,7 @@ export interface PlanContext {
   readonly brokerCount: number;
   readonly dataDirectory: DataDirectory;
   readonly ports: PortReservations;
+  readonly security?: ClusterSecurity | undefined;
 }
 
 /** Kafka's defaults suit neither a small cluster nor somebody who is watching. */
@@ -49,7 +51,8 @@ async function planListeners(id: number, { options, ports }: PlanContext): Promi
     }
     return port;
   };
-  const local = `PLAINTEXT://${LOOPBACK}:${await choosePort(0)}`;
+  const protocol = protocolOf(options);
+  const local = `${protocol}://${LOOPBACK}:${await choosePort(0)}`;
   if (options.externalHost === undefined) return { listeners: local };
 
   const port = await choosePort(EXTERNAL_PORT_OFFSET);
@@ -57,8 +60,8 @@ async function planListeners(id: number, { options, ports }: PlanContext): Promi
   return {
     listeners: `${local},${EXTERNAL_LISTENER}://0.0.0.0:${port}`,
     'advertised.listeners': `${local},${EXTERNAL_LISTENER}://${advertised}`,
-    'listener.security.protocol.map': `PLAINTEXT:PLAINTEXT,${EXTERNAL_LISTENER}:PLAINTEXT`,
-    'inter.broker.listener.name': 'PLAINTEXT',
+    'listener.security.protocol.map': `${protocol}:${protocol},${EXTERNAL_LISTENER}:${protocol}`,
+    'inter.broker.listener.name': protocol,
   };
 }
 
@@ -67,14 +70,19 @@ export async function planBroker(
   broker: BrokerOptions,
   context: PlanContext,
 ): Promise<BrokerPlan> {
-  const { options, dataDirectory, ports } = context;
+  const { options, dataDirectory, ports, security } = context;
+  const listenerNames = [
+    protocolOf(options),
+    ...(options.externalHost === undefined ? [] : [EXTERNAL_LISTENER]),
+  ];
   const logDirectories = dataDirectory.logDirectories(
     id,
     broker.logDirectories ?? options.logDirectories ?? 1,
   );
-  const properties = stringifyProperties({
+  const merged = stringifyProperties({
     ...localDefaults(context.brokerCount),
     ...(await planListeners(id, context)),
+    ...security?.brokerProperties(id, listenerNames),
     'broker.id': id,
     'log.dirs': logDirectories.join(','),
     'control.port': await ports.reserve(),
@@ -85,6 +93,7 @@ export async function planBroker(
     ...(broker.rack && { 'broker.rack': broker.rack }),
     ...broker.overrides,
   });
+  const properties = security?.withSuperUser(merged) ?? merged;
   const peerPorts = [properties['control.port'], properties['replication.port']].map(Number);
   return { id, properties, peerPorts, logDirectories, logFile: dataDirectory.logFile(id) };
 }

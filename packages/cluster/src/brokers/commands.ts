@@ -3,6 +3,7 @@ import type { TopicOptions } from '../api.ts';
 import type { Failure } from '../failure.ts';
 import type { BrokerFaults } from '../faults/broker-faults.ts';
 import type { BrokerView, ViewRequest } from '../health.ts';
+import type { Login } from '../security/client-settings.ts';
 
 export interface StartSettings {
   readonly properties: Record<string, string>;
@@ -34,6 +35,7 @@ export interface BrokerCommands {
   /** Returns the names of those that existed already. */
   createTopics(topics: readonly TopicOptions[], timeoutMs: number): Promise<string[]>;
   deleteAllTopics(timeoutMs: number): Promise<void>;
+  storeUsers(logins: readonly Login[], removed: readonly string[]): Promise<void>;
   setFaults(faults: BrokerFaults): void;
   /** Answers, then blocks until a byte arrives on the standard input. */
   block(threads: 'main' | 'all'): void;

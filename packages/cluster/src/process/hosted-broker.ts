@@ -18,8 +18,10 @@ import { ErrorTickets } from '../faults/error-tickets.ts';
 import { faultyDisk } from '../faults/faulty-disk.ts';
 import { withFaultyNetwork } from '../faults/faulty-network.ts';
 import { summarize, type BrokerView, type ViewRequest } from '../health.ts';
+import type { Login } from '../security/client-settings.ts';
 import { SharedFaults } from './shared-faults.ts';
 import { createTopics, deleteTopics } from './topic-admin.ts';
+import { storeUsers } from './user-admin.ts';
 
 /** Ends the process even if its threads are frozen, which `process.exit` would wait for. */
 export function dieWithParent(): void {
@@ -91,12 +93,16 @@ export class HostedBroker implements BrokerCommands {
   }
 
   createTopics(topics: readonly TopicOptions[], timeoutMs: number): Promise<string[]> {
-    return createTopics(this.#address, topics, timeoutMs);
+    return createTopics(this.#broker, topics, timeoutMs);
   }
 
   deleteAllTopics(timeoutMs: number): Promise<void> {
     const names = Array.from(this.#broker.metadataCache.topics(), ({ name }) => name);
-    return deleteTopics(this.#address, names, timeoutMs);
+    return deleteTopics(this.#broker, names, timeoutMs);
+  }
+
+  storeUsers(logins: readonly Login[], removed: readonly string[]): Promise<void> {
+    return storeUsers(this.#broker, logins, removed);
   }
 
   setFaults(faults: BrokerFaults): void {

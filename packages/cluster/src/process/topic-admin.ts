@@ -1,9 +1,7 @@
-import { Connection } from '@odradek/client';
-import { nodeClock, nodeNetwork, nodeRandom, UserError, type Address } from '@odradek/platform';
+import { type Broker, serveLocalRequest } from '@odradek/broker';
+import { UserError } from '@odradek/platform';
 import { CreateTopicsApi, DeleteTopicsApi, ErrorCode, errorName } from '@odradek/protocol';
 import type { TopicOptions } from '../api.ts';
-
-// A broker is asked as any client would ask it, so that declared topics are checked like all others.
 
 const USE_BROKER_DEFAULT = -1;
 
@@ -11,18 +9,6 @@ interface TopicResult {
   readonly name: string | null;
   readonly errorCode: number;
   readonly errorMessage: string | null;
-}
-
-async function withConnection<T>(address: Address, use: (connection: Connection) => Promise<T>): Promise<T> {
-  const connection = await Connection.open(
-    { clock: nodeClock, network: nodeNetwork, random: nodeRandom },
-    address,
-  );
-  try {
-    return await use(connection);
-  } finally {
-    connection.close();
-  }
 }
 
 function throwIfRefused(action: string, results: readonly TopicResult[], harmlessCode: number): void {
@@ -34,7 +20,7 @@ function throwIfRefused(action: string, results: readonly TopicResult[], harmles
 
 /** Returns the names of those that existed already. */
 export async function createTopics(
-  address: Address,
+  broker: Broker,
   declared: readonly TopicOptions[],
   timeoutMs: number,
 ): Promise<string[]> {
@@ -44,20 +30,18 @@ export async function createTopics(
     replicationFactor: topic.replicationFactor ?? USE_BROKER_DEFAULT,
     configs: Object.entries(topic.configs ?? {}).map(([name, value]) => ({ name, value: String(value) })),
   }));
-  const response = await withConnection(address, (broker) =>
-    broker.send(CreateTopicsApi, { topics, timeoutMs }),
-  );
+  const response = await serveLocalRequest(broker, CreateTopicsApi, { topics, timeoutMs });
   throwIfRefused('create', response.topics, ErrorCode.TOPIC_ALREADY_EXISTS);
   return response.topics.filter(({ errorCode }) => errorCode !== ErrorCode.NONE).map(({ name }) => name);
 }
 
 export async function deleteTopics(
-  address: Address,
+  broker: Broker,
   names: readonly string[],
   timeoutMs: number,
 ): Promise<void> {
   if (names.length === 0) return;
   const request = { topics: names.map((name) => ({ name })), timeoutMs };
-  const response = await withConnection(address, (broker) => broker.send(DeleteTopicsApi, request));
+  const response = await serveLocalRequest(broker, DeleteTopicsApi, request);
   throwIfRefused('delete', response.responses, ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
 }

@@ -1,6 +1,6 @@
 import { formatAddress } from '@odradek/platform';
 import { MetadataApi } from '@odradek/protocol';
-import { BrokerClients } from '../broker-clients.ts';
+import { BrokerClients, type ClientSecurity } from '../broker-clients.ts';
 
 export interface Leader {
   readonly id: number;
@@ -12,13 +12,14 @@ export interface Leader {
 /** Asks every broker at once and believes the highest epoch, so that no paused or stale one delays the load. */
 export class LeaderFinder {
   readonly #topic: string;
-  readonly #clients = new BrokerClients();
+  readonly #clients: BrokerClients;
   readonly #bootstrapServers: readonly string[];
   readonly #addresses = new Map<number, string>();
   readonly #asked = new Set<string>();
   readonly #leaders = new Map<number, Leader>();
 
-  constructor(bootstrapServers: readonly string[], topic: string) {
+  constructor(bootstrapServers: readonly string[], topic: string, security: ClientSecurity) {
+    this.#clients = new BrokerClients(security);
     this.#bootstrapServers = bootstrapServers;
     this.#topic = topic;
   }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Consumer, type KafkaClient } from '@odradek/client';
 import { messageOf, UserError } from '@odradek/platform';
-import { createClient } from '../broker-clients.ts';
+import { type ClientSecurity, createClient } from '../broker-clients.ts';
 import type { LoadCounts, LoadSample } from '../messages.ts';
 import { nowMs } from '../time.ts';
 import { LeaderFinder } from './leader-finder.ts';
@@ -20,6 +20,7 @@ const MAX_UNREAD_RECORDS = 100_000;
 
 export interface LoadOptions {
   readonly bootstrapServers: readonly string[];
+  readonly security?: ClientSecurity;
   readonly topic?: string;
   /** Of the topic, if it has to be created. */
   readonly partitions?: number;
@@ -78,11 +79,12 @@ export class Load {
 
   /** Creates the topic. Nothing is written before `resume`. */
   static async open(options: LoadOptions): Promise<Load> {
-    const client = createClient(options.bootstrapServers);
+    const { security = {} } = options;
+    const client = createClient(options.bootstrapServers, security);
     try {
       const { topic = LOAD_TOPIC, recordsPerSecond = 1200 } = options;
       const partitions = await ensureTopic(client, topic, options.partitions);
-      return new Load(client, { ...options, topic, partitions, recordsPerSecond });
+      return new Load(client, { ...options, security, topic, partitions, recordsPerSecond });
     } catch (error) {
       client.close();
       throw error;
@@ -90,15 +92,15 @@ export class Load {
   }
 
   private constructor(client: KafkaClient, options: Required<LoadOptions>) {
-    const { bootstrapServers, topic, partitions, recordsPerSecond } = options;
+    const { bootstrapServers, security, topic, partitions, recordsPerSecond } = options;
     this.topic = topic;
     this.#client = client;
     this.#consumer = new Consumer(client);
-    this.#finder = new LeaderFinder(bootstrapServers, topic);
+    this.#finder = new LeaderFinder(bootstrapServers, topic, security);
     this.#recordsPerBatch = Math.ceil((recordsPerSecond * BATCH_INTERVAL_MS) / 1000 / partitions);
     this.#lanes = Array.from({ length: partitions }, (_, partition) => ({
       partition,
-      writer: new PartitionWriter({ topic, partition }, this.#finder),
+      writer: new PartitionWriter({ topic, partition }, this.#finder, security),
       ledger: new Ledger(),
     }));
   }

@@ -9,7 +9,7 @@ import {
   ProduceApi,
   type RecordInput,
 } from '@odradek/protocol';
-import { BrokerClients, REQUEST_TIMEOUT_MS } from '../broker-clients.ts';
+import { BrokerClients, type ClientSecurity, REQUEST_TIMEOUT_MS } from '../broker-clients.ts';
 import { nowMs, pollDelayMs } from '../time.ts';
 import type { LeaderFinder } from './leader-finder.ts';
 
@@ -28,11 +28,12 @@ export class PartitionWriter {
   readonly #target: TopicPartition;
   readonly #finder: LeaderFinder;
   /** Its own, since a broker answers a connection's requests in order. */
-  readonly #clients = new BrokerClients();
+  readonly #clients: BrokerClients;
   #identity: { producerId: number; producerEpoch: number; baseSequence: number } | undefined;
   #isClosed = false;
 
-  constructor(target: TopicPartition, finder: LeaderFinder) {
+  constructor(target: TopicPartition, finder: LeaderFinder, security: ClientSecurity) {
+    this.#clients = new BrokerClients(security);
     this.#target = target;
     this.#finder = finder;
   }

@@ -4,6 +4,7 @@ import type { ClusterState } from '@odradek/metadata';
 import { formatAddress, nodeLookup } from '@odradek/platform';
 import type { ReplicationDescription } from '@odradek/replication';
 import type { RegisteredBroker } from '@odradek/zookeeper';
+import type { ClientSecurity } from '../broker-clients.ts';
 
 const MAX_ANSWER_BYTES = 128 * 1024 * 1024;
 
@@ -33,9 +34,14 @@ export function readState(broker: RegisteredBroker, agent: Agent): Promise<Broke
   return read(broker, agent, '/state', 10_000);
 }
 
-/** Of the listener on the network that the brokers share, which is where their HTTP listeners are too. */
-export function clientAddress({ listeners, replicationEndpoint }: RegisteredBroker): string | undefined {
-  const listener = listeners.find(({ host }) => host === replicationEndpoint.host) ?? listeners[0];
+/** Of a listener that speaks our protocol, best on the network that the brokers and their HTTP listeners share. */
+export function clientAddress(
+  { listeners, replicationEndpoint }: RegisteredBroker,
+  { tls, sasl }: ClientSecurity,
+): string | undefined {
+  const protocol = `${sasl ? 'SASL_' : ''}${tls ? 'SSL' : 'PLAINTEXT'}`;
+  const usable = listeners.filter(({ securityProtocol }) => securityProtocol === protocol);
+  const listener = usable.find(({ host }) => host === replicationEndpoint.host) ?? usable[0] ?? listeners[0];
   return listener && formatAddress(listener);
 }
 

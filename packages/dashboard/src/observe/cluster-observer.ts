@@ -1,7 +1,7 @@
 import { Agent } from 'node:http';
 import type { ClusterMetadata } from '@odradek/client';
 import { MetadataApi } from '@odradek/protocol';
-import { BrokerClients } from '../broker-clients.ts';
+import { BrokerClients, type ClientSecurity } from '../broker-clients.ts';
 import type { BrokerView, ClusterView, LinkView, PartitionView } from '../messages.ts';
 import { nowMs } from '../time.ts';
 import { BrokerPoller } from './broker-poller.ts';
@@ -21,7 +21,7 @@ type Observed = Omit<ClusterView, 'brokers' | 'canAddBroker' | 'load'> & {
 export class ClusterObserver {
   /** By `topic-partition`, in order. The map is replaced, never changed. */
   partitions: ReadonlyMap<string, PartitionView> = new Map();
-  readonly clients = new BrokerClients();
+  readonly clients: BrokerClients;
   readonly #zookeeper: ZooKeeperWatcher;
   readonly #agent = new Agent({ keepAlive: true });
   readonly #pollers = new Map<number, BrokerPoller>();
@@ -31,7 +31,8 @@ export class ClusterObserver {
   #nextTopicsAtMs = 0;
   #viewInputs: unknown[] = [];
 
-  constructor(zookeeper: ZooKeeperWatcher) {
+  constructor(zookeeper: ZooKeeperWatcher, security: ClientSecurity = {}) {
+    this.clients = new BrokerClients(security);
     this.#zookeeper = zookeeper;
   }
 
@@ -111,7 +112,7 @@ export class ClusterObserver {
 
   /** Only when this broker's cache is newer than what was read before. */
   async #readTopics({ status, cache, registration }: BrokerPoller): Promise<void> {
-    const address = clientAddress(registration);
+    const address = clientAddress(registration, this.clients.security);
     const version = cache?.version ?? -1;
     // The version goes back only if the cluster was wiped and begun again.
     if (
@@ -153,7 +154,7 @@ export class ClusterObserver {
       const isRegistered = registeredIds.has(id);
       return {
         id,
-        address: (poller && clientAddress(poller.registration)) ?? null,
+        address: (poller && clientAddress(poller.registration, this.clients.security)) ?? null,
         rack: poller?.registration.rack ?? null,
         isRegistered,
         status: poller?.status ?? (isRegistered ? 'silent' : 'down'),

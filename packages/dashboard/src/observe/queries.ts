@@ -15,7 +15,7 @@ const MAX_TEXT_BYTES = 1024;
 export function runningAddresses(observer: ClusterObserver): string[] {
   const addresses = observer.brokers
     .filter(({ status }) => status === 'running')
-    .flatMap(({ registration }) => clientAddress(registration) ?? []);
+    .flatMap(({ registration }) => clientAddress(registration, observer.clients.security) ?? []);
   if (addresses.length === 0) throw new UserError('No broker is running.');
   return addresses;
 }
@@ -24,7 +24,7 @@ async function withClient<T>(
   observer: ClusterObserver,
   use: (client: KafkaClient) => Promise<T>,
 ): Promise<T> {
-  const client = createClient(runningAddresses(observer));
+  const client = createClient(runningAddresses(observer), observer.clients.security);
   try {
     return await use(client);
   } finally {

@@ -7,7 +7,10 @@ import {
   decodeBrokerRegistration,
   decodeControllerClaim,
   decodeLiveBrokers,
+  hasErrorCode,
   isValidPath,
+  mayHoldSecrets,
+  NO_OWNER,
   parseConnectString,
   type RegisteredBroker,
   ZnodePath,
@@ -22,6 +25,9 @@ const TIMEOUT_MS = 10_000;
 const RECONNECT_DELAY_MS = 500;
 const MAX_DATA_BYTES = 16 * 1024;
 const MAX_CHILDREN = 1000;
+const WITHHELD = '(withheld)';
+/** Stands in for a znode that this session, which is anonymous, may not read. */
+const PRIVATE = { data: Buffer.from(WITHHELD), stat: { version: 0, ephemeralOwner: NO_OWNER } };
 
 /** What ZooKeeper said of the brokers at one time. */
 export interface Membership {
@@ -116,15 +122,20 @@ export class ZooKeeperWatcher {
     const client = this.#client;
     if (!client?.isConnected) throw new UserError('ZooKeeper cannot be reached.');
     const fullPath = path === '/' ? this.#chroot || '/' : this.#chroot + path;
-    const [znode, children] = await Promise.all([client.getData(fullPath), client.getChildren(fullPath)]);
+    // Without ACLs, ZooKeeper gives a secret to anyone who asks.
+    const isSecret = mayHoldSecrets(fullPath);
+    const [znode, children] = await Promise.all([
+      client.getData(fullPath),
+      client.getChildren(fullPath),
+    ]).catch((error: unknown) => {
+      if (hasErrorCode(error, 'NO_AUTH')) return [PRIVATE, []] as [typeof PRIVATE, string[]];
+      throw error;
+    });
     if (!znode || !children) return null;
     const { version, ephemeralOwner } = znode.stat;
     return {
       path,
-      // Other clusters may keep theirs below this one's root.
-      data: fullPath.endsWith(ZnodePath.secret)
-        ? '(withheld)'
-        : znode.data.toString('utf8', 0, MAX_DATA_BYTES),
+      data: isSecret && znode.data.length > 0 ? WITHHELD : znode.data.toString('utf8', 0, MAX_DATA_BYTES),
       version,
       ephemeralOwner: BigInt(ephemeralOwner) === 0n ? null : ephemeralOwner,
       childCount: children.length,

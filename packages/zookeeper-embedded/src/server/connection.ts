@@ -1,6 +1,7 @@
 import { type Clock, type Socket, type Timer, toError } from '@odradek/platform';
-import { MAX_REQUEST_BYTES, NO_OWNER, type WatchEvent, ZooKeeperError } from '@odradek/zookeeper';
-import type { Watcher } from '../store/watch-table.ts';
+import { MAX_REQUEST_BYTES, NO_OWNER, Permission, ZooKeeperError } from '@odradek/zookeeper';
+import { permits } from '../store/access-control.ts';
+import type { TreeEvent, Watcher } from '../store/watch-table.ts';
 import type { Session, ZnodeStore } from '../store/znode-store.ts';
 import { JuteReader, JuteWriter, MalformedPacketError } from './jute.ts';
 import { OpCode } from './op-codes.ts';
@@ -179,7 +180,8 @@ export class Connection {
     }
   }
 
-  #notify({ type, path }: WatchEvent): void {
+  #notify({ type, path, acl }: TreeEvent): void {
+    if (acl && !permits(acl, this.#identities, Permission.READ)) return;
     if (this.#output.length === 0) this.#owner.clock.defer(() => this.#flush());
     const header = new JuteWriter().int(NOTIFICATION_XID).long(-1).int(0);
     this.#send(header.int(EVENT_CODES[type]).int(STATE_CONNECTED).string(path));

@@ -9,12 +9,12 @@ import {
   Permission,
   type ServerErrorCode,
   type Stat,
-  type WatchEvent,
   type ZnodeData,
   ZooKeeperError,
 } from '@odradek/zookeeper';
 import { type Identities, isValidAcl, permits } from './access-control.ts';
 import { addTo, removeFrom } from './multimap.ts';
+import type { TreeEvent } from './watch-table.ts';
 
 /** All that is stored about a znode. It is replaced, never changed, so that undoing is cheap. */
 export interface ZnodeRecord {
@@ -80,7 +80,7 @@ function newRecord(zxid: number, timeMs: number, ephemeralOwner: string, data?: 
 interface Progress extends Transaction {
   readonly identities: Identities | undefined;
   readonly undo: [path: string, before: ZnodeRecord | undefined][];
-  readonly events: WatchEvent[];
+  readonly events: TreeEvent[];
 }
 
 /** The znodes. Where several errors apply, it picks the one that ZooKeeper picks. */
@@ -148,7 +148,7 @@ export class DataTree {
    * Applies every operation, or throws a ZooKeeperError and changes nothing.
    * Without `identities` no ACL is checked: that is for the server's own changes, and for those it replays.
    */
-  apply(transaction: Transaction, identities?: Identities): { results: TreeResult[]; events: WatchEvent[] } {
+  apply(transaction: Transaction, identities?: Identities): { results: TreeResult[]; events: TreeEvent[] } {
     const progress: Progress = { ...transaction, identities, undo: [], events: [] };
     const results = transaction.operations.map((operation, index) => {
       const outcome = this.#applyOperation(operation, progress);
@@ -179,7 +179,7 @@ export class DataTree {
 
     const changes = { data: copyData(operation.data), mzxid: progress.zxid, mtimeMs: progress.timeMs };
     this.#change(path, { ...record, ...changes, version: (record.version + 1) | 0 }, progress);
-    progress.events.push({ type: 'dataChanged', path });
+    progress.events.push({ type: 'dataChanged', path, acl: record.acl });
     return { path, stat: this.stat(path) };
   }
 
@@ -226,7 +226,10 @@ export class DataTree {
       { ...parent, pzxid: zxid, childrenCreated: parent.childrenCreated + 1 },
       progress,
     );
-    progress.events.push({ type: 'created', path }, { type: 'childrenChanged', path: parentPath });
+    progress.events.push(
+      { type: 'created', path, acl },
+      { type: 'childrenChanged', path: parentPath, acl: parent.acl },
+    );
     return { path };
   }
 
@@ -235,9 +238,13 @@ export class DataTree {
     const [parentPath] = splitPath(path);
     const parent = this.#records.get(parentPath);
     assert(parent, 'every znode has a parent');
+    const acl = this.#records.get(path)?.acl;
     this.#change(path, undefined, progress);
     this.#change(parentPath, { ...parent, pzxid: progress.zxid }, progress);
-    progress.events.push({ type: 'deleted', path }, { type: 'childrenChanged', path: parentPath });
+    progress.events.push(
+      { type: 'deleted', path, acl },
+      { type: 'childrenChanged', path: parentPath, acl: parent.acl },
+    );
     return { path };
   }
 

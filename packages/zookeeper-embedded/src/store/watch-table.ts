@@ -1,8 +1,13 @@
-import type { WatchEvent } from '@odradek/zookeeper';
+import type { Acl, WatchEvent } from '@odradek/zookeeper';
 import { addTo, removeFrom } from './multimap.ts';
 
+export interface TreeEvent extends WatchEvent {
+  /** Of the znode, unless it is open: only those who may read it are told. */
+  readonly acl?: Acl | undefined;
+}
+
 /** Stands for one connection. It must not call back into the store. */
-export type Watcher = (event: WatchEvent) => void;
+export type Watcher = (event: TreeEvent) => void;
 
 /** A data watch on a missing znode waits for its creation. */
 export type WatchKind = 'data' | 'children';
@@ -21,7 +26,7 @@ export class WatchTable {
     }
   }
 
-  trigger(event: WatchEvent): void {
+  trigger(event: TreeEvent): void {
     const { type, path } = event;
     const onData = type === 'childrenChanged' ? undefined : this.#take('data', path);
     const onChildren = type === 'childrenChanged' || type === 'deleted' ? this.#take('children', path) : [];

@@ -1,8 +1,8 @@
 import type { Clock, Random } from '@odradek/platform';
-import { formatSessionId, type WatchEvent, ZooKeeperError } from '@odradek/zookeeper';
+import { formatSessionId, ZooKeeperError } from '@odradek/zookeeper';
 import type { Identities } from './access-control.ts';
 import { DataTree, type TreeOperation, type TreeResult, type ZnodeRecord } from './data-tree.ts';
-import { WatchTable } from './watch-table.ts';
+import { type TreeEvent, WatchTable } from './watch-table.ts';
 
 export interface Session {
   readonly id: string;
@@ -115,7 +115,7 @@ export class ZnodeStore {
     change: Change,
     zxid: number,
     identities?: Identities,
-  ): { results: TreeResult[]; events: WatchEvent[] } {
+  ): { results: TreeResult[]; events: TreeEvent[] } {
     switch (change.type) {
       case 'write':
         return this.tree.apply({ ...change, zxid }, identities);

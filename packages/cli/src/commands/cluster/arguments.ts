@@ -19,3 +19,8 @@ export function collectOverride(text: string, earlier: Record<string, string> = 
   if (separator < 1) throw new InvalidArgumentError('Expected key=value.');
   return { ...earlier, [text.slice(0, separator).trim()]: text.slice(separator + 1).trim() };
 }
+
+/** For a value that may hold a password. It is checked later, since commander would quote it in an error. */
+export function collectText(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}

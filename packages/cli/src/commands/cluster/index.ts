@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { integer } from '../admin/common/usage.ts';
-import { collectOverride, collectTopic, parseTarget } from './arguments.ts';
+import { collectOverride, collectText, collectTopic, parseTarget } from './arguments.ts';
 import type { BrokerAction } from './broker-action.ts';
 import type { LogsFlags } from './logs.ts';
 import type { ClusterChoice } from './registry.ts';
@@ -51,6 +51,13 @@ function registerUp(program: Command): void {
       '--external-host <host>',
       'add a listener for containers, open on every interface, that advertises this host',
     )
+    .option('--tls', 'clients and brokers connect with TLS, under generated certificates')
+    .option(
+      '--sasl-user <name[=password]>',
+      'clients must log in; a password that is left out is generated (repeatable)',
+      collectText,
+    )
+    .option('--sasl-users-file <file>', 'the same, from name=password lines; - is standard input')
     .addOption(
       new Option('--log-level <level>', "of the brokers' logs")
         .choices(['debug', 'info', 'warn', 'error'])
@@ -63,6 +70,7 @@ function registerUp(program: Command): void {
       examples(
         'up',
         'up --detach --topic orders:6:3 --data-dir ./kafka-data',
+        'up --tls --sasl-user alice',
         'up --brokers 5 --port 19092 --override failover.mode=session-timeout',
       ),
     )

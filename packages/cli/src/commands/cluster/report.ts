@@ -1,4 +1,13 @@
-import type { Backend, BrokerDescription, ZooKeeper } from '@odradek/cluster';
+import {
+  type Backend,
+  type BrokerDescription,
+  javaLines,
+  javaSettings,
+  librdkafkaLines,
+  librdkafkaSettings,
+  type Security,
+  type ZooKeeper,
+} from '@odradek/cluster';
 import { table } from '../admin/common/output.ts';
 
 /** What `up` and `status` print. As JSON it is a promise to scripts. */
@@ -10,6 +19,8 @@ export interface ClusterReport {
   readonly brokers: readonly BrokerDescription[];
   readonly zookeeper: Pick<ZooKeeper, 'kind' | 'connectString'>;
   readonly dataDirectory: string;
+  /** Only of a secured cluster. */
+  readonly security?: Security | undefined;
   /** For `connectCluster`. */
   readonly address: string;
   /** Its URL. Only from `up`. */
@@ -36,6 +47,27 @@ export async function reportOn(backend: Backend): Promise<ClusterReport> {
   };
 }
 
+function securityLines({ protocol, users, configFiles }: Security): string[] {
+  if (protocol === 'PLAINTEXT' || !configFiles) return [];
+  return [
+    `Security           ${protocol}${users ? `, for ${users.join(', ')}` : ''}`,
+    `Kafka's tools      --command-config ${configFiles.java}`,
+    `kcat               -F ${configFiles.librdkafka}`,
+  ];
+}
+
+/** The files' contents but for the password, since this output ends up in the logs of CI. */
+export function formatClientSettings({ security, bootstrapServers }: ClusterReport): string[] {
+  if (!security || security.protocol === 'PLAINTEXT') return [];
+  const { users: [username] = [], mechanism } = security;
+  const login = username && mechanism ? { username, mechanism, password: '<in the file>' } : undefined;
+  const access = { ...security, bootstrapServers, login };
+  return [
+    ['For Java clients:', ...javaLines(javaSettings(access))].join('\n  '),
+    ['For librdkafka:', ...librdkafkaLines(librdkafkaSettings(access))].join('\n  '),
+  ];
+}
+
 export function formatReport(report: ClusterReport): string {
   const { brokers, zookeeper } = report;
   const external = brokers.flatMap(({ externalAddress }) => externalAddress ?? []);
@@ -51,6 +83,7 @@ export function formatReport(report: ClusterReport): string {
     ...(report.dashboard ? [`Dashboard          ${report.dashboard}`] : []),
     `Bootstrap servers  ${report.bootstrapServers.join(',')}`,
     ...(external.length > 0 ? [`From containers    ${external.join(',')}`] : []),
+    ...(report.security ? securityLines(report.security) : []),
     `ZooKeeper          ${zookeeper.connectString} (${ZOOKEEPER_KINDS[zookeeper.kind]})`,
     `Data and logs      ${report.dataDirectory}`,
     `Health             ${report.healthy ? 'healthy' : 'not healthy'}`,

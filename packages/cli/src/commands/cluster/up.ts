@@ -1,27 +1,36 @@
 import type { ClusterOptions, TopicOptions } from '@odradek/cluster';
 import { UserError } from '@odradek/platform';
+import { hideSecretArguments } from '../hide-arguments.ts';
 import { startDetached } from './detach.ts';
 import { hostCluster, type Started } from './host-cluster.ts';
 import { firstPort, listClusters } from './registry.ts';
-import { formatReport } from './report.ts';
+import { formatClientSettings, formatReport } from './report.ts';
+import { readSaslUsers } from './sasl-users.ts';
 
-export interface UpFlags extends Pick<ClusterOptions, 'brokers' | 'zookeeper' | 'externalHost' | 'logLevel'> {
+export interface UpFlags extends Pick<
+  ClusterOptions,
+  'brokers' | 'zookeeper' | 'externalHost' | 'logLevel' | 'tls'
+> {
   readonly port: number;
   readonly dataDir?: string;
   readonly topic?: TopicOptions[];
   readonly override?: Record<string, string>;
+  readonly saslUser?: string[];
+  readonly saslUsersFile?: string;
   readonly detach?: boolean;
   readonly json?: boolean;
 }
 
 export async function up(flags: UpFlags): Promise<void> {
-  const { port, dataDir, topic, override, detach, json, ...sameNames } = flags;
+  hideSecretArguments('up');
+  const { port, dataDir, topic, override, saslUser = [], saslUsersFile, detach, json, ...sameNames } = flags;
   const options: ClusterOptions = {
     ...sameNames,
     port,
     dataDirectory: dataDir,
     topics: topic,
     overrides: override,
+    sasl: await readSaslUsers(saslUser, saslUsersFile),
   };
   const others = await listClusters();
   if (others.some(({ cluster }) => firstPort(cluster) === port)) {
@@ -36,7 +45,9 @@ export async function up(flags: UpFlags): Promise<void> {
     console.log(
       json
         ? JSON.stringify(report, null, 2)
-        : `${formatReport(report)}\n\nThe cluster is ready. ${howToStop}`,
+        : [formatReport(report), ...formatClientSettings(report), `The cluster is ready. ${howToStop}`].join(
+            '\n\n',
+          ),
     );
   };
   if (detach) {

@@ -1,17 +1,24 @@
 import { once } from 'node:events';
 import { startDashboard } from '@odradek/dashboard';
-import { defaultAddresses } from '../admin/common/local-cluster.ts';
+import { defaultAddresses, loadCommandConfig } from '../admin/common/local-cluster.ts';
 
 export interface DashboardFlags {
   readonly zookeeper?: string;
+  readonly commandConfig?: string;
   readonly port: number;
   readonly allowLoad?: true;
   readonly inContainer?: true;
 }
 
 export async function runDashboard(flags: DashboardFlags): Promise<void> {
+  const found =
+    flags.zookeeper === undefined
+      ? await defaultAddresses('--zookeeper')
+      : { ...flags, zookeeper: flags.zookeeper };
+  const config = await loadCommandConfig(flags.commandConfig ?? found.commandConfig);
   const dashboard = await startDashboard({
-    zookeeper: flags.zookeeper ?? (await defaultAddresses('--zookeeper')).zookeeper,
+    zookeeper: found.zookeeper,
+    security: config?.connection,
     port: flags.port,
     allowsLoad: flags.allowLoad,
     isInContainer: flags.inContainer,

@@ -7,6 +7,7 @@ const MAX_PARTITIONS = 10_000;
 
 interface DemoFlags {
   readonly partitions: number;
+  readonly secure?: true;
 }
 
 interface Demo {
@@ -53,6 +54,7 @@ export function registerDemoCommand(program: Command): void {
       integer(3, MAX_PARTITIONS),
       DEFAULT_PARTITIONS,
     )
+    .option('--secure', 'on a cluster with TLS, SASL and an authorizer')
     .addHelpText('after', `\nDemos:\n${summaries.join('\n')}`)
     .action(async (name: keyof typeof DEMOS, flags: DemoFlags, command: Command) => {
       if (name !== 'shutdown' && command.getOptionValueSource('partitions') === 'cli') {
@@ -60,6 +62,6 @@ export function registerDemoCommand(program: Command): void {
       }
       const demo: Demo = DEMOS[name];
       const [{ perform }, { play }] = await Promise.all([import('./show.ts'), demo.load()]);
-      await perform((show) => play(show, flags));
+      await perform((show) => play(show, flags), flags.secure);
     });
 }

@@ -10,11 +10,17 @@ interface Closable {
 
 /** One run of a demo: what it says, whether its claims hold, and what it must clean up. */
 export class Show {
+  /** Whether its clusters have TLS, SASL and an authorizer. */
+  readonly isSecured: boolean;
   readonly #cleanUps: (() => Promise<void> | void)[] = [];
   #cleaned = Promise.resolve();
   #claimCount = 0;
   #failedCount = 0;
   #isOver = false;
+
+  constructor(isSecured = false) {
+    this.isSecured = isSecured;
+  }
 
   say(...lines: string[]): void {
     if (!this.#isOver) void write(lines.map((line) => `${line}\n`).join(''));
@@ -65,8 +71,8 @@ function reportFailure(error: unknown): number {
 }
 
 /** Plays a demo until it ends or a signal arrives, cleans up, and exits the process. */
-export async function perform(play: (show: Show) => Promise<void>): Promise<never> {
-  const show = new Show();
+export async function perform(play: (show: Show) => Promise<void>, isSecured = false): Promise<never> {
+  const show = new Show(isSecured);
   const interrupted = deferred<number>();
   for (const signal of SIGNALS)
     process.on(signal, () => interrupted.resolve(128 + constants.signals[signal]));

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Connection, KafkaClient } from '@odradek/client';
 import { type Broker, type Cluster, type ClusterOptions, startCluster } from '@odradek/cluster';
-import { Load } from '@odradek/dashboard';
+import { type ClientSecurity, Load } from '@odradek/dashboard';
 import {
   NetworkError,
   nodeClock,
@@ -19,6 +19,7 @@ import {
   ZooKeeperClient,
 } from '@odradek/zookeeper';
 import { partitionsOf } from '../admin/common/cluster.ts';
+import { loadCommandConfig } from '../admin/common/local-cluster.ts';
 import { formatCount, PATIENCE_MS, until } from './observe.ts';
 import type { Show } from './show.ts';
 
@@ -29,12 +30,15 @@ export const SHORT_SESSION_MS = 4000;
 export const SHORT_SESSION = { 'zookeeper.session.timeout.ms': SHORT_SESSION_MS };
 
 const PROGRESS_RECORDS = 100;
+const SECURED = { tls: true, sasl: { users: { demo: null } } };
+const AUTHORIZER = { 'authorizer.class.name': 'kafka.security.authorizer.AclAuthorizer' };
 
 const platform = { clock: nodeClock, network: nodeNetwork, random: nodeRandom, logger: silentLogger };
 
 export interface StageOptions {
   readonly bootstrapServers: string[];
   readonly connectString: string;
+  readonly security?: ClientSecurity | undefined;
   readonly topic: string;
   readonly partitions: number;
 }
@@ -48,13 +52,13 @@ export class Stage {
   readonly #show: Show;
 
   static async open(show: Show, options: StageOptions): Promise<Stage> {
-    const { bootstrapServers, connectString, topic, partitions } = options;
+    const { bootstrapServers, connectString, security, topic, partitions } = options;
     const settings = { connectString, sessionTimeoutMs: 30_000, connectionTimeoutMs: 30_000 };
     const zookeeper = await show.use(() =>
       ZooKeeperClient.connect(platform, createNodeZooKeeperConnector(), settings),
     );
-    const client = await show.use(() => new KafkaClient(platform, { bootstrapServers }));
-    const load = await show.use(() => Load.start({ bootstrapServers, topic, partitions }));
+    const client = await show.use(() => new KafkaClient(platform, { ...security, bootstrapServers }));
+    const load = await show.use(() => Load.start({ bootstrapServers, security, topic, partitions }));
     const stage = new Stage(show, { topic, client, zookeeper, load });
     await stage.progress();
     return stage;
@@ -95,7 +99,7 @@ export class Stage {
     const address = parseAddress(broker.address);
     assert(address);
     const timeouts = { connectTimeoutMs: PATIENCE_MS, requestTimeoutMs: 2 * PATIENCE_MS };
-    return this.#show.use(() => Connection.open(platform, address, timeouts));
+    return this.#show.use(() => Connection.open(platform, address, { ...this.client.options, ...timeouts }));
   }
 
   /** One try at an acks=all write to the probe topic. Returns Kafka's name for the outcome: NONE is success. */
@@ -154,6 +158,7 @@ export async function startStage(
   const cluster = await show.use(() =>
     startCluster({
       ...options,
+      ...(show.isSecured && SECURED),
       topics: [
         { name: topic, partitions },
         { name: PROBE_TOPIC, partitions: probePartitions },
@@ -163,6 +168,7 @@ export async function startStage(
         'auto.leader.rebalance.enable': false,
         'replica.lag.time.max.ms': PATIENCE_MS,
         'zookeeper.session.timeout.ms': PATIENCE_MS / 2,
+        ...(show.isSecured && AUTHORIZER),
         ...overrides,
       },
       timeoutMs: PATIENCE_MS,
@@ -171,5 +177,9 @@ export async function startStage(
   await cluster.waitUntilHealthy();
   const { bootstrapServers, zookeeper } = cluster;
   const { connectString } = zookeeper;
-  return { cluster, stage: await Stage.open(show, { bootstrapServers, connectString, topic, partitions }) };
+  const security = (await loadCommandConfig(cluster.security.configFiles?.admin))?.connection;
+  return {
+    cluster,
+    stage: await Stage.open(show, { bootstrapServers, connectString, security, topic, partitions }),
+  };
 }

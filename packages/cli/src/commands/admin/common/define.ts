@@ -7,6 +7,7 @@ export const STREAMING_TIMEOUT_MS = 8000;
 
 export interface ClusterOptions {
   readonly bootstrapServer?: string;
+  readonly commandConfig?: string;
   readonly json?: boolean;
 }
 
@@ -29,24 +30,28 @@ export function defineCommand(parent: Command, { name, description, examples }: 
     .addHelpText('after', `\nExamples:\n${lines.join('\n')}`);
 }
 
+export function commandConfigOption(description: string): Option {
+  return new Option('--command-config <file>', description).env('ODRADEK_COMMAND_CONFIG');
+}
+
 /** A command that is given a client of the cluster at --bootstrap-server. */
 export function defineClusterCommand(
   parent: Command,
   definition: Definition,
   load: () => Promise<{ run: (client: KafkaClient, options: never) => Promise<void> }>,
 ): Command {
-  const command = defineCommand(parent, definition).addOption(
-    new Option(
-      '-b, --bootstrap-server <host:port,...>',
-      'default: the cluster from "up", or else localhost:9092',
-    ).env('ODRADEK_BOOTSTRAP_SERVER'),
-  );
+  const command = defineCommand(parent, definition)
+    .addOption(
+      new Option(
+        '-b, --bootstrap-server <host:port,...>',
+        'default: the cluster from "up", or else localhost:9092',
+      ).env('ODRADEK_BOOTSTRAP_SERVER'),
+    )
+    .addOption(commandConfigOption("a Kafka client's properties, for TLS and SASL"));
   return command.action((options: ClusterOptions) =>
     reportingUsageErrors(command, async () => {
       const [{ withClient }, { run }] = await Promise.all([import('./with-client.ts'), load()]);
-      await withClient(options.bootstrapServer, definition.requestTimeoutMs, (client) =>
-        run(client, options as never),
-      );
+      await withClient(options, definition.requestTimeoutMs, (client) => run(client, options as never));
     }),
   );
 }

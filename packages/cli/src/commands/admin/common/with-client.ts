@@ -1,16 +1,27 @@
-import { KafkaClient } from '@odradek/client';
+import { KafkaClient, type KafkaClientOptions } from '@odradek/client';
 import { NetworkError, nodeClock, nodeNetwork, nodeRandom, printable, UserError } from '@odradek/platform';
 import { KafkaError, MalformedMessageError } from '@odradek/protocol';
-import { defaultAddresses } from './local-cluster.ts';
+import type { ClusterOptions } from './define.ts';
+import { defaultAddresses, loadCommandConfig } from './local-cluster.ts';
 import { notify } from './output.ts';
 import { commaList, UsageError } from './usage.ts';
 
 /** The protocol's limit on any string. No argument that is longer can be sent. */
 const MAX_ARGUMENT_BYTES = 32_767;
 
+/** A local cluster's own credentials go only to the addresses that were found with them. */
+async function findTarget({ bootstrapServer, commandConfig }: ClusterOptions): Promise<KafkaClientOptions> {
+  const given = await loadCommandConfig(commandConfig);
+  const servers = bootstrapServer ?? given?.bootstrapServers;
+  if (servers !== undefined) return { ...given?.connection, bootstrapServers: commaList(servers) };
+  const local = await defaultAddresses('--bootstrap-server');
+  const config = given ?? (await loadCommandConfig(local.commandConfig));
+  return { ...config?.connection, bootstrapServers: local.bootstrapServers };
+}
+
 /** Whatever the cluster refuses, or fails to answer, becomes a UserError: it is no fault in this program. */
 export async function withClient(
-  flag: string | undefined,
+  options: ClusterOptions,
   requestTimeoutMs: number | undefined,
   run: (client: KafkaClient) => Promise<void>,
 ): Promise<void> {
@@ -19,17 +30,17 @@ export async function withClient(
       `an argument is longer than the ${MAX_ARGUMENT_BYTES} bytes that Kafka's protocol allows`,
     );
   }
-  const bootstrapServers =
-    flag === undefined ? (await defaultAddresses('--bootstrap-server')).bootstrapServers : commaList(flag);
   const client = new KafkaClient(
     { clock: nodeClock, network: nodeNetwork, random: nodeRandom },
-    { bootstrapServers, clientId: 'odradek-cli', requestTimeoutMs, onWarning: notify },
+    { clientId: 'odradek-cli', requestTimeoutMs, onWarning: notify, ...(await findTarget(options)) },
   );
   try {
     await run(client);
   } catch (error) {
     if (error instanceof NetworkError && error.code === 'ENOBROKER') {
-      throw new UserError(`${error.message}. Start a cluster with "odradek up", or check --bootstrap-server`);
+      throw new UserError(
+        `${error.message}. Start a cluster with "odradek up", or check --bootstrap-server and, for TLS or SASL, --command-config`,
+      );
     }
     const isExpected = [NetworkError, KafkaError, MalformedMessageError].some(
       (kind) => error instanceof kind,

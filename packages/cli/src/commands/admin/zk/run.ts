@@ -2,42 +2,85 @@ import { posix } from 'node:path';
 import { createNodeThreadPlatform, formatAddress, printableLines, UserError } from '@odradek/platform';
 import {
   createNodeZooKeeperConnector,
+  type DigestCredentials,
+  hasErrorCode,
   isValidPath,
   parseConnectString,
+  readDigestCredentials,
+  secureZnodes,
+  unsecureZnodes,
+  ZnodePath,
   ZooKeeperClient,
   ZooKeeperError,
 } from '@odradek/zookeeper';
 import { defaultAddresses } from '../common/local-cluster.ts';
-import { bytesToJson, report, write } from '../common/output.ts';
+import { bytesToJson, plural, report, write } from '../common/output.ts';
 import { UsageError } from '../common/usage.ts';
-import type { ZkOptions } from './command.ts';
+import type { ZkAction, ZkOptions } from './command.ts';
 
 const TIMEOUT_MS = 5000;
 
-export async function run(action: 'ls' | 'get', typedPath: string, options: ZkOptions): Promise<void> {
+export async function run(action: ZkAction, typedPath: string, options: ZkOptions): Promise<void> {
   const path = typedPath.replace(/(?<=.)\/$/, '');
   if (!isValidPath(path)) throw new UsageError(`"${typedPath}" is not a znode path, such as /brokers/ids`);
-  // The client would create a missing chroot, and these commands must change nothing.
-  const { servers, chroot } = parseConnectString(
-    options.zookeeper ?? (await defaultAddresses('--zookeeper')).zookeeper,
-  );
-  const zookeeper = await ZooKeeperClient.connect(
-    createNodeThreadPlatform({ level: 'silent', fields: {} }),
-    createNodeZooKeeperConnector(),
-    {
-      connectString: servers.map(formatAddress).join(','),
-      sessionTimeoutMs: TIMEOUT_MS,
-      connectionTimeoutMs: TIMEOUT_MS,
-    },
-  );
+  const connectString = options.zookeeper ?? (await defaultAddresses('--zookeeper')).zookeeper;
+  const { servers, chroot } = parseConnectString(connectString);
+  // Never a local cluster's own, unasked: they would show its secrets.
+  const credentials = await readCredentials(options.commandConfig);
+  const changesAcls = action === 'secure' || action === 'unsecure';
+  if (changesAcls && !credentials) {
+    throw new UsageError(
+      '--command-config must give zookeeper.digest.username and zookeeper.digest.password',
+    );
+  }
+  // Given the chroot, the client would create it.
+  const zookeeper = await connect(servers.map(formatAddress).join(','), credentials);
   const fullPath = chroot && path === '/' ? chroot : chroot + path;
   try {
     if (action === 'get') await printData(zookeeper, fullPath, options);
-    else await printChildren(zookeeper, fullPath, path, options);
+    else if (action === 'ls') await printChildren(zookeeper, fullPath, path, options);
+    else if (await zookeeper.exists(chroot + ZnodePath.format))
+      await changeAcls(action, await connect(connectString, credentials), options);
+    else throw new UserError(`ZooKeeper at ${connectString} holds no Odradek cluster. Is the chroot right?`);
   } catch (error) {
-    throw error instanceof ZooKeeperError ? new UserError(error.message, { cause: error }) : error;
+    if (!(error instanceof ZooKeeperError)) throw error;
+    const advice = error.code === 'NO_AUTH' ? ". It takes the brokers' digest user, in --command-config" : '';
+    throw new UserError(error.message + advice, { cause: error });
   } finally {
     await zookeeper.close();
+  }
+}
+
+async function readCredentials(path: string | undefined): Promise<DigestCredentials | undefined> {
+  if (path === undefined) return undefined;
+  const properties = await (await import('../common/command-config.ts')).readProperties(path);
+  return readDigestCredentials((key) => properties.get(key)?.trim());
+}
+
+function connect(
+  connectString: string,
+  credentials: DigestCredentials | undefined,
+): Promise<ZooKeeperClient> {
+  return ZooKeeperClient.connect(
+    createNodeThreadPlatform({ level: 'silent', fields: {} }),
+    createNodeZooKeeperConnector(),
+    { connectString, sessionTimeoutMs: TIMEOUT_MS, connectionTimeoutMs: TIMEOUT_MS, credentials },
+  );
+}
+
+/** Closes the client. */
+async function changeAcls(
+  action: 'secure' | 'unsecure',
+  rooted: ZooKeeperClient,
+  options: ZkOptions,
+): Promise<void> {
+  try {
+    const znodes = await (action === 'secure' ? secureZnodes(rooted) : unsecureZnodes(rooted));
+    await report(options, { znodes }, [
+      `${action === 'secure' ? 'Secured' : 'Opened'} ${plural(znodes, 'znode')}.`,
+    ]);
+  } finally {
+    await rooted.close();
   }
 }
 
@@ -63,10 +106,14 @@ async function listChildren(
   const names = (await zookeeper.getChildren(path))?.sort(new Intl.Collator('en', { numeric: true }).compare);
   if (!names || !recursive) return names;
   const subtrees = names.map(async (name) => {
-    const below = (await listChildren(zookeeper, posix.join(path, name), true)) ?? [];
+    const below = (await listChildren(zookeeper, posix.join(path, name), true).catch(skipIfPrivate)) ?? [];
     return [name, ...below.map((descendant) => `${name}/${descendant}`)];
   });
   return (await Promise.all(subtrees)).flat();
+}
+
+function skipIfPrivate(error: unknown): undefined {
+  if (!hasErrorCode(error, 'NO_AUTH')) throw error;
 }
 
 async function printData(zookeeper: ZooKeeperClient, path: string, options: ZkOptions): Promise<void> {
