@@ -61,6 +61,7 @@ export async function connect(
     sessionTimeoutMs = 60_000,
     connectionTimeoutMs = 60_000,
     connector = createNodeZooKeeperConnector(),
+    ...security
   } = {},
 ) {
   const platform = { clock: nodeClock, random: nodeRandom, logger: silentLogger };
@@ -68,6 +69,7 @@ export async function connect(
     connectString,
     sessionTimeoutMs,
     connectionTimeoutMs,
+    ...security,
   });
   context.onTestFinished(() => client.close());
   return client;

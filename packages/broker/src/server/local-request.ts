@@ -21,6 +21,10 @@ const NO_CONNECTION: ClientConnectionInfo = {
   clientHost: '',
   principal: ANONYMOUS,
   onClose: () => () => undefined,
+  isClosed: false,
+  entryAllowance: { max: Infinity, used: 0 },
+  holdUntil: () => undefined,
+  holdFetched: () => Infinity,
 };
 
 const toFrame = (parts: readonly Buffer[]): Buffer => Buffer.concat(parts).subarray(LENGTH_BYTES);
