@@ -20,8 +20,22 @@ it.each([
   [{ externalHost: 'host.docker.internal:9092' }, 'without a port'],
   [Promise.resolve({}), 'options is a promise: await it first.'],
   [{ port: 70_000 }, 'options.port must be'],
+  [{ tls: 'yes' }, 'options.tls must be true or false'],
+  [{ sasl: { users: { odradek: null } } }, "the cluster's own"],
+  [{ sasl: { users: { 'a\nb': null } } }, 'without control characters'],
+  [{ sasl: { users: { alice: null }, mechanism: 'PLAIN' } }, "options.sasl has no 'mechanism'"],
 ])('refuses %j', (options, message) => {
   expect(() => checkClusterOptions(options)).toThrow(message);
+});
+
+it.each([
+  'alice:s3cret',
+  { alice: 's3cret' },
+  { users: [{ name: 'alice', password: 's3cret' }] },
+  { users: { alice: { password: 's3cret' } } },
+  { users: { alice: 's3cret\n' } },
+])('refuses the sasl option %j without quoting the password', (sasl) => {
+  expect(() => checkClusterOptions({ sasl })).toThrow(/^(?!.*s3cret).*password/);
 });
 
 it('takes undefined for an option that is not set', () => {
