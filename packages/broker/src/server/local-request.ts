@@ -22,6 +22,8 @@ const NO_CONNECTION: ClientConnectionInfo = {
   principal: ANONYMOUS,
   onClose: () => () => undefined,
   isClosed: false,
+  isDropped: false,
+  report: () => undefined,
   entryAllowance: { max: Infinity, used: 0 },
   holdUntil: () => undefined,
   holdFetched: () => Infinity,
