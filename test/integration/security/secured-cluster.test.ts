@@ -47,7 +47,7 @@ describe('a cluster with TLS, SASL and an authorizer', () => {
     for (const [offset, mechanism] of MECHANISMS.entries()) {
       expect(await produce(cluster.clientSettings({ mechanism }).kafkajs)).toBe(offset);
       const bob = cluster.clientSettings({ user: 'bob@example.com', mechanism });
-      await expect(produce(bob.kafkajs)).rejects.toMatchObject({ type: 'TOPIC_AUTHORIZATION_FAILED' });
+      await expect(produce(bob.kafkajs)).rejects.toThrow('Not authorized to access topics');
     }
     const { kafkajs } = (await connectCluster(cluster.address)).clientSettings();
     expect(kafkajs).toEqual(cluster.clientSettings().kafkajs);

@@ -10,7 +10,7 @@ import {
   saltPassword,
   SCRAM,
   SCRAM_MECHANISMS,
-  SCRAM_SALT_BYTES,
+  scramSalt,
 } from '@odradek/protocol';
 import type { Login } from '../security/client-settings.ts';
 
@@ -37,7 +37,7 @@ export async function storeUsers(
   for (const name of SCRAM_MECHANISMS) {
     const [mechanism, iterations] = [SCRAM[name].code, MIN_SCRAM_ITERATIONS];
     const upsertions = logins.map(async ({ username, password }) => {
-      const salt = randomBytes(SCRAM_SALT_BYTES);
+      const salt = scramSalt(randomBytes);
       const saltedPassword = await saltPassword(name, password, salt, iterations);
       return { name: username, mechanism, iterations, salt, saltedPassword };
     });
