@@ -6,6 +6,7 @@ import { markdownTable } from './table.ts';
 
 const scenario = defineScenario({
   name: 'crash',
+  phase: 'restarts',
   systems: ['odradek', 'kafka-4', 'kafka-3.9', 'kafka-4-6s'],
   figures: {
     pause: { title: 'Pause', unit: 'ms', ratio: { atMost: 0.1 } },

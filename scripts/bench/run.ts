@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@odradek/platform';
 import { formatNumber, type Sample } from './results.ts';
 import { Rig } from './rig.ts';
-import type { Scenario } from './scenario.ts';
+import { type Phase, PHASES, type Scenario } from './scenario.ts';
 import { Stage } from './stage.ts';
 import { type SystemName, SYSTEMS } from './systems.ts';
 
@@ -41,48 +41,71 @@ async function within({ scenarioTimeoutMs, interruption }: Plan, work: Promise<v
   await Promise.race([work, timeout]);
 }
 
-/** Scenarios share a cluster. After a failure the next one gets a new cluster, so that it is not lost too. */
-async function runSystem(
-  system: SystemName,
-  plan: Plan,
-  rig: Rig,
-  { samples, failures }: Outcome,
-): Promise<void> {
-  let stage: Stage | undefined;
-  for (const scenario of scenariosFor(system, plan)) {
-    if (plan.interruption.aborted) break;
+/** The clusters that are up, and the work on them. Only one is ever busy. */
+class Run {
+  readonly #plan: Plan;
+  readonly #outcome: Outcome;
+  readonly #rig = new Rig();
+  readonly #stages = new Map<SystemName, Stage>();
+
+  constructor(plan: Plan, outcome: Outcome) {
+    this.#plan = plan;
+    this.#outcome = outcome;
+  }
+
+  /** Every other round takes the systems in reverse, so that drift favours none. */
+  async runPhase(phase: Phase): Promise<void> {
+    const plan = this.#plan;
+    const systems = Object.keys(SYSTEMS) as SystemName[];
+    if (phase === 'alone') await this.#closeStages();
+    for (let round = 1; round <= plan.rounds; round++) {
+      for (const system of round % 2 === 1 ? systems : systems.toReversed()) {
+        for (const scenario of scenariosFor(system, plan).filter((each) => each.phase === phase)) {
+          if (plan.interruption.aborted) return;
+          progress(`${system}, ${scenario.name}, round ${round} of ${plan.rounds}`);
+          await this.#runScenario(system, scenario);
+        }
+        if (phase === 'alone') await this.#closeStages();
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#closeStages();
+    this.#rig.close();
+  }
+
+  /** After a failure the next scenario gets a new cluster, so that it is not lost too. */
+  async #runScenario(system: SystemName, scenario: Scenario): Promise<void> {
     const report = (figure: string, value: number) => {
-      samples.push({ scenario: scenario.name, figure, system, value });
+      this.#outcome.samples.push({ scenario: scenario.name, figure, system, value });
       const { title, unit } = scenario.figures[figure] ?? { title: figure, unit: '' };
       progress(`  ${title}: ${formatNumber(value)} ${unit}`);
     };
-    const run = async (current: Stage) => {
-      await current.heal();
-      await scenario.run(current, report);
-    };
-    progress(`${system}, ${scenario.name}`);
     try {
-      stage ??= await Stage.launch(system, plan.scale, rig);
-      await within(plan, run(stage));
+      const stage = this.#stages.get(system) ?? (await Stage.launch(system, this.#plan.scale, this.#rig));
+      this.#stages.set(system, stage);
+      await within(
+        this.#plan,
+        stage.heal().then(() => scenario.run(stage, report)),
+      );
     } catch (error) {
-      failures.push(`${system}, ${scenario.name}: ${messageOf(error)}`);
+      this.#outcome.failures.push(`${system}, ${scenario.name}: ${messageOf(error)}`);
       progress(`  Failed: ${messageOf(error)}`);
-      rig.tools.close();
-      await stage?.close();
-      stage = undefined;
+      this.#rig.tools.close();
+      await this.#stages.get(system)?.close();
+      this.#stages.delete(system);
     }
   }
-  await stage?.close();
+
+  async #closeStages(): Promise<void> {
+    for (const stage of this.#stages.values()) await stage.close();
+    this.#stages.clear();
+  }
 }
 
-/** One system runs at a time. Every other round takes them in reverse, so that drift favours none. */
 export async function runRounds(plan: Plan, outcome: Outcome): Promise<void> {
-  const systems = Object.keys(SYSTEMS) as SystemName[];
-  const rig = new Rig();
-  for (let round = 1; round <= plan.rounds && !plan.interruption.aborted; round++) {
-    progress(`Round ${round} of ${plan.rounds}`);
-    for (const system of round % 2 === 1 ? systems : systems.toReversed())
-      await runSystem(system, plan, rig, outcome);
-  }
-  rig.close();
+  const run = new Run(plan, outcome);
+  for (const phase of PHASES) await run.runPhase(phase);
+  await run.close();
 }

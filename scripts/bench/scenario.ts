@@ -12,8 +12,16 @@ export interface Figure {
   readonly value?: Bound;
 }
 
+/**
+ * The phases of a run, in order. `steady` kills nothing, so that the brokers stay warm from round to round, and
+ * `restarts` follows on the same clusters. `alone` gets a new cluster in each round, with no other beside it.
+ */
+export const PHASES = ['steady', 'restarts', 'alone'] as const;
+export type Phase = (typeof PHASES)[number];
+
 export interface Scenario<Key extends string = string> {
   readonly name: string;
+  readonly phase: Phase;
   /** The first is Odradek, as the ratios and targets mean it. */
   readonly systems: readonly SystemName[];
   /** Run only when asked for by name. */

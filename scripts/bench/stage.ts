@@ -12,7 +12,7 @@ import {
   type RequestInput,
   type ResponseOf,
 } from '@odradek/protocol';
-import { cpuSeconds, type Memory, memoryInUse } from './processes.ts';
+import { cpuSeconds, descendants, type Memory, memoryInUse } from './processes.ts';
 import type { Rig } from './rig.ts';
 import { sum } from './statistics.ts';
 import { type BenchBroker, type BenchCluster, type SystemName, SYSTEMS } from './systems.ts';
@@ -32,6 +32,8 @@ export class Stage {
   readonly client: KafkaClient;
   isWarm = false;
   readonly #cluster: BenchCluster;
+  #companionPids: readonly number[] = [];
+  #nameCount = 0;
   #isClosed = false;
 
   private constructor(
@@ -54,8 +56,13 @@ export class Stage {
 
   static async launch(system: SystemName, scale: number, rig: Rig): Promise<Stage> {
     const start = await SYSTEMS[system]();
+    const others = descendants(rig.tools.pid);
     const launch = { memory: memoryInUse(rig.tools.pid), atMs: performance.now() };
-    return new Stage(system, scale, rig, launch, await start());
+    const stage = new Stage(system, scale, rig, launch, await start());
+    stage.#companionPids = descendants(rig.tools.pid).filter(
+      (pid) => ![...others, ...stage.pids].includes(pid),
+    );
+    return stage;
   }
 
   get brokers(): readonly BenchBroker[] {
@@ -64,6 +71,11 @@ export class Stage {
 
   get runningBrokers(): BenchBroker[] {
     return this.brokers.filter(({ pid }) => pid !== undefined);
+  }
+
+  /** Every process of the cluster, ZooKeeper included. */
+  get pids(): number[] {
+    return [...this.#companionPids, ...this.brokers.flatMap(({ pid }) => pid ?? [])];
   }
 
   get bootstrapServers(): string {
@@ -76,6 +88,11 @@ export class Stage {
 
   brokerCpuSeconds(): number {
     return sum(this.runningBrokers.map(({ pid = 0 }) => cpuSeconds(pid)));
+  }
+
+  /** For a topic whose name no earlier round has used. */
+  newName(prefix: string): string {
+    return `${prefix}-${this.#nameCount++}`;
   }
 
   /** Polls until `check` returns something other than false or undefined, through errors that may pass. */
@@ -135,6 +152,10 @@ export class Stage {
     // A topic of one partition is timed to the millisecond; asking as often about a large one would slow it.
     const intervalMs = replicas.length === 1 ? 1 : 50;
     await this.untilPartitions([name], 'leaders', ({ leaderId }) => leaderId >= 0, intervalMs);
+  }
+
+  async topicNames(): Promise<string[]> {
+    return (await this.client.metadata()).topics.flatMap(({ name }) => name ?? []);
   }
 
   async deleteTopic(name: string): Promise<void> {
@@ -200,7 +221,7 @@ export class Stage {
         return brokers.length === this.brokers.length;
       });
     }
-    const topics = (await this.client.metadata()).topics.flatMap(({ name }) => name ?? []);
+    const topics = await this.topicNames();
     await this.untilPartitions(
       topics,
       'full ISRs',

@@ -13,8 +13,6 @@ export interface Cost {
   readonly cpuSecondsPerGigabyte: number;
 }
 
-let topicCount = 0;
-
 /** Runs `work` on a new topic, and deletes it once it is seen to hold exactly the load's records. */
 export async function onNewTopic<T>(
   stage: Stage,
@@ -22,7 +20,7 @@ export async function onNewTopic<T>(
   shape: Omit<Load, 'topic'>,
   work: (load: Load) => Promise<T>,
 ): Promise<T> {
-  const load = { ...shape, topic: `load-${topicCount++}` };
+  const load = { ...shape, topic: stage.newName('load') };
   await stage.createTopic(load.topic, stage.spreadReplicas(partitions));
   await stage.untilLeadersServe(load.topic);
   stage.rig.pages.release(1.1 * REPLICAS * load.records * load.recordBytes);

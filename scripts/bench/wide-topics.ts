@@ -8,11 +8,6 @@ import type { BenchBroker } from './systems.ts';
 const PARTITIONS_PER_TOPIC = 500;
 const PREFIX = 'wide-';
 
-async function existingTopics(stage: Stage): Promise<string[]> {
-  const { topics } = await stage.client.metadata();
-  return topics.flatMap(({ name }) => (name?.startsWith(PREFIX) ? name : []));
-}
-
 /** Creates or deletes topics until they hold this many partitions, and returns their names. */
 export async function resize(stage: Stage, partitions: number): Promise<string[]> {
   const topics = Array.from(
@@ -20,7 +15,7 @@ export async function resize(stage: Stage, partitions: number): Promise<string[]
     (_, index) => PREFIX + String(index),
   );
   await stage.heal();
-  const existing = await existingTopics(stage);
+  const existing = (await stage.topicNames()).filter((name) => name.startsWith(PREFIX));
   for (const topic of existing.filter((name) => !topics.includes(name))) await stage.deleteTopic(topic);
   for (const topic of topics.filter((name) => !existing.includes(name))) {
     await stage.createTopic(topic, stage.spreadReplicas(stage.scaled(PARTITIONS_PER_TOPIC)));

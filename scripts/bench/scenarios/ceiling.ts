@@ -34,6 +34,7 @@ async function megabytesPerSecond(stage: Stage, leader: WebSocket, batchBytes: n
 /** A producer, a leader and two followers that only check a CRC and append. The cluster stands idle beside it. */
 export const ceiling = defineScenario({
   name: 'ceiling',
+  phase: 'steady',
   systems: ['odradek'],
   figures: {
     small: { title: 'Ceiling: a bare pipeline in Node, 16 KiB batches', unit: 'MB/s' },

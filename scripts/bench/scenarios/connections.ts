@@ -41,6 +41,7 @@ function requestsPerSecond(stage: Stage, connectionCount: number): Promise<numbe
 
 export const connections = defineScenario({
   name: 'connections',
+  phase: 'steady',
   systems: AT_DEFAULTS,
   optionalSystems: OLDER_KAFKA,
   figures: {

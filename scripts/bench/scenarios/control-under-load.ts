@@ -13,15 +13,16 @@ const LOAD_PARTITIONS = 4;
 /** Bounds the disk that the load takes. It must outlast the measurement. */
 const LOAD_RECORDS = 5_000_000;
 const RECORDS_BEFORE_MEASURING = 100_000;
+const PREFIX = 'change';
 const CHANGES = 21;
 
 /** The median time from asking for a new topic until every broker's metadata shows its leader. */
-async function changeMs(stage: Stage, prefix: string): Promise<number> {
+async function changeMs(stage: Stage): Promise<number> {
   const { id } = await stage.controller();
   const samples = [];
   for (let change = 0; change < CHANGES; change++) {
     samples.push(
-      await elapsedMs(() => stage.createTopic(`${prefix}-${change}`, stage.spreadReplicas(1), id)),
+      await elapsedMs(() => stage.createTopic(stage.newName(PREFIX), stage.spreadReplicas(1), id)),
     );
   }
   return median(samples);
@@ -38,7 +39,7 @@ async function changeUnderLoadMs(stage: Stage): Promise<number> {
   try {
     await stage.until('the load', async () => (await count()) >= stage.scaled(RECORDS_BEFORE_MEASURING), 100);
     const before = await count();
-    const result = await changeMs(stage, 'loaded');
+    const result = await changeMs(stage);
     assert(
       producer.exitCode === null && (await count()) > before,
       'The load must last through the measurement',
@@ -52,6 +53,7 @@ async function changeUnderLoadMs(stage: Stage): Promise<number> {
 
 export const controlUnderLoad = defineScenario({
   name: 'control-under-load',
+  phase: 'steady',
   systems: AT_DEFAULTS,
   optionalSystems: OLDER_KAFKA,
   figures: {
@@ -65,12 +67,13 @@ export const controlUnderLoad = defineScenario({
       LOAD_TOPIC,
       Array.from({ length: LOAD_PARTITIONS }, () => [id]),
     );
-    await changeMs(stage, 'warm-up');
-    const idleMs = await changeMs(stage, 'idle');
+    await changeMs(stage);
+    const idleMs = await changeMs(stage);
     report('idle', idleMs);
     const loadedMs = await changeUnderLoadMs(stage);
     report('loaded', loadedMs);
     report('slowdown', loadedMs / idleMs);
-    await stage.deleteTopic(LOAD_TOPIC);
+    const changed = (await stage.topicNames()).filter((name) => name.startsWith(PREFIX));
+    await Promise.all([LOAD_TOPIC, ...changed].map((name) => stage.deleteTopic(name)));
   },
 });

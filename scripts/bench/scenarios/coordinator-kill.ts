@@ -3,12 +3,12 @@ import { pauseAfterKill } from '../clients/pause-probe.ts';
 import { defineScenario } from '../scenario.ts';
 import { AT_DEFAULTS, OLDER_KAFKA } from '../systems.ts';
 
-const TOPIC = 'consumed';
 /** Enough names for every partition of the offsets topic to have one. */
-const GROUP_NAMES = Array.from({ length: 30 }, (_, index) => `group-${index}`);
+const GROUP_NAMES = 30;
 
 export const coordinatorKill = defineScenario({
   name: 'coordinator-kill',
+  phase: 'restarts',
   systems: AT_DEFAULTS,
   optionalSystems: OLDER_KAFKA,
   figures: {
@@ -17,18 +17,19 @@ export const coordinatorKill = defineScenario({
   async run(stage, report) {
     // The victim neither is the controller nor leads the topic, so that only the coordinator has to move.
     const victim = await stage.plainBroker();
-    await stage.createTopic(TOPIC, [stage.replicasLedBy(await stage.controller())]);
+    const topic = stage.newName('consumed');
+    await stage.createTopic(topic, [stage.replicasLedBy(await stage.controller())]);
     const group = await stage.until(
       `a group on broker ${victim.id}`,
       async () => {
         const { coordinators } = await stage.client.sendToAny(FindCoordinatorApi, {
-          coordinatorKeys: GROUP_NAMES,
+          coordinatorKeys: Array.from({ length: GROUP_NAMES }, () => stage.newName('group')),
         });
         return coordinators.find(({ nodeId }) => nodeId === victim.id)?.key;
       },
       100,
     );
     await stage.heal();
-    report('pause', await pauseAfterKill(stage, victim, TOPIC, group));
+    report('pause', await pauseAfterKill(stage, victim, topic, group));
   },
 });

@@ -6,14 +6,14 @@ import { largeLog } from './large-log.ts';
 import { latency } from './latency.ts';
 import { manyPartitions } from './many-partitions.ts';
 import { partitionGrowth } from './partition-growth.ts';
+import { restart } from './restart.ts';
 import { startUp } from './start-up.ts';
 import { tail } from './tail.ts';
 import { librdkafkaThroughput, throughput } from './throughput.ts';
 import { controllerKill, leaderKill } from './write-pause.ts';
 
-/** In the order in which they run on one cluster: those that restart brokers come after those that need them warm. */
+/** In the order in which they run. */
 export const SCENARIOS = [
-  startUp,
   throughput,
   librdkafkaThroughput,
   ceiling,
@@ -22,9 +22,11 @@ export const SCENARIOS = [
   latency,
   controlUnderLoad,
   largeLog,
+  restart,
   coordinatorKill,
   leaderKill,
   controllerKill,
+  startUp,
   manyPartitions,
   partitionGrowth,
 ];

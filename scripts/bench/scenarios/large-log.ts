@@ -1,10 +1,10 @@
 import { kafkaTools } from '../clients/kafka-tools.ts';
 import { librdkafka } from '../clients/librdkafka.ts';
 import { megabytes } from '../clients/load.ts';
-import { descendants, residentMegabytes } from '../processes.ts';
+import { residentMegabytes } from '../processes.ts';
 import { defineScenario } from '../scenario.ts';
 import type { Stage } from '../stage.ts';
-import { elapsedMs, sum } from '../statistics.ts';
+import { sum } from '../statistics.ts';
 import { AT_DEFAULTS, OLDER_KAFKA } from '../systems.ts';
 import { onNewTopic, warmUp } from '../traffic.ts';
 
@@ -12,29 +12,17 @@ const PARTITIONS = 6;
 const RECORDS = 2_000_000;
 const SAMPLE_INTERVAL_MS = 250;
 
-/** Of every process that the cluster has started, ZooKeeper included. */
 async function peakResidentMegabytes(stage: Stage, work: Promise<unknown>): Promise<number> {
-  const pids = descendants(stage.rig.tools.pid);
   let peak = 0;
-  const sample = () => (peak = Math.max(peak, sum(pids.map(residentMegabytes))));
+  const sample = () => (peak = Math.max(peak, sum(stage.pids.map(residentMegabytes))));
   const sampler = setInterval(sample, SAMPLE_INTERVAL_MS);
   await work.finally(() => clearInterval(sampler));
   return sample();
 }
 
-/** The time counts from when the others have noticed the death, so that it holds no session timeout. */
-async function restartMs(stage: Stage, topic: string): Promise<number> {
-  const victim = await stage.plainBroker();
-  await victim.kill();
-  await stage.untilPartitions([topic], 'a shrunken ISR', ({ isrNodes }) => !isrNodes.includes(victim.id), 50);
-  return elapsedMs(async () => {
-    await victim.start();
-    await stage.untilPartitions([topic], 'a full ISR', ({ isrNodes }) => isrNodes.includes(victim.id));
-  });
-}
-
 export const largeLog = defineScenario({
   name: 'large-log',
+  phase: 'steady',
   systems: AT_DEFAULTS,
   optionalSystems: OLDER_KAFKA,
   figures: {
@@ -42,11 +30,6 @@ export const largeLog = defineScenario({
     memoryGrowth: { title: 'That memory, with 2 GB of logs over 200 MB', unit: '×', value: { atMost: 1.2 } },
     java: { title: 'Consume 2 GB from the start, Java', unit: 'MB/s', ratio: { atLeast: 1 } },
     librdkafka: { title: 'Consume 2 GB from the start, librdkafka', unit: 'MB/s', ratio: { atLeast: 1 } },
-    restart: {
-      title: 'Restart after kill -9 with 2 GB, until in every ISR',
-      unit: 'ms',
-      ratio: { atMost: 0.5 },
-    },
   },
   async run(stage, report) {
     await warmUp(stage);
@@ -59,7 +42,6 @@ export const largeLog = defineScenario({
       report('memoryGrowth', large / small);
       report('java', megabytes(load) / (await kafkaTools.consume(stage, load)));
       report('librdkafka', megabytes(load) / (await librdkafka.consume(stage, load)));
-      report('restart', await restartMs(stage, load.topic));
     });
   },
 });

@@ -16,6 +16,7 @@ async function peakRecordsPerSecond(stage: Stage): Promise<number> {
 
 export const latency = defineScenario({
   name: 'latency',
+  phase: 'steady',
   systems: AT_DEFAULTS,
   optionalSystems: OLDER_KAFKA,
   figures: {

@@ -17,6 +17,7 @@ async function idleCpuPercent(stage: Stage): Promise<number> {
 /** It leaves the partitions on its cluster. */
 export const manyPartitions = defineScenario({
   name: 'many-partitions',
+  phase: 'alone',
   systems: AT_DEFAULTS,
   optionalSystems: [...OLDER_KAFKA, ...AT_EQUAL_TIMEOUTS],
   figures: {

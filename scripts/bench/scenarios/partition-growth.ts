@@ -23,6 +23,7 @@ async function handOvers(stage: Stage, topics: readonly string[]) {
 /** Must come last on its cluster, which it leaves with 100,000 partitions. */
 export const partitionGrowth = defineScenario({
   name: 'partition-growth',
+  phase: 'alone',
   systems: ['odradek'],
   figures: {
     busy: {

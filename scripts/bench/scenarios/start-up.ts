@@ -9,6 +9,7 @@ const IDLE_MS = 3000;
 /** Must come first on its cluster, since it counts from the launch. */
 export const startUp = defineScenario({
   name: 'start-up',
+  phase: 'alone',
   systems: ['odradek-embedded', ...AT_DEFAULTS],
   optionalSystems: OLDER_KAFKA,
   figures: {

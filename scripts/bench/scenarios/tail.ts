@@ -17,6 +17,7 @@ async function isStable(stage: Stage, group: string): Promise<boolean> {
 
 export const tail = defineScenario({
   name: 'tail',
+  phase: 'steady',
   systems: AT_DEFAULTS,
   optionalSystems: OLDER_KAFKA,
   figures: { rate: { title: 'Consume at the tail', unit: 'MB/s', ratio: { atLeast: 1 } } },

@@ -28,6 +28,7 @@ function produce(name: string, clientName: string, client: LoadClient): Scenario
   ]);
   return defineScenario<string>({
     name,
+    phase: 'steady',
     systems: AT_DEFAULTS,
     optionalSystems: OLDER_KAFKA,
     figures: {

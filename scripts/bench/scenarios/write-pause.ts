@@ -6,6 +6,7 @@ import { AT_DEFAULTS, AT_EQUAL_TIMEOUTS, type BenchBroker, OLDER_KAFKA } from '.
 function writePause(name: string, whom: string, choose: (stage: Stage) => Promise<BenchBroker>): Scenario {
   return defineScenario({
     name,
+    phase: 'restarts',
     systems: AT_DEFAULTS,
     optionalSystems: [...OLDER_KAFKA, ...AT_EQUAL_TIMEOUTS],
     figures: {
@@ -13,8 +14,9 @@ function writePause(name: string, whom: string, choose: (stage: Stage) => Promis
     },
     async run(stage, report) {
       const victim = await choose(stage);
-      await stage.createTopic(name, [stage.replicasLedBy(victim)]);
-      report('pause', await pauseAfterKill(stage, victim, name));
+      const topic = stage.newName(name);
+      await stage.createTopic(topic, [stage.replicasLedBy(victim)]);
+      report('pause', await pauseAfterKill(stage, victim, topic));
     },
   });
 }
