@@ -111,7 +111,7 @@ it('shows no secret anywhere, unless it is asked for with credentials', async ()
     odradek('zk get /odradek/secret'),
     odradek('zk get /config/users/alice'),
     succeed('status'),
-    succeed('users --describe'),
+    succeed('users --list'),
   ]);
   expect(configs).toContain('zookeeper.digest.password');
   expect(refused.stderr).toContain('NO_AUTH');
