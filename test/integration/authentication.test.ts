@@ -180,6 +180,7 @@ test('odradek users sets, changes and deletes a user on every broker at once', a
       clientOf(addressOf('SASL_PLAINTEXT', id), { sasl: { mechanism: 'SCRAM-SHA-512', username, password } }),
     );
 
+  await odradek.fail(`users --set --user ${username}`, 1, 'ends with a space', 'first-secret \r\n');
   await odradek.succeed(`users --set --user ${username} --iterations 8192`, 'first-secret\r\n');
   expect(await Promise.all([logIn(1, 'first-secret'), logIn(2, 'first-secret')])).toEqual([[], []]);
   expect(await odradek.json('zk ls /config/users')).toEqual(['..%2Fb%3D%C3%B6%2Cb', 'alice']);

@@ -31,6 +31,7 @@ export function checkProperties(given: Config, logger: Logger): StaticConfig {
   for (const [key, text] of entries) {
     if (securityKeyOf(key)) {
       // The listener that uses it checks it.
+      if (key.endsWith('.password')) questionLiteral(key, text, logger, 'its value is not shown');
       if (text !== '') properties[key] = text;
     } else if (isBrokerKey(key)) {
       const { type } = BROKER_KEYS[key];
@@ -90,9 +91,9 @@ function refuseIfUnsupported(key: string, text: string): void {
 }
 
 /** Kafka takes quotes and trailing comments for part of a value. So does this, but it says so. */
-function questionLiteral(key: string, text: string, logger: Logger): void {
+function questionLiteral(key: string, text: string, logger: Logger, shown = text): void {
   if (!/^(["']).*\1$|\s#/.test(text)) return;
-  logger.warn(`${key} is taken as typed, with its quotes or its comment: ${text}`);
+  logger.warn(`${key} is taken as typed, with its quotes or its comment: ${shown}`);
 }
 
 function checkLogDirectories(paths: readonly string[]): void {

@@ -36,7 +36,7 @@ test('a PLAINTEXT broker starts whatever its ssl and sasl keys say', () => {
     'sasl.enabled.mechanisms': 'GSSAPI',
     'connections.max.reauth.ms': 'soon',
     'principal.builder.class': 'my.Builder',
-    ...{ 'listener.name.my.plain.sasl.jaas.config': 'nonsense' },
+    'listener.name.my.plain.sasl.jaas.config': 'nonsense',
   });
   expect([tls, sasl]).toEqual([undefined, undefined]);
   expect(log).toMatch(/No listener with TLS or SASL uses these settings: ssl.keystore.location, /);
@@ -91,6 +91,7 @@ test('mistakes in a file quote no key or password', () => {
   for (const line of [...key.split('\n').slice(1, -2), 'stray-secret'])
     expect(log).not.toContain(line.slice(0, 8));
 
+  expect(load('PLAINTEXT', parse('ssl.key.password="secret"')).log).toMatch(/with its quotes.*not shown/);
   expect(() => parse('a=1\nssl.key.password=x:\\secret')).toThrow(/^server.properties, line 2: a backslash/);
   expect(() => parse('ssl.key.password=\\usecret')).not.toThrow('secr');
   expect(() => parseInitialUsers('user_a="x" alice="secret"')).toThrow(

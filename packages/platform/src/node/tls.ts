@@ -1,3 +1,4 @@
+import { constants } from 'node:crypto';
 import net from 'node:net';
 import type tls from 'node:tls';
 import { type Address, formatAddress, NetworkError } from '../network.ts';
@@ -88,6 +89,8 @@ function createServer(options: TlsServerOptions): tls.Server {
       requestCert: clientAuth !== 'none',
       // Node has no setting for a certificate that is optional but must be valid, so `verify` checks too.
       rejectUnauthorized: clientAuth === 'required',
+      // A resumed session would not show its certificate again, which may have expired since.
+      secureOptions: clientAuth === 'none' ? 0 : constants.SSL_OP_NO_TICKET,
       minVersion: versions.includes('TLSv1.2') ? 'TLSv1.2' : 'TLSv1.3',
       maxVersion: versions.includes('TLSv1.3') ? 'TLSv1.3' : 'TLSv1.2',
       ciphers: cipherSuites?.map(openSslCipherName).join(':'),

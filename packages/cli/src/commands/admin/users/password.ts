@@ -5,11 +5,21 @@ import { decodeText, UserError } from '@odradek/platform';
 import { readInput } from '../common/input-file.ts';
 
 export async function readPassword(user: string, path = '-'): Promise<string> {
-  const isTyped = path === '-' && process.stdin.isTTY;
-  const password = isTyped ? await prompt(user) : decodeText(await readInput(path)).replace(/[\r\n]+$/, '');
+  const password = path === '-' && process.stdin.isTTY ? await prompt(user) : await readLine(path);
   if (password === '') throw new UserError('The password is empty');
-  if (/[\r\n\0]/.test(password)) throw new UserError('The password must be one line of text');
   return password;
+}
+
+async function readLine(path: string): Promise<string> {
+  const [line = '', ...rest] = decodeText(await readInput(path)).split(/[\r\n]/);
+  if (rest.join('').trim() !== '' || line.includes('\0'))
+    throw new UserError('The password must be one line of text');
+  // Windows' echo adds one, and nobody could then log in.
+  if (line !== line.trim())
+    throw new UserError(
+      'The password begins or ends with a space: remove it, or type the password at the prompt',
+    );
+  return line;
 }
 
 async function prompt(user: string): Promise<string> {
