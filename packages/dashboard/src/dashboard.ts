@@ -1,4 +1,5 @@
 import { LiveCluster, type LiveClusterOptions } from './live-cluster.ts';
+import { findAccessProblem } from './observe/access-problem.ts';
 import { serveWeb } from './server/web-server.ts';
 
 export interface DashboardOptions extends LiveClusterOptions {
@@ -10,6 +11,7 @@ export interface DashboardOptions extends LiveClusterOptions {
 
 export interface Dashboard {
   readonly url: string;
+  findAccessProblem(): Promise<string | undefined>;
   close(): Promise<void>;
 }
 
@@ -30,5 +32,9 @@ export async function startDashboard(options: DashboardOptions): Promise<Dashboa
     await close();
     throw error;
   }
-  return { url: `http://127.0.0.1:${server.port}`, close };
+  return {
+    url: `http://127.0.0.1:${server.port}`,
+    findAccessProblem: () => findAccessProblem(zookeeper.membership.registrations, options.security ?? {}),
+    close,
+  };
 }

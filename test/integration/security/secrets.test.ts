@@ -126,7 +126,8 @@ it('shows no secret anywhere, unless it is asked for with credentials', async ()
   await page.progress();
   await page.ask({ type: 'load', isRunning: false });
   const paths = [...znodes.trim().split('\n'), '/config/users/alice'];
-  const views = await Promise.all(paths.map((path) => page.ask({ type: 'znode', path })));
+  const views = [];
+  for (const path of paths) views.push(await page.ask({ type: 'znode', path }));
   expect(views).toContainEqual(expect.objectContaining({ path: '/odradek/secret', data: '(withheld)' }));
   places.set('dashboard', JSON.stringify([views, page.cluster, await page.ask({ type: 'groups' })]));
 
@@ -163,4 +164,11 @@ it('has its znodes opened and secured again, and the dashboard withholds secrets
 
   expect(await succeed(`zk secure ${credentials}`)).toMatch(/^Secured \d+ znodes/);
   expect((await odradek('zk get /config/users/alice')).stderr).toContain('NO_AUTH');
+});
+
+it('tells a dashboard without credentials what it lacks', async () => {
+  const flags = ['--port', '0', '--zookeeper', report.zookeeper.connectString];
+  const dashboard = startProgram(process.execPath, [CLI, 'dashboard', ...flags], { env });
+  onTestFinished(() => void dashboard.child.kill('SIGKILL'));
+  await dashboard.waitForOutput(/The brokers take SASL_SSL.*Check --command-config/);
 });

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { startDashboard } from '@odradek/dashboard';
 import { defaultAddresses, loadCommandConfig } from '../admin/common/local-cluster.ts';
+import { notify } from '../admin/common/output.ts';
 
 export interface DashboardFlags {
   readonly zookeeper?: string;
@@ -25,6 +26,8 @@ export async function runDashboard(flags: DashboardFlags): Promise<void> {
   });
   const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   console.log(`Dashboard  ${dashboard.url}\nStop it with Ctrl+C.`);
+  const problem = await Promise.race([dashboard.findAccessProblem(), stopped]);
+  if (typeof problem === 'string') notify(`${problem}. Check --command-config.`);
   await stopped;
   await dashboard.close();
 }
