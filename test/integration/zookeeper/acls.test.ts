@@ -21,6 +21,8 @@ const CLUSTER = [
 
 async function expectSecured(stranger) {
   expect(String((await stranger.getData(ZnodePath.controllerEpoch)).data)).toBe('0');
+  // The password's hash is hidden too.
+  expect((await stranger.getAcl('/')).map(({ id }) => id)).toEqual(['brokers:x', 'anyone']);
   for (const attempt of [
     () => stranger.getData(ZnodePath.secret),
     () => stranger.getData(USER),
