@@ -37,9 +37,16 @@ export class Group extends Coordinator {
     return description;
   }
 
-  /** A read_committed client waits for the end of each transaction that has sent some. */
-  async committedOffsets(): Promise<PartitionOffset[]> {
-    const wanted = { groupId: this.id, topics: null };
+  /**
+   * Of all partitions by default. A read_committed client waits for the transactions that have sent offsets, but
+   * for a partition's first offset only if it is named.
+   */
+  async committedOffsets(partitions?: readonly TopicPartition[]): Promise<PartitionOffset[]> {
+    const named = partitions && byTopic(partitions, ({ partition }) => partition);
+    const wanted = {
+      groupId: this.id,
+      topics: named?.map(({ name, partitions: partitionIndexes }) => ({ name, partitionIndexes })) ?? null,
+    };
     const request = { ...wanted, groups: [wanted], requireStable: this.#requireStable };
     const result = await this.ask(OffsetFetchApi, request, (response) => {
       const { errorCode, topics } = response.groups[0] ?? response;

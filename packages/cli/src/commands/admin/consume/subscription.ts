@@ -37,7 +37,7 @@ export class Subscription {
     const topics = [...new Set(this.#partitions.map(({ topic }) => topic))];
     const mine = (await this.#member?.join(topics)) ?? this.#partitions;
     const known = new Map(
-      ((await this.#member?.group.committedOffsets()) ?? reached).map((it) => [partitionName(it), it]),
+      ((await this.#member?.group.committedOffsets(mine)) ?? reached).map((it) => [partitionName(it), it]),
     );
     const fresh = mine.filter((partition) => !known.has(partitionName(partition)));
     const old = fresh.filter((partition) => originals.has(partitionName(partition)));
