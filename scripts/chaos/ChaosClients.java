@@ -1,9 +1,11 @@
 import java.time.Duration;
 import java.util.*;
-import java.util.concurrent.*;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.*;
 import org.apache.kafka.clients.consumer.*;
 import org.apache.kafka.clients.producer.*;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.*;
 import org.apache.kafka.common.serialization.*;
@@ -12,7 +14,11 @@ import org.apache.kafka.common.serialization.*;
 public class ChaosClients {
   static final Duration PATIENCE = Duration.ofMinutes(3);
   static final long START_NANOS = System.nanoTime();
+  /** What a fault may do to a transaction, mostly by outlasting its timeout. The application then starts again. */
+  static final List<Class<?>> SETBACKS = List.of(ProducerFencedException.class, InvalidProducerEpochException.class,
+      InvalidTxnStateException.class, InvalidPidMappingException.class, RetriableException.class);
   static volatile boolean isOver;
+  static int transactionCount;
   static String servers;
   static int partitionCount;
 
@@ -25,11 +31,12 @@ public class ChaosClients {
     partitionCount = Integer.parseInt(arguments[1]);
     List<Thread> threads = new ArrayList<>();
     for (Job job : List.<Job>of(ChaosClients::produce, ChaosClients::commit, ChaosClients::listEnds,
-        () -> consume("first"), () -> consume("second"))) {
+        () -> consume("first"), () -> consume("second"), ChaosClients::transact, ChaosClients::readCommitted)) {
       threads.add(new Thread(() -> {
         try {
           job.run();
         } catch (Exception error) {
+          error.printStackTrace();
           emit("failed", error);
         }
       }));
@@ -111,6 +118,79 @@ public class ChaosClients {
         Thread.sleep(200);
         OffsetAndMetadata found = consumer.committed(Set.of(partition), PATIENCE).get(partition);
         emit("found-commit", found == null ? -1 : found.offset());
+      }
+    }
+  }
+
+  static void transact() throws Exception {
+    Map<String, Object> own = Map.of("transactional.id", "writer", "transaction.timeout.ms", 10_000,
+        "max.block.ms", PATIENCE.toMillis());
+    Random random = new Random(1);
+    while (!isOver) {
+      var producer = new KafkaProducer<>(settings(own), new StringSerializer(), new StringSerializer());
+      try {
+        producer.initTransactions();
+        while (!isOver) runTransaction(producer, ++transactionCount, random);
+      } catch (KafkaException | IllegalStateException error) {
+        if (!isSetback(error)) throw error;
+        emit("setback", error.getClass().getSimpleName());
+      } finally {
+        producer.close(Duration.ZERO);
+      }
+    }
+    awaitNoOpenTransaction();
+  }
+
+  static boolean isSetback(Throwable error) {
+    return error != null && (SETBACKS.stream().anyMatch(kind -> kind.isInstance(error)) || isSetback(error.getCause()));
+  }
+
+  static void runTransaction(Producer<String, String> producer, int serial, Random random) throws Exception {
+    emit("transaction-begun", serial);
+    producer.beginTransaction();
+    for (int index = 0; index < 3; index++) {
+      int partition = random.nextInt(partitionCount);
+      String value = serial + "#" + index;
+      emit("transaction-writing", serial, partition, value);
+      producer.send(new ProducerRecord<>("journal", partition, "k", value), (where, error) -> {
+        if (error == null && where.hasOffset()) emit("transaction-wrote", where.offset(), partition, value);
+      });
+    }
+    Thread.sleep(random.nextInt(200));
+    if (random.nextInt(4) == 0) {
+      producer.abortTransaction();
+      emit("transaction-aborted", serial);
+    } else {
+      emit("transaction-committing", serial);
+      producer.commitTransaction();
+      emit("transaction-committed", serial);
+    }
+  }
+
+  /** Markers follow the answer to a commit, and a transaction that met a setback ends by its timeout. */
+  static void awaitNoOpenTransaction() throws Exception {
+    double deadlineMs = nowMs() + 60_000;
+    try (var all = journalReader("read_uncommitted"); var stable = journalReader("read_committed")) {
+      while (!all.endOffsets(all.assignment()).equals(stable.endOffsets(all.assignment()))) {
+        if (nowMs() > deadlineMs) throw new IllegalStateException("A transaction hangs");
+        Thread.sleep(100);
+      }
+    }
+  }
+
+  static KafkaConsumer<String, String> journalReader(String isolationLevel) {
+    Map<String, Object> own = Map.of("isolation.level", isolationLevel, "auto.offset.reset", "earliest");
+    var consumer = new KafkaConsumer<>(settings(own), new StringDeserializer(), new StringDeserializer());
+    consumer.assign(IntStream.range(0, partitionCount).mapToObj(each -> new TopicPartition("journal", each)).toList());
+    return consumer;
+  }
+
+  static void readCommitted() {
+    try (var consumer = journalReader("read_committed")) {
+      while (!isOver) {
+        for (var record : consumer.poll(Duration.ofMillis(200))) {
+          emit("transaction-read", record.offset(), record.partition(), record.value());
+        }
       }
     }
   }

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { createWriteStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { compileProgram } from '../kafka/classpath.ts';
@@ -8,16 +9,20 @@ import { runProgram } from '../kafka/run-program.ts';
 import { PARTITION_COUNT } from './history.ts';
 
 export interface Clients {
-  /** Resolves once every send has been answered. */
+  /** Resolves once every send has been answered, and no transaction is open. */
   finish(): Promise<void>;
   kill(): void;
 }
 
-/** Kafka's Java client writes, reads in a group and commits. librdkafka, through kcat, follows the compacted topic. */
-export async function startClients(servers: string, onEvent: (line: string) => void): Promise<Clients> {
+/** Kafka's Java client writes, reads in a group, commits and runs transactions. kcat follows the compacted topic. */
+export async function startClients(
+  servers: string,
+  logFile: string,
+  onEvent: (line: string) => void,
+): Promise<Clients> {
   const program = await compileProgram(fileURLToPath(new URL('ChaosClients.java', import.meta.url)));
   const java = spawn('java', javaArguments(program, [servers, String(PARTITION_COUNT)]), {
-    stdio: ['pipe', 'pipe', 'ignore'],
+    stdio: 'pipe',
   });
   const follow = [
     '-C',
@@ -32,8 +37,11 @@ export async function startClients(servers: string, onEvent: (line: string) => v
     '-X',
     'socket.timeout.ms=3000',
   ];
-  const kcat = spawn('kcat', ['-b', servers, ...follow], { stdio: ['ignore', 'pipe', 'ignore'] });
-  for (const { stdout } of [java, kcat]) createInterface(stdout).on('line', onEvent);
+  const kcat = spawn('kcat', ['-b', servers, ...follow], { stdio: ['ignore', 'pipe', 'pipe'] });
+  const log = createWriteStream(logFile);
+  for (const { stderr } of [java, kcat]) stderr.pipe(log, { end: false });
+  createInterface(java.stdout).on('line', onEvent);
+  const kcatLines = createInterface(kcat.stdout).on('line', onEvent);
 
   let isEnding = false;
   const ended = (name: string, child: ChildProcess): Promise<void> =>
@@ -49,7 +57,9 @@ export async function startClients(servers: string, onEvent: (line: string) => v
       isEnding = true;
       java.stdin.end();
       await javaEnded;
-      kcat.kill();
+      // Its last line may be cut short.
+      kcatLines.off('line', onEvent);
+      kcat.kill('SIGKILL');
       await kcatEnded;
     },
     kill() {
@@ -60,7 +70,12 @@ export async function startClients(servers: string, onEvent: (line: string) => v
 }
 
 /** Lines of `offset key value`, with CRCs checked. */
-export async function readPartition(servers: string, topic: string, partition: number): Promise<string[]> {
+export async function readPartition(
+  servers: string,
+  topic: string,
+  partition: number,
+  isolationLevel = 'read_uncommitted',
+): Promise<string[]> {
   const whole = [
     '-C',
     '-t',
@@ -74,6 +89,8 @@ export async function readPartition(servers: string, topic: string, partition: n
     '%o %k %s\\n',
     '-X',
     'check.crcs=true',
+    '-X',
+    `isolation.level=${isolationLevel}`,
   ];
   const { stdout } = await runProgram('kcat', ['-b', servers, ...whole]);
   return stdout.split('\n').filter((line) => line !== '');

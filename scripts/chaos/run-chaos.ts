@@ -1,15 +1,28 @@
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Cluster, startCluster } from '@odradek/cluster';
-import { deferred, type Random, seededRandom, toError, UserError } from '@odradek/platform';
+import {
+  deferred,
+  nodeClock,
+  type Random,
+  seededRandom,
+  toError,
+  UserError,
+  withTimeout,
+} from '@odradek/platform';
 import { Violation } from '@odradek/simulator';
 import { type Clients, readPartition, startClients } from './clients.ts';
 import { pick, possibleFaults, SURVIVOR_ID } from './faults.ts';
-import { CHECKED_TOPICS, History, PARTITION_COUNT } from './history.ts';
+import { CHECKED_TOPICS, History, PARTITION_COUNT, TRANSACTIONAL_TOPIC } from './history.ts';
 import { judgeResources, type ResourceSample, sampleResources } from './resources.ts';
+import { BALLAST_TOPIC, fillTailCache } from './warm-up.ts';
 
 const SESSION_TIMEOUT_MS = 3000;
 const HEALING_MS = 120_000;
-const EXPECTED_EVENTS = ['acknowledged', 'read', 'end', 'found-commit', 'assigned'];
+/** Longer than any client's own patience, so that it can say what it waits for. */
+const FINISHING_MS = 300_000;
+const WRITES = ['acknowledged', 'found-commit', 'transaction-committed'];
+const READS = ['read', 'end', 'transaction-read'];
 
 export interface ChaosOptions {
   readonly seed: number;
@@ -33,12 +46,18 @@ function startChaosCluster(dataDirectory: string): Promise<Cluster> {
       'log.segment.delete.delay.ms': 1000,
       'log.cleaner.backoff.ms': 2000,
       'offsets.topic.segment.bytes': 20_000,
+      'transaction.state.log.segment.bytes': 20_000,
     },
     topics: [
       { name: 'ledger', partitions },
       { name: 'table', partitions, configs: { 'cleanup.policy': 'compact', 'segment.bytes': 20_000 } },
-      // Unchecked. It keeps retention busy, and fills the brokers' caches early.
-      { name: 'ballast', configs: { 'segment.bytes': 2_000_000, 'retention.bytes': 4_000_000 } },
+      { name: TRANSACTIONAL_TOPIC, partitions },
+      // Unchecked. It keeps retention busy, and the brokers' caches turning over.
+      {
+        name: BALLAST_TOPIC,
+        partitions,
+        configs: { 'segment.bytes': 2_000_000, 'retention.bytes': 4_000_000 },
+      },
     ],
   });
 }
@@ -53,8 +72,9 @@ export async function runChaos(options: ChaosOptions): Promise<void> {
   try {
     if (cluster.zookeeper.kind === 'embedded')
       throw new UserError('Chaos needs a real ZooKeeper: install one, or start Docker');
+    await fillTailCache(cluster.bootstrapServers, SURVIVOR_ID);
     const servers = cluster.bootstrapServers.join();
-    clients = await startClients(servers, (line) => {
+    clients = await startClients(servers, join(options.dataDirectory, 'clients.log'), (line) => {
       record(line);
       try {
         history.observe(line);
@@ -63,15 +83,12 @@ export async function runChaos(options: ChaosOptions): Promise<void> {
       }
     });
     const samples = await Promise.race([injectFaults(cluster, history, options), violation.promise]);
-    await Promise.race([clients.finish(), violation.promise]);
-    for (const topic of CHECKED_TOPICS) {
-      for (let partition = 0; partition < PARTITION_COUNT; partition++) {
-        history.observeFinalLog(topic, partition, await readPartition(servers, topic, partition));
-      }
-    }
-    say(`Checked: ${[...history.counts].map(([kind, count]) => `${count} ${kind}`).join(', ')}`);
     const { lines, isFlat } = judgeResources(samples, options.durationMs);
     for (const line of lines) say(`Broker ${SURVIVOR_ID}, ${line}`);
+    const finished = withTimeout(nodeClock, FINISHING_MS, 'Closing the clients', clients.finish());
+    await Promise.race([finished, violation.promise]);
+    await readEverything(servers, history);
+    say(`Checked: ${[...history.counts].map(([kind, count]) => `${count} ${kind}`).join(', ')}`);
     if (!isFlat) throw new Violation(`Broker ${SURVIVOR_ID} keeps taking more memory or files`);
   } finally {
     clients?.kill();
@@ -79,23 +96,38 @@ export async function runChaos(options: ChaosOptions): Promise<void> {
   }
 }
 
+async function readEverything(servers: string, history: History): Promise<void> {
+  const transactional = [];
+  for (let partition = 0; partition < PARTITION_COUNT; partition++) {
+    for (const topic of CHECKED_TOPICS)
+      history.observeFinalLog(topic, partition, await readPartition(servers, topic, partition));
+    transactional.push({
+      all: await readPartition(servers, TRANSACTIONAL_TOPIC, partition),
+      committed: await readPartition(servers, TRANSACTIONAL_TOPIC, partition, 'read_committed'),
+    });
+  }
+  history.observeFinalTransactions(transactional);
+}
+
 async function injectFaults(
   cluster: Cluster,
   history: History,
-  { seed, durationMs, say }: ChaosOptions,
+  { seed, durationMs, say, record }: ChaosOptions,
 ): Promise<ResourceSample[]> {
   const random = seededRandom(seed);
   const samples: ResourceSample[] = [];
-  await untilProgress(history, EXPECTED_EVENTS);
+  await untilProgress(history, [...WRITES, ...READS, 'assigned']);
   for (const endMs = performance.now() + durationMs; performance.now() < endMs;) {
     await runRound(cluster, random, say);
     await cluster.waitUntilHealthy();
     const exited = cluster.brokers.find(({ state }) => state !== 'running');
     if (exited) throw new Violation(`Broker ${exited.id} exited by itself: see ${exited.logFile}`);
-    await untilProgress(history, ['acknowledged', 'found-commit']);
-    samples.push(sampleResources(cluster.broker(SURVIVOR_ID).pid ?? 0));
+    await untilProgress(history, WRITES);
+    const sample = sampleResources(cluster.broker(SURVIVOR_ID).pid ?? 0);
+    record(`Broker ${SURVIVOR_ID} holds ${JSON.stringify(sample)}`);
+    samples.push(sample);
   }
-  await untilProgress(history, ['acknowledged', 'read', 'end']);
+  await untilProgress(history, [...WRITES, ...READS]);
   return samples;
 }
 
