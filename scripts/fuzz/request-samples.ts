@@ -7,6 +7,7 @@ type Shape = Api['request']['shape'];
 type FieldSpec = Shape[string]['spec'];
 
 export const TOPICS = ['orders', 'table'];
+export const TRANSACTIONAL_ID = 'payments';
 const REPEATS = 400;
 const CONFIG_KEYS = [
   ...Object.keys(TOPIC_KEYS),
@@ -60,7 +61,14 @@ const PLAUSIBLE: [RegExp, readonly unknown[]][] = [
   [/protocolType/, ['consumer']],
   [/\.(groupId|groups|groupsNames|key|coordinatorKeys)$/, ['readers', 'readers', 'writers']],
   [/groupInstanceId/, [null, null, null, 'static']],
-  [/transactionalId/, [null]],
+  [/[tT]ransactionalIds?$/, [TRANSACTIONAL_ID]],
+  [/stateFilters/, ['Ongoing', 'CompleteAbort']],
+  [/\.principal(Filter)?$/, ['User:ANONYMOUS', 'User:*', 'User:alice']],
+  [/\.host(Filter)?$/, ['*']],
+  [/\.(operation|permissionType|(resourceP|p)atternType(Filter)?)$/, [2, 3, 3, 4]],
+  [/^(upsertions|deletions)\.mechanism$/, [1, 2]],
+  [/\.iterations$/, [4096]],
+  [/\.salt(edPassword)?$/, [Buffer.alloc(32, 1), Buffer.alloc(64, 1)]],
   [/resourceType/, [2, 2, 2, 4]],
   [/resourceName/, [...TOPICS, ...TOPICS, '1', '']],
   [/\.(name|topic|topicNames)$/, [...TOPICS, ...TOPICS, 'new']],
@@ -90,7 +98,7 @@ export class RequestMaker {
   }
 
   learn(field: string, value: unknown): void {
-    const isId = /^(memberId|generationId|topicId|sessionId)$/.test(field);
+    const isId = /^(memberId|generationId|topicId|sessionId|producerId|producerEpoch)$/.test(field);
     if (isId && value !== '' && value !== -1 && value !== ZERO_UUID) this.#learned.set(field, value);
   }
 
@@ -104,17 +112,29 @@ export class RequestMaker {
     const dice = this.#dice;
     const isOdd = dice.chance(this.#oddness);
     if (type.kind === 'struct') return this.#struct(type.shape, name);
-    if (nullableSinceVersion < Infinity && dice.chance(isOdd || type.kind === 'array' ? 0.3 : 0)) return null;
+    const isOftenNull = isOdd || type.kind === 'array' || name === 'transactionalId';
+    if (nullableSinceVersion < Infinity && dice.chance(isOftenNull ? 0.3 : 0)) return null;
     if (type.kind === 'array') return isOdd ? [] : this.#array(type.element, parent, name);
-    if (name === 'records')
-      return isOdd ? damagedBatch(dice) : validBatch(dice, { compression: dice.pick(COMPRESSIONS) });
+    if (name === 'records') return isOdd ? damagedBatch(dice) : this.#batch();
     if (isOdd) return dice.pick<unknown>(EXTREMES[type.kind]);
-    const learned = this.#learned.get(name.replace('OrMemberEpoch', ''));
+    const learned = this.#learned.get(name.replace('OrMemberEpoch', '').replace('v3AndBelowP', 'p'));
     if (learned !== undefined && dice.chance(0.7)) return learned;
     const plausible = PLAUSIBLE.find(([pattern]) => pattern.test(`${parent}.${name}`));
     if (plausible) return dice.pick(plausible[1]);
     if (type.kind === 'boolean') return dice.chance(0.3);
     return type.kind.startsWith('int') ? dice.pick([0, 0, 1, -1]) : EXTREMES[type.kind][0];
+  }
+
+  #batch(): Buffer {
+    const dice = this.#dice;
+    const transaction = dice.chance(0.4) && {
+      isTransactional: true,
+      isControl: dice.chance(0.05),
+      producerId: Number(this.#learned.get('producerId') ?? 0),
+      producerEpoch: Number(this.#learned.get('producerEpoch') ?? 0),
+      baseSequence: 0,
+    };
+    return validBatch(dice, { compression: dice.pick(COMPRESSIONS), ...transaction });
   }
 
   #array(element: FieldSpec, parent: string, name: string): unknown[] {

@@ -1,5 +1,6 @@
 import type { Dice } from './dice.ts';
 import { fuzzBatches } from './targets/batches.ts';
+import { fuzzLogins } from './targets/logins.ts';
 import { fuzzPeers } from './targets/peers.ts';
 import { fuzzRecovery } from './targets/recovery.ts';
 import { fuzzRequests } from './targets/requests.ts';
@@ -8,6 +9,7 @@ import { fuzzJournal, fuzzZooKeeper } from './targets/zookeeper.ts';
 /** Each makes one run, of many inputs, and rejects if it finds a fault. */
 export const TARGETS: Readonly<Record<string, (dice: Dice) => Promise<void>>> = {
   requests: fuzzRequests,
+  logins: fuzzLogins,
   batches: fuzzBatches,
   peers: fuzzPeers,
   recovery: fuzzRecovery,

@@ -24,7 +24,7 @@ const TEXT_FILE = /checkpoint|properties|metadata/;
 /** Whatever is in its files, a log directory is refused with a reason, or serves with Kafka's errors at worst. */
 export function fuzzRecovery(dice: Dice): Promise<void> {
   return inSandbox(dice, async (platform) => {
-    const written = await writeLog(dice, platform);
+    const { batches, aborted } = await writeLog(dice, platform);
     const paths = filesIn(platform.disk, LOG_DIRECTORY);
     const damaged = dice.some(2, () => dice.pick(paths));
     for (const path of damaged) damage(dice, platform.disk, path);
@@ -32,7 +32,14 @@ export function fuzzRecovery(dice: Dice): Promise<void> {
     const manager = await allowing(UserError, () => recoverLogs(platform));
     if (!manager) return;
     for (const log of manager.allLogs()) {
-      if (!damaged.some((path) => path.endsWith('.log'))) await checkNothingIsSkipped(log, written);
+      if (!damaged.some((path) => path.endsWith('.log'))) {
+        await checkNothingIsSkipped(log, batches);
+        assert.deepEqual(
+          log.abortedTransactions(0, log.logEndOffset),
+          aborted,
+          'Other transactions count as aborted',
+        );
+      }
       await exercise(log);
     }
     await sleep(platform.clock, 3 * CLEANER_BACKOFF_MS);
@@ -40,18 +47,30 @@ export function fuzzRecovery(dice: Dice): Promise<void> {
   });
 }
 
-async function writeLog(dice: Dice, platform: SandboxPlatform): Promise<Buffer[]> {
+async function writeLog(
+  dice: Dice,
+  platform: SandboxPlatform,
+): Promise<{ batches: Buffer[]; aborted: unknown }> {
   const manager = await recoverLogs(platform);
   const log = manager.createLog(PARTITION, { ...CONFIG, cleanupPolicy: ['delete'] });
   for (let count = 1; count <= BATCH_COUNT; count++) {
-    const batch = validBatch(dice, { producerId: count, producerEpoch: 0, baseSequence: 0 });
-    log.appendAsLeader(batch, Math.floor((count * LAST_EPOCH) / BATCH_COUNT));
+    const leaderEpoch = Math.floor((count * LAST_EPOCH) / BATCH_COUNT);
+    const producer = { producerId: count, producerEpoch: 0 };
+    const isTransactional = dice.chance(0.4);
+    const guard = isTransactional ? log.guardTransaction(count, 0, 0) : undefined;
+    log.appendAsLeader(validBatch(dice, { ...producer, baseSequence: 0, isTransactional }), leaderEpoch, {
+      guard,
+    });
+    // Some transactions stay open.
+    if (isTransactional && dice.chance(0.9))
+      log.appendMarker({ ...producer, coordinatorEpoch: 0, isCommit: dice.chance(0.3) }, leaderEpoch);
   }
   await log.whenWritten();
   log.highWatermark = log.logEndOffset;
   const batches = await readAll(log);
+  const aborted = log.abortedTransactions(0, log.logEndOffset);
   await manager.close();
-  return batches;
+  return { batches, aborted };
 }
 
 /** Whole segments give the batch that is asked for, or an error. Backwards, so that each read needs the index. */
@@ -91,6 +110,7 @@ async function exercise(log: Log): Promise<void> {
     () => log.offsetForTimestamp(1),
     () => log.offsetOfMaxTimestamp(),
     () => log.endOffsetForEpoch(1),
+    () => log.abortedTransactions(logStartOffset, log.lastStableOffset),
     () => log.appendAsLeader(buildBatch([{ key: Buffer.from('key') }]), LAST_EPOCH + 1),
     () => log.whenWritten(),
     () => log.truncateTo(Math.max(logStartOffset, logEndOffset - 10)),

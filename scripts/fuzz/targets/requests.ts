@@ -1,19 +1,21 @@
 import assert from 'node:assert/strict';
 import { HANDLERS } from '@odradek/broker';
-import { parseAddress, type ThreadPlatform } from '@odradek/platform';
+import { TransactionalProducer } from '@odradek/client';
+import { parseAddress } from '@odradek/platform';
 import {
   type Api,
   CreateTopicsApi,
   decodeRequest,
   decodeResponse,
   encodeRequest,
+  ErrorCode,
   FindCoordinatorApi,
   MalformedMessageError,
 } from '@odradek/protocol';
 import { SimulatedCluster } from '@odradek/simulator';
 import type { Dice } from '../dice.ts';
 import { mutateBytes } from '../mutate.ts';
-import { RequestMaker, TOPICS } from '../request-samples.ts';
+import { RequestMaker, TOPICS, TRANSACTIONAL_ID } from '../request-samples.ts';
 import { allowing } from '../sandbox.ts';
 import { Wire, withLength } from '../wire.ts';
 
@@ -22,17 +24,31 @@ const REQUESTS_PER_RUN = 150;
 const [LENGTH_BYTES, FIXED_HEADER_BYTES] = [4, 8];
 /** These wait for as long as the request says, or are never answered. */
 const WAITING_APIS = ['Produce', 'Fetch', 'JoinGroup', 'SyncGroup'];
-const BUSY_APIS = [...WAITING_APIS, 'OffsetCommit'];
+const BUSY_APIS = [
+  ...WAITING_APIS,
+  'OffsetCommit',
+  'AddPartitionsToTxn',
+  'AddOffsetsToTxn',
+  'TxnOffsetCommit',
+];
 /** A response may hold this much of the broker's state, and this many bytes for each byte of the request. */
 const [MAX_STATE_BYTES, MAX_GROWTH] = [200_000, 100];
 /** Counts in this range are lawful, and would spend the run on creating partitions. */
 const SLOW_PARTITION_COUNTS = { above: 20, upTo: 500_000 };
+const OVERSIZED_RECORD = /^Cannot store generation.*(segment|max\.message)\.bytes|than fit in a record$/;
 const OVERRIDES = {
   'default.replication.factor': '1',
   'min.insync.replicas': '1',
   'offsets.topic.replication.factor': '1',
+  'transaction.state.log.replication.factor': '1',
+  'transaction.state.log.min.isr': '1',
   'group.initial.rebalance.delay.ms': '0',
   'auto.create.topics.enable': 'true',
+};
+/** The ACLs that a run creates then decide its later requests. */
+const AUTHORIZER = {
+  'authorizer.class.name': 'kafka.security.authorizer.AclAuthorizer',
+  'allow.everyone.if.no.acl.found': 'true',
 };
 
 /** A running broker answers or hangs up, logs no error, and can restart on whatever it has stored. */
@@ -41,14 +57,15 @@ export async function fuzzRequests(dice: Dice): Promise<void> {
     seed: dice.seed,
     brokerCount: 1,
     logDirectoryCount: 2,
-    overrides: OVERRIDES,
+    overrides: { ...OVERRIDES, ...(dice.chance(0.3) && AUTHORIZER) },
     checksLogs: false,
   });
   await cluster.run(async () => {
     const machine = cluster.pick(cluster.machines);
     cluster.complaints.excuse(machine.host, /Closing a connection/);
-    await prepare(cluster);
-    await converse(dice, cluster.world.spawn('fuzzer', 'client').platform, machine.address);
+    const maker = new RequestMaker(dice);
+    await prepare(cluster, maker);
+    await converse(dice, cluster, maker);
     await cluster.sleep(600);
     machine.crash();
     machine.start();
@@ -57,7 +74,7 @@ export async function fuzzRequests(dice: Dice): Promise<void> {
   });
 }
 
-async function prepare(cluster: SimulatedCluster): Promise<void> {
+async function prepare(cluster: SimulatedCluster, maker: RequestMaker): Promise<void> {
   const client = cluster.client('admin');
   const topics = TOPICS.map((name, index) => ({
     name,
@@ -67,15 +84,17 @@ async function prepare(cluster: SimulatedCluster): Promise<void> {
   }));
   await client.sendToAny(CreateTopicsApi, { topics });
   await client.sendToAny(FindCoordinatorApi, { coordinatorKeys: ['readers'] });
+  const { identity } = await TransactionalProducer.start(client, TRANSACTIONAL_ID, 60_000);
+  for (const [field, value] of Object.entries(identity)) maker.learn(field, value);
   client.close();
 }
 
-async function converse(dice: Dice, platform: ThreadPlatform, server: string): Promise<void> {
-  const address = parseAddress(server);
+async function converse(dice: Dice, cluster: SimulatedCluster, maker: RequestMaker): Promise<void> {
+  const { platform } = cluster.world.spawn('fuzzer', 'client');
+  const address = parseAddress(cluster.pick(cluster.machines).address);
   assert(address);
   const all = HANDLERS.map(({ api }) => api);
   const apis = [...all, ...[1, 2, 3].flatMap(() => all.filter(({ name }) => BUSY_APIS.includes(name)))];
-  const maker = new RequestMaker(dice);
   let wire: Wire | undefined;
   for (let count = 0; count < REQUESTS_PER_RUN; count++) {
     const api = dice.pick(apis);
@@ -83,6 +102,7 @@ async function converse(dice: Dice, platform: ThreadPlatform, server: string): P
     const frame = frameOf(dice, api, version, maker.make(api));
     if (await isSlow(api, frame)) continue;
     if (!wire?.isOpen) wire = await Wire.open(platform, address);
+    const sentAtMs = cluster.nowMs;
     const mayWait = WAITING_APIS.includes(api.name);
     const answer = await wire.exchange(withLength(frame), mayWait ? 50 : 40_000);
     const subject = `Request ${count}, ${api.name} v${version},`;
@@ -92,9 +112,23 @@ async function converse(dice: Dice, platform: ThreadPlatform, server: string): P
       answer.length <= MAX_STATE_BYTES + MAX_GROWTH * frame.length,
       `${subject} of ${frame.length} bytes got ${answer.length}`,
     );
-    for (const [field, value] of leavesOf(decodeResponse(api, version, answer).body))
+    for (const [field, value] of leavesOf(decodeResponse(api, version, answer).body)) {
+      const isUnknownError = /errorCode$/i.test(field) && value === ErrorCode.UNKNOWN_SERVER_ERROR;
+      assert(
+        !isUnknownError || isOversizedRecord(cluster, api, sentAtMs),
+        `${subject} got UNKNOWN_SERVER_ERROR`,
+      );
       maker.learn(field, value);
+    }
   }
+}
+
+/** Kafka has no other code for a group or a transaction that is too large for a record of its topic. */
+function isOversizedRecord({ world }: SimulatedCluster, api: Api, sinceMs: number): boolean {
+  return (
+    ['SyncGroup', 'AddPartitionsToTxn', 'AddOffsetsToTxn'].includes(api.name) &&
+    world.trace.lines.some(({ timeMs, message }) => timeMs >= sinceMs && OVERSIZED_RECORD.test(message))
+  );
 }
 
 function frameOf(dice: Dice, api: Api, version: number, body: object): Buffer {
