@@ -73,4 +73,35 @@ export const MUTANTS: readonly Mutant[] = [
     file: 'replication/src/partition/offset-lookup.ts',
     edits: [['partition.highWatermark < partition.requireLeadership().takeoverOffset', 'false']],
   },
+  {
+    name: 'transactions: a stable offset that passes open ones',
+    file: 'replication/src/isolation.ts',
+    edits: [['? log.lastStableOffset :', '? log.highWatermark :']],
+  },
+  {
+    name: 'transactions: an abort that is not indexed',
+    file: 'storage/src/producers/producer-state.ts',
+    edits: [['firstOffset === undefined || isCommit', 'true']],
+    verdict: /nobody had asked|had been fenced/,
+  },
+  {
+    name: 'transactions: no verification of a first batch',
+    file: 'broker/src/apis/data/produce-verification.ts',
+    edits: [['code !== ErrorCode.NONE', 'false']],
+  },
+  {
+    name: 'transactions: aborted records replace others in compaction',
+    file: 'storage/src/cleaner/transaction-filter.ts',
+    edits: [['!first || !last', 'true']],
+  },
+  {
+    name: 'transactions: a new coordinator finishes nothing',
+    file: 'coordinator/src/transaction/transaction-shard.ts',
+    edits: [['values()) this.#driver.watch(transaction);', 'values()) void transaction;']],
+  },
+  {
+    name: 'transactions: no fencing of a zombie',
+    file: 'coordinator/src/transaction/transitions.ts',
+    edits: [['known.producerEpoch === producer.producerEpoch ?', 'true ?']],
+  },
 ];

@@ -32,6 +32,10 @@ const RARE_PATHS: Readonly<Record<string, RegExp>> = {
   'segments dropped at recovery': /^Dropping the segments/,
   'log missing at recovery': /is missing from/,
   'unassigned log set aside': /^Set .* aside/,
+  'transaction committed': /^Ended transaction \d+: commit/,
+  'transaction committed on a retry': /^Ended transaction \d+: commit, on a retry/,
+  'transactional producer fenced': /^A transaction fails.*(PRODUCER_FENCED|INVALID_PRODUCER_EPOCH)/,
+  'write outside its transaction refused': /^A transaction fails.*INVALID_TXN_STATE/,
 };
 
 export const RARE_PATH_NAMES = Object.keys(RARE_PATHS);

@@ -3,6 +3,7 @@ export { RARE_PATH_NAMES } from './coverage.ts';
 export { formatTraceLine } from './world/trace.ts';
 export { GroupHistory } from './checkers/group-history.ts';
 export { RecordHistory, type SeenRecord } from './checkers/record-history.ts';
+export { TransactionHistory } from './checkers/transaction-history.ts';
 export { Violation } from './checkers/violation.ts';
 export { SimulatedCluster } from './simulated-cluster.ts';
 export { SimulatedDisk } from './world/disk.ts';

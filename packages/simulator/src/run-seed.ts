@@ -7,13 +7,14 @@ import { AdminWorkload } from './workloads/admin.ts';
 import { GroupsWorkload } from './workloads/groups.ts';
 import { RecordsWorkload } from './workloads/records.ts';
 import { ScratchTopicWorkload } from './workloads/scratch-topic.ts';
+import { COMPACTED } from './workloads/topics.ts';
+import { TransactionsWorkload } from './workloads/transactions.ts';
 import type { Workload } from './workloads/workload.ts';
 import type { Trace } from './world/trace.ts';
 
 const FAULTS_MS = 4000;
 /** How long the cluster may take to heal once the faults are over. */
 const HEALING_MS = 30_000;
-const COMPACTED = { 'cleanup.policy': 'compact', 'segment.bytes': '500', 'min.cleanable.dirty.ratio': '0.1' };
 
 export interface SeedResult {
   readonly seed: number;
@@ -25,7 +26,7 @@ export interface SeedResult {
   readonly failure: Error | undefined;
 }
 
-/** The seed decides the cluster's shape, the faults, and every delay. */
+/** The seed decides the cluster's shape, the faults, and every delay. Even seeds run transactions. */
 export async function runSeed(seed: number): Promise<SeedResult> {
   const random = seededRandom(~seed);
   const syncsEveryWrite = random.fraction() < 0.15;
@@ -43,9 +44,10 @@ export async function runSeed(seed: number): Promise<SeedResult> {
   trace.record('simulator', 'info', 'The cluster', options);
   const coverage = measureCoverage(cluster);
   const nemesis = new Nemesis(cluster, new LossBudget(syncsEveryWrite));
+  const hasTransactions = seed % 2 === 0;
   const workloads = [
-    new RecordsWorkload(cluster, 'ledger', 2),
-    new RecordsWorkload(cluster, 'table', 1, COMPACTED),
+    new RecordsWorkload(cluster, 'ledger', hasTransactions ? 1 : 2),
+    hasTransactions ? new TransactionsWorkload(cluster) : new RecordsWorkload(cluster, 'table', 1, COMPACTED),
     new GroupsWorkload(cluster, 'ledger'),
     new ScratchTopicWorkload(cluster),
     new AdminWorkload(cluster),

@@ -48,6 +48,10 @@ const PROPERTIES: Config = {
   'offsets.topic.replication.factor': '3',
   'offsets.topic.segment.bytes': '2000',
   'offsets.commit.timeout.ms': '1000',
+  'transaction.state.log.num.partitions': '1',
+  'transaction.state.log.replication.factor': '3',
+  'transaction.state.log.min.isr': '2',
+  'transaction.state.log.segment.bytes': '2000',
   'group.min.session.timeout.ms': '100',
 };
 
@@ -162,6 +166,16 @@ export class SimulatedCluster {
 
   get isHealthy(): boolean {
     return whyUnhealthy(this.machines, this.world.zookeeper.store.tree) === undefined;
+  }
+
+  /** Whether every broker has heard of the topic's latest elections. If not, a deposed one may give old answers. */
+  isLeadershipKnown(name: string): boolean {
+    const states = this.partitions.filter(({ topic }) => topic === name);
+    return this.machines.every(({ broker }) =>
+      states.every(
+        (state) => (broker?.metadataCache.partition(state) ?? state).leaderEpoch === state.leaderEpoch,
+      ),
+    );
   }
 
   untilHealthy(timeoutMs?: number): Promise<void> {

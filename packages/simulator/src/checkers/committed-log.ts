@@ -65,16 +65,21 @@ export class CommittedLog {
     );
   }
 
-  /** For a whole compacted log that has caught up. */
+  /** For a whole compacted log that has caught up. Only a committed record can replace another. */
   demandLastOfEachKey(host: string, records: readonly FiledRecord[]): void {
-    const lastOffsetByKey = new Map<string, number>();
-    for (const { key, offset } of records)
-      lastOffsetByKey.set(key, Math.max(offset, lastOffsetByKey.get(key) ?? -1));
-    for (const record of this.#records.values()) {
+    const present = new Set(records.map(({ offset }) => offset));
+    const keys = new Set<string>();
+    const nextMarkers = new Map<number | undefined, FiledRecord['marker']>();
+    for (const record of [...this.#records.values()].sort((left, right) => right.offset - left.offset)) {
+      const { key, offset, producerId, marker } = record;
+      if (marker) nextMarkers.set(producerId, marker);
+      const isCommitted = producerId === undefined || nextMarkers.get(producerId) === 'commit';
+      if (marker || !isCommitted || keys.has(key)) continue;
+      keys.add(key);
       demand(
-        (lastOffsetByKey.get(record.key) ?? -1) >= record.offset,
+        present.has(offset),
         () =>
-          `${this.#name}: ${host} has lost the last value of a key, ${describe(record)} at offset ${record.offset}`,
+          `${this.#name}: ${host} has lost the last value of a key, ${describe(record)} at offset ${offset}`,
       );
     }
   }

@@ -7,10 +7,14 @@ const GRAVE_WARNING = /elections were unclean|^Closing a connection|is damaged/;
 
 /** A broker may log an error, or end itself, only for a reason that an injected fault has given it. */
 export class ComplaintChecker {
-  readonly #excuses = new Map<string, Set<RegExp>>();
+  readonly #excuses = new Map<string, Set<{ readonly complaint: RegExp }>>();
 
-  excuse(host: string, complaint: RegExp): void {
-    this.#excuses.set(host, (this.#excuses.get(host) ?? new Set()).add(complaint));
+  /** Returns the function that withdraws it. */
+  excuse(host: string, complaint: RegExp): () => void {
+    const excuses = this.#excuses.get(host) ?? new Set();
+    const excuse = { complaint };
+    this.#excuses.set(host, excuses.add(excuse));
+    return () => excuses.delete(excuse);
   }
 
   observeLine(line: TraceLine): void {
@@ -25,6 +29,6 @@ export class ComplaintChecker {
   }
 
   #isExcused(host: string, text: string): boolean {
-    return [...(this.#excuses.get(host) ?? [])].some((complaint) => complaint.test(text));
+    return [...(this.#excuses.get(host) ?? [])].some(({ complaint }) => complaint.test(text));
   }
 }

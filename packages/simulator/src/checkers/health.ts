@@ -54,6 +54,17 @@ export function whyRestless(machines: readonly BrokerMachine[], tree: Tree): str
   return whyUnwritten(machines);
 }
 
+/** Stable: no replica, leader or follower, has a transaction open. */
+export function whyUnstable(machines: readonly BrokerMachine[]): string | undefined {
+  for (const { host, broker } of machines) {
+    for (const { topic, partition, lastStableOffset, logEndOffset } of broker?.logManager.allLogs() ?? []) {
+      if (lastStableOffset < logEndOffset)
+        return `a transaction hangs: ${topic}-${partition} on ${host} is stable up to ${lastStableOffset} of ${logEndOffset}`;
+    }
+  }
+  return undefined;
+}
+
 /** Files are read only up to the written end, which stands still while a moved log takes its place on disk. */
 function whyUnwritten(machines: readonly BrokerMachine[]): string | undefined {
   for (const { host, broker } of machines) {

@@ -5,6 +5,7 @@ import type { Trace } from '../world/trace.ts';
 import type { SimulatedZooKeeper } from '../world/zookeeper.ts';
 import {
   describePartition,
+  isSamePartition,
   storedBrokers,
   storedConfigs,
   type StoredPartition,
@@ -20,12 +21,29 @@ const isChangeOfImage = ({ type, path }: Operation): boolean =>
     ? type === 'setData'
     : type !== 'check' && /^\/(brokers|config)\/topics\/|^\/config\/brokers\//.test(path);
 
+interface Facts {
+  readonly partitions: readonly StoredPartition[];
+  /** The brokers and the configs. */
+  readonly rest: string;
+}
+
 /** One line for each fact, in an order of their own. */
-function textOf(partitions: readonly StoredPartition[], brokers: unknown, configs: Configs): string {
+function textOf(brokers: unknown, configs: Configs): string {
   const configLines = configs.flatMap(([name, config]) =>
     Object.entries(config).map(([key, value]) => `${name}: ${key}=${String(value)}`),
   );
-  return [...partitions.map(describePartition), ...configLines, JSON.stringify(brokers)].sort().join('\n');
+  return [...configLines.sort(), JSON.stringify(brokers)].join('\n');
+}
+
+const describeFacts = ({ partitions, rest }: Facts): string =>
+  [...partitions.map(describePartition).sort(), rest].join('\n');
+
+function areSame(cached: Facts, stored: Facts): boolean {
+  return (
+    cached.rest === stored.rest &&
+    cached.partitions.length === stored.partitions.length &&
+    stored.partitions.every((state) => cached.partitions.some((other) => isSamePartition(state, other)))
+  );
 }
 
 /** Watches every write to ZooKeeper, and compares the brokers' caches with what it held at their version. */
@@ -34,7 +52,7 @@ export class MetadataChecker {
   readonly #trace: Trace;
   readonly #controllerByEpoch = new Map<number, string>();
   readonly #latest = new Map<string, StoredPartition>();
-  readonly #storedByVersion = new Map<number, string>();
+  readonly #storedByVersion = new Map<number, Facts>();
   readonly #restByVersion = new Map<number, object>();
   readonly #checkedVersions = new WeakMap<MetadataCache, number>();
   #configs: Record<'topics' | 'brokers', Configs> = { topics: [], brokers: [] };
@@ -69,10 +87,10 @@ export class MetadataChecker {
       this.#configs = { topics: storedConfigs(tree, 'topics'), brokers: storedConfigs(tree, 'brokers') };
     }
     const configs = [...this.#configs.topics.filter(([name]) => live.has(name)), ...this.#configs.brokers];
-    this.#storedByVersion.set(
-      tree.stat('/metadata_version')?.version ?? -1,
-      textOf(partitions, storedBrokers(tree), configs),
-    );
+    this.#storedByVersion.set(tree.stat('/metadata_version')?.version ?? -1, {
+      partitions,
+      rest: textOf(storedBrokers(tree), configs),
+    });
   }
 
   observeCache(host: string, cache: MetadataCache): void {
@@ -101,18 +119,21 @@ export class MetadataChecker {
   }
 
   #compareWithZooKeeper(host: string, { version, topics, brokers, brokerConfigs }: MetadataSnapshot): void {
-    const cached = textOf(
-      topics.flatMap(({ name, id, partitions }) =>
-        partitions.map((state) => ({ topic: name, topicId: id, ...state })),
+    const configs = [
+      ...topics.map(({ name, config }) => [name, config] as const),
+      ...Object.entries(brokerConfigs),
+    ];
+    const cached = {
+      partitions: topics.flatMap(({ name, id, partitions }) =>
+        partitions.map((state) => ({ ...state, topic: name, topicId: id })),
       ),
-      brokers,
-      [...topics.map(({ name, config }) => [name, config] as const), ...Object.entries(brokerConfigs)],
-    );
+      rest: textOf(brokers, configs),
+    };
     const stored = this.#storedByVersion.get(version);
     demand(
-      cached === stored,
+      stored && areSame(cached, stored),
       () =>
-        `At version ${version}, the cache of ${host} differs from ZooKeeper. It has\n${cached}\nand ZooKeeper had\n${stored ?? 'no such version'}`,
+        `At version ${version}, the cache of ${host} differs from ZooKeeper. It has\n${describeFacts(cached)}\nand ZooKeeper had\n${stored ? describeFacts(stored) : 'no such version'}`,
     );
   }
 

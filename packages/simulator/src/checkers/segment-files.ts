@@ -6,12 +6,18 @@ export interface FiledRecord {
   readonly leaderEpoch: number;
   readonly key: string;
   readonly value: string;
+  /** Of a record or a marker of a transaction. */
+  readonly producerId: number | undefined;
+  readonly marker: 'commit' | 'abort' | undefined;
 }
 
 const SEGMENT = /^(\d{20})\.log(\.swap)?$/;
 const RETIRED = /-(delete|stray)$/;
 /** Positions in a batch. */
-const [LENGTH, LEADER_EPOCH, LAST_OFFSET_DELTA, RECORD_COUNT, RECORDS] = [8, 12, 23, 57, 61];
+const [LENGTH, LEADER_EPOCH, ATTRIBUTES, LAST_OFFSET_DELTA] = [8, 12, 21, 23];
+const [PRODUCER_ID, RECORD_COUNT, RECORDS] = [43, 57, 61];
+const [TRANSACTIONAL, CONTROL] = [0x10, 0x20];
+const COMMIT_KEY = '\0\0\0\x01';
 
 /** The path of the folder that holds the replica. An empty log may have none. */
 export function findFolder(
@@ -75,18 +81,24 @@ function parseBatch(batch: Buffer, baseOffset: number): FiledRecord[] {
     position += length;
     return batch.toString('latin1', position - length, position);
   };
+  const attributes = batch.readInt16BE(ATTRIBUTES);
+  const leaderEpoch = batch.readInt32BE(LEADER_EPOCH);
+  const producerId = attributes & TRANSACTIONAL ? Number(batch.readBigInt64BE(PRODUCER_ID)) : undefined;
   return Array.from({ length: batch.readInt32BE(RECORD_COUNT) }, () => {
     const length = varint();
     const end = position + length;
     position++; // The attributes.
     varint(); // The timestamp.
-    const record = {
-      offset: baseOffset + varint(),
-      leaderEpoch: batch.readInt32BE(LEADER_EPOCH),
-      key: text(),
-      value: text(),
-    };
+    const [offset, key, value] = [baseOffset + varint(), text(), text()];
     position = end;
-    return record;
+    const outcome = key === COMMIT_KEY ? 'commit' : 'abort';
+    return {
+      offset,
+      leaderEpoch,
+      key,
+      value,
+      producerId,
+      marker: attributes & CONTROL ? outcome : undefined,
+    };
   });
 }

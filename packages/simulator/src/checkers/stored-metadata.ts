@@ -40,10 +40,13 @@ type Tree = ZnodeStore['tree'];
 
 /** By the data of /metadata_version, which each of the controller's writes replaces. */
 const partitionsByWrite = new WeakMap<object, readonly StoredPartition[]>();
+const parsedData = new WeakMap<Buffer, unknown>();
 
 function readJson(tree: Tree, path: string): unknown {
   const data = tree.data(path);
-  return data?.length ? JSON.parse(data.toString()) : undefined;
+  if (!data?.length) return undefined;
+  if (!parsedData.has(data)) parsedData.set(data, JSON.parse(data.toString()));
+  return parsedData.get(data);
 }
 
 export function storedController(tree: Tree): number | undefined {
@@ -93,6 +96,27 @@ export function storedConfigs(tree: Tree, kind: 'topics' | 'brokers'): [name: st
   return tree
     .children(`/config/${kind}`)
     .map((name) => [name, (readJson(tree, `/config/${kind}/${name}`) as { config: object }).config]);
+}
+
+const isSameList = (left: readonly number[], right: readonly number[]): boolean =>
+  left.length === right.length && left.every((id, index) => id === right[index]);
+
+export function isSamePartition(left: StoredPartition, right: StoredPartition): boolean {
+  return (
+    left.topicId === right.topicId &&
+    left.partition === right.partition &&
+    left.topic === right.topic &&
+    left.leader === right.leader &&
+    left.leaderEpoch === right.leaderEpoch &&
+    left.partitionEpoch === right.partitionEpoch &&
+    isSameList(left.replicas, right.replicas) &&
+    isSameList(left.addingReplicas, right.addingReplicas) &&
+    isSameList(left.removingReplicas, right.removingReplicas) &&
+    isSameList(left.isr, right.isr) &&
+    isSameList(left.eligibleLeaders, right.eligibleLeaders) &&
+    isSameList(left.lastKnownMembers, right.lastKnownMembers) &&
+    isSameList(left.offlineReplicas, right.offlineReplicas)
+  );
 }
 
 export function describePartition(state: StoredPartition): string {

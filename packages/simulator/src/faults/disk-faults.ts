@@ -2,10 +2,12 @@ import { randomBelow } from '@odradek/platform';
 import { findFolder } from '../checkers/segment-files.ts';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
 import { type BrokerMachine, USUAL_DISK_LATENCY_MS } from '../world/broker-machine.ts';
-import { allOf, type Fault, type Faults, type Remedy } from './fault.ts';
+import { allOf, type Fault, type Faults, lasting, type Remedy } from './fault.ts';
 import { crash, shutDown } from './process-faults.ts';
 
 const SLOW_DISK_LATENCY_MS = 150;
+/** Several segments roll in this time. */
+const STALLED_DISK_MS = 1000;
 const DISK_FAILURE = /log directory.* (is offline|has failed|can be used)|are unreadable/;
 
 /** Fewer than min.insync.replicas brokers, which here means one, may lose data before the cluster has healed. */
@@ -47,11 +49,15 @@ export function failDirectory(
   directory: string,
   mode: 'broken' | 'full',
 ): Remedy {
-  cluster.complaints.excuse(victim.host, DISK_FAILURE);
+  const withdrawExcuse = cluster.complaints.excuse(victim.host, DISK_FAILURE);
   victim.diskFaults.set(directory, mode);
   // As in Kafka, a directory comes back only with a restart.
   return () => {
     victim.diskFaults.delete(directory);
+    // The excuse ends with the process that met the fault, once its exit has been judged.
+    const [main] = victim.threads;
+    if (main) main.onDeath(() => cluster.world.scheduler.after(0, withdrawExcuse));
+    else withdrawExcuse();
     if (cluster.world.random.fraction() < 0.5) crash(victim)();
     else shutDown(cluster, victim)();
   };
@@ -80,6 +86,13 @@ export function diskFaults(cluster: SimulatedCluster, budget: LossBudget): Fault
         remaining = 0;
         victim.start();
       };
+    }),
+    'power loss while syncs stall': powerLoss((victim) => {
+      victim.maxDiskLatencyMs = 3 * STALLED_DISK_MS;
+      return lasting(STALLED_DISK_MS, () => {
+        victim.maxDiskLatencyMs = USUAL_DISK_LATENCY_MS;
+        losePower(victim)();
+      });
     }),
     'power loss everywhere': (victim) =>
       budget.isPowerLossFree

@@ -11,3 +11,9 @@ export const MOMENTS: Readonly<Record<string, RegExp>> = {
   "a topic's creation or deletion": /^(Creating|Deleting|Growing) topic/,
   'a resizing of the pool': /^Resizing fetcher/,
 };
+
+/** Known by what the client logs. */
+export const END_OF_TRANSACTION: [name: string, sign: RegExp] = [
+  'the end of a transaction',
+  /^Ending transaction/,
+];

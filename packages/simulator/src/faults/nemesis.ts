@@ -1,10 +1,12 @@
 import { randomBelow } from '@odradek/platform';
 import { SESSION_TIMEOUT_MS, type SimulatedCluster } from '../simulated-cluster.ts';
+import { TRANSACTION_STATE_TOPIC } from '../workloads/transactions.ts';
 import type { BrokerMachine } from '../world/broker-machine.ts';
 import { hostOf, type TraceLine } from '../world/trace.ts';
+import { compoundFaults } from './compound-faults.ts';
 import { diskFaults, type LossBudget } from './disk-faults.ts';
 import { type Fault, NO_REMEDY, type Remedy } from './fault.ts';
-import { MOMENTS } from './moments.ts';
+import { END_OF_TRANSACTION, MOMENTS } from './moments.ts';
 import { networkFaults } from './network-faults.ts';
 import { processFaults } from './process-faults.ts';
 import { zooKeeperFaults } from './zookeeper-faults.ts';
@@ -23,11 +25,12 @@ export class Nemesis {
   readonly #budget: LossBudget;
   /** Each run draws on some of the faults and moments only: a few together reach deeper than all at once. */
   readonly #faults: readonly [name: string, fault: Fault][];
-  readonly #moments: readonly [name: string, sign: RegExp][];
+  readonly #moments: [name: string, sign: RegExp][];
   readonly #remedies = new Set<Remedy>();
   /** Its faults last long, and are not cut short at the end. */
   readonly #isStubborn: boolean;
   #ambushesLeft = MAX_AMBUSHES;
+  #earliestEndMs = 0;
   #isOver = false;
 
   constructor(cluster: SimulatedCluster, budget: LossBudget) {
@@ -41,10 +44,12 @@ export class Nemesis {
       ...diskFaults(cluster, budget),
       ...networkFaults(cluster),
       ...zooKeeperFaults(cluster),
+      ...compoundFaults(cluster),
     };
     this.#faults = some(Object.entries(faults), 2 + randomBelow(random, 6));
     this.#isStubborn = random.fraction() < 0.15;
     this.#moments = some(Object.entries(MOMENTS), randomBelow(random, 5));
+    if (random.fraction() < 0.6) this.#moments.push(END_OF_TRANSACTION);
   }
 
   async run(durationMs: number): Promise<void> {
@@ -58,20 +63,30 @@ export class Nemesis {
     }
     stopAmbushes();
     this.#isOver = true;
-    while (this.#isStubborn && this.#remedies.size > 0) await cluster.sleep(100);
+    while (cluster.nowMs < this.#earliestEndMs || (this.#isStubborn && this.#remedies.size > 0))
+      await cluster.sleep(100);
     for (const remedy of this.#remedies) remedy();
     trace.record('nemesis', 'fault', 'The faults are over');
   }
 
   #lieInWait(line: TraceLine): void {
-    const { machines, world } = this.#cluster;
+    const { world } = this.#cluster;
     const [moment] = this.#moments.find(([, sign]) => sign.test(line.message)) ?? [];
     if (!moment || this.#ambushesLeft === 0 || world.random.fraction() < 0.5) return;
     this.#ambushesLeft--;
-    const target =
-      world.random.fraction() < 0.7 ? machines.find(({ host }) => host === hostOf(line)) : undefined;
+    const target = world.random.fraction() < 0.7 ? this.#machineAtWork(line) : undefined;
     world.scheduler.after(this.#skewed(MAX_AMBUSH_DELAY_MS), () =>
       this.#strike(target, `, inside ${moment}`),
+    );
+  }
+
+  /** The broker that logged the line, or else the coordinator that the client is calling. */
+  #machineAtWork(line: TraceLine): BrokerMachine | undefined {
+    const { machines, partitions } = this.#cluster;
+    const coordinatorId = partitions.find(({ topic }) => topic === TRANSACTION_STATE_TOPIC)?.leader;
+    return (
+      machines.find(({ host }) => host === hostOf(line)) ??
+      machines.find(({ brokerId }) => brokerId === coordinatorId)
     );
   }
 
@@ -92,10 +107,10 @@ export class Nemesis {
       undo();
     };
     this.#remedies.add(remedy);
-    scheduler.after(
-      this.#isStubborn ? random.fraction() * MAX_STUBBORN_FAULT_MS : this.#skewed(MAX_FAULT_MS),
-      remedy,
-    );
+    const { minDelayMs = 0 } = undo;
+    const drawnMs = this.#isStubborn ? random.fraction() * MAX_STUBBORN_FAULT_MS : this.#skewed(MAX_FAULT_MS);
+    this.#earliestEndMs = Math.max(this.#earliestEndMs, cluster.nowMs + minDelayMs);
+    scheduler.after(Math.max(drawnMs, minDelayMs), remedy);
   }
 
   /** Mostly short, so that one fault often lands in the middle of the answer to another. */

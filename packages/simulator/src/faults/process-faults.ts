@@ -1,8 +1,8 @@
 import { randomBelow } from '@odradek/platform';
-import type { SimulatedCluster } from '../simulated-cluster.ts';
+import { SESSION_TIMEOUT_MS, type SimulatedCluster } from '../simulated-cluster.ts';
 import type { Actor } from '../world/actor.ts';
 import type { BrokerMachine } from '../world/broker-machine.ts';
-import { allOf, type Faults, NO_REMEDY, type Remedy } from './fault.ts';
+import { allOf, type Faults, lasting, NO_REMEDY, type Remedy } from './fault.ts';
 
 const MAX_STOP_MS = 40_000;
 const MAX_CLOCK_JUMP_MS = 3_600_000;
@@ -50,6 +50,8 @@ export function processFaults(cluster: SimulatedCluster): Faults {
     'pause of the process': (victim) => (victim.isRunning ? pause(victim.threads) : undefined),
     'pause of one thread': (victim) => (victim.isRunning ? pause([cluster.pick(victim.threads)]) : undefined),
     'hang of the main thread': (victim) => (victim.isRunning ? pause(victim.threads.slice(0, 1)) : undefined),
+    'long hang of the main thread': (victim) =>
+      victim.isRunning ? lasting(1.7 * SESSION_TIMEOUT_MS, pause(victim.threads.slice(0, 1))) : undefined,
     'death of a fetcher thread': (victim) => {
       const fetchers = victim.threads.filter(({ name }) => name.startsWith('fetcher'));
       if (fetchers.length === 0) return undefined;

@@ -19,7 +19,7 @@ import type { Remedy } from '../faults/fault.ts';
 import { bothWays, cut } from '../faults/network-faults.ts';
 import { pause } from '../faults/process-faults.ts';
 import { SimulatedCluster, type SimulatedClusterOptions } from '../simulated-cluster.ts';
-import { readToEnd } from '../workloads/records.ts';
+import { readToEnd } from '../workloads/topics.ts';
 import type { BrokerMachine } from '../world/broker-machine.ts';
 import { formatTraceLine, hostOf } from '../world/trace.ts';
 import { ZOOKEEPER_HOST } from '../world/zookeeper.ts';
@@ -99,8 +99,8 @@ export class Stage {
     return machine.broker;
   }
 
-  logOn(machine: BrokerMachine): Log {
-    return this.brokerOn(machine).logManager.getLog(this.state.topicId, 0)!;
+  logOn(machine: BrokerMachine, topic = TOPIC): Log {
+    return this.brokerOn(machine).logManager.getLog(this.stateOf(topic)!.topicId, 0)!;
   }
 
   /** Undefined while it is not registered. */
@@ -167,8 +167,8 @@ export class Stage {
     return this.cluster.client('client', { bootstrapServers: [address], requestTimeoutMs: 10_000 });
   }
 
-  async reassign(replicas: BrokerMachine[]): Promise<void> {
-    const topics = [{ name: TOPIC, partitions: [{ partitionIndex: 0, replicas: idsOf(replicas) }] }];
+  async reassign(replicas: BrokerMachine[], topic = TOPIC): Promise<void> {
+    const topics = [{ name: topic, partitions: [{ partitionIndex: 0, replicas: idsOf(replicas) }] }];
     await this.clientOf(this.cluster.controller!).sendToAny(AlterPartitionReassignmentsApi, {
       topics,
       timeoutMs: ADMIN_TIMEOUT_MS,
@@ -176,17 +176,17 @@ export class Stage {
   }
 
   /** Makes an in-sync replica the preferred one, and has it elected. */
-  async elect(leader: BrokerMachine): Promise<void> {
+  async elect(leader: BrokerMachine, topic = TOPIC): Promise<void> {
     const others = this.cluster.machines.filter(
-      (each) => each !== leader && this.state.replicas.includes(each.brokerId),
+      (each) => each !== leader && this.stateOf(topic)!.replicas.includes(each.brokerId),
     );
-    await this.reassign([leader, ...others]);
-    const topicPartitions = [{ topic: TOPIC, partitions: [0] }];
+    await this.reassign([leader, ...others], topic);
+    const topicPartitions = [{ topic, partitions: [0] }];
     await this.clientOf(this.cluster.controller!).sendToAny(ElectLeadersApi, {
       topicPartitions,
       timeoutMs: ADMIN_TIMEOUT_MS,
     });
-    assert.equal(this.state.leader, leader.brokerId);
+    assert.equal(this.stateOf(topic)?.leader, leader.brokerId);
   }
 
   /** Pushes as a controller would, and resolves with the outcome. */
@@ -237,10 +237,15 @@ export class Stage {
     return this.#undoLater(pause(machine.threads.filter(({ name }) => name.startsWith(thread))));
   }
 
-  async finish(): Promise<void> {
+  /** Undoes every fault, and waits until the cluster is at rest. */
+  async heal(): Promise<void> {
     for (const remedy of this.#remedies) remedy();
     for (const machine of this.cluster.machines) machine.start();
     await this.cluster.untilAtRest();
+  }
+
+  async finish(): Promise<void> {
+    await this.heal();
     await this.write();
     const leader = this.cluster.machines[this.state.leader - 1]!;
     if (this.logOn(leader).logStartOffset === 0)

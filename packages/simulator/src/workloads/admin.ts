@@ -5,13 +5,17 @@ import {
   ConfigResourceType,
   CreatePartitionsApi,
   ElectLeadersApi,
+  ErrorCode,
   IncrementalAlterConfigsApi,
 } from '@odradek/protocol';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
 import { SCRATCH_TOPIC } from './scratch-topic.ts';
-import { keepDoing, type Workload } from './workload.ts';
+import { checkCodes, keepDoing, type Workload } from './workload.ts';
 
 const TIMEOUT_MS = 1000;
+
+/** Sends a request. Its answer may hold the refusals that are listed, since the operator does not look first. */
+type Operation = readonly [send: () => Promise<unknown>, ...refusals: number[]];
 
 /** An operator who never rests. The other workloads and the checkers see whether harm comes of it. */
 export class AdminWorkload implements Workload {
@@ -30,10 +34,10 @@ export class AdminWorkload implements Workload {
 
   run(isOver: () => boolean): Promise<void> {
     const operations = Object.entries(this.#operations());
-    return keepDoing(this.#cluster, isOver, 200, () => {
-      const [name, operation] = this.#cluster.pick(operations);
+    return keepDoing(this.#cluster, isOver, 200, async () => {
+      const [name, [send, ...refusals]] = this.#cluster.pick(operations);
       this.#cluster.world.trace.record('operator', 'info', name);
-      return operation();
+      checkCodes(name, await send(), refusals);
     });
   }
 
@@ -42,7 +46,7 @@ export class AdminWorkload implements Workload {
     return Promise.resolve();
   }
 
-  #operations(): Record<string, () => Promise<unknown>> {
+  #operations(): Record<string, Operation> {
     const cluster = this.#cluster;
     const client = this.#client;
     const timeoutMs = TIMEOUT_MS;
@@ -51,36 +55,56 @@ export class AdminWorkload implements Workload {
       const topics = [{ name: topic, partitions: [{ partitionIndex: partition, replicas }] }];
       return client.sendToAny(AlterPartitionReassignmentsApi, { topics, timeoutMs });
     };
+    const addPartitions = (): Promise<unknown> =>
+      client.sendToAny(CreatePartitionsApi, {
+        topics: [{ name: SCRATCH_TOPIC, count: 2, assignments: null }],
+        timeoutMs,
+      });
     return {
-      'Add partitions': () =>
-        client.sendToAny(CreatePartitionsApi, {
-          topics: [{ name: SCRATCH_TOPIC, count: 2, assignments: null }],
-          timeoutMs,
-        }),
-      'Elect preferred leaders': () =>
-        client.sendToAny(ElectLeadersApi, { topicPartitions: null, timeoutMs }),
-      'Reassign a partition': () => reassign(this.#threeBrokers()),
-      'Cancel a reassignment': () => reassign(null),
-      'Move a replica to another directory': () => {
-        const { topic, partition, replicas } = cluster.pick(cluster.partitions);
-        const hosts = cluster.machines.filter(({ brokerId }) => replicas.includes(brokerId));
-        const { brokerId, logDirectories } = cluster.pick(hosts);
-        const dirs = [
-          { path: cluster.pick(logDirectories), topics: [{ name: topic, partitions: [partition] }] },
-        ];
-        return client.send(brokerId, AlterReplicaLogDirsApi, { dirs });
-      },
-      'Resize a fetcher pool': () => this.#configureBroker('num.replica.fetchers', ['1', '2', '3']),
-      'Throttle moves': () =>
-        this.#configureBroker('replica.alter.log.dirs.io.max.bytes.per.second', ['3000']),
-      'Change min.insync.replicas': () =>
-        this.#configure(
-          ConfigResourceType.TOPIC,
-          cluster.pick(cluster.partitions).topic,
-          'min.insync.replicas',
-          ['2', '2', '3'],
-        ),
+      'Add partitions': [
+        addPartitions,
+        ErrorCode.INVALID_PARTITIONS,
+        ErrorCode.INVALID_REPLICATION_FACTOR,
+        ErrorCode.REASSIGNMENT_IN_PROGRESS,
+      ],
+      'Elect preferred leaders': [
+        () => client.sendToAny(ElectLeadersApi, { topicPartitions: null, timeoutMs }),
+        ErrorCode.ELECTION_NOT_NEEDED,
+        ErrorCode.PREFERRED_LEADER_NOT_AVAILABLE,
+      ],
+      'Reassign a partition': [() => reassign(this.#threeBrokers()), ErrorCode.INVALID_REPLICA_ASSIGNMENT],
+      'Cancel a reassignment': [
+        () => reassign(null),
+        ErrorCode.NO_REASSIGNMENT_IN_PROGRESS,
+        ErrorCode.INVALID_REPLICA_ASSIGNMENT,
+      ],
+      'Move a replica to another directory': [() => this.#moveReplica()],
+      'Resize a fetcher pool': [
+        () => this.#configureBroker('num.replica.fetchers', ['1', '2', '3']),
+        ErrorCode.INVALID_REQUEST,
+      ],
+      'Throttle moves': [
+        () => this.#configureBroker('replica.alter.log.dirs.io.max.bytes.per.second', ['3000']),
+      ],
+      'Change min.insync.replicas': [
+        () =>
+          this.#configure(
+            ConfigResourceType.TOPIC,
+            cluster.pick(cluster.partitions).topic,
+            'min.insync.replicas',
+            ['2', '2', '3'],
+          ),
+      ],
     };
+  }
+
+  #moveReplica(): Promise<unknown> {
+    const cluster = this.#cluster;
+    const { topic, partition, replicas } = cluster.pick(cluster.partitions);
+    const hosts = cluster.machines.filter(({ brokerId }) => replicas.includes(brokerId));
+    const { brokerId, logDirectories } = cluster.pick(hosts);
+    const dirs = [{ path: cluster.pick(logDirectories), topics: [{ name: topic, partitions: [partition] }] }];
+    return this.#client.send(brokerId, AlterReplicaLogDirsApi, { dirs });
   }
 
   #configureBroker(name: string, values: readonly string[]): Promise<unknown> {

@@ -1,12 +1,23 @@
-import { Group, type KafkaClient } from '@odradek/client';
-import { ErrorCode, HeartbeatApi, JoinGroupApi, KafkaError, SyncGroupApi } from '@odradek/protocol';
+import { Group, hasCode, type KafkaClient, type Membership } from '@odradek/client';
+import { ErrorCode, HeartbeatApi, JoinGroupApi, SyncGroupApi } from '@odradek/protocol';
 import { GroupHistory } from '../checkers/group-history.ts';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
-import { keepDoing, type Workload } from './workload.ts';
+import { expecting, insist, keepDoing, OFFSETS_TOPIC, type Workload } from './workload.ts';
 
 const MEMBER_COUNT = 2;
 const SHARED_PARTITIONS = [0, 1, 2, 3];
 const SESSION_TIMEOUT_MS = 1000;
+const REJOIN_CODES = [
+  ErrorCode.MEMBER_ID_REQUIRED,
+  ErrorCode.REBALANCE_IN_PROGRESS,
+  ErrorCode.ILLEGAL_GENERATION,
+  ErrorCode.UNKNOWN_MEMBER_ID,
+];
+
+interface Member {
+  readonly group: Group;
+  memberId: string;
+}
 
 const whole = <T>(response: T): T => response;
 
@@ -15,6 +26,7 @@ export class GroupsWorkload implements Workload {
   readonly name = 'the work of the groups';
   readonly #cluster: SimulatedCluster;
   readonly #topic: string;
+  readonly #auditor: KafkaClient;
   readonly #commits = new GroupHistory('committer');
   readonly #assignments = new GroupHistory('sharers');
 
@@ -22,10 +34,11 @@ export class GroupsWorkload implements Workload {
   constructor(cluster: SimulatedCluster, topic: string) {
     this.#cluster = cluster;
     this.#topic = topic;
+    this.#auditor = cluster.client('auditor');
   }
 
   prepare(): Promise<void> {
-    return this.verify();
+    return this.#readBack(new Group(this.#auditor, 'committer'));
   }
 
   async run(isOver: () => boolean): Promise<void> {
@@ -35,8 +48,17 @@ export class GroupsWorkload implements Workload {
     await Promise.all([this.#commit(isOver), ...members]);
   }
 
-  verify(): Promise<void> {
-    return this.#readBack(new Group(this.#cluster.client('auditor'), 'committer'));
+  /** A new member must get past those that have gone silent, be given partitions, and commit. */
+  async verify(): Promise<void> {
+    await this.#readBack(new Group(this.#auditor, 'committer'));
+    const member = { group: new Group(this.#auditor, 'sharers'), memberId: '' };
+    const offsets = [{ topic: this.#topic, partition: 0, offset: 1 }];
+    await insist(this.#cluster, () =>
+      this.#asMember(member, (membership) => member.group.commit(offsets, membership)),
+    );
+    this.#assignments.attemptCommit(0, 1);
+    this.#assignments.acknowledgeCommit(0, 1);
+    await this.#readBack(member.group, this.#assignments);
   }
 
   #commit(isOver: () => boolean): Promise<void> {
@@ -51,66 +73,65 @@ export class GroupsWorkload implements Workload {
     });
   }
 
-  async #readBack(group: Group): Promise<void> {
-    const atLeast = this.#commits.acknowledgedOffset(0);
-    this.#commits.observeCommitted(0, (await group.committedOffsets())[0]?.offset ?? -1, atLeast);
+  async #readBack(group: Group, history = this.#commits): Promise<void> {
+    const atLeast = this.#cluster.isLeadershipKnown(OFFSETS_TOPIC) ? history.acknowledgedOffset(0) : -1;
+    history.observeCommitted(0, (await group.committedOffsets())[0]?.offset ?? -1, atLeast);
   }
 
   #share(client: KafkaClient, isOver: () => boolean): Promise<void> {
     const group: Group = new Group(client, 'sharers');
-    let memberId = '';
-    return keepDoing(this.#cluster, isOver, 20, async () => {
-      try {
-        const joined = await group.ask(
-          JoinGroupApi,
-          {
-            groupId: group.id,
-            memberId,
-            sessionTimeoutMs: SESSION_TIMEOUT_MS,
-            rebalanceTimeoutMs: SESSION_TIMEOUT_MS,
-            protocolType: 'simulated',
-            protocols: [{ name: 'deal', metadata: Buffer.alloc(0) }],
-          },
-          whole,
-        );
-        memberId = joined.memberId || memberId;
-        group.check(joined);
-        await this.#hold(
-          group,
-          { groupId: group.id, memberId, generationId: joined.generationId },
-          joined.members,
-          isOver,
-        );
+    const member = { group, memberId: '' };
+    return keepDoing(this.#cluster, isOver, 20, () =>
+      this.#asMember(member, async (membership) => {
+        while (!isOver() && this.#cluster.world.random.fraction() > 0.1) {
+          await this.#cluster.sleep(SESSION_TIMEOUT_MS / 3);
+          group.check(await group.ask(HeartbeatApi, { groupId: group.id, ...membership }, whole));
+        }
         // It goes without a word, and comes back as another.
-        memberId = '';
-      } catch (error) {
-        if (error instanceof KafkaError && error.code === ErrorCode.UNKNOWN_MEMBER_ID) memberId = '';
-        throw error;
-      }
-    });
+        member.memberId = '';
+      }),
+    );
   }
 
-  async #hold(
-    group: Group,
-    membership: { groupId: string; memberId: string; generationId: number },
-    members: readonly { memberId: string }[],
-    isOver: () => boolean,
-  ): Promise<void> {
+  /** Joins, and does `work` in that generation. False if the group has moved on. */
+  async #asMember(member: Member, work: (membership: Membership) => Promise<void>): Promise<boolean> {
+    try {
+      await work(await this.#join(member));
+      return true;
+    } catch (error) {
+      expecting(REJOIN_CODES)(error);
+      if (hasCode(error, ErrorCode.UNKNOWN_MEMBER_ID)) member.memberId = '';
+      return false;
+    }
+  }
+
+  async #join(member: Member): Promise<Membership> {
+    const group: Group = member.group;
+    const common = { groupId: group.id, protocolType: 'simulated' };
+    const timeouts = { sessionTimeoutMs: SESSION_TIMEOUT_MS, rebalanceTimeoutMs: SESSION_TIMEOUT_MS };
+    const protocols = [{ name: 'deal', metadata: Buffer.alloc(0) }];
+    const joined = await group.ask(
+      JoinGroupApi,
+      { ...common, ...timeouts, memberId: member.memberId, protocols },
+      whole,
+    );
+    member.memberId = joined.memberId || member.memberId;
+    group.check(joined);
+
+    const { members, generationId } = joined;
+    const membership = { memberId: member.memberId, generationId };
     const dealt = SHARED_PARTITIONS.map(() => members.length > 0 && this.#cluster.pick(members));
-    const assignments = members.map((member) => ({
-      memberId: member.memberId,
-      assignment: Buffer.from(SHARED_PARTITIONS.filter((partition) => dealt[partition] === member)),
+    const assignments = members.map((each) => ({
+      memberId: each.memberId,
+      assignment: Buffer.from(SHARED_PARTITIONS.filter((partition) => dealt[partition] === each)),
     }));
     const synced = await group.ask(
       SyncGroupApi,
-      { ...membership, protocolType: 'simulated', protocolName: 'deal', assignments },
+      { ...common, ...membership, protocolName: 'deal', assignments },
       whole,
     );
     group.check(synced);
-    this.#assignments.observeAssignment(membership.generationId, membership.memberId, [...synced.assignment]);
-    while (!isOver() && this.#cluster.world.random.fraction() > 0.1) {
-      await this.#cluster.sleep(SESSION_TIMEOUT_MS / 3);
-      group.check(await group.ask(HeartbeatApi, membership, whole));
-    }
+    this.#assignments.observeAssignment(generationId, member.memberId, [...synced.assignment]);
+    return membership;
   }
 }

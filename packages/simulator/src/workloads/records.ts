@@ -1,47 +1,17 @@
 import { isTransient, type KafkaClient, throwIfError } from '@odradek/client';
 import type { Config } from '@odradek/metadata';
 import { messageOf, randomBelow } from '@odradek/platform';
-import {
-  CreateTopicsApi,
-  InitProducerIdApi,
-  type KafkaRecord,
-  ListOffsetsApi,
-  ListOffsetsTimestamp,
-} from '@odradek/protocol';
-import { RecordHistory, type SeenRecord } from '../checkers/record-history.ts';
+import { InitProducerIdApi, ListOffsetsApi, ListOffsetsTimestamp } from '@odradek/protocol';
+import { RecordHistory } from '../checkers/record-history.ts';
 import type { StoredPartition } from '../checkers/stored-metadata.ts';
 import { demand, Violation } from '../checkers/violation.ts';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
-import { ignoreExpected, keepDoing, type Workload } from './workload.ts';
+import { createTopic, readToEnd, toSeen } from './topics.ts';
+import { expecting, keepDoing, type Workload } from './workload.ts';
 
 const KEY_COUNT = 6;
 const PRODUCE_PAUSE_MS = 100;
 const READ_PAUSE_MS = 200;
-
-const toSeen = ({ offset, key, value }: KafkaRecord): SeenRecord => ({
-  offset,
-  key: String(key),
-  value: String(value),
-});
-
-export async function readToEnd(
-  client: KafkaClient,
-  topic: string,
-  partition: number,
-): Promise<SeenRecord[]> {
-  const endOffset = await client.listOffsets(topic, partition, ListOffsetsTimestamp.LATEST);
-  const records: SeenRecord[] = [];
-  for (let offset = 0; offset < endOffset;) {
-    const fetched = await client.fetch(topic, partition, offset);
-    demand(
-      fetched.nextOffset > offset,
-      () => `${topic}-${partition}: a reader is stuck at ${offset}, below ${endOffset}`,
-    );
-    records.push(...fetched.records.map(toSeen));
-    offset = fetched.nextOffset;
-  }
-  return records;
-}
 
 /** Idempotent acks=all producers, and readers that dip in anywhere, on one topic. */
 export class RecordsWorkload implements Workload {
@@ -65,12 +35,8 @@ export class RecordsWorkload implements Workload {
     this.#client = cluster.client('auditor');
   }
 
-  async prepare(): Promise<void> {
-    const configs = Object.entries(this.#config).map(([name, value]) => ({ name, value }));
-    const topics = [
-      { name: this.#topic, numPartitions: this.histories.length, replicationFactor: -1, configs },
-    ];
-    throwIfError((await this.#client.sendToAny(CreateTopicsApi, { topics })).topics[0], this.#topic);
+  prepare(): Promise<void> {
+    return createTopic(this.#client, this.#topic, this.histories.length, this.#config);
   }
 
   async run(isOver: () => boolean): Promise<void> {
@@ -165,7 +131,7 @@ export class RecordsWorkload implements Workload {
       lastLeader = state.leader;
       scheduler.after(random.fraction(), () => {
         void this.#askEndOffset(client, history, partition, state.leader, state.leaderEpoch).catch(
-          ignoreExpected,
+          expecting(),
         );
       });
     });

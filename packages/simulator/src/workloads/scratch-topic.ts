@@ -3,6 +3,7 @@ import {
   CreateTopicsApi,
   DeleteRecordsApi,
   DeleteTopicsApi,
+  ErrorCode,
   FetchApi,
   readRecords,
   splitBatches,
@@ -10,7 +11,7 @@ import {
 import type { StoredPartition } from '../checkers/stored-metadata.ts';
 import { demand } from '../checkers/violation.ts';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
-import { keepDoing, type Workload } from './workload.ts';
+import { checkCodes, keepDoing, type Workload } from './workload.ts';
 
 export const SCRATCH_TOPIC = 'scratch';
 const TIMEOUT_MS = 1000;
@@ -62,22 +63,27 @@ export class ScratchTopicWorkload implements Workload {
     return state;
   }
 
-  #create(): Promise<unknown> {
+  async #create(): Promise<void> {
     const configs = [{ name: 'segment.bytes', value: '300' }];
     const topics = [{ name: SCRATCH_TOPIC, numPartitions: 1, replicationFactor: 3, configs }];
-    return this.#client.sendToAny(CreateTopicsApi, { topics, timeoutMs: TIMEOUT_MS });
+    const response = await this.#client.sendToAny(CreateTopicsApi, { topics, timeoutMs: TIMEOUT_MS });
+    checkCodes('CreateTopics', response, [
+      ErrorCode.TOPIC_ALREADY_EXISTS,
+      ErrorCode.INVALID_REPLICATION_FACTOR,
+    ]);
   }
 
-  #delete(): Promise<unknown> {
-    return this.#client.sendToAny(DeleteTopicsApi, {
-      topics: [{ name: SCRATCH_TOPIC }],
-      timeoutMs: TIMEOUT_MS,
-    });
+  async #delete(): Promise<void> {
+    const request = { topics: [{ name: SCRATCH_TOPIC }], timeoutMs: TIMEOUT_MS };
+    checkCodes('DeleteTopics', await this.#client.sendToAny(DeleteTopicsApi, request));
   }
 
-  #trim({ leader }: StoredPartition): Promise<unknown> {
+  async #trim({ leader }: StoredPartition): Promise<void> {
     const topics = [{ name: SCRATCH_TOPIC, partitions: [{ partitionIndex: 0, offset: HIGH_WATERMARK }] }];
-    return this.#client.send(leader, DeleteRecordsApi, { topics, timeoutMs: 100 });
+    checkCodes(
+      'DeleteRecords',
+      await this.#client.send(leader, DeleteRecordsApi, { topics, timeoutMs: 100 }),
+    );
   }
 
   async #write(): Promise<void> {
@@ -103,6 +109,7 @@ export class ScratchTopicWorkload implements Workload {
       { topics: [{ topicId, partitions }] },
       FIRST_FETCH_VERSION_WITH_IDS,
     );
+    checkCodes('Fetch', response, [ErrorCode.OFFSET_OUT_OF_RANGE, ErrorCode.INCONSISTENT_TOPIC_ID]);
     const batches = splitBatches(response.responses[0]?.partitions[0]?.records ?? Buffer.alloc(0));
     for (const { value } of [...batches].flatMap((batch) => readRecords(batch))) {
       demand(

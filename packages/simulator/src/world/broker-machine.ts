@@ -143,7 +143,7 @@ export class BrokerMachine {
   /** Empties a log directory, or removes anything else, while the broker is down. */
   wipe(path: string): void {
     assert(!this.#process, `${this.host} is running`);
-    const names = segmentsOf(path);
+    const names = [...segmentsOf(path)];
     const name = names.pop() ?? '';
     const parent = this.#files.find(names.join('/'));
     if (!(parent instanceof DirectoryNode)) return;

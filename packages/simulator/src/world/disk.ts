@@ -207,7 +207,7 @@ export class SimulatedDisk implements Disk {
 
   #parentOf(path: string): [parent: DirectoryNode, name: string] {
     const segments = segmentsOf(path);
-    const name = segments.pop() ?? '';
-    return [this.#directory(segments.join('/')), name];
+    const name = segments.at(-1) ?? '';
+    return [this.#directory(path.slice(0, path.lastIndexOf(name))), name];
   }
 }

@@ -11,7 +11,19 @@ const HOLE_PROBABILITY = 0.05;
 /** Of a file's creation being lost while later changes to its directory survive. */
 const REORDERING_PROBABILITY = 0.15;
 
-export const segmentsOf = (path: string): string[] => path.split(/[\\/]/).filter((name) => name !== '');
+const MAX_SPLIT_PATHS = 10_000;
+/** Splitting is most of what a simulated disk operation would cost. */
+const splitPaths = new Map<string, readonly string[]>();
+
+export function segmentsOf(path: string): readonly string[] {
+  let segments = splitPaths.get(path);
+  if (!segments) {
+    if (splitPaths.size >= MAX_SPLIT_PATHS) splitPaths.clear();
+    segments = path.split(/[\\/]/).filter((name) => name !== '');
+    splitPaths.set(path, segments);
+  }
+  return segments;
+}
 
 /** The durable state, and the changes since, of which a sync makes a prefix durable. */
 abstract class Journaled<Change> {

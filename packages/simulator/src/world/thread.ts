@@ -60,13 +60,16 @@ class Mailbox {
   }
 }
 
+const isReference = (value: unknown): value is object =>
+  value !== null && (typeof value === 'object' || typeof value === 'function');
+
 /** structuredClone, several times faster for plain data. */
 function clone(value: unknown): unknown {
-  if (value === null || (typeof value !== 'object' && typeof value !== 'function')) return value;
+  if (!isReference(value)) return value;
   if (Array.isArray(value)) return value.map(clone);
   if (value instanceof Uint8Array) return new Uint8Array(value);
   if (Object.getPrototypeOf(value) !== Object.prototype) return structuredClone(value);
   const copy: Record<string, unknown> = { ...value };
-  for (const key in copy) copy[key] = clone(copy[key]);
+  for (const key in copy) if (isReference(copy[key])) copy[key] = clone(copy[key]);
   return copy;
 }
