@@ -171,7 +171,7 @@ export class PartitionLog implements Log {
   ): VerificationGuard | undefined {
     const { producers } = this.state;
     if (producers.hasOpenTransaction(producerId, producerEpoch)) return undefined;
-    producers.noteOffer(producerId, producerEpoch, sequence);
+    producers.noteOffer(producerId, { epoch: producerEpoch, sequence, seenMs: this.#home.clock.nowMs() });
     return { producerId, logEndOffset: this.logEndOffset };
   }
 

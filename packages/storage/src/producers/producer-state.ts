@@ -17,7 +17,7 @@ import {
 } from '@odradek/protocol';
 import type { ActiveProducer, VerificationGuard } from '../log.ts';
 import type { AbortedIndex } from './aborted-index.ts';
-import { FirstSequences } from './first-sequences.ts';
+import { FirstSequences, type Offer } from './first-sequences.ts';
 import {
   enterEpoch,
   findOriginal,
@@ -75,10 +75,10 @@ export class ProducerState {
     return this.#isInTransaction(producerId) && this.#producers.get(producerId)?.epoch === epoch;
   }
 
-  /** The producer waits for its transaction to be verified, with a batch that starts at `sequence`. */
-  noteOffer(producerId: number, epoch: number, sequence: number): void {
-    if (sequence < 0 || this.#nextSequence(producerId, epoch) !== NONE) return;
-    (this.#firstSequences ??= new FirstSequences()).offer(producerId, epoch, sequence);
+  /** The producer waits for its transaction to be verified, with a batch that starts at this sequence. */
+  noteOffer(producerId: number, offer: Offer): void {
+    if (offer.sequence < 0 || this.#nextSequence(producerId, offer.epoch) !== NONE) return;
+    (this.#firstSequences ??= new FirstSequences()).add(producerId, offer);
   }
 
   /** Returns the original if the batch repeats one, and throws if it may not be appended. */
@@ -164,6 +164,7 @@ export class ProducerState {
 
   /** Forgets the producers that have been silent since `cutoffMs`, unless they have a transaction open. */
   expire(cutoffMs: number): void {
+    this.#firstSequences?.expire(cutoffMs);
     for (const [producerId, { lastSeenMs, lastMarkerOffset }] of this.#producers) {
       if (lastSeenMs > cutoffMs || this.#isInTransaction(producerId)) continue;
       this.#producers.delete(producerId);

@@ -35,13 +35,13 @@ export interface Producer {
 export function newProducer(epoch: number): Producer {
   return {
     epoch,
-    batches: [],
     nextSequence: NONE,
     runLength: 0,
     coordinatorEpoch: NONE,
     lastMarkerOffset: NONE,
     lastTimestamp: NONE,
     lastSeenMs: 0,
+    batches: [],
   };
 }
 

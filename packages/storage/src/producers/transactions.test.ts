@@ -141,6 +141,14 @@ describe('opening a transaction', () => {
     expect([write(log, 1, 'first', 0).baseOffset, write(log, 1, 'second', 1).baseOffset]).toEqual([1, 2]);
   });
 
+  it('forgets in time a first batch that never came', async () => {
+    const { log, settle } = await start(EXPIRING);
+    await commit(log, ['plain']);
+    log.guardTransaction(1, 0, 0);
+    await settle(1000);
+    expect(write(log, 1, 'a', 5).baseOffset).toBe(1);
+  });
+
   it('bars batches outside it, and keeps its producer from expiring', async () => {
     const { log, settle } = await start(EXPIRING);
     write(log, 1, 'a');
