@@ -18,6 +18,7 @@ export * from './security/tls-options.ts';
 export * from './security/tls-stores.ts';
 
 export * from './node/clock.ts';
+export * from './node/collector.ts';
 export * from './node/disk.ts';
 export * from './node/logger.ts';
 export { nodeLookup } from './node/lookup.ts';

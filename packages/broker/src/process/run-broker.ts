@@ -6,6 +6,7 @@ import {
   type Platform,
   type ThreadScripts,
   toError,
+  tuneCollectorUnderLoad,
   UserError,
 } from '@odradek/platform';
 import type { Broker } from '../broker.ts';
@@ -49,6 +50,7 @@ export async function runBrokerProcess(options: BrokerProcessOptions): Promise<B
 
   broker = await openBroker(platform, { properties, fail, interceptRequest });
   await broker.join();
+  tuneCollectorUnderLoad();
   const listeners = broker.listeners.map((listener) => `${listener.name}://${formatAddress(listener)}`);
   // Tools that start Kafka wait for these very words.
   platform.logger.info(

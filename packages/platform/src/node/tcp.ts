@@ -11,11 +11,14 @@ import {
 import { AcceptedTlsSocket } from './accepted-tls-socket.ts';
 import { nodeLookup } from './lookup.ts';
 import { connectTls, createTlsAcceptor, DEFAULT_HANDSHAKE_TIMEOUT_MS } from './tls.ts';
+import { acceptWithWideReads } from './wide-reads.ts';
 
 /** A socket's queue counts as long above this. */
 const MAX_QUEUED_BYTES = 4 * 1024 * 1024;
 /** How long `close` waits for a peer that does not read. */
 const LINGER_MS = 5000;
+/** Up to this size, joining the parts of a write costs less than handing each to the stream. */
+const MAX_JOINED_BYTES = 2048;
 const KEEP_ALIVE_DELAY_MS = 30_000;
 
 export function toNetworkError(error: NodeJS.ErrnoException): NetworkError {
@@ -56,9 +59,14 @@ export class TcpSocket implements Socket {
   write(parts: readonly Uint8Array[]): boolean {
     const { stream } = this;
     if (!stream.writable) return true;
-    stream.cork();
-    for (const part of parts) stream.write(part);
-    stream.uncork();
+    const sizeBytes = parts.reduce((sum, part) => sum + part.length, 0);
+    if (parts.length > 1 && sizeBytes <= MAX_JOINED_BYTES) {
+      stream.write(Buffer.concat(parts, sizeBytes));
+    } else {
+      stream.cork();
+      for (const part of parts) stream.write(part);
+      stream.uncork();
+    }
     return stream.writableLength < MAX_QUEUED_BYTES;
   }
 
@@ -123,10 +131,10 @@ const wrap = (stream: net.Socket): Socket => new TcpSocket(stream);
 export const nodeTcp: Transport = {
   async listen(address, onSocket, { tls, handshakeTimeoutMs = DEFAULT_HANDSHAKE_TIMEOUT_MS } = {}) {
     const parts = tls && { accept: createTlsAcceptor(tls), wrap, handshakeTimeoutMs };
-    return bind(
-      net.createServer((stream) => onSocket(parts ? new AcceptedTlsSocket(stream, parts) : wrap(stream))),
-      address,
-    );
+    const server = parts
+      ? net.createServer((stream) => onSocket(new AcceptedTlsSocket(stream, parts)))
+      : net.createServer({ pauseOnConnect: true }, (stream) => onSocket(wrap(acceptWithWideReads(stream))));
+    return bind(server, address);
   },
   async connect(address, timeoutMs, { tls } = {}) {
     const deadlineMs = performance.now() + timeoutMs;

@@ -7,6 +7,7 @@ import { load } from './lazy.ts';
 import { nodeLookup } from './lookup.ts';
 import { bind, TcpSocket, timedOut, toNetworkError } from './tcp.ts';
 import { createTlsAcceptor, DEFAULT_HANDSHAKE_TIMEOUT_MS, tlsConnectOptions, toTlsError } from './tls.ts';
+import { connectWithWideReads } from './wide-reads.ts';
 
 const OPTIONS = { perMessageDeflate: false, maxPayload: 256 * 1024 * 1024 };
 const FINAL_BINARY_FRAME = 0x82;
@@ -113,7 +114,9 @@ export const nodeWebSocket: Transport = {
       const webSocket = new WebSocket(`${tls ? 'wss' : 'ws'}://${formatAddress(address)}/`, {
         ...OPTIONS,
         lookup: nodeLookup,
-        ...(tls && (tlsConnectOptions(address, tls) as Ws.ClientOptions)),
+        ...(tls
+          ? (tlsConnectOptions(address, tls) as Ws.ClientOptions)
+          : { createConnection: () => connectWithWideReads({ ...address, lookup: nodeLookup }) }),
       });
       const timer = setTimeout(() => {
         reject(timedOut(address));

@@ -1,5 +1,5 @@
 import { batchLastOffset } from '@odradek/protocol';
-import { countWhile } from '../search.ts';
+import { countLeading } from '../search.ts';
 
 /** About what the engine spends on a Buffer and on the bookkeeping for it. */
 const ENTRY_OVERHEAD_BYTES = 256;
@@ -59,6 +59,8 @@ export class Tail {
   readonly #cache: TailCache;
   /** Slots before `#head` have been evicted. */
   #batches: (Buffer | undefined)[] = [];
+  /** Of each slot, so that a search touches no batch. */
+  #lastOffsets: number[] = [];
   #head = 0;
   #startOffset = Infinity;
 
@@ -69,6 +71,7 @@ export class Tail {
   add(batch: Buffer, baseOffset: number): void {
     this.#startOffset = Math.min(this.#startOffset, baseOffset);
     this.#batches.push(batch);
+    this.#lastOffsets.push(batchLastOffset(batch));
     this.#cache.admit(this, batch);
   }
 
@@ -98,6 +101,7 @@ export class Tail {
     this.#startOffset = this.#head < this.#batches.length ? batchLastOffset(batch) + 1 : Infinity;
     if (this.#head * 2 < this.#batches.length) return;
     this.#batches = this.#batches.slice(this.#head);
+    this.#lastOffsets = this.#lastOffsets.slice(this.#head);
     this.#head = 0;
   }
 
@@ -110,9 +114,6 @@ export class Tail {
   }
 
   #slotOf(offset: number): number {
-    return countWhile(this.#batches.length, (slot) => {
-      const batch = this.#batches[slot];
-      return !batch || batchLastOffset(batch) < offset;
-    });
+    return countLeading(this.#lastOffsets, (lastOffset) => lastOffset < offset);
   }
 }
