@@ -2,6 +2,7 @@
 import { FetchApi, IsolationLevel, type ResponseInput } from '@odradek/protocol';
 import type { FetchedPartition, ReadPermission } from '@odradek/replication';
 import { defineHandler, type RequestContext } from '../handler.ts';
+import { checkIsolationLevel } from './isolation-level.ts';
 import { withoutStorageError } from './partition-errors.ts';
 
 const FIRST_VERSION_WITH_STORAGE_ERROR = 6;
@@ -17,6 +18,7 @@ export const fetchHandler = defineHandler({
   ],
 
   async handle(request, context) {
+    checkIsolationLevel(request.isolationLevel);
     const { broker, connection, access, apiVersion } = context;
     const mayRead = access.isRestricted ? readPermission(request.replicaId, context) : undefined;
     const { sessionId, partitions } = await broker.fetchSessions.fetch(request, connection, mayRead);

@@ -9,6 +9,7 @@ import {
 import { offsetForTimestamp } from '@odradek/replication';
 import type { TimestampedOffset } from '@odradek/storage';
 import { defineHandler, type RequestContext } from '../handler.ts';
+import { checkIsolationLevel } from './isolation-level.ts';
 import { kafkaErrorOf } from './partition-errors.ts';
 
 const FIRST_VERSION_WITH_OFFSET_NOT_AVAILABLE = 5;
@@ -23,6 +24,7 @@ export const listOffsetsHandler = defineHandler({
   authorization: [{ needs: 'Describe', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'topics' }],
 
   async handle(request, context) {
+    checkIsolationLevel(request.isolationLevel);
     const repeated = repeatedPartitions(request.topics);
     const topics = [];
     // One at a time, since a search by time reads from disk and may decompress.
