@@ -1,32 +1,20 @@
 import { readFileSync } from 'node:fs';
 import * as protocol from '@odradek/protocol';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { CURRENT_KAFKA, ZOOKEEPER_KAFKA } from '../../../scripts/kafka/classpath.ts';
-import { type KafkaCluster, startKafkaCluster } from '../../../scripts/kafka/cluster.ts';
-import { startTestCluster } from '../../support/cluster.ts';
 import { lacks } from '../../support/requirements.ts';
 import { compareFields } from './fields.ts';
 import { explain, KNOWN_DIFFERENCES } from './known-differences.ts';
-import * as scripts from './scripts/index.ts';
 import { type Script, Session, type TargetBroker } from './session.ts';
-
-/** Two brokers are enough for a follower, and for a broker that is not the coordinator. */
-const SHAPE = { brokers: 2, logDirectories: 2 };
-const PROPERTIES = {
-  'num.partitions': 1,
-  'default.replication.factor': 2,
-  'min.insync.replicas': 1,
-  'offsets.topic.num.partitions': 1,
-  'offsets.topic.replication.factor': 2,
-  'group.initial.rebalance.delay.ms': 0,
-  'auto.leader.rebalance.enable': false,
-};
-const RELEASES = [CURRENT_KAFKA, ZOOKEEPER_KAFKA] as const;
+import { RELEASES, type Setup, SETUPS, type Target } from './setups.ts';
 
 type Answers = Session['answers'];
 
-async function run(script: Script, { brokers }: { brokers: readonly TargetBroker[] }): Promise<Answers> {
-  const session = new Session(brokers);
+const SCRIPTS = SETUPS.flatMap((setup) =>
+  Object.entries(setup.scripts).map(([name, script]) => [name, script, setup] as const),
+);
+
+async function run(script: Script, brokers: readonly TargetBroker[], { user }: Setup): Promise<Answers> {
+  const session = new Session(brokers, user);
   await session.open();
   await script(session);
   return session.answers;
@@ -49,33 +37,34 @@ function differences([ours, ...kafkas]: Answers[]) {
 }
 
 describe.skipIf(lacks('java'))('the same requests to Odradek and to Apache Kafka', () => {
-  let odradek: Awaited<ReturnType<typeof startTestCluster>>;
-  const kafkas: KafkaCluster[] = [];
-  /** By script: the answers of Odradek, then of each release. */
+  /** By setup: Odradek, then each release. */
+  const targets = new Map<Setup, Target[]>(SETUPS.map((setup) => [setup, []]));
+  /** By script: the answers of each of those. */
   const runs = new Map<Script, Promise<Answers[]>>();
 
   /** Runs a script on first use, so that any test can be run alone. */
-  function answersTo(script: Script) {
+  function answersTo(script: Script, setup: Setup) {
     if (!runs.has(script))
-      runs.set(script, Promise.all([odradek, ...kafkas].map((cluster) => run(script, cluster))));
+      runs.set(script, Promise.all(targets.get(setup).map(({ brokers }) => run(script, brokers, setup))));
     return runs.get(script);
   }
 
   async function allAnswers() {
     const all = [];
-    for (const script of Object.values(scripts)) all.push(await answersTo(script));
+    for (const [, script, setup] of SCRIPTS) all.push(await answersTo(script, setup));
     return all;
   }
 
   beforeAll(async () => {
-    odradek = await startTestCluster({ ...SHAPE, overrides: PROPERTIES, zookeeper: 'embedded' });
-    for (const version of RELEASES)
-      kafkas.push(await startKafkaCluster({ ...SHAPE, version, properties: PROPERTIES }));
+    for (const [setup, started] of targets) {
+      started.push(await setup.startOdradek());
+      for (const version of RELEASES) started.push(await setup.startKafka(version));
+    }
   });
-  afterAll(() => Promise.all([odradek, ...kafkas].map((cluster) => cluster?.close())));
+  afterAll(() => Promise.all([...targets.values()].flat().map((target) => target.close())));
 
-  it.each(Object.entries(scripts))('get the same answers in the script %s', async (_, script) => {
-    const unexplained = differences(await answersTo(script))
+  it.each(SCRIPTS)('get the same answers in the script %s', async (_, script, setup) => {
+    const unexplained = differences(await answersTo(script, setup))
       .filter(({ known }) => !known)
       .map(
         ({ step, path, ours, theirs, release }) =>
@@ -85,6 +74,7 @@ describe.skipIf(lacks('java'))('the same requests to Odradek and to Apache Kafka
   });
 
   it('cover every API that Odradek serves', async () => {
+    const [odradek] = targets.get(SETUPS[0]);
     const { apiKeys } = await new Session(odradek.brokers).send(protocol.ApiVersionsApi, {}, { version: 0 });
     const apis = Object.entries(protocol).flatMap(([name, value]) =>
       name.endsWith('Api') ? [value as protocol.Api] : [],

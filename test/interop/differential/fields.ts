@@ -2,6 +2,7 @@ import {
   batchCompression,
   batchLeaderEpoch,
   errorName,
+  readMarker,
   readRecords,
   splitBatches,
   ZERO_UUID,
@@ -25,9 +26,12 @@ const CHOSEN = {
   port: 'port',
 };
 
+/** Read from a broker's clock. */
+const TIMES = new Set(['transactionStartTimeMs', 'lastTimestamp']);
+
 /** The fields by which an element of a list is known, so that the order of a list does not matter. */
 const IDENTITIES =
-  'key name topic topicName resourceName groupId memberId logDir apiKey nodeId brokerId partitionIndex partition partitionId index'.split(
+  'key name topic topicName resourceName groupId memberId logDir apiKey nodeId brokerId partitionIndex partition partitionId index transactionalId producerId user mechanism'.split(
     ' ',
   );
 
@@ -71,6 +75,7 @@ export class Flattener {
     if (field in CHOSEN) return this.label(CHOSEN[field], value);
     if (/errorCode$/i.test(field)) return errorName(value);
     if (field === 'controllerId') return value > 0 ? 'a broker' : String(value);
+    if (TIMES.has(field)) return value > 0 ? 'a time' : String(value);
     if (field === 'records' && value) return describeBatches(value);
     if (Buffer.isBuffer(value)) return JSON.stringify(value.toString('latin1'));
     return typeof value === 'string' && value !== '' ? value : JSON.stringify(value);
@@ -81,9 +86,14 @@ export class Flattener {
 function describeBatches(bytes: Buffer): string {
   const describe = ({ offset, timestamp, key, value, headers }) =>
     `${offset}@${timestamp} ${key}=${value?.subarray(0, 20) ?? null}${headers.map((header) => ` ${header.key}:${header.value}`).join('')}`;
+  const contents = (batch: Buffer) => {
+    const [records, marker] = [readRecords(batch), readMarker(batch)];
+    if (!marker) return records.map(describe).join(', ');
+    const { isCommit, producerEpoch, coordinatorEpoch } = marker;
+    return `${records[0].offset} ${isCommit ? 'commit' : 'abort'} at ${producerEpoch} by ${coordinatorEpoch}`;
+  };
   const batches = [...splitBatches(bytes)].map(
-    (batch) =>
-      `${batchCompression(batch)} epoch ${batchLeaderEpoch(batch)} (${readRecords(batch).map(describe).join(', ')})`,
+    (batch) => `${batchCompression(batch)} epoch ${batchLeaderEpoch(batch)} (${contents(batch)})`,
   );
   return `[${batches.join(', ')}]`;
 }

@@ -37,8 +37,49 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
   },
   {
     subject: 'Fields beside an error',
-    step: /^Fetch: (.*unknown (partition|topic|id)|an error is repeated)$/,
+    step: /^Fetch: (.*unknown (partition|topic|id)|an error is repeated|(no rights|may describe|owns the group.*|denied what.*)(, topic)?)$/,
     field: /abortedTransactions = null/,
+  },
+  {
+    subject: 'Fields beside an error',
+    step: /^AlterPartitionReassignments: .*, (unknown )?topic$/,
+    field: /^responses( = \[\]|\[guarded.* = undefined)$/,
+  },
+  {
+    subject: 'Fields beside an error',
+    step: /^DescribeUserScramCredentials: (no rights|owns the group|may read|denied what)/,
+    field:
+      /^results\[(nobody\]\.(user|credentialInfos|errorCode = CLUSTER_AUTHORIZATION_FAILED)|""\].* = undefined)/,
+  },
+  {
+    subject: 'Produce of a repeat from before the last five batches',
+    step: /^Produce: repeat of the sixth last$/,
+    field: /errorCode = DUPLICATE_SEQUENCE_NUMBER/,
+  },
+  {
+    subject: 'InitProducerId while a transaction is open',
+    step: /^InitProducerId: while a transaction is open$/,
+    field: /^(errorCode = NONE|producerId = producer|producerEpoch = 2)/,
+  },
+  {
+    subject: "InitProducerId from a fenced producer, amid its successor's transaction",
+    step: /^InitProducerId: fenced, amid/,
+    field: /^errorCode = PRODUCER_FENCED/,
+  },
+  {
+    subject: 'A partition or transactional id named twice',
+    step: /^(AddPartitionsToTxn: one more, and one twice|DescribeTransactions: an id twice)/,
+    field: /'\].* = undefined$/,
+  },
+  {
+    subject: 'An ACL or a filter with a code that it cannot have',
+    step: /^(Create|Describe|Delete)Acls: (unknown |any |matching pattern|permission from the future)/,
+    field: /errorCode = INVALID_REQUEST|acls = \[\]|throttleTimeMs = 0|connection = undefined/,
+  },
+  {
+    subject: 'SCRAM for an unknown user',
+    step: /^SaslAuthenticate: unknown SCRAM user$/,
+    field: /^(errorCode = NONE|authBytes = "r=nonce)/,
   },
   {
     subject: 'Fetch from a follower',

@@ -5,19 +5,23 @@ import {
   type BatchOptions,
   CreateTopicsApi,
   decodeResponse,
+  DescribeTransactionsApi,
   encodeRequest,
   ErrorCode,
   FetchApi,
   FindCoordinatorApi,
+  InitProducerIdApi,
   ListOffsetsApi,
   MetadataApi,
   OffsetFetchApi,
   ProduceApi,
   type RequestInput,
   type ResponseOf,
+  SaslAuthenticateApi,
+  SaslHandshakeApi,
 } from '@odradek/protocol';
 import { eventually } from '../../support/eventually.ts';
-import { exchange } from './exchange.ts';
+import { type Conversation, converse } from './exchange.ts';
 import { type Fields, Flattener } from './fields.ts';
 
 export type Script = (session: Session) => Promise<void>;
@@ -28,11 +32,19 @@ export interface TargetBroker {
   readonly logDirectories: readonly string[];
 }
 
+/** Of a secured cluster. Only `admin` is a super user. */
+export const PASSWORDS = { admin: 'admin-secret', guest: 'guest-secret' };
+export type User = keyof typeof PASSWORDS;
+
 export interface AskOptions<A extends Api> {
   /** Default: the controller or coordinator for the APIs that are theirs, else broker 1. */
   broker?: number;
   /** Default: the highest that Odradek knows, or for Fetch the highest that names topics. */
   version?: number;
+  /** Who asks, on a secured cluster. Default: the session's user. */
+  user?: User;
+  /** A connection to go on with. Default: a new one. */
+  conversation?: Conversation;
   /** What to compare, where the whole response depends on chance. */
   view?: (response: ResponseOf<A>) => object;
 }
@@ -40,7 +52,8 @@ export interface AskOptions<A extends Api> {
 const LAST_FETCH_BY_NAME = 12;
 const CONTROLLER_APIS =
   /^(CreateTopics|DeleteTopics|CreatePartitions|ElectLeaders|.*PartitionReassignments)$/;
-const COORDINATOR_APIS = /Groups?$|^(Heartbeat|Offset(Commit|Fetch|Delete))$/;
+const COORDINATOR_APIS = /Groups?$|^(Heartbeat|Offset(Commit|Fetch|Delete)|TxnOffsetCommit)$/;
+const TRANSACTION_COORDINATOR_APIS = /(Txn|Transactions)$|^InitProducerId$/;
 
 /** The timestamp of records, the same for every cluster. */
 export const NOW = Date.now();
@@ -71,17 +84,20 @@ export class Session {
   readonly brokers: readonly TargetBroker[];
   controllerId = 1;
   coordinatorId = 1;
+  transactionCoordinatorId = 1;
+  readonly #user: User | undefined;
   readonly #flattener = new Flattener();
 
-  constructor(brokers: readonly TargetBroker[]) {
+  constructor(brokers: readonly TargetBroker[], user?: User) {
     this.brokers = brokers;
+    this.#user = user;
     for (const { address, logDirectories } of brokers) {
       this.#flattener.label('port', address.split(':')[1]);
       for (const directory of logDirectories) this.#flattener.label('directory', directory);
     }
   }
 
-  /** Finds the controller and the coordinator of all groups, and waits until they serve. */
+  /** Finds the controller and the coordinators of all groups and of all transactions, and waits until they serve. */
   async open() {
     const { controllerId } = await this.until(
       MetadataApi,
@@ -89,12 +105,15 @@ export class Session {
       (metadata) => metadata.controllerId > 0 && metadata.brokers.length === this.brokers.length,
     );
     this.controllerId = controllerId;
-    const found = await this.until(
-      FindCoordinatorApi,
-      { coordinatorKeys: ['any'] },
-      ({ coordinators }) => coordinators[0].errorCode === 0,
+    this.coordinatorId = await this.#findCoordinator(0);
+    this.transactionCoordinatorId = await this.#findCoordinator(1);
+    // This also uses up producer id 0, which some refusals hold too.
+    await this.until(InitProducerIdApi, { transactionalId: null }, ({ errorCode }) => errorCode === 0);
+    await this.until(
+      DescribeTransactionsApi,
+      { transactionalIds: ['any'] },
+      ({ transactionStates }) => transactionStates[0].errorCode === ErrorCode.TRANSACTIONAL_ID_NOT_FOUND,
     );
-    this.coordinatorId = found.coordinators[0].nodeId;
     await this.until(
       OffsetFetchApi,
       { groups: [{ groupId: 'any', topics: null }] },
@@ -135,9 +154,21 @@ export class Session {
     body: RequestInput<A>,
     options: AskOptions<A> = {},
   ): Promise<ResponseOf<A>> {
-    const { version = defaultVersion(api), broker = this.#brokerFor(api) } = options;
-    const frame = await exchange(this.brokers[broker - 1].address, this.encode(api, body, version));
+    const { version = defaultVersion(api), broker = this.#brokerFor(api), user = this.#user } = options;
+    if (!options.conversation) {
+      return converse(this.brokers[broker - 1].address, async (conversation) => {
+        if (user) await this.logIn(conversation, user);
+        return this.send(api, body, { version, conversation });
+      });
+    }
+    const frame = await options.conversation.send(this.encode(api, body, version));
     return frame && decodeResponse(api, version, frame).body;
+  }
+
+  async logIn(conversation: Conversation, user: User) {
+    await this.send(SaslHandshakeApi, { mechanism: 'PLAIN' }, { conversation });
+    const authBytes = Buffer.from(`\0${user}\0${PASSWORDS[user]}`);
+    assert.equal((await this.send(SaslAuthenticateApi, { authBytes }, { conversation })).errorCode, 0);
   }
 
   /** Repeats a request until its answer shows that an earlier change has arrived. */
@@ -196,7 +227,17 @@ export class Session {
     assert.equal(responses[0].partitionResponses[0].errorCode, 0);
   }
 
+  async #findCoordinator(keyType: number) {
+    const { coordinators } = await this.until(
+      FindCoordinatorApi,
+      { keyType, coordinatorKeys: ['any'] },
+      (found) => found.coordinators[0].errorCode === 0,
+    );
+    return coordinators[0].nodeId;
+  }
+
   #brokerFor({ name }: Api) {
+    if (TRANSACTION_COORDINATOR_APIS.test(name)) return this.transactionCoordinatorId;
     if (CONTROLLER_APIS.test(name)) return this.controllerId;
     return COORDINATOR_APIS.test(name) ? this.coordinatorId : 1;
   }

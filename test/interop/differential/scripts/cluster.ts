@@ -1,10 +1,16 @@
 import {
   ApiVersionsApi,
   decodeResponse,
+  CreateAclsApi,
+  DeleteAclsApi,
   DescribeAclsApi,
+  DescribeClientQuotasApi,
   DescribeClusterApi,
   MetadataApi,
+  SaslAuthenticateApi,
+  SaslHandshakeApi,
 } from '@odradek/protocol';
+import { acl, aclFilter } from '../acl-requests.ts';
 import { exchange } from '../exchange.ts';
 import { type Script, UNKNOWN_TOPIC_ID } from '../session.ts';
 
@@ -102,7 +108,15 @@ export const cluster: Script = async (session) => {
   await session.ask('controller endpoints', DescribeClusterApi, { endpointType: 2 });
   await session.ask('unknown endpoint type', DescribeClusterApi, { endpointType: 9 });
 
-  const any = { resourceTypeFilter: 1, patternTypeFilter: 1, operation: 1, permissionType: 1 };
-  const filter = { ...any, resourceNameFilter: null, principalFilter: null, hostFilter: null };
-  await session.askInEachVersion('no authorizer', DescribeAclsApi, filter);
+  const ofUser = { components: [{ entityType: 'user', match: 'ann' }] };
+  await session.askInEachVersion('of a user', DescribeClientQuotasApi, ofUser);
+  await session.ask('all', DescribeClientQuotasApi, {});
+};
+
+export const withoutSecurity: Script = async (session) => {
+  await session.askInEachVersion('no authorizer', DescribeAclsApi, aclFilter());
+  await session.askInEachVersion('no authorizer', CreateAclsApi, { creations: [acl('orders')] });
+  await session.askInEachVersion('no authorizer', DeleteAclsApi, { filters: [aclFilter()] });
+  await session.askInEachVersion('no SASL', SaslHandshakeApi, { mechanism: 'PLAIN' });
+  await session.askInEachVersion('no SASL', SaslAuthenticateApi, { authBytes: Buffer.alloc(0) });
 };

@@ -5,3 +5,5 @@ export * from './groups.ts';
 export * from './produce.ts';
 export * from './replicas.ts';
 export * from './topics.ts';
+export * from './transactional-records.ts';
+export * from './transactions.ts';

@@ -1,0 +1,4 @@
+export * from './acls.ts';
+export * from './authorization.ts';
+export * from './sasl.ts';
+export * from './scram-credentials.ts';
