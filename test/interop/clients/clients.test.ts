@@ -5,14 +5,13 @@ import { startTestCluster } from '../../support/cluster.ts';
 import { connectClient, groupOn } from '../../support/groups.ts';
 import { runKafkaTool } from '../../support/java.ts';
 import { lacks } from '../../support/requirements.ts';
-import { CLIENTS } from './clients.ts';
+import { CLIENTS, isChosen } from './clients.ts';
 import { PARTITIONS, Scenario } from './scenario.ts';
 
 const INSTALL_TIMEOUT_MS = 900_000;
 const SCENARIO_TIMEOUT_MS = 600_000;
 
-const isChosen = (name: string) => process.env.ODRADEK_TEST_CLIENTS?.split(',').includes(name) ?? true;
-const candidates = CLIENTS.filter(({ name }) => isChosen(name)).map((client) => ({
+const candidates = CLIENTS.filter(isChosen).map((client) => ({
   client,
   missing: lacks(...client.needs),
 }));

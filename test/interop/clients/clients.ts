@@ -3,16 +3,21 @@
 //
 //   produce SERVERS TOPIC CODEC   writes the records of standard input, and ends once they are acknowledged
 //   consume SERVERS TOPIC GROUP   prints records until standard input ends, then leaves the group
+//   transform SERVERS TOPIC NAME  until standard input ends, copies records in upper case, in transactions of which
+//                                 it aborts some. NAME is the group, the transactional id and the topic written.
+//
+// A last argument holds the settings for TLS and SASL, as JSON.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { join } from 'node:path';
 import zlib from 'node:zlib';
+import type { ClientSettings } from '@odradek/cluster';
 import type { Compression } from '@odradek/protocol';
 import { compileProgram } from '../../../scripts/kafka/classpath.ts';
 import { startJavaProgram } from '../../support/java.ts';
 import { buildGoDriver, DRIVERS, installPythonPackages } from './install.ts';
 
 export type DriverArguments = [
-  command: 'produce' | 'consume',
+  command: 'produce' | 'consume' | 'transform',
   servers: string,
   topic: string,
   codecOrGroup: string,
@@ -26,8 +31,10 @@ export interface Client {
   readonly stopsOnSignal?: boolean;
   /** It never looks for a new coordinator: it or its driver starts a new consumer, which is a new member. */
   readonly rejoinsAtFailover?: boolean;
+  /** Its driver has the command `transform`. */
+  readonly transforms?: boolean;
   install?(): Promise<unknown>;
-  start(args: DriverArguments): Promise<ChildProcessWithoutNullStreams>;
+  start(args: DriverArguments, settings?: ClientSettings): Promise<ChildProcessWithoutNullStreams>;
 }
 
 const ALL_CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const;
@@ -35,11 +42,14 @@ const ALL_CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const;
 const PLATFORMATIC_CODECS = ALL_CODECS.filter((codec) => codec !== 'zstd' || 'zstdCompressSync' in zlib);
 const JAVA_DRIVER = join(DRIVERS, 'java/JavaDriver.java');
 
+const withSettings = (args: DriverArguments, settings = {}) => [...args, JSON.stringify(settings)];
+
 const nodeClient = (name: string, codecs: readonly Compression[]): Client => ({
   name,
   needs: [],
   codecs,
-  start: async (args) => spawn(process.execPath, [join(DRIVERS, 'node/main.js'), name, ...args]),
+  start: async (args, settings) =>
+    spawn(process.execPath, [join(DRIVERS, 'node/main.js'), name, ...withSettings(args, settings?.kafkajs)]),
 });
 
 const pythonClient = (name: string): Client => ({
@@ -47,9 +57,13 @@ const pythonClient = (name: string): Client => ({
   needs: ['python3'],
   codecs: ALL_CODECS,
   install: installPythonPackages,
-  async start(args) {
+  async start(args, settings) {
     const env = { ...process.env, PYTHONPATH: await installPythonPackages() };
-    return spawn('python3', [join(DRIVERS, 'python/driver.py'), name, ...args], { env });
+    return spawn(
+      'python3',
+      [join(DRIVERS, 'python/driver.py'), name, ...withSettings(args, settings?.librdkafka)],
+      { env },
+    );
   },
 });
 
@@ -58,38 +72,47 @@ const goClient = (name: string): Client => ({
   needs: ['go'],
   codecs: ALL_CODECS,
   install: buildGoDriver,
-  start: async (args) => spawn(await buildGoDriver(), [name, ...args]),
+  start: async (args, settings) =>
+    spawn(await buildGoDriver(), [name, ...withSettings(args, settings?.librdkafka)]),
 });
+
+const kcatFlags = (settings?: ClientSettings) =>
+  Object.entries(settings?.librdkafka ?? {}).flatMap(([key, value]) => ['-X', `${key}=${value}`]);
 
 const kcatClient: Client = {
   name: 'kcat',
   needs: ['kcat'],
   codecs: ALL_CODECS,
   stopsOnSignal: true,
-  async start([command, servers, topic, codecOrGroup]) {
+  async start([command, servers, topic, codecOrGroup], settings) {
     const args =
       command === 'produce'
         ? ['-P', '-t', topic, '-X', `compression.codec=${codecOrGroup}`]
         : ['-u', '-X', 'auto.offset.reset=earliest', '-G', codecOrGroup, topic];
-    return spawn('kcat', ['-b', servers, '-K', ':', ...args]);
+    return spawn('kcat', ['-b', servers, '-K', ':', ...kcatFlags(settings), ...args]);
   },
 };
 
 const javaClient: Client = {
   name: 'java',
   needs: ['java'],
+  transforms: true,
   codecs: ALL_CODECS,
   install: () => compileProgram(JAVA_DRIVER),
-  start: (args) => startJavaProgram(JAVA_DRIVER, args),
+  start: (args, settings) => startJavaProgram(JAVA_DRIVER, withSettings(args, settings?.java)),
 };
 
 export const CLIENTS: readonly Client[] = [
-  { ...nodeClient('kafkajs', ['none', 'gzip']), rejoinsAtFailover: true },
+  { ...nodeClient('kafkajs', ['none', 'gzip']), rejoinsAtFailover: true, transforms: true },
   { ...nodeClient('platformatic', PLATFORMATIC_CODECS), rejoinsAtFailover: true },
   kcatClient,
-  pythonClient('confluent-kafka'),
+  { ...pythonClient('confluent-kafka'), transforms: true },
   pythonClient('kafka-python'),
   javaClient,
-  goClient('franz-go'),
+  { ...goClient('franz-go'), transforms: true },
   goClient('sarama'),
 ];
+
+/** Whether ODRADEK_TEST_CLIENTS, where it is set, names this client. */
+export const isChosen = ({ name }: Client) =>
+  process.env.ODRADEK_TEST_CLIENTS?.split(',').includes(name) ?? true;

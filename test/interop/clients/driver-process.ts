@@ -1,6 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
+import type { ClientSettings } from '@odradek/cluster';
 import { expect } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
 import type { Client, DriverArguments } from './clients.ts';
@@ -15,8 +16,8 @@ export class DriverProcess {
   #log: string;
   #exit: number | string | undefined;
 
-  static async start(client: Client, args: DriverArguments) {
-    const child = await client.start(args);
+  static async start(client: Client, args: DriverArguments, settings?: ClientSettings) {
+    const child = await client.start(args, settings);
     await once(child, 'spawn');
     return new DriverProcess(child, args, args[0] === 'consume' && client.stopsOnSignal === true);
   }
@@ -36,9 +37,18 @@ export class DriverProcess {
     return this.#log;
   }
 
+  /** Its exit code or signal, once it has ended. */
+  get exit() {
+    return this.#exit;
+  }
+
+  endInput(input = '') {
+    this.#child.stdin.end(input);
+  }
+
   /** Ends its input, and expects a clean exit. */
   async finish(input = '') {
-    this.#child.stdin.end(input);
+    this.endInput(input);
     if (this.#stopsOnSignal) this.#child.kill('SIGTERM');
     await eventually(() => expect(this.#exit, 'the driver has ended').toBeDefined(), EXIT_TIMEOUT_MS);
     expect(this.#exit, "the driver's exit code").toBe(0);

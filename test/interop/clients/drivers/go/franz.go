@@ -1,16 +1,37 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"log"
+	"math/rand/v2"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+	"github.com/twmb/franz-go/pkg/sasl/scram"
 )
 
-type franzDriver struct{}
+const abortChance = 0.3
 
-func (franzDriver) produce(brokers []string, topic, codec string, records []record) error {
+type franzDriver struct{ security }
+
+func (d franzDriver) options(brokers []string, options ...kgo.Opt) []kgo.Opt {
+	if config := d.tlsConfig(); config != nil {
+		options = append(options, kgo.DialTLSConfig(config))
+	}
+	switch d.Mechanism {
+	case "PLAIN":
+		options = append(options, kgo.SASL(plain.Auth{User: d.User, Pass: d.Password}.AsMechanism()))
+	case "SCRAM-SHA-256":
+		options = append(options, kgo.SASL(scram.Auth{User: d.User, Pass: d.Password}.AsSha256Mechanism()))
+	case "SCRAM-SHA-512":
+		options = append(options, kgo.SASL(scram.Auth{User: d.User, Pass: d.Password}.AsSha512Mechanism()))
+	}
+	return append(options, kgo.SeedBrokers(brokers...))
+}
+
+func (d franzDriver) produce(brokers []string, topic, codec string, records []record) error {
 	codecs := map[string]kgo.CompressionCodec{
 		"none":   kgo.NoCompression(),
 		"gzip":   kgo.GzipCompression(),
@@ -18,7 +39,7 @@ func (franzDriver) produce(brokers []string, topic, codec string, records []reco
 		"lz4":    kgo.Lz4Compression(),
 		"zstd":   kgo.ZstdCompression(),
 	}
-	client, err := kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.ProducerBatchCompression(codecs[codec]))
+	client, err := kgo.NewClient(d.options(brokers, kgo.ProducerBatchCompression(codecs[codec]))...)
 	if err != nil {
 		return err
 	}
@@ -30,8 +51,8 @@ func (franzDriver) produce(brokers []string, topic, codec string, records []reco
 	return client.ProduceSync(context.Background(), batch...).FirstErr()
 }
 
-func (franzDriver) consume(ctx context.Context, brokers []string, topic, group string) error {
-	client, err := kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.ConsumerGroup(group), kgo.ConsumeTopics(topic))
+func (d franzDriver) consume(ctx context.Context, brokers []string, topic, group string) error {
+	client, err := kgo.NewClient(d.options(brokers, kgo.ConsumerGroup(group), kgo.ConsumeTopics(topic))...)
 	if err != nil {
 		return err
 	}
@@ -40,6 +61,43 @@ func (franzDriver) consume(ctx context.Context, brokers []string, topic, group s
 		fetches := client.PollFetches(ctx)
 		fetches.EachError(func(_ string, partition int32, err error) { log.Println(partition, err) })
 		fetches.EachRecord(func(r *kgo.Record) { fmt.Printf("%s:%s\n", r.Key, r.Value) })
+	}
+	return nil
+}
+
+// The session commits the offsets with each transaction, and rewinds after an abort.
+func (d franzDriver) transform(polling context.Context, brokers []string, topic, name string) error {
+	session, err := kgo.NewGroupTransactSession(d.options(brokers,
+		kgo.TransactionalID(name),
+		kgo.ConsumerGroup(name),
+		kgo.ConsumeTopics(topic),
+		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
+	)...)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	for polling.Err() == nil {
+		fetches := session.PollFetches(polling)
+		fetches.EachError(func(_ string, partition int32, err error) { log.Println(partition, err) })
+		var results []*kgo.Record
+		fetches.EachRecord(func(r *kgo.Record) {
+			results = append(results, &kgo.Record{Topic: name, Key: r.Key, Value: bytes.ToUpper(r.Value)})
+		})
+		if len(results) == 0 {
+			continue
+		}
+		if err := session.Begin(); err != nil {
+			return err
+		}
+		failure := session.ProduceSync(context.Background(), results...).FirstErr()
+		if failure != nil {
+			log.Println(failure)
+		}
+		shouldCommit := failure == nil && rand.Float64() >= abortChance
+		if _, err := session.End(context.Background(), kgo.TransactionEndTry(shouldCommit)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"io"
 	"log"
 	"os"
@@ -18,13 +19,21 @@ type driver interface {
 }
 
 func main() {
-	drivers := map[string]driver{"franz-go": franzDriver{}, "sarama": saramaDriver{}}
+	var settings security
+	if err := json.Unmarshal([]byte(os.Args[6]), &settings); err != nil {
+		log.Fatal(err)
+	}
+	franz := franzDriver{settings}
+	drivers := map[string]driver{"franz-go": franz, "sarama": saramaDriver{settings}}
 	client, command, brokers, topic := drivers[os.Args[1]], os.Args[2], strings.Split(os.Args[3], ","), os.Args[4]
 	var err error
-	if command == "produce" {
+	switch command {
+	case "produce":
 		err = client.produce(brokers, topic, os.Args[5], readRecords())
-	} else {
+	case "consume":
 		err = client.consume(untilEndOfInput(), brokers, topic, os.Args[5])
+	case "transform":
+		err = franz.transform(untilEndOfInput(), brokers, topic, os.Args[5])
 	}
 	if err != nil {
 		log.Fatal(err)

@@ -7,12 +7,39 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+	"github.com/xdg-go/scram"
 )
 
-type saramaDriver struct{}
+type saramaDriver struct{ security }
 
-func (saramaDriver) produce(brokers []string, topic, codec string, records []record) error {
+func (d saramaDriver) config() *sarama.Config {
 	config := sarama.NewConfig()
+	config.Net.TLS.Config = d.tlsConfig()
+	config.Net.TLS.Enable = config.Net.TLS.Config != nil
+	sasl := &config.Net.SASL
+	sasl.Enable = d.Mechanism != ""
+	sasl.Mechanism, sasl.User, sasl.Password = sarama.SASLMechanism(d.Mechanism), d.User, d.Password
+	hashes := map[string]scram.HashGeneratorFcn{"SCRAM-SHA-256": scram.SHA256, "SCRAM-SHA-512": scram.SHA512}
+	sasl.SCRAMClientGeneratorFunc = func() sarama.SCRAMClient { return &scramClient{hash: hashes[d.Mechanism]} }
+	return config
+}
+
+// sarama leaves SCRAM itself to the application.
+type scramClient struct {
+	*scram.ClientConversation
+	hash scram.HashGeneratorFcn
+}
+
+func (c *scramClient) Begin(user, password, authorizationID string) error {
+	client, err := c.hash.NewClient(user, password, authorizationID)
+	if err == nil {
+		c.ClientConversation = client.NewConversation()
+	}
+	return err
+}
+
+func (d saramaDriver) produce(brokers []string, topic, codec string, records []record) error {
+	config := d.config()
 	config.Producer.Return.Successes = true // SyncProducer insists on it.
 	if err := config.Producer.Compression.UnmarshalText([]byte(codec)); err != nil {
 		return err
@@ -34,7 +61,7 @@ func (saramaDriver) produce(brokers []string, topic, codec string, records []rec
 }
 
 func (d saramaDriver) consume(ctx context.Context, brokers []string, topic, group string) error {
-	config := sarama.NewConfig()
+	config := d.config()
 	config.Consumer.Offsets.Initial = sarama.OffsetOldest
 	member, err := sarama.NewConsumerGroup(brokers, group, config)
 	if err != nil {

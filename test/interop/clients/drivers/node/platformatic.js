@@ -1,21 +1,28 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Admin, Consumer, Producer, stringDeserializers, stringSerializers } from '@platformatic/kafka';
 
-const clientId = 'platformatic';
 const RETRY_DELAY_MS = 500;
 
-export async function produce(bootstrapBrokers, topic, compression, records) {
-  const producer = new Producer({ clientId, bootstrapBrokers, serializers: stringSerializers });
+/** From kafkajs's options, which differ only in name. */
+const optionsOf = ({ brokers, ssl, sasl }) => ({
+  clientId: 'platformatic',
+  bootstrapBrokers: brokers,
+  ...(ssl && { tls: ssl }),
+  ...(sasl && { sasl: { ...sasl, mechanism: sasl.mechanism.toUpperCase() } }),
+});
+
+export async function produce(connection, topic, compression, records) {
+  const producer = new Producer({ ...optionsOf(connection), serializers: stringSerializers });
   await producer.send({ compression, messages: records.map((record) => ({ topic, ...record })) });
   await producer.close();
 }
 
 /** A Consumer never looks for a new coordinator, so the application replaces one that fails. */
-export async function consume(bootstrapBrokers, topic, groupId, show) {
+export async function consume(connection, topic, groupId, show) {
   let consumer;
 
   async function join() {
-    consumer = new Consumer({ clientId, bootstrapBrokers, groupId, deserializers: stringDeserializers });
+    consumer = new Consumer({ ...optionsOf(connection), groupId, deserializers: stringDeserializers });
     const stream = await consumer.consume({ topics: [topic], mode: 'committed', fallbackMode: 'earliest' });
     stream.on('data', show);
     void failureOf(consumer, stream).then(replace);
@@ -28,7 +35,7 @@ export async function consume(bootstrapBrokers, topic, groupId, show) {
     // With its connections open, its next group request would throw an uncaught TypeError.
     await consumer.connections.close();
     consumer.close(true).catch((error) => console.error('It could not leave:', error.message));
-    if (memberId) await removeMember(bootstrapBrokers, groupId, memberId);
+    if (memberId) await removeMember(connection, groupId, memberId);
     await join().catch(replace);
   }
 
@@ -48,9 +55,9 @@ function failureOf(consumer, stream) {
 }
 
 /** Otherwise the next JoinGroup waits for this member's session to end, which outlasts the request's timeout. */
-async function removeMember(bootstrapBrokers, groupId, memberId) {
+async function removeMember(connection, groupId, memberId) {
   for (;;) {
-    const admin = new Admin({ clientId, bootstrapBrokers });
+    const admin = new Admin(optionsOf(connection));
     try {
       return await admin.removeMembersFromConsumerGroup({ groupId, members: [{ memberId }] });
     } catch (error) {

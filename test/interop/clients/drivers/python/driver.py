@@ -1,17 +1,29 @@
 """The drivers of confluent-kafka and kafka-python. ../../clients.ts describes the command line."""
 
+import json
+import queue
+import random
 import sys
 import threading
+import time
 
 POLL_SECONDS = 0.2
+ABORT_CHANCE = 0.3
+PATIENCE_SECONDS = 5
 
 
 class ConfluentKafka:
+    def __init__(self, settings):
+        self.settings = settings
+
+    def config(self, servers, more):
+        return {**self.settings, "bootstrap.servers": servers, **more}
+
     def produce(self, servers, topic, codec, records):
         from confluent_kafka import Producer
 
         errors = []
-        producer = Producer({"bootstrap.servers": servers, "compression.type": codec})
+        producer = Producer(self.config(servers, {"compression.type": codec}))
         for key, value in records:
             producer.produce(topic, value, key, on_delivery=lambda error, _: errors.append(error))
         producer.flush()
@@ -21,7 +33,7 @@ class ConfluentKafka:
     def consume(self, servers, topic, group, stopped):
         from confluent_kafka import Consumer
 
-        consumer = Consumer({"bootstrap.servers": servers, "group.id": group, "auto.offset.reset": "earliest"})
+        consumer = Consumer(self.config(servers, {"group.id": group, "auto.offset.reset": "earliest"}))
         consumer.subscribe([topic])
         while not stopped.is_set():
             message = consumer.poll(POLL_SECONDS)
@@ -33,12 +45,105 @@ class ConfluentKafka:
                 show(message.key(), message.value())
         consumer.close()
 
+    def transform(self, servers, topic, name, stopped):
+        from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Producer, TopicPartition
+
+        group = {"group.id": name, "auto.offset.reset": "earliest", "enable.auto.commit": False}
+        consumer = Consumer(self.config(servers, group))
+
+        def retrying(call, *args):
+            while True:
+                try:
+                    return call(*args)
+                except KafkaException as error:
+                    if not error.args[0].retriable():
+                        raise
+
+        def start_producer():
+            started = Producer(self.config(servers, {"transactional.id": name}))
+            retrying(started.init_transactions)
+            return started
+
+        def try_to_commit(messages):
+            ends = {}
+            for message in messages:
+                producer.produce(name, message.value().upper(), message.key())
+                ends[message.partition()] = message.offset() + 1
+            offsets = [TopicPartition(topic, partition, end) for partition, end in ends.items()]
+            # If the group's coordinator has left the metadata, this call can hang, whatever timeout it is given.
+            send_offsets, member = producer.send_offsets_to_transaction, consumer.consumer_group_metadata()
+            within(PATIENCE_SECONDS, lambda: retrying(send_offsets, offsets, member))
+            # An abort would drop what is still queued, and the broker would have nothing to hide.
+            producer.flush()
+            if random.random() < ABORT_CHANCE:
+                return False
+            retrying(producer.commit_transaction)
+            return True
+
+        def committed():
+            """It fails while the group's coordinator moves, with errors that are not marked as retriable."""
+            while True:
+                try:
+                    return consumer.committed(consumer.assignment(), timeout=PATIENCE_SECONDS)
+                except KafkaException as error:
+                    print(error, file=sys.stderr)
+                    time.sleep(POLL_SECONDS)
+
+        def rewind():
+            for position in committed():
+                if position.error:
+                    raise KafkaException(position.error)
+                if position.offset < 0:
+                    position.offset = OFFSET_BEGINNING
+                consumer.seek(position)
+
+        producer = start_producer()
+        consumer.subscribe([topic])
+        while not stopped.is_set():
+            polled = consumer.consume(500, POLL_SECONDS)
+            for message in polled:
+                if message.error():
+                    print(message.error(), file=sys.stderr)
+            messages = [message for message in polled if not message.error()]
+            if not messages:
+                continue
+            producer.begin_transaction()
+            try:
+                if try_to_commit(messages):
+                    continue
+                retrying(producer.abort_transaction)
+            except TimeoutError:
+                print("Replacing the producer, which is stuck", file=sys.stderr)
+                producer = start_producer()
+            except KafkaException as error:
+                if not error.args[0].txn_requires_abort():
+                    raise
+                print(error, file=sys.stderr)
+                retrying(producer.abort_transaction)
+            rewind()
+        consumer.close()
+
 
 class KafkaPython:
+    NAMES = {
+        "sasl.mechanism": "sasl_mechanism",
+        "sasl.username": "sasl_plain_username",
+        "sasl.password": "sasl_plain_password",
+        "ssl.ca.location": "ssl_cafile",
+        "ssl.certificate.location": "ssl_certfile",
+        "ssl.key.location": "ssl_keyfile",
+    }
+
+    def __init__(self, settings):
+        self.settings = {ours: settings[theirs] for theirs, ours in self.NAMES.items() if theirs in settings}
+        self.settings["security_protocol"] = settings.get("security.protocol", "PLAINTEXT").upper()
+
     def produce(self, servers, topic, codec, records):
         from kafka import KafkaProducer
 
-        producer = KafkaProducer(bootstrap_servers=servers.split(","), compression_type=None if codec == "none" else codec)
+        producer = KafkaProducer(
+            bootstrap_servers=servers.split(","), compression_type=None if codec == "none" else codec, **self.settings
+        )
         for delivery in [producer.send(topic, value, key) for key, value in records]:
             delivery.get()
         producer.close()
@@ -46,7 +151,9 @@ class KafkaPython:
     def consume(self, servers, topic, group, stopped):
         from kafka import KafkaConsumer
 
-        consumer = KafkaConsumer(topic, bootstrap_servers=servers.split(","), group_id=group, auto_offset_reset="earliest")
+        consumer = KafkaConsumer(
+            topic, bootstrap_servers=servers.split(","), group_id=group, auto_offset_reset="earliest", **self.settings
+        )
         # If its group forms before it knows the topic, it assigns itself nothing, and may stay that way.
         consumer.partitions_for_topic(topic)
         while not stopped.is_set():
@@ -54,6 +161,26 @@ class KafkaPython:
                 for message in messages:
                     show(message.key, message.value)
         consumer.close()
+
+
+def within(seconds, call):
+    """Raises TimeoutError if the call takes longer, and leaves it behind on its thread."""
+    outcome = queue.SimpleQueue()
+
+    def run():
+        try:
+            call()
+            outcome.put(None)
+        except Exception as error:
+            outcome.put(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        error = outcome.get(timeout=seconds)
+    except queue.Empty:
+        raise TimeoutError from None
+    if error:
+        raise error
 
 
 def show(key, value):
@@ -71,13 +198,13 @@ def end_of_input():
     return ended
 
 
-def main(name, command, servers, topic, codec_or_group):
-    client = {"confluent-kafka": ConfluentKafka, "kafka-python": KafkaPython}[name]()
+def main(name, command, servers, topic, codec_or_group, settings):
+    client = {"confluent-kafka": ConfluentKafka, "kafka-python": KafkaPython}[name](json.loads(settings))
     if command == "produce":
         records = [line.split(b":", 1) for line in sys.stdin.buffer.read().splitlines()]
         client.produce(servers, topic, codec_or_group, records)
     else:
-        client.consume(servers, topic, codec_or_group, end_of_input())
+        getattr(client, command)(servers, topic, codec_or_group, end_of_input())
 
 
 main(*sys.argv[1:])
