@@ -32,5 +32,11 @@ export const alterPartitionReassignments = defineHandler({
     );
     return { errorMessage: null, responses: byTopic.map(([name, partitions]) => ({ name, partitions })) };
   },
-  errorResponse: (_request, errorCode) => ({ errorCode }),
+  errorResponse: ({ topics }, errorCode) => ({
+    errorCode,
+    responses: topics.map(({ name, partitions }) => ({
+      name,
+      partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })),
+    })),
+  }),
 });
