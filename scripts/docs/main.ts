@@ -2,10 +2,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
+import { aclTables } from './acl-tables.ts';
 import { apiTables } from './api-tables.ts';
 import { configTables } from './config-tables.ts';
 
-const PAGES = { 'configuration.md': configTables(), 'apis.md': apiTables() };
+const PAGES = { 'configuration.md': configTables(), 'apis.md': apiTables(), 'security.md': aclTables() };
 
 for (const [name, tables] of Object.entries(PAGES)) {
   const path = fileURLToPath(new URL(`../../docs/${name}`, import.meta.url));

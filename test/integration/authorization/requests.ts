@@ -138,7 +138,11 @@ const GROUP_ROWS = [
   row(protocol.ListGroupsApi, ['Describe Cluster'], {}, { shows: ({ groups }) => groups.length > 0 }),
 ];
 
+const abortMarker = { markers: [{ producerId: 1_000_000, topics: [{ name: 't', partitionIndexes: [0] }] }] };
+
 const TRANSACTION_ROWS = [
+  row(protocol.WriteTxnMarkersApi, ['Alter Cluster'], abortMarker),
+  row(protocol.WriteTxnMarkersApi, ['ClusterAction Cluster'], abortMarker),
   row(
     protocol.FindCoordinatorApi,
     ['Describe TransactionalId x'],
@@ -244,6 +248,7 @@ const ADMIN_ROWS = [
 ];
 
 const SECURITY_ROWS = [
+  row(protocol.DescribeClientQuotasApi, ['DescribeConfigs Cluster'], {}),
   row(protocol.DescribeAclsApi, ['Describe Cluster'], ANY_ACL),
   row(protocol.CreateAclsApi, ['Alter Cluster'], { creations: [creationOf('carol', 'Read Topic t')] }),
   row(protocol.DeleteAclsApi, ['Alter Cluster'], {

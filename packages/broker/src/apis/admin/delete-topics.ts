@@ -12,7 +12,7 @@ const FIRST_VERSION_WITH_DISABLED_ERROR = 3;
 export const deleteTopics = defineHandler({
   api: DeleteTopicsApi,
   authorization: [
-    { needs: 'Delete', on: 'Topic', askedByHandler: 'for each' },
+    { needs: 'Delete', on: 'Topic', askedByHandler: 'each that is named' },
     { needs: 'Describe', on: 'Topic', askedByHandler: 'to be told the name behind an id' },
   ],
   async handle(request, { broker, access, apiVersion }) {

@@ -24,7 +24,7 @@ const FIRST_VERSION_WITH_LOOKUP_BY_ID = 12;
 export const metadata = defineHandler({
   api: MetadataApi,
   authorization: [
-    { needs: 'Describe', on: 'Topic', askedByHandler: 'for each that is named or listed' },
+    { needs: 'Describe', on: 'Topic', askedByHandler: 'each that is named or listed' },
     { needs: 'Create', on: 'Topic', orOnCluster: 'Create', askedByHandler: 'to create it on first use' },
     { needs: 'Describe', on: 'Cluster', askedByHandler: 'only for its authorized operations' },
   ],

@@ -6,8 +6,8 @@ import { changeConfigs, failAll, nullValueError } from './change-configs.ts';
 export const alterConfigs = defineHandler({
   api: AlterConfigsApi,
   authorization: [
-    { needs: 'AlterConfigs', on: 'Topic', askedByHandler: 'for a topic' },
-    { needs: 'AlterConfigs', on: 'Cluster', askedByHandler: 'for a broker' },
+    { needs: 'AlterConfigs', on: 'Topic', askedByHandler: 'for its configs' },
+    { needs: 'AlterConfigs', on: 'Cluster', askedByHandler: "for a broker's" },
   ],
   handle: (request, context) =>
     changeConfigs(request, context, ({ configs }) => {

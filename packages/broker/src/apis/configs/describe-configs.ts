@@ -10,8 +10,8 @@ import { type AskedResource, findResource, requireAccess, resourceKey } from './
 export const describeConfigs = defineHandler({
   api: DescribeConfigsApi,
   authorization: [
-    { needs: 'DescribeConfigs', on: 'Topic', askedByHandler: 'for a topic' },
-    { needs: 'DescribeConfigs', on: 'Cluster', askedByHandler: 'for a broker' },
+    { needs: 'DescribeConfigs', on: 'Topic', askedByHandler: 'for its configs' },
+    { needs: 'DescribeConfigs', on: 'Cluster', askedByHandler: "for a broker's" },
   ],
   handle: ({ resources, includeSynonyms, includeDocumentation }, { broker, access }) => ({
     results: distinctBy(resources, resourceKey).distinct.map(({ configurationKeys, ...resource }) => {

@@ -19,8 +19,8 @@ type Operation = RequestOf<typeof IncrementalAlterConfigsApi>['resources'][numbe
 export const incrementalAlterConfigs = defineHandler({
   api: IncrementalAlterConfigsApi,
   authorization: [
-    { needs: 'AlterConfigs', on: 'Topic', askedByHandler: 'for a topic' },
-    { needs: 'AlterConfigs', on: 'Cluster', askedByHandler: 'for a broker' },
+    { needs: 'AlterConfigs', on: 'Topic', askedByHandler: 'for its configs' },
+    { needs: 'AlterConfigs', on: 'Cluster', askedByHandler: "for a broker's" },
   ],
   handle: (request, context) =>
     changeConfigs(request, context, ({ configs }, resource) => ({

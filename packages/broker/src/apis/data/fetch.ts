@@ -13,7 +13,7 @@ type PartitionResponse = NonNullable<TopicResponse['partitions']>[number];
 export const fetchHandler = defineHandler({
   api: FetchApi,
   authorization: [
-    { needs: 'Read', on: 'Topic', askedByHandler: 'for each in the request or its session' },
+    { needs: 'Read', on: 'Topic', askedByHandler: 'in the request or its session' },
     { needs: 'ClusterAction', on: 'Cluster', askedByHandler: 'instead, with a replica id' },
   ],
 

@@ -17,8 +17,8 @@ type Coordinator = NonNullable<ResponseInput<typeof FindCoordinatorApi>['coordin
 export const findCoordinator = defineHandler({
   api: FindCoordinatorApi,
   authorization: [
-    { needs: 'Describe', on: 'Group', askedByHandler: 'for a group' },
-    { needs: 'Describe', on: 'TransactionalId', askedByHandler: 'for a transaction' },
+    { needs: 'Describe', on: 'Group', askedByHandler: 'to find its coordinator' },
+    { needs: 'Describe', on: 'TransactionalId', askedByHandler: 'likewise' },
   ],
   async handle(request, context) {
     const find = (key: string): Promise<Coordinator> =>

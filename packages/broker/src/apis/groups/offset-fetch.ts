@@ -12,8 +12,8 @@ type TopicResponse = NonNullable<ResponseInput<typeof OffsetFetchApi>['topics']>
 export const offsetFetch = defineHandler({
   api: OffsetFetchApi,
   authorization: [
-    { needs: 'Describe', on: 'Group', askedByHandler: 'for each' },
-    { needs: 'Describe', on: 'Topic', askedByHandler: 'for each that is named or listed' },
+    { needs: 'Describe', on: 'Group', askedByHandler: 'each that is named' },
+    { needs: 'Describe', on: 'Topic', askedByHandler: 'each that is named or listed' },
   ],
   async handle(request, { broker, access, apiVersion }) {
     const fetchGroup = async (groupId: string, wanted: readonly WantedTopic[] | null) => {

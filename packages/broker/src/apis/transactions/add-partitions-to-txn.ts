@@ -7,7 +7,7 @@ export const addPartitionsToTxn = defineHandler({
   api: AddPartitionsToTxnApi,
   authorization: [
     { needs: 'Write', on: 'TransactionalId', namedBy: 'v3AndBelowTransactionalId' },
-    { needs: 'Write', on: 'Topic', askedByHandler: 'for each' },
+    { needs: 'Write', on: 'Topic', askedByHandler: 'each that is named' },
   ],
   async handle(request, { broker, access, apiVersion }) {
     const topics = request.v3AndBelowTopics;

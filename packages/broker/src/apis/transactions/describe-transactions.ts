@@ -6,7 +6,7 @@ export const describeTransactions = defineHandler({
   api: DescribeTransactionsApi,
   authorization: [
     { needs: 'Describe', on: 'TransactionalId', each: 'transactionalIds', answeredIn: 'transactionStates' },
-    { needs: 'Describe', on: 'Topic', askedByHandler: 'for each that is listed' },
+    { needs: 'Describe', on: 'Topic', askedByHandler: 'to see it listed' },
   ],
   async handle({ transactionalIds }, { broker, access }) {
     const descriptions = Array.from(new Set(transactionalIds), (transactionalId) =>

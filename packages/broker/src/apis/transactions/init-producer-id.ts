@@ -13,7 +13,7 @@ export const initProducerId = defineHandler({
   authorization: [
     { needs: 'Write', on: 'TransactionalId', namedBy: 'transactionalId' },
     { needs: 'IdempotentWrite', on: 'Cluster', askedByHandler: 'without a transactional id' },
-    { needs: 'Write', on: 'Topic', askedByHandler: 'any one, in place of IdempotentWrite' },
+    { needs: 'Write', on: 'Topic', askedByHandler: 'whichever, in place of IdempotentWrite' },
   ],
   async handle(request, { broker, access, apiVersion }) {
     const { transactionalId, producerId, producerEpoch } = request;

@@ -1,0 +1,24 @@
+import { HANDLERS, OPEN_TO_ALL, type Rule } from '@odradek/broker';
+import { table } from './markdown.ts';
+
+const NOUNS = { Topic: 'topic', Group: 'group', TransactionalId: 'transactional id', Cluster: 'cluster' };
+
+function describeRule(rule: Rule): string {
+  const noun = NOUNS[rule.on];
+  const alternative = rule.orOnCluster ? ` or ${rule.orOnCluster} on the cluster` : '';
+  if ('each' in rule) return `${rule.needs} on each ${noun}${alternative}`;
+  if ('listedIn' in rule) return `${rule.needs} on a ${noun}${alternative}, to see it listed`;
+  if (!('askedByHandler' in rule)) return `${rule.needs} on the ${noun}${alternative}`;
+  return `${rule.needs} on ${rule.on === 'Cluster' ? 'the' : 'a'} ${noun}${alternative}, ${rule.askedByHandler}`;
+}
+
+/** APIs that need the same share a row. */
+export function aclTables(): Record<string, string> {
+  const namesByNeeds = new Map<string, string[]>();
+  for (const { api, authorization } of HANDLERS.toSorted((left, right) => left.api.key - right.api.key)) {
+    const needs = authorization === OPEN_TO_ALL ? 'Nothing' : authorization.map(describeRule).join('; ');
+    namesByNeeds.set(needs, [...(namesByNeeds.get(needs) ?? []), api.name]);
+  }
+  const rows = Array.from(namesByNeeds, ([needs, names]) => [names.join(', '), needs]);
+  return { 'acl-rules': table(['API', 'Needs'], rows) };
+}
