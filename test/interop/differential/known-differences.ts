@@ -67,6 +67,11 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
     field: /^errorCode = PRODUCER_FENCED/,
   },
   {
+    subject: 'WriteTxnMarkers to a broker with no replica',
+    step: /^WriteTxnMarkers: broker with no replica$/,
+    field: /errorCode = NOT_LEADER_OR_FOLLOWER/,
+  },
+  {
     subject: 'A partition or transactional id named twice',
     step: /^(AddPartitionsToTxn: one more, and one twice|DescribeTransactions: an id twice)/,
     field: /'\].* = undefined$/,

@@ -43,7 +43,7 @@ describe.skipIf(lacks('java'))("Kafka's tool for transactions", () => {
     expect(await refusal('transactions', 'describe --transactional-id absent')).toMatch(/could not be found/);
   });
 
-  it('finds a hanging transaction, which only a broker that does not verify can have', async () => {
+  it('finds and aborts a hanging transaction, which only a broker that does not verify can have', async () => {
     const client = connect();
     const { identity } = await TransactionalProducer.start(client, 'careless', 600_000);
     const batch = {
@@ -59,6 +59,7 @@ describe.skipIf(lacks('java'))("Kafka's tool for transactions", () => {
         `stuck 0 ${identity.producerId} 0 -1 0 `,
       ),
     );
-    expect((await tool('transactions', 'find-hanging --topic orders')).trim().split('\n')).toHaveLength(1);
+    await tool('transactions', 'abort --topic stuck --partition 0 --start-offset 0');
+    expect((await tool('transactions', 'find-hanging --topic stuck')).trim().split('\n')).toHaveLength(1);
   });
 });
