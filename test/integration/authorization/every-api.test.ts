@@ -94,7 +94,7 @@ describe('every API', () => {
 
       // What can be done only once still succeeds, so the denied requests had no effect.
       await allow(...needs);
-      const response = await alice.send(api, request);
+      const response = await alice.send(api, request, api.maxVersion);
       expect(errorsIn(response)).toEqual(error ? [error] : []);
       expect(shows?.(response) ?? true).toBe(true);
       await expectDenied(bob, row, request, needs[0]);
@@ -203,14 +203,16 @@ describe('a request that is partly allowed', () => {
 });
 
 describe('Fetch', () => {
+  const FIRST_VERSION_WITH_TOPIC_IDS = 13;
+  const fetchAs = (client, request) => client.send(protocol.FetchApi, request, FIRST_VERSION_WITH_TOPIC_IDS);
   const fetchT = (rest = {}) => ({ topics: [{ topicId: topicIds.t, partitions: FIRST_PARTITION }], ...rest });
 
   async function openIdleSession() {
     await allow('Read Topic t');
-    const { sessionId, responses } = await alice.send(protocol.FetchApi, fetchT({ sessionEpoch: 0 }));
+    const { sessionId, responses } = await fetchAs(alice, fetchT({ sessionEpoch: 0 }));
     const partitions = [{ ...FIRST_PARTITION[0], fetchOffset: responses[0].partitions[0].highWatermark }];
     const topics = [{ topicId: topicIds.t, partitions }];
-    expect(await alice.send(protocol.FetchApi, { sessionId, sessionEpoch: 1, topics })).toMatchObject({
+    expect(await fetchAs(alice, { sessionId, sessionEpoch: 1, topics })).toMatchObject({
       errorCode: NONE,
       responses: [],
     });
@@ -220,18 +222,16 @@ describe('Fetch', () => {
   it('stops a session when its ACL is revoked, and resumes it when the ACL is back', async () => {
     const sessionId = await openIdleSession();
     await allow();
-    expect(errorsIn(await alice.send(protocol.FetchApi, { sessionId, sessionEpoch: 2 }))).toEqual([
-      DENIALS.Topic,
-    ]);
+    expect(errorsIn(await fetchAs(alice, { sessionId, sessionEpoch: 2 }))).toEqual([DENIALS.Topic]);
     await succeed(admin, protocol.ProduceApi, produceTo('t'));
     await allow('Read Topic t');
-    const { responses } = await alice.send(protocol.FetchApi, { sessionId, sessionEpoch: 3 });
+    const { responses } = await fetchAs(alice, { sessionId, sessionEpoch: 3 });
     expect(responses[0].partitions[0].records.length).toBeGreaterThan(0);
   });
 
   it('gives a waiting fetch nothing that is written after the revocation', async () => {
     const sessionId = await openIdleSession();
-    const waiting = alice.send(protocol.FetchApi, {
+    const waiting = fetchAs(alice, {
       sessionId,
       sessionEpoch: 2,
       minBytes: 1,
@@ -244,18 +244,18 @@ describe('Fetch', () => {
 
   it('lets no other principal use or close a session', async () => {
     const sessionId = await openIdleSession();
-    expect(errorsIn(await admin.send(protocol.FetchApi, { sessionId, sessionEpoch: 2 }))).toEqual([
+    expect(errorsIn(await fetchAs(admin, { sessionId, sessionEpoch: 2 }))).toEqual([
       'FETCH_SESSION_ID_NOT_FOUND',
     ]);
-    await bob.send(protocol.FetchApi, { sessionId, sessionEpoch: -1 });
-    expect(errorsIn(await alice.send(protocol.FetchApi, { sessionId, sessionEpoch: 2 }))).toEqual([]);
+    await fetchAs(bob, { sessionId, sessionEpoch: -1 });
+    expect(errorsIn(await fetchAs(alice, { sessionId, sessionEpoch: 2 }))).toEqual([]);
   });
 
   it('needs ClusterAction with a replica id', async () => {
     await allow('Read Topic t');
-    expect(errorsIn(await alice.send(protocol.FetchApi, fetchT({ replicaId: 2 })))).toEqual([DENIALS.Topic]);
+    expect(errorsIn(await fetchAs(alice, fetchT({ replicaId: 2 })))).toEqual([DENIALS.Topic]);
     await allow('ClusterAction Cluster');
-    expect(errorsIn(await alice.send(protocol.FetchApi, fetchT({ replicaId: 2 })))).toEqual([]);
+    expect(errorsIn(await fetchAs(alice, fetchT({ replicaId: 2 })))).toEqual([]);
   });
 });
 
