@@ -123,6 +123,23 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard in Chromium', () =>
     expect(await page.title()).toBe('Odradek');
   });
 
+  it('shows a transaction for as long as it is open', async () => {
+    const kafka = new Kafka({ brokers: printed('Bootstrap servers').split(','), logLevel: logLevel.NOTHING });
+    const producer = kafka.producer({
+      transactionalId: MARKUP,
+      createPartitioner: Partitioners.DefaultPartitioner,
+    });
+    onTestFinished(() => producer.disconnect());
+    await producer.connect();
+    const page = await openDashboard(browser, cluster.url);
+    await openTab(page, 'Transactions');
+    const transaction = await producer.transaction();
+    await transaction.send({ topic: 'orders', messages: [{ partition: 0, value: 'pending' }] });
+    await expectText(page.getByRole('row').filter({ hasText: MARKUP }), /Ongoing[^]*epoch 0[^]*orders-0/);
+    await transaction.abort();
+    await expectText(page.getByRole('tabpanel'), 'No transaction is open.');
+  });
+
   it('lets a page of another origin neither read nor act', async () => {
     const server = createServer((_, response) =>
       response.setHeader('content-type', 'text/html').end(`<iframe src="${cluster.url}"></iframe>`),

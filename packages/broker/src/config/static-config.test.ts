@@ -23,6 +23,12 @@ describe('checkProperties', () => {
     expect(warnings).toEqual([]);
   });
 
+  it('starts with a mistake in a transaction key, and says so', () => {
+    const { warnings, live } = check({ 'transaction.max.timeout.ms': '15m' });
+    expect(warnings).toEqual([expect.stringMatching(/transaction.max.timeout.ms.*The default applies/)]);
+    expect(live.get('transaction.max.timeout.ms')).toBe(900_000);
+  });
+
   it('has a valid default for every key', () => {
     const { live } = check();
     for (const [key, definition] of Object.entries(BROKER_KEYS)) {

@@ -80,10 +80,7 @@ describe('MarkerSender', () => {
 
   it('gives up on a deleted topic, and on a partition that has seen a later producer', async () => {
     const { clock, metadataCache, answer, sender, requests } = start([2, 2]);
-    answer.mockResolvedValue([
-      ErrorCode.INVALID_PRODUCER_EPOCH,
-      ErrorCode.TRANSACTION_COORDINATOR_FENCED,
-    ]);
+    answer.mockResolvedValue([ErrorCode.INVALID_PRODUCER_EPOCH, ErrorCode.TRANSACTION_COORDINATOR_FENCED]);
     const sending = sender.send(MARKER, orders(0, 1));
     await clock.advance(0);
     expect(sender.pendingCount).toBe(1);
