@@ -1,11 +1,13 @@
 import { randomBelow } from '@odradek/platform';
-import { SESSION_TIMEOUT_MS, type SimulatedCluster } from '../simulated-cluster.ts';
+import type { SimulatedCluster } from '../simulated-cluster.ts';
 import type { Actor } from '../world/actor.ts';
 import type { BrokerMachine } from '../world/broker-machine.ts';
 import { allOf, type Faults, lasting, NO_REMEDY, type Remedy } from './fault.ts';
 
 const MAX_STOP_MS = 40_000;
 const MAX_CLOCK_JUMP_MS = 3_600_000;
+/** Longer than the control thread waits for the main one. */
+const LONG_HANG_MS = 5500;
 const FETCHER_DEATH = /has died.*The thread was killed/;
 
 export function pause(threads: readonly Actor[]): Remedy {
@@ -51,7 +53,7 @@ export function processFaults(cluster: SimulatedCluster): Faults {
     'pause of one thread': (victim) => (victim.isRunning ? pause([cluster.pick(victim.threads)]) : undefined),
     'hang of the main thread': (victim) => (victim.isRunning ? pause(victim.threads.slice(0, 1)) : undefined),
     'long hang of the main thread': (victim) =>
-      victim.isRunning ? lasting(1.7 * SESSION_TIMEOUT_MS, pause(victim.threads.slice(0, 1))) : undefined,
+      victim.isRunning ? lasting(LONG_HANG_MS, pause(victim.threads.slice(0, 1))) : undefined,
     'death of a fetcher thread': (victim) => {
       const fetchers = victim.threads.filter(({ name }) => name.startsWith('fetcher'));
       if (fetchers.length === 0) return undefined;

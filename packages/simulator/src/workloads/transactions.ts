@@ -1,6 +1,6 @@
 import { type KafkaClient, partitionName, throwIfError, type TopicPartition } from '@odradek/client';
 import { randomBelow } from '@odradek/platform';
-import { ListOffsetsTimestamp, ListTransactionsApi } from '@odradek/protocol';
+import { ErrorCode, ListOffsetsTimestamp, ListTransactionsApi } from '@odradek/protocol';
 import { whyUnstable } from '../checkers/health.ts';
 import type { SeenRecord } from '../checkers/record-history.ts';
 import { TransactionHistory } from '../checkers/transaction-history.ts';
@@ -8,7 +8,7 @@ import { demand } from '../checkers/violation.ts';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
 import { COMPACTED, createTopic, readToEnd, toSeen } from './topics.ts';
 import { type Ending, TransactionalWriter } from './transactional-writer.ts';
-import { insist, keepDoing, type Workload } from './workload.ts';
+import { expecting, insist, keepDoing, type Workload } from './workload.ts';
 
 export const TRANSACTION_STATE_TOPIC = '__transaction_state';
 const JOURNAL = { topic: 'journal', partition: 0 };
@@ -121,13 +121,12 @@ export class TransactionsWorkload implements Workload {
           await client.listOffsets(topic, partition, ListOffsetsTimestamp.LATEST),
         );
       const fromOffset = random.fraction() < 0.6 ? position : randomBelow(random, position + 1);
-      const limits = { maxWaitMs: 100, maxBytes: cluster.pick(FETCH_SIZES) };
-      const fetched = await client.fetch(
-        topic,
-        partition,
-        fromOffset,
-        fromOffset < position ? limits : { maxWaitMs: 100 },
-      );
+      const limits = { maxWaitMs: 100, maxBytes: cluster.pick(fromOffset < position ? FETCH_SIZES : [1000]) };
+      const fetched = await client.fetch(topic, partition, fromOffset, limits).catch((error: unknown) => {
+        // The log of a deposed leader may end below what its successor has served.
+        expecting(cluster.isLeadershipKnown(topic) ? [] : [ErrorCode.OFFSET_OUT_OF_RANGE])(error);
+      });
+      if (!fetched) return;
       const { records, nextOffset, lastStableOffset, highWatermark } = fetched;
       demand(
         lastStableOffset <= highWatermark && nextOffset <= Math.max(fromOffset, lastStableOffset),
