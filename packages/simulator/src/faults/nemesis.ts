@@ -1,6 +1,6 @@
+import { TRANSACTION_STATE_TOPIC } from '@odradek/metadata';
 import { randomBelow } from '@odradek/platform';
 import { SESSION_TIMEOUT_MS, type SimulatedCluster } from '../simulated-cluster.ts';
-import { TRANSACTION_STATE_TOPIC } from '../workloads/transactions.ts';
 import type { BrokerMachine } from '../world/broker-machine.ts';
 import { hostOf, type TraceLine } from '../world/trace.ts';
 import { compoundFaults } from './compound-faults.ts';

@@ -1,10 +1,10 @@
 import { TransactionalProducer } from '@odradek/client';
+import { TRANSACTION_STATE_TOPIC } from '@odradek/metadata';
 import { EndTxnApi, ErrorCode } from '@odradek/protocol';
 import { expect, test } from 'vitest';
 import { whyUnstable } from '../checkers/health.ts';
 import { type Cast, scenario, type Stage } from '../test-support/stage.ts';
 import { readToEnd } from '../workloads/topics.ts';
-import { TRANSACTION_STATE_TOPIC } from '../workloads/transactions.ts';
 
 const LEFT = { topic: 'left', partition: 0 };
 const RIGHT = { topic: 'right', partition: 0 };

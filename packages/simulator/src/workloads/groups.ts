@@ -1,8 +1,9 @@
 import { Group, hasCode, type KafkaClient, type Membership } from '@odradek/client';
+import { OFFSETS_TOPIC } from '@odradek/metadata';
 import { ErrorCode, HeartbeatApi, JoinGroupApi, SyncGroupApi } from '@odradek/protocol';
 import { GroupHistory } from '../checkers/group-history.ts';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
-import { expecting, insist, keepDoing, OFFSETS_TOPIC, type Workload } from './workload.ts';
+import { expecting, insist, keepDoing, type Workload } from './workload.ts';
 
 const MEMBER_COUNT = 2;
 const SHARED_PARTITIONS = [0, 1, 2, 3];

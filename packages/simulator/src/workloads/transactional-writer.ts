@@ -7,11 +7,12 @@ import {
   type TransactionalIdentity,
   TransactionalProducer,
 } from '@odradek/client';
+import { OFFSETS_TOPIC } from '@odradek/metadata';
 import { messageOf, NetworkError, randomBelow } from '@odradek/platform';
 import { ErrorCode } from '@odradek/protocol';
 import type { TransactionHistory } from '../checkers/transaction-history.ts';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
-import { expecting, OFFSETS_TOPIC } from './workload.ts';
+import { expecting } from './workload.ts';
 
 const KEY_COUNT = 4;
 const TIMEOUTS_MS = [200, 1000, 1000];

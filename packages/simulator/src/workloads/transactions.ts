@@ -1,4 +1,5 @@
 import { type KafkaClient, partitionName, throwIfError, type TopicPartition } from '@odradek/client';
+import { TRANSACTION_STATE_TOPIC } from '@odradek/metadata';
 import { randomBelow } from '@odradek/platform';
 import { ErrorCode, ListOffsetsTimestamp, ListTransactionsApi } from '@odradek/protocol';
 import { whyUnstable } from '../checkers/health.ts';
@@ -10,7 +11,6 @@ import { COMPACTED, createTopic, readToEnd, toSeen } from './topics.ts';
 import { type Ending, TransactionalWriter } from './transactional-writer.ts';
 import { expecting, insist, keepDoing, type Workload } from './workload.ts';
 
-export const TRANSACTION_STATE_TOPIC = '__transaction_state';
 const JOURNAL = { topic: 'journal', partition: 0 };
 const BALANCES = { topic: 'balances', partition: 0 };
 const PARTITIONS = [JOURNAL, BALANCES] as const;

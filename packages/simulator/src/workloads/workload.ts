@@ -14,8 +14,6 @@ export interface Workload {
   verify(): Promise<void>;
 }
 
-export const OFFSETS_TOPIC = '__consumer_offsets';
-
 /** What any request may get while brokers come and go. */
 const UNAVAILABLE: readonly number[] = [
   ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
