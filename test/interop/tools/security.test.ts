@@ -72,7 +72,7 @@ describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for ACLs and users, over S
   });
 
   it('kafka-configs adds, describes and deletes a SCRAM user', async () => {
-    const bob = { 'sasl.mechanism': 'SCRAM-SHA-512', 'sasl.username': 'bob', 'sasl.password': 'bob-secret' };
+    const bob = { 'sasl.mechanisms': 'SCRAM-SHA-512', 'sasl.username': 'bob', 'sasl.password': 'bob-secret' };
     const logIn = () => complaint(['-L', '-m', '2'], bob);
     const entity = '--entity-type users --entity-name bob';
 

@@ -9,7 +9,7 @@ import (
 
 // How to connect, under librdkafka's names.
 type security struct {
-	Mechanism       string `json:"sasl.mechanism"`
+	Mechanism       string `json:"sasl.mechanisms"`
 	User            string `json:"sasl.username"`
 	Password        string `json:"sasl.password"`
 	CaFile          string `json:"ssl.ca.location"`

@@ -126,7 +126,7 @@ class ConfluentKafka:
 
 class KafkaPython:
     NAMES = {
-        "sasl.mechanism": "sasl_mechanism",
+        "sasl.mechanisms": "sasl_mechanism",
         "sasl.username": "sasl_plain_username",
         "sasl.password": "sasl_plain_password",
         "ssl.ca.location": "ssl_cafile",
