@@ -3,8 +3,8 @@ import { compress, type Compression, COMPRESSIONS } from '../compression/compres
 import { canCompressZstd } from '../compression/zstd.ts';
 import { writeInt64 } from '../wire/int64.ts';
 import * as Header from './batch-header.ts';
-import { type KafkaRecord, readRecords } from './read-records.ts';
-import { writeRecords } from './write-records.ts';
+import { type KafkaRecord, RecordScanner } from './read-records.ts';
+import { copyRecords, writeRecords } from './write-records.ts';
 
 const { Attribute } = Header;
 
@@ -33,8 +33,8 @@ export function buildBatch(inputs: readonly RecordInput[], options: BatchOptions
     value: input.value ?? null,
     headers: input.headers ?? [],
   }));
-  const last = records.at(-1);
-  assert(last, 'A new batch needs a record');
+  const [first, last] = [records[0], records.at(-1)];
+  assert(first && last, 'A new batch needs a record');
 
   const header = Buffer.alloc(Header.BATCH_HEADER_BYTES);
   Header.stampBatch(header, baseOffset, options.leaderEpoch ?? -1);
@@ -45,7 +45,9 @@ export function buildBatch(inputs: readonly RecordInput[], options: BatchOptions
   writeInt64(header, options.producerId ?? -1, Header.PRODUCER_ID);
   header.writeInt16BE(options.producerEpoch ?? -1, Header.PRODUCER_EPOCH);
   header.writeInt32BE(options.baseSequence ?? -1, Header.BASE_SEQUENCE);
-  return fill(header, records, options.compression ?? 'none', undefined);
+  const maxTimestamp = records.reduce((max, record) => Math.max(max, record.timestamp), Header.NO_TIMESTAMP);
+  describeRecords(header, records.length, first.timestamp, maxTimestamp);
+  return seal(header, writeRecords(records, baseOffset, first.timestamp), options.compression ?? 'none');
 }
 
 /**
@@ -59,13 +61,33 @@ export function filterBatch(
   keep: (record: KafkaRecord) => boolean,
   deleteHorizonMs?: number,
 ): Buffer {
-  const kept = readRecords(batch).filter((record) => keep(record));
+  const record = new RecordScanner(batch);
+  const verdicts: boolean[] = [];
+  const kept = { count: 0, firstTimestamp: Header.NO_TIMESTAMP, maxTimestamp: Header.NO_TIMESTAMP };
+  let canExpire = false;
+  while (record.next()) {
+    const isKept = keep(record);
+    verdicts.push(isKept);
+    if (!isKept) continue;
+    if (kept.count++ === 0) kept.firstTimestamp = record.timestamp;
+    kept.maxTimestamp = Math.max(kept.maxTimestamp, record.timestamp);
+    canExpire ||= record.value === null || Header.isControlBatch(batch);
+  }
   const oldHorizonMs = Header.batchDeleteHorizonMs(batch);
-  const canExpire = kept.some(({ value }) => value === null || Header.isControlBatch(batch));
   const horizonMs = oldHorizonMs ?? (canExpire ? deleteHorizonMs : undefined);
-  if (kept.length === Header.batchRecordCount(batch) && horizonMs === oldHorizonMs) return batch;
-  const compression = kept.length === 0 ? 'none' : effectiveCompression(Header.batchCompression(batch));
-  return fill(copyHeader(batch), kept, compression, horizonMs);
+  if (kept.count === verdicts.length && horizonMs === oldHorizonMs) return batch;
+
+  const header = copyHeader(batch);
+  // The horizon has no field of its own: it serves as the base from which timestamps are counted.
+  const baseTimestamp = horizonMs ?? kept.firstTimestamp;
+  if (horizonMs !== undefined) setAttribute(header, Attribute.DELETE_HORIZON);
+  describeRecords(header, kept.count, baseTimestamp, kept.maxTimestamp);
+  const compression = kept.count === 0 ? 'none' : effectiveCompression(Header.batchCompression(batch));
+  return seal(
+    header,
+    copyRecords(record, (index) => verdicts[index] === true, baseTimestamp),
+    compression,
+  );
 }
 
 /** The batch in another codec; the same buffer if it has that one already. */
@@ -87,25 +109,11 @@ function setAttribute(header: Buffer, attribute: number): void {
   header.writeInt16BE(Header.batchAttributes(header) | attribute, Header.ATTRIBUTES);
 }
 
-function fill(
-  header: Buffer,
-  records: readonly KafkaRecord[],
-  compression: Compression,
-  deleteHorizonMs: number | undefined,
-): Buffer {
-  // The horizon has no field of its own: it serves as the base from which timestamps are counted.
-  const baseTimestamp = deleteHorizonMs ?? records[0]?.timestamp ?? Header.NO_TIMESTAMP;
-  if (deleteHorizonMs !== undefined) setAttribute(header, Attribute.DELETE_HORIZON);
+/** An emptied batch keeps the greatest timestamp that it had. */
+function describeRecords(header: Buffer, count: number, baseTimestamp: number, maxTimestamp: number): void {
   writeInt64(header, baseTimestamp, Header.BASE_TIMESTAMP);
-  if (records.length > 0) {
-    const maxTimestamp = records.reduce(
-      (max, { timestamp }) => Math.max(max, timestamp),
-      Header.NO_TIMESTAMP,
-    );
-    writeInt64(header, maxTimestamp, Header.MAX_TIMESTAMP);
-  }
-  header.writeInt32BE(records.length, Header.RECORD_COUNT);
-  return seal(header, writeRecords(records, Header.batchBaseOffset(header), baseTimestamp), compression);
+  if (count > 0) writeInt64(header, maxTimestamp, Header.MAX_TIMESTAMP);
+  header.writeInt32BE(count, Header.RECORD_COUNT);
 }
 
 function seal(header: Buffer, payload: Buffer, compression: Compression): Buffer {

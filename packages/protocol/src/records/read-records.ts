@@ -19,42 +19,69 @@ export interface KafkaRecord {
   readonly headers: readonly RecordHeader[];
 }
 
-/** A cursor over a batch's records, and what turns its deltas into the current record's offset and timestamp. */
-function openBatch(buffer: Buffer, position: number, allowance?: InflationAllowance) {
-  const baseOffset = batchBaseOffset(buffer, position);
-  const baseTimestamp = readInt64(buffer, position + BASE_TIMESTAMP);
-  const hasAppendTime = batchAttributes(buffer, position) & Attribute.LOG_APPEND_TIME;
-  const appendTimeMs = hasAppendTime ? batchMaxTimestamp(buffer, position) : undefined;
-  const payload = batchPayload(buffer, position, allowance);
-  const cursor = new RecordCursor(payload, 0, batchRecordCount(buffer, position));
-  return {
-    cursor,
-    offset: () => baseOffset + cursor.offsetDelta,
-    timestamp: () => appendTimeMs ?? baseTimestamp + cursor.timestampDelta,
-  };
+/**
+ * Stands for each record of a batch in turn. A small batch can hold millions, so the broker never makes an
+ * object for each. Throws a KafkaError if the batch is malformed, but does not check its CRC.
+ */
+export class RecordScanner implements KafkaRecord {
+  readonly #payload: Buffer;
+  readonly #recordCount: number;
+  readonly #baseOffset: number;
+  readonly #baseTimestamp: number;
+  readonly #appendTimeMs: number | undefined;
+  #cursor: RecordCursor;
+
+  constructor(buffer: Buffer, position = 0, allowance?: InflationAllowance) {
+    const hasAppendTime = batchAttributes(buffer, position) & Attribute.LOG_APPEND_TIME;
+    this.#payload = batchPayload(buffer, position, allowance);
+    this.#recordCount = batchRecordCount(buffer, position);
+    this.#baseOffset = batchBaseOffset(buffer, position);
+    this.#baseTimestamp = readInt64(buffer, position + BASE_TIMESTAMP);
+    this.#appendTimeMs = hasAppendTime ? batchMaxTimestamp(buffer, position) : undefined;
+    this.#cursor = new RecordCursor(this.#payload, 0, this.#recordCount);
+  }
+
+  /** Moves to the next record. False after the last. */
+  next(): boolean {
+    return this.#cursor.next();
+  }
+
+  rewind(): void {
+    this.#cursor = new RecordCursor(this.#payload, 0, this.#recordCount);
+  }
+
+  get offset(): number {
+    return this.#baseOffset + this.#cursor.offsetDelta;
+  }
+
+  get timestamp(): number {
+    return this.#appendTimeMs ?? this.#baseTimestamp + this.#cursor.timestampDelta;
+  }
+
+  get key(): Buffer | null {
+    return this.#cursor.key();
+  }
+
+  get value(): Buffer | null {
+    return this.#cursor.value();
+  }
+
+  get headers(): RecordHeader[] {
+    return this.#cursor.headers();
+  }
+
+  /** The record's bytes from its offset on, which are the same whatever the batch's base timestamp. */
+  get tail(): Buffer {
+    return this.#cursor.tail();
+  }
 }
 
 /** Keys and values are views. Throws a KafkaError if the batch is malformed, but does not check its CRC. */
 export function readRecords(buffer: Buffer, position = 0): KafkaRecord[] {
-  const { cursor, offset, timestamp } = openBatch(buffer, position);
   const records: KafkaRecord[] = [];
-  while (cursor.next()) {
-    records.push({
-      offset: offset(),
-      timestamp: timestamp(),
-      key: cursor.key(),
-      value: cursor.value(),
-      headers: cursor.headers(),
-    });
+  for (const record = new RecordScanner(buffer, position); record.next();) {
+    const { offset, timestamp, key, value, headers } = record;
+    records.push({ offset, timestamp, key, value, headers });
   }
   return records;
-}
-
-/** One at a time, since a small batch can hold millions of records. */
-export function* recordTimes(
-  batch: Buffer,
-  allowance?: InflationAllowance,
-): Generator<Pick<KafkaRecord, 'offset' | 'timestamp'>> {
-  const { cursor, offset, timestamp } = openBatch(batch, 0, allowance);
-  while (cursor.next()) yield { offset: offset(), timestamp: timestamp() };
 }

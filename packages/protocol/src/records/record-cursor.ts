@@ -16,6 +16,7 @@ export class RecordCursor {
   /** -1 for a null key. */
   keyBytes = -1;
   headerCount = 0;
+  #tailStart = 0;
   #keyStart = 0;
   #valueBytes = -1;
   #valueStart = 0;
@@ -41,6 +42,7 @@ export class RecordCursor {
     const end = this.#varint() + this.#position;
     this.#position++;
     this.timestampDelta = this.#varint(10);
+    this.#tailStart = this.#position;
     this.offsetDelta = this.#varint();
     this.keyBytes = this.#varint();
     this.#keyStart = this.#skip(this.keyBytes);
@@ -58,6 +60,11 @@ export class RecordCursor {
 
   value(): Buffer | null {
     return this.#view(this.#valueStart, this.#valueBytes);
+  }
+
+  /** From the offset delta to the end of the record. */
+  tail(): Buffer {
+    return this.#buffer.subarray(this.#tailStart, this.#position);
   }
 
   headers(): RecordHeader[] {

@@ -1,4 +1,4 @@
-import type { KafkaRecord } from './read-records.ts';
+import type { KafkaRecord, RecordScanner } from './read-records.ts';
 
 /** The uncompressed payload of a batch. Each record is sized first, so that all are written in one buffer. */
 export function writeRecords(
@@ -37,6 +37,31 @@ export function writeRecords(
   return payload;
 }
 
+/** The payload that has only the records for which `isKept` holds, with their timestamps counted from a new base. */
+export function copyRecords(
+  record: RecordScanner,
+  isKept: (index: number) => boolean,
+  baseTimestamp: number,
+): Buffer {
+  const emitAll = (sink: Sink): number => {
+    record.rewind();
+    for (let index = 0; record.next(); index++) {
+      if (!isKept(index)) continue;
+      const { tail, timestamp } = record;
+      const counter = new Sink();
+      counter.varint(timestamp - baseTimestamp);
+      sink.varint(1 + counter.position + tail.length);
+      sink.varint(0);
+      sink.varint(timestamp - baseTimestamp);
+      sink.raw(tail);
+    }
+    return sink.position;
+  };
+  const payload = Buffer.allocUnsafe(emitAll(new Sink()));
+  emitAll(new Sink(payload));
+  return payload;
+}
+
 /** Without a buffer, it only counts. */
 class Sink {
   position = 0;
@@ -59,7 +84,10 @@ class Sink {
 
   bytes(value: Buffer | null): void {
     this.varint(value ? value.length : -1);
-    if (!value) return;
+    if (value) this.raw(value);
+  }
+
+  raw(value: Buffer): void {
     this.#buffer?.set(value, this.position);
     this.position += value.length;
   }

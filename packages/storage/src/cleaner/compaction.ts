@@ -9,7 +9,7 @@ import {
   isBatchIntact,
   isControlBatch,
   KafkaError,
-  readRecords,
+  RecordScanner,
 } from '@odradek/protocol';
 import type { StorageContext } from '../directory/log-directory.ts';
 import type { PartitionLog } from '../log/partition-log.ts';
@@ -90,12 +90,12 @@ export class Compaction {
         for (const batch of batches) {
           if (this.#isTurnOver()) await this.#rest();
           if (isControlBatch(intact(batch, segment, segmentEndOffset)) || isAborted(batch)) continue;
-          const unmapped = readRecords(batch).find(
-            ({ key, offset }) => key && offset >= firstDirtyOffset && !this.#map.put(key, offset),
-          );
-          if (!unmapped) continue;
-          this.#mappedEndOffset = unmapped.offset;
-          return;
+          for (const record = new RecordScanner(batch); record.next();) {
+            const { key, offset } = record;
+            if (!key || offset < firstDirtyOffset || this.#map.put(key, offset)) continue;
+            this.#mappedEndOffset = offset;
+            return;
+          }
         }
       }
     }

@@ -5,7 +5,7 @@ import {
   type InflationAllowance,
   InvalidRecordsError,
   KafkaError,
-  recordTimes,
+  RecordScanner,
 } from '@odradek/protocol';
 import { defineMethod } from '@odradek/rpc';
 import type { LogConfig } from '../config.ts';
@@ -62,12 +62,13 @@ function search(
   allowance: InflationAllowance,
 ): TimestampedOffset | undefined {
   let best: Omit<TimestampedOffset, 'leaderEpoch'> | undefined;
-  for (const record of recordTimes(batch, allowance)) {
-    if (record.offset < job.startOffset) continue;
+  for (const record = new RecordScanner(batch, 0, allowance); record.next();) {
+    const { offset, timestamp } = record;
+    if (offset < job.startOffset) continue;
     if (job.kind === 'search-latest') {
-      if (!best || record.timestamp > best.timestamp) best = record;
-    } else if (record.timestamp >= job.timestamp) {
-      best = record;
+      if (!best || timestamp > best.timestamp) best = { offset, timestamp };
+    } else if (timestamp >= job.timestamp) {
+      best = { offset, timestamp };
       break;
     }
   }
