@@ -1,4 +1,11 @@
-import { errorName } from './error-codes.ts';
+import { ErrorCode, errorName } from './error-codes.ts';
+
+/** One request can raise these for each of 100,000 partitions, and a stack trace would be most of their cost. */
+const ROUTINE_CODES: ReadonlySet<number> = new Set([
+  ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
+  ErrorCode.UNKNOWN_TOPIC_ID,
+  ErrorCode.NOT_LEADER_OR_FOLLOWER,
+]);
 
 /** A failure that has a code in Kafka's protocol, and so can be told to a client. */
 export class KafkaError extends Error {
@@ -6,7 +13,10 @@ export class KafkaError extends Error {
   readonly code: number;
 
   constructor(code: number, message?: string | null) {
+    const { stackTraceLimit } = Error;
+    if (ROUTINE_CODES.has(code)) Error.stackTraceLimit = 0;
     super(message ?? errorName(code));
+    Error.stackTraceLimit = stackTraceLimit;
     this.code = code;
   }
 }

@@ -19,7 +19,7 @@ async function answerAfter(heldMs: number) {
       isPipelined: () => false,
       dispatch: (frame) => (String(frame) === 'a' ? held.promise : [frame]),
     },
-    turns: { admit: () => true },
+    turns: { admit: () => true, noteRequest: () => undefined, restMsBefore: () => 0 },
     limits: createClientLimits(platform, new BrokerConfig([])),
   };
   const socket = {

@@ -218,13 +218,17 @@ export class ClientConnection implements ClientConnectionInfo {
     const previous = this.#inFlight.at(-1);
     if (previous && !(previous.isPipelined && isPipelined)) return false;
     const nowMs = platform.clock.monotonicMs();
-    if (!turns.admit(this.#advance, nowMs, this.#meanCostMs >= COSTLY_REQUEST_MS)) return false;
+    const restMs = isPipelined ? 0 : turns.restMsBefore(frame.length, nowMs);
+    if (restMs > 0) this.holdUntil(sleep(platform.clock, restMs));
+    if (restMs > 0 || !turns.admit(this.#advance, nowMs, this.#meanCostMs >= COSTLY_REQUEST_MS)) return false;
 
     this.#nextFrame = undefined;
     this.#lastActiveAtMs = nowMs;
     this.entryAllowance.used = 0;
     const answer = dispatcher.dispatch(frame, this, nowMs);
-    this.#meanCostMs += (platform.clock.monotonicMs() - nowMs - this.#meanCostMs) * WEIGHT_OF_LATEST_COST;
+    const endedAtMs = platform.clock.monotonicMs();
+    turns.noteRequest(this.entryAllowance.used, nowMs, endedAtMs);
+    this.#meanCostMs += (endedAtMs - nowMs - this.#meanCostMs) * WEIGHT_OF_LATEST_COST;
     const request: InFlightRequest = {
       isPipelined,
       startedAtMs: nowMs,

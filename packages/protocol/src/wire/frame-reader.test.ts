@@ -36,3 +36,13 @@ test.each([-1, 101])('a length of %i is refused before its bytes come', (length)
   reader.push(lengthOf(length));
   expect(() => reader.next()).toThrow(MalformedMessageError);
 });
+
+test('counts what a frame that comes a byte at a time really holds', () => {
+  const reader = new FrameReader(1000);
+  reader.push(Buffer.from([0, 0, 3, 0]));
+  for (let count = 0; count < 100; count++) reader.push(Buffer.from('x'));
+  expect(reader.next()).toBeUndefined();
+  expect(reader.heldBytes).toBe(100 * 1024);
+  reader.clear();
+  expect([reader.heldBytes, reader.bufferedBytes]).toEqual([0, 0]);
+});

@@ -6,15 +6,15 @@ import { type Job, type Outcome, RunJob, runJob } from './jobs.ts';
 /** Few brokers ever need the thread, and its heap is given back when it rests. */
 const MAX_IDLE_MS = 30_000;
 const MAX_WAITING_JOBS = 4096;
-/** Lets a producer get a run of batches through, and not one between any two slow jobs. */
-const QUICK_HEAD_START_MS = 500;
+/** What a line saves up while it is idle: enough to get a run of batches through between two slow jobs. */
+const MAX_CREDIT_MS = 500;
 
 export interface InflaterPlatform extends Pick<Platform, 'clock' | 'logger'> {
   /** A program that serves no clients needs none: its jobs run in place. */
   readonly threads?: Threads | undefined;
 }
 
-export type LineName = 'quick' | 'slow';
+export type LineName = 'proven' | 'unproven' | 'slow';
 
 export interface Attempt {
   readonly job: Job;
@@ -35,11 +35,12 @@ const putOff = (message: string): Outcome => ({
 });
 const UNWANTED = putOff('The batch was not decompressed, since its connection is closing');
 
-/** Runs jobs one at a time, which bounds their memory. Its two lines get equal time while both have work. */
+/** Runs jobs one at a time, which bounds their memory. Its lines get equal time while they have work. */
 export class InflaterThread {
   readonly #platform: InflaterPlatform;
   readonly #lines: Record<LineName, Line> = {
-    quick: { waiting: [], spentMs: 0 },
+    proven: { waiting: [], spentMs: 0 },
+    unproven: { waiting: [], spentMs: 0 },
     slow: { waiting: [], spentMs: 0 },
   };
   #worker: { readonly thread: Thread; readonly rpc: ThreadRpc } | undefined;
@@ -73,8 +74,8 @@ export class InflaterThread {
     this.#idleTimer?.cancel();
     for (;;) {
       const line = this.#nextLine();
-      const next = line.waiting.shift();
-      if (!next) break;
+      const next = line?.waiting.shift();
+      if (!line || !next) break;
       const startedAtMs = clock.monotonicMs();
       next.resolve(await this.#send(next));
       line.spentMs += clock.monotonicMs() - startedAtMs;
@@ -83,16 +84,14 @@ export class InflaterThread {
     if (this.#worker) this.#idleTimer = clock.schedule(MAX_IDLE_MS, () => this.#stopWorker());
   }
 
-  #nextLine(): Line {
-    const { quick, slow } = this.#lines;
-    this.#dismissUnwanted(quick);
-    this.#dismissUnwanted(slow);
-    // A line earns little or no credit while it has nothing to do.
-    if (quick.waiting.length === 0)
-      quick.spentMs = Math.max(quick.spentMs, slow.spentMs - QUICK_HEAD_START_MS);
-    if (slow.waiting.length === 0) slow.spentMs = Math.max(slow.spentMs, quick.spentMs);
-    const isQuickDue = quick.waiting.length > 0 && quick.spentMs <= slow.spentMs;
-    return isQuickDue || slow.waiting.length === 0 ? quick : slow;
+  /** Of those with work, the one that has had the least time. */
+  #nextLine(): Line | undefined {
+    const lines = Object.values(this.#lines);
+    for (const line of lines) this.#dismissUnwanted(line);
+    const [next] = lines.filter(({ waiting }) => waiting.length > 0).sort((a, b) => a.spentMs - b.spentMs);
+    if (!next) return undefined;
+    for (const line of lines) line.spentMs = Math.max(line.spentMs, next.spentMs - MAX_CREDIT_MS);
+    return next;
   }
 
   /** A waiting job keeps its whole request in memory, so it must not outlast its client. */

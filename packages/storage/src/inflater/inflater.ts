@@ -10,7 +10,7 @@ import {
 import type { LogConfig } from '../config.ts';
 import type { TimestampedOffset } from '../log.ts';
 import { rememberAdmission } from '../log/admission.ts';
-import { type InflaterPlatform, InflaterThread } from './inflater-thread.ts';
+import { type Attempt, type InflaterPlatform, InflaterThread } from './inflater-thread.ts';
 import { errorOf, type Job, type Outcome, runJob } from './jobs.ts';
 
 const MEBIBYTE = 1024 * 1024;
@@ -25,6 +25,8 @@ export interface ProducedBatch {
   readonly config: LogConfig;
   /** message.max.decompressed.bytes */
   readonly maxDecompressedBytes: number;
+  /** Stands for the connection. */
+  readonly sender: object;
   readonly isWanted: () => boolean;
   readonly onTooLarge: (error: DecompressionLimitError) => void;
 }
@@ -36,6 +38,8 @@ export interface ProducedBatch {
 export class Inflater {
   readonly #platform: InflaterPlatform;
   readonly #thread: InflaterThread;
+  /** Those whose latest batch was sound and of an ordinary size. They wait in a line that bombs cannot fill. */
+  readonly #provenSenders = new WeakSet();
   /** Of the batches that wait on the thread to be searched. */
   #searchedBytes = 0;
 
@@ -50,17 +54,16 @@ export class Inflater {
     allowance.leftBytes = Math.min(allowance.leftBytes, produced.maxDecompressedBytes);
     const outcome = runJob(this.#admission(produced), produced.batch, allowance);
     if (outcome.kind === 'over-allowance') return false;
+    this.#judge(produced.sender, outcome);
     remember(produced, outcome);
     return true;
   }
 
   /** The same, for a batch of any size. Never rejects: the append throws what there is to throw. */
   async admitLater(produced: ProducedBatch): Promise<void> {
-    const { batch, maxDecompressedBytes, isWanted } = produced;
-    remember(
-      produced,
-      await this.#runOnThread(this.#admission(produced), batch, maxDecompressedBytes, isWanted),
-    );
+    const { batch, maxDecompressedBytes: maxBytes, isWanted, sender } = produced;
+    const attempt = { job: this.#admission(produced), batch, maxBytes, isWanted };
+    remember(produced, await this.#runOnThread(attempt, sender));
   }
 
   async search(job: Exclude<Job, { kind: 'admit' }>, batch: Buffer): Promise<TimestampedOffset | undefined> {
@@ -86,16 +89,28 @@ export class Inflater {
       throw new KafkaError(ErrorCode.REQUEST_TIMED_OUT, 'Too many searches by time are waiting');
     }
     this.#searchedBytes += batch.buffer.byteLength;
-    const outcome = await this.#runOnThread(job, batch, MAX_DECOMPRESSED_BYTES, () => true);
+    const outcome = await this.#runOnThread({
+      job,
+      batch,
+      maxBytes: MAX_DECOMPRESSED_BYTES,
+      isWanted: () => true,
+    });
     this.#searchedBytes -= batch.buffer.byteLength;
     return outcome;
   }
 
-  async #runOnThread(job: Job, batch: Buffer, maxBytes: number, isWanted: () => boolean): Promise<Outcome> {
-    const quickBytes = Math.min(maxBytes, MAX_QUICK_BYTES);
-    const outcome = await this.#thread.run('quick', { job, batch, maxBytes: quickBytes, isWanted });
-    if (outcome.kind !== 'over-allowance' || quickBytes === maxBytes) return outcome;
-    return this.#thread.run('slow', { job, batch, maxBytes, isWanted });
+  async #runOnThread(attempt: Attempt, sender?: object): Promise<Outcome> {
+    const line = sender && this.#provenSenders.has(sender) ? 'proven' : 'unproven';
+    const maxBytes = Math.min(attempt.maxBytes, MAX_QUICK_BYTES);
+    const outcome = await this.#thread.run(line, { ...attempt, maxBytes });
+    if (sender) this.#judge(sender, outcome);
+    if (outcome.kind !== 'over-allowance' || maxBytes === attempt.maxBytes) return outcome;
+    return this.#thread.run('slow', attempt);
+  }
+
+  #judge(sender: object, { kind }: Outcome): void {
+    if (kind === 'admitted') this.#provenSenders.add(sender);
+    else this.#provenSenders.delete(sender);
   }
 }
 

@@ -55,6 +55,7 @@ function describe(
       batch,
       config: broker.config.logConfigFor(topic),
       maxDecompressedBytes: broker.config.get('message.max.decompressed.bytes'),
+      sender: connection,
       // A producer with acks=0 hangs up as soon as it has sent.
       isWanted: () => !connection.isDropped && (acks === 0 || !connection.isClosed),
       onTooLarge: ({ message }) =>
