@@ -1,9 +1,12 @@
 import {
   AlterConfigsApi,
   ConfigOperation,
+  CreateAclsApi,
   CreatePartitionsApi,
   CreateTopicsApi,
+  DeleteAclsApi,
   DeleteTopicsApi,
+  DescribeAclsApi,
   DescribeConfigsApi,
   ErrorCode,
   errorName,
@@ -16,6 +19,7 @@ import {
 import { beforeAll, describe, expect, it } from 'vitest';
 import { startTestCluster } from '../../support/cluster.ts';
 import { connect } from '../../support/connect.ts';
+import { ANY_ACL, creationOf, errorsIn } from '../authorization/support.ts';
 
 const [TOPIC, BROKER] = [2, 4];
 let cluster;
@@ -175,4 +179,13 @@ it('never gives two producers one id, across brokers, blocks and a restart', asy
   await bystander.start();
   ids.push(...(await takeIds(bystander)));
   expect(new Set(ids.filter((id) => id >= 0)).size).toBe(4400);
+});
+
+it('has no ACLs without an authorizer', async () => {
+  const responses = [
+    await send(CreateAclsApi, { creations: [creationOf('alice', 'Read Topic orders')] }),
+    await send(DescribeAclsApi, ANY_ACL),
+    await send(DeleteAclsApi, { filters: [ANY_ACL] }),
+  ];
+  expect(responses.flatMap(errorsIn)).toEqual(Array(3).fill('SECURITY_DISABLED'));
 });

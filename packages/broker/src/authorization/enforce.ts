@@ -6,7 +6,8 @@ import { DENIAL_CODES } from './access.ts';
 import { OPEN_TO_ALL, type Rule } from './rules.ts';
 
 type Request = RequestOf<Api>;
-type Outcome = Reply<Api> | Promise<Reply<Api>>;
+/** A reply, or a promise of one. */
+type Outcome = ReturnType<Handler['handle']>;
 
 /** Throws a KafkaError to refuse the whole request. Synchronous up to the handler, which pipelining relies on. */
 export function enforce(handler: Handler, request: Request, context: RequestContext): Outcome {
