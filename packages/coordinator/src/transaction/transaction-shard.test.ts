@@ -231,6 +231,35 @@ describe('a coordinator', () => {
     expect(await ending).toBe('COORDINATOR_NOT_AVAILABLE');
   });
 
+  it('refuses nothing that its successor may have granted, once it is cut off', async () => {
+    const test = await start();
+    await test.init();
+    const producer = await test.begin();
+    const renewed = { ...producer, producerId: 101, producerEpoch: 0 };
+    for (const ask of [
+      () => test.shard.verify(producer, [ORDERS, REFUNDS]),
+      () => test.shard.verify({ ...producer, producerEpoch: 2 }, [ORDERS]),
+      () => test.shard.verify({ ...producer, transactionalId: 'other' }, [ORDERS]),
+      () => test.init(renewed),
+    ]) {
+      test.partition.replicate();
+      test.partition.isReplicating = false;
+      const answer = outcomeOf(ask());
+      await test.clock.advance(COMMIT_TIMEOUT_MS);
+      expect(await answer).toBe('COORDINATOR_NOT_AVAILABLE');
+    }
+  });
+
+  it('writes nothing to verify a partition that was added, or to refuse a zombie', async () => {
+    const test = await start();
+    const zombie = await test.init();
+    const producer = await test.begin();
+    const { logEndOffset } = test.partition.log;
+    expect(await test.shard.verify(producer, [ORDERS])).toEqual([ErrorCode.NONE]);
+    expect(await test.shard.verify(zombie, [ORDERS])).toEqual([ErrorCode.PRODUCER_FENCED]);
+    expect(test.partition.log.logEndOffset).toBe(logEndOffset);
+  });
+
   it('finishes what its predecessor had decided, at its own epoch', async () => {
     const test = await start();
     const producer = await test.begin();

@@ -91,8 +91,14 @@ export class TransactionShard implements Shard {
   /** An error code for each partition. */
   async verify(producer: TransactionalProducer, partitions: readonly TopicPartition[]): Promise<number[]> {
     const current = this.#transactions.get(producer.transactionalId);
+    const errorCodes = partitions.map((partition) => verifyPartition(current, producer, partition));
+    // A stale "yes" is caught by the leader's guard, and a stale "not yet" is asked again.
+    const isRefused = errorCodes.some(
+      (code) => code !== ErrorCode.NONE && code !== ErrorCode.CONCURRENT_TRANSACTIONS,
+    );
+    if (isRefused) this.#confirmRefusal(producer, current);
     await this.#log.whenCommitted();
-    return partitions.map((partition) => verifyPartition(current, producer, partition));
+    return errorCodes;
   }
 
   async describe(transactionalId: string): Promise<TransactionDescription> {
@@ -138,10 +144,11 @@ export class TransactionShard implements Shard {
    * remembers for the one that is asked for.
    */
   async #change(
-    { transactionalId, producerEpoch }: TransactionalProducer,
+    producer: TransactionalProducer,
     transition: (current: Transaction | undefined, timestampMs: number) => Outcome,
   ): Promise<Transaction> {
     const { clock } = this.#options;
+    const { transactionalId } = producer;
     const deadlineMs = clock.monotonicMs() + MARKER_WAIT_MS;
     for (;;) {
       const current = this.#transactions.get(transactionalId);
@@ -150,14 +157,21 @@ export class TransactionShard implements Shard {
         await this.#driver.untilComplete(transactionalId, Math.max(deadlineMs - clock.monotonicMs(), 0));
         continue;
       }
-      // Epochs only rise, so a zombie is one whatever has happened since.
-      const isZombie =
-        outcome === ErrorCode.PRODUCER_FENCED && current && producerEpoch < current.producerEpoch;
-      if (typeof outcome !== 'number') this.#driver.store(outcome);
-      else if (!isZombie) this.#log.append([transactionRecord(transactionalId, current)]);
+      if (typeof outcome === 'number') this.#confirmRefusal(producer, current);
+      else this.#driver.store(outcome);
       await this.#log.whenCommitted();
       if (typeof outcome === 'number') throw new KafkaError(outcome);
       return outcome;
     }
+  }
+
+  /** Writes the state again, so that a refusal waits for a commit: a successor may have granted what it lacks. */
+  #confirmRefusal(
+    { transactionalId, producerId, producerEpoch }: TransactionalProducer,
+    current: Transaction | undefined,
+  ): void {
+    // A producer id's epochs only rise, so a zombie is one whatever has happened since.
+    const isZombie = current?.producerId === producerId && producerEpoch < current.producerEpoch;
+    if (!isZombie) this.#log.append([transactionRecord(transactionalId, current)]);
   }
 }
