@@ -97,7 +97,9 @@ export class ProducerState {
     const isSequenced = sequence >= 0;
     if (isSequenced && producer?.epoch === epoch) {
       const original = findOriginal(producer, sequence, batchLastSequence(batch));
-      if (original) return original;
+      // One from before a marker is no part of this transaction. A client that takes back the sequences of a
+      // failed send, and aborts, would be told that its next records are stored.
+      if (original && original.lastOffset > producer.lastMarkerOffset) return original;
     }
     if (isTransactionalBatch(batch)) {
       if (!this.hasOpenTransaction(producerId, epoch)) this.#requireGuard(producerId, guard);

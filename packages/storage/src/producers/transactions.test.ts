@@ -141,6 +141,18 @@ describe('opening a transaction', () => {
     expect([write(log, 1, 'first', 0).baseOffset, write(log, 1, 'second', 1).baseOffset]).toEqual([1, 2]);
   });
 
+  it('takes no batch for the retry of one from an earlier transaction', async () => {
+    const { log, restart } = await start();
+    for (let count = 0; count < 7; count++) write(log, 1, 'aborted');
+    expect(write(log, 1, 'aborted', 6)).toMatchObject({ baseOffset: 6, duplicate: true });
+    end(log, 1, 'abort');
+    const after = (await restart('close')).log;
+    expect(() => write(after, 1, 'new', 6)).toThrow(outOfOrder);
+    expect(() => write(after, 1, 'new', 0)).toThrow(outOfOrder);
+    write(after, 1, 'new', 7);
+    expect(write(after, 1, 'new', 7)).toMatchObject({ baseOffset: 8, duplicate: true });
+  });
+
   it('forgets in time a first batch that never came', async () => {
     const { log, settle } = await start(EXPIRING);
     await commit(log, ['plain']);
