@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
 import { messageOf } from '@odradek/platform';
+import { hasTransactions } from '@odradek/simulator';
 import { program } from 'commander';
 import type { Plugin } from 'esbuild';
 import { bundleSimulator, ROOT } from '../simulate/bundle.ts';
@@ -36,7 +37,11 @@ async function hunt(mutant: Mutant): Promise<string> {
   const script = await bundleSimulator(`mutant-${MUTANTS.indexOf(mutant)}`, [mutation(mutant)]);
   const catches: SeedSummary[] = [];
   function* seeds(): Generator<number> {
-    for (let seed = 1; seed <= MAX_SEEDS && catches.length === 0; seed++) yield seed;
+    for (let seed = 1, count = 0; count < MAX_SEEDS && catches.length === 0; seed++) {
+      if (hasTransactions(seed) !== mutant.name.startsWith('transactions:')) continue;
+      count++;
+      yield seed;
+    }
   }
   await runInJobs(script, seeds(), 1, (summary) => {
     if (summary.failure?.startsWith('Violation') && (mutant.verdict?.test(summary.failure) ?? true))

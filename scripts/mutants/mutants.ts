@@ -1,4 +1,5 @@
 export interface Mutant {
+  /** One that starts with "transactions:" is hunted with the seeds that run them, and any other with the rest. */
   readonly name: string;
   /** Under packages/. */
   readonly file: string;

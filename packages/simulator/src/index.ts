@@ -1,4 +1,4 @@
-export { runSeed, type SeedResult } from './run-seed.ts';
+export { hasTransactions, runSeed, type SeedResult } from './run-seed.ts';
 export { RARE_PATH_NAMES } from './coverage.ts';
 export { formatTraceLine } from './world/trace.ts';
 export { GroupHistory } from './checkers/group-history.ts';

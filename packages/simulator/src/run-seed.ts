@@ -8,7 +8,7 @@ import { GroupsWorkload } from './workloads/groups.ts';
 import { RecordsWorkload } from './workloads/records.ts';
 import { ScratchTopicWorkload } from './workloads/scratch-topic.ts';
 import { COMPACTED } from './workloads/topics.ts';
-import { TransactionsWorkload } from './workloads/transactions.ts';
+import { JOURNAL, TransactionsWorkload } from './workloads/transactions.ts';
 import type { Workload } from './workloads/workload.ts';
 import type { Trace } from './world/trace.ts';
 
@@ -26,7 +26,9 @@ export interface SeedResult {
   readonly failure: Error | undefined;
 }
 
-/** The seed decides the cluster's shape, the faults, and every delay. Even seeds run transactions. */
+export const hasTransactions = (seed: number): boolean => seed % 2 === 0;
+
+/** The seed decides the cluster's shape, the faults, and every delay. */
 export async function runSeed(seed: number): Promise<SeedResult> {
   const random = seededRandom(~seed);
   const syncsEveryWrite = random.fraction() < 0.15;
@@ -44,18 +46,27 @@ export async function runSeed(seed: number): Promise<SeedResult> {
   trace.record('simulator', 'info', 'The cluster', options);
   const coverage = measureCoverage(cluster);
   const nemesis = new Nemesis(cluster, new LossBudget(syncsEveryWrite));
-  const hasTransactions = seed % 2 === 0;
   const workloads = [
-    new RecordsWorkload(cluster, 'ledger', hasTransactions ? 1 : 2),
-    hasTransactions ? new TransactionsWorkload(cluster) : new RecordsWorkload(cluster, 'table', 1, COMPACTED),
-    new GroupsWorkload(cluster, 'ledger'),
-    new ScratchTopicWorkload(cluster),
+    ...(hasTransactions(seed) ? transactionalWork : plainWork)(cluster),
     new AdminWorkload(cluster),
   ];
   const failure = await cluster
     .run(() => workThroughFaults(cluster, nemesis, workloads))
     .then(() => undefined, toError);
   return { seed, trace, eventCount: scheduler.eventCount, simulatedMs: scheduler.nowMs, coverage, failure };
+}
+
+function plainWork(cluster: SimulatedCluster): Workload[] {
+  return [
+    new RecordsWorkload(cluster, 'ledger', 2),
+    new RecordsWorkload(cluster, 'table', 1, COMPACTED),
+    new GroupsWorkload(cluster, 'ledger'),
+    new ScratchTopicWorkload(cluster),
+  ];
+}
+
+function transactionalWork(cluster: SimulatedCluster): Workload[] {
+  return [new TransactionsWorkload(cluster), new GroupsWorkload(cluster, JOURNAL.topic)];
 }
 
 async function workThroughFaults(

@@ -11,7 +11,7 @@ import { COMPACTED, createTopic, readToEnd, toSeen } from './topics.ts';
 import { type Ending, TransactionalWriter } from './transactional-writer.ts';
 import { expecting, insist, keepDoing, type Workload } from './workload.ts';
 
-const JOURNAL = { topic: 'journal', partition: 0 };
+export const JOURNAL = { topic: 'journal', partition: 0 };
 const BALANCES = { topic: 'balances', partition: 0 };
 const PARTITIONS = [JOURNAL, BALANCES] as const;
 const ENDINGS: readonly Ending[] = [
