@@ -9,9 +9,10 @@ import {
 } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import type { LogManagerSettings } from '../config.ts';
+import type { LogHome } from '../log/log-home.ts';
 import { marksOfEmptyLog, type LogState } from '../log/log-state.ts';
 import { inBackground } from '../log/log-tasks.ts';
-import { PartitionLog, type LogHome } from '../log/partition-log.ts';
+import { PartitionLog } from '../log/partition-log.ts';
 import { emptyLogState } from '../log/recovery.ts';
 import type { Inflater } from '../inflater/inflater.ts';
 import { ReadGate } from '../log/read-gate.ts';

@@ -1,4 +1,3 @@
-import { nextTurn, type Clock } from '@odradek/platform';
 import {
   batchBaseOffset,
   batchLastOffset,
@@ -23,33 +22,16 @@ import type {
   VerificationGuard,
 } from '../log.ts';
 import { leadingBatches } from '../segment/batches.ts';
-import type { SegmentList } from '../segment/segment-list.ts';
-import type { Inflater } from '../inflater/inflater.ts';
 import { admitProducedBatch, assertAscending } from './admission.ts';
+import { readFromDisk, requireInRange, withSegments } from './disk-reads.ts';
 import { LogDurability } from './log-durability.ts';
+import type { LogHome } from './log-home.ts';
 import type { LogState } from './log-state.ts';
 import { inBackground, LogTasks } from './log-tasks.ts';
 import { LogWriter } from './log-writer.ts';
-import type { ReadGate } from './read-gate.ts';
-import { findByTimestamp, findMaxTimestamp, readFromSegments } from './segment-reads.ts';
-import { Tail, type TailCache } from './tail-cache.ts';
+import { findByTimestamp, findMaxTimestamp } from './segment-reads.ts';
+import { Tail } from './tail-cache.ts';
 import { restartLog, truncateLog } from './truncation.ts';
-
-/** What a log needs of the directory that it lives in. */
-export interface LogHome {
-  readonly path: string;
-  readonly clock: Clock;
-  readonly tailCache: TailCache;
-  readonly inflater: Inflater;
-  readonly readGate: ReadGate;
-  /** Takes the directory offline for a DiskError, and returns the error to throw in its place. */
-  readonly translateError: (error: unknown) => unknown;
-  noteWritten(log: PartitionLog, sizeBytes: number): void;
-  flushSoon(log: PartitionLog): void;
-  noteMarksChanged(log: PartitionLog): void;
-  /** Resolves when all the marks noted so far are durable. */
-  checkpoint(): Promise<void>;
-}
 
 /** The `Log`. What it has beyond that interface is for the manager, retention and the cleaner. */
 export class PartitionLog implements Log {
@@ -212,11 +194,11 @@ export class PartitionLog implements Log {
     maxBytes: number,
     atLeastOneBatch: boolean,
   ): Buffer[] | Promise<Buffer[]> {
-    this.#assertInRange(fromOffset);
+    requireInRange(this, fromOffset);
     if (fromOffset >= Math.min(upToOffset, this.logEndOffset)) return [];
     return (
       this.tail.read(fromOffset, upToOffset, maxBytes, atLeastOneBatch) ??
-      this.#readCold({ fromOffset, upToOffset, maxBytes, atLeastOneBatch })
+      readFromDisk(this, this.#home, { fromOffset, upToOffset, maxBytes, atLeastOneBatch })
     );
   }
 
@@ -232,13 +214,13 @@ export class PartitionLog implements Log {
   }
 
   offsetForTimestamp(timestamp: number): Promise<TimestampedOffset | undefined> {
-    return this.#search(this.logEndOffset, (segments) =>
+    return withSegments(this, this.#home, this.logEndOffset, (segments) =>
       findByTimestamp(this.#home.inflater, segments, this.logStartOffset, timestamp),
     );
   }
 
   offsetOfMaxTimestamp(): Promise<TimestampedOffset | undefined> {
-    return this.#search(this.logEndOffset, (segments) =>
+    return withSegments(this, this.#home, this.logEndOffset, (segments) =>
       findMaxTimestamp(this.#home.inflater, segments, this.logStartOffset),
     );
   }
@@ -326,37 +308,5 @@ export class PartitionLog implements Log {
     this.state.epochs.assign(batchLeaderEpoch(batch), this.logEndOffset);
     this.state.producers.record(batch, nowMs);
     this.writer.append(batch);
-  }
-
-  #assertInRange(offset: number): void {
-    this.tasks.assertOpen();
-    if (offset >= this.logStartOffset && offset <= this.logEndOffset) return;
-    const message = `Offset ${offset} is outside the log, which spans ${this.logStartOffset} to ${this.logEndOffset}`;
-    throw new KafkaError(ErrorCode.OFFSET_OUT_OF_RANGE, message);
-  }
-
-  async #readCold(range: Parameters<typeof readFromSegments>[1]): Promise<Buffer[]> {
-    const { truncations } = this.durability;
-    const read = async (segments: SegmentList): Promise<Buffer[]> => {
-      if (truncations !== this.durability.truncations) return [];
-      this.#assertInRange(range.fromOffset);
-      return readFromSegments(segments, range);
-    };
-    const found = await this.#home.readGate.run(range.maxBytes, () =>
-      this.#search(range.fromOffset + 1, read),
-    );
-    return truncations === this.durability.truncations ? found : [];
-  }
-
-  /** Waits until the segments reach an offset, and starts again whenever a segment changes under it. */
-  async #search<T>(neededEndOffset: number, task: (segments: SegmentList) => Promise<T>): Promise<T> {
-    if (neededEndOffset > this.state.segments.endOffset) {
-      await nextTurn(this.#home.clock);
-      await this.writer.drain();
-    }
-    for (;;) {
-      const result = await this.tasks.reading(() => task(this.state.segments));
-      if (result) return result.value;
-    }
   }
 }

@@ -1,0 +1,21 @@
+import type { Clock } from '@odradek/platform';
+import type { Inflater } from '../inflater/inflater.ts';
+import type { PartitionLog } from './partition-log.ts';
+import type { ReadGate } from './read-gate.ts';
+import type { TailCache } from './tail-cache.ts';
+
+/** What a log needs of the directory that it lives in. */
+export interface LogHome {
+  readonly path: string;
+  readonly clock: Clock;
+  readonly tailCache: TailCache;
+  readonly inflater: Inflater;
+  readonly readGate: ReadGate;
+  /** Takes the directory offline for a DiskError, and returns the error to throw in its place. */
+  readonly translateError: (error: unknown) => unknown;
+  noteWritten(log: PartitionLog, sizeBytes: number): void;
+  flushSoon(log: PartitionLog): void;
+  noteMarksChanged(log: PartitionLog): void;
+  /** Resolves when all the marks noted so far are durable. */
+  checkpoint(): Promise<void>;
+}
