@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { RFC_7677 } from '../../protocol/src/test-support/scram-vector.ts';
+import { RFC_7677 } from '../../../test/support/scram-vector.ts';
 import { logInWithScram } from './sasl.ts';
 
 const { clientFirst, serverFirst, clientFinal, serverFinal } = RFC_7677;

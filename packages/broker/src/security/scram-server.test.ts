@@ -1,6 +1,6 @@
 import { clientProof, saltPassword, scramCredential } from '@odradek/protocol';
 import { expect, test } from 'vitest';
-import { RFC_7677 } from '../../../protocol/src/test-support/scram-vector.ts';
+import { RFC_7677 } from '../../../../test/support/scram-vector.ts';
 import { scramServer } from './scram-server.ts';
 
 const mechanism = 'SCRAM-SHA-256';

@@ -115,7 +115,7 @@ export const nodeWebSocket: Transport = {
         ...OPTIONS,
         lookup: nodeLookup,
         ...(tls
-          ? (tlsConnectOptions(address, tls) as Ws.ClientOptions)
+          ? tlsConnectOptions(address, tls)
           : { createConnection: () => connectWithWideReads({ ...address, lookup: nodeLookup }) }),
       });
       const timer = setTimeout(() => {
