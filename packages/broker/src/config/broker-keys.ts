@@ -290,7 +290,7 @@ export const OWN_KEYS = {
     '`session-timeout` leaves it to ZooKeeper to notice a crash.',
   ),
   'control.port': fixed(port, '0', "The WebSocket port for the controller's traffic. 0: a free one."),
-  'replication.port': fixed(port, '0', "The WebSocket port for followers' fetches. 0: a free one."),
+  'replication.port': fixed(port, '0', 'The WebSocket port for replication and transactions. 0: a free one.'),
   'http.listener': fixed(string, 'localhost:0', '`host:port` of /metrics, /live, /ready and /state.'),
   'max.connection.creation.rate.per.ip': dynamic(
     int(0),

@@ -1,13 +1,4 @@
-import {
-  type Clock,
-  deferred,
-  type Deferred,
-  type Logger,
-  sleep,
-  TimeoutError,
-  type Timer,
-  withTimeout,
-} from '@odradek/platform';
+import { type Clock, deferred, type Logger, sleep, type Timer } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import type { InternalLog } from '../runtime/internal-log.ts';
 import type { MarkerSender } from './peers/marker-sender.ts';
@@ -35,7 +26,8 @@ export class TransactionDriver {
   readonly #log: InternalLog;
   readonly #lookUp: (transactionalId: string) => Transaction | undefined;
   readonly #timeouts = new Map<string, Timer>();
-  readonly #endings = new Map<string, Deferred<void>>();
+  /** For each transaction that awaits its markers, the requests that wait in turn, in order of arrival. */
+  readonly #endings = new Map<string, Set<() => void>>();
   #isClosed = false;
 
   constructor(
@@ -64,23 +56,26 @@ export class TransactionDriver {
       this.#abortAfter(timeLeftMs(transaction, this.#options.clock.nowMs()), id);
     }
     if (!isEnding(transaction)) {
-      this.#endings.get(id)?.resolve();
+      for (const wake of this.#endings.get(id) ?? []) wake();
       this.#endings.delete(id);
     } else if (!this.#endings.has(id)) {
-      this.#endings.set(id, deferred());
+      this.#endings.set(id, new Set());
       void this.#finish(transaction);
     }
   }
 
   /** Waits for a decided transaction to be complete. Throws what its producer's next request should get if not. */
   async untilComplete(transactionalId: string, timeoutMs: number): Promise<void> {
-    const ending = this.#endings.get(transactionalId);
-    if (!ending) throw new KafkaError(ErrorCode.CONCURRENT_TRANSACTIONS);
-    try {
-      await withTimeout(this.#options.clock, timeoutMs, 'The transaction', ending.promise);
-    } catch (error) {
-      throw error instanceof TimeoutError ? new KafkaError(ErrorCode.CONCURRENT_TRANSACTIONS) : error;
-    }
+    const waiters = this.#endings.get(transactionalId);
+    if (!waiters) throw new KafkaError(ErrorCode.CONCURRENT_TRANSACTIONS);
+    const { promise, resolve, reject } = deferred();
+    const timer = this.#options.clock.schedule(timeoutMs, () => {
+      waiters.delete(resolve);
+      reject(new KafkaError(ErrorCode.CONCURRENT_TRANSACTIONS));
+    });
+    waiters.add(resolve);
+    await promise;
+    timer.cancel();
     if (this.#isClosed) throw new KafkaError(ErrorCode.NOT_COORDINATOR);
   }
 
@@ -88,7 +83,8 @@ export class TransactionDriver {
     this.#isClosed = true;
     this.#options.markerSender.cancel(this.#log.partition);
     for (const timer of this.#timeouts.values()) timer.cancel();
-    for (const ending of this.#endings.values()) ending.resolve();
+    for (const waiters of this.#endings.values()) for (const wake of waiters) wake();
+    this.#endings.clear();
   }
 
   #abortAfter(delayMs: number, transactionalId: string): void {
