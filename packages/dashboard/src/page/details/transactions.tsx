@@ -25,7 +25,7 @@ export function Transactions({ call }: { call: Call }): VNode {
             </td>
             <td>{formatMs(view.ageMs)}</td>
             <td>{formatMs(view.timeoutMs)}</td>
-            <td class="wide">
+            <td>
               {view.partitions.join(', ')}
               {view.partitionCount > view.partitions.length &&
                 ` and ${formatCount(view.partitionCount - view.partitions.length)} more`}
