@@ -18,7 +18,7 @@ import { askCoordinator, committedOffsets } from '../../support/groups.ts';
 import { useCommandLine } from '../admin-cli/support.ts';
 
 const TIMEOUT_MS = 300_000;
-const TOPICS = ['orders', 'fenced', 'late', 'doomed', 'decided', 'open', 'listed', 'hanging'];
+const TOPICS = ['orders', 'fenced', 'late', 'doomed', 'decided', 'open', 'listed', 'hanging', 'printed'];
 
 const odradek = useCommandLine({
   topics: TOPICS.map((name) => ({ name, partitions: 3, replicationFactor: 3 })),
@@ -101,6 +101,26 @@ describe('a transaction', () => {
     await expectState('kafkajs', 'CompleteAbort');
     await expectEverywhere('orders', ['commit 0', 'commit 2']);
     expect(await committedOffsets(client, 'billing', 'orders', [0])).toEqual([2]);
+  });
+
+  it('is printed by odradek consume without its markers, and with read_committed only once committed', async () => {
+    const producer = await start('printer');
+    for (const outcome of ['abort', 'commit'] as const) {
+      await write(producer, 'printed', outcome);
+      await producer.end(outcome);
+    }
+    await write(producer, 'printed', 'open');
+    const consume = 'consume --topic printed --partition 0 --from-beginning --until-end';
+    const outputs = await Promise.all([
+      odradek.output(consume),
+      odradek.output(`${consume} --isolation-level read_committed`),
+    ]);
+    await producer.end('abort');
+    await expectState('printer', 'CompleteAbort');
+    expect(outputs.map((output) => output.trim().split('\n'))).toEqual([
+      ['abort', 'commit', 'open'],
+      ['commit'],
+    ]);
   });
 
   it('is aborted by its successor, and its producer is refused in the words of its version', async () => {
