@@ -141,7 +141,14 @@ export class TransactionalWriter {
         // It races the markers, or comes after them.
         await allEnded([
           this.#end(producer, serial, 'abort'),
-          this.#cluster.sleep(this.#cluster.pick([0, 1, 2, 4, 30])).then(writeAgain),
+          this.#cluster
+            .sleep(this.#cluster.pick([0, 1, 2, 4, 30]))
+            .then(writeAgain)
+            .catch((error: unknown) => {
+              // Its first attempt may be in the log, and the marker between that and its retry.
+              if (this.#retried.length === 0 || !hasCode(error, ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER))
+                throw error;
+            }),
         ]);
         return false;
       case 'abandon':
