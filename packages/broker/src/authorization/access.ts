@@ -47,6 +47,7 @@ export class Access {
   /** For a broker with no authorizer. */
   static readonly UNRESTRICTED = new Access(undefined);
   readonly #asker: Asker | undefined;
+  #hasGuessed = false;
 
   constructor(asker: Asker | undefined) {
     this.#asker = asker;
@@ -56,12 +57,19 @@ export class Access {
     return this.#asker !== undefined;
   }
 
+  /** Whether something was denied only because the ACLs had become unknown, as they may while a request waits. */
+  get hasGuessed(): boolean {
+    return this.#hasGuessed;
+  }
+
   /** For what the client has not asked for by name, such as the entries of a listing: a denial is not logged. */
   has(operation: AclOperation, resourceType: GuardedType, resourceName = CLUSTER_RESOURCE_NAME): boolean {
     const asker = this.#asker;
     if (!asker) return true;
     requireStated(asker, operation, resourceType);
-    return asker.authorizer.allows(asker.client, { operation, resourceType, resourceName });
+    if (asker.authorizer.allows(asker.client, { operation, resourceType, resourceName })) return true;
+    this.#hasGuessed ||= !asker.authorizer.canJudge(asker.client);
+    return false;
   }
 
   hasOnSome(operation: AclOperation, resourceType: GuardedType): boolean {
@@ -75,7 +83,8 @@ export class Access {
   check(operation: AclOperation, resourceType: GuardedType, resourceName = CLUSTER_RESOURCE_NAME): boolean {
     const asker = this.#asker;
     if (!asker || this.has(operation, resourceType, resourceName)) return true;
-    asker.authorizer.logDenial(asker.client, { operation, resourceType, resourceName }, asker.apiName);
+    if (!this.#hasGuessed)
+      asker.authorizer.logDenial(asker.client, { operation, resourceType, resourceName }, asker.apiName);
     return false;
   }
 

@@ -1,6 +1,6 @@
 // Runs a handler inside the rules that it states.
 import assert from 'node:assert/strict';
-import type { Api, RequestOf } from '@odradek/protocol';
+import { type Api, KafkaError, type RequestOf } from '@odradek/protocol';
 import { CLOSE_CONNECTION, type Handler, type Reply, type RequestContext } from '../apis/handler.ts';
 import { DENIAL_CODES } from './access.ts';
 import { OPEN_TO_ALL, type Rule } from './rules.ts';
@@ -47,7 +47,15 @@ export function enforce(handler: Handler, request: Request, context: RequestCont
     else if (fieldOf(asked, rule.namedBy) !== null) access.require(needs, on, nameOf(asked, rule.namedBy));
     return proceed();
   };
-  return applyFrom(0, request);
+  const outcome = applyFrom(0, request);
+  if (!(outcome instanceof Promise)) return outcome;
+  return outcome.then(
+    (reply) => (access.hasGuessed ? CLOSE_CONNECTION : reply),
+    (error: unknown) => {
+      if (access.hasGuessed && error instanceof KafkaError) return CLOSE_CONNECTION;
+      throw error;
+    },
+  );
 }
 
 function whenReady(outcome: Outcome, change: (reply: Reply<Api>) => Reply<Api>): Outcome {
