@@ -60,7 +60,9 @@ export class ConnectionMemory {
     this.#fetchedBytes = 0;
   }
 
+  /** Comes before the write: over TLS the queue is never empty just after one. */
   noteWrite(partCount: number): void {
+    if (!this.#socket.unsentBytes) this.#unsentPartCount = 0;
     this.#unsentPartCount += partCount;
   }
 
