@@ -1,4 +1,4 @@
-import { formatAddress, sleep, type Socket, type ThreadPlatform } from '@odradek/platform';
+import { formatAddress, type Socket, type ThreadPlatform } from '@odradek/platform';
 import {
   type EntryAllowance,
   FrameReader,
@@ -17,6 +17,7 @@ import type { Limit } from '../limits/limit-reporter.ts';
 import type { UnauthenticatedConnections } from '../limits/unauthenticated-connections.ts';
 import type { Authenticator } from '../security/authenticator.ts';
 import type { ClientSession } from '../security/client-session.ts';
+import { ConnectionPace } from './connection-pace.ts';
 import type { Answer, RequestDispatcher } from './request-dispatcher.ts';
 import type { TurnScheduler } from './turn-scheduler.ts';
 
@@ -24,12 +25,6 @@ const MAX_REQUESTS_IN_FLIGHT = 64;
 const MAX_BYTES_IN_FLIGHT = 32 * 1024 * 1024;
 /** A connection that cannot start its next request stops reading once this much waits. */
 const MAX_WAITING_BYTES = 256 * 1024;
-/** A client may have given up on a request that was held this long. */
-const LONG_HOLD_MS = 5000;
-const REST_AFTER_LONG_HOLD_MS = 50;
-/** A connection whose requests hold the thread this long, on average, is costly. */
-const COSTLY_REQUEST_MS = 1;
-const WEIGHT_OF_LATEST_COST = 0.125;
 
 export interface ConnectionServices {
   readonly platform: ThreadPlatform;
@@ -58,13 +53,11 @@ export class ClientConnection implements ClientConnectionInfo {
   readonly #session: ClientSession | undefined;
   readonly #frames: FrameReader;
   readonly #memory: ConnectionMemory;
+  readonly #pace: ConnectionPace;
   readonly #inFlight: InFlightRequest[] = [];
   readonly #closeListeners = new Set<() => void>();
   #nextFrame: Buffer | undefined;
   #lastActiveAtMs: number;
-  /** Costly until it shows otherwise. */
-  #meanCostMs = COSTLY_REQUEST_MS;
-  #holdCount = 0;
   #isStranger: boolean;
   #isReadingPaused = false;
   #isSendQueueFull = false;
@@ -82,6 +75,7 @@ export class ClientConnection implements ClientConnectionInfo {
     );
     this.#frames = new FrameReader(services.limits.maxRequestBytes);
     this.#memory = new ConnectionMemory(services.limits, socket, (limit, reason) => this.drop(limit, reason));
+    this.#pace = new ConnectionPace(services.platform.clock, services.turns, this.#advance);
     this.entryAllowance = { max: services.limits.maxRequestEntries, used: 0 };
     this.#lastActiveAtMs = services.platform.clock.monotonicMs();
     this.#isStranger = !this.isAuthenticated;
@@ -120,12 +114,7 @@ export class ClientConnection implements ClientConnectionInfo {
   }
 
   holdUntil(work: Promise<unknown>): void {
-    this.#holdCount++;
-    const release = (): void => {
-      this.#holdCount--;
-      this.#advance();
-    };
-    work.then(release, release);
+    this.#pace.holdUntil(work);
   }
 
   holdFetched(bytes: number): number {
@@ -207,28 +196,24 @@ export class ClientConnection implements ClientConnectionInfo {
   }
 
   #startNextRequest(): boolean {
-    const { limits, platform, turns } = this.#services;
+    const { limits, platform } = this.#services;
     const dispatcher = this.#session ?? this.#services.dispatcher;
     const maxBytes = this.isAuthenticated ? limits.maxRequestBytes : limits.maxUnauthenticatedRequestBytes;
     const frame = (this.#nextFrame ??= this.#frames.next(maxBytes));
-    if (!frame || this.#holdCount > 0 || this.#isSendQueueFull) return false;
+    if (!frame || this.#pace.isHeld || this.#isSendQueueFull) return false;
     if (this.#inFlight.length >= MAX_REQUESTS_IN_FLIGHT) return false;
     if (this.#memory.inFlightBytes >= MAX_BYTES_IN_FLIGHT) return false;
     const isPipelined = dispatcher.isPipelined(frame);
     const previous = this.#inFlight.at(-1);
     if (previous && !(previous.isPipelined && isPipelined)) return false;
     const nowMs = platform.clock.monotonicMs();
-    const restMs = isPipelined ? 0 : turns.restMsBefore(frame.length, nowMs);
-    if (restMs > 0) this.holdUntil(sleep(platform.clock, restMs));
-    if (restMs > 0 || !turns.admit(this.#advance, nowMs, this.#meanCostMs >= COSTLY_REQUEST_MS)) return false;
+    if (!this.#pace.admit(frame.length, isPipelined, nowMs)) return false;
 
     this.#nextFrame = undefined;
     this.#lastActiveAtMs = nowMs;
     this.entryAllowance.used = 0;
     const answer = dispatcher.dispatch(frame, this, nowMs);
-    const endedAtMs = platform.clock.monotonicMs();
-    turns.noteRequest(this.entryAllowance.used, nowMs, endedAtMs);
-    this.#meanCostMs += (endedAtMs - nowMs - this.#meanCostMs) * WEIGHT_OF_LATEST_COST;
+    this.#pace.noteRequest(this.entryAllowance.used, nowMs);
     const request: InFlightRequest = {
       isPipelined,
       startedAtMs: nowMs,
@@ -247,20 +232,10 @@ export class ClientConnection implements ClientConnectionInfo {
   #onAnswer(request: InFlightRequest, answer: Answer): void {
     request.answer = answer;
     this.#memory.finishRequest(request);
-    if (this.#nextFrame && !request.isPipelined) this.#restIfHeldLong(request);
+    if (this.#nextFrame && !request.isPipelined) this.#pace.restIfHeldLong(request.startedAtMs);
     if (this.#isAdvanceQueued) return;
     this.#isAdvanceQueued = true;
     void Promise.resolve().then(this.#advance);
-  }
-
-  /**
-   * Lets a late answer arrive alone. @platformatic/kafka stops reading at the answer to a request that has timed
-   * out, and only later bytes make it reconnect. Without them its LeaveGroup is never sent.
-   */
-  #restIfHeldLong({ startedAtMs }: InFlightRequest): void {
-    const { clock } = this.#services.platform;
-    if (clock.monotonicMs() - startedAtMs >= LONG_HOLD_MS)
-      this.holdUntil(sleep(clock, REST_AFTER_LONG_HOLD_MS));
   }
 
   #sendAnswers(): void {
