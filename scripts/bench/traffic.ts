@@ -4,6 +4,7 @@ import { kafkaTools } from './clients/kafka-tools.ts';
 import { librdkafka } from './clients/librdkafka.ts';
 import { type Load, type LoadClient, megabytes } from './clients/load.ts';
 import type { Stage } from './stage.ts';
+import { touchPages } from './touch-pages.ts';
 
 const REPLICAS = 3;
 const WARM_UP_PASSES = 2;
@@ -23,7 +24,7 @@ export async function onNewTopic<T>(
   const load = { ...shape, topic: stage.newName('load') };
   await stage.createTopic(load.topic, stage.spreadReplicas(partitions));
   await stage.untilLeadersServe(load.topic);
-  stage.rig.pages.release(1.1 * REPLICAS * load.records * load.recordBytes);
+  touchPages(stage.rig.directory, 1.1 * REPLICAS * load.records * load.recordBytes);
   const result = await work(load);
   assert.equal(await stage.countRecords(load.topic, partitions), load.records);
   await stage.deleteTopic(load.topic);

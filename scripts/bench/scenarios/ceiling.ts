@@ -8,6 +8,7 @@ import { connect } from '../ceiling/link.ts';
 import { defineScenario } from '../scenario.ts';
 import type { Stage } from '../stage.ts';
 import { elapsedMs } from '../statistics.ts';
+import { touchPages } from '../touch-pages.ts';
 
 const IN_FLIGHT = 5;
 const TOTAL_BYTES = 200e6;
@@ -27,7 +28,7 @@ function send(leader: WebSocket, batch: Buffer, count: number): Promise<void> {
 
 async function megabytesPerSecond(stage: Stage, leader: WebSocket, batchBytes: number): Promise<number> {
   const count = stage.scaled(TOTAL_BYTES / batchBytes);
-  stage.rig.pages.release(3 * count * batchBytes);
+  touchPages(stage.rig.directory, 3 * count * batchBytes);
   return (count * batchBytes) / 1000 / (await elapsedMs(() => send(leader, Buffer.alloc(batchBytes), count)));
 }
 
