@@ -29,6 +29,16 @@ describe('checkProperties', () => {
     expect(live.get('transaction.max.timeout.ms')).toBe(900_000);
   });
 
+  it.each([
+    ['max.connection.creation.rate', '-1', 20_000],
+    ['queued.max.request.bytes', 'lots', 536_870_912],
+    ['sasl.server.max.receive.size', '1MB', 524_288],
+  ])('starts with a mistake in %s, which was once ignored', (key, text, fallback) => {
+    const { warnings, live } = check({ [key]: text });
+    expect(warnings).toEqual([expect.stringMatching(new RegExp(`${key}.*The default applies`))]);
+    expect(live.get(key)).toBe(fallback);
+  });
+
   it('has a valid default for every key', () => {
     const { live } = check();
     for (const [key, definition] of Object.entries(BROKER_KEYS)) {

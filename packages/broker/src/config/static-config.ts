@@ -11,6 +11,14 @@ import { suggestion } from './suggest.ts';
 import { groupOf, IGNORED_KEYS, REFUSED_KEYS } from './unsupported-keys.ts';
 import { valueProblem } from './value-types.ts';
 
+/** Earlier releases passed over these keys, and a file that started one of those must start this one. */
+const ONCE_IGNORED_KEYS: ReadonlySet<string> = new Set([
+  ...Object.keys(TRANSACTION_KEYS),
+  'max.connection.creation.rate',
+  'queued.max.request.bytes',
+  'sasl.server.max.receive.size',
+]);
+
 /** What a broker was started with, checked. */
 export interface StaticConfig {
   readonly brokerId: number;
@@ -36,8 +44,7 @@ export function checkProperties(given: Config, logger: Logger): StaticConfig {
     } else if (isBrokerKey(key)) {
       const { type } = BROKER_KEYS[key];
       const problem = valueProblem(key, type, text);
-      // Earlier releases passed over these keys, and a file that started one of those must start this one.
-      if (problem && key in TRANSACTION_KEYS) {
+      if (problem && ONCE_IGNORED_KEYS.has(key)) {
         logger.warn(`${problem}. The default applies`);
         continue;
       }
