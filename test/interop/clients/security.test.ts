@@ -85,7 +85,7 @@ describe.skipIf(clients.length === 0).each(Object.entries(LISTENERS))('%s', (nam
       const wrong = JSON.stringify(cluster.clientSettings({ mechanism })).replaceAll(PASSWORD, 'wrong');
       const producer = await start(client, 'produce', 'none', JSON.parse(wrong));
       producer.endInput('by:stranger\n');
-      await eventually(() => expect(producer.log).toMatch(/authentication.failed/i));
+      await eventually(() => expect(producer.log).toMatch(/authentication.?failed/i));
       expect(producer.exit).not.toBe(0);
     });
     await Promise.all(attempts);

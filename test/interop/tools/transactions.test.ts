@@ -1,6 +1,5 @@
 import { TransactionalProducer } from '@odradek/client';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { eventually } from '../../support/eventually.ts';
 import { connectClient } from '../../support/groups.ts';
 import { lacks } from '../../support/requirements.ts';
 import { useCluster } from './harness.ts';
@@ -9,8 +8,7 @@ const TWO_HOURS_MS = 7_200_000;
 
 describe.skipIf(lacks('java'))("Kafka's tool for transactions", () => {
   const { cluster, tool, refusal } = useCluster({
-    topics: ['orders', 'stuck'].map((name) => ({ name, partitions: 1 })),
-    overrides: { 'transaction.partition.verification.enable': false },
+    topics: ['orders', 'audit'].map((name) => ({ name, partitions: 1 })),
   });
 
   function connect() {
@@ -43,23 +41,17 @@ describe.skipIf(lacks('java'))("Kafka's tool for transactions", () => {
     expect(await refusal('transactions', 'describe --transactional-id absent')).toMatch(/could not be found/);
   });
 
-  it('finds and aborts a hanging transaction, which only a broker that does not verify can have', async () => {
+  it('sees that an old transaction does not hang, since its coordinator knows it, and aborts it in a partition', async () => {
     const client = connect();
-    const { identity } = await TransactionalProducer.start(client, 'careless', 600_000);
-    const batch = {
-      ...identity,
-      baseSequence: 0,
-      isTransactional: true,
-      timestamp: Date.now() - TWO_HOURS_MS,
-    };
-    await client.produce('stuck', 0, [{ value: Buffer.from('a') }], batch);
+    const producer = await TransactionalProducer.start(client, 'slow', 600_000);
+    await producer.addPartitions([{ topic: 'audit', partition: 0 }]);
+    const record = { value: Buffer.from('a'), timestamp: Date.now() - TWO_HOURS_MS };
+    await producer.send({ topic: 'audit', partition: 0 }, [record]);
 
-    await eventually(async () =>
-      expect(await tool('transactions', 'find-hanging --topic stuck')).toContain(
-        `stuck 0 ${identity.producerId} 0 -1 0 `,
-      ),
+    expect((await tool('transactions', 'find-hanging --topic audit')).trim()).toMatch(/^Topic Partition .*$/);
+    await tool('transactions', 'abort --topic audit --partition 0 --start-offset 0');
+    expect(await tool('transactions', 'describe-producers --topic audit --partition 0')).toMatch(
+      new RegExp(`\\n${producer.identity.producerId} 0 \\d+ 0 \\d+ None`),
     );
-    await tool('transactions', 'abort --topic stuck --partition 0 --start-offset 0');
-    expect((await tool('transactions', 'find-hanging --topic stuck')).trim().split('\n')).toHaveLength(1);
   });
 });

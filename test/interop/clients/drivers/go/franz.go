@@ -44,6 +44,10 @@ func (d franzDriver) produce(brokers []string, topic, codec string, records []re
 		return err
 	}
 	defer client.Close()
+	// Producing would retry a failed login in silence.
+	if err := client.Ping(context.Background()); err != nil {
+		return err
+	}
 	var batch []*kgo.Record
 	for _, r := range records {
 		batch = append(batch, &kgo.Record{Topic: topic, Key: []byte(r.key), Value: []byte(r.value)})

@@ -1,6 +1,7 @@
 """The drivers of confluent-kafka and kafka-python. ../../clients.ts describes the command line."""
 
 import json
+import logging
 import queue
 import random
 import sys
@@ -135,6 +136,8 @@ class KafkaPython:
     }
 
     def __init__(self, settings):
+        # It retries a failed login, and reports it only to the log.
+        logging.basicConfig()
         self.settings = {ours: settings[theirs] for theirs, ours in self.NAMES.items() if theirs in settings}
         self.settings["security_protocol"] = settings.get("security.protocol", "PLAINTEXT").upper()
 
