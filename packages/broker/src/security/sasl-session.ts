@@ -152,7 +152,8 @@ export class SaslSession implements ClientSession, SaslExchange {
       user,
     );
     await sleep(clock, settings.failureDelayMs);
-    clock.defer(close);
+    // kafka-python discards an answer that arrives together with the close.
+    clock.schedule(settings.failureDelayMs, close);
     return lastAnswer;
   }
 }
