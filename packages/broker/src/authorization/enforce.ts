@@ -50,7 +50,7 @@ export function enforce(handler: Handler, request: Request, context: RequestCont
   const outcome = applyFrom(0, request);
   if (!(outcome instanceof Promise)) return outcome;
   return outcome.then(
-    (reply) => (access.hasGuessed ? CLOSE_CONNECTION : reply),
+    (reply: Reply<Api>) => (access.hasGuessed ? CLOSE_CONNECTION : reply),
     (error: unknown) => {
       if (access.hasGuessed && error instanceof KafkaError) return CLOSE_CONNECTION;
       throw error;
