@@ -10,6 +10,7 @@ import { onNewTopic, warmUp } from '../traffic.ts';
 
 const PARTITIONS = 6;
 const RECORDS = 2_000_000;
+const PARTS = 10;
 const SAMPLE_INTERVAL_MS = 250;
 
 async function peakResidentMegabytes(stage: Stage, work: Promise<unknown>): Promise<number> {
@@ -33,13 +34,16 @@ export const largeLog = defineScenario({
   },
   async run(stage, report) {
     await warmUp(stage);
-    const tenth = stage.scaled(RECORDS / 10);
-    await onNewTopic(stage, PARTITIONS, { records: 10 * tenth, recordBytes: 1000 }, async (load) => {
-      const fill = (records: number) =>
-        peakResidentMegabytes(stage, kafkaTools.produce(stage, { ...load, records }));
-      const [small, large] = [await fill(tenth), await fill(9 * tenth)];
-      report('memory', Math.max(small, large));
-      report('memoryGrowth', large / small);
+    const partRecords = stage.scaled(RECORDS / PARTS);
+    await onNewTopic(stage, PARTITIONS, { records: PARTS * partRecords, recordBytes: 1000 }, async (load) => {
+      const peaks = [];
+      for (let part = 0; part < PARTS; part++) {
+        peaks.push(
+          await peakResidentMegabytes(stage, librdkafka.produce(stage, { ...load, records: partRecords })),
+        );
+      }
+      report('memory', Math.max(...peaks));
+      report('memoryGrowth', (peaks.at(-1) ?? NaN) / (peaks[0] ?? NaN));
       report('java', megabytes(load) / (await kafkaTools.consume(stage, load)));
       report('librdkafka', megabytes(load) / (await librdkafka.consume(stage, load)));
     });

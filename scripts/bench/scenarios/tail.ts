@@ -6,7 +6,7 @@ import { AT_DEFAULTS, OLDER_KAFKA } from '../systems.ts';
 import { costOf, onNewTopic, warmUp } from '../traffic.ts';
 
 const PARTITIONS = 6;
-const RECORDS = 300_000;
+const RECORDS = 150_000;
 
 async function isStable(stage: Stage, group: string): Promise<boolean> {
   const answers = await Promise.all(

@@ -7,8 +7,8 @@ import { AT_DEFAULTS, OLDER_KAFKA } from '../systems.ts';
 import { produceCost, warmUp } from '../traffic.ts';
 
 const SIZES = [
-  { label: '100 B', recordBytes: 100, records: 1_000_000 },
-  { label: '1 KB', recordBytes: 1000, records: 200_000 },
+  { label: '100 B', recordBytes: 100, records: 600_000 },
+  { label: '1 KB', recordBytes: 1000, records: 100_000 },
 ];
 const CASES = SIZES.flatMap(({ label, ...size }) =>
   [1, 30].flatMap((partitions) =>
@@ -21,7 +21,8 @@ const CASES = SIZES.flatMap(({ label, ...size }) =>
   ),
 );
 
-function produce(name: string, clientName: string, client: LoadClient): Scenario {
+/** `multiple` gives a faster client more records, so that its measurements last as long. */
+function produce(name: string, clientName: string, client: LoadClient, multiple: number): Scenario {
   const rates = CASES.map(({ label }): [string, Figure] => [
     label,
     { title: `Produce, ${clientName}: ${label}`, unit: 'MB/s', ratio: { atLeast: 1.2 } },
@@ -40,7 +41,7 @@ function produce(name: string, clientName: string, client: LoadClient): Scenario
       const cpuCosts = [];
       for (const { label, partitions, compression, records, recordBytes } of CASES) {
         const properties = { 'compression.type': compression };
-        const shape = { records: stage.scaled(records), recordBytes, properties };
+        const shape = { records: stage.scaled(multiple * records), recordBytes, properties };
         const cost = await produceCost(stage, client, partitions, shape);
         report(label, cost.megabytesPerSecond);
         cpuCosts.push(cost.cpuSecondsPerGigabyte);
@@ -50,5 +51,5 @@ function produce(name: string, clientName: string, client: LoadClient): Scenario
   });
 }
 
-export const throughput = produce('throughput', 'Java', kafkaTools);
-export const librdkafkaThroughput = produce('throughput-librdkafka', 'librdkafka', librdkafka);
+export const throughput = produce('throughput', 'Java', kafkaTools, 1);
+export const librdkafkaThroughput = produce('throughput-librdkafka', 'librdkafka', librdkafka, 2);
