@@ -29,7 +29,18 @@ describe('the embedded ZooKeeper', () => {
       );
       for (const [index, line] of expected.entries()) expect(actual[index], `step ${index}`).toBe(line);
       const events = [1, 2, 3, 4].map((type) => ` ${type} /seed`);
-      const signs = ['NO_NODE', 'NODE_EXISTS', 'BAD_VERSION', 'NOT_EMPTY', 'NO_AUTH', 'INVALID_ACL', 'first:x', '"err":-2', 's000000', ...events];
+      const signs = [
+        'NO_NODE',
+        'NODE_EXISTS',
+        'BAD_VERSION',
+        'NOT_EMPTY',
+        'NO_AUTH',
+        'INVALID_ACL',
+        'first:x',
+        '"err":-2',
+        's000000',
+        ...events,
+      ];
       expect(
         signs.filter((sign) => !expected.join().includes(sign)),
         'outcomes never reached',

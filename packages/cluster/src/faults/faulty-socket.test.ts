@@ -122,10 +122,11 @@ describe('dialling over a faulty link', () => {
     const { clock, route, inner, setLink } = setUp();
     const transport = { listen: vi.fn(), connect: vi.fn(async () => inner) };
     setLink({ outgoing: CUT });
-    const dialled = dial(transport, route, ADDRESS, 500);
+    const options = { tls: { ca: 'authority' } };
+    const dialled = dial(transport, route, ADDRESS, 500, options);
     await clock.advance(200);
     setLink({});
     await dialled;
-    expect(transport.connect).toHaveBeenCalledWith(ADDRESS, 300);
+    expect(transport.connect).toHaveBeenCalledWith(ADDRESS, 300, options);
   });
 });
