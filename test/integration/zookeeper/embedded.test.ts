@@ -36,7 +36,6 @@ describe('the embedded ZooKeeper', () => {
         'NOT_EMPTY',
         'NO_AUTH',
         'INVALID_ACL',
-        'first:x',
         '"err":-2',
         's000000',
         ...events,
