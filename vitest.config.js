@@ -24,7 +24,7 @@ export default defineConfig({
           setupFiles: ['test/support/seed-properties.ts'],
         },
       },
-      ...['integration', 'interop', 'package', 'docker', 'browser'].map(processSuite),
+      ...['integration', 'abuse', 'interop', 'package', 'docker', 'browser'].map(processSuite),
     ],
   },
 });

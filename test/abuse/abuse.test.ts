@@ -13,10 +13,10 @@ import {
 } from '@odradek/protocol';
 import { CompressionTypes, Kafka, logLevel, Partitioners } from 'kafkajs';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { startTestCluster } from '../../support/cluster.ts';
-import { connect } from '../../support/connect.ts';
-import { eventually } from '../../support/eventually.ts';
-import { lacks } from '../../support/requirements.ts';
+import { startTestCluster } from '../support/cluster.ts';
+import { connect } from '../support/connect.ts';
+import { eventually } from '../support/eventually.ts';
+import { lacks } from '../support/requirements.ts';
 import {
   bomb,
   lengthPrefix,
@@ -27,7 +27,7 @@ import {
   refusals,
   request,
   socketsTo,
-} from './support.ts';
+} from '../integration/limits/support.ts';
 
 const CONNECTION_COUNT = 5000;
 const HEAP_CAP = '--max-old-space-size=256';
