@@ -80,6 +80,19 @@ describe('opening', () => {
     ]);
   });
 
+  it('closes the files of old segments at the next retention check, and opens them again to read', async () => {
+    const settings = { retentionCheckIntervalMs: 1000 };
+    const { disk, log, settle } = await start({ settings, config: { segmentBytes: 200 } });
+    await commit(log, numbered(40));
+    await settle();
+    expect(disk.openFiles.size).toBeGreaterThan(20);
+    for (let round = 0; round < 2; round++) {
+      await settle(1000);
+      expect(disk.openFiles.size).toBeLessThanOrEqual(3);
+      expect(await contents(log)).toEqual(numbered(40));
+    }
+  });
+
   it('works on the real file system', async () => {
     const directory = mkdtempSync(join(tmpdir(), 'odradek-storage-'));
     onTestFinished(() => rmSync(directory, { recursive: true }));

@@ -16,6 +16,14 @@ export interface MaintainedLogs {
   checkpoint(): void;
 }
 
+/** So that open files follow the logs in use, not their history. An unsynced file stays open, to hear of a failed write. */
+function closeOldSegments({ state: { segments }, durability }: PartitionLog): void {
+  for (const segment of segments.all) {
+    if (segment === segments.active || segments.endOffsetOf(segment) > durability.syncedOffset) return;
+    segment.closeFiles();
+  }
+}
+
 /** The periodic work on all logs: checkpoints, retention, expiry of producers, and compaction. */
 export class Maintenance {
   readonly #context: StorageContext;
@@ -59,6 +67,7 @@ export class Maintenance {
     for (let from = 0; from < logs.length && !this.#isStopped; from += LOGS_AT_ONCE) {
       const some = logs.slice(from, from + LOGS_AT_ONCE);
       await Promise.all(some.map((log) => applyRetention(log, clock.nowMs()).catch(ignoreClosure)));
+      some.forEach(closeOldSegments);
       await nextTurn(clock);
     }
   }
