@@ -42,11 +42,6 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
   },
   {
     subject: 'Fields beside an error',
-    step: /^AlterPartitionReassignments: .*, (unknown )?topic$/,
-    field: /^responses( = \[\]|\[guarded.* = undefined)$/,
-  },
-  {
-    subject: 'Fields beside an error',
     step: /^DescribeUserScramCredentials: (no rights|owns the group|may read|denied what)/,
     field:
       /^results\[(nobody\]\.(user|credentialInfos|errorCode = CLUSTER_AUTHORIZATION_FAILED)|""\].* = undefined)/,

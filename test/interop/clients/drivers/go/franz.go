@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"math/rand/v2"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
@@ -70,7 +71,18 @@ func (d franzDriver) consume(ctx context.Context, brokers []string, topic, group
 }
 
 // The session commits the offsets with each transaction, and rewinds after an abort.
+// A session can fail for good when a broker leaves the metadata just as a request is routed to it.
 func (d franzDriver) transform(polling context.Context, brokers []string, topic, name string) error {
+	for {
+		err := d.transformInSession(polling, brokers, topic, name)
+		if err == nil || !strings.Contains(err.Error(), "unknown broker") {
+			return err
+		}
+		log.Println("replacing the session:", err)
+	}
+}
+
+func (d franzDriver) transformInSession(polling context.Context, brokers []string, topic, name string) error {
 	session, err := kgo.NewGroupTransactSession(d.options(brokers,
 		kgo.TransactionalID(name),
 		kgo.ConsumerGroup(name),
