@@ -7,3 +7,4 @@ export * from './metadata-cache.ts';
 export * from './model.ts';
 export * from './rules.ts';
 export * from './users.ts';
+export * from './creation-ids.ts';

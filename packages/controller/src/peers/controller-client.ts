@@ -1,3 +1,4 @@
+import { CreateTopics, type NewTopic, withNewIds } from '@odradek/metadata';
 import { sleep } from '@odradek/platform';
 import { type Method, RpcError } from '@odradek/rpc';
 import type { ControllerClaim } from '@odradek/zookeeper';
@@ -34,15 +35,18 @@ export class ControllerClient {
     body: Request,
     timeoutMs: number,
   ): Promise<{ response: Response } | null> {
-    const { clock } = this.#local.platform;
+    const { clock, random } = this.#local.platform;
     const deadlineMs = clock.monotonicMs() + timeoutMs;
     const remainingMs = (): number => Math.max(Math.ceil(deadlineMs - clock.monotonicMs()), 0);
+    let sent = body;
     for (let backoffMs = 1; !this.#isClosed; backoffMs = Math.min(backoffMs * 2, MAX_BACKOFF_MS)) {
       const connection = this.#link?.connection;
       try {
-        if (connection) return { response: await connection.request(method, body, remainingMs()) };
+        if (connection) return { response: await connection.request(method, sent, remainingMs()) };
       } catch (error) {
         if (!(error instanceof RpcError)) throw error;
+        if (method.name === CreateTopics.name)
+          sent = withNewIds(body as Request & { topics: NewTopic[] }, random);
       }
       if (remainingMs() === 0) break;
       await sleep(clock, backoffMs);

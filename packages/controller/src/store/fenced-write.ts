@@ -46,6 +46,10 @@ export async function writeFenced(
       if (index === VERSION_INDEX) {
         const isOurs = (await zookeeper.getData(ZnodePath.metadataVersion))?.data.toString() === data;
         if (isOurs) return;
+        // A successor may have written over this multi's id since the fence was checked.
+        const epoch = await zookeeper.getData(ZnodePath.controllerEpoch);
+        if (epoch?.stat.version !== claim.epochZnodeVersion)
+          throw new ControllerMovedError('The controller epoch has moved on');
       }
       const fallback = index !== undefined && index >= HEADER_LENGTH && operations[index]?.ifRefused;
       if (!fallback) throw error;

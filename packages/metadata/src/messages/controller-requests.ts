@@ -50,7 +50,7 @@ export const AlterPartition = defineMethod<
 
 export interface NewTopic {
   readonly name: string;
-  /** Chosen by the asking broker, so that a request resent to a new controller is known for a repeat. */
+  /** Chosen by the asking broker, so that a request resent to a new controller is known by its first part. */
   readonly topicId: string;
   /** Both are ignored when there are assignments. The broker has filled in its defaults. */
   readonly partitionCount: number;

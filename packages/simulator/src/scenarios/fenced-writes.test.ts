@@ -1,5 +1,5 @@
 // The hazards of the controller's writes to ZooKeeper, and of taking over from a cache.
-import { CreateTopicsApi } from '@odradek/protocol';
+import { CreateTopicsApi, DeleteTopicsApi } from '@odradek/protocol';
 import { expect, test } from 'vitest';
 import { scenario, TOPIC } from '../test-support/stage.ts';
 import type { WriteFate } from '../world/zookeeper.ts';
@@ -30,6 +30,25 @@ for (const fate of ['lose-reply', 'lose-request'] as const) {
     }),
   );
 }
+
+test(
+  'a resent creation does not bring a deleted topic back under its old id',
+  scenario(async (stage, { a, b, controller }) => {
+    const heal = stage.cutOneWay(controller, a);
+    const topics = [{ name: 'twice', numPartitions: 1, replicationFactor: 1 }];
+    const creating = stage.client.send(a.brokerId, CreateTopicsApi, { topics, timeoutMs: 20_000 });
+    await stage.until(() => stage.stateOf('twice'));
+    const firstId = stage.stateOf('twice')?.topicId;
+    await stage.clientOf(b).send(b.brokerId, DeleteTopicsApi, { topics: [{ name: 'twice' }], timeoutMs: 30 });
+    await stage.until(() => !stage.stateOf('twice'));
+    controller.crash();
+    heal();
+    const [created] = (await creating).topics;
+    expect(created?.topicId).toBe(stage.stateOf('twice')?.topicId);
+    expect(created?.topicId).not.toBe(firstId);
+    controller.start();
+  }),
+);
 
 test(
   'nothing is pushed before it is stored',

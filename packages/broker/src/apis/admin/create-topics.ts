@@ -1,4 +1,10 @@
-import { type Config, CreateTopics, type NewTopic, topicNameProblem } from '@odradek/metadata';
+import {
+  type Config,
+  CreateTopics,
+  isSameCreation,
+  type NewTopic,
+  topicNameProblem,
+} from '@odradek/metadata';
 import { randomUuid } from '@odradek/platform';
 import { CreateTopicsApi, ErrorCode, KafkaError, type RequestOf } from '@odradek/protocol';
 import type { BrokerServices } from '../../broker-services.ts';
@@ -51,7 +57,10 @@ export const createTopics = defineHandler({
     return {
       topics: results.map(({ item: { name }, change, outcome }) => {
         if (!change || outcome.errorCode !== ErrorCode.NONE) return { name, ...outcome };
-        const created = { name, ...outcome, topicId: change.topicId };
+        // A resent request has another id.
+        const known = broker.metadataCache.topic(name);
+        const topicId = known && isSameCreation(change.topicId, known.id) ? known.id : change.topicId;
+        const created = { name, ...outcome, topicId };
         if (!access.has('DescribeConfigs', 'Topic', name)) {
           return { ...created, topicConfigErrorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED };
         }

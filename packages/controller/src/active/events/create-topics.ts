@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import {
+  isSameCreation,
   type NewPartitions,
   type NewTopic,
   type Outcome,
@@ -47,7 +48,7 @@ export function createTopics(context: ControllerContext, request: Request<NewTop
 
   return handleEach(context, request.topics, async (topic) => {
     const { name, topicId: id, config, assignments } = topic;
-    if (image.topicById(id)?.name === name) return SUCCESS;
+    if (isSameCreation(id, image.topic(name)?.id)) return SUCCESS;
     const namesake = image.topic(name)?.name ?? namesByMetricName.get(metricName(name));
     const refusal = checkName(name, namesake) ?? checkConfigSize(config);
     if (refusal) return refusal;
