@@ -1,4 +1,4 @@
-import { FindCoordinatorApi } from '@odradek/protocol';
+import { ElectionType, ElectLeadersApi, FindCoordinatorApi } from '@odradek/protocol';
 import { pauseAfterKill } from '../clients/pause-probe.ts';
 import { defineScenario } from '../scenario.ts';
 import { AT_DEFAULTS, OLDER_KAFKA } from '../systems.ts';
@@ -15,6 +15,8 @@ export const coordinatorKill = defineScenario({
     pause: { title: "A group's pause after kill -9 of its coordinator", unit: 'ms', ratio: { atMost: 0.25 } },
   },
   async run(stage, report) {
+    // A broker that an earlier scenario restarted coordinates nothing until it leads again.
+    await stage.admin(ElectLeadersApi, { electionType: ElectionType.PREFERRED, topicPartitions: null });
     // The victim neither is the controller nor leads the topic, so that only the coordinator has to move.
     const victim = await stage.plainBroker();
     const topic = stage.newName('consumed');
