@@ -1,5 +1,5 @@
-// Each client is run by a driver, which leaves every setting at its default but for the codec, the group, and
-// reading from the earliest offset where there is no commit. Records are lines of `key:value`.
+// Each client is run by a driver, which leaves every setting at its default but for the codec, the group, sarama's
+// retries, and reading from the earliest offset where there is no commit. Records are lines of `key:value`.
 //
 //   produce SERVERS TOPIC CODEC   writes the records of standard input, and ends once they are acknowledged
 //   consume SERVERS TOPIC GROUP   prints records until standard input ends, then leaves the group

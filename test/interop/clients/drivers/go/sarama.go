@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"time"
@@ -41,6 +42,7 @@ func (c *scramClient) Begin(user, password, authorizationID string) error {
 func (d saramaDriver) produce(brokers []string, topic, codec string, records []record) error {
 	config := d.config()
 	config.Producer.Return.Successes = true // SyncProducer insists on it.
+	config.Producer.Retry.Max = 300         // The default of 3 gives a failover only 300 ms.
 	if err := config.Producer.Compression.UnmarshalText([]byte(codec)); err != nil {
 		return err
 	}
@@ -57,7 +59,13 @@ func (d saramaDriver) produce(brokers []string, topic, codec string, records []r
 			Value: sarama.StringEncoder(r.value),
 		})
 	}
-	return producer.SendMessages(batch)
+	err = producer.SendMessages(batch)
+	if failures, ok := errors.AsType[sarama.ProducerErrors](err); ok {
+		for _, failure := range failures {
+			log.Println(failure)
+		}
+	}
+	return err
 }
 
 func (d saramaDriver) consume(ctx context.Context, brokers []string, topic, group string) error {
