@@ -1,5 +1,5 @@
 import { deferred } from '@odradek/platform';
-import { buildBatch, ErrorCode } from '@odradek/protocol';
+import { buildBatch, ErrorCode, KafkaError } from '@odradek/protocol';
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
 import { LOAD_RETRY_MS, LOAD_WAIT_MS } from '../runtime/coordinator-runtime.ts';
@@ -101,6 +101,19 @@ describe('a new coordinator', () => {
     harness.failOver();
     expect(await harness.committed()).toEqual({ errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE });
     await harness.advance(LOAD_RETRY_MS);
+    expect(await harness.committed()).toBe(5);
+  });
+
+  it('goes on with a load when the log moves to another directory', async () => {
+    const harness = new Harness();
+    await harness.commit(5);
+    const { partition } = harness;
+    const moved = { ...partition.log };
+    vi.spyOn(partition.log, 'read').mockImplementationOnce(async () => {
+      partition.log = moved;
+      throw new KafkaError(ErrorCode.NOT_LEADER_OR_FOLLOWER);
+    });
+    harness.failOver();
     expect(await harness.committed()).toBe(5);
   });
 

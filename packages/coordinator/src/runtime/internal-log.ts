@@ -80,7 +80,14 @@ export class InternalLog {
     const progress = { offset: this.#leader().log.logStartOffset, recordCount: 0 };
     for (let { log } = this.#leader(); progress.offset < log.logEndOffset; { log } = this.#leader()) {
       const { logEndOffset } = log;
-      const chunks = await log.read(progress.offset, logEndOffset, this.#options.loadBufferBytes, true);
+      let chunks: readonly Buffer[];
+      try {
+        chunks = await log.read(progress.offset, logEndOffset, this.#options.loadBufferBytes, true);
+      } catch (error) {
+        // A log that has moved to another directory has the same records there.
+        if (this.#leader().log !== log) continue;
+        throw error;
+      }
       if (chunks.length === 0) progress.offset = logEndOffset;
       for (const chunk of chunks) await this.#replayBatches(chunk, progress, replayer);
     }

@@ -20,7 +20,7 @@ export class FakePartition {
   readonly #clock: Clock;
   #waiters: (() => void)[] = [];
 
-  readonly log = {
+  log = {
     logStartOffset: 0,
     logEndOffset: 0,
     read: async (fromOffset: number) => {
