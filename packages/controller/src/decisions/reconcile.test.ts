@@ -22,19 +22,36 @@ describe('reconcilePartition', () => {
     expect(state).toMatchObject({
       leader: 2,
       isr: [2, 1],
+      eligibleLeaders: [],
       leaderEpoch: 0,
       partitionEpoch: 0,
       originVersion: ORIGIN_NOW,
     });
   });
 
-  it('counts on no broker for a new partition until it has acknowledged a push', () => {
+  it("puts no broker in a new partition's ISR until it has acknowledged a push", () => {
     const state = newPartition(0, settledOn([1, 2]));
     expect(decide(state, facts({ 1: 'unconfirmed', 2: 'dead' }))).toBe(state);
     expect(decide(state, facts({ 1: 'unconfirmed' }))).toMatchObject({
       leader: 2,
       isr: [2],
+      eligibleLeaders: [1],
+    });
+  });
+
+  it('outlives the disk of the only replica that a new partition began with', () => {
+    const created = decide(newPartition(0, settledOn([1, 2, 3])), facts({ 2: 'unconfirmed', 3: 'dead' }));
+    const stored = { ...created, originVersion: 1 };
+    expect(decide(stored, facts({ 1: 'missing', 3: 'dead' }))).toMatchObject({ leader: 2, isr: [2] });
+    expect(decide(stored, facts({ 1: 'missing', 2: 'dead' }))).toMatchObject({ leader: 3, isr: [3] });
+  });
+
+  it('lets go of a broker with empty directories, which takes the log of a new partition for lost', () => {
+    const created = decide(newPartition(0, settledOn([1, 2])), facts({ 2: 'unconfirmed' }));
+    expect(decide(created, facts({ 2: 'missing' }))).toMatchObject({
+      leader: 1,
       eligibleLeaders: [],
+      lastKnownMembers: [],
     });
   });
 

@@ -7,6 +7,7 @@ import {
   ORIGIN_NOW,
   type PartitionFacts,
   type ReplicaStatus,
+  without,
 } from './partition.ts';
 import { completeReassignment } from './reassignment.ts';
 
@@ -16,13 +17,15 @@ const FAILED: readonly ReplicaStatus[] = ['dead', 'offline', 'unclean', 'missing
 const SUSPECT: readonly ReplicaStatus[] = ['unclean', 'missing'];
 
 /**
- * All the logs of a new partition are empty, so any replica is in sync. Only online ones are counted on:
- * a broker that first heard of the partition as a member, in its first snapshot, would think its log lost.
+ * All the logs of a new partition are empty, so any replica holds all that is committed. The online ones are
+ * the ISR. The others are eligible until commits begin, so that the partition never depends on one disk.
  */
 const initialize: Step = (state, facts) => {
   if (state.partitionEpoch !== NEW_PARTITION) return state;
   const isr = state.replicas.filter((id) => facts.status(id) === 'online');
-  return isr.length > 0 ? { ...state, isr, originVersion: ORIGIN_NOW } : state;
+  if (isr.length === 0) return state;
+  const eligibleLeaders = isr.length < facts.minIsr(state) ? without(state.replicas, isr) : [];
+  return { ...state, isr, eligibleLeaders, originVersion: ORIGIN_NOW };
 };
 
 const markOfflineReplicas: Step = (state, facts) => {
