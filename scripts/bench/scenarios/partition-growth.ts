@@ -6,10 +6,11 @@ import { failoverMs, resize, settle, shutdownMs } from '../wide-topics.ts';
 
 const AT_MOST_TENFOLD = { unit: '×', value: { atMost: 10 } };
 
-/** The first pass warms up the brokers, which have been restarted. */
+/** The first two passes warm up the brokers, which have been restarted. */
 async function busyPartitionRate(stage: Stage): Promise<number> {
   const produce = () =>
     produceCost(stage, kafkaTools, 1, { records: stage.scaled(300_000), recordBytes: 1000 });
+  await produce();
   await produce();
   return (await produce()).megabytesPerSecond;
 }
