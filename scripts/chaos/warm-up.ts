@@ -7,8 +7,8 @@ export const BALLAST_TOPIC = 'ballast';
 const RECORD_BYTES = 32 * 1024;
 
 /**
- * Fills a broker's cache of recent batches. Only a leader fills it, so under faults it could fill late in the run,
- * and look like a leak.
+ * Fills a broker's cache of recent batches. Only a leader with a consumer fills it, so under faults it could fill
+ * late in the run, and look like a leak.
  */
 export async function fillTailCache(bootstrapServers: readonly string[], brokerId: number): Promise<void> {
   const client = new KafkaClient(
@@ -20,8 +20,10 @@ export async function fillTailCache(bootstrapServers: readonly string[], brokerI
     const led = topics[0]?.partitions.find(({ leaderId }) => leaderId === brokerId);
     assert(led, `Broker ${brokerId} leads no partition of ${BALLAST_TOPIC}`);
     const records = [{ value: Buffer.alloc(RECORD_BYTES) }];
-    for (let bytes = 0; bytes < DEFAULT_LOG_MANAGER_SETTINGS.tailCacheBytes; bytes += RECORD_BYTES)
+    for (let offset = 0; offset * RECORD_BYTES < DEFAULT_LOG_MANAGER_SETTINGS.tailCacheBytes; offset++) {
       await client.produce(BALLAST_TOPIC, led.partitionIndex, records);
+      await client.fetch(BALLAST_TOPIC, led.partitionIndex, offset);
+    }
   } finally {
     client.close();
   }

@@ -125,7 +125,7 @@ describe('flushing', () => {
 describe('reading', () => {
   it.each([0, 1 << 20])('honours the limits with a tail cache of %d bytes', async (tailCacheBytes) => {
     const { log } = await start({ settings: { tailCacheBytes } });
-    await commit(log, ['a', 'b', 'c']);
+    for (const text of ['a', 'b', 'c']) log.appendAsLeader(batchOf([text]), 0);
     const size = batchOf(['a']).length;
     const count = async (...args) => batchesIn(await log.read(...args)).length;
     expect(Array.isArray(log.read(0, 3, 1, true))).toBe(tailCacheBytes > 0);

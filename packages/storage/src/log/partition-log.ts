@@ -93,6 +93,7 @@ export class PartitionLog implements Log {
     if (clamped === this.highWatermark) return;
     this.state.marks.highWatermark = clamped;
     this.state.producers.noteHighWatermark(clamped);
+    this.tail.noteHighWatermark(clamped);
     this.noteMarksChanged();
   }
 
