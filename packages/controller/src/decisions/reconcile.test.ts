@@ -46,6 +46,18 @@ describe('reconcilePartition', () => {
     expect(decide(stored, facts({ 1: 'missing', 2: 'dead' }))).toMatchObject({ leader: 3, isr: [3] });
   });
 
+  it('asks min.insync.replicas of the leader that a new partition gets', () => {
+    const known = { ...facts({ 2: 'dead' }), minIsr: ({ leader }) => (leader === 1 ? 2 : 1) };
+    expect(decide(newPartition(0, settledOn([1, 2])), known).eligibleLeaders).toEqual([2]);
+  });
+
+  it('waits for an absent replica of a new partition when the only one in sync has crashed', () => {
+    const created = decide(newPartition(0, settledOn([1, 2])), facts({ 2: 'dead' }));
+    const crashed = decide(created, facts({ 1: 'unclean', 2: 'dead' }));
+    expect(decide(crashed, facts({ 2: 'dead' }, { logEnds: { 1: end(0, 5) } })).leader).toBe(NO_LEADER);
+    expect(decide(crashed, facts()).leader).toBe(2);
+  });
+
   it('lets go of a broker with empty directories, which takes the log of a new partition for lost', () => {
     const created = decide(newPartition(0, settledOn([1, 2])), facts({ 2: 'unconfirmed' }));
     expect(decide(created, facts({ 2: 'missing' }))).toMatchObject({

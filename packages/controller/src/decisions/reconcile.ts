@@ -18,14 +18,13 @@ const SUSPECT: readonly ReplicaStatus[] = ['unclean', 'missing'];
 
 /**
  * All the logs of a new partition are empty, so any replica holds all that is committed. The online ones are
- * the ISR. The others are eligible until commits begin, so that the partition never depends on one disk.
+ * the ISR. The others are eligible until commits begin, like any that have left it.
  */
 const initialize: Step = (state, facts) => {
   if (state.partitionEpoch !== NEW_PARTITION) return state;
   const isr = state.replicas.filter((id) => facts.status(id) === 'online');
   if (isr.length === 0) return state;
-  const eligibleLeaders = isr.length < facts.minIsr(state) ? without(state.replicas, isr) : [];
-  return { ...state, isr, eligibleLeaders, originVersion: ORIGIN_NOW };
+  return { ...state, isr, eligibleLeaders: without(state.replicas, isr), originVersion: ORIGIN_NOW };
 };
 
 const markOfflineReplicas: Step = (state, facts) => {
