@@ -20,6 +20,7 @@ async function produce(settings: ClientSettings['kafkajs'], retries = 12): Promi
   const kafka = new Kafka({
     ...settings,
     logLevel: logLevel.NOTHING,
+    connectionTimeout: 30_000,
     retry: { initialRetryTime: 50, retries },
   });
   const producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });

@@ -10,6 +10,8 @@ import { PARTITIONS, Scenario } from './scenario.ts';
 
 const INSTALL_TIMEOUT_MS = 900_000;
 const SCENARIO_TIMEOUT_MS = 600_000;
+/** Slows the failover, so that each producer meets it, and not only on a busy machine. */
+const ZOOKEEPER_LATENCY_MS = 400;
 
 const candidates = CLIENTS.filter(isChosen).map((client) => ({
   client,
@@ -30,7 +32,10 @@ describe('produce with each codec, consume in a group, add and remove a member, 
     admin = connectClient(cluster);
     const victim = await cluster.controller();
     const arrivals = clients.map(() => deferred());
-    const killed = Promise.all(arrivals.map(({ promise }) => promise)).then(() => victim.kill());
+    const killed = Promise.all(arrivals.map(({ promise }) => promise)).then(async () => {
+      await cluster.addLatency('brokers', 'zookeeper', ZOOKEEPER_LATENCY_MS);
+      await victim.kill();
+    });
     for (const [index, client] of clients.entries()) {
       const scenario = new Scenario(client, {
         admin,

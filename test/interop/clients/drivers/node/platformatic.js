@@ -13,8 +13,21 @@ const optionsOf = ({ brokers, ssl, sasl }) => ({
 
 export async function produce(connection, topic, compression, records) {
   const producer = new Producer({ ...optionsOf(connection), serializers: stringSerializers });
-  await producer.send({ compression, messages: records.map((record) => ({ topic, ...record })) });
+  await send(producer, { compression, messages: records.map((record) => ({ topic, ...record })) });
   await producer.close();
+}
+
+/** A Producer's own retries all go to the leader that it first knew. Sending again may repeat records. */
+async function send(producer, request) {
+  try {
+    await producer.send(request);
+  } catch (error) {
+    if (error.findBy?.('code', 'PLT_KFK_NETWORK')?.cause?.code !== 'ECONNREFUSED') throw error;
+    console.error('Sending again:', error.message);
+    producer.clearMetadata();
+    await sleep(RETRY_DELAY_MS);
+    await send(producer, request);
+  }
 }
 
 /** A Consumer never looks for a new coordinator, so the application replaces one that fails. */
