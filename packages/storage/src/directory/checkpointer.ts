@@ -1,5 +1,5 @@
 import { replaceFile, type Disk } from '@odradek/platform';
-import type { LogState } from '../log/log-state.ts';
+import { type LogState, marksToStore } from '../log/log-state.ts';
 import { formatCheckpoint, formatCheckpointEntry } from './checkpoint-format.ts';
 
 /**
@@ -51,7 +51,7 @@ export class Checkpointer {
     this.#isStale = false;
     for (const log of this.#changed) {
       const { identity, isFuture } = log.folder;
-      this.#lines.set(log, formatCheckpointEntry({ identity, isFuture, marks: log.marks }));
+      this.#lines.set(log, formatCheckpointEntry({ identity, isFuture, marks: marksToStore(log) }));
     }
     this.#changed.clear();
     return replaceFile(

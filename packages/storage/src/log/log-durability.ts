@@ -152,8 +152,10 @@ export class LogDurability {
   }
 
   #noteTruncation(): void {
+    const { segments, unflushedCutOffset = Infinity } = this.#state;
     this.#truncations++;
-    this.#syncedOffset = Math.min(this.#syncedOffset, this.#state.segments.endOffset);
+    this.#syncedOffset = Math.min(this.#syncedOffset, segments.endOffset);
+    this.#state.unflushedCutOffset = Math.min(unflushedCutOffset, segments.endOffset);
   }
 
   async #syncEach(segments: readonly Segment[], truncations: number): Promise<void> {
@@ -164,6 +166,7 @@ export class LogDurability {
 
   async #flush(): Promise<void> {
     this.#host.writeNow();
+    if (this.isFlushed) this.#state.unflushedCutOffset = undefined;
     if (this.isCutting || this.isFlushed) return;
     const { segments, marks, folder, snapshots, producers } = this.#state;
     const truncations = this.#truncations;
@@ -183,7 +186,7 @@ export class LogDurability {
     if (truncations !== this.#truncations) return;
     marks.recoveryPoint = point;
     this.#syncedOffset = point.offset;
-    this.#cutSegment = undefined;
+    this.#cutSegment = this.#state.unflushedCutOffset = undefined;
     this.#host.noteMarksChanged();
     if (!snapshots.havePiledUp) return;
     // Until the new point is stored, a restart needs the snapshot at the old one.

@@ -48,6 +48,15 @@ export interface LogState {
   readonly producers: ProducerState;
   readonly snapshots: ProducerSnapshots;
   readonly marks: LogMarks;
+  /** From a truncation until the next flush: a crash may bring back the batches that were cut from here on. */
+  unflushedCutOffset?: number | undefined;
+}
+
+/** A stored high watermark must not pass batches that a crash may swap for those that were truncated. */
+export function marksToStore({ marks, unflushedCutOffset }: LogState): LogMarks {
+  if (unflushedCutOffset === undefined) return marks;
+  const highWatermark = Math.max(marks.startOffset, Math.min(marks.highWatermark, unflushedCutOffset));
+  return { ...marks, highWatermark };
 }
 
 /** Brings the marks inside a log that now ends at `endOffset`. */

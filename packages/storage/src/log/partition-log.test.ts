@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { seededRandom } from '@odradek/platform';
 import { batchCompression, ErrorCode } from '@odradek/protocol';
 import {
   A,
@@ -246,6 +247,33 @@ describe('retention', () => {
 });
 
 describe('recovery', () => {
+  it.each(['flushed', 'unflushed'])('never finds a truncated %s batch committed', async (tail) => {
+    const { log, disk, settle } = await start();
+    await commit(log, ['a']);
+    log.appendAsLeader(batchOf(['stale']), 0);
+    await log.whenWritten();
+    await (tail === 'flushed' ? log.durability.flush() : log.durability.sync());
+    const random = seededRandom(1);
+    const crashes = [];
+    disk.beforeStep = () => {
+      crashes.push(disk.afterKill(), ...Array.from({ length: 10 }, () => disk.afterPowerLoss(random)));
+    };
+    log.truncateTo(1);
+    log.appendAsLeader(batchOf(['fresh']), 1);
+    log.highWatermark = 2;
+    await log.storeMarks();
+    await settle();
+    await log.storeMarks();
+
+    const committedIn = async (crashed) => {
+      const after = (await start({ disk: crashed })).log;
+      return (await contents(after)).slice(0, after.highWatermark);
+    };
+    expect(crashes.length).toBeGreaterThan(50);
+    for (const crashed of crashes) expect(await committedIn(crashed)).not.toContain('stale');
+    expect(await committedIn(disk.afterKill())).toEqual(['a', 'fresh']);
+  });
+
   it('reads a trimmed log that no checkpoint knows', async () => {
     const { log, disk, manager, settle, restart } = await start({
       config: { segmentBytes: 150, retentionBytes: 100 },
