@@ -20,7 +20,7 @@ export async function consume(connection, topic, groupId, show) {
   await consumer.connect();
   await consumer.subscribe({ topic, fromBeginning: true });
   await consumer.run({ eachMessage: async ({ message }) => show(message) });
-  return () => consumer.disconnect();
+  return () => consumer.stop();
 }
 
 /**
@@ -81,8 +81,5 @@ export async function transform(connection, topic, name) {
       while (!(await attempt(batch).catch(dropProducer))) await heartbeat();
     },
   });
-  return async () => {
-    await consumer.disconnect();
-    await producer?.disconnect();
-  };
+  return () => consumer.stop();
 }

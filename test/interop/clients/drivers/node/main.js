@@ -16,3 +16,6 @@ if (command === 'produce') {
   await text(process.stdin);
   await stop();
 }
+
+// After failovers, kafkajs does not always let go of its connections. So the end of the process closes them.
+process.stdout.write('', () => process.exit());
