@@ -28,6 +28,4 @@ export interface BrokerServices {
   readonly transactionVerifier: TransactionVerifier;
   readonly topicCreator: TopicCreator;
   readonly producerIds: ProducerIdAllocator;
-  /** Shuts older releases out of the cluster, or throws a KafkaError that names the brokers which run one. */
-  upgradeLayout(): Promise<void>;
 }

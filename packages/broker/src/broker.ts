@@ -120,7 +120,6 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       replicaManager,
       topicCreator: this.topicCreator,
       newProducerId: () => this.producerIds.next(),
-      upgradeLayout: () => this.upgradeLayout(),
       onOffsetsMarker: (partition, marker) => this.groupCoordinator.onMarkerAppended(partition, marker),
     });
     this.transactionVerifier = this.transactionCoordinator.verifier;
@@ -195,10 +194,6 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     }
     // Once this is acknowledged, new partitions count on this broker. After a crash it must not take them for lost.
     return this.logManager.storingFirstMetadataVersion?.then(() => report) ?? report;
-  }
-
-  upgradeLayout(): Promise<void> {
-    return this.controller.upgradeLayout();
   }
 
   fence(): void {

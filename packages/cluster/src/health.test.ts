@@ -16,6 +16,8 @@ function view({ version = 7, controllerId = 1, live = ALL, running = ALL, isRead
     controllerEpoch: 1,
     brokers,
     brokerConfigs: {},
+    acls: [],
+    users: [],
     topics,
   });
   return summarize(image, isReady, { runningIds: running, leaderOf: { topic: 'orders', partition: 0 } });

@@ -54,7 +54,7 @@ export class ClusterImage {
     brokerConfigs: {},
   };
   #brokersById = new Map<number, BrokerInfo>();
-  #acls: AclTable | undefined;
+  #acls = new AclTable();
   readonly #users = new Map<string, Config>();
   readonly #topicsByName = new Map<string, MutableTopic>();
   readonly #topicsById = new Map<string, MutableTopic>();
@@ -79,8 +79,8 @@ export class ClusterImage {
     return this.#state.brokers;
   }
 
-  /** Undefined unless the last snapshot came from a controller that knows ACLs. */
-  get acls(): AclTable | undefined {
+  /** Empty before the first snapshot, which is not to say that the cluster has none. */
+  get acls(): AclTable {
     return this.#acls;
   }
 
@@ -127,7 +127,6 @@ export class ClusterImage {
 
   canApply(update: MetadataUpdate): boolean {
     if (update.kind === 'snapshot') return true;
-    if (update.acls && !this.#acls) return false;
     return this.version !== NO_VERSION && update.baseVersion === this.version;
   }
 
@@ -139,8 +138,8 @@ export class ClusterImage {
     this.#state = { version, controllerId, controllerEpoch, brokers, brokerConfigs };
     if (brokersChanged) this.#brokersById = new Map(brokers.map((broker) => [broker.id, broker]));
     const isSnapshot = update.kind === 'snapshot';
-    if (isSnapshot) this.#acls = update.acls && new AclTable(update.acls);
-    else for (const resource of update.acls ?? []) this.#acls?.set(resource);
+    if (isSnapshot) this.#acls = new AclTable(update.acls);
+    else for (const resource of update.acls) this.#acls.set(resource);
     this.#changeUsers(update);
     const topicChanges = isSnapshot ? this.#replaceTopics(update.topics) : this.#changeTopics(update);
     return { isSnapshot, brokersChanged, brokerConfigsChanged, ...topicChanges };
@@ -148,11 +147,11 @@ export class ClusterImage {
 
   snapshot(): MetadataSnapshot {
     const topics = Array.from(this.topics(), (topic) => ({ ...topic, partitions: [...topic.partitions] }));
-    const users = this.#acls && Array.from(this.#users, ([name, config]) => ({ name, config }));
-    return { kind: 'snapshot', ...this.#state, topics, acls: this.#acls?.all(), users };
+    const users = Array.from(this.#users, ([name, config]) => ({ name, config }));
+    return { kind: 'snapshot', ...this.#state, topics, acls: this.#acls.all(), users };
   }
 
-  #changeUsers({ kind, users = [] }: MetadataUpdate): void {
+  #changeUsers({ kind, users }: MetadataUpdate): void {
     if (kind === 'snapshot') this.#users.clear();
     for (const { name, config } of users) {
       if (Object.keys(config).length > 0) this.#users.set(name, config);

@@ -24,6 +24,8 @@ const cluster = {
   controllerEpoch: 1,
   brokers: [broker(1, ['INSIDE', 'OUTSIDE']), broker(2)],
   brokerConfigs: {},
+  acls: [],
+  users: [],
 };
 const orders = { name: 'orders', id: 'first', config: {}, partitions: [state(0), state(1)] };
 const snapshot = (version, topics, changes = {}) => ({

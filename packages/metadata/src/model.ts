@@ -94,10 +94,8 @@ export interface ClusterState {
 export interface MetadataSnapshot extends ClusterState {
   readonly kind: 'snapshot';
   readonly topics: readonly TopicImage[];
-  /** Absent if the controller runs a release without ACLs. That is not to say that there are none. */
-  readonly acls?: readonly ResourceAcls[];
-  /** Absent when `acls` is. */
-  readonly users?: readonly UserImage[];
+  readonly acls: readonly ResourceAcls[];
+  readonly users: readonly UserImage[];
 }
 
 export interface TopicDelta {
@@ -115,10 +113,10 @@ export interface MetadataDelta extends ClusterState {
   /** Applied first, so that one delta can delete a name and create it again. */
   readonly deletedTopicIds: readonly string[];
   readonly topics: readonly TopicDelta[];
-  /** The patterns that changed; one with no entries is gone. Absent as in a snapshot. */
-  readonly acls?: readonly ResourceAcls[];
+  /** The patterns that changed; one with no entries is gone. */
+  readonly acls: readonly ResourceAcls[];
   /** Those that changed. */
-  readonly users?: readonly UserImage[];
+  readonly users: readonly UserImage[];
 }
 
 export type MetadataUpdate = MetadataSnapshot | MetadataDelta;

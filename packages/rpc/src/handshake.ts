@@ -3,19 +3,14 @@ import type { Random, TlsClientOptions } from '@odradek/platform';
 import { isRecord } from './envelope.ts';
 import { RpcError } from './method.ts';
 
-/** The versions of the peer protocol that this release speaks. Version 2 only adds messages and fields. */
-const PEER_PROTOCOL = { minVersion: 1, maxVersion: 2 } as const;
+/** Every broker of a cluster speaks this one version. */
+const PEER_VERSION = 3;
 
 export interface PeerIdentity {
   readonly clusterId: string;
   readonly brokerId: number;
   /** New for each process, so that a restarted broker is not taken for its predecessor. */
   readonly incarnationId: string;
-}
-
-export interface Peer extends PeerIdentity {
-  /** The highest that both sides speak. */
-  readonly protocolVersion: number;
 }
 
 export interface PeerCredentials extends PeerIdentity {
@@ -40,11 +35,12 @@ export async function shakeHands(
   channel: HandshakeChannel,
   credentials: PeerCredentials,
   random: Random,
-): Promise<Peer> {
+): Promise<PeerIdentity> {
   const { clusterId, brokerId, incarnationId, clusterSecret } = credentials;
   const nonce = random.bytes(16).toString('base64');
-  channel.send({ ...PEER_PROTOCOL, nonce });
-  const { nonce: peerNonce, protocolVersion } = readGreeting(await channel.receive());
+  // The greeting has one shape in every release, so that both sides can name what the other speaks.
+  channel.send({ minVersion: PEER_VERSION, maxVersion: PEER_VERSION, nonce });
+  const peerNonce = readGreeting(await channel.receive());
 
   const proofOf = (prover: Role, identity: PeerIdentity): string => {
     const nonces = role === 'dialer' ? [nonce, peerNonce] : [peerNonce, nonce];
@@ -61,7 +57,7 @@ export async function shakeHands(
     throw refusal('the peers have different cluster secrets');
   }
   if (role === 'acceptor') prove();
-  return { ...peer, protocolVersion };
+  return peer;
 }
 
 function refusal(reason: string): RpcError {
@@ -74,18 +70,19 @@ function readFields(message: unknown): Record<string, unknown> {
   return message;
 }
 
-function readGreeting(message: unknown): { nonce: string; protocolVersion: number } {
-  const { minVersion, maxVersion, nonce } = readFields(message);
-  if (typeof minVersion !== 'number' || typeof maxVersion !== 'number' || typeof nonce !== 'string') {
+/** Returns the peer's nonce. */
+function readGreeting(message: unknown): string {
+  const { maxVersion, nonce } = readFields(message);
+  if (typeof maxVersion !== 'number' || typeof nonce !== 'string') {
     throw refusal('the greeting is malformed');
   }
-  if (minVersion > PEER_PROTOCOL.maxVersion || maxVersion < PEER_PROTOCOL.minVersion) {
+  if (maxVersion !== PEER_VERSION) {
     throw refusal(
-      `one broker speaks peer protocol versions ${minVersion} to ${maxVersion} and the other ` +
-        `${PEER_PROTOCOL.minVersion} to ${PEER_PROTOCOL.maxVersion}; upgrade the older one`,
+      `one broker speaks peer protocol version ${maxVersion} and the other ${PEER_VERSION}. ` +
+        'All brokers must run one release: stop every broker, then start them',
     );
   }
-  return { nonce, protocolVersion: Math.min(maxVersion, PEER_PROTOCOL.maxVersion) };
+  return nonce;
 }
 
 function readProof(message: unknown): PeerIdentity & { proof: string } {

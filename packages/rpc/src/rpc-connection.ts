@@ -10,7 +10,7 @@ import {
   withTimeout,
 } from '@odradek/platform';
 import { decodeEnvelope, encodeEnvelope, type Envelope } from './envelope.ts';
-import { type Peer, type PeerCredentials, shakeHands } from './handshake.ts';
+import { type PeerCredentials, type PeerIdentity, shakeHands } from './handshake.ts';
 import { RpcError } from './method.ts';
 import { RpcPeer } from './rpc-peer.ts';
 
@@ -24,7 +24,7 @@ export class RpcConnection extends RpcPeer {
   readonly #platform: ThreadPlatform;
   readonly #socket: Socket;
   readonly #role: 'dialer' | 'acceptor';
-  #peer: Peer | undefined;
+  #peer: PeerIdentity | undefined;
   /** Messages that came before the owner could register its handlers; undefined from then on. */
   #early: Buffer[] | undefined = [];
   #arrival: Deferred<void> = deferred();
@@ -63,7 +63,7 @@ export class RpcConnection extends RpcPeer {
     });
   }
 
-  get peer(): Peer {
+  get peer(): PeerIdentity {
     assert(this.#peer);
     return this.#peer;
   }

@@ -64,7 +64,6 @@ describe('a connection', () => {
       clusterId: 'cluster',
       brokerId: 1,
       incarnationId: 'process-1',
-      protocolVersion: 2,
     });
     expect(served[0].peer.brokerId).toBe(2);
   });
@@ -112,11 +111,16 @@ describe('the handshake', () => {
     },
   );
 
-  it('refuses a newer protocol, and says what to do', async () => {
+  it.each([
+    [1, 2],
+    [4, 4],
+  ])('refuses a peer of versions %i to %i, and says what to do', async (minVersion, maxVersion) => {
     const { socket, received, closed } = await openStranger((await startServer()).server.address);
-    socket.send(JSON.stringify({ minVersion: 3, maxVersion: 4, nonce: 'x' }));
+    socket.send(JSON.stringify({ minVersion, maxVersion, nonce: 'x' }));
     await closed;
-    expect(received.at(-1).refusal).toMatch(/versions 3 to 4 .* upgrade the older one/);
+    expect(received.at(-1).refusal).toMatch(
+      new RegExp(`version ${maxVersion} and the other 3.*stop every broker`),
+    );
   });
 
   it.each(['not JSON', 'null', Buffer.alloc(1_000_000)])(

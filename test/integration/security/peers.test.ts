@@ -91,7 +91,7 @@ describe.for([
     const received: Buffer[] = [];
     socket.on('message', (message: Buffer) => received.push(message));
     await once(socket, 'open');
-    if (count > 0) socket.send(JSON.stringify({ minVersion: 1, maxVersion: 1, nonce: 'nonce' }));
+    if (count > 0) socket.send(JSON.stringify({ minVersion: 3, maxVersion: 3, nonce: 'nonce' }));
     socket.send(Buffer.concat(encodeEnvelope({ kind: 'request', id: 1, method, body: {} })));
     await once(socket, 'close');
     expect(received.map((message) => Object.keys(JSON.parse(String(message))))).toEqual([

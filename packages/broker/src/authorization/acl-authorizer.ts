@@ -42,7 +42,7 @@ export class AclAuthorizer implements Authorizer {
     if (this.#currentAcls() !== undefined || this.#superUsers.has(principal)) return true;
     this.#log.warn(
       { principal },
-      'Closing a connection, as the ACLs are not known: this broker is not registered, or the controller runs a release without ACLs',
+      'Closing a connection, as the ACLs are not known: this broker is not registered',
     );
     return false;
   }

@@ -47,7 +47,6 @@ export async function createInitialUsers(
     }),
   );
   try {
-    await broker.upgradeLayout();
     await broker.controller.request(AlterUsers, { changes, onlyIfNoUsers: true }, controllerTimeoutMs());
   } catch (error) {
     throw error instanceof KafkaError

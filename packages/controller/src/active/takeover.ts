@@ -36,8 +36,7 @@ export async function takeOver(
     readMetadataVersion(zookeeper),
     readRegistrations(zookeeper, logger),
   ]);
-  // An image from a controller that knew no ACLs lacks those that ZooKeeper holds.
-  const isWarm = cachedImage?.version === version && cachedImage.acls !== undefined;
+  const isWarm = cachedImage?.version === version;
   const snapshot = isWarm ? cachedImage.snapshot() : await loadWhileReigning(reign);
   const kind = isWarm ? 'warm' : 'cold';
   logger.info(

@@ -36,24 +36,24 @@ describe('joining', () => {
 
   it('refuses a newer layout', async () => {
     const cluster = await FakeCluster.start(1);
-    await cluster.zookeeper.setData(ZnodePath.format, '{"version":3}');
-    await expect(cluster.newBroker(2).start()).rejects.toThrow(/layout version 3.*Upgrade/);
+    await cluster.zookeeper.setData(ZnodePath.format, '{"version":4}');
+    await expect(cluster.newBroker(2).start()).rejects.toThrow(/layout version 4.*Upgrade/);
   });
 
-  it('raises the layout version only once no older broker is registered', async () => {
+  it('raises the layout version at start-up, but not while an older broker stays registered', async () => {
     const cluster = await FakeCluster.start(1);
     const { zookeeper } = cluster;
     const format = async () => (await zookeeper.getData(ZnodePath.format)).data.toString();
     const older = JSON.parse((await zookeeper.getData(ZnodePath.broker(1))).data.toString());
-    delete older.odradek.maxLayoutVersion;
+    Object.assign(older.odradek, { maxLayoutVersion: 2, sessionTimeoutMs: 50 });
+    await zookeeper.setData(ZnodePath.format, '{"version":2}');
     await zookeeper.create(ZnodePath.broker(7), JSON.stringify(older));
-    await expect(cluster.broker(1).plane.upgradeLayout()).rejects.toThrow(/older release.*: 7$/);
-    expect(await format()).toBe('{"version":1}');
+    await expect(cluster.newBroker(2).start()).rejects.toThrow(/older release: 7\..*stop every broker/);
+    expect(await format()).toBe('{"version":2}');
 
     await zookeeper.multi([{ type: 'remove', path: ZnodePath.broker(7) }]);
-    await cluster.broker(1).plane.upgradeLayout();
-    expect(await format()).toBe('{"version":2}');
     await cluster.startBroker(2);
+    expect(await format()).toBe('{"version":3}');
   });
 
   it('refuses an id that a live broker has, even on a copy of its disk', async () => {

@@ -9,7 +9,6 @@ import type { BrokerDetails } from '../settings.ts';
 import { Fail } from '../thread/thread-messages.ts';
 import { verifyCluster } from './cluster-identity.ts';
 import { moveLeadershipAway } from './controlled-shutdown.ts';
-import { upgradeLayout } from './layout-upgrade.ts';
 import type { MetadataReceiver } from './metadata-receiver.ts';
 import { allocateProducerIdBlock, type ProducerIdBlock } from './producer-ids.ts';
 import { claimBrokerId, register } from './registration.ts';
@@ -73,11 +72,6 @@ export class Membership {
   allocateProducerIds(): Promise<ProducerIdBlock | null> {
     const { brokerId } = this.#options.local.settings;
     return this.#inTerm((zookeeper) => allocateProducerIdBlock(zookeeper, brokerId));
-  }
-
-  /** The ids of the brokers that stand in the way. Null while there is no session. */
-  upgradeLayout(): Promise<number[] | null> {
-    return this.#inTerm((zookeeper) => upgradeLayout(zookeeper, this.#options.local.platform.logger));
   }
 
   /** The broker's half of a controlled shutdown. It stays registered until `close`. */

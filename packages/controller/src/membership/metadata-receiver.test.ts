@@ -1,7 +1,15 @@
 import { expect, it, vi } from 'vitest';
 import { MetadataReceiver } from './metadata-receiver.ts';
 
-const state = { controllerId: 1, controllerEpoch: 3, brokers: [], brokerConfigs: {}, topics: [] };
+const state = {
+  controllerId: 1,
+  controllerEpoch: 3,
+  brokers: [],
+  brokerConfigs: {},
+  acls: [],
+  users: [],
+  topics: [],
+};
 const snapshot = (version: number) => ({ kind: 'snapshot', version, ...state });
 const delta = (baseVersion: number) => ({
   kind: 'delta',

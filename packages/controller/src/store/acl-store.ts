@@ -1,5 +1,4 @@
 // ACLs, between the image and their znodes.
-import assert from 'node:assert/strict';
 import {
   type AclEntry,
   type AclTable,
@@ -28,14 +27,9 @@ const DENY_ALL: AclEntry = {
   permissionType: 'Deny',
 };
 
-export function decidedAcls({ decided }: MetadataStore): AclTable {
-  assert(decided.acls, 'A controller has loaded the ACLs');
-  return decided.acls;
-}
-
 /** Replaces the entries of one pattern. */
 export function storeAcls(store: MetadataStore, resource: ResourceAcls): void {
-  store.write(writesFor(resource, decidedAcls(store)), { acls: [resource] });
+  store.write(writesFor(resource, store.decided.acls), { acls: [resource] });
 }
 
 function writesFor(resource: ResourceAcls, table: AclTable): Write[] {

@@ -79,6 +79,8 @@ export class MultiLog {
       baseVersion: state.version,
       deletedTopicIds: [],
       topics: [],
+      acls: [],
+      users: [],
       ...change,
     } as const;
     this.decided.apply(delta);

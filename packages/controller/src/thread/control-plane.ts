@@ -34,7 +34,6 @@ export class ControlPlane implements ControllerChannel {
   readonly #rpc: ThreadRpc;
   #status: messages.ControlStatus = { brokerEpoch: null, controllerId: null, controller: null };
   #closing: Promise<void> | undefined;
-  #isLayoutUpgraded = false;
 
   constructor(platform: Platform, settings: ControlSettings, host: ControlHost) {
     this.#settings = settings;
@@ -86,22 +85,6 @@ export class ControlPlane implements ControllerChannel {
     const block = await this.#ask(messages.AllocateProducerIds, null);
     if (block) return block;
     throw new KafkaError(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, 'Producer ids wait for ZooKeeper');
-  }
-
-  /**
-   * Must precede the first use of anything that an older release would misread. Rejects with a KafkaError that
-   * clients retry while such a broker is registered, or ZooKeeper is away.
-   */
-  async upgradeLayout(): Promise<void> {
-    if (this.#isLayoutUpgraded) return;
-    const olderIds = await this.#ask(messages.UpgradeLayout, null);
-    if (olderIds?.length !== 0) {
-      const reason = olderIds
-        ? `These brokers run an older release, and must be upgraded first: ${olderIds.join(', ')}`
-        : 'ZooKeeper cannot be reached';
-      throw new KafkaError(ErrorCode.COORDINATOR_NOT_AVAILABLE, reason);
-    }
-    this.#isLayoutUpgraded = true;
   }
 
   /** Has the controller send a push, whose acknowledgement carries the report. One path keeps them in order. */

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { DescribeLogEnds, UpdateMetadata } from '@odradek/metadata';
 import { formatAddress, NetworkError, type Port, type ThreadPlatform, UserError } from '@odradek/platform';
-import { RpcServer, ThreadRpc } from '@odradek/rpc';
+import { type PeerCredentials, RpcServer, ThreadRpc } from '@odradek/rpc';
 import { ZooKeeperClient, type ZooKeeperConnector } from '@odradek/zookeeper';
 import { serveControllerRequests } from '../active/request-routes.ts';
 import type { LocalBroker } from '../local-broker.ts';
 import { type ClusterIdentity, joinCluster, warnOfOpenZnodes } from '../membership/cluster-identity.ts';
+import { upgradeLayout } from '../membership/layout-upgrade.ts';
 import { Membership } from '../membership/membership.ts';
 import { MetadataReceiver } from '../membership/metadata-receiver.ts';
 import { explainIfUnauthorized, isSessionOver } from '../membership/sessions.ts';
@@ -37,7 +38,6 @@ export function runControlThread(platform: ThreadPlatform, port: Port, connector
   main.handle(messages.CheckBrokerId, (directoryIds) => membership().checkBrokerId(directoryIds));
   main.handle(messages.Register, (details) => membership().register(details));
   main.handle(messages.AllocateProducerIds, () => membership().allocateProducerIds());
-  main.handle(messages.UpgradeLayout, () => membership().upgradeLayout());
   main.handle(messages.AskController, ({ method, body, timeoutMs }) =>
     membership().controllerClient.request({ name: method }, body, timeoutMs),
   );
@@ -72,12 +72,7 @@ async function connect(
   const local: LocalBroker = {
     platform,
     settings,
-    credentials: {
-      ...identity,
-      brokerId: settings.brokerId,
-      incarnationId: settings.incarnationId,
-      tls: settings.tls?.dialling,
-    },
+    credentials: credentialsOf(identity, settings),
     controlEndpoint: server.endpointAt(settings.advertisedHost),
     record: (event) => main.notify(messages.RecordEvent, event),
     serve(peer) {
@@ -107,6 +102,7 @@ async function findCluster(
     const zookeeper = await openSession();
     try {
       const identity = await joinCluster(zookeeper, platform.random, settings);
+      await upgradeLayout(zookeeper, platform, credentialsOf(identity, settings));
       if (settings.zookeeper.setsAcls) await warnOfOpenZnodes(zookeeper, platform.logger);
       return { zookeeper, identity };
     } catch (error) {
@@ -114,6 +110,11 @@ async function findCluster(
       if (!isSessionOver(error)) throw explainIfUnauthorized(error);
     }
   }
+}
+
+function credentialsOf(identity: ClusterIdentity, settings: ControlSettings): PeerCredentials {
+  const { brokerId, incarnationId, tls } = settings;
+  return { ...identity, brokerId, incarnationId, tls: tls?.dialling };
 }
 
 async function listen(

@@ -21,7 +21,6 @@ export const Connect = defineMethod<ControlSettings, ClusterIdentity>('Connect')
 export const CheckBrokerId = defineMethod<readonly string[], unknown>('CheckBrokerId');
 export const Register = defineMethod<BrokerDetails, unknown>('Register');
 export const AllocateProducerIds = defineMethod<null, ProducerIdBlock | null>('AllocateProducerIds');
-export const UpgradeLayout = defineMethod<null, readonly number[] | null>('UpgradeLayout');
 export const HandOver = defineMethod<null, unknown>('HandOver');
 export const Close = defineMethod<null, unknown>('Close');
 /** Answers null when time is up. */

@@ -36,8 +36,6 @@ export interface InternalTopicOptions {
   readonly segmentBytes: number;
   /** Besides what makes it a compacted topic. */
   readonly config?: Config;
-  /** May refuse with a KafkaError. */
-  readonly beforeCreation?: () => Promise<void>;
 }
 
 /** Creates a coordinator's compacted topic on first use, and gives it more replicas as brokers arrive. */
@@ -55,10 +53,6 @@ export class InternalTopic {
   async ensureExists(): Promise<void> {
     const { metadataCache, topicCreator, topic, partitionCount, segmentBytes } = this.#options;
     if (metadataCache.topic(topic)) return;
-    await this.#options.beforeCreation?.().catch((error: unknown) => {
-      this.#warnOnce(`Cannot create ${topic} yet: ${messageOf(error)}`);
-      throw error;
-    });
     const replicationFactor = this.#options.replicationFactor ?? replicationFactorFor(metadataCache.brokers);
     const config = {
       'cleanup.policy': 'compact',

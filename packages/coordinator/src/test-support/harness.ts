@@ -98,7 +98,15 @@ export class Harness {
   changeMetadata(change) {
     this.#image = { ...this.#image, ...change };
     const version = this.metadataCache.version + 1;
-    const snapshot = { kind: 'snapshot', version, controllerEpoch: 1, brokerConfigs: {}, ...this.#image };
+    const snapshot = {
+      kind: 'snapshot',
+      version,
+      controllerEpoch: 1,
+      brokerConfigs: {},
+      acls: [],
+      users: [],
+      ...this.#image,
+    };
     this.coordinator.onMetadataChange(this.metadataCache.apply(snapshot));
   }
 

@@ -39,8 +39,6 @@ export interface TransactionCoordinatorOptions {
   readonly controller: ControllerChannel;
   readonly topicCreator: TopicCreator;
   readonly newProducerId: () => Promise<number>;
-  /** Throws a KafkaError while the cluster has brokers that know nothing of transactions, and then shuts them out. */
-  readonly upgradeLayout: () => Promise<void>;
   /** Called as a marker is appended to a partition of __consumer_offsets. */
   readonly onOffsetsMarker: (partition: number, marker: TransactionMarker) => void;
 }
@@ -65,7 +63,7 @@ export class TransactionCoordinator extends Coordinator<TransactionShard> {
   readonly #expiryTimer: Timer;
 
   constructor(options: TransactionCoordinatorOptions) {
-    const { platform, settings } = options;
+    const { platform, settings, newProducerId } = options;
     const { clock, metrics } = platform;
     const logger = platform.logger.child({ component: 'transaction-coordinator' });
     const shared = { ...options, clock, logger };
@@ -73,7 +71,6 @@ export class TransactionCoordinator extends Coordinator<TransactionShard> {
     const markerWriter = new MarkerWriter(shared);
     const markerSender = new MarkerSender({ ...shared, links, markerWriter });
     const counts: TransactionCounts = { committed: 0, aborted: 0, timedOut: 0 };
-    const newProducerId = (): Promise<number> => options.upgradeLayout().then(options.newProducerId);
     super({
       ...shared,
       topic: TRANSACTION_STATE_TOPIC,
@@ -81,7 +78,6 @@ export class TransactionCoordinator extends Coordinator<TransactionShard> {
       replicationFactor: settings.stateTopicReplicationFactor,
       segmentBytes: settings.stateTopicSegmentBytes,
       config: stateTopicConfig(settings),
-      beforeCreation: options.upgradeLayout,
       commitTimeoutMs: COMMIT_TIMEOUT_MS,
       loadBufferBytes: settings.loadBufferBytes,
       createShard: (log) => new TransactionShard({ clock, logger, markerSender, counts, newProducerId }, log),

@@ -20,8 +20,7 @@ export interface BrokerState extends BrokerSummary, ReplicationDescription {
   readonly coordinator: {
     readonly groups: readonly { groupId: string; state: string; memberCount: number }[];
   };
-  /** An older release has none. */
-  readonly transactionCoordinator?: TransactionCoordinatorView;
+  readonly transactionCoordinator: TransactionCoordinatorView;
 }
 
 export type NoAnswer = 'silent' | 'down';

@@ -1,5 +1,4 @@
 import { expect, it } from 'vitest';
-import { ClusterImage } from '../cluster-image.ts';
 import { AclTable } from './acl-table.ts';
 
 const entries = [{ principal: 'User:alice', host: '*', operation: 'Read', permissionType: 'Allow' }];
@@ -38,24 +37,4 @@ it('keeps a prefix when another of its length goes, and is empty when all have g
   expect(table.covering('Topic', 'bc')).toEqual([RESOURCES[1], RESOURCES[4]]);
   for (const each of RESOURCES) table.set({ ...each, entries: [] });
   expect([table.all(), table.sizeBytes]).toEqual([[], 0]);
-});
-
-it('does not take the silence of a controller without ACLs to mean that there are none', () => {
-  const state = { controllerId: 1, controllerEpoch: 1, brokers: [], brokerConfigs: {}, topics: [] };
-  const delta = (version) => ({
-    ...state,
-    kind: 'delta',
-    version,
-    baseVersion: version - 1,
-    deletedTopicIds: [],
-  });
-  const image = new ClusterImage();
-  image.apply({ ...state, kind: 'snapshot', version: 1, acls: [RESOURCES[0]] });
-  image.apply(delta(2));
-  expect(image.snapshot().acls).toEqual([RESOURCES[0]]);
-
-  image.apply({ ...state, kind: 'snapshot', version: 5 });
-  expect(image.acls).toBeUndefined();
-  expect(image.canApply(delta(6))).toBe(true);
-  expect(image.canApply({ ...delta(6), acls: [] })).toBe(false);
 });

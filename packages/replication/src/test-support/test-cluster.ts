@@ -113,6 +113,8 @@ export class TestCluster {
       controllerEpoch: 1,
       brokers: Array.from(this.brokers.values(), (broker) => broker.info),
       brokerConfigs: {},
+      acls: [],
+      users: [],
       topics: this.states.length > 0 ? [topic] : [],
     };
   }

@@ -45,6 +45,8 @@ test(
       ...versions,
       deletedTopicIds: [stage.state.topicId],
       topics: [],
+      acls: [],
+      users: [],
     } as const;
     expect(await stage.push(a, { update })).toBe('needs-snapshot');
   }),

@@ -12,7 +12,7 @@ export interface BrokerRegistration extends Omit<BrokerInfo, 'epoch' | 'isShutti
   readonly sessionTimeoutMs: number;
   /** The version that this registration gave to the broker's generation znode. */
   readonly generation: number;
-  /** The newest that it reads. A broker that reads only the first does not say. */
+  /** The layout version of its release. The first release did not say. */
   readonly maxLayoutVersion?: number;
 }
 

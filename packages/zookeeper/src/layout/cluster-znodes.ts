@@ -3,15 +3,13 @@ import { encodeLiveBrokers } from './broker-znodes.ts';
 import { isInteger, parseFields } from './json.ts';
 import { ZnodePath } from './paths.ts';
 
-/** A cluster begins here, and stays until it first stores something that only a later release understands. */
-export const FIRST_LAYOUT_VERSION = 1;
-/** The newest that this release reads. */
-export const LAYOUT_VERSION = 2;
+/** Each version so far only adds znodes and fields, so raising it rewrites nothing but this number. */
+export const LAYOUT_VERSION = 3;
 
 /** Creates the znodes of an empty cluster, all or none. */
 export function newClusterOperations(clusterId: string): Operation[] {
   const znodes: [path: string, data?: string][] = [
-    [ZnodePath.format, encodeLayoutVersion(FIRST_LAYOUT_VERSION)],
+    [ZnodePath.format, encodeLayoutVersion(LAYOUT_VERSION)],
     [ZnodePath.generations],
     [ZnodePath.liveBrokers, encodeLiveBrokers([])],
     [ZnodePath.metadataVersion, encodeWriteId('')],

@@ -18,11 +18,7 @@ export const createAcls = defineHandler({
         requireAtMost(MAX_CREATIONS, creations.length, 'ACLs');
         return aclOf(creation);
       },
-      async (acls) => {
-        // A broker of a release without ACLs would let every client do everything.
-        await broker.upgradeLayout();
-        return broker.controller.request(CreateAcls, { acls }, controllerTimeoutMs());
-      },
+      (acls) => broker.controller.request(CreateAcls, { acls }, controllerTimeoutMs()),
     );
     return { results: results.map(({ outcome }) => outcome) };
   },

@@ -34,11 +34,7 @@ type Creation = RequestOf<typeof CreateAclsApi>['creations'][number];
 export function requireAcls({ authorizer, metadataCache }: BrokerServices): AclTable {
   if (!authorizer)
     throw new KafkaError(ErrorCode.SECURITY_DISABLED, 'No Authorizer is configured on the broker');
-  if (metadataCache.acls) return metadataCache.acls;
-  throw new KafkaError(
-    ErrorCode.UNSUPPORTED_VERSION,
-    'The controller runs a release without ACLs. Upgrade it first.',
-  );
+  return metadataCache.acls;
 }
 
 export function requireAtMost(max: number, count: number, what: string): void {

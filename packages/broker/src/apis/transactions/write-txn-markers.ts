@@ -6,7 +6,6 @@ export const writeTxnMarkers = defineHandler({
   api: WriteTxnMarkersApi,
   authorization: [{ needs: 'Alter', on: 'Cluster', orOnCluster: 'ClusterAction' }],
   async handle({ markers }, { broker }) {
-    await broker.upgradeLayout();
     const results = markers.map(async ({ topics, transactionResult: isCommit, ...producer }) => {
       const write = async (topic: string, partition: number) => ({
         partitionIndex: partition,

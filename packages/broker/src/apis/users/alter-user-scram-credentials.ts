@@ -25,10 +25,9 @@ export const alterUserScramCredentials = defineHandler({
   api: AlterUserScramCredentialsApi,
   authorization: [{ needs: 'Alter', on: 'Cluster' }],
   async handle(request, { broker }) {
-    const forwarded = await forwardValid(byUser(request), toChange, async (changes) => {
-      await broker.upgradeLayout();
-      return broker.controller.request(AlterUsers, { changes, onlyIfNoUsers: false }, controllerTimeoutMs());
-    });
+    const forwarded = await forwardValid(byUser(request), toChange, (changes) =>
+      broker.controller.request(AlterUsers, { changes, onlyIfNoUsers: false }, controllerTimeoutMs()),
+    );
     return { results: forwarded.map(({ item: [user], outcome }) => ({ user, ...outcome })) };
   },
   errorResponse: (request, errorCode) => ({

@@ -1,6 +1,6 @@
 import type { Acl, AclFilter, Outcome, ResourceAcls } from '@odradek/metadata';
 import { addAcls, removeAcls } from '../../decisions/acl-changes.ts';
-import { decidedAcls, storeAcls } from '../../store/acl-store.ts';
+import { storeAcls } from '../../store/acl-store.ts';
 import type { ControllerContext } from '../controller-context.ts';
 import { handleEach, SUCCESS } from './outcomes.ts';
 
@@ -8,7 +8,7 @@ export async function createAcls(
   context: ControllerContext,
   { acls }: { readonly acls: readonly Acl[] },
 ): Promise<Outcome[]> {
-  const { changed, results } = addAcls(decidedAcls(context.store), acls);
+  const { changed, results } = addAcls(context.store.decided.acls, acls);
   await store(context, changed);
   return results.map((refusal) => refusal ?? SUCCESS);
 }
@@ -17,7 +17,7 @@ export async function deleteAcls(
   context: ControllerContext,
   { filters }: { readonly filters: readonly AclFilter[] },
 ): Promise<Acl[][]> {
-  const { changed, results } = removeAcls(decidedAcls(context.store), filters);
+  const { changed, results } = removeAcls(context.store.decided.acls, filters);
   await store(context, changed);
   return results;
 }

@@ -30,7 +30,15 @@ function setLeaders(cache: MetadataCache, name: string, leaders: number[], leade
     leaderEpoch,
   }));
   const topics = [{ ...image, partitions }];
-  cache.apply({ kind: 'snapshot', version: cache.version + 1, brokers: [], brokerConfigs: {}, topics });
+  cache.apply({
+    kind: 'snapshot',
+    version: cache.version + 1,
+    brokers: [],
+    brokerConfigs: {},
+    acls: [],
+    users: [],
+    topics,
+  });
 }
 
 describe('MarkerSender', () => {

@@ -1,13 +1,11 @@
 import type { BrokerInfo, MetadataCache } from '@odradek/metadata';
-import type { Logger, ThreadPlatform } from '@odradek/platform';
+import type { ThreadPlatform } from '@odradek/platform';
 import { type Method, type PeerCredentials, RpcClient, RpcError } from '@odradek/rpc';
 
 const DIAL_TIMEOUT_MS = 2000;
-const FIRST_VERSION_WITH_TRANSACTIONS = 2;
 
 export interface PeerLinksOptions {
   readonly platform: ThreadPlatform;
-  readonly logger: Logger;
   readonly credentials: PeerCredentials;
   readonly metadataCache: MetadataCache;
 }
@@ -63,19 +61,13 @@ export class PeerLinks {
   }
 
   #open({ id: brokerId, incarnationId, replicationEndpoint: address }: BrokerInfo): Link {
-    const { platform, logger, credentials } = this.#options;
+    const { platform, credentials } = this.#options;
     const client = new RpcClient(platform, {
       address,
       credentials,
       brokerId,
       incarnationId,
       timeoutMs: DIAL_TIMEOUT_MS,
-      onConnect: ({ peer }) => {
-        if (peer.protocolVersion >= FIRST_VERSION_WITH_TRANSACTIONS) return;
-        logger.error(
-          `Broker ${brokerId} runs a release without transactions: those that need it wait for its upgrade`,
-        );
-      },
     });
     const link = { incarnationId, client };
     this.#links.set(brokerId, link);

@@ -1,4 +1,4 @@
-// Between a transaction's coordinator and the leaders of its partitions, since version 2 of the peer protocol.
+// Between a transaction's coordinator and the leaders of its partitions.
 // Each is answered with an error code for each marker or partition, in order.
 import type { TopicPartition } from '@odradek/metadata';
 import type { TransactionMarker } from '@odradek/protocol';
