@@ -1,6 +1,13 @@
 import { UserError } from '@odradek/platform';
 import type { LocalBroker } from './brokers/local-broker.ts';
-import { findController, findLeader, healthProblems, type ViewRequest, type Views } from './health.ts';
+import {
+  findController,
+  findLeader,
+  healthProblems,
+  statusProblems,
+  type ViewRequest,
+  type Views,
+} from './health.ts';
 import { unlessSlow, waitFor } from './waiting.ts';
 
 /** A broker that is silent for this long is asked again. */
@@ -28,11 +35,11 @@ export class ClusterWatcher {
 
   /** One look, with no wait. */
   async inspect(): Promise<{ controllerId: number | undefined; problems: string[] }> {
-    const views = await this.#views({ runningIds: this.#runningIds() });
+    const views = await this.#views({ runningIds: this.#runningIds(), listsRefusals: true });
     const controller = findController(views);
     return {
       controllerId: 'value' in controller ? controller.value : undefined,
-      problems: healthProblems(views),
+      problems: statusProblems(views),
     };
   }
 

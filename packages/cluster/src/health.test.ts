@@ -1,14 +1,30 @@
 import { describe, expect, it } from 'vitest';
 import { ClusterImage } from '@odradek/metadata';
-import { findController, findLeader, healthProblems, summarize } from './health.ts';
+import { findController, findLeader, healthProblems, statusProblems, summarize } from './health.ts';
 
 const ALL = [1, 2, 3];
 
-function view({ version = 7, controllerId = 1, live = ALL, running = ALL, isReady = true, ...state } = {}) {
+function view({
+  version = 7,
+  controllerId = 1,
+  live = ALL,
+  running = ALL,
+  isReady = true,
+  name = 'orders',
+  ...state
+} = {}) {
   const image = new ClusterImage();
-  const partition = { partition: 0, replicas: ALL, leader: 1, isr: ALL, offlineReplicas: [], ...state };
-  const topics = [{ name: 'orders', id: 'id', config: {}, partitions: [partition] }];
-  const brokers = live.map((id) => ({ id }));
+  const partition = {
+    partition: 0,
+    replicas: ALL,
+    leader: 1,
+    isr: ALL,
+    offlineReplicas: [],
+    addingReplicas: [],
+    ...state,
+  };
+  const topics = [{ name, id: 'id', config: {}, partitions: [partition] }];
+  const brokers = live.map((id) => ({ id, defaultMinInsyncReplicas: 2 }));
   image.apply({
     kind: 'snapshot',
     version,
@@ -20,7 +36,12 @@ function view({ version = 7, controllerId = 1, live = ALL, running = ALL, isRead
     users: [],
     topics,
   });
-  return summarize(image, isReady, { runningIds: running, leaderOf: { topic: 'orders', partition: 0 } });
+  return summarize(
+    image,
+    isReady,
+    { replicationFactor: 3, minIsr: 2 },
+    { runningIds: running, listsRefusals: true, leaderOf: { topic: 'orders', partition: 0 } },
+  );
 }
 
 const agreed = (state) => new Map((state.running ?? ALL).map((id) => [id, view(state)]));
@@ -59,6 +80,30 @@ describe('health', () => {
       'broker 4 has not joined the cluster',
       'broker 4 is not registered',
     ]);
+  });
+});
+
+describe('status', () => {
+  const alone = { running: [1], live: [1], isr: [1] };
+  const noNewTopics = 'new topics are refused: they need 3 brokers, and the cluster has 1';
+
+  it.each([
+    [{ running: [1, 2], live: [1, 2], isr: [1, 2] }, []],
+    [{ ...alone, replicas: [1] }, [noNewTopics]],
+    [
+      alone,
+      [
+        noNewTopics,
+        'writes with acks=all are refused on 1 of 1 partitions of orders: orders-0 has 1 in sync, and min.insync.replicas is 2',
+      ],
+    ],
+    [
+      { ...alone, name: '__consumer_offsets' },
+      [noNewTopics, expect.stringMatching(/^rebalances and offset commits are refused/)],
+    ],
+  ])('of %j, which has settled, is %j', (state, problems) => {
+    expect(healthProblems(agreed(state))).toEqual([]);
+    expect(statusProblems(agreed(state))).toEqual(problems);
   });
 });
 

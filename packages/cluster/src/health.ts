@@ -1,12 +1,34 @@
-import { NO_CONTROLLER, NO_LEADER, type ClusterImage, type PartitionState } from '@odradek/metadata';
+import {
+  effectiveMinIsr,
+  NO_CONTROLLER,
+  NO_LEADER,
+  OFFSETS_TOPIC,
+  TRANSACTION_STATE_TOPIC,
+  type ClusterImage,
+  type PartitionState,
+  type TopicImage,
+} from '@odradek/metadata';
 import type { Finding } from './waiting.ts';
 
 /** More than are shown, so that the message can say that there are more. */
 const MAX_PARTITION_PROBLEMS = 20;
 
+/** What clients lose when one of these cannot be written. */
+const REFUSED_BY_TOPIC = new Map([
+  [OFFSETS_TOPIC, 'rebalances and offset commits'],
+  [TRANSACTION_STATE_TOPIC, 'transactions'],
+]);
+
+/** What a topic gets that is created without settings of its own. */
+export interface TopicDefaults {
+  readonly replicationFactor: number;
+  readonly minIsr: number;
+}
+
 export interface ViewRequest {
   /** Asks what is wrong with the partitions, given that these brokers run. */
   readonly runningIds?: readonly number[];
+  readonly listsRefusals?: boolean;
   readonly leaderOf?: { readonly topic: string; readonly partition: number };
 }
 
@@ -17,6 +39,8 @@ export interface BrokerView {
   readonly controllerId: number;
   readonly liveIds: readonly number[];
   readonly partitionProblems: readonly string[];
+  /** Empty unless the request asked for them. */
+  readonly refusals: readonly string[];
   /** Absent if the partition is unknown. */
   readonly leaderId?: number;
 }
@@ -47,10 +71,38 @@ function partitionProblems(image: ClusterImage, runningIds: readonly number[]): 
   return problems;
 }
 
+function topicRefusal(image: ClusterImage, topic: TopicImage): string | undefined {
+  const short = topic.partitions.filter(
+    (state) => state.leader !== NO_LEADER && state.isr.length < effectiveMinIsr(image, topic, state),
+  );
+  const [first] = short;
+  if (!first) return undefined;
+  const what = REFUSED_BY_TOPIC.get(topic.name) ?? 'writes with acks=all';
+  const where = `${short.length} of ${topic.partitions.length} partitions of ${topic.name}`;
+  const why = `${topic.name}-${first.partition} has ${first.isr.length} in sync, and min.insync.replicas is ${effectiveMinIsr(image, topic, first)}`;
+  return `${what} are refused on ${where}: ${why}`;
+}
+
+function refusals(image: ClusterImage, { replicationFactor, minIsr }: TopicDefaults): string[] {
+  const found = [...image.topics()].flatMap((topic) => topicRefusal(image, topic) ?? []);
+  const liveCount = image.brokers.length;
+  // A cluster that has no topic yet is no better off for it.
+  if (liveCount < Math.min(replicationFactor, minIsr)) {
+    found.unshift(
+      `new topics are refused: they need ${replicationFactor} brokers, and the cluster has ${liveCount}`,
+    );
+  }
+  const hiddenCount = found.length - MAX_PARTITION_PROBLEMS;
+  return hiddenCount > 0
+    ? [...found.slice(0, MAX_PARTITION_PROBLEMS), `${hiddenCount} more topics refuse writes`]
+    : found;
+}
+
 export function summarize(
   image: ClusterImage,
   isReady: boolean,
-  { runningIds, leaderOf }: ViewRequest,
+  defaults: TopicDefaults,
+  { runningIds, listsRefusals, leaderOf }: ViewRequest,
 ): BrokerView {
   return {
     isReady,
@@ -58,6 +110,7 @@ export function summarize(
     controllerId: image.controllerId,
     liveIds: image.brokers.map(({ id }) => id),
     partitionProblems: runningIds ? partitionProblems(image, runningIds) : [],
+    refusals: listsRefusals ? refusals(image, defaults) : [],
     leaderId: leaderOf && image.topic(leaderOf.topic)?.partitions[leaderOf.partition]?.leader,
   };
 }
@@ -83,7 +136,7 @@ function controllerProblem(views: Views, { controllerId }: BrokerView): string |
   return undefined;
 }
 
-/** Empty if the cluster is healthy. */
+/** Empty once the running brokers have settled, which is what `waitUntilHealthy` waits for. */
 export function healthProblems(views: Views): string[] {
   const newest = newestView(views);
   const problems = viewProblems(views, newest);
@@ -99,6 +152,11 @@ export function healthProblems(views: Views): string[] {
       .map((id) => `broker ${id} is not running but still registered`),
     newest.partitionProblems,
   ].flat();
+}
+
+/** What `odradek status` reports: also what no wait would mend, since it takes somebody to act. */
+export function statusProblems(views: Views): string[] {
+  return [...healthProblems(views), ...(newestView(views)?.refusals ?? [])];
 }
 
 /** The newest view decides, since a broker that is cut off may believe anything, and the chosen one must agree. */

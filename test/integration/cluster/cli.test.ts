@@ -53,10 +53,17 @@ describe('a detached cluster', () => {
   it('kills the controller and starts it again', async () => {
     const { controller } = await status();
     expect((await odradek('kill', 'controller')).stdout).toBe(`Killed broker ${controller}.\n`);
-    const after = await status('--wait');
-    expect([after.healthy, after.brokers[controller - 1].state]).toEqual([true, 'stopped']);
+    await (await connectCluster((await status()).address)).waitUntilHealthy();
+    const after = await status();
+    expect(after.brokers[controller - 1].state).toBe('stopped');
     expect(after.controller).not.toBe(controller);
+    // The cluster has settled, but with two replicas a partition has none to spare.
+    expect(await odradek('status', '--wait', '1')).toMatchObject({
+      exitCode: 3,
+      stdout: expect.stringMatching(/writes with acks=all are refused on [23] of 4 partitions of orders/),
+    });
     expect((await odradek('start', 'controller')).stdout).toBe(`Started broker ${controller}.\n`);
+    expect((await status('--wait')).healthy).toBe(true);
   });
 
   it('shows why it is not healthy', async () => {

@@ -29,6 +29,7 @@ test('`up` serves a dashboard with buttons until `down`, and `dashboard` one tha
     'embedded',
   );
   const { dashboard: url, zookeeper } = JSON.parse(up.stdout);
+  expect(new URL(url).port).not.toBe('9400');
   const own = await openPage(url);
   await eventually(() => expect(own.cluster.brokers[0].actions).toContain('kill'));
 

@@ -89,7 +89,12 @@ export class HostedBroker implements BrokerCommands {
   }
 
   view(request: ViewRequest): BrokerView {
-    return summarize(this.#broker.metadataCache, this.#broker.isReady, request);
+    const { metadataCache, isReady, config } = this.#broker;
+    const defaults = {
+      replicationFactor: config.get('default.replication.factor'),
+      minIsr: config.get('min.insync.replicas'),
+    };
+    return summarize(metadataCache, isReady, defaults, request);
   }
 
   createTopics(topics: readonly TopicOptions[], timeoutMs: number): Promise<string[]> {

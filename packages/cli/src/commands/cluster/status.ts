@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '@odradek/platform';
 import { findCluster, lookForCluster, type ClusterChoice } from './registry.ts';
 import { formatReport, reportOn } from './report.ts';
 
@@ -17,14 +16,12 @@ export async function status({ wait = 0, json, ...choice }: StatusFlags): Promis
   const msLeft = (): number => Math.max(Math.ceil(deadlineMs - performance.now()), 0);
   // After `odradek up &` there is no cluster to find until it has started.
   while (msLeft() > 0 && !(await lookForCluster(choice))) await sleep(LOOK_INTERVAL_MS);
-  const { cluster, backend } = await findCluster(choice);
-  try {
-    if (wait) await cluster.waitUntilHealthy({ timeoutMs: msLeft() });
-  } catch (error) {
-    // The report says what is missing.
-    if (!(error instanceof UserError)) throw error;
+  const { backend } = await findCluster(choice);
+  let report = await reportOn(backend);
+  while (!report.healthy && msLeft() > 0) {
+    await sleep(LOOK_INTERVAL_MS);
+    report = await reportOn(backend);
   }
-  const report = await reportOn(backend);
   console.log(json ? JSON.stringify(report, null, 2) : formatReport(report));
   if (!report.healthy) process.exitCode = EXIT_NOT_HEALTHY;
 }

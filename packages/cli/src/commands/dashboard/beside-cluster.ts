@@ -10,7 +10,7 @@ export async function serveBeside(backend: LocalBackend, options: ClusterOptions
   const security = (await loadCommandConfig(cluster.security.configFiles?.admin))?.connection;
   const start = (port: number): Promise<Dashboard> =>
     startDashboard({ cluster, zookeeper: cluster.zookeeper.connectString, security, port });
-  const dashboard = await start(options.port === undefined ? 0 : DASHBOARD_PORT).catch((error: unknown) => {
+  const dashboard = await start(options.port ? DASHBOARD_PORT : 0).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
     return start(0);
   });
