@@ -26,6 +26,12 @@ import { lacks } from '../support/requirements.ts';
 
 const missing = lacks('java');
 
+/** Kafka's classes do not know the fields that are Odradek's own. */
+function withoutOwnFields(message) {
+  const { liveBrokersOnly, ...shape } = message.shape;
+  return liveBrokersOnly ? shape : message.shape;
+}
+
 const FORMATS = [
   ...ALL_APIS.flatMap((api) => [
     {
@@ -52,7 +58,7 @@ const CASES = FORMATS.flatMap(({ key, message, frame }) =>
     .filter((version) => key !== 0 || version >= 3)
     .flatMap((version) =>
       (['full', 'nulls', 'nullArrays'] as const).map((variant) => {
-        const value = sample(message.shape, version, variant);
+        const value = sample(withoutOwnFields(message), version, variant);
         return { name: message.name, key, version, variant, value, bytes: frame(version, value) };
       }),
     ),
@@ -137,8 +143,8 @@ describe.skipIf(missing)(`against Kafka's Java client${missing ? ` (${missing})`
         // Our reading of those bytes, with the defaults of the fields that the version lacks.
         const ours = message.decode(version, message.encode(version, value));
         expect(ours, label).toMatchObject(value);
-        expect(decoded, label).toMatchObject(plain(ours));
-        expectSameDefaults({ kind: 'struct', shape: message.shape }, decoded, name);
+        expect(decoded, label).toMatchObject(plain({ ...ours, liveBrokersOnly: undefined }));
+        expectSameDefaults({ kind: 'struct', shape: withoutOwnFields(message) }, decoded, name);
       }
     },
   );

@@ -38,7 +38,7 @@ export async function testZooKeeper(): Promise<ClusterOptions['zookeeper']> {
 }
 
 /** Prints the end of each broker's log when a test fails, and closes what a file leaves open. */
-export async function startTestCluster(options: ClusterOptions = {}): Promise<Cluster> {
+export async function startClusterAtDefaults(options: ClusterOptions = {}): Promise<Cluster> {
   const cluster = await startCluster({ zookeeper: options.zookeeper ?? (await testZooKeeper()), ...options });
   const closeCluster = cluster.close;
   const close = () => {
@@ -47,4 +47,10 @@ export async function startTestCluster(options: ClusterOptions = {}): Promise<Cl
   };
   openClusters.add(cluster);
   return Object.assign(cluster, { close, [Symbol.asyncDispose]: close });
+}
+
+/** The same, but groups form at once, which spares each test of one the wait. */
+export function startTestCluster(options: ClusterOptions = {}): Promise<Cluster> {
+  const overrides = { 'group.initial.rebalance.delay.ms': 0, ...options.overrides };
+  return startClusterAtDefaults({ ...options, overrides });
 }

@@ -5,6 +5,7 @@ import type { FetchSessionCache, ReplicaManager } from '@odradek/replication';
 import type { LogManager } from '@odradek/storage';
 import type { Authorizer } from './authorization/access.ts';
 import type { LiveConfig } from './config/live-config.ts';
+import type { CrashedBrokers } from './crashed-brokers.ts';
 import type { ProducerIdAllocator } from './producer-id-allocator.ts';
 import type { TopicCreator } from './topic-creator.ts';
 
@@ -17,6 +18,7 @@ export interface BrokerServices {
   readonly hasCurrentMetadata: boolean;
   readonly config: LiveConfig;
   readonly metadataCache: MetadataCache;
+  readonly crashedBrokers: CrashedBrokers;
   /** Undefined if every client may do everything. */
   readonly authorizer: Authorizer | undefined;
   readonly controller: ControllerChannel;

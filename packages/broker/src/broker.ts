@@ -1,4 +1,4 @@
-import type { ControlHost, ControlPlane } from '@odradek/controller';
+import { checkPeer, type ControlHost, type ControlPlane } from '@odradek/controller';
 import { GroupCoordinator, TransactionCoordinator, type TransactionVerifier } from '@odradek/coordinator';
 import {
   type ListenerEndpoint,
@@ -18,6 +18,7 @@ import type { BrokerServices } from './broker-services.ts';
 import { authorizerSettings } from './config/authorizer-settings.ts';
 import type { LiveConfig } from './config/live-config.ts';
 import { groupSettings, replicationSettings, transactionSettings } from './config/settings.ts';
+import { CrashedBrokers } from './crashed-brokers.ts';
 import { ProducerIdAllocator } from './producer-id-allocator.ts';
 import { Authenticator } from './security/authenticator.ts';
 import { createInitialUsers } from './security/initial-users.ts';
@@ -48,6 +49,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   readonly clusterId: string;
   readonly config: LiveConfig;
   readonly metadataCache = new MetadataCache();
+  readonly crashedBrokers: CrashedBrokers;
   readonly authorizer: AclAuthorizer | undefined;
   readonly controller: ControlPlane;
   readonly logManager: LogManager;
@@ -88,6 +90,14 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
         decoyKey,
       });
     }
+
+    this.crashedBrokers = new CrashedBrokers({
+      clock: platform.clock,
+      metadataCache: this.metadataCache,
+      listedForMs: config.get('failover.mode') === 'fast' ? config.get('broker.session.timeout.ms') : 0,
+      checkHealth: ({ id, incarnationId, controlEndpoint }) =>
+        checkPeer(platform, credentials, { brokerId: id, incarnationId, address: controlEndpoint }),
+    });
 
     const shared = {
       platform,
@@ -178,6 +188,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   applyMetadata(update: MetadataUpdate, brokerEpoch: number): ReplicaReport | Promise<ReplicaReport> {
     const changes = this.metadataCache.apply(update);
     if (this.#isClosed) return { offline: [], missing: [] };
+    if (changes.brokersChanged) this.crashedBrokers.onBrokersChange();
     if (changes.brokerConfigsChanged) {
       this.config.refresh(this.metadataCache);
       this.replicaManager.reconfigure(replicationSettings(this.config.current));

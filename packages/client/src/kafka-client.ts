@@ -105,7 +105,7 @@ export class KafkaClient {
     return connection.send(api, body, version);
   }
 
-  /** Of all topics by default. Errors about a topic are left in the answer. */
+  /** Of all topics by default, and of the live brokers. Errors about a topic are left in the answer. */
   async metadata(
     topics?: readonly string[],
     { allowAutoTopicCreation = false } = {},
@@ -113,6 +113,7 @@ export class KafkaClient {
     const metadata = await this.sendToAny(MetadataApi, {
       topics: topics?.map((name) => ({ name })) ?? null,
       allowAutoTopicCreation,
+      liveBrokersOnly: true,
     });
     this.#brokers.clear();
     for (const { nodeId, host, port } of metadata.brokers) this.#brokers.set(nodeId, { host, port });

@@ -1,11 +1,16 @@
 import type { Address } from '@odradek/platform';
 import { ClusterImage, type ImageChanges } from './cluster-image.ts';
-import type { MetadataUpdate, PartitionState } from './model.ts';
+import type { BrokerInfo, MetadataUpdate, PartitionState } from './model.ts';
 
 /** A broker as the clients of one listener see it. */
 export interface Node extends Address {
   readonly id: number;
   readonly rack: string | null;
+}
+
+export function nodeOf({ id, rack, listeners }: BrokerInfo, listenerName: string): Node | undefined {
+  const listener = listeners.find(({ name }) => name === listenerName);
+  return listener && { id, host: listener.host, port: listener.port, rack };
 }
 
 const NO_NODES: ReadonlyMap<number, Node> = new Map();

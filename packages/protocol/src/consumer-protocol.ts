@@ -44,3 +44,10 @@ export function decodeConsumerProtocol<M extends Message>(message: M, encoded: B
   const reader = new Reader(encoded);
   return message.read(Math.min(reader.int16(), message.maxVersion), reader);
 }
+
+/** Like Kafka, reads only the fields of version 0: some clients name a later version and leave out what it adds. */
+export function decodeSubscribedTopics(subscription: Buffer): string[] {
+  const reader = new Reader(subscription);
+  reader.int16();
+  return ConsumerProtocolSubscription.read(0, reader).topics;
+}

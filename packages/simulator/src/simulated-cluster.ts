@@ -52,6 +52,7 @@ const PROPERTIES: Config = {
   'transaction.state.log.replication.factor': '3',
   'transaction.state.log.min.isr': '2',
   'transaction.state.log.segment.bytes': '2000',
+  'group.initial.rebalance.delay.ms': '20',
   'group.min.session.timeout.ms': '100',
 };
 

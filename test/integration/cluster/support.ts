@@ -43,10 +43,10 @@ export async function connectTo(address: string, connectTimeoutMs = 30_000): Pro
   return connection;
 }
 
-/** What one broker tells a client. */
+/** What one broker tells our own client. */
 export async function metadataOf({ address }: Pick<Broker, 'address'>) {
   const connection = await connectTo(address);
-  const metadata = await connection.send(MetadataApi, { topics: null });
+  const metadata = await connection.send(MetadataApi, { topics: null, liveBrokersOnly: true });
   connection.close();
   return {
     ...metadata,

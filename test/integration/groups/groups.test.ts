@@ -66,6 +66,14 @@ describe('finding a coordinator', () => {
     for (const { replicaNodes } of topic.partitions) expect(replicaNodes).toHaveLength(3);
   });
 
+  it('words a success as Kafka does', async () => {
+    const ask = (version) =>
+      admin.sendToAny(FindCoordinatorApi, { key: 'a', coordinatorKeys: ['a'] }, version);
+    for (const version of [1, 2, 3])
+      expect(await ask(version)).toMatchObject({ errorCode: 0, errorMessage: 'NONE' });
+    expect((await ask(4)).coordinators).toMatchObject([{ errorCode: 0, errorMessage: '' }]);
+  });
+
   it('is needed, since the other brokers refuse the group, in the form that each version has', async () => {
     const groupId = 'elsewhere';
     const other = await admin.connectionTo(((await coordinatorOf(admin, groupId)) % 3) + 1);

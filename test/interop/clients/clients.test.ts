@@ -1,7 +1,7 @@
 import { OFFSETS_TOPIC } from '@odradek/metadata';
 import { deferred } from '@odradek/platform';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { startTestCluster } from '../../support/cluster.ts';
+import { startClusterAtDefaults } from '../../support/cluster.ts';
 import { connectClient, groupOn } from '../../support/groups.ts';
 import { runKafkaTool } from '../../support/java.ts';
 import { lacks } from '../../support/requirements.ts';
@@ -26,7 +26,7 @@ describe('produce with each codec, consume in a group, add and remove a member, 
 
   beforeAll(async () => {
     for (const client of clients) await client.install?.();
-    cluster = await startTestCluster({
+    cluster = await startClusterAtDefaults({
       topics: clients.map(({ name }) => ({ name, partitions: PARTITIONS.length })),
     });
     admin = connectClient(cluster);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { ClientSettings, Cluster, ClusterOptions } from '@odradek/cluster';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { startTestCluster } from '../../support/cluster.ts';
+import { startClusterAtDefaults } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
 import { lacks } from '../../support/requirements.ts';
 import { type Client, CLIENTS, type DriverArguments, isChosen } from './clients.ts';
@@ -54,7 +54,7 @@ describe.skipIf(clients.length === 0).each(Object.entries(LISTENERS))('%s', (nam
   beforeAll(async () => {
     for (const client of clients) await client.install?.();
     const topics = clients.map((client) => ({ name: client.name, partitions: 1 }));
-    cluster = await startTestCluster({ ...options, brokers: 1, topics, zookeeper: 'embedded' });
+    cluster = await startClusterAtDefaults({ ...options, brokers: 1, topics, zookeeper: 'embedded' });
   }, INSTALL_TIMEOUT_MS);
   afterAll(() => cluster?.close());
 

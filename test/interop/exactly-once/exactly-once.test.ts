@@ -2,7 +2,7 @@ import type { KafkaClient } from '@odradek/client';
 import type { Cluster } from '@odradek/cluster';
 import { ListOffsetsTimestamp, ListTransactionsApi } from '@odradek/protocol';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { startTestCluster } from '../../support/cluster.ts';
+import { startClusterAtDefaults } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
 import { connectClient } from '../../support/groups.ts';
 import { kcat } from '../../support/kcat.ts';
@@ -62,7 +62,7 @@ describe.skipIf(lacks('kcat') || clients.length === 0)(
 
     beforeAll(async () => {
       for (const client of clients) await client.install?.();
-      cluster = await startTestCluster({
+      cluster = await startClusterAtDefaults({
         topics: [INPUT, ...names].map((name) => ({ name, partitions: PARTITIONS.length })),
         overrides: ONE_COORDINATOR_EACH,
       });

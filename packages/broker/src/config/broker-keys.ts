@@ -16,6 +16,11 @@ const IDENTITY_KEYS = {
     '6000',
     'How long a silent broker stays registered. Kafka: 18000.',
   ),
+  'broker.session.timeout.ms': fixed(
+    int(0),
+    '9000',
+    'How long clients still see a crashed broker listed. Failover does not wait for it.',
+  ),
   'zookeeper.connection.timeout.ms': fixed(
     int(1),
     '18000',
@@ -208,7 +213,7 @@ const LOG_MANAGER_KEYS = {
 const GROUP_KEYS = {
   'group.initial.rebalance.delay.ms': fixed(
     int(0),
-    '0',
+    '500',
     'How long a new group waits for more members. Kafka: 3000.',
   ),
   'group.min.session.timeout.ms': fixed(int(1), '6000', 'The shortest session that a member may ask for.'),

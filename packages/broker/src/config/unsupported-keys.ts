@@ -73,7 +73,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
   },
   {
     reason: 'They matter only with KRaft',
-    keys: words(`broker.heartbeat.interval.ms broker.session.timeout.ms initial.broker.registration.timeout.ms
+    keys: words(`broker.heartbeat.interval.ms initial.broker.registration.timeout.ms
       controller.quorum. controller.performance. metadata. internal.metadata. zookeeper.metadata.migration.
       alter.config.policy.kraft.compatibility.enable cordoned.log.dirs`),
   },

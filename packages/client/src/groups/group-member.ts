@@ -3,6 +3,7 @@ import {
   ConsumerProtocolAssignment,
   ConsumerProtocolSubscription,
   decodeConsumerProtocol,
+  decodeSubscribedTopics,
   encodeConsumerProtocol,
   ErrorCode,
   HeartbeatApi,
@@ -116,10 +117,7 @@ export class GroupMember {
     members: ResponseOf<typeof JoinGroupApi>['members'],
   ): Promise<{ memberId: string; assignment: Buffer }[]> {
     const topicsByMember = new Map(
-      members.map(({ memberId, metadata }) => [
-        memberId,
-        decodeConsumerProtocol(ConsumerProtocolSubscription, metadata).topics,
-      ]),
+      members.map(({ memberId, metadata }) => [memberId, decodeSubscribedTopics(metadata)]),
     );
     const wanted = [...new Set([...topicsByMember.values()].flat())];
     const { topics } = await this.#client.retry(() => this.#client.metadata(wanted));

@@ -36,7 +36,6 @@ export function localDefaults(brokerCount: number): Properties {
     'default.replication.factor': replicationFactor,
     'min.insync.replicas': Math.max(replicationFactor - 1, 1),
     'offsets.topic.num.partitions': 6,
-    'group.initial.rebalance.delay.ms': 0,
     'replica.lag.time.max.ms': 10_000,
     'leader.imbalance.check.interval.seconds': 10,
   };

@@ -44,7 +44,7 @@ export class LeaderFinder {
   }
 
   async #ask(address: string): Promise<void> {
-    const request = { topics: [{ name: this.#topic }], allowAutoTopicCreation: false };
+    const request = { topics: [{ name: this.#topic }], allowAutoTopicCreation: false, liveBrokersOnly: true };
     const { brokers, topics } = await this.#clients.send(address, MetadataApi, request);
     for (const broker of brokers) this.#addresses.set(broker.nodeId, formatAddress(broker));
     for (const { partitionIndex, leaderId: id, leaderEpoch: epoch } of topics[0]?.partitions ?? []) {

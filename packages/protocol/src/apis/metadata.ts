@@ -13,6 +13,8 @@ export const MetadataApi = defineApi({
     allowAutoTopicCreation: boolean.since(4).default(true),
     includeClusterAuthorizedOperations: boolean.since(8).until(10),
     includeTopicAuthorizedOperations: boolean.since(8),
+    /** Leaves out the brokers that have just crashed. It is our own: Kafka skips a tag that it does not know. */
+    liveBrokersOnly: boolean.since(9).tagged(10_000),
   },
   response: {
     throttleTimeMs: int32.since(3),

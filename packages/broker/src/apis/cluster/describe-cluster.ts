@@ -15,11 +15,11 @@ export const describeCluster = defineHandler({
         errorMessage: 'Only brokers have endpoints for clients',
       };
     }
-    const nodes = broker.metadataCache.nodes(connection.listenerName).values();
+    const nodes = broker.crashedBrokers.withLiveNodes(connection.listenerName);
     return {
       clusterId: broker.clusterId,
       controllerId: broker.metadataCache.controllerId,
-      brokers: Array.from(nodes, ({ id, ...node }) => ({ brokerId: id, ...node })),
+      brokers: nodes.map(({ id, ...node }) => ({ brokerId: id, ...node })),
       clusterAuthorizedOperations: includeClusterAuthorizedOperations
         ? access.authorizedOperations('Cluster')
         : undefined,

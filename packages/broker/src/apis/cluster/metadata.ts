@@ -129,13 +129,13 @@ function describe(
   };
   const asked = apiVersion === 0 && request.topics?.length === 0 ? null : request.topics;
   const distinct = asked && new Map(asked.map((topic) => [lookupKey(topic), topic]));
+  const nodes = request.liveBrokersOnly
+    ? cache.nodes(connection.listenerName).values()
+    : broker.crashedBrokers.withLiveNodes(connection.listenerName);
   return {
     clusterId: broker.clusterId,
     controllerId: cache.controllerId,
-    brokers: Array.from(cache.nodes(connection.listenerName).values(), ({ id, ...node }) => ({
-      nodeId: id,
-      ...node,
-    })),
+    brokers: Array.from(nodes, ({ id, ...node }) => ({ nodeId: id, ...node })),
     topics: distinct
       ? Array.from(distinct.values(), lookUp)
       : [...cache.topics()].filter(({ name }) => access.has('Describe', 'Topic', name)).map(describeTopic),

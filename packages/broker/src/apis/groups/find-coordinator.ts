@@ -38,7 +38,7 @@ export const findCoordinator = defineHandler({
 async function locate(
   key: string,
   { keyType }: RequestOf<typeof FindCoordinatorApi>,
-  { broker, connection, access }: RequestContext,
+  { broker, connection, access, apiVersion }: RequestContext,
 ): Promise<Coordinator> {
   const isTransaction = keyType === CoordinatorType.TRANSACTION;
   access.require('Describe', isTransaction ? 'TransactionalId' : 'Group', key);
@@ -56,7 +56,9 @@ async function locate(
     const message = `Broker ${nodeId}, the coordinator, has no listener named ${connection.listenerName}`;
     throw new KafkaError(ErrorCode.COORDINATOR_NOT_AVAILABLE, message);
   }
-  return { key, nodeId, host: node.host, port: node.port };
+  // Kafka's message for a success, which some clients print.
+  const errorMessage = apiVersion < FIRST_BATCHED_VERSION ? 'NONE' : '';
+  return { key, nodeId, host: node.host, port: node.port, errorMessage };
 }
 
 function notFound(key: string, errorCode: number, errorMessage: string | null = null): Coordinator {

@@ -1,7 +1,14 @@
 import { OFFSETS_TOPIC } from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
 import { describe, expect, it, vi } from 'vitest';
-import { CHECK_MS, GROUP, Harness, RETENTION_MS, topicImage } from '../../test-support/harness.ts';
+import {
+  CHECK_MS,
+  GROUP,
+  Harness,
+  RETENTION_MS,
+  subscription,
+  topicImage,
+} from '../../test-support/harness.ts';
 
 const patient = { sessionTimeoutMs: 10 * RETENTION_MS };
 const withOrders = (partitionCount: number, incarnation: number) => ({
@@ -75,6 +82,9 @@ describe('a request that repeats a partition', () => {
   });
 });
 
+/** Says version 1, and holds only the fields of version 0. */
+const mislabelled = { protocols: [{ name: 'range', metadata: subscription('orders').fill(1, 1, 2) }] };
+
 describe('deletion', () => {
   const deleteOffset = async (harness: Harness, name: string) => {
     const topics = [{ name, partitions: [{ partitionIndex: 0 }] }];
@@ -102,6 +112,13 @@ describe('deletion', () => {
     const harness = new Harness();
     await harness.form(fields);
     expect(await deleteOffset(harness, 'refunds')).toBe(errorCode);
+  });
+
+  it('of an offset reads only the version 0 part of a subscription', async () => {
+    const harness = new Harness();
+    await harness.form(mislabelled);
+    expect(await deleteOffset(harness, 'orders')).toBe(ErrorCode.GROUP_SUBSCRIBED_TO_TOPIC);
+    expect(await deleteOffset(harness, 'refunds')).toBe(ErrorCode.NONE);
   });
 
   it('of a group takes its offsets, though their tombstones fill several batches', async () => {
@@ -167,6 +184,15 @@ describe('expiry', () => {
     await harness.clock.advance(1);
     harness.failOver();
     expect(await harness.state()).toBe('Dead');
+  });
+
+  it('reads only the version 0 part of a subscription', async () => {
+    const harness = new Harness();
+    const [member] = await harness.form({ ...patient, ...mislabelled });
+    await harness.commit(1, { member });
+    await harness.commit(2, { member, name: 'refunds' });
+    await harness.clock.advance(2 * RETENTION_MS);
+    expect([await harness.committed('orders'), await harness.committed('refunds')]).toEqual([1, -1]);
   });
 
   it('gives offsets that were reset in a long-empty group a whole retention time', async () => {

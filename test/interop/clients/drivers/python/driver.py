@@ -157,8 +157,6 @@ class KafkaPython:
         consumer = KafkaConsumer(
             topic, bootstrap_servers=servers.split(","), group_id=group, auto_offset_reset="earliest", **self.settings
         )
-        # If its group forms before it knows the topic, it assigns itself nothing, and may stay that way.
-        consumer.partitions_for_topic(topic)
         while not stopped.is_set():
             for messages in consumer.poll(timeout_ms=POLL_SECONDS * 1000).values():
                 for message in messages:

@@ -32,5 +32,6 @@ async function ask(client: KafkaClient, { broker, topic }: MetadataOptions): Pro
   return client.send(broker, MetadataApi, {
     topics: topic?.map((name) => ({ name })) ?? null,
     allowAutoTopicCreation: false,
+    liveBrokersOnly: true,
   });
 }
