@@ -4,6 +4,7 @@ export * from './coordinator.ts';
 export * from './errors.ts';
 export * from './groups/group-member.ts';
 export * from './groups/group.ts';
+export * from './groups/lag.ts';
 export { type ClusterMetadata, KafkaClient, type KafkaClientOptions } from './kafka-client.ts';
 export * from './partitions.ts';
 export * from './producer.ts';

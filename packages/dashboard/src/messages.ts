@@ -169,13 +169,13 @@ export interface GroupView {
   readonly state: string;
   readonly coordinatorId: number;
   readonly memberCount: number;
-  /** Over all its partitions. Null if a high watermark is unknown. */
-  readonly lag: number | null;
+  /** Over all its partitions. A range, since it may have no commit on some. `max` is null if it is unknown. */
+  readonly lag: { readonly min: number; readonly max: number | null };
   /** The 100 that lag most. */
   readonly partitions: readonly {
     readonly topic: string;
     readonly partition: number;
-    readonly committedOffset: number;
+    readonly committedOffset: number | null;
     readonly lag: number | null;
   }[];
 }

@@ -10,6 +10,7 @@ const { cluster, start, succeed, output, json, fail } = useCommandLine({
     { name: 'keyed', partitions: 4 },
     { name: 'small', configs: { 'max.message.bytes': 1000 } },
     { name: 'jobs' },
+    { name: 'waiting' },
     { name: 'shared', partitions: 2 },
     { name: 'survivor' },
   ],
@@ -61,6 +62,17 @@ test('a line that the topic refuses is named, with all before it written and non
     'k\t500\nbare\n',
   );
   expect(await output(readAll('small'))).toBe(numberedLines(0, 501));
+});
+
+test('a group that has committed nothing has no lag of 0', async () => {
+  await succeed('produce --topic waiting', numberedLines(0, 1000));
+  const client = new KafkaClient({ clock: nodeClock, network: nodeNetwork, random: nodeRandom }, cluster());
+  const member = new GroupMember(client, 'newcomers');
+  onTestFinished(() => member.close());
+  await member.join(['waiting']);
+  expect(await output('groups --describe --group newcomers')).toContain(
+    'a lag of up to 1000.\nIt has committed nothing on 1 partition.',
+  );
 });
 
 test('a group resumes where it stopped printing, and is rewound and deleted', async () => {

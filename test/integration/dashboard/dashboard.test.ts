@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { get } from 'node:http';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
-import { Group, KafkaClient } from '@odradek/client';
+import { Group, GroupMember, KafkaClient } from '@odradek/client';
 import type { Cluster } from '@odradek/cluster';
 import { type Dashboard, Load, startDashboard } from '@odradek/dashboard';
 import { nodeClock, nodeNetwork, nodeRandom } from '@odradek/platform';
@@ -59,7 +59,9 @@ describe('what it shows', () => {
     await eventually(async () => {
       const replicas = Array(3).fill({ logEndOffset: 60 });
       expect(page.partitions.get('orders-1')).toMatchObject({ highWatermark: 60, replicas });
-      expect(await page.ask({ type: 'groups' })).toMatchObject([{ groupId: 'billing', lag: 15 }]);
+      expect(await page.ask({ type: 'groups' })).toMatchObject([
+        { groupId: 'billing', lag: { min: 15, max: 15 } },
+      ]);
     });
     expect(await page.ask({ type: 'records', topic: 'orders' })).toMatchObject(
       Array.from({ length: 50 }, (_, index) => ({
@@ -69,6 +71,18 @@ describe('what it shows', () => {
       })),
     );
     await expect(page.ask({ type: 'records', topic: 'missing' })).rejects.toThrow('no such topic');
+  });
+
+  test('no lag of 0 for a group that has committed nothing', async () => {
+    const client = new KafkaClient({ clock: nodeClock, network: nodeNetwork, random: nodeRandom }, cluster);
+    const member = new GroupMember(client, 'newcomers');
+    onTestFinished(() => member.close());
+    await member.join(['orders']);
+    await eventually(async () =>
+      expect(await page.ask({ type: 'groups' })).toContainEqual(
+        expect.objectContaining({ groupId: 'newcomers', lag: { min: 0, max: 60 } }),
+      ),
+    );
   });
 
   test('znodes, but not the cluster’s secret', async () => {

@@ -6,7 +6,7 @@ import type { BrokerView, ClusterView, LinkView, PartitionView } from '../messag
 import { nowMs } from '../time.ts';
 import { BrokerPoller } from './broker-poller.ts';
 import { clientAddress } from './broker-state.ts';
-import { partitionViews } from './partition-views.ts';
+import { partitionViews, type Replica } from './partition-views.ts';
 import type { ZooKeeperWatcher } from './zookeeper-watcher.ts';
 
 const MAX_BROKERS = 1000;
@@ -38,6 +38,12 @@ export class ClusterObserver {
 
   get brokers(): BrokerPoller[] {
     return [...this.#pollers.values()].sort((left, right) => left.registration.id - right.registration.id);
+  }
+
+  /** By `topic-partition`, as its leader last reported it. */
+  leaderReplica(name: string): Replica | undefined {
+    const leader = this.partitions.get(name)?.leader ?? null;
+    return leader === null ? undefined : this.#pollers.get(leader)?.detail?.replicas.get(name);
   }
 
   /** So that a broker that dies while no page is open is shown as gone, and not forgotten. */

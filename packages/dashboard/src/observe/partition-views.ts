@@ -5,7 +5,8 @@ import type { FetcherManagerView, LinkView, PartitionView, ReplicaStatus } from 
 const MAX_NAMED_PARTITIONS = 50;
 
 type PartitionMetadata = ClusterMetadata['topics'][number]['partitions'][number];
-export type Replicas = ReadonlyMap<string, ReplicationDescription['replicas'][number]>;
+export type Replica = ReplicationDescription['replicas'][number];
+export type Replicas = ReadonlyMap<string, Replica>;
 
 /**
  * Roles come from the newest metadata cache, and offsets from the brokers that hold the logs.

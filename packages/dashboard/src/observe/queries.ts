@@ -1,6 +1,14 @@
-import { Group, type KafkaClient, partitionName } from '@odradek/client';
+import {
+  assignedPartitions,
+  Group,
+  type KafkaClient,
+  partitionLag,
+  partitionName,
+  type TopicPartition,
+  totalLag,
+} from '@odradek/client';
 import { UserError } from '@odradek/platform';
-import { type KafkaRecord, ListOffsetsTimestamp } from '@odradek/protocol';
+import { CONSUMER_PROTOCOL_TYPE, type KafkaRecord, ListOffsetsTimestamp } from '@odradek/protocol';
 import { createClient } from '../broker-clients.ts';
 import type { GroupView, PartitionView, RecordView } from '../messages.ts';
 import { clientAddress } from './broker-state.ts';
@@ -40,31 +48,52 @@ export function listGroups(observer: ClusterObserver): Promise<GroupView[]> {
     .slice(0, MAX_GROUPS);
   return withClient(observer, (client) =>
     Promise.all(
-      groups.map(async ({ groupId, state, memberCount, registration }) => {
-        const partitions = (await new Group(client, groupId).committedOffsets())
-          .map(({ topic, partition, offset }) => {
-            const end = observer.partitions.get(partitionName({ topic, partition }))?.highWatermark ?? null;
-            // The commit can be newer than the last look at the high watermark.
-            return {
-              topic,
-              partition,
-              committedOffset: offset,
-              lag: end === null ? null : Math.max(end - offset, 0),
-            };
-          })
-          .sort((left, right) => (right.lag ?? 0) - (left.lag ?? 0));
-        const isKnown = partitions.every(({ lag }) => lag !== null);
-        return {
-          groupId,
-          state,
-          memberCount,
-          coordinatorId: registration.id,
-          lag: isKnown ? partitions.reduce((sum, { lag }) => sum + (lag ?? 0), 0) : null,
-          partitions: partitions.slice(0, MAX_GROUP_PARTITIONS),
-        };
-      }),
+      groups.map(async ({ groupId, state, memberCount, registration }) => ({
+        groupId,
+        state,
+        memberCount,
+        coordinatorId: registration.id,
+        ...(await measureLag(observer, new Group(client, groupId))),
+      })),
     ),
   );
+}
+
+async function assignmentOf(group: Group): Promise<TopicPartition[]> {
+  const { protocolType, members } = await group.describe();
+  if (protocolType !== CONSUMER_PROTOCOL_TYPE) return [];
+  return members.flatMap(({ memberAssignment }) => assignedPartitions(memberAssignment));
+}
+
+async function measureLag(
+  observer: ClusterObserver,
+  group: Group,
+): Promise<Pick<GroupView, 'lag' | 'partitions'>> {
+  const [assigned, committed] = await Promise.all([assignmentOf(group), group.committedOffsets()]);
+  const all = [...assigned.map((partition) => ({ ...partition, offset: null })), ...committed];
+  const positions = [...new Map(all.map((it) => [partitionName(it), it]))].map(
+    ([name, { offset, ...partition }]) => {
+      const log = observer.leaderReplica(name);
+      return {
+        ...partition,
+        currentOffset: offset,
+        logStartOffset: log?.logStartOffset ?? null,
+        logEndOffset: log?.highWatermark ?? null,
+      };
+    },
+  );
+  return {
+    lag: totalLag(positions),
+    partitions: positions
+      .map(({ topic, partition, ...position }) => ({
+        topic,
+        partition,
+        committedOffset: position.currentOffset,
+        lag: partitionLag(position),
+      }))
+      .sort((left, right) => (right.lag ?? 0) - (left.lag ?? 0))
+      .slice(0, MAX_GROUP_PARTITIONS),
+  };
 }
 
 export async function latestRecords(

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { GroupView } from '../../messages.ts';
-import { formatCount, plural } from '../format.ts';
+import { formatCount, plural, UNKNOWN } from '../format.ts';
 import type { Call } from '../live/connection.ts';
 import { partitionName } from '../live/state.ts';
 import { usePoll } from '../live/use-poll.ts';
@@ -21,6 +21,12 @@ export function Groups({ call }: { call: Call }): VNode {
   );
 }
 
+function formatLag({ min, max }: GroupView['lag']): string {
+  if (max === null) return min > 0 ? `at least ${formatCount(min)}` : UNKNOWN;
+  if (max === min) return formatCount(min);
+  return `${min > 0 ? formatCount(min) : 'up'} to ${formatCount(max)}`;
+}
+
 function Group({ group }: { group: GroupView }): VNode {
   const [isOpen, setOpen] = useState(false);
   return (
@@ -29,7 +35,7 @@ function Group({ group }: { group: GroupView }): VNode {
       <td>{group.state}</td>
       <td>Broker {group.coordinatorId}</td>
       <td>{formatCount(group.memberCount)}</td>
-      <td>{formatCount(group.lag)}</td>
+      <td>{formatLag(group.lag)}</td>
       <td class="wide">
         <details onToggle={(event) => setOpen(event.currentTarget.open)}>
           <summary>{plural(group.partitions.length, 'partition')}, most lag first</summary>

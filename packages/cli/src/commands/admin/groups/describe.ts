@@ -2,9 +2,13 @@ import {
   assignedPartitions,
   type Group,
   type GroupDescription,
+  type GroupPosition,
   type KafkaClient,
+  type Lag,
+  partitionLag,
   partitionName,
   type TopicPartition,
+  totalLag,
 } from '@odradek/client';
 import { UserError } from '@odradek/platform';
 import { CONSUMER_PROTOCOL_TYPE, ListOffsetsTimestamp } from '@odradek/protocol';
@@ -21,9 +25,7 @@ interface Member {
   readonly partitions: readonly TopicPartition[];
 }
 
-interface Progress extends TopicPartition {
-  readonly currentOffset: number | null;
-  readonly logEndOffset: number | null;
+interface Progress extends TopicPartition, GroupPosition {
   readonly lag: number | null;
   readonly memberId: string | null;
 }
@@ -35,6 +37,7 @@ interface GroupReport {
   readonly members: readonly Member[];
   /** The ids of the members that a rebalance waits for. Null if the broker does not tell. */
   readonly awaiting: readonly string[] | null;
+  readonly lag: Lag;
   readonly offsets: readonly Progress[];
 }
 
@@ -73,13 +76,15 @@ async function buildReport(
         description.protocolType === CONSUMER_PROTOCOL_TYPE ? assignedPartitions(memberAssignment) : [],
     }),
   );
+  const offsets = await measureLag(client, group, members);
   return {
     group: group.id,
     state: description.groupState,
     protocol: description.protocolData,
     members,
     awaiting: awaitedMembers(description),
-    offsets: await measureLag(client, group, members),
+    lag: totalLag(offsets),
+    offsets,
   };
 }
 
@@ -108,24 +113,36 @@ async function measureLag(
   const online = partitions.filter(
     ({ topic, partition }) => client.knownLeader(topic, partition) !== undefined,
   );
+  const starts = offsetsByName(await offsetsAt(client, online, ListOffsetsTimestamp.EARLIEST));
   const ends = offsetsByName(await offsetsAt(client, online, ListOffsetsTimestamp.LATEST));
   const current = offsetsByName(committed);
   return partitions.map(({ topic, partition }) => {
     const name = partitionName({ topic, partition });
-    const currentOffset = current.get(name) ?? null;
-    const logEndOffset = ends.get(name) ?? null;
-    const lag = currentOffset === null || logEndOffset === null ? null : logEndOffset - currentOffset;
-    return { topic, partition, currentOffset, logEndOffset, lag, memberId: owners.get(name) ?? null };
+    const position = {
+      currentOffset: current.get(name) ?? null,
+      logStartOffset: starts.get(name) ?? null,
+      logEndOffset: ends.get(name) ?? null,
+    };
+    return { topic, partition, ...position, lag: partitionLag(position), memberId: owners.get(name) ?? null };
   });
 }
 
+function describeLag({ min, max }: Lag): string {
+  if (max === null) return min > 0 ? `a lag of at least ${min}` : 'an unknown lag';
+  if (max === min) return `a lag of ${min}`;
+  return min > 0 ? `a lag of ${min} to ${max}` : `a lag of up to ${max}`;
+}
+
 function format(
-  { group, state, members, awaiting, offsets }: GroupReport,
+  { group, state, members, awaiting, lag, offsets }: GroupReport,
   options: GroupsOptions,
 ): string[][] {
-  const totalLag = offsets.reduce((sum, { lag }) => sum + (lag ?? 0), 0);
+  const uncommittedCount = offsets.filter(({ currentOffset }) => currentOffset === null).length;
   const summary = [
-    `Group ${group} is ${state}, with ${plural(members.length, 'member')} and a lag of ${totalLag}.`,
+    `Group ${group} is ${state}, with ${plural(members.length, 'member')} and ${describeLag(lag)}.`,
+    ...(uncommittedCount > 0
+      ? [`It has committed nothing on ${plural(uncommittedCount, 'partition')}.`]
+      : []),
     ...members
       .filter(({ memberId }) => awaiting?.includes(memberId) ?? true)
       .map(
@@ -145,7 +162,7 @@ function format(
     PARTITION: ({ partition }) => partition,
     'CURRENT-OFFSET': ({ currentOffset }) => currentOffset,
     'LOG-END-OFFSET': ({ logEndOffset }) => logEndOffset,
-    LAG: ({ lag }) => lag,
+    LAG: (progress) => progress.lag,
     MEMBER: ({ memberId }) => memberId,
   });
   return [summary, memberTable, offsetTable];

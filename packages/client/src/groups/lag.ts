@@ -1,0 +1,35 @@
+/** Where a group stands on one partition. Null is an offset that was never committed, or could not be read. */
+export interface GroupPosition {
+  readonly currentOffset: number | null;
+  readonly logStartOffset: number | null;
+  readonly logEndOffset: number | null;
+}
+
+/** Bounds on the records that a group has yet to consume. `max` is null if there is no telling. */
+export interface Lag {
+  readonly min: number;
+  readonly max: number | null;
+}
+
+export function partitionLag({
+  currentOffset,
+  logEndOffset,
+}: Omit<GroupPosition, 'logStartOffset'>): number | null {
+  // A commit can be newer than the last look at the log's end.
+  return currentOffset === null || logEndOffset === null ? null : Math.max(logEndOffset - currentOffset, 0);
+}
+
+/** Without a commit, a consumer may be anywhere in a partition: only it knows its auto.offset.reset. */
+export function totalLag(positions: readonly GroupPosition[]): Lag {
+  let min = 0;
+  let max = positions.length > 0 ? 0 : null;
+  for (const position of positions) {
+    const most = partitionLag({
+      ...position,
+      currentOffset: position.currentOffset ?? position.logStartOffset,
+    });
+    min += partitionLag(position) ?? 0;
+    max = max === null || most === null ? null : max + most;
+  }
+  return { min, max };
+}
