@@ -1,18 +1,30 @@
+import { ManualClock } from '@odradek/platform';
 import { ErrorCode } from '@odradek/protocol';
 import { expect, test } from 'vitest';
 import { produceHandler } from './produce.ts';
 
 test('a request that has held the thread for a second appends no more', async () => {
-  let nowMs = 0;
-  const leaderPartition = () => {
-    nowMs += 600;
-    return { log: {}, append: () => ({}) };
-  };
-  const broker = { platform: { clock: { monotonicMs: () => nowMs } }, replicaManager: { leaderPartition } };
+  const appended: number[] = [];
+  const leaderPartition = (_topic, index) => ({
+    log: {},
+    append() {
+      appended.push(index);
+      return { baseOffset: 7, lastOffset: 7, logAppendTimeMs: -1 };
+    },
+    addWaiter: (_milestone, waiter) => waiter.settle(ErrorCode.NONE),
+  });
+  const clock = Object.assign(new ManualClock(), { monotonicMs: () => 600 * appended.length });
+  const broker = { platform: { clock }, replicaManager: { leaderPartition } };
   const partitionData = [0, 1, 2, 3].map((index) => ({ index, records: null }));
-  const request = { transactionalId: null, acks: 0, topicData: [{ name: 'orders', partitionData }] };
-  expect(await produceHandler.handle(request, { broker, apiVersion: 9 })).toBe(
-    produceHandler.errorResponse(request, ErrorCode.REQUEST_TIMED_OUT),
-  );
-  expect(nowMs).toBe(1200);
+  const topicData = [{ name: 'orders', partitionData }];
+  const request = { transactionalId: null, acks: 1, timeoutMs: 30_000, topicData };
+
+  const { responses } = await produceHandler.handle(request, { broker, apiVersion: 9 });
+  expect(responses[0].partitionResponses).toMatchObject([
+    { errorCode: ErrorCode.NONE, baseOffset: 7 },
+    { errorCode: ErrorCode.NONE, baseOffset: 7 },
+    { errorCode: ErrorCode.REQUEST_TIMED_OUT, baseOffset: -1 },
+    { errorCode: ErrorCode.REQUEST_TIMED_OUT, baseOffset: -1 },
+  ]);
+  expect(appended).toEqual([0, 1]);
 });
