@@ -58,6 +58,7 @@ export class LocalCluster {
         await this.security?.secureZooKeeper(zookeeper);
         return zookeeper.connectString;
       }),
+      onEnded: (id) => this.faults.noteDeath(id, Date.now()),
       faultsOf: (id) =>
         this.faults.shareOf(
           this.broker(id).plan,

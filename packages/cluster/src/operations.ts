@@ -120,7 +120,10 @@ export function createOperations(cluster: LocalCluster): Operations {
     waitUntilHealthy: (wait) => watcher.waitUntilHealthy(limitOf(wait)),
     addBroker: (options) => cluster.addBroker(options),
     lifecycle: ({ brokerId, action }) => cluster.broker(brokerId)[action](),
-    zookeeper: async ({ action }) => (await cluster.zookeeper)[action](),
+    zookeeper: async ({ action }) => {
+      await (await cluster.zookeeper)[action]();
+      if (action === 'kill') cluster.faults.noteDeath('zookeeper', Date.now());
+    },
     reset: () => cluster.reset(),
   };
 }

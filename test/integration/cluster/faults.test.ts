@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { createClusterHandle, startBackend, type Broker, type Cluster } from '@odradek/cluster';
-import { ErrorCode, ListGroupsApi } from '@odradek/protocol';
+import { buildBatch, ErrorCode, ListGroupsApi, ProduceApi } from '@odradek/protocol';
 import { startTestCluster } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
 import { connectTo, endOffset, metadataOf, produce } from './support.ts';
@@ -185,4 +185,26 @@ it('pauses every thread of a broker without signals, as on Windows', async () =>
   // Had the control thread run on, it would have kept the session or noticed its end sooner.
   expect(pausedLog).not.toContain('session expired');
   expect(readFileSync(controller.logFile, 'utf8')).toContain('session expired');
+});
+
+it('a record that only a cut-off leader had dies with it, though the link heals at once', async () => {
+  await using cluster = await startTestCluster({ topics, zookeeper: 'embedded' });
+  const leader = await cluster.leader('orders', 0);
+  await produce(cluster, 'orders', ['kept']);
+
+  await cluster.cut(leader, 'brokers');
+  const { responses } = await (
+    await connectTo(leader.address)
+  ).send(ProduceApi, {
+    acks: 1,
+    timeoutMs: 30_000,
+    topicData: [{ name: 'orders', partitionData: [{ index: 0, records: buildBatch([{}]) }] }],
+  });
+  expect(responses[0].partitionResponses).toMatchObject([{ errorCode: ErrorCode.NONE, baseOffset: 1 }]);
+  await leader.kill();
+  await cluster.heal();
+
+  await cluster.waitUntilHealthy();
+  await produce(cluster, 'orders', ['next']);
+  expect(await endOffset(cluster, 'orders')).toBe(2);
 });

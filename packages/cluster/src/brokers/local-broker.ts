@@ -25,6 +25,8 @@ export interface BrokerSurroundings {
   /** A promise, so that a broker loads its code while ZooKeeper starts. */
   readonly connectString: Promise<string>;
   faultsOf(brokerId: number): BrokerFaults;
+  /** Its process is gone, for whatever reason. */
+  onEnded(brokerId: number): void;
   /** A property is ignored, or a broker has exited without being told to. */
   onWarning(message: string): void;
 }
@@ -214,6 +216,7 @@ export class LocalBroker {
     const wasExpected = this.#state === 'stopping' || this.#state === 'starting';
     this.#state = 'stopped';
     this.#process = undefined;
+    this.#surroundings.onEnded(this.id);
     if (!wasExpected)
       this.#surroundings.onWarning(`Broker ${this.id} ended (${how}). See ${this.plan.logFile}.`);
   }

@@ -9,6 +9,8 @@ export const CLEAR_FLOW: Flow = { isCut: false, latencyMs: 0 };
 export interface Link {
   readonly outgoing: Flow;
   readonly incoming: Flow;
+  /** When the peer last died while `incoming` was cut. Nothing more arrives on a connection that is older. */
+  readonly peerDiedAtMs?: number | undefined;
 }
 
 export const CLEAR_LINK: Link = { outgoing: CLEAR_FLOW, incoming: CLEAR_FLOW };

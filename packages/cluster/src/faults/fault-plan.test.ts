@@ -46,3 +46,13 @@ it('keeps the latency of a link when it is cut', () => {
   plan.changeLink({ from: 1, to: 'clients' }, { isCut: true }, IDS);
   expect(plan.shareOf(brokers[0], brokers).links.clients?.outgoing).toEqual({ isCut: true, latencyMs: 5 });
 });
+
+it('tells of a death only those that were cut off from the dead, also after healing', () => {
+  const plan = new FaultPlan();
+  plan.changeLink({ from: 1, to: 2 }, { isCut: true }, IDS);
+  plan.changeLink({ from: 3, to: 1, oneWay: true }, { isCut: true }, IDS);
+  plan.noteDeath(1, 5000);
+  plan.healLinks();
+  const told = brokers.map((broker) => plan.shareOf(broker, brokers).links[100]?.peerDiedAtMs);
+  expect(told).toEqual([undefined, 5000, undefined]);
+});

@@ -18,6 +18,8 @@ const isOutside = (end: End): boolean => end === 'zookeeper' || end === 'clients
 export class FaultPlan {
   /** By `from>to`. */
   readonly #flows = new Map<string, Flow>();
+  /** By `from>to` too: when the sender last died behind a cut. Healing does not undo that. */
+  readonly #deathsMs = new Map<string, number>();
   readonly #directories = new Map<string, 'broken' | 'full'>();
   #errors: (ErrorInjection & { readonly brokerId?: number })[] = [];
 
@@ -36,6 +38,13 @@ export class FaultPlan {
 
   healLinks(): void {
     this.#flows.clear();
+  }
+
+  /** What a cut holds is held by the receiver, but stands for what the sender has yet to send again. */
+  noteDeath(sender: number | 'zookeeper', nowMs: number): void {
+    for (const [key, { isCut }] of this.#flows) {
+      if (isCut && key.startsWith(`${sender}>`)) this.#deathsMs.set(key, nowMs);
+    }
   }
 
   failDirectory(path: string, mode: 'broken' | 'full'): void {
@@ -60,6 +69,7 @@ export class FaultPlan {
     const linkTo = (end: End): Link => ({
       outgoing: this.#flows.get(`${broker.id}>${end}`) ?? CLEAR_FLOW,
       incoming: this.#flows.get(`${end}>${broker.id}`) ?? CLEAR_FLOW,
+      peerDiedAtMs: this.#deathsMs.get(`${end}>${broker.id}`),
     });
     const peerLinks = allBrokers
       .filter(({ id }) => id !== broker.id)

@@ -38,7 +38,8 @@ export async function dial(
   const deadlineMs = route.clock.monotonicMs() + timeoutMs;
   await roundTrip(route, address, timeoutMs);
   const remainingMs = Math.max(deadlineMs - route.clock.monotonicMs(), 1);
-  return new FaultySocket(await inner.connect(address, remainingMs, options), route);
+  const dialledAtMs = route.clock.nowMs();
+  return new FaultySocket(await inner.connect(address, remainingMs, options), route, dialledAtMs);
 }
 
 /**

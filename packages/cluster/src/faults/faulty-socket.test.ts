@@ -63,6 +63,24 @@ describe('a socket on a faulty link', () => {
     expect(faults.listeners.size).toBe(0);
   });
 
+  it('loses what a peer that died behind the cut had sent, whether it is held or still unread', () => {
+    const { clock, arrive, wire, received, setLink } = setUp();
+    setLink({ incoming: CUT });
+    arrive('held');
+    setLink({ peerDiedAtMs: clock.nowMs() + 1 });
+    arrive('unread');
+    wire.onClose();
+    expect(received).toEqual(['(closed)']);
+  });
+
+  it('loses nothing of a peer that has started again', () => {
+    const { clock, arrive, received, setLink } = setUp();
+    setLink({ incoming: CUT });
+    arrive('held');
+    setLink({ peerDiedAtMs: clock.nowMs() - 1 });
+    expect(received).toEqual(['held']);
+  });
+
   it('delays each message by the latency, not by the sum of those before it', async () => {
     const { clock, write, sent, setLink } = setUp();
     setLink({ outgoing: { isCut: false, latencyMs: 100 } });

@@ -11,19 +11,18 @@ export interface Route {
   readonly peer: Peer;
 }
 
-export function openLane({ clock, faults, peer }: Route, direction: keyof Link, onEmpty?: () => void): Lane {
-  return new Lane({
-    clock,
-    faults,
-    onEmpty,
-    flow: () => (faults.current().links[peer] ?? CLEAR_LINK)[direction],
-  });
+const linkOf = ({ faults, peer }: Route): Link => faults.current().links[peer] ?? CLEAR_LINK;
+
+export function openLane(route: Route, direction: 'outgoing' | 'incoming', onEmpty?: () => void): Lane {
+  const { clock, faults } = route;
+  return new Lane({ clock, faults, onEmpty, flow: () => linkOf(route)[direction] });
 }
 
 /** A socket whose link can be cut or slowed. Closing travels over the link too, so a cut hides it. */
 export class FaultySocket implements Socket {
   readonly #inner: Socket;
-  readonly #clock: Clock;
+  readonly #route: Route;
+  readonly #dialledAtMs: number;
   readonly #outgoing: Lane;
   readonly #incoming: Lane;
   #handlers: SocketHandlers | undefined;
@@ -33,9 +32,10 @@ export class FaultySocket implements Socket {
   #isClosing = false;
   #isClosed = false;
 
-  constructor(inner: Socket, route: Route) {
+  constructor(inner: Socket, route: Route, dialledAtMs = route.clock.nowMs()) {
     this.#inner = inner;
-    this.#clock = route.clock;
+    this.#route = route;
+    this.#dialledAtMs = dialledAtMs;
     this.#outgoing = openLane(route, 'outgoing', () => this.#onOutgoingEmpty());
     this.#incoming = openLane(route, 'incoming', () => this.#onIncomingEmpty());
   }
@@ -96,18 +96,17 @@ export class FaultySocket implements Socket {
     if (this.#isClosed) return;
     this.#isClosing = true;
     // The owner does not wait for the peer to learn of it.
-    if (!this.#outgoing.isClear || !this.#incoming.isClear) this.#clock.defer(() => this.#finish());
+    if (!this.#outgoing.isClear || !this.#incoming.isClear) this.#route.clock.defer(() => this.#finish());
     this.#incoming.discard();
     this.#outgoing.send(0, endInner);
   }
 
   #onData(data: Buffer, handlers: SocketHandlers): void {
     if (this.#isClosed) return;
-    if (this.#incoming.isClear) {
-      handlers.onData(data);
-      return;
-    }
-    this.#incoming.send(data.length, () => handlers.onData(data));
+    this.#incoming.send(data.length, () => {
+      const { peerDiedAtMs = -Infinity } = linkOf(this.#route);
+      if (peerDiedAtMs < this.#dialledAtMs) handlers.onData(data);
+    });
     if (this.#incoming.heldBytes > WINDOW_BYTES) {
       this.#isPausedByWindow = true;
       this.#inner.pause();
