@@ -1,6 +1,6 @@
 import { ControlPlane } from '@odradek/controller';
 import type { Config } from '@odradek/metadata';
-import { type Platform, randomUuid } from '@odradek/platform';
+import { type Platform, randomUuid, shareOpenFiles } from '@odradek/platform';
 import { LogManager } from '@odradek/storage';
 import assert from 'node:assert/strict';
 import { Broker } from './broker.ts';
@@ -35,7 +35,10 @@ export async function openBroker(
   const tls = peerTls(security, listeners.interBroker.listenerName);
   const initialUsers = parseInitialUsers(config.get('sasl.scram.initial.users'));
   const incarnationId = randomUuid(platform.random);
-  const logManager = LogManager.open(platform, logManagerSettings(config.current, brokerId));
+  const logManager = LogManager.open(platform, {
+    ...logManagerSettings(config.current, brokerId),
+    maxOpenFiles: shareOpenFiles(platform.capacity?.openFiles).pooledFiles,
+  });
 
   let broker: Broker | undefined = undefined;
   const registered = (): Broker => {

@@ -6,6 +6,7 @@ export * from './errors.ts';
 export * from './logger.ts';
 export * from './metrics.ts';
 export * from './network.ts';
+export * from './open-files.ts';
 export * from './platform.ts';
 export * from './printable.ts';
 export * from './random.ts';

@@ -12,6 +12,8 @@ export interface ThreadPlatform {
   readonly random: Random;
   readonly network: Network;
   readonly logger: Logger;
+  /** Unlimited if absent. */
+  readonly capacity?: Capacity;
 }
 
 /** What the process cannot go beyond. */
@@ -25,6 +27,4 @@ export interface Platform extends ThreadPlatform {
   readonly disk: Disk;
   readonly threads: Threads;
   readonly metrics: Metrics;
-  /** Unlimited if absent. */
-  readonly capacity?: Capacity;
 }

@@ -3,6 +3,7 @@ import {
   type Address,
   formatAddress,
   type Listener,
+  shareOpenFiles,
   type Socket,
   type ThreadPlatform,
   ThrottledLog,
@@ -14,7 +15,6 @@ import { RpcError } from './method.ts';
 import { RpcConnection } from './rpc-connection.ts';
 
 const HANDSHAKE_TIMEOUT_MS = 10_000;
-const MAX_UNPROVEN_SOCKETS = 512;
 
 interface Service {
   readonly credentials: PeerCredentials;
@@ -80,7 +80,8 @@ export class RpcServer {
       socket.destroy();
       return;
     }
-    if (this.#unproven.size >= MAX_UNPROVEN_SOCKETS) this.#dropOldestUnproven();
+    if (this.#unproven.size >= shareOpenFiles(this.#platform.capacity?.openFiles).unprovenPeers)
+      this.#dropOldestUnproven();
     const connection = await this.#authenticate(socket, service.credentials);
     if (!connection) return;
     if (!this.#service) {
@@ -101,7 +102,7 @@ export class RpcServer {
     const peer = formatAddress(oldest.remoteAddress);
     this.#refusals.warn(
       { peer },
-      `Dropping a peer: it is among ${MAX_UNPROVEN_SOCKETS} that have not proved the secret`,
+      `Dropping a peer: it is among ${this.#unproven.size + 1} that have not proved the secret`,
     );
   }
 

@@ -51,7 +51,7 @@ it("limits the rate, and an address's refusals take nothing from the others", as
 });
 
 it('leaves files for the logs', () => {
-  expect(quotasOf({}, 1024).fill('10.0.0.1')).toEqual([768, 'max.connections']);
+  expect(quotasOf({}, 1024).fill('10.0.0.1')).toEqual([566, 'max.connections']);
 });
 
 it('drops the oldest stranger of the busiest address, and those past their deadline', async () => {

@@ -1,12 +1,9 @@
-import { type Clock, type Logger, parseAddress } from '@odradek/platform';
+import { type Clock, type Logger, parseAddress, shareOpenFiles } from '@odradek/platform';
 import type { LiveConfig } from '../config/live-config.ts';
 import { splitList } from '../config/value-types.ts';
 import type { Limit } from './limit-reporter.ts';
 
 const RATE_WINDOW_MS = 1000;
-/** Kept from clients for segments and peers: a log that cannot open a file fails its whole directory. */
-const RESERVED_FILES = 4096;
-const MAX_RESERVED_SHARE = 0.25;
 
 export interface Refusal {
   readonly limit: Limit;
@@ -35,7 +32,7 @@ export class ConnectionQuotas {
     this.#clock = clock;
     this.#logger = logger;
     this.#config = config;
-    this.#maxByOpenFiles = openFiles - Math.min(RESERVED_FILES, Math.floor(openFiles * MAX_RESERVED_SHARE));
+    this.#maxByOpenFiles = shareOpenFiles(openFiles).clientConnections;
   }
 
   /** Counts the connection until `release`, unless it is refused. */

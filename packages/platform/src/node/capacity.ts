@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type * as V8 from 'node:v8';
+import { type OpenFileShares, shareOpenFiles } from '../open-files.ts';
 import type { Capacity } from '../platform.ts';
 import { load } from './lazy.ts';
 
@@ -12,7 +13,17 @@ function readOpenFileLimit(): number {
   }
 }
 
+let shares: OpenFileShares | undefined;
+
+export function nodeOpenFileShares(): OpenFileShares {
+  return (shares ??= shareOpenFiles(readOpenFileLimit()));
+}
+
 export function nodeCapacity(): Capacity {
-  const heapBytes = (load('node:v8') as typeof V8).getHeapStatistics().heap_size_limit;
-  return { heapBytes, openFiles: readOpenFileLimit() };
+  return {
+    get heapBytes() {
+      return (load('node:v8') as typeof V8).getHeapStatistics().heap_size_limit;
+    },
+    openFiles: readOpenFileLimit(),
+  };
 }

@@ -1,10 +1,12 @@
-import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { type Disk, DiskError, type DiskFile, type FileLock } from '../disk.ts';
+import { Descriptor, isOutOfDescriptors, withRoom } from './descriptors.ts';
 import { load } from './lazy.ts';
 
-const { O_CREAT, O_RDWR } = fs.constants;
+const { O_CREAT, O_RDONLY, O_RDWR } = fs.constants;
+const REMOVAL_RETRY_MS = 100;
 
 /** Failures of the system become DiskErrors. Anything else is a bug, and stays as it is. */
 function rethrow(error: unknown): never {
@@ -30,13 +32,46 @@ function unlessMissing<T>(operation: () => T): T | undefined {
   }
 }
 
+function readInPlace(descriptor: number, position: number, lengthBytes: number): Buffer {
+  const buffer = Buffer.allocUnsafe(lengthBytes);
+  let filledBytes = 0;
+  while (filledBytes < lengthBytes) {
+    const count = fs.readSync(
+      descriptor,
+      buffer,
+      filledBytes,
+      lengthBytes - filledBytes,
+      position + filledBytes,
+    );
+    if (count === 0) break;
+    filledBytes += count;
+  }
+  return buffer.subarray(0, filledBytes);
+}
+
+async function readInBackground(descriptor: number, position: number, lengthBytes: number): Promise<Buffer> {
+  const buffer = Buffer.allocUnsafe(lengthBytes);
+  const read = promisify(fs.read);
+  let filledBytes = 0;
+  while (filledBytes < lengthBytes) {
+    const { bytesRead } = await read(
+      descriptor,
+      buffer,
+      filledBytes,
+      lengthBytes - filledBytes,
+      position + filledBytes,
+    );
+    if (bytesRead === 0) break;
+    filledBytes += bytesRead;
+  }
+  return buffer.subarray(0, filledBytes);
+}
+
 class NodeFile implements DiskFile {
-  readonly #descriptor: number;
-  #pendingOperations = 0;
-  #isClosed = false;
+  readonly #descriptor: Descriptor;
 
   constructor(path: string) {
-    this.#descriptor = attempt(() => fs.openSync(path, O_RDWR | O_CREAT, 0o644));
+    this.#descriptor = attempt(() => new Descriptor(path, O_RDWR | O_CREAT));
   }
 
   sizeBytes(): number {
@@ -62,42 +97,16 @@ class NodeFile implements DiskFile {
   }
 
   readSync(position: number, lengthBytes: number): Buffer {
-    return this.#run((descriptor) => {
-      const buffer = Buffer.allocUnsafe(lengthBytes);
-      let filledBytes = 0;
-      while (filledBytes < lengthBytes) {
-        const count = fs.readSync(
-          descriptor,
-          buffer,
-          filledBytes,
-          lengthBytes - filledBytes,
-          position + filledBytes,
-        );
-        if (count === 0) break;
-        filledBytes += count;
-      }
-      return buffer.subarray(0, filledBytes);
-    });
+    return this.#run((descriptor) => readInPlace(descriptor, position, lengthBytes));
   }
 
   read(position: number, lengthBytes: number): Promise<Buffer> {
-    return this.#runInBackground(async (descriptor) => {
-      const buffer = Buffer.allocUnsafe(lengthBytes);
-      const read = promisify(fs.read);
-      let filledBytes = 0;
-      while (filledBytes < lengthBytes) {
-        const { bytesRead } = await read(
-          descriptor,
-          buffer,
-          filledBytes,
-          lengthBytes - filledBytes,
-          position + filledBytes,
-        );
-        if (bytesRead === 0) break;
-        filledBytes += bytesRead;
-      }
-      return buffer.subarray(0, filledBytes);
-    });
+    return this.#descriptor
+      .run(
+        (descriptor) => readInBackground(descriptor, position, lengthBytes),
+        (descriptor) => readInPlace(descriptor, position, lengthBytes),
+      )
+      .catch(rethrow);
   }
 
   truncate(sizeBytes: number): void {
@@ -105,44 +114,37 @@ class NodeFile implements DiskFile {
   }
 
   sync(): Promise<void> {
-    return this.#runInBackground(promisify(fs.fdatasync));
+    return this.#descriptor.run(promisify(fs.fdatasync), fs.fdatasyncSync).catch(rethrow);
   }
 
   close(): void {
-    if (this.#isClosed) return;
-    this.#isClosed = true;
-    this.#releaseIfIdle();
+    attempt(() => this.#descriptor.close());
   }
 
   #run<T>(operation: (descriptor: number) => T): T {
-    assert(!this.#isClosed, 'The descriptor of a closed file may belong to another by now');
-    return attempt(() => operation(this.#descriptor));
-  }
-
-  async #runInBackground<T>(operation: (descriptor: number) => Promise<T>): Promise<T> {
-    const result = this.#run(operation);
-    this.#pendingOperations++;
-    try {
-      return await result.catch(rethrow);
-    } finally {
-      this.#pendingOperations--;
-      this.#releaseIfIdle();
-    }
-  }
-
-  #releaseIfIdle(): void {
-    if (this.#isClosed && this.#pendingOperations === 0) attempt(() => fs.closeSync(this.#descriptor));
+    return attempt(() => operation(this.#descriptor.number));
   }
 }
 
 async function syncDirectory(path: string): Promise<void> {
   // Windows cannot open a directory, and journals its entries anyway.
   if (process.platform === 'win32') return;
-  const directory = await fs.promises.open(path, 'r');
-  try {
-    await directory.sync();
-  } finally {
-    await directory.close();
+  const directory = new Descriptor(path, O_RDONLY);
+  const synced = directory.run(promisify(fs.fsync), fs.fsyncSync);
+  directory.close();
+  await synced;
+}
+
+/** It lists directories on other threads, where no room can be made, so it waits for some. */
+async function removeTree(path: string): Promise<void> {
+  for (;;) {
+    try {
+      await fs.promises.rm(path, { recursive: true, force: true });
+      return;
+    } catch (error) {
+      if (!isOutOfDescriptors(error)) throw error;
+      await sleep(REMOVAL_RETRY_MS);
+    }
   }
 }
 
@@ -157,7 +159,7 @@ function tryLock(path: string): FileLock | undefined {
 export const nodeDisk: Disk = {
   makeDirectory: (path) => void attempt(() => fs.mkdirSync(path, { recursive: true })),
   list: (path) =>
-    attempt(() => fs.readdirSync(path, { withFileTypes: true }))
+    attempt(() => withRoom(() => fs.readdirSync(path, { withFileTypes: true })))
       .map((entry) => ({ name: entry.name, isDirectory: entry.isDirectory() }))
       .sort((left, right) => (left.name < right.name ? -1 : 1)),
   status(path) {
@@ -165,11 +167,11 @@ export const nodeDisk: Disk = {
     return status && { sizeBytes: status.size, modifiedAtMs: status.mtimeMs };
   },
   open: (path) => new NodeFile(path),
-  readFile: (path) => unlessMissing(() => fs.readFileSync(path)),
-  writeFile: (path, data) => attempt(() => fs.writeFileSync(path, data)),
+  readFile: (path) => unlessMissing(() => withRoom(() => fs.readFileSync(path))),
+  writeFile: (path, data) => attempt(() => withRoom(() => fs.writeFileSync(path, data))),
   rename: (from, to) => attempt(() => fs.renameSync(from, to)),
   removeFile: (path) => unlessMissing(() => fs.unlinkSync(path)),
-  removeTree: (path) => fs.promises.rm(path, { recursive: true, force: true }).catch(rethrow),
+  removeTree: (path) => removeTree(path).catch(rethrow),
   syncDirectory: (path) => syncDirectory(path).catch(rethrow),
   tryLock: (path) => attempt(() => tryLock(path)),
   space(path) {

@@ -1,6 +1,6 @@
 import type net from 'node:net';
+import { nodeOpenFileShares } from './capacity.ts';
 
-const MAX_CONNECTIONS = 256;
 const MAX_UNSENT_BYTES = 128 * 1024 * 1024;
 /** One chunk of a stream can hold thousands of requests, which Node would all start at once. */
 const MAX_UNANSWERED_REQUESTS = 4;
@@ -12,7 +12,7 @@ export class HttpConnections {
 
   accept(stream: net.Socket): void {
     const [oldest] = this.#streams.keys();
-    if (oldest && this.#streams.size >= MAX_CONNECTIONS) this.#drop(oldest);
+    if (oldest && this.#streams.size >= nodeOpenFileShares().httpConnections) this.#drop(oldest);
     this.#streams.set(stream, 0);
     stream.once('close', () => this.#streams.delete(stream));
   }

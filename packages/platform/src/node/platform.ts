@@ -9,7 +9,13 @@ import { nodeRandom } from './random.ts';
 import { createNodeThreads, type ThreadScripts } from './threads.ts';
 
 export function createNodeThreadPlatform(logger: LoggerOptions): ThreadPlatform {
-  return { clock: nodeClock, random: nodeRandom, network: nodeNetwork, logger: createNodeLogger(logger) };
+  return {
+    clock: nodeClock,
+    random: nodeRandom,
+    network: nodeNetwork,
+    logger: createNodeLogger(logger),
+    capacity: nodeCapacity(),
+  };
 }
 
 export function createNodePlatform(logger: LoggerOptions, threadScripts: ThreadScripts): Platform {
@@ -18,6 +24,5 @@ export function createNodePlatform(logger: LoggerOptions, threadScripts: ThreadS
     disk: nodeDisk,
     threads: createNodeThreads(threadScripts, logger),
     metrics: createNodeMetrics(),
-    capacity: nodeCapacity(),
   };
 }

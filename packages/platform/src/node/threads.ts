@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { type MessagePort, parentPort, Worker, workerData } from 'node:worker_threads';
+import workerThreads, { type MessagePort, parentPort, Worker, workerData } from 'node:worker_threads';
 import { toError } from '../errors.ts';
 import type { Port, Thread, ThreadKind, Threads } from '../threads.ts';
 import type { LoggerOptions } from './logger.ts';
@@ -9,16 +9,24 @@ export type ThreadScripts = Readonly<Record<ThreadKind, string | URL>>;
 /** These threads keep few objects alive for long, so a small young generation saves memory at little cost. */
 const YOUNG_GENERATION_MB = 4;
 
-/** Memory from Buffer's shared pool cannot move. It is small, so it is copied with the message. */
-function transferable(buffers: readonly Uint8Array[] | undefined): ArrayBuffer[] | undefined {
-  if (!buffers) return undefined;
-  const memory = new Set(buffers.map((bytes) => bytes.buffer as ArrayBuffer));
-  return [...memory].filter(({ byteLength }) => byteLength > Buffer.poolSize);
+/** Node 20 cannot be asked, but it copies what it cannot move, where later versions throw. */
+const { isMarkedAsUntransferable = () => false } = workerThreads as {
+  isMarkedAsUntransferable?: (memory: ArrayBufferLike) => boolean;
+};
+
+/** Small memory is copied with its message. So is what Node keeps, such as Buffer's pool, whatever its size. */
+export function isMovable(memory: ArrayBufferLike): boolean {
+  return memory.byteLength > Buffer.poolSize && !isMarkedAsUntransferable(memory);
+}
+
+/** The transfer list for a message that holds these buffers. */
+export function movableMemory(buffers: readonly Uint8Array[] = []): ArrayBuffer[] {
+  return [...new Set(buffers.map((bytes) => bytes.buffer as ArrayBuffer))].filter(isMovable);
 }
 
 function portOver(target: Worker | MessagePort): Port {
   return {
-    post: (message, transfer) => target.postMessage(message, transferable(transfer)),
+    post: (message, transfer) => target.postMessage(message, movableMemory(transfer)),
     onMessage: (listener) => void target.on('message', listener),
   };
 }

@@ -2,10 +2,12 @@ import type http from 'node:http';
 import net from 'node:net';
 import type * as Ws from 'ws';
 import { formatAddress, type SocketHandlers, type Transport } from '../network.ts';
+import { nodeOpenFileShares } from './capacity.ts';
 import { Handshakes } from './handshakes.ts';
 import { load } from './lazy.ts';
 import { nodeLookup } from './lookup.ts';
 import { bind, TcpSocket, timedOut, toNetworkError } from './tcp.ts';
+import { isMovable } from './threads.ts';
 import { createTlsAcceptor, DEFAULT_HANDSHAKE_TIMEOUT_MS, tlsConnectOptions, toTlsError } from './tls.ts';
 import { connectWithWideReads } from './wide-reads.ts';
 
@@ -14,7 +16,6 @@ const FINAL_BINARY_FRAME = 0x82;
 const MASKED = 0x80;
 const MAX_HEADER_BYTES = 14;
 const READ_CHUNK_BYTES = 64 * 1024;
-const DEFAULT_MAX_HANDSHAKES = 1024;
 
 /** A client must mask its frames, but a mask of zeros changes nothing, so no byte is copied. */
 function frameHeader(payloadBytes: number, isClient: boolean): Buffer {
@@ -29,9 +30,9 @@ function frameHeader(payloadBytes: number, isClient: boolean): Buffer {
 
 /** A receiver may transfer a message to another thread, so it must not share its memory with the next one. */
 function owned(message: Buffer): Buffer {
-  const { byteLength } = message.buffer;
-  const isShared = byteLength > Buffer.poolSize && byteLength - message.length > MAX_HEADER_BYTES;
-  return isShared ? Buffer.from(message) : message;
+  const { buffer, byteOffset, length } = message;
+  const isAlone = byteOffset <= MAX_HEADER_BYTES && byteOffset + length === buffer.byteLength;
+  return isAlone || !isMovable(buffer) ? message : Buffer.from(message);
 }
 
 /** `ws` upgrades and parses. Frames are written here, because `ws` would join a message's parts first. */
@@ -80,7 +81,8 @@ export const nodeWebSocket: Transport = {
   async listen(address, onSocket, options = {}) {
     const { tls, handshakeTimeoutMs = DEFAULT_HANDSHAKE_TIMEOUT_MS } = options;
     const acceptTls = tls && createTlsAcceptor(tls);
-    const handshakes = new Handshakes(options.maxHandshakes ?? DEFAULT_MAX_HANDSHAKES, handshakeTimeoutMs);
+    const { maxHandshakes = nodeOpenFileShares().peerHandshakes } = options;
+    const handshakes = new Handshakes(maxHandshakes, handshakeTimeoutMs);
     const whenUpgraded = new WeakMap<net.Socket, () => void>();
     const { WebSocketServer } = load('ws') as typeof Ws;
     const upgrader = new WebSocketServer({ ...OPTIONS, noServer: true, clientTracking: false });

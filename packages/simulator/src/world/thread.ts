@@ -1,4 +1,4 @@
-import type { Port, Random, Thread } from '@odradek/platform';
+import { movableMemory, type Port, type Random, type Thread } from '@odradek/platform';
 import type { Actor } from './actor.ts';
 
 const MAX_START_MS = 20;
@@ -36,13 +36,11 @@ class Mailbox {
 
   portTo(other: Mailbox): Port {
     return {
-      post: (message, transfer = []) => {
+      post: (message, transfer) => {
         if (!this.#owner.isAlive) return;
-        const moved = transfer
-          .map(({ buffer }) => buffer as ArrayBuffer)
-          .filter(({ byteLength }) => byteLength > Buffer.poolSize);
+        const moved = movableMemory(transfer);
         other.#messages.push(
-          moved.length > 0 ? structuredClone(message, { transfer: [...new Set(moved)] }) : clone(message),
+          moved.length > 0 ? structuredClone(message, { transfer: moved }) : clone(message),
         );
         other.#deliverSoon();
       },
