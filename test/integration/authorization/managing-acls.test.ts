@@ -41,6 +41,7 @@ it('refuses a malformed ACL or filter, and takes the others of the request', asy
     { resourcePatternType: 2 },
     { principal: 'v' },
     { host: '' },
+    { host: '10.0.0.0/33' },
     { operation: 99 },
     { permissionType: -1 },
   ];
@@ -54,6 +55,18 @@ it('refuses a malformed ACL or filter, and takes the others of the request', asy
     { errorCode: 42, matchingAcls: [] },
     { errorCode: 0, matchingAcls: [{ resourceName: 'valid' }] },
   ]);
+});
+
+it('denies a range of hosts', async () => {
+  const ask = async () =>
+    errorsIn(await send(MetadataApi, { topics: [{ name: 'near' }], allowAutoTopicCreation: false }));
+  await json(
+    'acls --add --allow-principal User:* --deny-principal User:* --deny-host 10.0.0.0/8 --topic near',
+  );
+  expect(await ask()).toEqual(['UNKNOWN_TOPIC_OR_PARTITION']);
+  await json('acls --add --deny-principal User:* --deny-host 127.0.0.0/8 --topic near');
+  expect(await ask()).toEqual(['TOPIC_AUTHORIZATION_FAILED']);
+  await json('acls --remove --topic near --force');
 });
 
 it('enforces ACLs on every broker at once, after a failover, and after a restart of all', async () => {

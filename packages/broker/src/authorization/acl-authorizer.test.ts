@@ -69,6 +69,10 @@ describe('one resource', () => {
     [['Allow alice Read t 10.0.0.1'], 'alice Read t 10.0.0.10', false],
     [['Allow alice Read t', 'Deny alice Read t 10.0.0.1'], 'alice Read t 10.0.0.2', true],
     [['Allow alice Read t', 'Deny alice Read t 0:0:0:0:0:0:0:1'], 'alice Read t ::1', false],
+    [['Allow alice Read t', 'Deny * All t 127.0.0.0/8'], 'alice Read t 127.0.0.1', false],
+    [['Allow alice Read t 10.0.0.0/8', 'Deny alice Read t 10.1.0.0/16'], 'alice Read t 10.2.0.1', true],
+    [['Allow alice Read t 10.0.0.0/8', 'Deny alice Read t 10.1.0.0/16'], 'alice Read t 10.1.0.1', false],
+    [['Allow alice Read t localhost'], 'alice Read t 127.0.0.1', false],
   ])('with %j, %s is %s', (acls, question, expected) => {
     expect(setUp(tableOf(acls)).allows(question)).toBe(expected);
   });

@@ -6,6 +6,7 @@ import {
   WILDCARD,
   WILDCARD_PRINCIPAL,
 } from '@odradek/metadata';
+import { type HostPattern, parseHostPattern } from '@odradek/platform';
 import type { AclOperation } from '@odradek/protocol';
 import type { Client } from './access.ts';
 
@@ -15,8 +16,12 @@ const IMPLIED_BY: Partial<Record<AclOperation, readonly AclOperation[]>> = {
   DescribeConfigs: ['AlterConfigs'],
 };
 
+interface IndexedEntry extends AclEntry {
+  readonly isForHost: HostPattern;
+}
+
 /** A pattern may have thousands of entries, of which a few concern any one client. */
-const entriesByPrincipal = new WeakMap<ResourceAcls, Map<string, AclEntry[]>>();
+const entriesByPrincipal = new WeakMap<ResourceAcls, Map<string, IndexedEntry[]>>();
 
 /** Whether the patterns that cover one resource allow the operation. A Deny wins over any Allow. */
 export function isAllowed(
@@ -81,23 +86,21 @@ function isAbout(entry: AclEntry, operation: AclOperation): boolean {
 function entriesFor(resource: ResourceAcls, { principal, clientHost }: Client): AclEntry[] {
   const index = entriesByPrincipal.get(resource) ?? indexEntries(resource);
   const entries = [...(index.get(principal) ?? []), ...(index.get(WILDCARD_PRINCIPAL) ?? [])];
-  return entries.filter(({ host }) => host === WILDCARD || host === canonicalHost(clientHost));
+  return entries.filter(({ isForHost }) => isForHost(clientHost));
 }
 
-function indexEntries(resource: ResourceAcls): Map<string, AclEntry[]> {
-  const index = new Map<string, AclEntry[]>();
+function indexEntries(resource: ResourceAcls): Map<string, IndexedEntry[]> {
+  const index = new Map<string, IndexedEntry[]>();
   for (const entry of resource.entries) {
     const entries = index.get(entry.principal) ?? [];
-    entries.push({ ...entry, host: canonicalHost(entry.host) });
+    entries.push({ ...entry, isForHost: hostPatternOf(entry) });
     index.set(entry.principal, entries);
   }
   entriesByPrincipal.set(resource, index);
   return index;
 }
 
-/** Java writes 0:0:0:0:0:0:0:1 where Node writes ::1. */
-function canonicalHost(host: string): string {
-  if (!host.includes(':')) return host;
-  const url = `http://[${host.replace(/%.*/, '')}]`;
-  return URL.canParse(url) ? new URL(url).hostname : host;
+/** As in Kafka, a host name is never resolved, and so matches no client. */
+function hostPatternOf({ host }: AclEntry): HostPattern {
+  return parseHostPattern(host) ?? (() => host === WILDCARD);
 }

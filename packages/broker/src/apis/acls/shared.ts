@@ -7,6 +7,7 @@ import {
   isPrincipal,
   type ResourcePattern,
 } from '@odradek/metadata';
+import { parseHostPattern } from '@odradek/platform';
 import {
   ACL_OPERATION_CODES,
   ACL_OPERATIONS,
@@ -66,6 +67,9 @@ export function aclOf(creation: Creation): Acl {
     throw invalid(`The only valid name for the CLUSTER resource is ${CLUSTER_RESOURCE_NAME}`);
   }
   if (!isPrincipal(principal)) throw invalid('A principal is a type and a name, such as User:alice');
+  if (host.includes('/') && !parseHostPattern(host)) {
+    throw invalid(`Invalid CIDR notation '${host}': a range is written like 10.0.0.0/8 or 2001:db8::/32`);
+  }
   return { resourceType, patternType, resourceName, principal, host, operation, permissionType };
 }
 

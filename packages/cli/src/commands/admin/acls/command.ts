@@ -51,12 +51,12 @@ export function defineAcls(program: Command): void {
     .option('--allow-principal <Type:name>', 'who is allowed; may be repeated', repeated)
     .option('--deny-principal <Type:name>', 'who is denied; may be repeated', repeated)
     .option(
-      '--allow-host <address>',
+      '--allow-host <address[/bits]>',
       'from where they are allowed (default: anywhere); may be repeated',
       repeated,
     )
     .option(
-      '--deny-host <address>',
+      '--deny-host <address[/bits]>',
       'from where they are denied (default: anywhere); may be repeated',
       repeated,
     )

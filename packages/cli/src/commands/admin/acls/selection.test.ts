@@ -24,7 +24,7 @@ it.each([
   [{ ...alice, topic: undefined }, 'give --topic'],
   [{ ...alice, topic: [''] }, 'not named'],
   [{ ...alice, allowPrincipal: ['alice'] }, 'such as User:alice'],
-  [{ ...alice, allowHost: ['10.0.0.0/8'] }, 'takes an IP address'],
+  [{ ...alice, allowHost: ['10.0.0.0/33'] }, 'takes an IP address'],
   [{ ...alice, denyHost: ['10.0.0.1'] }, '--deny-host needs --deny-principal'],
   [{ ...alice, operation: ['ClusterAction'] }, 'the operations on a Topic are'],
   [{ ...alice, resourcePatternType: 'match' }, 'one of Literal, Prefixed,'],

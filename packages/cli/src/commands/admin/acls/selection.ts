@@ -1,6 +1,6 @@
 // What the flags of `odradek acls` mean, which is what they mean to kafka-acls.sh.
-import { isIP } from 'node:net';
 import { type AclFilter, isPrincipal, WILDCARD } from '@odradek/metadata';
+import { parseHostPattern } from '@odradek/platform';
 import {
   ACL_OPERATIONS,
   type AclOperation,
@@ -106,10 +106,12 @@ function granteesOf(
       : (['denyPrincipal', 'denyHost'] as const);
   if (options[hostKey]) required(options, principalKey, hostKey);
   const hosts = options[hostKey] ?? [WILDCARD];
-  // A host name or a range would be stored, and never match.
-  const unusable = hosts.find((host) => host !== WILDCARD && !isIP(host));
+  // A host name would be stored, and never match.
+  const unusable = hosts.find((host) => host !== WILDCARD && !parseHostPattern(host));
   if (action === 'add' && unusable !== undefined) {
-    throw new UsageError(`${flagName(hostKey)} takes an IP address or '*', not "${unusable}"`);
+    throw new UsageError(
+      `${flagName(hostKey)} takes an IP address, a range such as 10.0.0.0/8, or '*', not "${unusable}"`,
+    );
   }
   return (options[principalKey] ?? [])
     .map(checkedPrincipal)
