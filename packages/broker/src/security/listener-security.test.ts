@@ -1,5 +1,7 @@
-import { nodeDisk, silentLogger, UserError } from '@odradek/platform';
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { connect } from 'node:tls';
+import { nodeDisk, nodeNetwork, silentLogger, UserError } from '@odradek/platform';
+import { expect, onTestFinished, test } from 'vitest';
 import { tlsFile, tlsText } from '../../../../test/support/tls-fixtures.ts';
 import { parsePropertiesFile } from '../config/sources.ts';
 import { checkProperties } from '../config/static-config.ts';
@@ -65,7 +67,47 @@ test("PLAIN's users are the user_ options, not the broker's own login", () => {
   expect(load('SASL_PLAINTEXT', plain(jaas)).sasl.passwords).toEqual(new Map([['bob', 'y']]));
 });
 
+const OLD_SUITE = 'TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384';
+const NEW_SUITE = 'TLS_CHACHA20_POLY1305_SHA256';
+
 test.each([
+  [OLD_SUITE, [OLD_SUITE, 'refused']],
+  [NEW_SUITE, ['refused', NEW_SUITE]],
+  [`${OLD_SUITE},${NEW_SUITE}`, [OLD_SUITE, NEW_SUITE]],
+])('with ssl.cipher.suites=%s, clients of TLS 1.2 and 1.3 get %j', async (suites, expected) => {
+  const { tls } = load('SSL', { ...KEYS, 'ssl.cipher.suites': suites });
+  const listener = await nodeNetwork.tcp.listen(
+    { host: '127.0.0.1', port: 0 },
+    (socket) => socket.start({ onData() {}, onClose() {} }),
+    { tls },
+  );
+  onTestFinished(() => listener.close());
+  const negotiate = (version) => {
+    const client = connect({
+      ...listener.address,
+      servername: 'localhost',
+      ca: tlsText('ca.pem'),
+      minVersion: version,
+      maxVersion: version,
+    });
+    return once(client, 'secureConnect')
+      .then(
+        () => client.getCipher().standardName,
+        () => 'refused',
+      )
+      .finally(() => client.destroy());
+  };
+  expect(await Promise.all(['TLSv1.2', 'TLSv1.3'].map(negotiate))).toEqual(expected);
+});
+
+test.each([
+  [
+    'SSL',
+    { ...KEYS, 'ssl.enabled.protocols': 'TLSv1.3', 'ssl.cipher.suites': OLD_SUITE },
+    'no suite for TLSv1.3',
+  ],
+  ['SSL', { ...KEYS, 'ssl.trustmanager.algorithm': 'Spiffe' }, 'Java plug-ins'],
+  ['SSL', { ...KEYS, 'security.providers': 'my.FipsCreator' }, 'Java plug-ins'],
   ['SSL', {}, 'TLS needs a key'],
   ['SSL', { ...KEYS, 'ssl.client.auth': 'true' }, 'one of none, requested, required'],
   ['SSL', { ...KEYS, 'ssl.client.auth': 'requested' }, 'needs ssl.truststore.location'],

@@ -9,12 +9,20 @@ import { parsePrincipalRules, type PrincipalMapper } from './principal-rules.ts'
 
 const CLIENT_AUTH_MODES = ['none', 'requested', 'required'] as const;
 const TLS_VERSIONS = ['TLSv1.2', 'TLSv1.3'] as const;
+/** The suites of TLS 1.3 name no key exchange, and no other version can use them. */
+const TLS_1_3_SUITE = /^TLS_(AES|CHACHA20)_/;
 const USER_OPTION = 'user_';
 
-/** Java classes that would decide who a client is. To run without them would let in other clients than was meant. */
-const PLUG_IN_KEYS = ['principal.builder.class', 'ssl.engine.factory.class'];
+/** Java plug-ins that would decide who a client is. To run without them would let in other clients than was meant. */
+const PLUG_IN_KEYS = [
+  'principal.builder.class',
+  'security.providers',
+  'ssl.engine.factory.class',
+  'ssl.provider',
+  'ssl.trustmanager.algorithm',
+];
 const MECHANISM_PLUG_IN_KEY = 'sasl.server.callback.handler.class';
-const BUILT_IN_CLASS = /^org\.apache\.kafka\.common\.security\./;
+const BUILT_IN = /^(org\.apache\.kafka\.common\.security\.[\w.]+|SunJSSE|PKIX|SunPKIX|SunX509|X\.?509)$/i;
 
 export interface SaslSettings {
   /** Those that are enabled, each with the life of its sessions; 0 if they have no end. */
@@ -73,8 +81,8 @@ export function loadListenerSecurity(
 
 function refusePlugIns(settings: ListenerSettings, keys: readonly string[]): void {
   for (const key of keys) {
-    const className = settings.text(key);
-    if (className !== undefined && !BUILT_IN_CLASS.test(className))
+    const name = settings.text(key);
+    if (name !== undefined && !BUILT_IN.test(name))
       throw new UserError(`${key} is not supported: Java plug-ins cannot be loaded`);
   }
 }
@@ -106,10 +114,27 @@ function tlsOptions({ disk, logger }: Host, settings: ListenerSettings, hasSasl:
   if (clientAuth !== 'none' && ca === undefined)
     throw new UserError('ssl.client.auth needs ssl.truststore.location or ssl.truststore.certificates');
 
-  const versions = TLS_VERSIONS.filter((version) => settings.get('ssl.enabled.protocols').includes(version));
-  if (versions.length === 0)
+  return {
+    key,
+    cert,
+    ca,
+    clientAuth,
+    versions: tlsVersions(settings),
+    cipherSuites: settings.get('ssl.cipher.suites'),
+  };
+}
+
+/** As in Java, a version with none of its suites listed is off. OpenSSL would leave it all of its defaults. */
+function tlsVersions(settings: ListenerSettings): TlsServerOptions['versions'] {
+  const enabled = TLS_VERSIONS.filter((version) => settings.get('ssl.enabled.protocols').includes(version));
+  if (enabled.length === 0)
     throw new UserError(`ssl.enabled.protocols must have ${TLS_VERSIONS.join(' or ')}`);
-  return { key, cert, ca, clientAuth, versions, cipherSuites: settings.get('ssl.cipher.suites') };
+  const ofSuites = settings
+    .get('ssl.cipher.suites')
+    ?.map((suite) => (TLS_1_3_SUITE.test(suite) ? 'TLSv1.3' : 'TLSv1.2'));
+  const usable = enabled.filter((version) => ofSuites?.includes(version) ?? true);
+  if (usable.length === 0) throw new UserError(`ssl.cipher.suites has no suite for ${enabled.join(' or ')}`);
+  return usable;
 }
 
 function saslSettings(settings: ListenerSettings): SaslSettings {
