@@ -1,9 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { Kafka, type KafkaConfig, logLevel, Partitioners } from 'kafkajs';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { KafkaClient, type KafkaClientOptions } from '@odradek/client';
-import { nodeClock, nodeNetwork, nodeRandom } from '@odradek/platform';
-import { ConfigResourceType, DescribeConfigsApi, ErrorCode, SASL_MECHANISMS } from '@odradek/protocol';
+import { Connection, KafkaClient, type KafkaClientOptions } from '@odradek/client';
+import { nodeClock, nodeNetwork, nodeRandom, parseAddress } from '@odradek/platform';
+import {
+  AlterUserScramCredentialsApi,
+  ConfigResourceType,
+  DescribeConfigsApi,
+  ErrorCode,
+  FetchApi,
+  MetadataApi,
+  SASL_MECHANISMS,
+} from '@odradek/protocol';
 import { eventually } from '../support/eventually.ts';
 import { kcat } from '../support/kcat.ts';
 import { lacks } from '../support/requirements.ts';
@@ -18,6 +26,7 @@ const PROTOCOLS = {
   BRIEF: 'SASL_PLAINTEXT',
 };
 const JAAS = 'org.apache.kafka.common.security.plain.PlainLoginModule required user_alice="alice-secret";';
+const platform = { clock: nodeClock, network: nodeNetwork, random: nodeRandom };
 const ca = tlsText('ca.pem');
 const alice = { username: 'alice', password: 'alice-secret' };
 
@@ -69,7 +78,6 @@ beforeAll(async () => {
 });
 
 function clientOf(address: string, options: Partial<KafkaClientOptions>) {
-  const platform = { clock: nodeClock, network: nodeNetwork, random: nodeRandom };
   const client = new KafkaClient(platform, { bootstrapServers: [address], ...options });
   onTestFinished(() => client.close());
   return client;
@@ -196,6 +204,50 @@ test('odradek users sets, changes and deletes a user on every broker at once', a
   await odradek.succeed(`users --delete --user ${username}`);
   await expect(logIn(2, 'second-secret')).rejects.toThrow('invalid credentials');
   await odradek.fail(`users --delete --user ${username}`, 1, 'RESOURCE_NOT_FOUND');
+});
+
+test('a deleted user loses its connections, and nobody else does', async () => {
+  await odradek.succeed('users --set --user leaver', 'first-secret');
+  await odradek.succeed(
+    'acls --add --allow-principal User:leaver --operation All --cluster --topic of-others',
+  );
+  const open = async (id: number, mechanism, login = { username: 'leaver', password: 'first-secret' }) => {
+    const address = parseAddress(addressOf('SASL_PLAINTEXT', id));
+    const connection = await Connection.open(platform, address, { sasl: { mechanism, ...login } });
+    onTestFinished(() => connection.close());
+    return connection;
+  };
+  const ask = (connection: Connection) => connection.send(MetadataApi, { topics: [{ name: 'of-others' }] });
+  const [own, other] = [await open(1, 'SCRAM-SHA-256'), await open(2, 'SCRAM-SHA-256')];
+  const kept = [
+    await open(2, 'SCRAM-SHA-512'),
+    await open(2, 'SCRAM-SHA-256', alice),
+    await open(2, 'PLAIN', alice),
+  ];
+
+  await odradek.succeed('users --set --user leaver', 'first-secret');
+  const { topics } = await ask(other);
+  const reader = await open(topics[0].partitions[0].leaderId, 'SCRAM-SHA-256');
+  const fetching = reader
+    .send(FetchApi, {
+      maxWaitMs: 20_000,
+      minBytes: 1,
+      topics: [
+        {
+          topic: 'of-others',
+          topicId: topics[0].topicId,
+          partitions: [{ partition: 0, fetchOffset: 0, partitionMaxBytes: 1000 }],
+        },
+      ],
+    })
+    .catch(() => 'closed');
+
+  const deletions = [{ name: 'leaver', mechanism: 1 }];
+  const { results } = await own.send(AlterUserScramCredentialsApi, { deletions, upsertions: [] });
+  expect(results).toMatchObject([{ errorCode: ErrorCode.NONE }]);
+  for (const connection of [own, other]) await expect(ask(connection)).rejects.toThrow();
+  expect(await fetching).toBe('closed');
+  await Promise.all(kept.map(ask));
 });
 
 test('no log, route or DescribeConfigs answer has a secret', async () => {

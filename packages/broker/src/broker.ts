@@ -189,6 +189,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     const changes = this.metadataCache.apply(update);
     if (this.#isClosed) return { offline: [], missing: [] };
     if (changes.brokersChanged) this.crashedBrokers.onBrokersChange();
+    if (changes.isSnapshot || update.users.length > 0) this.#authenticator?.endSessionsOfDeletedUsers();
     if (changes.brokerConfigsChanged) {
       this.config.refresh(this.metadataCache);
       this.replicaManager.reconfigure(replicationSettings(this.config.current));

@@ -24,6 +24,7 @@ export interface AuthenticatorParts {
 export class Authenticator {
   readonly #parts: AuthenticatorParts;
   readonly #monitor: AuthenticationMonitor;
+  readonly #saslSessions = new Map<Socket, SaslSession>();
 
   constructor(parts: AuthenticatorParts) {
     this.#parts = parts;
@@ -44,13 +45,29 @@ export class Authenticator {
     if (!settings) return new CertificateSession({ socket, dispatcher, reporter, userOfSubject });
     const { clock } = this.#parts.platform;
     const createServer = (mechanism: SaslMechanism): SaslServer => this.#createServer(mechanism, settings);
-    return new SaslSession({ clock, settings, dispatcher, reporter, createServer, close });
+    const session = new SaslSession({ clock, settings, dispatcher, reporter, createServer, close });
+    this.#saslSessions.set(socket, session);
+    return session;
   }
 
-  /** A health check that connects and leaves without a word is no failure. */
-  noteClose(listenerName: string, { remoteAddress }: Socket, error: Error | undefined): void {
+  /** A new password ends nothing, so that it can be rolled out to clients that run. */
+  endSessionsOfDeletedUsers(): void {
+    const { image } = this.#parts;
+    for (const session of this.#saslSessions.values()) {
+      session.endUnless(
+        (user, mechanism) =>
+          mechanism === 'PLAIN' || scramCredentialOf(image.userConfig(user), mechanism) !== undefined,
+      );
+    }
+  }
+
+  noteClose(listenerName: string, socket: Socket, error: Error | undefined): void {
+    this.#saslSessions.delete(socket);
+    // A health check that connects and leaves without a word is no failure.
     if (!(error instanceof NetworkError) || error.code !== TLS_FAILURE) return;
-    this.#monitor.reporterFor(listenerName, remoteAddress).fail('failed_authentication_total', error.message);
+    this.#monitor
+      .reporterFor(listenerName, socket.remoteAddress)
+      .fail('failed_authentication_total', error.message);
   }
 
   #createServer(mechanism: SaslMechanism, { passwords }: SaslSettings): SaslServer {

@@ -1,5 +1,6 @@
 import { type Clock, sleep } from '@odradek/platform';
 import {
+  AlterUserScramCredentialsApi,
   ApiVersionsApi,
   ErrorCode,
   peekRequestHeader,
@@ -38,6 +39,7 @@ interface Exchanging {
 type State = { readonly name: 'new' | 'serving' | 'failed' } | Exchanging;
 
 interface Login {
+  readonly user: string;
   readonly principal: string;
   readonly mechanism: SaslMechanism;
   readonly expiresAtMs: number;
@@ -52,6 +54,8 @@ export class SaslSession implements ClientSession, SaslExchange {
   readonly #parts: SaslSessionParts;
   #state: State = { name: 'new' };
   #login: Login | undefined;
+  /** The answer to this client's latest request to change users. */
+  #userChange: Promise<Answer> | undefined;
 
   constructor(parts: SaslSessionParts) {
     this.#parts = parts;
@@ -72,8 +76,12 @@ export class SaslSession implements ClientSession, SaslExchange {
   readonly dispatch: Dispatcher['dispatch'] = (frame, connection, nowMs) => {
     const { dispatcher, reporter } = this.#parts;
     const state = this.#state;
-    if (state.name === 'serving' && this.#login && nowMs < this.#login.expiresAtMs)
-      return dispatcher.dispatch(frame, connection, nowMs);
+    if (state.name === 'serving' && this.#login && nowMs < this.#login.expiresAtMs) {
+      const answer = dispatcher.dispatch(frame, connection, nowMs);
+      if (answer instanceof Promise && peekRequestHeader(frame).apiKey === AlterUserScramCredentialsApi.key)
+        this.#userChange = answer;
+      return answer;
+    }
     if (state.name === 'failed') return CLOSE_CONNECTION;
     if (state.name === 'exchanging' && state.hasBareTokens) return this.#takeBareToken(state, frame);
 
@@ -87,6 +95,17 @@ export class SaslSession implements ClientSession, SaslExchange {
     reporter.count('expired_connections_killed_count');
     return CLOSE_CONNECTION;
   };
+
+  /** Ends the connection, and the requests that wait on it, if the user that it logged in as is gone. */
+  endUnless(exists: (user: string, mechanism: SaslMechanism) => boolean): void {
+    const login = this.#login;
+    if (!login || this.#state.name === 'failed' || exists(login.user, login.mechanism)) return;
+    const { reporter, close } = this.#parts;
+    this.#state = { name: 'failed' };
+    reporter.count('expired_connections_killed_count');
+    // A user who deletes itself is still told that it worked.
+    void Promise.resolve(this.#userChange).then(close);
+  }
 
   handshake(asked: string, apiVersion: number): ReturnType<SaslExchange['handshake']> {
     const mechanisms = [...this.#parts.settings.sessionLifetimesMs.keys()];
@@ -132,7 +151,7 @@ export class SaslSession implements ClientSession, SaslExchange {
     if (earlier && (earlier.principal !== principal || earlier.mechanism !== mechanism))
       return { outcome: 'failure', reason: 'a session cannot change its user or mechanism', user: step.user };
     const expiresAtMs = clock.monotonicMs() + (this.#lifetimeMs(mechanism) || Infinity);
-    this.#login = { principal, mechanism, expiresAtMs };
+    this.#login = { user: step.user, principal, mechanism, expiresAtMs };
     this.#state = { name: 'serving' };
     reporter.count(earlier ? 'successful_reauthentication_total' : 'successful_authentication_total');
     return step;
