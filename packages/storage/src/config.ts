@@ -9,6 +9,7 @@ export interface LogConfig {
   /** How long the files of this log stay once it is deleted. */
   readonly fileDeleteDelayMs: number;
   readonly maxMessageBytes: number;
+  readonly maxDecompressedRecordBytes: number;
   readonly timestampType: 'CreateTime' | 'LogAppendTime';
   readonly timestampBeforeMaxMs: number;
   readonly timestampAfterMaxMs: number;
@@ -61,6 +62,7 @@ export const DEFAULT_LOG_CONFIG: LogConfig = {
   compressionType: 'producer',
   fileDeleteDelayMs: 60_000,
   maxMessageBytes: MEBIBYTE + 12,
+  maxDecompressedRecordBytes: UNLIMITED,
   timestampType: 'CreateTime',
   timestampBeforeMaxMs: UNLIMITED,
   timestampAfterMaxMs: UNLIMITED,

@@ -29,8 +29,16 @@ let broker;
 beforeAll(async () => {
   cluster = await startTestCluster({
     brokers: 1,
-    topics: [{ name: 'ordered' }, { name: 'unacknowledged' }],
-    overrides: { 'request.max.entries': 1000, 'message.max.decompressed.bytes': 10 * MEBIBYTE },
+    topics: [
+      { name: 'ordered' },
+      { name: 'unacknowledged' },
+      { name: 'bounded', configs: { 'max.decompressed.message.bytes': 1000 } },
+    ],
+    overrides: {
+      'request.max.entries': 1000,
+      'message.max.decompressed.bytes': 10 * MEBIBYTE,
+      'max.decompressed.message.bytes': 9.25 * MEBIBYTE,
+    },
   });
   broker = cluster.broker(1);
 });
@@ -53,6 +61,19 @@ it('appends pipelined batches in order, wherever each is inflated, and refuses a
   const at = (baseOffset) => ({ errorCode: ErrorCode.NONE, baseOffset });
   expect(frames.map(produceResult)).toMatchObject([at(0), at(1), ...bombs.map(() => tooLarge), at(2), at(3)]);
   expect(await refusals(broker, 'message.max.decompressed.bytes')).toBe(4);
+});
+
+it("holds a compressed record to its topic's max.decompressed.message.bytes, or else the broker's", async () => {
+  const { socket, frames } = await socketsTo(broker.address)();
+  const cases = [
+    ['bounded', zeros(0), ErrorCode.NONE],
+    ['bounded', zeros(0.5), ErrorCode.INVALID_RECORD],
+    ['bounded', zeros(3), ErrorCode.INVALID_RECORD],
+    ['ordered', zeros(9.5), ErrorCode.INVALID_RECORD],
+  ];
+  socket.write(Buffer.concat(cases.map(([topic, batch]) => produceRequest(topic, batch))));
+  await eventually(() => expect(frames).toHaveLength(cases.length));
+  expect(frames.map(produceResult)).toMatchObject(cases.map(([, , errorCode]) => ({ errorCode })));
 });
 
 it('appends the large batches of a producer with acks=0 that has hung up', async () => {

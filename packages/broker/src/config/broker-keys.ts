@@ -154,6 +154,11 @@ const REPLICATION_KEYS = {
 
 const TOPIC_DEFAULT_KEYS = {
   'message.max.bytes': dynamic(int(0), '1048588', 'The largest batch, as sent.'),
+  'max.decompressed.message.bytes': dynamic(
+    int(1, 2147483639),
+    '2147483639',
+    'The largest record of a compressed batch, once decompressed.',
+  ),
   'compression.type': dynamic(
     oneOf('producer', 'uncompressed', 'gzip', 'snappy', 'lz4', 'zstd'),
     'producer',

@@ -35,6 +35,7 @@ export function logConfig(config: BrokerConfig, overrides: Config): LogConfig {
     segmentIndexBytes: get('segment.index.bytes'),
     indexIntervalBytes: get('index.interval.bytes'),
     maxMessageBytes: get('max.message.bytes'),
+    maxDecompressedRecordBytes: get('max.decompressed.message.bytes'),
     compressionType: get('compression.type'),
     timestampType: get('message.timestamp.type'),
     timestampBeforeMaxMs: get('message.timestamp.before.max.ms'),

@@ -46,6 +46,16 @@ describe('checkProperties', () => {
     }
   });
 
+  it("starts with Kafka's defaults for the restrictions that it refuses", () => {
+    const defaults = {
+      'log.message.timestamp.difference.max.ms': '9223372036854775807',
+      'log.cleaner.io.max.bytes.per.second': '1.7976931348623157E308',
+      'listener.name.public.max.connections': '2147483647',
+      'cordoned.log.dirs': '',
+    };
+    expect(check(defaults).warnings).toEqual([]);
+  });
+
   it('drops spaces around values', () => {
     expect(check({ 'broker.id': '7  ', 'broker.rack': ' a\t' }).properties).toMatchObject({
       'broker.id': '7',
@@ -111,6 +121,12 @@ describe('checkProperties', () => {
       /not KRaft: remove .* and set zookeeper.connect/,
     ],
     [{ 'authorizer.class.name': 'com.example.Authorizer' }, /plug-ins cannot be loaded/],
+    [{ 'listener.name.PUBLIC.max.connections': '100' }, /PUBLIC.max.connections is not supported/],
+    [{ 'log.message.timestamp.difference.max.ms': '60000' }, /use log.message.timestamp.before.max.ms/],
+    [{ 'log.cleaner.io.max.bytes.per.second': '1000000' }, /cannot be throttled/],
+    [{ 'quota.producer.default': '1000000' }, /no client quotas/],
+    [{ 'cordoned.log.dirs': '/a' }, /any directory/],
+    [{ 'max.decompressed.message.bytes': '0' }, /at least 1/],
   ])('refuses %o', (changes, reason) => {
     expect(() => check(changes)).toThrow(UserError);
     expect(() => check(changes)).toThrow(reason);

@@ -52,6 +52,7 @@ export const TOPIC_KEYS = {
   'index.interval.bytes': inherits('log.index.interval.bytes'),
   'leader.replication.throttled.replicas': own(throttledReplicas, ''),
   'max.compaction.lag.ms': inherits('log.cleaner.max.compaction.lag.ms'),
+  'max.decompressed.message.bytes': inherits('max.decompressed.message.bytes'),
   'max.message.bytes': inherits('message.max.bytes'),
   // Either value holds, since no Fetch version that is served needs converting.
   'message.downconversion.enable': own(boolean, 'true'),

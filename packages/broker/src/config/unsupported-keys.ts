@@ -1,4 +1,9 @@
-/** Kafka's broker keys that have no effect here. A name that ends in a dot stands for all that start with it. */
+import { LONG_MAX } from './value-types.ts';
+
+/**
+ * Kafka's broker keys that have no effect here. A name that ends in a dot stands for all that start with it, and
+ * NAME for any listener.
+ */
 export interface KeyGroup {
   readonly reason: string;
   readonly keys: readonly string[];
@@ -11,7 +16,7 @@ export interface RefusedKeyGroup extends KeyGroup {
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
-/** Running without these would mislead: the broker does not start. */
+/** Running without these would mislead, or allow what was meant to be restricted: the broker does not start. */
 export const REFUSED_KEYS: readonly RefusedKeyGroup[] = [
   {
     reason:
@@ -39,6 +44,32 @@ export const REFUSED_KEYS: readonly RefusedKeyGroup[] = [
     reason: 'Kafka 3 dropped it; use advertised.listeners',
     keys: words('advertised.host.name advertised.port'),
   },
+  {
+    reason:
+      'Kafka 4 dropped it; use log.message.timestamp.before.max.ms and log.message.timestamp.after.max.ms',
+    keys: words('log.message.timestamp.difference.max.ms'),
+    harmlessValues: [LONG_MAX],
+  },
+  {
+    reason: 'there are no client quotas',
+    keys: words('quota.producer.default quota.consumer.default'),
+    harmlessValues: [LONG_MAX],
+  },
+  {
+    reason: 'compaction cannot be throttled',
+    keys: words('log.cleaner.io.max.bytes.per.second'),
+    harmlessValues: ['1.7976931348623157e308'],
+  },
+  {
+    reason: 'new replicas may go to any directory in log.dirs',
+    keys: words('cordoned.log.dirs'),
+  },
+  {
+    reason: 'these limits hold for the whole broker, so set them without the prefix',
+    keys: words(`listener.name.NAME.max.connections listener.name.NAME.max.connection.creation.rate
+      listener.name.NAME.sasl.server.max.receive.size`),
+    harmlessValues: ['2147483647'],
+  },
 ];
 
 /** The broker starts, and names those that are set. */
@@ -47,7 +78,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
     reason: "They size the JVM broker's threads, queues and buffers",
     keys: words(`background.threads num.io.threads num.network.threads num.recovery.threads.per.data.dir
       queued.max.requests socket.listen.backlog.size socket.receive.buffer.bytes
-      socket.send.buffer.bytes replica.socket.receive.buffer.bytes log.cleaner.threads log.cleaner.io.
+      socket.send.buffer.bytes replica.socket.receive.buffer.bytes log.cleaner.threads log.cleaner.io.buffer.
       delete.records.purgatory.purge.interval.requests fetch.purgatory.purge.interval.requests
       producer.purgatory.purge.interval.requests zookeeper.clientCnxnSocket zookeeper.max.in.flight.requests
       group.coordinator. log.preallocate`),
@@ -60,12 +91,13 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
       log.flush.offset.checkpoint.interval.ms log.flush.scheduler.interval.ms log.initial.task.delay.ms
       log.flush.start.offset.checkpoint.interval.ms offsets.commit.required.acks offsets.topic.compression.codec
       broker.id.generation.enable reserved.broker.max.id server.max.startup.time.ms compression.gzip.level
-      compression.lz4.level compression.zstd.level max.decompressed.message.bytes`),
+      compression.lz4.level compression.zstd.level`),
   },
   {
     reason: 'They concern older formats and protocols, or unstable ones',
-    keys: words(`inter.broker.protocol.version log.message.format.version log.message.downconversion.enable
-      log.message.timestamp.difference.max.ms unstable.`),
+    keys: words(
+      `inter.broker.protocol.version log.message.format.version log.message.downconversion.enable unstable.`,
+    ),
   },
   {
     reason: 'Metrics are served over HTTP, not JMX',
@@ -75,7 +107,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
     reason: 'They matter only with KRaft',
     keys: words(`broker.heartbeat.interval.ms initial.broker.registration.timeout.ms
       controller.quorum. controller.performance. metadata. internal.metadata. zookeeper.metadata.migration.
-      alter.config.policy.kraft.compatibility.enable cordoned.log.dirs`),
+      alter.config.policy.kraft.compatibility.enable`),
   },
   {
     reason:
@@ -91,7 +123,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
   },
   {
     reason: 'There are no client quotas, and throttles need no sampling windows',
-    keys: words(`quota. controller.quota. replication.quota. alter.log.dirs.replication.quota.`),
+    keys: words(`quota.window. controller.quota. replication.quota. alter.log.dirs.replication.quota.`),
   },
   {
     reason:
@@ -102,7 +134,8 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
   },
 ];
 
-export function groupOf<Group extends KeyGroup>(groups: readonly Group[], key: string): Group | undefined {
+export function groupOf<Group extends KeyGroup>(groups: readonly Group[], given: string): Group | undefined {
+  const key = given.replace(/^listener\.name\.[^.]+\./i, 'listener.name.NAME.');
   return groups.find(({ keys }) =>
     keys.some((name) => (name.endsWith('.') ? key.startsWith(name) : key === name)),
   );

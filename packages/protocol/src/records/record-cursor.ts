@@ -11,6 +11,8 @@ export interface RecordHeader {
  * A record is: length, attributes, timestamp delta, offset delta, key, value, headers.
  */
 export class RecordCursor {
+  /** All of the record that follows its length. */
+  bodyBytes = 0;
   timestampDelta = 0;
   offsetDelta = 0;
   /** -1 for a null key. */
@@ -39,7 +41,8 @@ export class RecordCursor {
       return false;
     }
     this.#recordsLeft--;
-    const end = this.#varint() + this.#position;
+    this.bodyBytes = this.#varint();
+    const end = this.#position + this.bodyBytes;
     this.#position++;
     this.timestampDelta = this.#varint(10);
     this.#tailStart = this.#position;

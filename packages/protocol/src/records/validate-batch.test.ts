@@ -70,6 +70,19 @@ test.each([
   expect(copy).toEqual(batch);
 });
 
+test.each(COMPRESSIONS)(
+  'holds each record to max.decompressed.message.bytes, unless %s is none',
+  (compression) => {
+    // Beside its value, each of these records has six bytes.
+    const records = Array(3).fill({ value: Buffer.alloc(50), timestamp: 1000 });
+    const validate = (maxDecompressedRecordBytes) => () =>
+      validateProducedBatch(buildBatch(records, { compression }), { ...RULES, maxDecompressedRecordBytes });
+    expect(validate(56)).not.toThrow();
+    if (compression === 'none') expect(validate(55)).not.toThrow();
+    else expect(validate(55)).toThrow('Record 0 has 56 bytes');
+  },
+);
+
 test('accepts a batch at each limit, and leaves it as it is', () => {
   const batch = Buffer.from(good);
   validateProducedBatch(batch, {

@@ -22,6 +22,8 @@ export interface BatchRules {
   readonly nowMs: number;
   /** max.message.bytes */
   readonly maxBatchBytes: number;
+  /** max.decompressed.message.bytes, for each record of a compressed batch; no limit by default. */
+  readonly maxDecompressedRecordBytes?: number;
   /** A coordinator's transactional batches have no sequence. */
   readonly isFromCoordinator?: boolean;
   /** A compacted topic takes no record without a key. */
@@ -107,10 +109,11 @@ function checkHeader(batch: Buffer, { isFromCoordinator }: BatchRules): void {
 /** Returns the greatest timestamp. */
 function checkRecords(batch: Buffer, rules: BatchRules): number {
   const recordCount = Header.batchRecordCount(batch);
-  const cursor =
-    Header.batchCompression(batch) === 'none'
-      ? new RecordCursor(batch, BATCH_HEADER_BYTES, recordCount)
-      : new RecordCursor(Header.batchPayload(batch, 0, rules.inflation), 0, recordCount);
+  const isCompressed = Header.batchCompression(batch) !== 'none';
+  const cursor = isCompressed
+    ? new RecordCursor(Header.batchPayload(batch, 0, rules.inflation), 0, recordCount)
+    : new RecordCursor(batch, BATCH_HEADER_BYTES, recordCount);
+  const maxRecordBytes = isCompressed ? (rules.maxDecompressedRecordBytes ?? Infinity) : Infinity;
   const baseTimestamp = readInt64(batch, Header.BASE_TIMESTAMP);
   const earliestMs = rules.useLogAppendTime
     ? -Infinity
@@ -122,6 +125,11 @@ function checkRecords(batch: Buffer, rules: BatchRules): number {
   let refusal: InvalidRecordsError | undefined;
   for (let index = 0; cursor.next(); index++) {
     if (cursor.offsetDelta !== index) throw invalid(`Record ${index} has the offset ${cursor.offsetDelta}`);
+    if (cursor.bodyBytes > maxRecordBytes) {
+      throw invalid(
+        `Record ${index} has ${cursor.bodyBytes} bytes, and max.decompressed.message.bytes is ${maxRecordBytes}`,
+      );
+    }
     // Compaction and searches by time make an object of each, and millions compress to almost nothing.
     if ((elementCount += 1 + cursor.headerCount) > MAX_MESSAGE_ELEMENTS) {
       const reason = `The batch has more than ${MAX_MESSAGE_ELEMENTS} records and headers`;

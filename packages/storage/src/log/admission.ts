@@ -42,6 +42,7 @@ export function prepareProducedBatch(
     inflation,
     isFromCoordinator,
     maxBatchBytes: config.maxMessageBytes,
+    maxDecompressedRecordBytes: config.maxDecompressedRecordBytes,
     requireKeys: config.cleanupPolicy.includes('compact'),
     useLogAppendTime: config.timestampType === 'LogAppendTime',
     timestampBeforeMaxMs: config.timestampBeforeMaxMs,
