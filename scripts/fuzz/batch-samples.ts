@@ -12,7 +12,7 @@ import { mutateBytes } from './mutate.ts';
 const [LENGTH, LENGTH_END, CRC, ATTRIBUTES] = [8, 12, 17, 21];
 const TIMESTAMPS = [1_700_000_000_000, 1_700_000_000_500, 0, -1, -(2 ** 63), 2 ** 53];
 
-/** Twelve records from the reference compressor, with Huffman and sequence tables. Node 20 cannot write those. */
+/** Twelve records from the reference compressor, streaming as clients do, with Huffman and sequence tables. */
 const ZSTD_RECORD_COUNT = 12;
 const ZSTD_PAYLOAD =
   'KLUv/QBo1QcAsowrJ5CrDXt13brT/H5CrWSL7O63PxkRo+kL/yN4fyNEJH9s///+/6eEpOxcyCWYpQw312mID0Oqw4MyOKZCwxEYbVBV' +

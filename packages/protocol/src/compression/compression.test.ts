@@ -5,7 +5,6 @@ import { compressSync } from 'snappy';
 import { describe, expect, test } from 'vitest';
 import { ErrorCode, KafkaError } from '../index.ts';
 import { compress, decompress } from './compression.ts';
-import { canCompressZstd } from './zstd.ts';
 
 const tooLarge = expect.objectContaining({ code: ErrorCode.MESSAGE_TOO_LARGE });
 const invalid = expect.objectContaining({ code: ErrorCode.INVALID_RECORD });
@@ -18,6 +17,10 @@ describe.each(['gzip', 'snappy', 'lz4', 'zstd'] as const)('%s', (codec) => {
       expect(decompress(codec, compressed, data.length).equals(data)).toBe(true);
       expect(() => decompress(codec, compressed, data.length - 1)).toThrow(tooLarge);
     }
+  });
+
+  test('makes text smaller', () => {
+    expect(compress(codec, text).length).toBeLessThan(text.length / 10);
   });
 
   test('refuses a stream that is cut short', () => {
@@ -101,13 +104,16 @@ describe('zstd', () => {
   });
 
   test('refuses a Huffman tree whose weights take no bits, and so never end', () => {
-    // Where Node has zstd, its own decoder refuses the tree, in its own words.
-    const reason = canCompressZstd() ? 'Data corruption detected' : 'no end';
-    expect(() => decompress('zstd', frameOf('12800104f003ffff0100'))).toThrow(reason);
+    expect(() => decompress('zstd', frameOf('12800104f003ffff0100'))).toThrow(invalid);
   });
 
-  test('refuses a huge window or declared size before allocating it', () => {
+  test('refuses a window that no consumer would accept, in any frame', () => {
+    const sound = [1, 300, 300_000].map((sizeBytes) => compress('zstd', text.subarray(0, sizeBytes)));
     expect(() => decompress('zstd', runs(30, 1, 1))).toThrow('window is too wide');
-    expect(() => decompress('zstd', Buffer.from('28b52ffda0000000700b000061', 'hex'))).toThrow(tooLarge);
+    expect(() => decompress('zstd', Buffer.concat([...sound, runs(28, 1, 1)]))).toThrow('window is too wide');
+  });
+
+  test('does not believe a declared size of gigabytes', () => {
+    expect(() => decompress('zstd', Buffer.from('28b52ffda0000000700b000061', 'hex'))).toThrow(invalid);
   });
 });

@@ -1,10 +1,20 @@
+import type * as Zlib from 'node:zlib';
+import { lazyLibrary } from '../lazy-library.ts';
 import { type Codec, inflateParts } from './codec.ts';
-import { inflateWithin, nodeZlib } from './node-zlib.ts';
+
+const zlib = lazyLibrary('node:zlib') as () => typeof Zlib;
 
 export const gzip: Codec = {
-  compress: (data) => nodeZlib().gzipSync(data),
-  decompress: (data, maxBytes) =>
-    inflateParts([data], maxBytes, (stream, roomBytes) =>
-      inflateWithin(nodeZlib().gunzipSync, stream, roomBytes),
-    ),
+  compress: (data) => zlib().gzipSync(data),
+  decompress: (data, maxBytes) => inflateParts([data], maxBytes, inflateWithin),
 };
+
+/** Undefined if the output does not fit. */
+function inflateWithin(data: Buffer, roomBytes: number): Buffer | undefined {
+  try {
+    return zlib().gunzipSync(data, { maxOutputLength: Math.max(roomBytes, 1) });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') return undefined;
+    throw error;
+  }
+}

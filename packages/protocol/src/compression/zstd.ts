@@ -1,58 +1,73 @@
-import type * as Fzstd from 'fzstd';
-import { lazyLibrary } from '../lazy-library.ts';
-import { type Codec, DecompressionLimitError, inflateParts } from './codec.ts';
-import { inflateWithin, nodeZlib } from './node-zlib.ts';
-import { checkBlocks } from './zstd-blocks.ts';
-import {
-  MAX_BLOCK_BYTES,
-  storedZstdFrame,
-  withNarrowedWindow,
-  type ZstdFrame,
-  zstdFrames,
-} from './zstd-frames.ts';
+import assert from 'node:assert/strict';
+import { type Codec, DecompressionLimitError } from './codec.ts';
+import { zstdLibrary } from './zstd-library.ts';
 
-const fzstd = lazyLibrary('fzstd') as () => typeof Fzstd;
+/** Kafka's default. */
+const LEVEL = 3;
+/** ZSTD_error_dstSize_tooSmall */
+const OUTPUT_TOO_SMALL = -70;
+const FRAME_MAGIC = 0xfd2fb528;
+const Flag = { SINGLE_SEGMENT: 0x20, CHECKSUM: 0x04, DICTIONARY: 0x03 };
+const RUN_BLOCK = 1;
+/** Stands for 128 MiB, the most that a consumer's decoder accepts by default. */
+const MAX_WINDOW_DESCRIPTOR = (27 - 10) << 3;
 
-/** The most that the reference decoder, and so a consumer, accepts by default. */
-const MAX_WINDOW_BYTES = 2 ** 27;
-/** fzstd shifts its whole window after each block, so tiny blocks in a wide window could stall the broker. */
-const MAX_SHIFTED_BYTES_PER_OUTPUT_BYTE = 32;
-const MIN_SHIFTED_BYTES = 2 ** 25;
-
-export function canCompressZstd(): boolean {
-  return nodeZlib().zstdCompressSync !== undefined;
-}
-
-/** Node's own where it has one. Otherwise fzstd, which only reads: what is written is then valid, but no smaller. */
+/** The same library on every Node, so that all of them accept the same batches. */
 export const zstd: Codec = {
-  compress: (data) => (nodeZlib().zstdCompressSync ?? storedZstdFrame)(data),
+  compress(data) {
+    const library = zstdLibrary();
+    const roomBytes = library._ZSTD_compressBound(data.length);
+    return transform(data, roomBytes, (output, input) =>
+      library._ZSTD_compress(output, roomBytes, input, data.length, LEVEL),
+    );
+  },
 
   decompress(data, maxBytes) {
-    const native = nodeZlib().zstdDecompressSync;
-    const maxShiftedBytes = Math.max(maxBytes * MAX_SHIFTED_BYTES_PER_OUTPUT_BYTE, MIN_SHIFTED_BYTES);
-    let shiftedBytes = 0;
-    return inflateParts(zstdFrames(data), maxBytes, (declared, roomBytes) => {
-      if ((declared.contentBytes ?? 0) > roomBytes) return undefined;
-      if (declared.windowBytes > MAX_WINDOW_BYTES) throw new Error('its window is too wide');
-      if (native) return inflateWithin(native, declared.bytes, roomBytes);
-      const frame = withNarrowedWindow(declared);
-      shiftedBytes += frame.blockCount * Math.max(frame.windowBytes, MAX_BLOCK_BYTES);
-      return shiftedBytes > maxShiftedBytes ? undefined : inflateInJavaScript(frame, roomBytes);
-    });
+    const inflated = transform(data, maxBytes, (output, input) =>
+      zstdLibrary()._ZSTD_decompress(output, maxBytes, input, data.length),
+    );
+    checkWindows(data);
+    return inflated;
   },
 };
 
-function inflateInJavaScript(frame: ZstdFrame, roomBytes: number): Buffer {
-  checkBlocks(frame, roomBytes);
-  const blocks: Uint8Array[] = [];
-  let outputBytes = 0;
-  const stream = new (fzstd().Decompress)((block) => {
-    outputBytes += block.length;
-    if (outputBytes > roomBytes) throw new DecompressionLimitError(roomBytes);
-    blocks.push(block);
-  });
-  stream.push(frame.bytes, true);
-  if (outputBytes !== (frame.contentBytes ?? outputBytes))
-    throw new Error('its size is not the one it declares');
-  return Buffer.concat(blocks);
+/** Room that is not written to costs no memory. */
+function transform(data: Buffer, roomBytes: number, call: (output: number, input: number) => number): Buffer {
+  const library = zstdLibrary();
+  const input = library._malloc(data.length + roomBytes);
+  assert(input !== 0, 'Zstandard is out of memory');
+  try {
+    library.HEAPU8.set(data, input);
+    const output = input + data.length;
+    const result = call(output, input);
+    if (result === OUTPUT_TOO_SMALL) throw new DecompressionLimitError(roomBytes);
+    if (result < 0) throw new Error(`the library gives error ${-result}`);
+    return Buffer.from(library.HEAPU8.subarray(output, output + result));
+  } finally {
+    library._free(input);
+  }
+}
+
+/** Decoding in one piece needs no window, but consumers stream. The frames (RFC 8878) are sound by now. */
+function checkWindows(frames: Buffer): void {
+  for (let position = 0; position < frames.length;) {
+    if (frames.readUInt32LE(position) !== FRAME_MAGIC) {
+      // A skippable frame.
+      position += 8 + frames.readUInt32LE(position + 4);
+      continue;
+    }
+    const flags = frames.readUInt8(position + 4);
+    const hasWindow = !(flags & Flag.SINGLE_SEGMENT);
+    if (flags & Flag.DICTIONARY) throw new Error('it needs a dictionary');
+    if (hasWindow && frames.readUInt8(position + 5) > MAX_WINDOW_DESCRIPTOR)
+      throw new Error('its window is too wide');
+    const sizeFieldBytes = flags >> 6 === 0 ? Number(!hasWindow) : 2 ** (flags >> 6);
+    position += 5 + Number(hasWindow) + sizeFieldBytes;
+    for (let isLast = false; !isLast;) {
+      const block = frames.readUIntLE(position, 3);
+      position += 3 + (((block >> 1) & 3) === RUN_BLOCK ? 1 : block >> 3);
+      isLast = (block & 1) === 1;
+    }
+    if (flags & Flag.CHECKSUM) position += 4;
+  }
 }

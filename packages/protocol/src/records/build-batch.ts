@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { compress, type Compression, COMPRESSIONS } from '../compression/compression.ts';
-import { canCompressZstd } from '../compression/zstd.ts';
 import { writeInt64 } from '../wire/int64.ts';
 import * as Header from './batch-header.ts';
 import { type KafkaRecord, RecordScanner } from './read-records.ts';
@@ -82,7 +81,7 @@ export function filterBatch(
   const baseTimestamp = horizonMs ?? kept.firstTimestamp;
   if (horizonMs !== undefined) setAttribute(header, Attribute.DELETE_HORIZON);
   describeRecords(header, kept.count, baseTimestamp, kept.maxTimestamp);
-  const compression = kept.count === 0 ? 'none' : effectiveCompression(Header.batchCompression(batch));
+  const compression = kept.count === 0 ? 'none' : Header.batchCompression(batch);
   return seal(
     header,
     copyRecords(record, (index) => verdicts[index] === true, baseTimestamp),
@@ -94,11 +93,6 @@ export function filterBatch(
 export function recompressBatch(batch: Buffer, compression: Compression): Buffer {
   if (Header.batchCompression(batch) === compression) return batch;
   return seal(copyHeader(batch), Header.batchPayload(batch), compression);
-}
-
-/** Without a zstd compressor, a cleaned batch would outgrow the original. Every client reads gzip. */
-function effectiveCompression(compression: Compression): Compression {
-  return compression === 'zstd' && !canCompressZstd() ? 'gzip' : compression;
 }
 
 function copyHeader(batch: Buffer): Buffer {
