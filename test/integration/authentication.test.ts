@@ -54,6 +54,7 @@ const odradek = useCommandLine({
     'sasl.scram.initial.users': 'user_alice="alice-secret"',
     'connection.failed.authentication.delay.ms': 1,
     'authorizer.class.name': 'kafka.security.authorizer.AclAuthorizer',
+    'http.token': 'http-secret',
     'super.users': 'User:ANONYMOUS',
   },
 });
@@ -240,13 +241,13 @@ test('a deleted user loses its connections, and nobody else does', async () => {
         },
       ],
     })
-    .catch(() => 'closed');
+    .catch((error) => error.message);
 
   const deletions = [{ name: 'leaver', mechanism: 1 }];
   const { results } = await own.send(AlterUserScramCredentialsApi, { deletions, upsertions: [] });
   expect(results).toMatchObject([{ errorCode: ErrorCode.NONE }]);
   for (const connection of [own, other]) await expect(ask(connection)).rejects.toThrow();
-  expect(await fetching).toBe('closed');
+  expect(await fetching).toMatch(/closed/);
   await Promise.all(kept.map(ask));
 });
 
@@ -265,7 +266,9 @@ test('no log, route or DescribeConfigs answer has a secret', async () => {
     );
     expect(configs).toContain('keytool.p12');
     const routes = ['state', 'state/summary', 'metrics'].map(async (path) =>
-      (await fetch(`http://${httpAddress}/${path}`)).text(),
+      (
+        await fetch(`http://${httpAddress}/${path}`, { headers: { authorization: 'Bearer http-secret' } })
+      ).text(),
     );
     const everything = [configs, readFileSync(logFile, 'utf8'), ...(await Promise.all(routes))].join();
     for (const secret of ['-secret', 'PRIVATE KEY', 'LoginModule', ...keys])

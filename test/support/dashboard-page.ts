@@ -6,7 +6,8 @@ import { eventually } from './eventually.ts';
 
 /** Speaks to a dashboard as its page does, and keeps what it is told. */
 export async function openPage(url: string) {
-  const socket = new WebSocket(`${url.replace('http', 'ws')}/live`, { origin: url });
+  const { host, origin, search } = new URL(url);
+  const socket = new WebSocket(`ws://${host}/live${search}`, { origin });
   const calls = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
   const page = {
     socket,

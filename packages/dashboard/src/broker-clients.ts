@@ -6,7 +6,10 @@ export const PLATFORM: ClientPlatform = { clock: nodeClock, network: nodeNetwork
 const MAX_CLIENTS = 256;
 export const REQUEST_TIMEOUT_MS = 5000;
 
-export type ClientSecurity = Pick<ConnectionOptions, 'tls' | 'sasl'>;
+export interface ClientSecurity extends Pick<ConnectionOptions, 'tls' | 'sasl'> {
+  /** The brokers' http.token. */
+  readonly httpToken?: string | undefined;
+}
 
 /** A client that soon gives up on a silent broker. */
 export function createClient(

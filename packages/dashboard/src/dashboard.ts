@@ -1,6 +1,9 @@
+import { nodeRandom } from '@odradek/platform';
 import { LiveCluster, type LiveClusterOptions } from './live-cluster.ts';
 import { findAccessProblem } from './observe/access-problem.ts';
 import { serveWeb } from './server/web-server.ts';
+
+const TOKEN_BYTES = 24;
 
 export interface DashboardOptions extends LiveClusterOptions {
   /** 0 takes a free one. */
@@ -10,6 +13,7 @@ export interface DashboardOptions extends LiveClusterOptions {
 }
 
 export interface Dashboard {
+  /** With the token, if the page needs one. */
   readonly url: string;
   findAccessProblem(): Promise<string | undefined>;
   close(): Promise<void>;
@@ -19,7 +23,10 @@ export interface Dashboard {
 export async function startDashboard(options: DashboardOptions): Promise<Dashboard> {
   const live = new LiveCluster(options);
   const host = options.isInContainer ? '0.0.0.0' : '127.0.0.1';
-  const server = await serveWeb(host, options.port, (socket) => live.addPage(socket));
+  const { tls, sasl, httpToken } = options.security ?? {};
+  // The page lends the dashboard's credentials to whoever opens it.
+  const token = (tls ?? sasl ?? httpToken) ? nodeRandom.bytes(TOKEN_BYTES).toString('hex') : undefined;
+  const server = await serveWeb({ host, port: options.port, token }, (socket) => live.addPage(socket));
   const close = (): Promise<void> => {
     server.close();
     return live.close();
@@ -33,7 +40,7 @@ export async function startDashboard(options: DashboardOptions): Promise<Dashboa
     throw error;
   }
   return {
-    url: `http://127.0.0.1:${server.port}`,
+    url: `http://127.0.0.1:${server.port}${token ? `/?token=${token}` : ''}`,
     findAccessProblem: () => findAccessProblem(zookeeper.membership.registrations, options.security ?? {}),
     close,
   };

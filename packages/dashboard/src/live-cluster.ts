@@ -119,8 +119,10 @@ export class LiveCluster {
     await this.#firstFrame;
     switch (request.type) {
       case 'groups':
+        this.#observer.requireDetail();
         return listGroups(this.#observer);
       case 'transactions':
+        this.#observer.requireDetail();
         return openTransactions(this.#observer);
       case 'znode':
         return this.timeline.zookeeper.readZnode(request.path);

@@ -23,6 +23,6 @@ export interface Metrics {
   histogram(definition: MetricDefinition, buckets: readonly number[]): (labels: Labels) => Histogram;
   /** For a figure that has to be fetched: each scrape awaits `prepare`, which must end soon and not reject. */
   beforeRender(prepare: () => Promise<void>): void;
-  /** Prometheus's text format. */
-  render(): Promise<string>;
+  /** Prometheus's text format, without the metrics that `isWithheld` picks. */
+  render(isWithheld?: (definition: MetricDefinition) => boolean): Promise<string>;
 }

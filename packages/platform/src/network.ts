@@ -87,6 +87,12 @@ export interface Transport {
   connect(address: Address, timeoutMs: number, options?: ConnectOptions): Promise<Socket>;
 }
 
+export interface HttpRequest {
+  readonly path: string;
+  /** From `Authorization: Bearer`. */
+  readonly token: string | undefined;
+}
+
 export interface HttpResponse {
   readonly status: number;
   readonly contentType: string;
@@ -98,6 +104,6 @@ export interface Network {
   readonly tcp: Transport;
   readonly webSocket: Transport;
   /** Serves GET requests. */
-  serveHttp(address: Address, respond: (path: string) => Promise<HttpResponse>): Promise<Listener>;
+  serveHttp(address: Address, respond: (request: HttpRequest) => Promise<HttpResponse>): Promise<Listener>;
   hostname(): string;
 }

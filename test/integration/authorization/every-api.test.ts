@@ -42,7 +42,7 @@ beforeAll(async () => {
     },
   });
   const [broker] = cluster.brokers;
-  const state = await (await fetch(`http://${broker.httpAddress}/state`)).json();
+  const state = await (await fetch(`http://${broker.httpAddress}/state/summary`)).json();
   const { host, port } = state.metadataCache.brokers[0].listeners.find(({ name }) => name === 'PLAINTEXT');
   saslAddress = broker.address;
   [admin, alice, bob] = await Promise.all(['admin', 'alice', 'bob'].map((user) => open(saslAddress, user)));

@@ -35,6 +35,7 @@ describe('a detached cluster', () => {
     const up = await odradek(
       ...UP,
       '--detach',
+      '--no-dashboard',
       '--port',
       port,
       '--topic',
@@ -43,6 +44,7 @@ describe('a detached cluster', () => {
       'num.partitons=1',
     );
     expect(up.stdout).toContain(`Bootstrap servers  127.0.0.1:${port},127.0.0.1:${Number(port) + 1},`);
+    expect(up.stdout).not.toContain('Dashboard');
     expect(up.stdout).toMatch(/ZooKeeper +127\.0\.0\.1:\d+ \(embedded/);
     expect([up.exitCode, up.stderr]).toEqual([0, expect.stringContaining('num.partitions')]);
     const partitions = (await metadataOf({ address: `127.0.0.1:${port}` })).partitionsOf('orders');

@@ -24,6 +24,13 @@ async function odradek(line: string, input?: string) {
   return result;
 }
 
+function getAsAdmin(url: string): Promise<Response> {
+  return fetch(url, { headers: { authorization: `Bearer ${httpToken()}` } });
+}
+
+const httpToken = () =>
+  /^http\.token=(.+)$/m.exec(readFileSync(report.security.configFiles.admin, 'utf8'))[1];
+
 async function succeed(line: string, input?: string): Promise<string> {
   const { exitCode, stdout, stderr } = await odradek(line, input);
   expect([exitCode, stderr.replace(/^Processed.*\n/, '')], line).toEqual([0, '']);
@@ -87,6 +94,35 @@ it('is administered as its super user, or as the user in --command-config', asyn
   ]);
 });
 
+it('opens its dashboard only by the printed link', async () => {
+  expect(up.output()).toContain(`Dashboard          ${report.dashboard}\n`);
+  const { origin } = new URL(report.dashboard);
+  for (const url of [origin, `${origin}/?token=`, `${report.dashboard}0`]) {
+    expect((await fetch(url)).status).toBe(403);
+    await expect(openPage(url)).rejects.toThrow('403');
+  }
+  const page = await openPage(report.dashboard);
+  onTestFinished(() => page.socket.close());
+  await eventually(async () =>
+    expect(await page.ask({ type: 'records', topic: 'orders' })).toMatchObject([{ value: 'second' }]),
+  );
+});
+
+it('names its topics and groups over HTTP only for the token', async () => {
+  await succeed('consume --topic orders --group billing --from-beginning --max-messages 1');
+  const read = async (get) => {
+    const urls = report.brokers.flatMap(({ httpAddress }) =>
+      ['state', 'state/summary', 'metrics'].map((route) => `http://${httpAddress}/${route}`),
+    );
+    return (await Promise.all(urls.map(async (url) => (await get(url)).text()))).join();
+  };
+  const [open, all] = [await read(fetch), await read(getAsAdmin)];
+  expect(open).not.toMatch(/orders|billing/);
+  expect(open).toContain('kafka_server_replicamanager_underreplicatedpartitions 0');
+  for (const text of ['"groupId":"billing"', 'consumergroup="billing"', 'topic="orders"'])
+    expect(all).toContain(text);
+});
+
 it('shows no secret anywhere, unless it is asked for with credentials', async () => {
   const { admin } = report.security.configFiles;
   const directory = join(report.dataDirectory, 'security');
@@ -96,13 +132,14 @@ it('shows no secret anywhere, unless it is asked for with credentials', async ()
     MARKER,
     passwords.admin,
     passwords.zookeeper,
+    httpToken(),
     (await succeed(`zk get /odradek/secret --command-config ${admin}`)).trim(),
     ...[...scram.matchAll(/(?:stored|server)_key=([^,"]+)/g)].map(([, key]) => key),
     ...['authority', 'broker-1', 'client'].map(
       (name) => readFileSync(join(directory, `${name}.pem`), 'utf8').split('\n')[2],
     ),
   ];
-  expect(secrets.filter((secret) => secret.length > 5)).toHaveLength(11);
+  expect(secrets.filter((secret) => secret.length > 5)).toHaveLength(12);
   printed.splice(-4);
 
   const [znodes, configs, refused] = await Promise.all([
@@ -133,7 +170,7 @@ it('shows no secret anywhere, unless it is asked for with credentials', async ()
 
   for (const { id, httpAddress, logFile, pid } of report.brokers) {
     for (const route of ['metrics', 'live', 'ready', 'state', 'state/summary'])
-      places.set(`${route} of ${id}`, await (await fetch(`http://${httpAddress}/${route}`)).text());
+      places.set(`${route} of ${id}`, await (await getAsAdmin(`http://${httpAddress}/${route}`)).text());
     places.set(`log of ${id}`, readFileSync(logFile, 'utf8'));
     if (process.platform === 'linux')
       places.set(`environment of ${id}`, readFileSync(`/proc/${pid}/environ`, 'utf8'));
@@ -160,7 +197,8 @@ it('has its znodes opened and secured again, and the dashboard withholds secrets
   const page = await openPage((await dashboard.waitForOutput(/Dashboard +(\S+)\n/))[1]);
   for (const path of ['/odradek/secret', '/config/users/alice'])
     expect(await page.ask({ type: 'znode', path })).toMatchObject({ data: '(withheld)' });
-  await eventually(() => expect(page.partitions.has('orders-0')).toBe(true));
+  await eventually(() => expect(page.partitions.get('orders-0').highWatermark).toBeTypeOf('number'));
+  await expect(openPage(new URL(page.socket.url.replace('ws', 'http')).origin)).rejects.toThrow('403');
 
   expect(await succeed(`zk secure ${credentials}`)).toMatch(/^Secured \d+ znodes/);
   expect((await odradek('zk get /config/users/alice')).stderr).toContain('NO_AUTH');
@@ -171,4 +209,13 @@ it('tells a dashboard without credentials what it lacks', async () => {
   const dashboard = startProgram(process.execPath, [CLI, 'dashboard', ...flags], { env });
   onTestFinished(() => void dashboard.child.kill('SIGKILL'));
   await dashboard.waitForOutput(/The brokers take SASL_SSL.*Check --command-config/);
+});
+
+it('tells a dashboard without the token what it lacks, and shows no empty list of groups', async () => {
+  const flags = ['--port', '0', '--command-config', report.security.configFiles.java];
+  const dashboard = startProgram(process.execPath, [CLI, 'dashboard', ...flags], { env });
+  onTestFinished(() => void dashboard.child.kill('SIGKILL'));
+  await dashboard.waitForOutput(/only for their http.token.*Check --command-config/);
+  const page = await openPage((await dashboard.waitForOutput(/Dashboard +(\S+)\n/))[1]);
+  await eventually(() => expect(page.ask({ type: 'groups' })).rejects.toThrow('http.token'));
 });

@@ -302,6 +302,11 @@ export const OWN_KEYS = {
   'control.port': fixed(port, '0', "The WebSocket port for the controller's traffic. 0: a free one."),
   'replication.port': fixed(port, '0', 'The WebSocket port for replication and transactions. 0: a free one.'),
   'http.listener': fixed(string, 'localhost:0', '`host:port` of /metrics, /live, /ready and /state.'),
+  'http.token': fixed(
+    password,
+    undefined,
+    'Unlocks [/state and all metrics](hosts.md#the-http-listener) on a secured broker.',
+  ),
   'max.connection.creation.rate.per.ip': dynamic(
     int(0),
     '10000',

@@ -127,6 +127,7 @@ describe('checkProperties', () => {
     [{ 'quota.producer.default': '1000000' }, /no client quotas/],
     [{ 'cordoned.log.dirs': '/a' }, /any directory/],
     [{ 'max.decompressed.message.bytes': '0' }, /at least 1/],
+    [{ 'http.token': 'two words' }, /ASCII without spaces/],
   ])('refuses %o', (changes, reason) => {
     expect(() => check(changes)).toThrow(UserError);
     expect(() => check(changes)).toThrow(reason);

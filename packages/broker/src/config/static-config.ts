@@ -125,6 +125,8 @@ function checkRelations(config: BrokerConfig): void {
   if (config.get('zookeeper.set.acl') && !credentials) {
     throw new UserError('zookeeper.set.acl needs zookeeper.digest.username and zookeeper.digest.password');
   }
+  if (/[^!-~]/.test(config.get('http.token') ?? ''))
+    throw new UserError('http.token goes in an HTTP header, so it must be ASCII without spaces');
   const ordered = [
     ['replica.fetch.wait.max.ms', 'replica.lag.time.max.ms'],
     ['replica.fetch.wait.max.ms', 'replica.socket.timeout.ms'],

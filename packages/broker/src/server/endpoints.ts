@@ -1,6 +1,7 @@
 import type { ListenerEndpoint } from '@odradek/metadata';
 import { type Address, formatAddress, NetworkError, type Platform, UserError } from '@odradek/platform';
 import { type PeerEndpoint, RpcServer } from '@odradek/rpc';
+import { authorizerSettings } from '../config/authorizer-settings.ts';
 import type { ListenerPlan } from '../config/listeners.ts';
 import type { LiveConfig } from '../config/live-config.ts';
 import type { ListenerSecurity } from '../security/listener-security.ts';
@@ -66,8 +67,12 @@ export async function bindEndpoints(
     RpcServer.listen(platform, address, peerTls(security, plan.interBroker.listenerName).listening),
   );
 
+  const access = {
+    isSecured: security.size > 0 || authorizerSettings(config.current) !== undefined,
+    token: config.get('http.token'),
+  };
   const http = await binding('http.listener', plan.http, (address) =>
-    network.serveHttp(address, (path) => respondToHttp(path, metrics, status())),
+    network.serveHttp(address, (request) => respondToHttp(request, access, metrics, status())),
   );
 
   const peerHost = advertisedPeerHost(platform, plan);

@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { nodeClock, nodeRandom, silentLogger } from '@odradek/platform';
@@ -78,7 +79,7 @@ export class ClusterSecurity {
   /** `overrides` go on top of these, and all of them into `withSuperUser`. */
   brokerProperties(brokerId: number, listenerNames: readonly string[]): Properties {
     const { sasl, externalHost } = this.#options;
-    const properties: Record<string, string> = this.#zooKeeperProperties();
+    const properties: Record<string, string> = { ...this.#zooKeeperProperties(), ...this.#httpProperties() };
     if (this.#securesZooKeeper) properties['zookeeper.set.acl'] = 'true';
     if (this.#keyStores) {
       const hosts = ['localhost', LOOPBACK, '::1', ...(externalHost === undefined ? [] : [externalHost])];
@@ -151,6 +152,7 @@ export class ClusterSecurity {
       ...javaSettings(accessAs({ username: ADMIN, password: this.#passwords.admin })),
       ...(this.#keyStores && { 'ssl.keystore.location': this.#keyStores.keyStoreFile(ADMIN) }),
       ...this.#zooKeeperProperties(),
+      ...this.#httpProperties(),
     };
     const write = (path: string, lines: string[]): void => writeInOneStep(path, `${lines.join('\n')}\n`);
     write(configFiles.java, javaLines(javaSettings(client)));
@@ -166,6 +168,13 @@ export class ClusterSecurity {
   get #securesZooKeeper(): boolean {
     const { zookeeper, overrides = {} } = this.#options;
     return !zookeeper?.includes(':') && !ZOOKEEPER_KEYS.some((key) => key in overrides);
+  }
+
+  /** The token crosses the wire in the clear, so it must tell nothing of the password that keeps it stable. */
+  #httpProperties(): Record<string, string> {
+    if (this.description.protocol === 'PLAINTEXT') return {};
+    const generated = createHmac('sha256', this.#passwords.admin).update('http.token').digest('hex');
+    return { 'http.token': String(this.#options.overrides?.['http.token'] ?? generated) };
   }
 
   #zooKeeperProperties(): Record<string, string> {

@@ -2,10 +2,22 @@ import { messageOf } from '@odradek/platform';
 import { MetadataApi } from '@odradek/protocol';
 import type { RegisteredBroker } from '@odradek/zookeeper';
 import { type ClientSecurity, createClient } from '../broker-clients.ts';
-import { clientAddress } from './broker-state.ts';
+import { clientAddress, readState, STATE_IS_LOCKED } from './broker-state.ts';
 
-/** Why no secured broker lets the dashboard in, if that is so. The page would only look empty. */
+/** Why the brokers do not let the dashboard in, if that is so. The page would only look empty. */
 export async function findAccessProblem(
+  brokers: readonly RegisteredBroker[],
+  security: ClientSecurity,
+): Promise<string | undefined> {
+  const [first] = brokers;
+  const [loginProblem, state] = await Promise.all([
+    findLoginProblem(brokers, security),
+    first && readState(first, undefined, security),
+  ]);
+  return loginProblem ?? (state === 'locked' ? STATE_IS_LOCKED : undefined);
+}
+
+async function findLoginProblem(
   brokers: readonly RegisteredBroker[],
   security: ClientSecurity,
 ): Promise<string | undefined> {

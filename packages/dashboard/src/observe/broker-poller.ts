@@ -1,6 +1,7 @@
 import type { Agent } from 'node:http';
 import { partitionName } from '@odradek/client';
 import type { RegisteredBroker } from '@odradek/zookeeper';
+import type { ClientSecurity } from '../broker-clients.ts';
 import type { BrokerView, FetcherManagerView } from '../messages.ts';
 import { nowMs } from '../time.ts';
 import { type BrokerState, type BrokerSummary, readState, readSummary } from './broker-state.ts';
@@ -36,14 +37,18 @@ export class BrokerPoller {
   status: BrokerView['status'] | undefined;
   cache: BrokerSummary['metadataCache'] | undefined;
   detail: BrokerDetail | undefined;
+  /** Whether it refuses to give its detail. */
+  isLocked = false;
   readonly #agent: Agent;
+  readonly #security: ClientSecurity;
   #summaryRead: Promise<void> | undefined;
   #detailRead: Promise<void> | undefined;
   #nextDetailAtMs = 0;
 
-  constructor(registration: RegisteredBroker, agent: Agent) {
+  constructor(registration: RegisteredBroker, agent: Agent, security: ClientSecurity) {
     this.registration = registration;
     this.#agent = agent;
+    this.#security = security;
   }
 
   get isAnswering(): boolean {
@@ -65,7 +70,9 @@ export class BrokerPoller {
   }
 
   async #readDetail(): Promise<void> {
-    const state = await readState(this.registration, this.#agent);
+    const state = await readState(this.registration, this.#agent, this.#security);
+    this.isLocked = state === 'locked';
+    if (this.isLocked) this.detail = undefined;
     if (typeof state === 'string') return;
     this.#nextDetailAtMs = nextDetailAtMs(state.replicas.length);
     this.detail = {

@@ -1,4 +1,4 @@
-import { type Agent, get, type IncomingMessage } from 'node:http';
+import { type Agent, get, type IncomingMessage, type RequestOptions } from 'node:http';
 import type { TransactionCoordinatorView } from '@odradek/coordinator';
 import type { ClusterState } from '@odradek/metadata';
 import { formatAddress, nodeLookup } from '@odradek/platform';
@@ -23,14 +23,25 @@ export interface BrokerState extends BrokerSummary, ReplicationDescription {
   readonly transactionCoordinator: TransactionCoordinatorView;
 }
 
+export const STATE_IS_LOCKED =
+  'The brokers show offsets, fetchers, groups and transactions only for their http.token, which the dashboard lacks';
+
 export type NoAnswer = 'silent' | 'down';
 
 export function readSummary(broker: RegisteredBroker, agent: Agent): Promise<BrokerSummary | NoAnswer> {
-  return read(broker, agent, '/state/summary', 1000);
+  return read<BrokerSummary>(broker, { agent, path: '/state/summary' }, 1000).then((answer) =>
+    answer === 'locked' ? 'down' : answer,
+  );
 }
 
-export function readState(broker: RegisteredBroker, agent: Agent): Promise<BrokerState | NoAnswer> {
-  return read(broker, agent, '/state', 10_000);
+/** It is `locked` if the broker wants an http.token, or another one. */
+export function readState(
+  broker: RegisteredBroker,
+  agent: Agent | undefined,
+  { httpToken }: ClientSecurity,
+): Promise<BrokerState | NoAnswer | 'locked'> {
+  const headers = httpToken === undefined ? {} : { authorization: `Bearer ${httpToken}` };
+  return read(broker, { agent, path: '/state', headers }, 10_000);
 }
 
 /** Of a listener that speaks our protocol, best on the network that the brokers and their HTTP listeners share. */
@@ -46,20 +57,21 @@ export function clientAddress(
 
 async function read<Answer extends BrokerSummary>(
   { id, httpEndpoint }: RegisteredBroker,
-  agent: Agent,
-  path: string,
+  request: Pick<RequestOptions, 'agent' | 'path' | 'headers'>,
   timeoutMs: number,
-): Promise<Answer | NoAnswer> {
+): Promise<Answer | NoAnswer | 'locked'> {
   if (!httpEndpoint) return 'down';
   const signal = AbortSignal.timeout(timeoutMs);
   const attempt = { hasConnected: false };
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      get({ ...httpEndpoint, path, agent, signal, lookup: nodeLookup }, resolve)
+      get({ ...httpEndpoint, ...request, signal, lookup: nodeLookup }, resolve)
         .on('error', reject)
         .on('finish', () => (attempt.hasConnected = !signal.aborted));
     });
-    const answer = JSON.parse(await readBody(response)) as Answer;
+    const body = await readBody(response);
+    if (response.statusCode === 401) return 'locked';
+    const answer = JSON.parse(body) as Answer;
     // Another broker may have the address by now.
     return answer.brokerId === id ? answer : 'down';
   } catch {

@@ -1,11 +1,12 @@
 import { Agent } from 'node:http';
 import type { ClusterMetadata } from '@odradek/client';
+import { UserError } from '@odradek/platform';
 import { MetadataApi } from '@odradek/protocol';
 import { BrokerClients, type ClientSecurity } from '../broker-clients.ts';
 import type { BrokerView, ClusterView, LinkView, PartitionView } from '../messages.ts';
 import { nowMs } from '../time.ts';
 import { BrokerPoller } from './broker-poller.ts';
-import { clientAddress } from './broker-state.ts';
+import { clientAddress, STATE_IS_LOCKED } from './broker-state.ts';
 import { partitionViews, type Replica } from './partition-views.ts';
 import type { ZooKeeperWatcher } from './zookeeper-watcher.ts';
 
@@ -40,6 +41,11 @@ export class ClusterObserver {
     return [...this.#pollers.values()].sort((left, right) => left.registration.id - right.registration.id);
   }
 
+  /** For the lists that would otherwise look empty. */
+  requireDetail(): void {
+    if (this.brokers.some(({ isLocked }) => isLocked)) throw new UserError(`${STATE_IS_LOCKED}.`);
+  }
+
   /** By `topic-partition`, as its leader last reported it. */
   leaderReplica(name: string): Replica | undefined {
     const leader = this.partitions.get(name)?.leader ?? null;
@@ -52,7 +58,10 @@ export class ClusterObserver {
       const poller = this.#pollers.get(registration.id);
       if (poller) poller.registration = registration;
       else if (this.#pollers.size < MAX_BROKERS)
-        this.#pollers.set(registration.id, new BrokerPoller(registration, this.#agent));
+        this.#pollers.set(
+          registration.id,
+          new BrokerPoller(registration, this.#agent, this.clients.security),
+        );
     }
   }
 
@@ -103,7 +112,7 @@ export class ClusterObserver {
     this.#agent.destroy();
     this.clients.disconnect();
     for (const [id, { registration }] of this.#pollers)
-      this.#pollers.set(id, new BrokerPoller(registration, this.#agent));
+      this.#pollers.set(id, new BrokerPoller(registration, this.#agent, this.clients.security));
     this.#topicsVersion = -1;
   }
 

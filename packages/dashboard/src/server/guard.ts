@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { isSameSecret } from '@odradek/protocol';
 
 /** Any port, since a container's may be published under another. */
 const LOOPBACK_HOST = /^(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?$/i;
@@ -14,6 +15,13 @@ export function mayRead({ host = '', origin }: IncomingHttpHeaders): boolean {
 /** Browsers let any page open a WebSocket to any address, so this one must say where it is from. */
 export function mayConnect(headers: IncomingHttpHeaders): boolean {
   return headers.origin !== undefined && mayRead(headers);
+}
+
+/** It stays in the address, since a cookie would also go to whatever else listens on localhost. */
+export function hasToken(url: string, token: string | undefined): boolean {
+  return (
+    token === undefined || isSameSecret(new URLSearchParams(url.split('?')[1]).get('token') ?? '', token)
+  );
 }
 
 export function securityHeaders(host: string): Record<string, string> {

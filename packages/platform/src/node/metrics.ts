@@ -47,6 +47,7 @@ class HistogramSeries implements Histogram {
 
 /** prom-client is loaded by the first scrape, and is never on the data path: it only reads and renders. */
 class NodeMetrics implements Metrics {
+  readonly #definitions: MetricDefinition[] = [];
   readonly #collectors: object[] = [];
   readonly #preparations: (() => Promise<void>)[] = [];
   #registry: Prometheus.Registry | undefined;
@@ -76,15 +77,20 @@ class NodeMetrics implements Metrics {
     this.#preparations.push(prepare);
   }
 
-  async render(): Promise<string> {
-    this.#registry ??= this.#createRegistry();
+  async render(isWithheld: (definition: MetricDefinition) => boolean = () => false): Promise<string> {
+    const registry = (this.#registry ??= this.#createRegistry());
     for (const collector of this.#collectors.splice(0))
-      this.#registry.registerMetric(collector as Prometheus.Metric);
+      registry.registerMetric(collector as Prometheus.Metric);
     await Promise.all(this.#preparations.map((prepare) => prepare()));
-    return this.#registry.metrics();
+    const withheld = new Set(this.#definitions.filter(isWithheld).map(({ name }) => name));
+    const shown = registry.getMetricsAsArray().filter(({ name }) => !withheld.has(name));
+    const texts = await Promise.all(shown.map(({ name }) => registry.getSingleMetricAsString(name)));
+    return `${texts.join('\n\n')}\n`;
   }
 
-  #add({ name, help }: MetricDefinition, type: string, values: () => readonly object[]): void {
+  #add(definition: MetricDefinition, type: string, values: () => readonly object[]): void {
+    const { name, help } = definition;
+    this.#definitions.push(definition);
     this.#collectors.push({ name, get: () => ({ name, help, type, values: values() }) });
   }
 

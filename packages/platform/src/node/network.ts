@@ -20,10 +20,16 @@ const serveHttp: Network['serveHttp'] = async (address, respond) => {
     response.once('finish', () => connections.finishRequest(socket));
     const isRead = request.method === 'GET' || request.method === 'HEAD';
     const path = request.url?.split('?')[0] ?? '/';
-    void (isRead ? respond(path) : Promise.resolve(plain(405, 'Only GET is served\n')))
+    const token = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '')?.[1];
+    void (isRead ? respond({ path, token }) : Promise.resolve(plain(405, 'Only GET is served\n')))
       .catch((error: unknown) => plain(500, `${messageOf(error)}\n`))
       .then(({ status, contentType, body }) =>
-        response.writeHead(status, { 'content-type': contentType }).end(body),
+        response
+          .writeHead(status, {
+            'content-type': contentType,
+            ...(status === 401 && { 'www-authenticate': 'Bearer' }),
+          })
+          .end(body),
       );
   });
   server.setTimeout(MAX_HTTP_SILENCE_MS).on('connection', (stream) => connections.accept(stream));

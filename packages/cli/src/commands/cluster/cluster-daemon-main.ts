@@ -1,8 +1,8 @@
 // The process that `odradek up --detach` leaves behind.
 import { once } from 'node:events';
-import { toFailure, type ClusterOptions } from '@odradek/cluster';
+import { toFailure } from '@odradek/cluster';
 import type { DaemonReply } from './detach.ts';
-import { hostCluster } from './host-cluster.ts';
+import { hostCluster, type HostRequest } from './host-cluster.ts';
 
 const giveUp = (): never => process.exit(1);
 
@@ -13,9 +13,9 @@ function reply(message: DaemonReply): void {
 
 // A start that the user interrupts must not go on unseen.
 process.on('disconnect', giveUp);
-const [options] = (await once(process, 'message')) as [ClusterOptions];
+const [request] = (await once(process, 'message')) as [HostRequest];
 try {
-  await hostCluster(options, reply, () => undefined);
+  await hostCluster(request, reply, () => undefined);
 } catch (error) {
   reply({ failure: toFailure(error) });
 }

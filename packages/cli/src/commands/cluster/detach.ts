@@ -1,10 +1,10 @@
-import { fromFailure, spawnEntryPoint, type ClusterOptions, type Failure } from '@odradek/cluster';
-import type { Started } from './host-cluster.ts';
+import { fromFailure, spawnEntryPoint, type Failure } from '@odradek/cluster';
+import type { HostRequest, Started } from './host-cluster.ts';
 
 export type DaemonReply = Started | { readonly failure: Failure };
 
 /** Resolves once a process of its own runs the cluster. */
-export function startDetached(options: ClusterOptions): Promise<Started> {
+export function startDetached(request: HostRequest): Promise<Started> {
   const daemon = spawnEntryPoint('cluster-daemon.js', ['ignore', 'ignore', 'ignore', 'ipc']);
   daemon.unref();
   return new Promise((resolve, reject) => {
@@ -16,6 +16,6 @@ export function startDetached(options: ClusterOptions): Promise<Started> {
       // Messages that were read with the end of the channel are delivered after this event.
       setImmediate(reject, new Error('The cluster ended while it started. Try without --detach to see why.'));
     });
-    daemon.send(options);
+    daemon.send(request);
   });
 }

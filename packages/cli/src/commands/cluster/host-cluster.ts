@@ -7,6 +7,11 @@ const SIGNALS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
 /** npm passes on a signal that the terminal has sent to both of us, so one Ctrl+C can arrive twice. */
 const SIGNAL_ECHO_MS = 500;
 
+export interface HostRequest {
+  readonly options: ClusterOptions;
+  readonly hasDashboard: boolean;
+}
+
 export interface Started {
   readonly report: ClusterReport;
   /** What the user should know about the start. */
@@ -31,12 +36,12 @@ function closeOnSignals(backend: LocalBackend, say: (line: string) => void): voi
 
 /** Runs a cluster in this process until a signal or `odradek down` ends it. */
 export async function hostCluster(
-  options: ClusterOptions,
+  { options, hasDashboard }: HostRequest,
   onStarted: (started: Started) => void,
   say: (line: string) => void,
 ): Promise<void> {
   // It loads while this process waits for the brokers.
-  const dashboardModule = import('../dashboard/beside-cluster.ts');
+  const dashboardModule = hasDashboard ? import('../dashboard/beside-cluster.ts') : undefined;
   const notes: string[] = [];
   let warn = (message: string): void => void notes.push(message);
   const backend = await startBackend(options, {
@@ -46,11 +51,11 @@ export async function hostCluster(
   warn = say;
   notes.push(...backend.passedOverZooKeepers.map((reason) => `Looking for a real ZooKeeper: ${reason}.`));
   try {
-    registerCluster(backend);
+    const dashboard = await (await dashboardModule)?.serveBeside(backend, options);
+    registerCluster(backend, dashboard);
     closeOnSignals(backend, say);
-    const report = await reportOn(backend);
-    const dashboard = await (await dashboardModule).serveBeside(backend, options);
-    onStarted({ report: { ...report, dashboard }, notes });
+    const report = await reportOn(backend, dashboard);
+    onStarted({ report, notes });
     await backend.closed;
   } finally {
     await backend.close();

@@ -63,6 +63,7 @@ function registerUp(program: Command): void {
         .choices(['debug', 'info', 'warn', 'error'])
         .default('info'),
     )
+    .option('--no-dashboard', 'do not serve the dashboard')
     .option('-d, --detach', 'return once the cluster is usable, and leave it running')
     .option('--json', 'describe the cluster as JSON')
     .addHelpText(

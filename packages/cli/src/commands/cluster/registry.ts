@@ -20,6 +20,8 @@ const VERSION = 1;
 interface Entry {
   readonly version: number;
   readonly address: string;
+  /** Its link, with the token if it has one. */
+  readonly dashboard?: string | undefined;
   /** The brokers that were killed, stopped or paused as "controller", the latest last. */
   readonly formerControllerIds: readonly number[];
 }
@@ -31,6 +33,7 @@ export interface ClusterChoice {
 export interface FoundCluster {
   readonly cluster: Cluster;
   readonly backend: RemoteBackend;
+  readonly dashboard: string | undefined;
   readonly formerControllerIds: readonly number[];
   rememberController(id: number): void;
 }
@@ -68,12 +71,12 @@ function readEntry(path: string): Entry | undefined {
   }
 }
 
-export function registerCluster(backend: LocalBackend): void {
+export function registerCluster(backend: LocalBackend, dashboard: string | undefined): void {
   const path = entryPath(process.pid);
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     backend.adopt(path, () => rmSync(path, { force: true }));
-    writeEntry(path, { version: VERSION, address: backend.address, formerControllerIds: [] });
+    writeEntry(path, { version: VERSION, address: backend.address, dashboard, formerControllerIds: [] });
   } catch (error) {
     throw new UserError(
       `Cannot record the cluster (${messageOf(error)}). Set ODRADEK_HOME to a writable directory.`,
@@ -91,6 +94,7 @@ async function connectTo(pid: number): Promise<FoundCluster | undefined> {
     return {
       backend,
       cluster: createClusterHandle(backend),
+      dashboard: entry.dashboard,
       formerControllerIds: entry.formerControllerIds,
       rememberController(id) {
         const others = entry.formerControllerIds.filter((other) => other !== id);

@@ -23,8 +23,8 @@ export interface ClusterReport {
   readonly security?: Security | undefined;
   /** For `connectCluster`. */
   readonly address: string;
-  /** Its URL. Only from `up`. */
-  readonly dashboard?: string;
+  /** Its link. Absent after `up --no-dashboard`. */
+  readonly dashboard: string | undefined;
 }
 
 const ZOOKEEPER_KINDS: Record<ZooKeeper['kind'], string> = {
@@ -34,7 +34,7 @@ const ZOOKEEPER_KINDS: Record<ZooKeeper['kind'], string> = {
   external: 'external',
 };
 
-export async function reportOn(backend: Backend): Promise<ClusterReport> {
+export async function reportOn(backend: Backend, dashboard: string | undefined): Promise<ClusterReport> {
   const { controllerId, problems } = await backend.call('inspect', {});
   const description = backend.describe();
   return {
@@ -44,6 +44,7 @@ export async function reportOn(backend: Backend): Promise<ClusterReport> {
     bootstrapServers: description.brokers.flatMap(({ address }) => address || []),
     ...description,
     address: backend.address,
+    dashboard,
   };
 }
 

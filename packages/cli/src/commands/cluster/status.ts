@@ -16,11 +16,11 @@ export async function status({ wait = 0, json, ...choice }: StatusFlags): Promis
   const msLeft = (): number => Math.max(Math.ceil(deadlineMs - performance.now()), 0);
   // After `odradek up &` there is no cluster to find until it has started.
   while (msLeft() > 0 && !(await lookForCluster(choice))) await sleep(LOOK_INTERVAL_MS);
-  const { backend } = await findCluster(choice);
-  let report = await reportOn(backend);
+  const { backend, dashboard } = await findCluster(choice);
+  let report = await reportOn(backend, dashboard);
   while (!report.healthy && msLeft() > 0) {
     await sleep(LOOK_INTERVAL_MS);
-    report = await reportOn(backend);
+    report = await reportOn(backend, dashboard);
   }
   console.log(json ? JSON.stringify(report, null, 2) : formatReport(report));
   if (!report.healthy) process.exitCode = EXIT_NOT_HEALTHY;

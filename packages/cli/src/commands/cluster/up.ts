@@ -1,5 +1,5 @@
 import type { ClusterOptions, TopicOptions } from '@odradek/cluster';
-import { UserError } from '@odradek/platform';
+import { nodeRandom, UserError } from '@odradek/platform';
 import { hideSecretArguments } from '../hide-arguments.ts';
 import { startDetached } from './detach.ts';
 import { hostCluster, type Started } from './host-cluster.ts';
@@ -17,20 +17,39 @@ export interface UpFlags extends Pick<
   readonly override?: Record<string, string>;
   readonly saslUser?: string[];
   readonly saslUsersFile?: string;
+  readonly dashboard: boolean;
   readonly detach?: boolean;
   readonly json?: boolean;
 }
 
+/** An authorizer closes /state to the dashboard too, and only a cluster with TLS or SASL makes its own token. */
+function withHttpToken(overrides: Record<string, string> = {}): Record<string, string> {
+  if (!overrides['authorizer.class.name']) return overrides;
+  return { 'http.token': nodeRandom.bytes(32).toString('hex'), ...overrides };
+}
+
 export async function up(flags: UpFlags): Promise<void> {
   hideSecretArguments('up');
-  const { port, dataDir, topic, override, saslUser = [], saslUsersFile, detach, json, ...sameNames } = flags;
+  const {
+    port,
+    dataDir,
+    topic,
+    override,
+    saslUser = [],
+    saslUsersFile,
+    dashboard,
+    detach,
+    json,
+    ...sameNames
+  } = flags;
+  const sasl = await readSaslUsers(saslUser, saslUsersFile);
   const options: ClusterOptions = {
     ...sameNames,
     port,
     dataDirectory: dataDir,
     topics: topic,
-    overrides: override,
-    sasl: await readSaslUsers(saslUser, saslUsersFile),
+    overrides: sasl || flags.tls ? override : withHttpToken(override),
+    sasl,
   };
   const others = await listClusters();
   if (others.some(({ cluster }) => firstPort(cluster) === port)) {
@@ -50,10 +69,11 @@ export async function up(flags: UpFlags): Promise<void> {
           ),
     );
   };
+  const request = { options, hasDashboard: dashboard };
   if (detach) {
-    announce(await startDetached(options));
+    announce(await startDetached(request));
     return;
   }
-  await hostCluster(options, announce, console.error);
+  await hostCluster(request, announce, console.error);
   console.error('The cluster has stopped.');
 }

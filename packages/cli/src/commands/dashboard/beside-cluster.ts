@@ -7,7 +7,9 @@ import { DASHBOARD_PORT } from './port.ts';
 /** Serves the dashboard of `up` until its cluster ends, and returns its URL. A taken port is no reason to fail. */
 export async function serveBeside(backend: LocalBackend, options: ClusterOptions): Promise<string> {
   const cluster = createClusterHandle(backend);
-  const security = (await loadCommandConfig(cluster.security.configFiles?.admin))?.connection;
+  const config = await loadCommandConfig(cluster.security.configFiles?.admin);
+  const httpToken = config?.httpToken ?? options.overrides?.['http.token']?.toString();
+  const security = { ...config?.connection, httpToken };
   const start = (port: number): Promise<Dashboard> =>
     startDashboard({ cluster, zookeeper: cluster.zookeeper.connectString, security, port });
   const dashboard = await start(options.port ? DASHBOARD_PORT : 0).catch((error: unknown) => {

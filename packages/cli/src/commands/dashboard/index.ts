@@ -21,7 +21,9 @@ export function registerDashboardCommand(program: Command): void {
         'default: that of the cluster from "up", or else localhost:2181',
       ).env('ODRADEK_ZOOKEEPER'),
     )
-    .addOption(commandConfigOption("a Kafka client's properties, for TLS and SASL"))
+    .addOption(
+      commandConfigOption("a Kafka client's properties, for TLS and SASL, and the brokers' http.token"),
+    )
     .option('--port <port>', "the page's port; 0 takes a free one", integer(0, 65_535), DASHBOARD_PORT)
     .option('--allow-load', 'let the page run the built-in load, which writes to the topic odradek-load')
     .option('--in-container', "listen on every interface; publish the port on the host's loopback only")

@@ -19,7 +19,7 @@ export async function runDashboard(flags: DashboardFlags): Promise<void> {
   const config = await loadCommandConfig(flags.commandConfig ?? found.commandConfig);
   const dashboard = await startDashboard({
     zookeeper: found.zookeeper,
-    security: config?.connection,
+    security: { ...config?.connection, httpToken: config?.httpToken },
     port: flags.port,
     allowsLoad: flags.allowLoad,
     isInContainer: flags.inContainer,

@@ -8,11 +8,13 @@ import { notify } from './output.ts';
 
 const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'] as const;
 const KNOWN_KEY =
-  /^(bootstrap\.servers|client\.id|request\.timeout\.ms|security\.protocol|sasl\.(mechanism|jaas\.config)|zookeeper\.digest\.(username|password)|ssl\.(key|keystore|truststore)\..+|ssl\.endpoint\.identification\.algorithm)$/;
+  /^(bootstrap\.servers|client\.id|http\.token|request\.timeout\.ms|security\.protocol|sasl\.(mechanism|jaas\.config)|zookeeper\.digest\.(username|password)|ssl\.(key|keystore|truststore)\..+|ssl\.endpoint\.identification\.algorithm)$/;
 
 export interface CommandConfig {
   readonly bootstrapServers: string | undefined;
   readonly connection: ConnectionOptions;
+  /** For the brokers' /state. */
+  readonly httpToken: string | undefined;
 }
 
 type Setting = (key: string) => string | undefined;
@@ -33,6 +35,7 @@ export async function readCommandConfig(path: string): Promise<CommandConfig> {
     return {
       bootstrapServers: setting('bootstrap.servers'),
       connection: connectionOptions(setting),
+      httpToken: setting('http.token') === '' ? undefined : setting('http.token'),
     };
   } catch (error) {
     throw error instanceof UserError ? new UserError(`${path}: ${error.message}`) : error;
