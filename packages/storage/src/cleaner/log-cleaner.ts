@@ -1,6 +1,7 @@
 import { KafkaError } from '@odradek/protocol';
 import type { StorageContext } from '../directory/log-directory.ts';
 import type { PartitionLog } from '../log/partition-log.ts';
+import { agingSinceMs } from '../log/segment-age.ts';
 import { isPastMaxLag, planCleaning, type CleaningPlan, type SealedSegment } from './cleaning-plan.ts';
 import { Compaction } from './compaction.ts';
 
@@ -45,7 +46,7 @@ export class LogCleaner {
     try {
       return log.tasks.now(() => {
         if (isPastMaxLag(segments.active.firstTimestamp, log.config, nowMs)) segments.roll();
-        return planCleaning(sealedSegmentsOf(log), marks, log.lastStableOffset, log.config, nowMs);
+        return planCleaning(sealedSegmentsOf(log, nowMs), marks, log.lastStableOffset, log.config, nowMs);
       });
     } catch (error) {
       this.#giveUpOn(log, error);
@@ -61,9 +62,12 @@ export class LogCleaner {
   }
 }
 
-function* sealedSegmentsOf({ state: { segments } }: PartitionLog): Generator<SealedSegment> {
+function* sealedSegmentsOf(log: PartitionLog, nowMs: number): Generator<SealedSegment> {
+  const { segments } = log.state;
   for (const segment of segments.all.slice(0, -1)) {
-    const { sizeBytes, firstTimestamp, lastTimestamp } = segment;
+    const { sizeBytes } = segment;
+    const lastTimestamp = agingSinceMs(segment, log, nowMs);
+    const firstTimestamp = Math.min(segment.firstTimestamp ?? -1, lastTimestamp);
     yield { endOffset: segments.endOffsetOf(segment), sizeBytes, firstTimestamp, lastTimestamp };
   }
 }

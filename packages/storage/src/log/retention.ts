@@ -1,5 +1,6 @@
 import type { LogConfig } from '../config.ts';
 import type { PartitionLog } from './partition-log.ts';
+import { agingSinceMs, isMisdated } from './segment-age.ts';
 
 export interface SegmentSummary {
   readonly endOffset: number;
@@ -31,16 +32,21 @@ export function retentionCutoff(
 
 export async function applyRetention(log: PartitionLog, nowMs: number): Promise<void> {
   const { segments } = log.state;
-  const cutoff = log.tasks.now(() => retentionCutoff(summariesOf(log), log, log.config, nowMs));
+  const cutoff = log.tasks.now(() => {
+    // No later batch would roll it by time, and each would renew its last write.
+    if (isMisdated(segments.active, log, nowMs)) segments.roll();
+    return retentionCutoff(summariesOf(log, nowMs), log, log.config, nowMs);
+  });
   if (cutoff === 0) return;
   if (cutoff === segments.endOffset) segments.roll();
   log.advanceLogStartOffset(cutoff);
   await log.durability.deleteOldSegments();
 }
 
-function* summariesOf({ state: { segments } }: PartitionLog): Generator<SegmentSummary> {
+function* summariesOf(log: PartitionLog, nowMs: number): Generator<SegmentSummary> {
+  const { segments } = log.state;
   for (const segment of segments.all) {
-    const { sizeBytes, lastTimestamp } = segment;
-    yield { endOffset: segments.endOffsetOf(segment), sizeBytes, lastTimestamp };
+    const lastTimestamp = agingSinceMs(segment, log, nowMs);
+    yield { endOffset: segments.endOffsetOf(segment), sizeBytes: segment.sizeBytes, lastTimestamp };
   }
 }
