@@ -6,5 +6,6 @@ export * from './messages/update-metadata.ts';
 export * from './metadata-cache.ts';
 export * from './model.ts';
 export * from './rules.ts';
+export * from './unreadable.ts';
 export * from './users.ts';
 export * from './creation-ids.ts';

@@ -1,12 +1,13 @@
-import type {
-  ControllerChannel,
-  ImageChanges,
-  LogEnd,
-  MetadataCache,
-  PartitionChange,
-  PartitionId,
-  ReplicaReport,
-  TopicPartition,
+import {
+  type ControllerChannel,
+  type ImageChanges,
+  isAssignmentUnreadable,
+  type LogEnd,
+  type MetadataCache,
+  type PartitionChange,
+  type PartitionId,
+  type ReplicaReport,
+  type TopicPartition,
 } from '@odradek/metadata';
 import type { Platform } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
@@ -234,6 +235,8 @@ export class ReplicaManager {
   /** A log that was seen to leave is deleted. One that a snapshot merely fails to mention is set aside. */
   #stopReplicas({ deletedTopics, partitions, isSnapshot }: ImageChanges): void {
     const { brokerId, metadataCache } = this.#context;
+    // Nothing says whose these logs are, until the topic's znode is written again or the topic is deleted.
+    const isKept = ({ topic }: Log): boolean => isAssignmentUnreadable(metadataCache.topic(topic));
     const leaving = [
       ...deletedTopics.flatMap((topic) => topic.partitions.map((state) => ({ topic, state }))),
       ...partitions.filter(({ state }) => !state.replicas.includes(brokerId)),
@@ -245,11 +248,12 @@ export class ReplicaManager {
       if (!partition) continue;
       this.#roles.suspend([partition]);
       this.replicaAlterLogDirsManager.stopMove(partition);
-      unlessDirectoryFails(() => this.#logManager.deleteLog(partition.log));
+      if (!isKept(partition.log)) unlessDirectoryFails(() => this.#logManager.deleteLog(partition.log));
     }
     for (const topic of deletedTopics) this.#replicas.forgetTopic(topic.id);
-    for (const log of isSnapshot ? [...this.#logManager.allLogs()] : []) {
-      if (metadataCache.partition(log)?.replicas.includes(brokerId)) continue;
+    const mayHaveStrays = isSnapshot || deletedTopics.some(isAssignmentUnreadable);
+    for (const log of mayHaveStrays ? [...this.#logManager.allLogs()] : []) {
+      if (isKept(log) || metadataCache.partition(log)?.replicas.includes(brokerId)) continue;
       unlessDirectoryFails(() => this.#logManager.setAside(log));
     }
   }

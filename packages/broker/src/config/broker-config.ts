@@ -1,4 +1,4 @@
-import type { Config } from '@odradek/metadata';
+import { type Config, UNREADABLE_TOPIC_CONFIG } from '@odradek/metadata';
 import { ConfigSource } from '@odradek/protocol';
 import { BROKER_KEYS, type BrokerKey, type BrokerValue } from './broker-keys.ts';
 import { TOPIC_KEYS, type TopicKey, type TopicValue } from './topic-keys.ts';
@@ -52,10 +52,10 @@ export class BrokerConfig {
   topicSetting(key: TopicKey, overrides: Config): Setting {
     const { type, synonyms, default: fallback } = TOPIC_KEYS[key];
     const override = overrides[key];
-    // A value written straight into ZooKeeper has passed no check.
-    if (override !== undefined && !valueProblem(key, type, override)) {
-      return { key, text: override, source: ConfigSource.DYNAMIC_TOPIC_CONFIG };
-    }
+    // A value written straight into ZooKeeper has passed no check. A default must not delete in place of a bad one.
+    const text =
+      override !== undefined && valueProblem(key, type, override) ? UNREADABLE_TOPIC_CONFIG[key] : override;
+    if (text !== undefined) return { key, text, source: ConfigSource.DYNAMIC_TOPIC_CONFIG };
     for (const { key: synonym, factor } of synonyms) {
       const [inherited] = this.settings(synonym);
       if (!inherited) continue;

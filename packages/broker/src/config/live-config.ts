@@ -1,9 +1,15 @@
-import { type ClusterImage, type Config, DEFAULT_BROKER_ENTITY, type TopicImage } from '@odradek/metadata';
+import {
+  type ClusterImage,
+  type Config,
+  DEFAULT_BROKER_ENTITY,
+  type TopicImage,
+  UNREADABLE_BROKER_CONFIG,
+} from '@odradek/metadata';
 import type { Logger } from '@odradek/platform';
 import type { LogConfig } from '@odradek/storage';
 import { ConfigSource } from '@odradek/protocol';
 import { BrokerConfig } from './broker-config.ts';
-import type { BrokerKey, BrokerValue } from './broker-keys.ts';
+import { type BrokerKey, type BrokerValue, isBrokerKey } from './broker-keys.ts';
 import { logConfig } from './settings.ts';
 import type { StaticConfig } from './static-config.ts';
 import { dynamicSettingProblem } from './validation.ts';
@@ -54,10 +60,13 @@ export class LiveConfig {
   /** A value written straight into ZooKeeper has passed no check. */
   #validOnly(overrides: Config): Config {
     return Object.fromEntries(
-      Object.entries(overrides).filter(([key, text]) => {
+      Object.entries(overrides).flatMap(([key, text]) => {
         const problem = dynamicSettingProblem(key, text);
-        if (problem) this.#logger.warn(`Ignoring a broker config in ZooKeeper: ${problem}`);
-        return !problem;
+        if (!problem) return [[key, text]];
+        this.#logger.warn(`Ignoring a broker config in ZooKeeper: ${problem}`);
+        // A default must not delete records in its place.
+        const harmless = isBrokerKey(key) ? UNREADABLE_BROKER_CONFIG[key] : undefined;
+        return harmless === undefined ? [] : [[key, harmless]];
       }),
     );
   }

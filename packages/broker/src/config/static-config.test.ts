@@ -152,11 +152,12 @@ describe('LiveConfig', () => {
     expect(retentionMs(check({ 'log.retention.hours': '-1' }).live)).toBe(-1);
   });
 
-  it('passes over bad values that were written straight into ZooKeeper', () => {
+  it('passes over bad values that were written straight into ZooKeeper, and deletes nothing for them', () => {
     const { live, warnings } = check({ 'log.retention.ms': '5' });
     live.refresh(imageWith({ 1: { 'log.retention.ms': 'soon', 'broker.id': '9' } }));
     expect([retentionMs(live, { 'retention.ms': 'later' }), live.get('broker.id'), warnings.length]).toEqual([
-      5, 1, 2,
+      -1, 1, 2,
     ]);
+    expect(retentionMs(live, {})).toBe(-1);
   });
 });

@@ -3,6 +3,8 @@ import {
   type ClusterImage,
   DEFAULT_BROKER_ENTITY,
   effectiveMinIsr,
+  isConfigUnreadable,
+  isStateUnreadable,
   type MetadataSnapshot,
   NO_LEADER,
   partitionKey,
@@ -23,6 +25,7 @@ import type { LocalBroker } from '../local-broker.ts';
 import { evictCrashedPeer, stillHoldsOffice } from '../membership/eviction.ts';
 import { ControllerMovedError, writeFenced } from '../store/fenced-write.ts';
 import { MetadataStore } from '../store/metadata-store.ts';
+import { parentData } from '../store/topic-znodes.ts';
 import { BrokerChannel } from './broker-channel.ts';
 
 const UNCLEAN_ELECTION_KEY = 'unclean.leader.election.enable';
@@ -37,6 +40,7 @@ export interface Reign {
 export class ControllerContext {
   readonly local: LocalBroker;
   readonly zookeeper: ZooKeeperClient;
+  readonly claim: ControllerClaim;
   readonly logger: Logger;
   readonly store: MetadataStore;
   /** A broker is live for as long as it has a channel. */
@@ -45,7 +49,6 @@ export class ControllerContext {
   readonly uncleanBrokerIds = new Set<number>();
   /** Since the last batch, for its one line in the log. */
   readonly tally = { elected: 0, unclean: 0, offline: 0 };
-  readonly #claim: ControllerClaim;
   readonly #onNews: () => void;
   #isClosed = false;
 
@@ -53,12 +56,15 @@ export class ControllerContext {
     this.local = local;
     this.zookeeper = zookeeper;
     this.logger = local.platform.logger;
-    this.#claim = claim;
+    this.claim = claim;
     this.#onNews = onNews;
     this.store = new MetadataStore(snapshot, {
       store: (version, writes) => {
         if (this.#isClosed) throw new ControllerMovedError('This broker has resigned');
-        return writeFenced(zookeeper, claim, version, randomUuid(local.platform.random), writes);
+        const writeId = randomUuid(local.platform.random);
+        return writeFenced(zookeeper, claim, version, writeId, writes, (path) =>
+          parentData(this.store.stored, path),
+        );
       },
       onStored: (delta) => this.channels.forEach((channel) => channel.send(delta)),
     });
@@ -82,7 +88,8 @@ export class ControllerContext {
 
   /** Records a decision, unless it changes nothing. Returns the state with its epochs. */
   update(topic: TopicImage, before: PartitionState, decided: PartitionState): PartitionState {
-    const next = withNextEpochs(before, decided, this.#claim.controllerEpoch);
+    if (isStateUnreadable(before)) return before;
+    const next = withNextEpochs(before, decided, this.claim.controllerEpoch);
     if (next === before) return before;
     if (before.partitionEpoch !== NEW_PARTITION) {
       if (next.leader !== before.leader) this.tally[next.leader === NO_LEADER ? 'offline' : 'elected']++;
@@ -101,10 +108,10 @@ export class ControllerContext {
     const { local, zookeeper } = this;
     const options = {
       local,
-      controllerEpoch: this.#claim.controllerEpoch,
+      controllerEpoch: this.claim.controllerEpoch,
       stored: this.store.stored,
       onNews: this.#onNews,
-      onCrash: () => evictCrashedPeer(zookeeper, local, broker, stillHoldsOffice(this.#claim)),
+      onCrash: () => evictCrashedPeer(zookeeper, local, broker, stillHoldsOffice(this.claim)),
     };
     this.channels.set(broker.id, new BrokerChannel(options, broker, isCurrent));
   }
@@ -128,6 +135,8 @@ export class ControllerContext {
   #statusOf(brokerId: number, topic: TopicImage, state: PartitionState): ReplicaStatus {
     const channel = this.channels.get(brokerId);
     if (!channel) return this.uncleanBrokerIds.has(brokerId) ? 'unclean' : 'dead';
+    // Nobody leads under settings that are unknown.
+    if (isConfigUnreadable(topic.config)) return 'dead';
     const report = channel.acknowledgement;
     if (!report && state.offlineReplicas.includes(brokerId)) return 'offline';
     if (report && report.offline.size + report.missing.size > 0) {

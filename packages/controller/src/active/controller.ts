@@ -3,7 +3,7 @@ import type { ClusterImage } from '@odradek/metadata';
 import { messageOf, repeat, sleep, type Timer } from '@odradek/platform';
 import { RpcError } from '@odradek/rpc';
 import { type Watch, ZnodePath } from '@odradek/zookeeper';
-import { isSessionOver } from '../membership/sessions.ts';
+import { isSessionOver, whileSessionLasts } from '../membership/sessions.ts';
 import { ControllerMovedError } from '../store/fenced-write.ts';
 import type { ControllerContext, Reign } from './controller-context.ts';
 import { type ControllerStatus, summarize } from './controller-status.ts';
@@ -13,6 +13,8 @@ import { handleBrokerChange } from './events/broker-change.ts';
 import { rebalanceLeaders } from './events/elect-leaders.ts';
 import { reconcileAll } from './events/reconcile-all.ts';
 import { takeOver, waitBriefly } from './takeover.ts';
+import { clusterChecks } from './znode-checks.ts';
+import { repairZnodes, SCRUB_INTERVAL_MS, ZnodeScrubber } from './znode-scrubber.ts';
 
 const TICK_MS = 100;
 const RELOAD_BACKOFF_MS = 1000;
@@ -37,6 +39,7 @@ export class Controller {
   readonly #subscriptions: (Watch | Timer)[];
   readonly #running: Promise<void>;
   #context: ControllerContext | undefined;
+  #scrubber: ZnodeScrubber | undefined;
   #status: ControllerStatus | undefined;
   #isolatedTicks = 0;
   #isStopped = false;
@@ -55,6 +58,12 @@ export class Controller {
       zookeeper.watchChildren(ZnodePath.configChanges, signal(adminZnodes.handleConfigChanges)),
       zookeeper.watchData(ZnodePath.reassignPartitions, signal(adminZnodes.handleReassignmentZnode)),
       zookeeper.watchData(ZnodePath.preferredReplicaElection, signal(adminZnodes.handleElectionZnode)),
+      // A broker that starts must not be left to read another secret than the rest have.
+      zookeeper.watchData(
+        ZnodePath.secret,
+        signal((context) => repairZnodes(context, [...clusterChecks(context)])),
+      ),
+      repeat(platform.clock, SCRUB_INTERVAL_MS, () => whileSessionLasts(this.#scrub())),
       repeat(platform.clock, TICK_MS, () => this.#tick()),
     ];
     if (settings.autoLeaderRebalanceEnable) {
@@ -85,9 +94,13 @@ export class Controller {
 
   /** Takes no more events, and gives the brokers a moment to apply the last version. */
   async drain(): Promise<void> {
+    const { clock } = this.#options.local.platform;
+    // When the whole cluster stops, the image goes with it.
+    const others = this.#context?.image.brokers.filter(({ id }) => id !== this.claim.brokerId);
+    if (others?.every(({ isShuttingDown }) => isShuttingDown)) await waitBriefly(clock, this.#scrub());
     this.#queue.close(notController());
     const drained = this.#running.then(() => this.#context?.untilApplied());
-    await waitBriefly(this.#options.local.platform.clock, drained);
+    await waitBriefly(clock, drained);
   }
 
   stop(): void {
@@ -101,7 +114,7 @@ export class Controller {
     const { clock, logger } = this.#options.local.platform;
     for (let failureCount = 0; !this.#isStopped; failureCount++) {
       try {
-        await this.#serve(failureCount === 0 ? this.#options.cachedImage : undefined);
+        await this.#serve();
         return;
       } catch (error) {
         this.#dropContext();
@@ -111,15 +124,15 @@ export class Controller {
           this.#options.onFenced();
           return;
         }
-        // Most likely a znode was changed by hand. ZooKeeper is the truth, so the image is read from it again.
+        // Most likely /metadata_version was changed by hand, and then only ZooKeeper can say what the image is.
         logger.error(`The controller will reload its image: ${messageOf(error)}`);
         if (failureCount > 0) await sleep(clock, RELOAD_BACKOFF_MS);
       }
     }
   }
 
-  async #serve(cachedImage: ClusterImage | undefined): Promise<void> {
-    const context = await takeOver(this.#options, cachedImage, {
+  async #serve(): Promise<void> {
+    const context = await takeOver(this.#options, this.#options.cachedImage, {
       onNews: () => this.#queue.signal(reconcileAll),
       onContext: (created) => {
         this.#context = created;
@@ -128,7 +141,20 @@ export class Controller {
       },
     });
     await this.#finishBatch(context);
+    if (!this.#isStopped) this.#scrubber = new ZnodeScrubber(context);
     await this.#queue.run(context, () => this.#finishBatch(context));
+  }
+
+  async #scrub(): Promise<void> {
+    const scrubbed = this.#context;
+    const suspects = (await this.#scrubber?.findSuspects()) ?? [];
+    if (suspects.length === 0) return;
+    const repair = async (context: ControllerContext): Promise<void> => {
+      if (context === scrubbed) await repairZnodes(context, suspects);
+    };
+    await this.#queue.submit(repair).catch((error: unknown) => {
+      if (!(error instanceof RpcError)) throw error;
+    });
   }
 
   async #finishBatch({ store, tally, logger, local }: ControllerContext): Promise<void> {
@@ -147,6 +173,7 @@ export class Controller {
   #dropContext(): void {
     this.#context?.close();
     this.#context = undefined;
+    this.#scrubber = undefined;
   }
 
   #tick(): void {

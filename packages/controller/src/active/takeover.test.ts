@@ -120,14 +120,14 @@ describe('fenced, numbered writes', () => {
     await cluster.untilCachesMatchZooKeeper();
   });
 
-  it('notice a state znode that was changed by hand, and reload', async () => {
+  it('overwrite a state znode that was changed by hand', async () => {
     const cluster = await FakeCluster.start();
     await cluster.create('t');
     const state = { controller_epoch: 1, leader: NO_LEADER, version: 1, leader_epoch: 9, isr: [2, 3] };
     await cluster.zookeeper.setData(ZnodePath.partitionState('t', 0), JSON.stringify(state));
 
     cluster.broker(3).kill();
-    await cluster.untilState('t', { leader: 2, leaderEpoch: 10, isr: [2] });
+    await cluster.untilState('t', { leader: 1, leaderEpoch: 0, partitionEpoch: 1, isr: [1, 2] });
     await cluster.untilCachesMatchZooKeeper();
   });
 });

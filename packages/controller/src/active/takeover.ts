@@ -1,8 +1,8 @@
 import type { ClusterImage, MetadataSnapshot } from '@odradek/metadata';
 import { type Clock, TimeoutError, withTimeout } from '@odradek/platform';
-import { ZnodePath } from '@odradek/zookeeper';
-import { ControllerMovedError } from '../store/fenced-write.ts';
-import { loadImage, readMetadataVersion } from '../store/image-loader.ts';
+import { requireReign } from '../store/fenced-write.ts';
+import { loadImage } from '../store/image-loader.ts';
+import { establishMetadataVersion } from '../store/metadata-version.ts';
 import { ControllerContext, type Reign } from './controller-context.ts';
 import {
   handleConfigChanges,
@@ -24,19 +24,20 @@ interface TakeoverHooks {
 /** From winning /controller to having caught up with all that happened while there was no controller. */
 export async function takeOver(
   reign: Reign,
-  cachedImage: ClusterImage | undefined,
+  cachedImage: ClusterImage,
   hooks: TakeoverHooks,
 ): Promise<ControllerContext> {
   const { local, zookeeper, claim } = reign;
   const { clock, logger } = local.platform;
   const startMs = clock.monotonicMs();
 
+  const highestSeen = Math.max(cachedImage.version, local.settings.highestMetadataVersion ?? 0);
   // The election has fenced every earlier controller, so this number is final.
   const [version, registrations] = await Promise.all([
-    readMetadataVersion(zookeeper),
+    establishMetadataVersion(zookeeper, claim, highestSeen, logger),
     readRegistrations(zookeeper, logger),
   ]);
-  const isWarm = cachedImage?.version === version;
+  const isWarm = cachedImage.version === version;
   const snapshot = isWarm ? cachedImage.snapshot() : await loadWhileReigning(reign);
   const kind = isWarm ? 'warm' : 'cold';
   logger.info(
@@ -66,13 +67,15 @@ export async function takeOver(
 
 /** A successor's writes can make the znodes look damaged to a controller that is still reading them. */
 async function loadWhileReigning({ local, zookeeper, claim }: Reign): Promise<MetadataSnapshot> {
-  try {
-    return await loadImage(zookeeper, local.platform.logger);
-  } catch (error) {
-    const epoch = await zookeeper.exists(ZnodePath.controllerEpoch);
-    if (epoch?.version === claim.epochZnodeVersion) throw error;
-    throw new ControllerMovedError('The controller epoch has moved on');
-  }
+  const complaints: (() => void)[] = [];
+  const { logger } = local.platform;
+  const snapshot = await loadImage(zookeeper, {
+    warn: (message: string) => complaints.push(() => logger.warn(message)),
+    error: (message: string) => complaints.push(() => logger.error(message)),
+  });
+  await requireReign(zookeeper, claim);
+  for (const complain of complaints) complain();
+  return snapshot;
 }
 
 /** For waits that only save work, so that one slow broker must not prolong them. */

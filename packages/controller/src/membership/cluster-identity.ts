@@ -2,6 +2,7 @@ import { type Logger, type Random, randomUuid, UserError } from '@odradek/platfo
 import {
   decodeClusterId,
   decodeLayoutVersion,
+  encodeClusterId,
   hasErrorCode,
   isOpenToAnyone,
   LAYOUT_VERSION,
@@ -10,7 +11,10 @@ import {
   type ZooKeeperClient,
 } from '@odradek/zookeeper';
 import type { ControlSettings } from '../settings.ts';
+import { isWrittenByController } from '../store/metadata-version.ts';
 import { attempt } from './sessions.ts';
+
+const SECRET_BYTES = 32;
 
 export interface ClusterIdentity {
   readonly clusterId: string;
@@ -28,6 +32,7 @@ export async function joinCluster(
 ): Promise<ClusterIdentity> {
   if (settings.expectedClusterId === undefined) await foundCluster(zookeeper, random, settings);
   const clusterId = await verifyCluster(zookeeper, settings);
+  await zookeeper.ensurePath(ZnodePath.format);
   return { clusterId, clusterSecret: settings.clusterSecret ?? (await sharedSecret(zookeeper, random)) };
 }
 
@@ -35,10 +40,10 @@ export async function joinCluster(
 export async function verifyCluster(zookeeper: ZooKeeperClient, expected: Expectations): Promise<string> {
   const { expectedClusterId, highestMetadataVersion = 0 } = expected;
   const where = `ZooKeeper at ${expected.zookeeper.connectString}`;
-  const [format, idZnode, versionStat] = await Promise.all([
+  const [format, idZnode, versionZnode] = await Promise.all([
     zookeeper.getData(ZnodePath.format),
     zookeeper.getData(ZnodePath.clusterId),
-    zookeeper.exists(ZnodePath.metadataVersion),
+    zookeeper.getData(ZnodePath.metadataVersion),
   ]);
   const layoutVersion = format && decodeLayoutVersion(format.data);
   if (layoutVersion !== undefined && layoutVersion > LAYOUT_VERSION) {
@@ -46,21 +51,23 @@ export async function verifyCluster(zookeeper: ZooKeeperClient, expected: Expect
       `${where} holds layout version ${layoutVersion}, and this release reads up to ${LAYOUT_VERSION}. Upgrade this broker.`,
     );
   }
-  const clusterId = idZnode && decodeClusterId(idZnode.data);
-  if (expectedClusterId !== undefined && clusterId !== expectedClusterId) {
+  const clusterId = (idZnode && decodeClusterId(idZnode.data)) ?? (format && decodeClusterId(format.data));
+  if (clusterId === undefined && (format ?? versionZnode)) {
     throw new UserError(
-      `The log directories belong to cluster ${expectedClusterId}, but ${where} holds ` +
+      `${where} holds a cluster whose id is unreadable. Set ${ZnodePath.clusterId} to ` +
+        `${encodeClusterId('ID')}, with the cluster.id in a broker's meta.properties.`,
+    );
+  }
+  if (clusterId === undefined || clusterId !== (expectedClusterId ?? clusterId)) {
+    throw new UserError(
+      `The log directories belong to cluster ${expectedClusterId ?? 'none'}, but ${where} holds ` +
         `${clusterId ? `cluster ${clusterId}` : 'no cluster'}. Check zookeeper.connect and log.dirs.`,
     );
   }
-  if (layoutVersion === undefined || clusterId === undefined || !versionStat) {
+  // A backup holds what a controller wrote. Anything else is damage, which the next controller mends.
+  if (isWrittenByController(versionZnode) && versionZnode.stat.version < highestMetadataVersion) {
     throw new UserError(
-      `${where} holds a damaged cluster: some of its fixed znodes are missing or unreadable.`,
-    );
-  }
-  if (versionStat.version < highestMetadataVersion) {
-    throw new UserError(
-      `${where} is at metadata version ${versionStat.version}, but this broker has seen ${highestMetadataVersion}. ` +
+      `${where} is at metadata version ${versionZnode.stat.version}, but this broker has seen ${highestMetadataVersion}. ` +
         'Was ZooKeeper restored from a backup? Restore a newer one, or start this broker with empty log.dirs.',
     );
   }
@@ -84,12 +91,17 @@ async function foundCluster(
   random: Random,
   settings: Expectations,
 ): Promise<void> {
-  while (!(await zookeeper.exists(ZnodePath.format))) {
+  // Either of these will do, since the other may have been deleted by hand.
+  const isFounded = async (): Promise<boolean> =>
+    Boolean(
+      (await zookeeper.exists(ZnodePath.format)) ?? (await zookeeper.exists(ZnodePath.metadataVersion)),
+    );
+  while (!(await isFounded())) {
     try {
       await zookeeper.multi(newClusterOperations(randomUuid(random)));
     } catch (error) {
       if (!hasErrorCode(error, 'NODE_EXISTS', 'OUTCOME_UNKNOWN')) throw error;
-      if (hasErrorCode(error, 'NODE_EXISTS') && !(await zookeeper.exists(ZnodePath.format))) {
+      if (hasErrorCode(error, 'NODE_EXISTS') && !(await isFounded())) {
         throw new UserError(
           `ZooKeeper at ${settings.zookeeper.connectString} holds znodes of Apache Kafka or another program. ` +
             'Give this cluster a chroot of its own in zookeeper.connect, such as host:2181/my-cluster.',
@@ -102,7 +114,9 @@ async function foundCluster(
 async function sharedSecret(zookeeper: ZooKeeperClient, random: Random): Promise<string> {
   for (;;) {
     const znode = await zookeeper.getData(ZnodePath.secret);
-    if (znode) return znode.data.toString();
-    await attempt(zookeeper.create(ZnodePath.secret, random.bytes(32).toString('base64url')));
+    if (znode && znode.data.length >= SECRET_BYTES) return znode.data.toString();
+    const secret = random.bytes(SECRET_BYTES).toString('base64url');
+    if (znode) await attempt(zookeeper.setData(ZnodePath.secret, secret, znode.stat.version));
+    else await attempt(zookeeper.create(ZnodePath.secret, secret));
   }
 }

@@ -2,7 +2,9 @@ import type { Timer } from '@odradek/platform';
 import {
   type ControllerClaim,
   decodeControllerClaim,
+  decodeWriterEpoch,
   encodeControllerClaim,
+  NO_OWNER,
   type Operation,
   type RegisteredBroker,
   type Watch,
@@ -82,7 +84,8 @@ export class ControllerElection {
     this.#isReading = true;
     while (this.#isStale) {
       this.#isStale = false;
-      const [holder, epoch] = await Promise.all([
+      const [lastWrite, holder, epoch] = await Promise.all([
+        this.#zookeeper.getData(ZnodePath.metadataVersion),
         this.#zookeeper.getData(ZnodePath.controller),
         this.#zookeeper.getData(ZnodePath.controllerEpoch),
       ]);
@@ -90,7 +93,14 @@ export class ControllerElection {
       const claim = holder && decodeControllerClaim(holder.data);
       this.#observe(claim);
       const lastEpoch = parseEpoch(epoch);
-      if (!epoch || lastEpoch < this.#highestEpoch() || (holder && !claim)) await this.#repair(holder, epoch);
+      // When the whole cluster starts, only the last write remembers an epoch.
+      const highestEpoch = Math.max(
+        this.#highestEpoch(),
+        (lastWrite && decodeWriterEpoch(lastWrite.data)) ?? 0,
+      );
+      const isForged =
+        holder && (!claim || holder.stat.version > 0 || holder.stat.ephemeralOwner === NO_OWNER);
+      if (!epoch || lastEpoch < highestEpoch || isForged) await this.#repair(holder, epoch, highestEpoch);
       else if (!holder && this.#isCandidate) await this.#stand(lastEpoch, epoch.stat.version);
     }
     this.#isReading = false;
@@ -100,9 +110,9 @@ export class ControllerElection {
    * Undoes an edit by hand that would leave no controller, or one whose pushes the brokers turn away.
    * If it is only this server's view that lags, the epoch's version fails the multi.
    */
-  async #repair(holder: Znode | undefined, epoch: Znode | undefined): Promise<void> {
+  async #repair(holder: Znode | undefined, epoch: Znode | undefined, highestEpoch: number): Promise<void> {
     const path = ZnodePath.controllerEpoch;
-    const data = String(Math.max(parseEpoch(epoch), this.#highestEpoch()));
+    const data = String(Math.max(parseEpoch(epoch), highestEpoch));
     const operations: Operation[] = [
       epoch ? { type: 'setData', path, data, version: epoch.stat.version } : { type: 'create', path, data },
     ];

@@ -2,7 +2,7 @@ import { NetworkError, sleep, type ThreadPlatform, UserError } from '@odradek/pl
 import { dial, type PeerCredentials, RpcError } from '@odradek/rpc';
 import {
   decodeLayoutVersion,
-  encodeLayoutVersion,
+  encodeLayout,
   LAYOUT_VERSION,
   type RegisteredBroker,
   ZnodePath,
@@ -28,10 +28,13 @@ export async function upgradeLayout(
     await untilOlderBrokersAreGone(zookeeper, platform, credentials);
     const znode = await zookeeper.getData(ZnodePath.format);
     const version = znode && decodeLayoutVersion(znode.data);
-    if (!znode || version === undefined || version >= LAYOUT_VERSION) return;
-    const data = encodeLayoutVersion(LAYOUT_VERSION);
+    if (!znode || (version ?? 0) >= LAYOUT_VERSION) return;
+    const data = encodeLayout(credentials.clusterId);
     if (await attempt(zookeeper.setData(ZnodePath.format, data, znode.stat.version))) {
-      platform.logger.info(`Raised the layout of the znodes from version ${version} to ${LAYOUT_VERSION}`);
+      if (version === undefined)
+        platform.logger.warn(`Rebuilt ${ZnodePath.format}, which was missing or unreadable`);
+      else
+        platform.logger.info(`Raised the layout of the znodes from version ${version} to ${LAYOUT_VERSION}`);
     }
   }
 }

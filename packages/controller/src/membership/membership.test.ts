@@ -43,17 +43,17 @@ describe('joining', () => {
   it('raises the layout version at start-up, but not while an older broker stays registered', async () => {
     const cluster = await FakeCluster.start(1);
     const { zookeeper } = cluster;
-    const format = async () => (await zookeeper.getData(ZnodePath.format)).data.toString();
+    const format = async () => JSON.parse(String((await zookeeper.getData(ZnodePath.format)).data)).version;
     const older = JSON.parse((await zookeeper.getData(ZnodePath.broker(1))).data.toString());
     Object.assign(older.odradek, { maxLayoutVersion: 2, sessionTimeoutMs: 50 });
     await zookeeper.setData(ZnodePath.format, '{"version":2}');
     await zookeeper.create(ZnodePath.broker(7), JSON.stringify(older));
     await expect(cluster.newBroker(2).start()).rejects.toThrow(/older release: 7\..*stop every broker/);
-    expect(await format()).toBe('{"version":2}');
+    expect(await format()).toBe(2);
 
     await zookeeper.multi([{ type: 'remove', path: ZnodePath.broker(7) }]);
     await cluster.startBroker(2);
-    expect(await format()).toBe('{"version":3}');
+    expect(await format()).toBe(3);
   });
 
   it('refuses an id that a live broker has, even on a copy of its disk', async () => {
@@ -131,7 +131,8 @@ describe('leaving', () => {
   it('is neither evicted nor elected by a controller that never reached it', async () => {
     const cluster = await FakeCluster.start(1);
     // Nothing listens on port 1.
-    const odradek = { generation: 0, incarnationId: 'x', controlEndpoint: { host: '127.0.0.1', port: 1 } };
+    const { odradek } = JSON.parse(String((await cluster.zookeeper.getData(ZnodePath.broker(1))).data));
+    Object.assign(odradek, { incarnationId: 'x', controlEndpoint: { host: '127.0.0.1', port: 1 } });
     const registration = { odradek, endpoints: [], listener_security_protocol_map: {} };
     await cluster.zookeeper.create(ZnodePath.generation(2));
     await cluster.zookeeper.create(ZnodePath.broker(2), JSON.stringify(registration), { ephemeral: true });

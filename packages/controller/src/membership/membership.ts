@@ -71,7 +71,9 @@ export class Membership {
   /** Null while there is no session. */
   allocateProducerIds(): Promise<ProducerIdBlock | null> {
     const { brokerId } = this.#options.local.settings;
-    return this.#inTerm((zookeeper) => allocateProducerIdBlock(zookeeper, brokerId));
+    return this.#inTerm((zookeeper) =>
+      allocateProducerIdBlock(zookeeper, this.#options.local.platform, brokerId),
+    );
   }
 
   /** The broker's half of a controlled shutdown. It stays registered until `close`. */

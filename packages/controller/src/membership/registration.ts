@@ -4,6 +4,7 @@ import {
   decodeBrokerRegistration,
   encodeBrokerRegistration,
   LAYOUT_VERSION,
+  NO_OWNER,
   type Operation,
   type RegisteredBroker,
   ZnodePath,
@@ -32,7 +33,7 @@ export async function register(
     if (own) return own;
     const generation = ((await zookeeper.exists(ZnodePath.generation(id)))?.version ?? -1) + 1;
     const registration = { ...details, id, incarnationId, controlEndpoint, sessionTimeoutMs, generation };
-    await attempt(
+    const isRegistered = await attempt(
       zookeeper.multi(
         registerOperations(
           { ...registration, maxLayoutVersion: LAYOUT_VERSION },
@@ -40,6 +41,9 @@ export async function register(
         ),
       ),
     );
+    if (isRegistered) continue;
+    await zookeeper.ensurePath(ZnodePath.brokerIds);
+    await zookeeper.ensurePath(ZnodePath.generations);
   }
 }
 
@@ -61,7 +65,13 @@ export async function claimBrokerId(
     if (!znode) return undefined;
     const holder = decodeBrokerRegistration(brokerId, znode);
     if (holder?.sessionId === zookeeper.sessionId) return holder;
-    const verdict = holder ? await judgeHolder(local, holder, directoryIds) : 'in-use';
+    if (!holder && [NO_OWNER, zookeeper.sessionId].includes(znode.stat.ephemeralOwner)) {
+      platform.logger.warn(`Removing ${ZnodePath.broker(brokerId)}, which is no broker's registration`);
+      await attempt(zookeeper.remove(ZnodePath.broker(brokerId), znode.stat.version));
+      continue;
+    }
+    // One that cannot be read may be this broker's own, overwritten by hand.
+    const verdict = holder ? await judgeHolder(local, holder, directoryIds) : 'wait';
     if (holder && verdict === 'replace') {
       platform.logger.info(`Replacing this broker's dead registration of epoch ${holder.epoch}`);
       if (await evict(zookeeper, holder, [])) continue;
@@ -69,7 +79,7 @@ export async function claimBrokerId(
     // A ZooKeeper that has restarted, or elected a leader, gives every session its whole timeout anew.
     if (connectionCount !== zookeeper.connectionCount) deadlineMs = undefined;
     connectionCount = zookeeper.connectionCount;
-    if (!holder || verdict === 'in-use' || platform.clock.monotonicMs() > (deadlineMs ?? Infinity)) {
+    if (verdict === 'in-use' || platform.clock.monotonicMs() > (deadlineMs ?? Infinity)) {
       const address = holder?.listeners[0];
       throw new UserError(
         `Broker id ${brokerId} is in use by another broker${address ? `, at ${formatAddress(address)}` : ''}. ` +
@@ -77,7 +87,7 @@ export async function claimBrokerId(
       );
     }
     if (deadlineMs === undefined) {
-      deadlineMs = platform.clock.monotonicMs() + holder.sessionTimeoutMs * EXPIRY_ALLOWANCE;
+      deadlineMs = platform.clock.monotonicMs() + (holder ?? zookeeper).sessionTimeoutMs * EXPIRY_ALLOWANCE;
       platform.logger.info(`Waiting for the session of an earlier broker ${brokerId} to expire`);
     }
     await sleep(platform.clock, POLL_INTERVAL_MS);

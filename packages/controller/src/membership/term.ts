@@ -46,7 +46,8 @@ export class Term {
       local.record({ type: 'session-expired' });
       this.end('its ZooKeeper session expired');
     });
-    zookeeper.watchData(ZnodePath.broker(broker.id), () => whileSessionLasts(this.#checkRegistration()));
+    for (const path of [ZnodePath.broker(broker.id), ZnodePath.generation(broker.id)])
+      zookeeper.watchData(path, () => whileSessionLasts(this.#checkRegistration()));
     whileSessionLasts(this.#checkRegistration());
     this.#election = new ControllerElection(
       zookeeper,
@@ -93,8 +94,13 @@ export class Term {
 
   async #checkRegistration(): Promise<void> {
     const { zookeeper, broker } = this.#options;
-    const stat = await zookeeper.exists(ZnodePath.broker(broker.id));
+    const [stat, generation] = await Promise.all([
+      zookeeper.exists(ZnodePath.broker(broker.id)),
+      zookeeper.exists(ZnodePath.generation(broker.id)),
+    ]);
     if (stat?.czxid !== broker.epoch) this.end('its registration was deleted');
+    else if (stat.version > 0 || generation?.version !== broker.generation)
+      this.end('its registration was changed by hand');
   }
 
   #onElection(claim: ControllerClaim | undefined): void {

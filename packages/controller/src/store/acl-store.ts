@@ -7,7 +7,6 @@ import {
   WILDCARD,
   WILDCARD_PRINCIPAL,
 } from '@odradek/metadata';
-import type { Logger } from '@odradek/platform';
 import { PATTERN_TYPES, RESOURCE_TYPES } from '@odradek/protocol';
 import {
   aclParentPath,
@@ -16,8 +15,9 @@ import {
   decodeAcls,
   encodeAcls,
   type ZooKeeperClient,
+  type Operation,
 } from '@odradek/zookeeper';
-import type { Write } from './fenced-write.ts';
+import type { Complaints } from './complaints.ts';
 import { type MetadataStore, removeIfThere } from './metadata-store.ts';
 
 const DENY_ALL: AclEntry = {
@@ -32,24 +32,18 @@ export function storeAcls(store: MetadataStore, resource: ResourceAcls): void {
   store.write(writesFor(resource, store.decided.acls), { acls: [resource] });
 }
 
-function writesFor(resource: ResourceAcls, table: AclTable): Write[] {
+function writesFor(resource: ResourceAcls, table: AclTable): Operation[] {
   const path = aclPath(resource);
   if (resource.entries.length === 0) return [removeIfThere(path)];
-  const data = encodeAcls(resource.entries);
-  const create = { type: 'create', path, data } as const;
-  const overwrite = { type: 'setData', path, data } as const;
-  if (table.get(resource)) return [{ ...overwrite, ifRefused: create }];
-  const parents = table.hasAny(resource.resourceType, resource.patternType) ? [] : createParents(path);
-  return [...parents, { ...create, ifRefused: overwrite }];
+  return [{ type: table.get(resource) ? 'setData' : 'create', path, data: encodeAcls(resource.entries) }];
 }
 
-/** A cluster has none of these until it has ACLs. */
-function createParents(path: string): Write[] {
-  const parent = path.slice(0, path.lastIndexOf('/'));
-  return parent === '' ? [] : [...createParents(parent), { type: 'create', path: parent, ifRefused: 'skip' }];
+/** Whether they may stand for a znode that could not be read. */
+export function isDenyAll(entries: readonly AclEntry[]): boolean {
+  return encodeAcls(entries) === encodeAcls([DENY_ALL]);
 }
 
-export async function loadAcls(zookeeper: ZooKeeperClient, logger: Logger): Promise<ResourceAcls[]> {
+export async function loadAcls(zookeeper: ZooKeeperClient, logger: Complaints): Promise<ResourceAcls[]> {
   const loadPattern = async (pattern: ResourcePattern): Promise<ResourceAcls[]> => {
     const znode = await zookeeper.getData(aclPath(pattern));
     const entries = znode ? decodeAcls(znode.data) : [];

@@ -28,7 +28,7 @@ export class DeltaBuilder {
     return this.#deletedTopicIds.length + this.#acls.size + this.#users.size;
   }
 
-  add({ deletedTopicIds, topics, acls = [], users = [] }: DeltaChanges): void {
+  add({ deletedTopicIds, topics, acls, users }: DeltaChanges): void {
     for (const user of users) this.#users.set(user.name, user);
     for (const resource of acls) this.#acls.set(patternKey(resource), resource);
     for (const id of deletedTopicIds) {

@@ -8,9 +8,7 @@ import {
   ZooKeeperError,
 } from '@odradek/zookeeper';
 import { stillReigns } from '../membership/eviction.ts';
-
-/** `ifRefused` is for znodes that operators may also write: it says what to do if one is not as expected. */
-export type Write = Operation & { readonly ifRefused?: Operation | 'skip' };
+import { fitToZnodes } from './fit-writes.ts';
 
 /** A later controller has been elected. */
 export class ControllerMovedError extends Error {
@@ -30,11 +28,12 @@ export async function writeFenced(
   claim: ControllerClaim,
   version: number,
   writeId: string,
-  writes: readonly Write[],
+  writes: readonly Operation[],
+  parentData: (path: string) => string,
 ): Promise<void> {
-  const data = encodeWriteId(writeId);
+  const data = encodeWriteId(writeId, claim.controllerEpoch);
   const bump = { type: 'setData', path: ZnodePath.metadataVersion, data, version: version - 1 } as const;
-  const operations: Write[] = [stillReigns(claim), bump, ...writes];
+  const operations: Operation[] = [stillReigns(claim), bump, ...writes];
   for (;;) {
     try {
       await zookeeper.multi(operations);
@@ -47,13 +46,19 @@ export async function writeFenced(
         const isOurs = (await zookeeper.getData(ZnodePath.metadataVersion))?.data.toString() === data;
         if (isOurs) return;
         // A successor may have written over this multi's id since the fence was checked.
-        const epoch = await zookeeper.getData(ZnodePath.controllerEpoch);
-        if (epoch?.stat.version !== claim.epochZnodeVersion)
-          throw new ControllerMovedError('The controller epoch has moved on');
+        await requireReign(zookeeper, claim);
       }
-      const fallback = index !== undefined && index >= HEADER_LENGTH && operations[index]?.ifRefused;
-      if (!fallback) throw error;
-      operations.splice(index, 1, ...(fallback === 'skip' ? [] : [fallback]));
+      const isMisfit = hasErrorCode(error, 'NO_NODE', 'NODE_EXISTS', 'BAD_VERSION', 'NOT_EMPTY');
+      if (!isMisfit || index === undefined || index < HEADER_LENGTH) throw error;
+      // A znode that has gained children, or been rewritten, stays.
+      if (operations[index]?.type === 'remove') operations.splice(index, 1);
+      operations.push(...(await fitToZnodes(zookeeper, operations.splice(HEADER_LENGTH), parentData)));
     }
   }
+}
+
+export async function requireReign(zookeeper: ZooKeeperClient, claim: ControllerClaim): Promise<void> {
+  const epoch = await zookeeper.getData(ZnodePath.controllerEpoch);
+  if (epoch?.stat.version !== claim.epochZnodeVersion)
+    throw new ControllerMovedError('The controller epoch has moved on');
 }

@@ -1,89 +1,67 @@
-import { type Config, type MetadataSnapshot, NO_CONTROLLER, type TopicImage } from '@odradek/metadata';
-import type { Logger } from '@odradek/platform';
 import {
-  decodeConfig,
-  decodeLeaderAndIsr,
-  decodeLiveBrokers,
-  decodeTopicAssignment,
-  type Znode,
-  ZnodePath,
-  type ZooKeeperClient,
-} from '@odradek/zookeeper';
-import { newPartition } from '../decisions/partition.ts';
+  type Config,
+  type MetadataSnapshot,
+  NO_CONTROLLER,
+  NO_VERSION,
+  UNREADABLE_BROKER_CONFIG,
+} from '@odradek/metadata';
+import { decodeConfig, decodeLiveBrokers, ZnodePath, type ZooKeeperClient } from '@odradek/zookeeper';
+import type { Complaints } from './complaints.ts';
 import { loadAcls } from './acl-store.ts';
+import { loadTopic, withoutSharedIds } from './topic-loader.ts';
 import { loadUsers } from './user-store.ts';
 
-export async function readMetadataVersion(zookeeper: ZooKeeperClient): Promise<number> {
-  const stat = await zookeeper.exists(ZnodePath.metadataVersion);
-  return required(stat, ZnodePath.metadataVersion).version;
-}
-
-/** Reads the whole image. Only the controller may: nobody else writes meanwhile, so the reads agree. */
-export async function loadImage(zookeeper: ZooKeeperClient, logger: Logger): Promise<MetadataSnapshot> {
-  const [version, liveBrokers, entities = [], topicNames = [], acls, users] = await Promise.all([
-    readMetadataVersion(zookeeper),
+/**
+ * Reads the whole image. Only the controller may: nobody else writes meanwhile, so the reads agree.
+ * No damaged znode stops it: something harmless stands in for each.
+ */
+export async function loadImage(zookeeper: ZooKeeperClient, logger: Complaints): Promise<MetadataSnapshot> {
+  const [stat, liveBrokers, entities = [], assigned = [], configured = [], acls, users] = await Promise.all([
+    zookeeper.exists(ZnodePath.metadataVersion),
     zookeeper.getData(ZnodePath.liveBrokers),
     zookeeper.getChildren(ZnodePath.brokerConfigs),
     zookeeper.getChildren(ZnodePath.topics),
+    zookeeper.getChildren(ZnodePath.topicConfigs),
     loadAcls(zookeeper, logger),
     loadUsers(zookeeper, logger),
   ]);
-  const readConfig = async (path: string): Promise<Config> =>
-    configOf(await zookeeper.getData(path), path, logger);
   const brokerConfigs = await Promise.all(
     entities
       .sort()
-      .map(async (entity) => [entity, await readConfig(ZnodePath.brokerConfig(entity))] as const),
+      .map(async (entity) => [entity, await loadBrokerConfig(zookeeper, entity, logger)] as const),
   );
-  const topics = await Promise.all(topicNames.sort().map((name) => loadTopic(zookeeper, name, logger)));
+  const topicNames = [...new Set([...assigned, ...configured])].sort();
+  const topics = await Promise.all(topicNames.map((name) => loadTopic(zookeeper, name, logger)));
+  const brokers = liveBrokers && decodeLiveBrokers(liveBrokers.data);
+  if (!brokers) logger.warn(`${ZnodePath.liveBrokers} is missing or unreadable: every broker joins anew`);
   return {
     kind: 'snapshot',
-    version,
+    version: stat?.version ?? NO_VERSION,
     controllerId: NO_CONTROLLER,
     controllerEpoch: 0,
-    brokers: required(liveBrokers && decodeLiveBrokers(liveBrokers.data), ZnodePath.liveBrokers),
+    brokers: brokers ?? [],
     brokerConfigs: Object.fromEntries(brokerConfigs),
-    topics: topics.filter((topic) => topic !== undefined),
+    topics: withoutSharedIds(
+      topics.filter((topic) => topic !== undefined),
+      logger,
+    ),
     acls,
     users,
   };
 }
 
-async function loadTopic(
+async function loadBrokerConfig(
   zookeeper: ZooKeeperClient,
-  name: string,
-  logger: Logger,
-): Promise<TopicImage | undefined> {
-  const [znode, configZnode] = await Promise.all([
-    zookeeper.getData(ZnodePath.topic(name)),
-    zookeeper.getData(ZnodePath.topicConfig(name)),
-  ]);
-  const assignment = znode && decodeTopicAssignment(znode.data);
-  if (!assignment && znode?.stat.numChildren === 0) {
-    logger.warn(`Ignoring ${ZnodePath.topic(name)}, which no controller wrote`);
-    return undefined;
-  }
-  // To leave out a real topic would have every broker set its logs aside.
-  const { id, partitions: assignments, isDeleted } = required(assignment, ZnodePath.topic(name));
-  if (isDeleted) return undefined;
-  const partitions = await Promise.all(
-    assignments.map(async (replicas, partition) => {
-      const path = ZnodePath.partitionState(name, partition);
-      const state = await zookeeper.getData(path);
-      if (!state) return newPartition(partition, replicas);
-      return { partition, ...replicas, ...required(decodeLeaderAndIsr(state), path) };
-    }),
-  );
-  return { name, id, config: configOf(configZnode, ZnodePath.topicConfig(name), logger), partitions };
-}
-
-function configOf(znode: Znode | undefined, path: string, logger: Logger): Config {
+  entity: string,
+  logger: Complaints,
+): Promise<Config> {
+  const path = ZnodePath.brokerConfig(entity);
+  const znode = await zookeeper.getData(path);
   const config = znode ? decodeConfig(znode.data) : {};
-  if (!config) logger.warn(`Ignoring the malformed config in ${path}`);
-  return config ?? {};
-}
-
-function required<T>(value: T | undefined, path: string): T {
-  if (value === undefined) throw new Error(`The znode ${path} is missing or damaged`);
-  return value;
+  if (config) return config;
+  logger.error(
+    `The znode ${path} is unreadable. Until this config is set again its overrides are lost, ` +
+      'and only topics with a retention of their own delete records.',
+  );
+  return UNREADABLE_BROKER_CONFIG;
 }

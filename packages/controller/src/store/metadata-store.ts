@@ -1,5 +1,11 @@
 import assert from 'node:assert/strict';
-import type { BrokerInfo, Config, PartitionState, TopicImage } from '@odradek/metadata';
+import {
+  type BrokerInfo,
+  type Config,
+  isStateUnreadable,
+  type PartitionState,
+  type TopicImage,
+} from '@odradek/metadata';
 import {
   type ControllerClaim,
   encodeConfig,
@@ -7,20 +13,21 @@ import {
   encodeLiveBrokers,
   encodeTopicAssignment,
   ZnodePath,
+  type Operation,
 } from '@odradek/zookeeper';
 import { isSameAssignment, NEW_PARTITION, ORIGIN_NOW } from '../decisions/partition.ts';
-import type { Write } from './fenced-write.ts';
 import { type Change, MultiLog, sumBytes } from './multi-log.ts';
+import { assignmentZnode, partitionsZnode } from './topic-znodes.ts';
 
 /** A topic's assignment and its config must fit in one multi together. */
 export const MAX_ASSIGNMENT_BYTES = 800_000;
 export const MAX_CONFIG_BYTES = 90_000;
 
 /** Upper bounds on what one partition adds to a multi: its paths and fixed fields, and each mention of a replica. */
-const PARTITION_BYTES = 400;
+const PARTITION_BYTES = 550;
 const REPLICA_BYTES = 60;
 
-/** Each change to the cluster image, as the znodes that hold it. */
+/** Each change to the cluster image, as the znodes that hold it. See `fitToZnodes` for those that are not as expected. */
 export class MetadataStore extends MultiLog {
   setController({ brokerId, controllerEpoch }: ControllerClaim): void {
     this.write([], { controllerId: brokerId, controllerEpoch });
@@ -51,10 +58,10 @@ export class MetadataStore extends MultiLog {
 
   /** All its partitions appear at once, as new ones. Their state znodes follow, in as many multis as it takes. */
   createTopic(topic: TopicImage): void {
-    const writes: Write[] = [
-      createOrOverwrite(ZnodePath.topicConfig(topic.name), encodeConfig(topic.config)),
-      createOrOverwrite(ZnodePath.topic(topic.name), encodeTopicAssignment(topic)),
-      { type: 'create', path: ZnodePath.partitions(topic.name) },
+    const writes: Operation[] = [
+      { type: 'create', path: ZnodePath.topicConfig(topic.name), data: encodeConfig(topic.config) },
+      { type: 'create', ...assignmentZnode(topic) },
+      { type: 'create', ...partitionsZnode(topic) },
     ];
     this.write(writes, { topics: [topic] });
   }
@@ -74,21 +81,22 @@ export class MetadataStore extends MultiLog {
     const { partition } = next;
     const before = partitions[partition];
     assert(
-      before && next.partitionEpoch === before.partitionEpoch + 1,
+      before && (isStateUnreadable(before) || next.partitionEpoch === before.partitionEpoch + 1),
       'Each change has the next partition epoch',
     );
     const isNew = before.partitionEpoch === NEW_PARTITION;
-    const bytes = PARTITION_BYTES + 2 * name.length + REPLICA_BYTES * next.replicas.length;
-    const version = this.reserve(isNew ? 2 : 1, bytes, isSameAssignment(before, next) ? undefined : id);
+    const bytes = PARTITION_BYTES + 3 * name.length + REPLICA_BYTES * next.replicas.length;
+    const version = this.reserve(isNew ? 3 : 1, bytes, isSameAssignment(before, next) ? undefined : id);
+    if (isNew) this.countStatesOf(id);
 
     const state = next.originVersion === ORIGIN_NOW ? { ...next, originVersion: version } : next;
     const znode = { path: ZnodePath.partitionState(name, partition), data: encodeLeaderAndIsr(state) };
-    const writes: Write[] = isNew
+    const writes: Operation[] = isNew
       ? [
           { type: 'create', path: ZnodePath.partition(name, partition) },
           { type: 'create', ...znode },
         ]
-      : [{ type: 'setData', ...znode, version: before.partitionEpoch }];
+      : [{ type: 'setData', ...znode }];
     this.append(writes, { topics: [{ name, id, partitions: [state] }] });
     return state;
   }
@@ -96,9 +104,7 @@ export class MetadataStore extends MultiLog {
   /** The topic leaves the image at once. The marker tells a successor that there may be znodes left to remove. */
   markTopicDeleted({ name, id }: TopicImage, isMarked: boolean): void {
     const data = encodeTopicAssignment({ id, partitions: [], isDeleted: true });
-    const marker: Write[] = isMarked
-      ? []
-      : [{ type: 'create', path: ZnodePath.deleteTopic(name), ifRefused: 'skip' }];
+    const marker: Operation[] = isMarked ? [] : [{ type: 'create', path: ZnodePath.deleteTopic(name) }];
     this.write([{ type: 'setData', path: ZnodePath.topic(name), data }, ...marker], {
       deletedTopicIds: [id],
     });
@@ -119,22 +125,16 @@ export class MetadataStore extends MultiLog {
   }
 
   /** Stores the writes together, in one multi. */
-  write(writes: readonly Write[], change?: Change): void {
+  write(writes: readonly Operation[], change?: Change): void {
     this.reserve(writes.length, sumBytes(writes));
     this.append(writes, change);
   }
 }
 
-export function removeIfThere(path: string, version?: number): Write {
-  return { type: 'remove', path, version, ifRefused: 'skip' };
+export function removeIfThere(path: string, version?: number): Operation {
+  return { type: 'remove', path, version };
 }
 
-function setConfig(path: string, config: Config): Write {
-  const data = encodeConfig(config);
-  return { type: 'setData', path, data, ifRefused: { type: 'create', path, data } };
-}
-
-/** The image does not know of a znode that somebody made by hand. */
-function createOrOverwrite(path: string, data: string): Write {
-  return { type: 'create', path, data, ifRefused: { type: 'setData', path, data } };
+function setConfig(path: string, config: Config): Operation {
+  return { type: 'setData', path, data: encodeConfig(config) };
 }

@@ -3,10 +3,11 @@ import {
   type ClusterState,
   type MetadataDelta,
   type MetadataSnapshot,
+  type TopicImage,
 } from '@odradek/metadata';
-import { encodeTopicAssignment, operationBytes, ZnodePath } from '@odradek/zookeeper';
+import { operationBytes, type Operation } from '@odradek/zookeeper';
 import { DeltaBuilder, type DeltaChanges } from './delta-builder.ts';
-import type { Write } from './fenced-write.ts';
+import { assignmentZnode, partitionsZnode, type ZnodeContent } from './topic-znodes.ts';
 
 /** Longer multis are no faster, and the first partitions of a failover should not wait for the last. */
 const MAX_OPERATIONS = 500;
@@ -16,15 +17,17 @@ export const MAX_MULTI_BYTES = 900_000;
 export type Change = Partial<DeltaChanges & Omit<ClusterState, 'version'>>;
 
 export interface MultiSink {
-  store(version: number, writes: readonly Write[]): Promise<void>;
+  store(version: number, writes: readonly Operation[]): Promise<void>;
   onStored(delta: MetadataDelta): void;
 }
 
 class OpenMulti {
-  readonly writes: Write[] = [];
+  readonly writes: Operation[] = [];
   readonly delta = new DeltaBuilder();
   /** A topic's znode lists all its partitions, so it is written once per multi, when the multi is sealed. */
   readonly reassignedTopicIds = new Set<string>();
+  /** Likewise its count of state znodes. */
+  readonly initializedTopicIds = new Set<string>();
   bytes = 0;
   isEmpty = true;
 }
@@ -60,10 +63,11 @@ export class MultiLog {
   reserve(operationCount: number, bytes: number, reassignedTopicId?: string): number {
     const topicBytes = (): number => {
       const isNew = reassignedTopicId !== undefined && !this.#open.reassignedTopicIds.has(reassignedTopicId);
-      return isNew ? sumBytes(this.#assignmentWrites([reassignedTopicId])) : 0;
+      return isNew ? sumBytes(this.#topicWrites([reassignedTopicId], assignmentZnode)) : 0;
     };
-    const { writes, reassignedTopicIds, bytes: usedBytes } = this.#open;
-    const isFull = writes.length + reassignedTopicIds.size + operationCount > MAX_OPERATIONS;
+    const { writes, reassignedTopicIds, initializedTopicIds, bytes: usedBytes } = this.#open;
+    const usedCount = writes.length + reassignedTopicIds.size + initializedTopicIds.size;
+    const isFull = usedCount + operationCount > MAX_OPERATIONS;
     if (isFull || usedBytes + bytes + topicBytes() > MAX_MULTI_BYTES) this.#seal();
     this.#open.bytes += bytes + topicBytes();
     if (reassignedTopicId !== undefined) this.#open.reassignedTopicIds.add(reassignedTopicId);
@@ -71,7 +75,7 @@ export class MultiLog {
   }
 
   /** The writes go into one multi together. `change` is what they mean for the image. */
-  append(writes: readonly Write[], change: Change = {}): void {
+  append(writes: readonly Operation[], change: Change = {}): void {
     const { state } = this.decided;
     const delta = {
       kind: 'delta',
@@ -87,6 +91,11 @@ export class MultiLog {
     this.#open.delta.add(delta);
     this.#open.writes.push(...writes);
     this.#open.isEmpty = false;
+  }
+
+  /** The open multi creates a state znode of this topic. */
+  protected countStatesOf(topicId: string): void {
+    this.#open.initializedTopicIds.add(topicId);
   }
 
   /** Leaves one multi in flight, so that deciding and storing overlap. */
@@ -105,7 +114,11 @@ export class MultiLog {
     if (multi.isEmpty) return;
     this.#open = new OpenMulti();
     const version = ++this.#sealedVersion;
-    const writes = [...multi.writes, ...this.#assignmentWrites(multi.reassignedTopicIds)];
+    const writes = [
+      ...multi.writes,
+      ...this.#topicWrites(multi.reassignedTopicIds, assignmentZnode),
+      ...this.#topicWrites(multi.initializedTopicIds, partitionsZnode),
+    ];
     const delta = multi.delta.build(version - 1, { ...this.decided.state, version });
     this.#writeBeforeLast = this.#lastWrite;
     this.#lastWrite = this.#lastWrite.then(async () => {
@@ -117,17 +130,13 @@ export class MultiLog {
     this.#lastWrite.catch(() => undefined);
   }
 
-  #assignmentWrites(topicIds: Iterable<string>): Write[] {
+  #topicWrites(topicIds: Iterable<string>, znodeOf: (topic: TopicImage) => ZnodeContent): Operation[] {
     return [...topicIds]
       .flatMap((id) => this.decided.topicById(id) ?? [])
-      .map((topic) => ({
-        type: 'setData',
-        path: ZnodePath.topic(topic.name),
-        data: encodeTopicAssignment(topic),
-      }));
+      .map((topic) => ({ type: 'setData', ...znodeOf(topic) }));
   }
 }
 
-export function sumBytes(writes: readonly Write[]): number {
+export function sumBytes(writes: readonly Operation[]): number {
   return writes.reduce((sum, write) => sum + operationBytes(write), 0);
 }

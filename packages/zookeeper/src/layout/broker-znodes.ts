@@ -1,7 +1,7 @@
 import type { BrokerInfo, ListenerEndpoint, SecurityProtocol } from '@odradek/metadata';
 import { type Address, formatAddress, parseAddress } from '@odradek/platform';
 import type { Znode } from '../znode.ts';
-import { isFields, isInteger, parseFields } from './json.ts';
+import { type Fields, isCount, isFields, isInteger, parseFields } from './json.ts';
 
 /** What a broker says of itself in /brokers/ids/N. */
 export interface BrokerRegistration extends Omit<BrokerInfo, 'epoch' | 'isShuttingDown'> {
@@ -54,7 +54,8 @@ export function encodeBrokerRegistration(registration: BrokerRegistration, nowMs
 /** Undefined unless an Odradek broker wrote it. */
 export function decodeBrokerRegistration(id: number, { data, stat }: Znode): RegisteredBroker | undefined {
   const { odradek, rack, endpoints, listener_security_protocol_map: protocols } = parseFields(data);
-  if (!isFields(odradek) || !isInteger(odradek.generation)) return undefined;
+  if (!isFields(odradek) || !isProcess(odradek) || !Array.isArray(odradek.directoryIds)) return undefined;
+  if (!isInteger(odradek.generation) || !isInteger(odradek.sessionTimeoutMs)) return undefined;
   if (!Array.isArray(endpoints) || !isFields(protocols)) return undefined;
   const listeners = endpoints.flatMap((endpoint): ListenerEndpoint[] => {
     const [name = '', hostAndPort = ''] = String(endpoint).split('://');
@@ -84,7 +85,9 @@ export function encodeControllerClaim({ brokerId, ...odradek }: ControllerClaim,
 /** Undefined unless an Odradek broker wrote it. */
 export function decodeControllerClaim(data: Buffer): ControllerClaim | undefined {
   const { brokerid, odradek } = parseFields(data);
-  if (!isInteger(brokerid) || !isFields(odradek) || !isInteger(odradek.controllerEpoch)) return undefined;
+  if (!isInteger(brokerid) || !isFields(odradek) || !isAddress(odradek.controlEndpoint)) return undefined;
+  if (![odradek.brokerEpoch, odradek.controllerEpoch, odradek.epochZnodeVersion].every(isInteger))
+    return undefined;
   return { ...(odradek as Omit<ControllerClaim, 'brokerId'>), brokerId: brokerid };
 }
 
@@ -94,5 +97,24 @@ export function encodeLiveBrokers(brokers: readonly BrokerInfo[]): string {
 
 export function decodeLiveBrokers(data: Buffer): BrokerInfo[] | undefined {
   const { brokers } = parseFields(data);
-  return Array.isArray(brokers) ? (brokers as BrokerInfo[]) : undefined;
+  return Array.isArray(brokers) && brokers.every(isBrokerInfo) ? brokers : undefined;
+}
+
+function isBrokerInfo(value: unknown): value is BrokerInfo {
+  if (!isFields(value) || !isProcess(value) || !isInteger(value.id) || !isInteger(value.epoch)) return false;
+  return Array.isArray(value.listeners) && value.listeners.every(isAddress);
+}
+
+/** What a registration and the list of live brokers both say of a broker. */
+function isProcess(fields: Fields): boolean {
+  return (
+    typeof fields.incarnationId === 'string' &&
+    isAddress(fields.controlEndpoint) &&
+    isAddress(fields.replicationEndpoint) &&
+    isInteger(fields.defaultMinInsyncReplicas)
+  );
+}
+
+function isAddress(value: unknown): boolean {
+  return isFields(value) && typeof value.host === 'string' && isCount(value.port) && value.port <= 0xffff;
 }

@@ -1,51 +1,68 @@
 import type { Operation } from '../znode.ts';
 import { encodeLiveBrokers } from './broker-znodes.ts';
-import { isInteger, parseFields } from './json.ts';
+import { isCount, isInteger, parseFields } from './json.ts';
 import { ZnodePath } from './paths.ts';
 
 /** Each version so far only adds znodes and fields, so raising it rewrites nothing but this number. */
 export const LAYOUT_VERSION = 3;
 
+/** The znodes that only hold others, parents first. */
+export const CLUSTER_FOLDERS: readonly string[] = [
+  ZnodePath.generations,
+  ZnodePath.cluster,
+  '/brokers',
+  ZnodePath.brokerIds,
+  ZnodePath.topics,
+  '/config',
+  ZnodePath.topicConfigs,
+  ZnodePath.brokerConfigs,
+  ZnodePath.configChanges,
+  '/admin',
+  ZnodePath.deleteTopics,
+];
+
 /** Creates the znodes of an empty cluster, all or none. */
 export function newClusterOperations(clusterId: string): Operation[] {
-  const znodes: [path: string, data?: string][] = [
-    [ZnodePath.format, encodeLayoutVersion(LAYOUT_VERSION)],
-    [ZnodePath.generations],
+  const znodes: (readonly [path: string, data?: string])[] = [
+    [ZnodePath.format, encodeLayout(clusterId)],
+    ...CLUSTER_FOLDERS.map((path) => [path] as const),
     [ZnodePath.liveBrokers, encodeLiveBrokers([])],
-    [ZnodePath.metadataVersion, encodeWriteId('')],
+    [ZnodePath.metadataVersion, encodeWriteId('', 0)],
     [ZnodePath.controllerEpoch, '0'],
     [ZnodePath.producerIdBlock],
-    ['/cluster'],
-    [ZnodePath.clusterId, JSON.stringify({ version: '1', id: clusterId })],
-    ['/brokers'],
-    [ZnodePath.brokerIds],
-    [ZnodePath.topics],
-    ['/config'],
-    [ZnodePath.topicConfigs],
-    [ZnodePath.brokerConfigs],
-    [ZnodePath.configChanges],
-    ['/admin'],
-    [ZnodePath.deleteTopics],
+    [ZnodePath.clusterId, encodeClusterId(clusterId)],
   ];
   return znodes.map(([path, data = '']) => ({ type: 'create', path, data }));
 }
 
-export function encodeLayoutVersion(version: number): string {
-  return JSON.stringify({ version });
+/** With a second copy of the cluster's id, which `decodeClusterId` reads too. */
+export function encodeLayout(clusterId: string): string {
+  return JSON.stringify({ version: LAYOUT_VERSION, id: clusterId });
+}
+
+export function encodeClusterId(id: string): string {
+  return JSON.stringify({ version: '1', id });
 }
 
 export function decodeLayoutVersion(data: Buffer): number | undefined {
   const { version } = parseFields(data);
-  return isInteger(version) ? version : undefined;
+  return isInteger(version) && version > 0 ? version : undefined;
 }
 
 export function decodeClusterId(data: Buffer): string | undefined {
   const { id } = parseFields(data);
-  return typeof id === 'string' ? id : undefined;
+  return typeof id === 'string' && id !== '' ? id : undefined;
 }
 
-export function encodeWriteId(writeId: string): string {
-  return JSON.stringify({ version: 1, write_id: writeId });
+/** With a second copy of the controller epoch. */
+export function encodeWriteId(writeId: string, controllerEpoch: number): string {
+  return JSON.stringify({ version: 1, write_id: writeId, controller_epoch: controllerEpoch });
+}
+
+/** The controller epoch of the last write: 0 in an earlier layout, undefined if no controller wrote this. */
+export function decodeWriterEpoch(data: Buffer): number | undefined {
+  const { write_id: writeId, controller_epoch: controllerEpoch = 0 } = parseFields(data);
+  return typeof writeId === 'string' && isCount(controllerEpoch) ? controllerEpoch : undefined;
 }
 
 export function encodeProducerIdBlock(brokerId: number, firstId: number, lastId: number): string {
@@ -57,8 +74,10 @@ export function encodeProducerIdBlock(brokerId: number, firstId: number, lastId:
   });
 }
 
-/** The last id handed out: -1 before the first block, undefined if the znode is damaged. */
+/** The last id handed out. Undefined before the first block, too. */
 export function decodeLastProducerId(data: Buffer): number | undefined {
-  const lastId = data.length === 0 ? -1 : Number(parseFields(data).block_end);
-  return isInteger(lastId) ? lastId : undefined;
+  const { block_end: lastId } = parseFields(data);
+  return typeof lastId === 'string' && /^\d+$/.test(lastId) && isInteger(Number(lastId))
+    ? Number(lastId)
+    : undefined;
 }

@@ -8,6 +8,10 @@ export function isInteger(value: unknown): value is number {
   return Number.isSafeInteger(value);
 }
 
+export function isCount(value: unknown): value is number {
+  return isInteger(value) && value >= 0;
+}
+
 export function isIntegerList(value: unknown): value is number[] {
   return Array.isArray(value) && value.every(isInteger);
 }

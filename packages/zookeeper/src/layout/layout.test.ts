@@ -45,7 +45,7 @@ it("writes a registration in Kafka's fields, with ours beside them", () => {
 
 it('reads and writes layout version 1 of an assignment and a partition state', () => {
   const assignment =
-    '{"partitions":{"0":[1,2],"1":[3,1,2]},"topic_id":"id","adding_replicas":{"1":[3]},"removing_replicas":{"1":[2]},"version":3}';
+    '{"partitions":{"0":[1,2],"1":[3,1,2]},"topic_id":"AAAAAAAAAAAAAAAAAAAAAQ","adding_replicas":{"1":[3]},"removing_replicas":{"1":[2]},"version":3}';
   const topic = layout.decodeTopicAssignment(Buffer.from(assignment));
   expect(topic.partitions[1]).toEqual({ replicas: [3, 1, 2], addingReplicas: [3], removingReplicas: [2] });
   expect(layout.encodeTopicAssignment({ id: topic.id, partitions: topic.partitions })).toBe(assignment);
@@ -59,7 +59,9 @@ it('reads and writes layout version 1 of an assignment and a partition state', (
     lastKnownMembers: [3],
     offlineReplicas: [2],
   });
-  expect(layout.encodeLeaderAndIsr(state)).toBe(text);
+  const rewritten = layout.encodeLeaderAndIsr({ ...state, partitionEpoch: 7 });
+  expect(rewritten).toBe(text.replace('"isr"', '"partition_epoch":7,"isr"'));
+  expect(layout.decodeLeaderAndIsr(znode(rewritten)).partitionEpoch).toBe(7);
 });
 
 it.each(['junk', 'null', '[]', '{"partitions":[null],"config":{"a":1},"entity_path":"topics/../x"}'])(

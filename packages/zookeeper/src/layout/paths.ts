@@ -1,5 +1,6 @@
 /** Kafka's znodes, and under /odradek and /metadata_version, ours. */
 export const ZnodePath = {
+  cluster: '/cluster',
   clusterId: '/cluster/id',
   controller: '/controller',
   controllerEpoch: '/controller_epoch',
@@ -38,3 +39,9 @@ export const ZnodePath = {
   /** Its znode version rises each time the broker registers. Evictions check it, as they cannot a czxid. */
   generation: (id: number): string => `/odradek/generations/${id}`,
 } as const;
+
+/** Outermost first, without the root. */
+export function ancestorsOf(path: string): string[] {
+  const parent = path.slice(0, path.lastIndexOf('/'));
+  return parent === '' ? [] : [...ancestorsOf(parent), parent];
+}

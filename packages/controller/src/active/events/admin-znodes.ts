@@ -11,6 +11,7 @@ import {
   ZnodePath,
 } from '@odradek/zookeeper';
 import { removeIfThere } from '../../store/metadata-store.ts';
+import { listPartitionZnodes } from '../../store/topic-loader.ts';
 import { loadUser } from '../../store/user-store.ts';
 import type { ControllerContext } from '../controller-context.ts';
 import { checkConfigSize, setConfig } from './alter-configs.ts';
@@ -30,8 +31,7 @@ export async function handleDeletionMarkers(context: ControllerContext): Promise
       await deleteTopic(context, topic, true);
     } else if (znode && decodeTopicAssignment(znode.data)?.isDeleted) {
       logger.info(`Finishing the deletion of topic ${name}`);
-      const partitions = (await zookeeper.getChildren(ZnodePath.partitions(name))) ?? [];
-      await store.removeTopicZnodes(name, partitions.map(Number));
+      await store.removeTopicZnodes(name, await listPartitionZnodes(zookeeper, name));
     } else {
       logger.warn(
         `Ignoring ${ZnodePath.deleteTopic(name)}: ${topic ? 'it may not be deleted' : 'no such topic'}`,
@@ -50,13 +50,15 @@ export async function handleConfigChanges(context: ControllerContext): Promise<v
     const notification = await zookeeper.getData(path);
     const user = notification && decodeUserChange(notification.data);
     if (user !== undefined) {
-      store.write([removeIfThere(path)], { users: [await loadUser(zookeeper, user, logger)] });
+      const loaded = await loadUser(zookeeper, user, logger);
+      store.write([removeIfThere(path)], { users: loaded ? [loaded] : [] });
       continue;
     }
     const entity = notification && decodeConfigChange(notification.data);
     const pathOf = entity?.resourceType === 'topic' ? ZnodePath.topicConfig : ZnodePath.brokerConfig;
     const znode = entity && (await zookeeper.getData(pathOf(entity.name)));
-    const config = znode ? decodeConfig(znode.data) : {};
+    // Every topic has a config znode, so one that is gone does not ask for the defaults.
+    const config = znode ? decodeConfig(znode.data) : entity?.resourceType === 'broker' && {};
     if (entity && config && !checkConfigSize(config)) await setConfig(context, entity, config, []);
     else
       logger.warn(`Ignoring ${path}: it does not name a topic, a broker or a user with a well-formed config`);

@@ -1,11 +1,16 @@
-import type { Config, ConfigChange, Outcome } from '@odradek/metadata';
+import {
+  asReadableConfig,
+  type Config,
+  type ConfigChange,
+  isAssignmentUnreadable,
+  type Outcome,
+} from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
-import { type ConfigEntity, encodeConfig } from '@odradek/zookeeper';
+import { type ConfigEntity, encodeConfig, type Operation } from '@odradek/zookeeper';
 import { type Refusal, refuse } from '../../decisions/partition.ts';
-import type { Write } from '../../store/fenced-write.ts';
 import { MAX_CONFIG_BYTES } from '../../store/metadata-store.ts';
 import type { ControllerContext } from '../controller-context.ts';
-import { handleEach, SUCCESS, unknownTopic } from './outcomes.ts';
+import { handleEach, SUCCESS, unknownTopic, unreadableTopic } from './outcomes.ts';
 import { reconcileAll, reconcileTopic } from './reconcile-all.ts';
 
 export function alterConfigs(
@@ -17,7 +22,8 @@ export function alterConfigs(
     const { resourceType, name, replace, entries } = change;
     const current = resourceType === 'topic' ? image.topic(name)?.config : image.brokerConfig(name);
     if (!current) return unknownTopic(name);
-    const merged = Object.entries(replace ? entries : { ...current, ...entries });
+    if (resourceType === 'topic' && isAssignmentUnreadable(image.topic(name))) return unreadableTopic(name);
+    const merged = Object.entries(replace ? entries : { ...asReadableConfig(current), ...entries });
     const config = Object.fromEntries(merged.filter((entry): entry is [string, string] => entry[1] !== null));
     const refusal = checkConfigSize(config);
     if (!refusal) await setConfig(context, change, config);
@@ -30,7 +36,7 @@ export async function setConfig(
   context: ControllerContext,
   { resourceType, name }: ConfigEntity,
   config: Config,
-  writes?: Write[],
+  writes?: Operation[],
 ): Promise<void> {
   context.logger.info(`Changing the config of ${resourceType} ${name}`);
   if (resourceType === 'broker') {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import {
   isSameCreation,
+  isStateUnreadable,
   type NewPartitions,
   type NewTopic,
   type Outcome,
@@ -17,7 +18,7 @@ import { isReassigning } from '../../decisions/reassignment.ts';
 import { MAX_ASSIGNMENT_BYTES } from '../../store/metadata-store.ts';
 import type { ControllerContext } from '../controller-context.ts';
 import { checkConfigSize } from './alter-configs.ts';
-import { handleEach, SUCCESS, unknownTopic } from './outcomes.ts';
+import { handleEach, SUCCESS, unknownTopic, unreadableTopic } from './outcomes.ts';
 import { reconcileTopic } from './reconcile-all.ts';
 
 /** A snapshot of this many still fits in one peer message. */
@@ -119,6 +120,7 @@ function checkGrowth(
   count: number,
   assignedCount?: number,
 ): Refusal | undefined {
+  if (partitions.some(isStateUnreadable)) return unreadableTopic(name);
   if (partitions.some(isReassigning)) {
     return refuse(ErrorCode.REASSIGNMENT_IN_PROGRESS, `A reassignment of topic '${name}' is in progress.`);
   }

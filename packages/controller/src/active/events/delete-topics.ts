@@ -1,6 +1,7 @@
-import type { Outcome, TopicImage } from '@odradek/metadata';
+import { isAssignmentUnreadable, type Outcome, type TopicImage } from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
 import { NEW_PARTITION, refuse } from '../../decisions/partition.ts';
+import { listPartitionZnodes } from '../../store/topic-loader.ts';
 import type { ControllerContext } from '../controller-context.ts';
 import { handleEach, SUCCESS } from './outcomes.ts';
 
@@ -20,15 +21,16 @@ export function deleteTopics(
 
 /** It waits for no replica: a broker that is down finds the topic's id absent from its next snapshot. */
 export async function deleteTopic(
-  { store, logger }: ControllerContext,
+  { store, logger, zookeeper }: ControllerContext,
   topic: TopicImage,
   isMarked: boolean,
 ): Promise<void> {
   logger.info(`Deleting topic ${topic.name}`);
-  const stored = topic.partitions.filter(({ partitionEpoch }) => partitionEpoch !== NEW_PARTITION);
+  const stored = isAssignmentUnreadable(topic)
+    ? await listPartitionZnodes(zookeeper, topic.name)
+    : topic.partitions
+        .filter(({ partitionEpoch }) => partitionEpoch !== NEW_PARTITION)
+        .map(({ partition }) => partition);
   store.markTopicDeleted(topic, isMarked);
-  await store.removeTopicZnodes(
-    topic.name,
-    stored.map(({ partition }) => partition),
-  );
+  await store.removeTopicZnodes(topic.name, stored);
 }

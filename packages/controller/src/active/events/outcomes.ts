@@ -1,4 +1,4 @@
-import type { Outcome, TopicPartition } from '@odradek/metadata';
+import { isStateUnreadable, type Outcome, type TopicPartition } from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
 import type { TopicAndState } from '../../decisions/leader-balance.ts';
 import { type Refusal, refuse } from '../../decisions/partition.ts';
@@ -10,6 +10,11 @@ export function unknownTopic(name: string): Refusal {
   return refuse(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, `The topic '${name}' does not exist.`);
 }
 
+export function unreadableTopic(name: string): Refusal {
+  const message = `A znode of the topic '${name}' is missing or unreadable: the controller's log names it.`;
+  return refuse(ErrorCode.LEADER_NOT_AVAILABLE, message);
+}
+
 export function findPartition(
   { image }: ControllerContext,
   { topic: name, partition }: TopicPartition,
@@ -17,6 +22,7 @@ export function findPartition(
   const topic = image.topic(name);
   if (!topic) return unknownTopic(name);
   const state = topic.partitions[partition];
+  if (state && isStateUnreadable(state)) return unreadableTopic(name);
   if (state) return { topic, state };
   return refuse(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, `The topic '${name}' has no partition ${partition}.`);
 }
