@@ -197,7 +197,7 @@ const TOPIC_DEFAULT_KEYS = {
     'Whose clock stamps records.',
   ),
   'log.message.timestamp.before.max.ms': dynamic(long(0), LONG_MAX, 'Older timestamps are refused.'),
-  'log.message.timestamp.after.max.ms': dynamic(long(0), LONG_MAX, 'Timestamps further ahead are refused.'),
+  'log.message.timestamp.after.max.ms': dynamic(long(0), '3600000', 'Timestamps further ahead are refused.'),
 };
 
 const LOG_MANAGER_KEYS = {

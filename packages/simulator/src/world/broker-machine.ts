@@ -60,6 +60,8 @@ export class BrokerMachine {
       listeners: `PLAINTEXT://${this.address}`,
       'zookeeper.connect': `${ZOOKEEPER_HOST}:2181`,
       'log.dirs': this.logDirectories.join(),
+      // This machine's clock may jump back by more than the default hour, and is never set right.
+      'log.message.timestamp.after.max.ms': String(7 * 24 * 3_600_000),
       ...overrides,
     };
   }
