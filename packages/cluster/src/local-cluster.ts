@@ -47,9 +47,15 @@ export class LocalCluster {
     const ports = new PortReservations();
     this.#planContext = { options, brokerCount, dataDirectory, ports, security: this.security };
     const kind = options.zookeeper ?? 'embedded';
-    this.zookeeper = ports
-      .reserve()
-      .then((port) => startZooKeeper({ kind, dataDirectory: dataDirectory.path, port }));
+    this.zookeeper = ports.reserve().then((port) =>
+      startZooKeeper({
+        kind,
+        dataDirectory: dataDirectory.path,
+        port,
+        isDisposable: dataDirectory.isTemporary,
+        onWarning: (message) => host.onWarning(message),
+      }),
+    );
     this.#surroundings = {
       ...host,
       logLevel: options.logLevel ?? 'info',

@@ -1,16 +1,30 @@
 import { resolve } from 'node:path';
 import { UserError } from '@odradek/platform';
 import { LOOPBACK, type ManagedKind } from './host/host-protocol.ts';
-import { launchHost } from './host/launch-host.ts';
+import { launchHost, type RunningHost } from './host/launch-host.ts';
 import type { ZooKeeperProvider } from './provider.ts';
 
-export async function startManaged(
-  kind: ManagedKind,
-  dataDirectory: string,
-  port: number,
-): Promise<ZooKeeperProvider> {
+export interface ManagedOptions {
+  /** Gets the file zookeeper.json, and a folder zookeeper-KIND. */
+  readonly dataDirectory: string;
+  /** Default: a free one. */
+  readonly port?: number;
+  /** The caller is going to delete the data, so the embedded server need not sync it. */
+  readonly isDisposable?: boolean;
+  /** Default: a warning of the process. */
+  readonly onWarning?: (message: string) => void;
+}
+
+export async function startManaged(kind: ManagedKind, options: ManagedOptions): Promise<ZooKeeperProvider> {
+  const {
+    dataDirectory,
+    isDisposable: skipsSync = false,
+    onWarning = (message: string) => process.emitWarning(message),
+  } = options;
   const directory = resolve(dataDirectory, `zookeeper-${kind}`);
-  let host = await launchHost({ kind, directory, port });
+  const launch = (port: number): Promise<RunningHost> =>
+    launchHost({ kind, directory, port, skipsSync }, onWarning);
+  let host = await launch(options.port ?? 0);
   let isClosed = false;
 
   let previous: Promise<unknown> = Promise.resolve();
@@ -28,7 +42,7 @@ export async function startManaged(
     start: () =>
       inTurn(async () => {
         if (isClosed) throw new UserError('This ZooKeeper has been closed');
-        if (!host.isRunning()) host = await launchHost({ kind, directory, port: host.port });
+        if (!host.isRunning()) host = await launch(host.port);
       }),
     // ZooKeeper stores what it acknowledges, so a gentler end would save nothing.
     close: () => {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { nodeDisk, UserError } from '@odradek/platform';
+import { nodeDisk, replaceFile, UserError } from '@odradek/platform';
 import type { ManagedKind } from './host/host-protocol.ts';
 
 const FILE = 'zookeeper.json';
@@ -35,9 +35,8 @@ export function recallChoice(dataDirectory: string): ZooKeeperChoice | undefined
   throw new UserError(`${path} is damaged. Remove it, and name the kind of ZooKeeper that was used before.`);
 }
 
-export function rememberChoice(dataDirectory: string, choice: ZooKeeperChoice): void {
+export async function rememberChoice(dataDirectory: string, choice: ZooKeeperChoice): Promise<void> {
   const path = join(dataDirectory, FILE);
   nodeDisk.makeDirectory(dataDirectory);
-  nodeDisk.writeFile(`${path}.tmp`, `${JSON.stringify({ version: VERSION, ...choice })}\n`);
-  nodeDisk.rename(`${path}.tmp`, path);
+  await replaceFile(nodeDisk, path, `${JSON.stringify({ version: VERSION, ...choice })}\n`);
 }

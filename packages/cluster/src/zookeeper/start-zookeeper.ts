@@ -2,25 +2,18 @@ import { UserError } from '@odradek/platform';
 import { findDockerHost } from './discovery/docker-engine.ts';
 import { findInstallation } from './discovery/installation.ts';
 import { useExternal } from './external.ts';
-import { startManaged } from './managed.ts';
+import { type ManagedOptions, startManaged } from './managed.ts';
 import type { ZooKeeperProvider } from './provider.ts';
 import { isManagedKind, recallChoice, rememberChoice, type ZooKeeperChoice } from './remembered-kind.ts';
 
-export interface ZooKeeperOptions {
+export interface ZooKeeperOptions extends ManagedOptions {
   /** `auto`, `docker`, `local`, `embedded`, or the connect string of a running ZooKeeper. */
   readonly kind: string;
-  /** Gets the file zookeeper.json, and a folder zookeeper-KIND. */
-  readonly dataDirectory: string;
-  /** Default: a free one. */
-  readonly port?: number;
 }
 
 /** Resolves once ZooKeeper serves. It ends with this process, however that ends. */
-export async function startZooKeeper({
-  kind,
-  dataDirectory,
-  port = 0,
-}: ZooKeeperOptions): Promise<ZooKeeperProvider> {
+export async function startZooKeeper(options: ZooKeeperOptions): Promise<ZooKeeperProvider> {
+  const { kind, dataDirectory } = options;
   const requested = parseChoice(kind);
   const remembered = recallChoice(dataDirectory);
   if (requested && remembered && requested.kind !== remembered.kind) {
@@ -33,13 +26,16 @@ export async function startZooKeeper({
 
   const choice = requested ?? remembered;
   let provider: ZooKeeperProvider;
-  if (!choice) provider = await startBestAvailable(dataDirectory, port);
+  if (!choice) provider = await startBestAvailable(options);
   else if (choice.kind === 'external') provider = await useExternal(choice.connectString);
-  else provider = await startManaged(choice.kind, dataDirectory, port);
+  else provider = await startManaged(choice.kind, options);
 
   try {
     const { kind: taken, connectString } = provider;
-    rememberChoice(dataDirectory, taken === 'external' ? { kind: taken, connectString } : { kind: taken });
+    await rememberChoice(
+      dataDirectory,
+      taken === 'external' ? { kind: taken, connectString } : { kind: taken },
+    );
   } catch (error) {
     await provider.close();
     throw error;
@@ -62,17 +58,17 @@ export async function whyUnavailable(kind: 'docker' | 'local'): Promise<string |
   return 'missing' in installation ? installation.missing : undefined;
 }
 
-async function startBestAvailable(dataDirectory: string, port: number): Promise<ZooKeeperProvider> {
+async function startBestAvailable(options: ManagedOptions): Promise<ZooKeeperProvider> {
   const passedOver: string[] = [];
   for (const kind of ['docker', 'local'] as const) {
     try {
       const reason = await whyUnavailable(kind);
-      if (reason === undefined) return { ...(await startManaged(kind, dataDirectory, port)), passedOver };
+      if (reason === undefined) return { ...(await startManaged(kind, options)), passedOver };
       passedOver.push(reason);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       passedOver.push(error.message);
     }
   }
-  return { ...(await startManaged('embedded', dataDirectory, port)), passedOver };
+  return { ...(await startManaged('embedded', options)), passedOver };
 }

@@ -42,7 +42,7 @@ export class FakeCluster {
   static async start(brokerCount = 3, settings: Partial<ControlSettings> = {}): Promise<FakeCluster> {
     const cluster = new FakeCluster();
     const directory = mkdtempSync(join(tmpdir(), 'odradek-controller-'));
-    const server = await EmbeddedZooKeeper.start(platform, { directory, port: 0 });
+    const server = await EmbeddedZooKeeper.start(platform, { directory, port: 0, skipsSync: true });
     cluster.#settings = settings;
     cluster.connectString = formatAddress(server.address);
     cluster.zookeeper = await ZooKeeperClient.connect(platform, createNodeZooKeeperConnector(), {

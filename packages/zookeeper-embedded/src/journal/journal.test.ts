@@ -1,4 +1,12 @@
-import { copyFileSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
@@ -11,12 +19,21 @@ function setUp(disk = nodeDisk) {
   const directory = mkdtempSync(join(tmpdir(), 'odradek-journal-'));
   onTestFinished(() => rmSync(directory, { recursive: true }));
   const failures: Error[] = [];
-  const options = { directory, minCompactionBytes: 2000, onFailure: (error) => failures.push(error) };
+  const report = (error) => failures.push(error);
+  const options = {
+    directory,
+    minCompactionBytes: 2000,
+    onStored() {},
+    onStalled: report,
+    onFailure: report,
+  };
   const open = () => new Journal({ clock: nodeClock, random: nodeRandom, disk }, options);
   return { open, failures, path: join(directory, 'journal') };
 }
 
 async function writeZnodes(journal: Journal, paths: string[]) {
+  // Or they would be part of a new journal's snapshot.
+  while (journal.storedZxid < 0) await nextTurn();
   const { id } = journal.store.openSession(1000);
   for (const path of paths) journal.store.write(id, [{ type: 'create', path, data: 'data' }]);
   await journal.close();
@@ -97,9 +114,19 @@ test.each([
   expect(readFileSync(path, 'utf8')).toBe(text);
 });
 
-test('reports a failed sync', async () => {
-  const error = new DiskError('EIO', 'the disk is gone');
-  const { open, failures } = setUp({ ...nodeDisk, syncDirectory: () => Promise.reject(error) });
+test('goes on appending when there is no room for a snapshot', async () => {
+  const disk = { ...nodeDisk };
+  const { open, failures, path } = setUp(disk);
   await writeZnodes(open(), []);
-  expect(failures).toEqual([error]);
+  disk.writeFile = (temporaryPath) => {
+    nodeDisk.writeFile(temporaryPath, 'part of it');
+    throw new DiskError('ENOSPC', 'no space left on device');
+  };
+  const paths = Array.from({ length: 50 }, (_, index) => `/znode-${index}`);
+  await writeZnodes(open(), paths);
+  await writeZnodes(open(), ['/last']);
+  const journal = open();
+  expect(journal.store.tree.children('/')).toHaveLength(52);
+  await journal.close();
+  expect([failures, existsSync(`${path}.tmp`)]).toEqual([[], false]);
 });

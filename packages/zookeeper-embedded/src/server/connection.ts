@@ -23,10 +23,18 @@ const EXPIRED: Session = { id: NO_OWNER, password: '00'.repeat(16), timeoutMs: 0
 export interface ConnectionOwner {
   readonly clock: Clock;
   readonly store: ZnodeStore;
+  /** The last change that is safe on disk. */
+  storedZxid(): number;
   /** A session has one connection at a time. */
   disconnectSession(sessionId: string): void;
   onClosed(connection: Connection): void;
   onFailure(error: Error): void;
+}
+
+/** It may tell of any change up to `zxid`, so it waits until that one is stored. */
+interface Output {
+  readonly zxid: number;
+  readonly bytes: Buffer;
 }
 
 export class Connection {
@@ -38,9 +46,11 @@ export class Connection {
   readonly #watcher: Watcher = (event) => this.#notify(event);
   readonly #identities: string[] = [];
   #input: Buffer = Buffer.alloc(0);
-  #output: Buffer[] = [];
+  readonly #output: Output[] = [];
   #outputBytes = 0;
-  #state: 'serving' | 'congested' | 'closed' = 'serving';
+  #state: 'serving' | 'finishing' | 'closed' = 'serving';
+  #isCongested = false;
+  #isPaused = false;
 
   constructor(socket: Socket, owner: ConnectionOwner) {
     this.#socket = socket;
@@ -52,9 +62,7 @@ export class Connection {
         this.#serveInput();
       },
       onDrain: () => {
-        if (this.#state !== 'congested') return;
-        this.#state = 'serving';
-        socket.resume();
+        this.#isCongested = false;
         this.#serveInput();
       },
       onClose: () => {
@@ -62,6 +70,13 @@ export class Connection {
         owner.onClosed(this);
       },
     });
+  }
+
+  /** More changes are safe on disk. */
+  onStored(): void {
+    if (this.#output.length === 0) return;
+    this.#flush();
+    this.#serveInput();
   }
 
   destroy(): void {
@@ -75,10 +90,16 @@ export class Connection {
     this.#owner.store.watches.removeAll(this.#watcher);
   }
 
+  /** Closes once all the output has left. */
   #finish(): void {
+    if (this.#state === 'closed') return;
+    this.#state = 'finishing';
+    this.#owner.store.watches.removeAll(this.#watcher);
     this.#flush();
-    this.#detach();
-    this.#socket.close();
+  }
+
+  get #takesRequests(): boolean {
+    return this.#state === 'serving' && !this.#isCongested && this.#outputBytes < FLUSH_BYTES;
   }
 
   #serveInput(): void {
@@ -89,6 +110,7 @@ export class Connection {
         if (this.#outputBytes >= FLUSH_BYTES) this.#flush();
       }
       this.#flush();
+      this.#pace();
     } catch (error) {
       if (error instanceof MalformedPacketError) this.#finish();
       else this.#owner.onFailure(toError(error));
@@ -97,7 +119,7 @@ export class Connection {
 
   #takePacket(): JuteReader | undefined {
     const input = this.#input;
-    if (this.#state !== 'serving' || input.length < LENGTH_BYTES) return undefined;
+    if (!this.#takesRequests || input.length < LENGTH_BYTES) return undefined;
     const length = input.readUInt32BE();
     if (length > MAX_REQUEST_BYTES) {
       if (this.sessionId === undefined) this.#serveCommand(input.toString('latin1', 0, LENGTH_BYTES));
@@ -112,10 +134,10 @@ export class Connection {
   /** Health checks send a four-letter word in place of a length. */
   #serveCommand(word: string): void {
     const { zxid, tree } = this.#owner.store;
-    if (word === 'ruok') this.#output.push(Buffer.from('imok'));
+    if (word === 'ruok') this.#enqueue(Buffer.from('imok'));
     if (word !== 'srvr') return;
     const status = `Zxid: 0x${zxid.toString(16)}\nMode: standalone\nNode count: ${tree.size}\n`;
-    this.#output.push(Buffer.from(`Zookeeper version: Odradek embedded\n${status}`));
+    this.#enqueue(Buffer.from(`Zookeeper version: Odradek embedded\n${status}`));
   }
 
   #serveHandshake(packet: JuteReader): void {
@@ -180,9 +202,9 @@ export class Connection {
     }
   }
 
+  /** It leaves once the change that it tells of is stored. */
   #notify({ type, path, acl }: TreeEvent): void {
     if (acl && !permits(acl, this.#identities, Permission.READ)) return;
-    if (this.#output.length === 0) this.#owner.clock.defer(() => this.#flush());
     const header = new JuteWriter().int(NOTIFICATION_XID).long(-1).int(0);
     this.#send(header.int(EVENT_CODES[type]).int(STATE_CONNECTED).string(path));
   }
@@ -190,17 +212,32 @@ export class Connection {
   #send(...writers: JuteWriter[]): void {
     const parts = writers.map((writer) => writer.finish());
     const length = parts.reduce((sum, part) => sum + part.length, 0);
-    this.#output.push(new JuteWriter().int(length).finish(), ...parts);
-    this.#outputBytes += length;
+    this.#enqueue(Buffer.concat([new JuteWriter().int(length).finish(), ...parts]));
+  }
+
+  #enqueue(bytes: Buffer): void {
+    this.#output.push({ zxid: this.#owner.store.zxid, bytes });
+    this.#outputBytes += bytes.length;
   }
 
   #flush(): void {
-    if (this.#output.length === 0 || this.#state === 'closed') return;
-    const bytes = Buffer.concat(this.#output);
-    this.#output = [];
-    this.#outputBytes = 0;
-    if (this.#socket.write([bytes])) return;
-    this.#state = 'congested';
-    this.#socket.pause();
+    if (this.#state === 'closed') return;
+    const storedZxid = this.#owner.storedZxid();
+    const firstHeld = this.#output.findIndex(({ zxid }) => zxid > storedZxid);
+    const ready = this.#output.splice(0, firstHeld < 0 ? Infinity : firstHeld);
+    const bytes = Buffer.concat(ready.map((output) => output.bytes));
+    this.#outputBytes -= bytes.length;
+    if (bytes.length > 0 && !this.#socket.write([bytes])) this.#isCongested = true;
+    if (this.#state !== 'finishing' || this.#output.length > 0) return;
+    this.#detach();
+    this.#socket.close();
+  }
+
+  /** Requests stay in the kernel while their replies would only pile up here. */
+  #pace(): void {
+    if (this.#state === 'closed' || this.#isPaused !== this.#takesRequests) return;
+    this.#isPaused = !this.#isPaused;
+    if (this.#isPaused) this.#socket.pause();
+    else this.#socket.resume();
   }
 }

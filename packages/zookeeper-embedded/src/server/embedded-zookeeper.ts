@@ -23,25 +23,28 @@ export interface EmbeddedOptions {
   readonly directory: string;
   /** 0 picks a free one. */
   readonly port: number;
+  /** Only for data that is going to be deleted: it answers without waiting for the disk. */
+  readonly skipsSync?: boolean | undefined;
+  /** Hears that the journal cannot be written, and that it can again. */
+  readonly onWarning?: (message: string) => void;
 }
 
 /** One ZooKeeper node on loopback, for laptops and tests. */
 export class EmbeddedZooKeeper {
   readonly #platform: EmbeddedPlatform;
+  readonly #options: EmbeddedOptions;
   readonly #journal: Journal;
   readonly #connections = new Set<Connection>();
   readonly #failure = deferred<Error>();
   #listener: Listener | undefined;
   #expiryTimer: Timer | undefined;
+  #isStalled = false;
   #closed: Promise<void> | undefined;
 
-  static async start(
-    platform: EmbeddedPlatform,
-    { directory, port }: EmbeddedOptions,
-  ): Promise<EmbeddedZooKeeper> {
-    const server = new EmbeddedZooKeeper(platform, directory);
+  static async start(platform: EmbeddedPlatform, options: EmbeddedOptions): Promise<EmbeddedZooKeeper> {
+    const server = new EmbeddedZooKeeper(platform, options);
     try {
-      server.#listener = await platform.network.tcp.listen({ host: LOOPBACK, port }, (socket) =>
+      server.#listener = await platform.network.tcp.listen({ host: LOOPBACK, port: options.port }, (socket) =>
         server.#accept(socket),
       );
     } catch (error) {
@@ -52,9 +55,16 @@ export class EmbeddedZooKeeper {
     return server;
   }
 
-  private constructor(platform: EmbeddedPlatform, directory: string) {
+  private constructor(platform: EmbeddedPlatform, options: EmbeddedOptions) {
     this.#platform = platform;
-    this.#journal = new Journal(platform, { directory, onFailure: (error) => this.#fail(error) });
+    this.#options = options;
+    this.#journal = new Journal(platform, {
+      directory: options.directory,
+      skipsSync: options.skipsSync,
+      onStored: () => this.#onStored(),
+      onStalled: (error) => this.#onStalled(error),
+      onFailure: (error) => this.#fail(error),
+    });
   }
 
   get address(): Address {
@@ -62,7 +72,7 @@ export class EmbeddedZooKeeper {
     return this.#listener.address;
   }
 
-  /** Resolves if the server stops by itself, as it does when its journal cannot be written. */
+  /** Resolves if the server stops by itself, which only a bug makes it do. */
   get failure(): Promise<Error> {
     return this.#failure.promise;
   }
@@ -76,7 +86,7 @@ export class EmbeddedZooKeeper {
   }
 
   #accept(socket: Socket): void {
-    if (this.#connections.size >= MAX_CONNECTIONS) {
+    if (this.#isStalled || this.#connections.size >= MAX_CONNECTIONS) {
       socket.destroy();
       return;
     }
@@ -84,10 +94,31 @@ export class EmbeddedZooKeeper {
       new Connection(socket, {
         clock: this.#platform.clock,
         store: this.#journal.store,
+        storedZxid: () => this.#journal.storedZxid,
         disconnectSession: (sessionId) => this.#disconnectSession(sessionId),
         onClosed: (connection) => this.#connections.delete(connection),
         onFailure: (error) => this.#fail(error),
       }),
+    );
+  }
+
+  #onStored(): void {
+    if (this.#isStalled) {
+      this.#isStalled = false;
+      this.#journal.store.renewSessions();
+      this.#options.onWarning?.('The embedded ZooKeeper can write its journal again, and is serving.');
+    }
+    for (const connection of this.#connections) connection.onStored();
+  }
+
+  /** To its clients it is down, so that no more changes pile up in memory. */
+  #onStalled({ message }: Error): void {
+    if (this.#isStalled) return;
+    this.#isStalled = true;
+    for (const connection of this.#connections) connection.destroy();
+    this.#options.onWarning?.(
+      `The embedded ZooKeeper cannot write its journal in ${this.#options.directory}: ${message}. ` +
+        'It has lost nothing, and serves again once there is room.',
     );
   }
 
@@ -96,6 +127,7 @@ export class EmbeddedZooKeeper {
   }
 
   #expireSessions(): void {
+    if (this.#isStalled) return;
     const { store } = this.#journal;
     try {
       for (const sessionId of store.overdueSessions()) {

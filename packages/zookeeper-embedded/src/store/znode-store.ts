@@ -76,6 +76,11 @@ export class ZnodeStore {
     if (entry) entry.heardAtMs = this.#platform.clock.monotonicMs();
   }
 
+  /** After an outage, in which no client could be heard. */
+  renewSessions(): void {
+    for (const id of this.#sessions.keys()) this.touchSession(id);
+  }
+
   /** Removes its ephemeral znodes too. */
   closeSession(sessionId: string): void {
     if (this.#sessions.has(sessionId)) this.commit({ type: 'closeSession', sessionId });

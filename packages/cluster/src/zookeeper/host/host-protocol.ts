@@ -8,10 +8,17 @@ export interface HostOrder {
   readonly directory: string;
   /** 0 picks a free one. */
   readonly port: number;
+  /** The embedded server then answers without waiting for the disk. */
+  readonly skipsSync: boolean;
 }
 
 /** A host sends one of these. A failure is sent once nothing is left running. */
 export type HostReport = { readonly port: number } | { readonly failure: string };
+
+/** It may also send any number of these, at any time. */
+export interface HostWarning {
+  readonly warning: string;
+}
 
 /** One way of running ZooKeeper. */
 export interface Backend {

@@ -3,7 +3,7 @@ import type { EventEmitter } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { UserError } from '@odradek/platform';
 import { distFile } from '../../dist-file.ts';
-import type { HostOrder, HostReport } from './host-protocol.ts';
+import type { HostOrder, HostReport, HostWarning } from './host-protocol.ts';
 
 export interface RunningHost {
   readonly port: number;
@@ -35,7 +35,10 @@ function launchGuardian(order: string): Launched {
 }
 
 /** Resolves once ZooKeeper serves. */
-export async function launchHost(order: HostOrder): Promise<RunningHost> {
+export async function launchHost(
+  order: HostOrder,
+  onWarning: (message: string) => void,
+): Promise<RunningHost> {
   const { events, release } = (order.kind === 'embedded' ? launchThread : launchGuardian)(
     JSON.stringify(order),
   );
@@ -45,7 +48,12 @@ export async function launchHost(order: HostOrder): Promise<RunningHost> {
     // A last message can be delivered after the exit.
     events.on('exit', () => setImmediate(resolve, { failure: 'its host ended' }));
   }).finally(() => (isRunning = false));
-  const reported = new Promise<HostReport>((resolve) => events.once('message', resolve));
+  const reported = new Promise<HostReport>((resolve) => {
+    events.on('message', (message: HostReport | HostWarning) => {
+      if ('warning' in message) onWarning(message.warning);
+      else resolve(message);
+    });
+  });
 
   const report = await Promise.race([reported, exited]);
   if ('failure' in report) {

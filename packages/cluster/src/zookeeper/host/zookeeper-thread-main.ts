@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { parentPort } from 'node:worker_threads';
 import { embeddedBackend } from '../backends/embedded.ts';
+import type { HostWarning } from './host-protocol.ts';
 import { runHost } from './run-host.ts';
 
 const port = parentPort;
@@ -15,6 +16,6 @@ await runHost(
       return Promise.resolve();
     },
   },
-  embeddedBackend,
+  (order) => embeddedBackend(order, (warning) => port.postMessage({ warning } satisfies HostWarning)),
 );
 process.exit();
