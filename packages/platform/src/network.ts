@@ -3,6 +3,8 @@ import type { TlsClientOptions, TlsPeer, TlsServerOptions } from './security/tls
 export interface Address {
   readonly host: string;
   readonly port: number;
+  /** For a name that may stand for several servers: each turn dials another of its addresses first. */
+  readonly turn?: number;
 }
 
 export function formatAddress({ host, port }: Address): string {

@@ -31,3 +31,16 @@ test('finds localhost', async () => {
     family: 4,
   });
 });
+
+test('each turn starts at another address, in whatever order DNS gives them', async () => {
+  const addresses = ['127.0.0.2', '127.0.0.3', '127.0.0.4'].map((address) => ({ address, family: 4 }));
+  const system = async () => {
+    addresses.unshift(addresses.pop());
+    return [...addresses];
+  };
+  const lookup = createLookup({ system, direct: system });
+  const firsts = [];
+  for (const turn of [3, 4, 5]) firsts.push(await promisify(lookup.inTurn(turn))('ensemble', {}));
+  expect(firsts).toEqual(['127.0.0.2', '127.0.0.3', '127.0.0.4']);
+  expect(await promisify(lookup.inTurn(1))('ensemble', { all: true })).toHaveLength(3);
+});

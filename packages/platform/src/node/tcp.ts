@@ -107,7 +107,11 @@ export function bind(server: net.Server, { host, port }: Address): Promise<Liste
 
 function connectStream(address: Address, timeoutMs: number): Promise<net.Socket> {
   return new Promise((resolve, reject) => {
-    const stream = net.connect({ host: address.host, port: address.port, lookup: nodeLookup });
+    const stream = net.connect({
+      host: address.host,
+      port: address.port,
+      lookup: nodeLookup.inTurn(address.turn),
+    });
     const fail = (error: NetworkError): void => {
       clearTimeout(timer);
       stream.destroy();

@@ -51,7 +51,7 @@ export class NodeSession implements ZooKeeperSession {
     const manager = this.libraryClient.connectionManager;
     // Part of a frame from the last connection would be read as the start of the handshake.
     manager.pendingBuffer = null;
-    manager.findNextServer = (dial) => dial({ ...server, lookup: nodeLookup });
+    manager.findNextServer = (dial) => dial({ ...server, lookup: nodeLookup.inTurn(server.turn) });
     this.libraryClient.connect();
     manager.findNextServer = ignore;
     clearTimeout(manager.connectTimeoutHandler);

@@ -11,9 +11,14 @@ import {
 import type { DigestCredentials } from '../credentials.ts';
 import { hasErrorCode } from '../errors.ts';
 import type { SessionHandlers, ZooKeeperConnector, ZooKeeperSession } from '../session.ts';
-import { NO_OWNER, type WatchEvent } from '../znode.ts';
+import { ANY_VERSION, NO_OWNER, type WatchEvent } from '../znode.ts';
+import { SessionLease } from './session-lease.ts';
 
 const HEARTBEATS_PER_TIMEOUT = 10;
+/** A write costs every server of the ensemble a sync of its log. */
+const HEARTBEATS_PER_WRITE = 2;
+/** Sessions start at a random server, and at a random one of its name's addresses. */
+const MAX_FIRST_DIAL = 1000;
 const FIRST_HANDSHAKE_DEADLINE_MS = 1000;
 const FIRST_BACKOFF_MS = 10;
 const MAX_BACKOFF_MS = 200;
@@ -31,6 +36,7 @@ export interface KeeperListener {
 /** Keeps one session alive: dials the servers in turn, heartbeats, and decides when the session is lost. */
 export class SessionKeeper {
   readonly session: ZooKeeperSession;
+  readonly lease = new SessionLease();
   sessionId = NO_OWNER;
   timeoutMs: number;
 
@@ -40,12 +46,15 @@ export class SessionKeeper {
   readonly #ended = deferred();
   #link: 'down' | 'dialling' | 'up' = 'down';
   #ending = false;
-  #serverIndex: number;
+  #dialNumber: number;
   #failedAttempts = 0;
   #handshakeDeadlineMs = FIRST_HANDSHAKE_DEADLINE_MS;
   #dialledAtMs = 0;
-  /** When the last answered request was sent. The server cannot expire us within a timeout of that. */
-  #renewedAtMs = Infinity;
+  /** When the last answered request was sent. */
+  #heardAtMs = Infinity;
+  /** Set by `hold`. */
+  #onRenewed: (() => void) | undefined;
+  #heartbeatCount = 0;
   /** Since when a heartbeat has been waiting with no reply to anything. */
   #silentSinceMs: number | undefined;
   /** The one timer that the link's state needs: backoff, handshake deadline, heartbeat or close deadline. */
@@ -60,7 +69,7 @@ export class SessionKeeper {
   ) {
     this.#platform = platform;
     this.#servers = target.servers;
-    this.#serverIndex = randomBelow(platform.random, target.servers.length);
+    this.#dialNumber = randomBelow(platform.random, MAX_FIRST_DIAL);
     this.#listener = listener;
     this.timeoutMs = target.timeoutMs;
     const handlers: SessionHandlers = {
@@ -77,12 +86,21 @@ export class SessionKeeper {
     return this.#link === 'up' && !this.#ending;
   }
 
+  /** From now on heartbeats renew the lease, and only a server's word ends the session. */
+  hold(onRenewed: () => void): void {
+    this.#onRenewed = onRenewed;
+    this.#expiryTimer?.cancel();
+    if (this.isConnected) this.#sendHeartbeat('write');
+  }
+
   /** Takes a request that has just been sent, and counts its answer as a sign of life. */
-  track<T>(request: Promise<T>): Promise<T> {
+  track<T>(kind: 'read' | 'write', request: Promise<T>): Promise<T> {
     const sentAtMs = this.#nowMs();
     const onAnswer = (): void => {
-      this.#renewedAtMs = Math.max(this.#renewedAtMs, sentAtMs);
+      this.#heardAtMs = Math.max(this.#heardAtMs, sentAtMs);
       this.#silentSinceMs = undefined;
+      this.lease.onAnswered(kind, sentAtMs, this.#nowMs());
+      if (kind === 'write' && !this.#ending) this.#onRenewed?.();
     };
     request.then(onAnswer, (error: unknown) => {
       if (hasErrorCode(error, 'SESSION_EXPIRED')) this.#expire('the server ended it');
@@ -93,7 +111,7 @@ export class SessionKeeper {
 
   /** A server that we cannot reach cannot tell us of the expiry, so we work it out. */
   expireIfOverdue(): void {
-    if (this.#nowMs() - this.#renewedAtMs >= this.timeoutMs) {
+    if (!this.#onRenewed && this.#nowMs() - this.#heardAtMs >= this.timeoutMs) {
       this.#expire(`no answer for ${this.timeoutMs} ms`);
     }
   }
@@ -114,7 +132,7 @@ export class SessionKeeper {
   }
 
   #dial(): void {
-    this.#serverIndex = (this.#serverIndex + 1) % this.#servers.length;
+    this.#dialNumber++;
     this.#link = 'dialling';
     this.#dialledAtMs = this.#nowMs();
     // A server that is starting can accept a connection and never answer it. A slow one gets longer next time.
@@ -134,7 +152,8 @@ export class SessionKeeper {
     this.sessionId = sessionId;
     this.timeoutMs = timeoutMs;
     this.#link = 'up';
-    this.#renewedAtMs = this.#dialledAtMs;
+    this.#heardAtMs = this.#dialledAtMs;
+    this.lease.onConnected(this.#dialledAtMs, timeoutMs, isNew);
     this.#silentSinceMs = undefined;
     this.#handshakeDeadlineMs = FIRST_HANDSHAKE_DEADLINE_MS;
     this.#setLinkTimer(
@@ -144,7 +163,8 @@ export class SessionKeeper {
       { server: formatAddress(this.#server()), sessionId, timeoutMs },
       isNew ? 'Connected to ZooKeeper' : 'Reconnected to ZooKeeper',
     );
-    this.#scheduleExpiry();
+    if (this.#onRenewed) this.#sendHeartbeat('write');
+    else this.#scheduleExpiry();
     this.#listener.onConnected();
   }
 
@@ -174,19 +194,29 @@ export class SessionKeeper {
     this.expireIfOverdue();
     if (this.#ending) return;
     if (this.#silentSinceMs === undefined) {
-      this.#silentSinceMs = this.#nowMs();
       // Only a connection that has lasted resets the backoff: one that breaks at once must not make us spin.
       this.#failedAttempts = 0;
-      void this.track(this.session.exists('/', false));
+      const isWrite = this.#onRenewed && ++this.#heartbeatCount % HEARTBEATS_PER_WRITE === 0;
+      this.#sendHeartbeat(isWrite ? 'write' : 'read');
     } else if (this.#nowMs() - this.#silentSinceMs >= this.timeoutMs / 2) {
       // Half-open. Enough of the timeout is left to resume the session elsewhere.
       this.session.disconnect();
     }
   }
 
+  /** A multi that only checks changes nothing, yet goes through the quorum, even to be refused. */
+  #sendHeartbeat(kind: 'read' | 'write'): void {
+    this.#silentSinceMs ??= this.#nowMs();
+    const heartbeat: Promise<unknown> =
+      kind === 'read'
+        ? this.session.exists('/', false)
+        : this.session.multi([{ type: 'check', path: '/', version: ANY_VERSION }]);
+    void this.track(kind, heartbeat);
+  }
+
   #scheduleExpiry(): void {
     this.#expiryTimer?.cancel();
-    const remainingMs = this.#renewedAtMs + this.timeoutMs - this.#nowMs();
+    const remainingMs = this.#heardAtMs + this.timeoutMs - this.#nowMs();
     this.#expiryTimer = this.#platform.clock.schedule(Math.max(remainingMs, 1), () => {
       this.expireIfOverdue();
       if (!this.#ending) this.#scheduleExpiry();
@@ -210,10 +240,11 @@ export class SessionKeeper {
     this.#linkTimer = timer;
   }
 
+  /** One name may stand for a whole ensemble. */
   #server(): Address {
-    const server = this.#servers[this.#serverIndex];
+    const server = this.#servers[this.#dialNumber % this.#servers.length];
     assert(server);
-    return server;
+    return { ...server, turn: Math.floor(this.#dialNumber / this.#servers.length) };
   }
 
   #nowMs(): number {

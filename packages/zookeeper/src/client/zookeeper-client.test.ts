@@ -142,3 +142,19 @@ test('after a lost connection, reads go again in order, ahead of what waited', a
   await clock.advance(0);
   expect(server.pending.map(({ path }) => path)).toEqual(['/first', '/second', '/held']);
 });
+
+test('a held session keeps half its lease in hand, and outlasts an outage', async () => {
+  const { clock, server, client, state, cut } = await setUp();
+  client.hold(() => undefined);
+  for (let step = 0; step < 100; step++) {
+    await clock.advance(TIMEOUT_MS / 20);
+    expect(client.leaseEndsAtMs - clock.monotonicMs()).toBeGreaterThanOrEqual(TIMEOUT_MS / 2);
+  }
+  server.accepts = false;
+  cut();
+  await clock.advance(3 * TIMEOUT_MS);
+  expect([state.expired, client.leaseEndsAtMs < clock.monotonicMs()]).toEqual([false, true]);
+  server.accepts = true;
+  await clock.advance(200);
+  expect(client.leaseEndsAtMs).toBeGreaterThan(clock.monotonicMs());
+});

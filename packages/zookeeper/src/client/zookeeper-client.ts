@@ -112,6 +112,19 @@ export class ZooKeeperClient {
     return this.#keeper.isConnected;
   }
 
+  /** Until then, by the monotonic clock, ZooKeeper cannot have expired the session. Only writes renew it. */
+  get leaseEndsAtMs(): number {
+    return this.#keeper.lease.endsAtMs;
+  }
+
+  /**
+   * Keeps the lease renewed, and the session through any outage: a ZooKeeper that was down gives each session its
+   * whole timeout anew. Without this, a session counts as expired once nothing has been answered for that long.
+   */
+  hold(onRenewed: () => void): void {
+    this.#keeper.hold(onRenewed);
+  }
+
   /**
    * Called once, even if added late, and not for `close`. A server that was unreachable may keep the
    * session's ephemeral znodes for up to a timeout after it is back.
@@ -247,7 +260,7 @@ export class ZooKeeperClient {
     if (this.#endedWith) return Promise.reject(this.#endedWith);
     const index = paths.findIndex((path) => !isValidPath(path));
     if (index >= 0) return Promise.reject(new ZooKeeperError('BAD_ARGUMENTS', paths[index], index));
-    return this.#requests.submit(kind, () => this.#keeper.track(send(this.#keeper.session)));
+    return this.#requests.submit(kind, () => this.#keeper.track(kind, send(this.#keeper.session)));
   }
 
   #toServer(path: string): string {
