@@ -11,6 +11,8 @@ export interface Fault {
   readonly name: string;
   /** A round has one fault of each scope at most, so that at most one broker loses data. */
   readonly scope: 'process' | 'link' | 'zookeeper';
+  /** It outlasts every session. If it comes alone, the clients must get on all the while. */
+  readonly isLongOutage?: true;
   strike(): Promise<Remedy>;
 }
 
@@ -46,6 +48,22 @@ export async function possibleFaults(cluster: Cluster, random: Random): Promise<
     await mortal.kill();
     for (const directory of mortal.logDirectories) await rm(directory, { recursive: true });
   };
+  const killZooKeeper = (name: string): Fault =>
+    fault(
+      'zookeeper',
+      name,
+      () => cluster.zookeeper.kill(),
+      () => cluster.zookeeper.start(),
+    );
+  const cutOff = (brokers: readonly Broker[]): Fault => ({
+    ...onLink(
+      `long cut between ZooKeeper and brokers ${brokers.map(({ id }) => id).join(', ')}`,
+      async () => {
+        for (const broker of brokers) await cluster.cut(broker, 'zookeeper');
+      },
+    ),
+    isLongOutage: true,
+  });
   return [
     onProcess(
       `kill -9 of broker ${mortal.id}`,
@@ -85,11 +103,8 @@ export async function possibleFaults(cluster: Cluster, random: Random): Promise<
     onLink(`latency between broker ${victim.id} and the others`, () =>
       cluster.addLatency(victim, 'brokers', 100),
     ),
-    fault(
-      'zookeeper',
-      'kill -9 of ZooKeeper',
-      () => cluster.zookeeper.kill(),
-      () => cluster.zookeeper.start(),
-    ),
+    killZooKeeper('kill -9 of ZooKeeper'),
+    { ...killZooKeeper('long outage of ZooKeeper'), isLongOutage: true },
+    cutOff(random.fraction() < 0.5 ? cluster.brokers : [victim, other]),
   ];
 }

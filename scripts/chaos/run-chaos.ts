@@ -118,7 +118,7 @@ async function injectFaults(
   const samples: ResourceSample[] = [];
   await untilProgress(history, [...WRITES, ...READS, 'assigned']);
   for (const endMs = performance.now() + durationMs; performance.now() < endMs;) {
-    await runRound(cluster, random, say);
+    await runRound(cluster, history, random, say);
     await cluster.waitUntilHealthy();
     const exited = cluster.brokers.find(({ state }) => state !== 'running');
     if (exited) throw new Violation(`Broker ${exited.id} exited by itself: see ${exited.logFile}`);
@@ -131,11 +131,17 @@ async function injectFaults(
   return samples;
 }
 
-/** One fault, or two that overlap, for anything from a moment to twice the session timeout. */
-async function runRound(cluster: Cluster, random: Random, say: (line: string) => void): Promise<void> {
+/** One fault, or two that overlap, for up to twice the session timeout. A long outage adds as much again. */
+async function runRound(
+  cluster: Cluster,
+  history: History,
+  random: Random,
+  say: (line: string) => void,
+): Promise<void> {
   const possible = await possibleFaults(cluster, random);
   const [first, second] = [pick(random, possible), pick(random, possible)];
-  const faults = first.scope === second.scope ? [first] : [first, second];
+  const isAlone = first.scope === second.scope || (first.isLongOutage && random.fraction() < 0.5);
+  const faults = isAlone ? [first] : [first, second];
   // A broker can be told of a link's fault only while it runs, and can start only when all else works.
   const order = ['link', 'zookeeper', 'process'];
   faults.sort((left, right) => order.indexOf(left.scope) - order.indexOf(right.scope));
@@ -143,8 +149,10 @@ async function runRound(cluster: Cluster, random: Random, say: (line: string) =>
   for (const fault of faults) {
     say(fault.name);
     remedies.push(await fault.strike());
+    if (fault.isLongOutage) await sleep(2 * SESSION_TIMEOUT_MS);
     await sleep((2 * SESSION_TIMEOUT_MS * random.fraction() ** 2) / faults.length);
   }
+  if (isAlone && first.isLongOutage) await untilProgress(history, [...WRITES, ...READS]);
   await Promise.all(remedies.map((remedy) => remedy()));
 }
 
@@ -157,6 +165,6 @@ async function untilProgress({ counts }: History, kinds: readonly string[]): Pro
     const stuck = kinds.filter((kind) => counts.get(kind) === before.get(kind));
     if (stuck.length === 0) return;
     if (performance.now() > deadlineMs)
-      throw new Violation(`The cluster is healthy, yet no client reports: ${stuck.join(', ')}`);
+      throw new Violation(`The cluster should be serving, yet no client reports: ${stuck.join(', ')}`);
   }
 }

@@ -55,6 +55,35 @@ export const MUTANTS: readonly Mutant[] = [
     ],
   },
   {
+    name: 'a grantor that applies pushes under its lease',
+    file: 'controller/src/leases/lease-grantor.ts',
+    edits: [['older.length > 0 ?', 'false ?']],
+    verdict: /has no session and serves/,
+  },
+  {
+    name: 'a lease from a majority alone',
+    file: 'controller/src/leases/mandate.ts',
+    edits: [['rivals.every((id) => this.#hasLeaseFrom(id, image))', 'true']],
+    verdict: /has no session and serves/,
+  },
+  {
+    name: 'a lease that is never asked for',
+    file: 'controller/src/membership/session-monitor.ts',
+    edits: [['if (!this.#isInDoubt()) return;', 'return;']],
+    verdict: /without ZooKeeper/i,
+  },
+  {
+    name: 'a session lease that reads renew',
+    file: 'zookeeper/src/client/session-keeper.ts',
+    edits: [
+      [
+        "this.session.multi([{ type: 'check', path: '/', version: ANY_VERSION }])",
+        "this.session.exists('/', false)",
+      ],
+    ],
+    verdict: /has no session and serves/,
+  },
+  {
     name: 'no check for a diverged follower',
     file: 'replication/src/partition/divergence.ts',
     edits: [['lastFetchedEpoch >= 0', 'false']],

@@ -109,6 +109,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       ...shared,
       settings: replicationSettings(config.current),
       logManager,
+      mandate: controlPlane.mandate,
       credentials,
       logConfigFor: (topic) => config.logConfigFor(topic),
     });
@@ -161,7 +162,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   }
 
   get hasCurrentMetadata(): boolean {
-    return this.#state === 'running';
+    return this.#state === 'running' && this.controller.mandate.vouchesFor(this.metadataCache);
   }
 
   get isReady(): boolean {
@@ -181,6 +182,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       defaultMinInsyncReplicas: this.config.withDynamic({}, {}).get('min.insync.replicas'),
     });
     await this.#firstPush.promise;
+    this.producerIds.reserve();
     await createInitialUsers(this, this.#initialUsers);
     this.#initialUsers = new Map();
   }
@@ -220,10 +222,11 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   /** The part of `describe` whose cost does not grow with the partitions. */
   summarize(): object {
     const { version, controllerId, controllerEpoch, brokers } = this.metadataCache;
+    const state = this.#state === 'running' && !this.hasCurrentMetadata ? 'fenced' : this.#state;
     return {
       brokerId: this.brokerId,
       clusterId: this.clusterId,
-      state: this.#stopping ? 'stopping' : this.#state,
+      state: this.#stopping ? 'stopping' : state,
       metadataCache: { version, controllerId, controllerEpoch, brokers },
       control: this.controller.describe(),
     };

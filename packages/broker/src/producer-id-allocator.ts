@@ -15,11 +15,18 @@ export class ProducerIdAllocator {
   }
 
   async next(): Promise<number> {
-    while (this.#nextId === this.#endId) {
-      this.#refill ??= this.#takeBlock().finally(() => (this.#refill = undefined));
-      await this.#refill;
-    }
+    while (this.#nextId === this.#endId) await this.#refillOnce();
     return this.#nextId++;
+  }
+
+  /** Takes a block ahead of need, so that producers can start while ZooKeeper is away. */
+  reserve(): void {
+    // Whoever needs an id will try again, and hear of the failure.
+    if (this.#nextId === this.#endId) this.#refillOnce().catch(() => undefined);
+  }
+
+  #refillOnce(): Promise<void> {
+    return (this.#refill ??= this.#takeBlock().finally(() => (this.#refill = undefined)));
   }
 
   async #takeBlock(): Promise<void> {

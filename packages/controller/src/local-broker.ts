@@ -16,5 +16,7 @@ export interface LocalBroker {
   readonly controlEndpoint: PeerEndpoint;
   /** Registers the handlers of the control listener on a link. */
   serve(peer: RpcPeer): void;
+  /** Whether it is registered, with a ZooKeeper session that may have expired. */
+  isSessionLapsed(): boolean;
   record(event: ControlEvent): void;
 }

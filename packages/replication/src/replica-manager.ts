@@ -25,6 +25,7 @@ import { AlterPartitionManager } from './partition/alter-partition-manager.ts';
 import { NO_EPOCH } from './partition/divergence.ts';
 import type { Partition } from './partition/partition.ts';
 import { type LeadershipChange, ReplicaRoles } from './replica-roles.ts';
+import { ServingGate, type ServingMandate } from './serving-gate.ts';
 import type { ReplicationSettings } from './settings.ts';
 import { registerTransactionMetrics } from './transaction-metrics.ts';
 
@@ -34,6 +35,7 @@ export interface ReplicaManagerOptions extends HostedReplicasOptions {
   readonly settings: ReplicationSettings;
   readonly metadataCache: MetadataCache;
   readonly controller: ControllerChannel;
+  readonly mandate: ServingMandate;
   readonly credentials: PeerCredentials;
 }
 
@@ -46,6 +48,7 @@ export class ReplicaManager {
   readonly #alterPartitionManager: AlterPartitionManager;
   readonly #replicas: HostedReplicas;
   readonly #roles: ReplicaRoles;
+  readonly #gate: ServingGate;
   readonly #leaderService: LeaderService;
   readonly #offlineListeners: ((report: ReplicaReport) => void)[] = [];
   #isClosed = false;
@@ -69,6 +72,8 @@ export class ReplicaManager {
       ),
     );
     this.#roles = new ReplicaRoles(context, this.replicaFetcherManager);
+    this.#gate = new ServingGate(context, this.#replicas, options.mandate);
+    this.#roles.onLeadershipChange((change) => this.#gate.announce(change));
     logManager.onDirectoryFailure((directory, logs) => this.handleLogDirFailure(directory, logs));
     registerReplicaMetrics(context, this.#replicas, logManager);
     registerTransactionMetrics(context, this.#replicas);
@@ -120,6 +125,7 @@ export class ReplicaManager {
 
   /** Throws the KafkaError that a client should get. An epoch of -1 is not checked. */
   leaderPartition(topic: string, partition: number, currentLeaderEpoch = NO_EPOCH): Partition {
+    this.#gate.admit(topic, partition);
     return this.#replicas.leader(topic, partition, currentLeaderEpoch);
   }
 
@@ -187,7 +193,7 @@ export class ReplicaManager {
   }
 
   onLeadershipChange(listener: (change: LeadershipChange) => void): void {
-    this.#roles.onLeadershipChange(listener);
+    this.#gate.onLeadershipChange(listener);
   }
 
   onReplicasOffline(listener: (report: ReplicaReport) => void): void {

@@ -5,6 +5,7 @@ import { Nemesis } from './faults/nemesis.ts';
 import { SimulatedCluster } from './simulated-cluster.ts';
 import { AdminWorkload } from './workloads/admin.ts';
 import { GroupsWorkload } from './workloads/groups.ts';
+import { drillOutage } from './workloads/outage-drill.ts';
 import { RecordsWorkload } from './workloads/records.ts';
 import { ScratchTopicWorkload } from './workloads/scratch-topic.ts';
 import { COMPACTED } from './workloads/topics.ts';
@@ -15,6 +16,8 @@ import type { Trace } from './world/trace.ts';
 const FAULTS_MS = 4000;
 /** How long the cluster may take to heal once the faults are over. */
 const HEALING_MS = 30_000;
+/** The share of runs that end with an outage of ZooKeeper and no other fault. */
+const DRILL_SHARE = 0.1;
 
 export interface SeedResult {
   readonly seed: number;
@@ -50,9 +53,11 @@ export async function runSeed(seed: number): Promise<SeedResult> {
     ...(hasTransactions(seed) ? transactionalWork : plainWork)(cluster),
     new AdminWorkload(cluster),
   ];
-  const failure = await cluster
-    .run(() => workThroughFaults(cluster, nemesis, workloads))
-    .then(() => undefined, toError);
+  const script = async (): Promise<void> => {
+    await workThroughFaults(cluster, nemesis, workloads);
+    if (random.fraction() < DRILL_SHARE) await drillOutage(cluster, new RecordsWorkload(cluster, 'drill', 2));
+  };
+  const failure = await cluster.run(script).then(() => undefined, toError);
   return { seed, trace, eventCount: scheduler.eventCount, simulatedMs: scheduler.nowMs, coverage, failure };
 }
 

@@ -4,6 +4,7 @@ import type { Config } from '@odradek/metadata';
 import { randomBelow } from '@odradek/platform';
 import { ComplaintChecker } from './checkers/complaint-checker.ts';
 import { whyRestless, whyUnhealthy } from './checkers/health.ts';
+import { LeaseChecker } from './checkers/lease-checker.ts';
 import { MetadataChecker } from './checkers/metadata-checker.ts';
 import { ReplicaChecker } from './checkers/replica-checker.ts';
 import { storedController, type StoredPartition, storedPartitions } from './checkers/stored-metadata.ts';
@@ -62,6 +63,7 @@ export class SimulatedCluster {
   readonly machines: readonly BrokerMachine[];
   readonly complaints = new ComplaintChecker();
   readonly #metadataChecker: MetadataChecker;
+  readonly #leaseChecker: LeaseChecker;
   readonly #checksLogs: boolean;
   readonly #replicaChecker = new ReplicaChecker();
 
@@ -81,6 +83,7 @@ export class SimulatedCluster {
       (_, index) => new BrokerMachine(this.world, index + 1, logDirectoryCount, properties),
     );
     this.#metadataChecker = new MetadataChecker(zookeeper, trace);
+    this.#leaseChecker = new LeaseChecker(zookeeper, this.machines);
     zookeeper.onWrite = (host, operations) => {
       this.#checkCaches();
       this.#metadataChecker.observeWrite(host, operations);
@@ -100,6 +103,7 @@ export class SimulatedCluster {
   run<T>(script: () => Promise<T>): Promise<T> {
     const check = (): void => {
       this.#checkCaches();
+      this.#leaseChecker.check();
       if (this.#checksLogs) for (const machine of this.machines) this.#checkReplicas(machine);
       this.world.scheduler.after(CHECK_INTERVAL_MS, check);
     };
@@ -208,8 +212,9 @@ export class SimulatedCluster {
   #watchLeadership(host: string, broker: Broker): void {
     broker.replicaManager.onLeadershipChange(({ topic, partition, leaderEpoch, isLeader }) => {
       const log = broker.logManager.getLog(broker.metadataCache.topic(topic)?.id ?? '', partition);
-      if (isLeader && log)
-        this.#checkUnseen(() => this.#replicaChecker.observeLeader(host, log, leaderEpoch));
+      if (!isLeader || !log) return;
+      for (const checker of [this.#replicaChecker, this.#leaseChecker])
+        this.#checkUnseen(() => checker.observeLeader(host, log, leaderEpoch));
     });
   }
 

@@ -183,8 +183,8 @@ it('pauses every thread of a broker without signals, as on Windows', async () =>
   await answer;
   await cluster.waitUntilHealthy();
   // Had the control thread run on, it would have kept the session or noticed its end sooner.
-  expect(pausedLog).not.toContain('session expired');
-  expect(readFileSync(controller.logFile, 'utf8')).toContain('session expired');
+  expect(pausedLog).not.toMatch(/has lapsed|will rejoin/);
+  expect(readFileSync(controller.logFile, 'utf8')).toContain('will rejoin');
 });
 
 it('a record that only a cut-off leader had dies with it, though the link heals at once', async () => {

@@ -9,6 +9,7 @@ import { eventually } from '../../support/eventually.ts';
 import { kcat } from '../../support/kcat.ts';
 import { makeTemporaryDirectory } from '../../support/processes.ts';
 import { lacks } from '../../support/requirements.ts';
+import { withZooKeeper } from '../controller/support.ts';
 import { connect } from '../zookeeper/support.ts';
 
 const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'] as const;
@@ -140,10 +141,11 @@ it('secures a data directory that was open, and keeps its certificates and recor
 
   // A new session must authenticate too.
   await cluster.cut(1, 'zookeeper');
-  await eventually(() =>
-    expect(readFileSync(cluster.broker(1).logFile, 'utf8')).toContain('session expired'),
+  await withZooKeeper(cluster, (zookeeper) =>
+    eventually(async () => expect(await zookeeper.exists(ZnodePath.broker(1))).toBeUndefined()),
   );
   await cluster.heal();
+  await eventually(() => expect(readFileSync(cluster.broker(1).logFile, 'utf8')).toContain('will rejoin'));
   await cluster.waitUntilHealthy();
   expect(await produce(cluster.clientSettings().kafkajs)).toBe(3);
 });

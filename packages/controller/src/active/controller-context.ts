@@ -1,7 +1,6 @@
 import {
   type BrokerInfo,
   type ClusterImage,
-  DEFAULT_BROKER_ENTITY,
   effectiveMinIsr,
   isConfigUnreadable,
   isStateUnreadable,
@@ -27,8 +26,7 @@ import { ControllerMovedError, writeFenced } from '../store/fenced-write.ts';
 import { MetadataStore } from '../store/metadata-store.ts';
 import { parentData } from '../store/topic-znodes.ts';
 import { BrokerChannel } from './broker-channel.ts';
-
-const UNCLEAN_ELECTION_KEY = 'unclean.leader.election.enable';
+import { allowsUncleanElection } from './unclean-elections.ts';
 
 export interface Reign {
   readonly local: LocalBroker;
@@ -78,7 +76,7 @@ export class ControllerContext {
     return {
       status: (brokerId) => this.#statusOf(brokerId, topic, state),
       minIsr: (next) => effectiveMinIsr(this.image, topic, next),
-      allowsUncleanElection: () => this.#allowsUncleanElection(topic),
+      allowsUncleanElection: () => allowsUncleanElection(this.image, topic, this.local.settings),
       logEnd: (brokerId) => {
         const answer = this.channels.get(brokerId)?.logEnds.get(keyOf(topic, state));
         return answer?.leaderEpoch === state.leaderEpoch ? answer.position : undefined;
@@ -147,15 +145,6 @@ export class ControllerContext {
     }
     if (this.image.broker(brokerId)?.isShuttingDown) return 'shutting-down';
     return report ? 'online' : 'unconfirmed';
-  }
-
-  #allowsUncleanElection(topic: TopicImage): boolean {
-    const { brokerId, uncleanLeaderElectionEnable } = this.local.settings;
-    const value =
-      topic.config[UNCLEAN_ELECTION_KEY] ??
-      this.image.brokerConfig(String(brokerId))[UNCLEAN_ELECTION_KEY] ??
-      this.image.brokerConfig(DEFAULT_BROKER_ENTITY)[UNCLEAN_ELECTION_KEY];
-    return value === undefined ? uncleanLeaderElectionEnable : value.trim().toLowerCase() === 'true';
   }
 }
 

@@ -2,6 +2,8 @@ import { messageOf, sleep, UserError } from '@odradek/platform';
 import type { RpcPeer } from '@odradek/rpc';
 import type { ZooKeeperClient } from '@odradek/zookeeper';
 import type { Controller } from '../active/controller.ts';
+import type { LeaseGrantor } from '../leases/lease-grantor.ts';
+import type { SessionEnd } from '../leases/mandate.ts';
 import type { LocalBroker } from '../local-broker.ts';
 import { ControllerClient } from '../peers/controller-client.ts';
 import { Ping } from '../peers/peer-messages.ts';
@@ -22,6 +24,8 @@ export interface MembershipOptions {
   readonly local: LocalBroker;
   readonly main: RpcPeer;
   readonly receiver: MetadataReceiver;
+  readonly grantor: LeaseGrantor;
+  readonly sessionEnd: SessionEnd;
   readonly openSession: () => Promise<ZooKeeperClient>;
 }
 
@@ -48,12 +52,17 @@ export class Membership {
     return this.#term?.controller;
   }
 
+  get isSessionLapsed(): boolean {
+    return this.#term?.session.isLapsed ?? false;
+  }
+
   async checkBrokerId(directoryIds: readonly string[]): Promise<void> {
     await this.#withSession((zookeeper) => claimBrokerId(zookeeper, this.#options.local, directoryIds));
   }
 
   async register(details: BrokerDetails): Promise<void> {
-    const { local, main } = this.#options;
+    const { local, main, grantor } = this.#options;
+    if (!details.stoppedCleanly) grantor.onUncleanStart();
     await this.#beginTerm(details);
     if (this.#isLeaving) return;
     this.#watchdog = new Watchdog(
@@ -79,15 +88,15 @@ export class Membership {
   /** The broker's half of a controlled shutdown. It stays registered until `close`. */
   async handOver(): Promise<void> {
     this.#isLeaving = true;
-    const term = this.#term;
-    if (!term) return;
-    const handOver = async (): Promise<void> => {
-      await moveLeadershipAway(this.#options.local, this.controllerClient, term.brokerEpoch);
-      await term.stepDown();
-    };
-    await Promise.race([handOver(), term.ended]).catch((error: unknown) => {
-      if (!isSessionOver(error)) throw error;
+    await this.#inTerm(async (_zookeeper, term) => {
+      const handOver = async (): Promise<void> => {
+        await moveLeadershipAway(this.#options.local, this.controllerClient, term.brokerEpoch);
+        await term.stepDown();
+      };
+      await Promise.race([handOver(), term.ended]);
     });
+    // Before the logs are marked as cleanly closed, which tells the next process that it owes nobody a lease.
+    await this.#options.grantor.retire();
   }
 
   async close(): Promise<void> {
@@ -96,6 +105,7 @@ export class Membership {
     this.#term?.end('it is shutting down');
     this.controllerClient.close();
     await this.#zookeeper.close();
+    await this.#options.grantor.retire();
   }
 
   async #rejoinAfterEachTerm(details: BrokerDetails): Promise<void> {
@@ -111,7 +121,7 @@ export class Membership {
   }
 
   async #beginTerm(details: BrokerDetails): Promise<void> {
-    const { local, main, receiver } = this.#options;
+    const { local, receiver } = this.#options;
     // An unclean stop is declared again and again, until a controller has acted on it.
     const isHandled = receiver.image.broker(local.settings.brokerId) !== undefined;
     const stoppedCleanly = details.stoppedCleanly || isHandled;
@@ -120,15 +130,16 @@ export class Membership {
       if (this.#isLeaving) return;
       local.platform.logger.info(`Registered as broker ${broker.id}, at broker epoch ${broker.epoch}`);
       const { controllerClient } = this;
-      this.#term = new Term({ local, main, receiver, controllerClient, zookeeper, broker });
+      this.#term = new Term({ ...this.#options, controllerClient, zookeeper, broker });
     });
   }
 
-  /** Between terms, the session may be with a ZooKeeper that has yet to be verified. */
-  async #inTerm<T>(work: (zookeeper: ZooKeeperClient) => Promise<T>): Promise<T | null> {
-    if (!this.#term) return null;
+  /** Null as soon as the session lapses. Between terms, it may be with a ZooKeeper that has yet to be verified. */
+  async #inTerm<T>(work: (zookeeper: ZooKeeperClient, term: Term) => Promise<T>): Promise<T | null> {
+    const term = this.#term;
+    if (!term || term.session.isLapsed) return null;
     try {
-      return await work(this.#zookeeper);
+      return await Promise.race([work(this.#zookeeper, term), term.session.lapsed.then(() => null)]);
     } catch (error) {
       if (isSessionOver(error)) return null;
       throw error;

@@ -1,20 +1,31 @@
-import { ClusterImage, type UpdateMetadataRequest, type UpdateMetadataResponse } from '@odradek/metadata';
+import {
+  ClusterImage,
+  type MetadataUpdate,
+  type UpdateMetadataRequest,
+  type UpdateMetadataResponse,
+} from '@odradek/metadata';
 import type { RpcPeer } from '@odradek/rpc';
 import { ReplicasChanged } from '../peers/peer-messages.ts';
 import { ApplyMetadata, Fence } from '../thread/thread-messages.ts';
+
+/** Undefined if the update may be applied now. Otherwise it resolves when that may have changed. */
+type ObstacleFinder = (update: MetadataUpdate) => Promise<unknown> | undefined;
 
 /** The receiving end of UpdateMetadata: it turns away stale pushes and hands the rest to the main thread. */
 export class MetadataReceiver {
   /** The control thread's copy, from which this broker can take over without reading any partition. */
   readonly image = new ClusterImage();
+  onApplied: () => void = () => undefined;
   readonly #main: RpcPeer;
+  readonly #obstacleTo: ObstacleFinder;
   #brokerEpoch: number | undefined;
   #controllerEpoch = 0;
   #needsSnapshot = true;
   #controller: RpcPeer | undefined;
 
-  constructor(main: RpcPeer) {
+  constructor(main: RpcPeer, obstacleTo: ObstacleFinder) {
     this.#main = main;
+    this.#obstacleTo = obstacleTo;
   }
 
   /** The highest that this broker has heard of. Pushes from an earlier one are turned away. */
@@ -47,10 +58,13 @@ export class MetadataReceiver {
     if (update.kind === 'delta' && (this.#needsSnapshot || !this.image.canApply(update))) {
       return { outcome: 'needs-snapshot' };
     }
+    const obstacle = this.#obstacleTo(update);
+    if (obstacle) return obstacle.then(() => this.receive(request, controller));
     this.#needsSnapshot = false;
     this.#controller = controller;
     const report = this.#main.request(ApplyMetadata, { update, brokerEpoch }, Infinity);
     this.image.apply(update);
+    this.onApplied();
     return { outcome: 'applied', report: await report };
   }
 

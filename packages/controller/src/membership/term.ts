@@ -7,12 +7,14 @@ import {
   type ZooKeeperClient,
 } from '@odradek/zookeeper';
 import { Controller } from '../active/controller.ts';
+import type { SessionEnd } from '../leases/mandate.ts';
 import type { LocalBroker } from '../local-broker.ts';
 import type { ControllerClient } from '../peers/controller-client.ts';
 import { type ControlStatus, StatusChanged } from '../thread/thread-messages.ts';
 import { ControllerElection } from './controller-election.ts';
 import { evictCrashedPeer, stillRegistered } from './eviction.ts';
 import type { MetadataReceiver } from './metadata-receiver.ts';
+import { SessionMonitor } from './session-monitor.ts';
 import { EXPIRY_ALLOWANCE, whileSessionLasts } from './sessions.ts';
 
 /** Time enough for any other broker to win. If none does, an isolated controller is better than none. */
@@ -24,11 +26,14 @@ export interface TermOptions {
   readonly receiver: MetadataReceiver;
   readonly controllerClient: ControllerClient;
   readonly zookeeper: ZooKeeperClient;
+  readonly openSession: () => Promise<ZooKeeperClient>;
+  readonly sessionEnd: SessionEnd;
   readonly broker: RegisteredBroker;
 }
 
 /** The life of one registration. Throughout, the broker follows the controller or is the controller. */
 export class Term {
+  readonly session: SessionMonitor;
   readonly #options: TermOptions;
   readonly #election: ControllerElection;
   readonly #ended = deferred<string>();
@@ -42,10 +47,16 @@ export class Term {
     const { local, receiver, zookeeper, broker } = options;
     receiver.onRegistered(broker.epoch);
     this.#report({ brokerEpoch: broker.epoch });
-    zookeeper.onExpired(() => {
-      local.record({ type: 'session-expired' });
-      this.end('its ZooKeeper session expired');
+    zookeeper.onExpired(() => this.#loseSession('its ZooKeeper session expired'));
+    this.session = new SessionMonitor({
+      ...options,
+      image: receiver.image,
+      brokerEpoch: broker.epoch,
+      verify: () => Promise.all([this.#checkRegistration(), this.#checkMetadataVersion()]),
+      onUnlisted: () => this.#loseSession('the other brokers know that its registration has ended'),
+      onForgotten: () => this.#loseSession('ZooKeeper is back without its session'),
     });
+    receiver.onApplied = () => this.session.onMetadataApplied();
     for (const path of [ZnodePath.broker(broker.id), ZnodePath.generation(broker.id)])
       zookeeper.watchData(path, () => whileSessionLasts(this.#checkRegistration()));
     whileSessionLasts(this.#checkRegistration());
@@ -88,8 +99,22 @@ export class Term {
     this.#election.stop();
     this.#onElection(undefined);
     this.#options.receiver.fence();
+    this.session.stop();
     this.#report({ brokerEpoch: null });
     this.#ended.resolve(reason);
+  }
+
+  #loseSession(reason: string): void {
+    if (!this.#hasEnded) this.#options.local.record({ type: 'session-expired' });
+    this.end(reason);
+  }
+
+  /** A backup may hold this very session. The next registration explains what is wrong. */
+  async #checkMetadataVersion(): Promise<void> {
+    const { zookeeper, receiver } = this.#options;
+    const { version } = receiver.image;
+    const stat = await zookeeper.exists(ZnodePath.metadataVersion);
+    if (stat && stat.version < version) this.end('ZooKeeper is back with older metadata');
   }
 
   async #checkRegistration(): Promise<void> {

@@ -108,7 +108,11 @@ export class PeerLink {
     const isDown = (): boolean => !this.#isClosed && !this.#connection;
     this.#isChecking = true;
     while (isDown()) {
-      if ((await checkPeer(platform, credentials, this.#peer)) === 'dead' && isDown()) {
+      // A verdict that had to wait for ZooKeeper could be long out of date, so there is none during an outage.
+      const health = this.#local.isSessionLapsed()
+        ? undefined
+        : await checkPeer(platform, credentials, this.#peer);
+      if (health === 'dead' && isDown()) {
         this.#handlers.onCrash();
         break;
       }

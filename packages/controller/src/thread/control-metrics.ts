@@ -1,5 +1,6 @@
 import type { Metrics } from '@odradek/platform';
 import type { ControllerStatus } from '../active/controller-status.ts';
+import type { Mandate } from '../leases/mandate.ts';
 import type { ControlEvent } from '../local-broker.ts';
 import type { ControlStatus } from './thread-messages.ts';
 
@@ -23,6 +24,7 @@ const GAUGES: readonly [name: string, field: keyof ControllerStatus, help: strin
 export function registerControlMetrics(
   metrics: Metrics,
   status: () => ControlStatus,
+  mandate: Mandate,
 ): (event: ControlEvent) => void {
   const counts = {
     'session-expired': 0,
@@ -48,6 +50,13 @@ export function registerControlMetrics(
   metrics.counter(
     { name: 'kafka_server_sessionexpirelistener_zookeeperexpires_total', help: 'ZooKeeper sessions lost' },
     () => counts['session-expired'],
+  );
+  metrics.gauge(
+    {
+      name: 'odradek_zookeeper_session_live',
+      help: '1 while the ZooKeeper session cannot have expired, else 0',
+    },
+    () => (mandate.hasSession ? 1 : 0),
   );
   metrics.counter(
     {

@@ -9,6 +9,7 @@ import {
 import { type Platform, type Thread, toError, UserError } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { type Method, RpcError, ThreadRpc } from '@odradek/rpc';
+import { Mandate } from '../leases/mandate.ts';
 import type { ClusterIdentity } from '../membership/cluster-identity.ts';
 import type { ProducerIdBlock } from '../membership/producer-ids.ts';
 import { Ping, ReplicasChanged } from '../peers/peer-messages.ts';
@@ -29,6 +30,7 @@ export interface ControlHost {
 
 /** The main thread's handle on the control thread. */
 export class ControlPlane implements ControllerChannel {
+  readonly mandate: Mandate;
   readonly #settings: ControlSettings;
   readonly #thread: Thread;
   readonly #rpc: ThreadRpc;
@@ -36,6 +38,7 @@ export class ControlPlane implements ControllerChannel {
   #closing: Promise<void> | undefined;
 
   constructor(platform: Platform, settings: ControlSettings, host: ControlHost) {
+    this.mandate = new Mandate(platform.clock, settings);
     this.#settings = settings;
     this.#thread = platform.threads.spawn('control', 'control');
     this.#rpc = new ThreadRpc(platform, this.#thread);
@@ -44,7 +47,7 @@ export class ControlPlane implements ControllerChannel {
       if (!this.#closing) host.fail(new Error('The control thread died', { cause: error }));
     });
     this.#serve(host);
-    const record = registerControlMetrics(platform.metrics, () => this.#status);
+    const record = registerControlMetrics(platform.metrics, () => this.#status, this.mandate);
     this.#rpc.handle(messages.RecordEvent, (event) => {
       record(event);
     });
@@ -52,7 +55,8 @@ export class ControlPlane implements ControllerChannel {
 
   /** Binds the control listener and opens a ZooKeeper session. */
   connect(): Promise<ClusterIdentity> {
-    return this.#rpc.request(messages.Connect, this.#settings, Infinity);
+    const { sessionEnd } = this.mandate;
+    return this.#rpc.request(messages.Connect, { settings: this.#settings, sessionEnd }, Infinity);
   }
 
   /** Clears this broker's own dead registration, or throws a UserError if the id is another's. */
@@ -121,6 +125,10 @@ export class ControlPlane implements ControllerChannel {
     this.#rpc.handle(Ping, () => null);
     this.#rpc.handle(messages.Fence, () => {
       host.fence();
+    });
+    this.#rpc.handle(messages.LeasesChanged, (leases) => {
+      this.mandate.setLeases(leases);
+      return null;
     });
     this.#rpc.handle(messages.Fail, (message) => {
       host.fail(new UserError(message));

@@ -4,6 +4,8 @@ import { formatAddress, NetworkError, type Port, type ThreadPlatform, UserError 
 import { type PeerCredentials, RpcServer, ThreadRpc } from '@odradek/rpc';
 import { ZooKeeperClient, type ZooKeeperConnector } from '@odradek/zookeeper';
 import { serveControllerRequests } from '../active/request-routes.ts';
+import { LeaseGrantor } from '../leases/lease-grantor.ts';
+import type { SessionEnd } from '../leases/mandate.ts';
 import type { LocalBroker } from '../local-broker.ts';
 import { type ClusterIdentity, joinCluster, warnOfOpenZnodes } from '../membership/cluster-identity.ts';
 import { upgradeLayout } from '../membership/layout-upgrade.ts';
@@ -31,8 +33,8 @@ export function runControlThread(platform: ThreadPlatform, port: Port, connector
     return parts.membership;
   };
 
-  main.handle(messages.Connect, async (settings) => {
-    parts = await connect(platform, connector, settings, main);
+  main.handle(messages.Connect, async ({ settings, sessionEnd }) => {
+    parts = await connect(platform, connector, settings, main, sessionEnd);
     return parts.identity;
   });
   main.handle(messages.CheckBrokerId, (directoryIds) => membership().checkBrokerId(directoryIds));
@@ -57,7 +59,10 @@ async function connect(
   connector: ZooKeeperConnector,
   settings: ControlSettings,
   main: ThreadRpc,
+  sessionEnd: SessionEnd,
 ): Promise<Parts> {
+  const receiver = new MetadataReceiver(main, (update) => grantor.obstacleTo(update));
+  const grantor: LeaseGrantor = new LeaseGrantor(platform, settings, receiver.image);
   const server = await listen(platform, settings);
   const openSession = (): Promise<ZooKeeperClient> =>
     ZooKeeperClient.connect(platform, connector, settings.zookeeper);
@@ -68,21 +73,25 @@ async function connect(
     },
   );
 
-  const receiver = new MetadataReceiver(main);
   const local: LocalBroker = {
     platform,
     settings,
     credentials: credentialsOf(identity, settings),
     controlEndpoint: server.endpointAt(settings.advertisedHost),
     record: (event) => main.notify(messages.RecordEvent, event),
+    isSessionLapsed: () => membership.isSessionLapsed,
     serve(peer) {
+      grantor.serve(peer);
       peer.handle(Ping, () => null);
       peer.handle(UpdateMetadata, (request) => receiver.receive(request, peer));
       peer.handle(DescribeLogEnds, (partitions) => main.request(DescribeLogEnds, partitions, Infinity));
       serveControllerRequests(peer, () => membership.controller);
     },
   };
-  const membership: Membership = new Membership({ local, main, receiver, openSession }, zookeeper);
+  const membership: Membership = new Membership(
+    { local, main, receiver, grantor, sessionEnd, openSession },
+    zookeeper,
+  );
   server.serve(local.credentials, (connection) => local.serve(connection));
   await checkOwnCertificate(local).catch(async (error: unknown) => {
     await membership.close();

@@ -2,6 +2,7 @@
 import type { MetadataUpdate, ReplicaReport } from '@odradek/metadata';
 import { defineMethod } from '@odradek/rpc';
 import type { ControllerStatus } from '../active/controller-status.ts';
+import type { Leases, SessionEnd } from '../leases/mandate.ts';
 import type { ProducerIdBlock } from '../membership/producer-ids.ts';
 import type { ClusterIdentity } from '../membership/cluster-identity.ts';
 import type { BrokerDetails, ControlSettings } from '../settings.ts';
@@ -17,7 +18,10 @@ export interface ControlStatus {
 }
 
 // Served by the control thread.
-export const Connect = defineMethod<ControlSettings, ClusterIdentity>('Connect');
+export const Connect = defineMethod<
+  { readonly settings: ControlSettings; readonly sessionEnd: SessionEnd },
+  ClusterIdentity
+>('Connect');
 export const CheckBrokerId = defineMethod<readonly string[], unknown>('CheckBrokerId');
 export const Register = defineMethod<BrokerDetails, unknown>('Register');
 export const AllocateProducerIds = defineMethod<null, ProducerIdBlock | null>('AllocateProducerIds');
@@ -35,6 +39,7 @@ export const ApplyMetadata = defineMethod<
   ReplicaReport
 >('ApplyMetadata');
 export const Fence = defineMethod<null>('Fence');
+export const LeasesChanged = defineMethod<Leases, null>('LeasesChanged');
 export const Fail = defineMethod<string>('Fail');
 export const StatusChanged = defineMethod<Partial<ControlStatus>>('StatusChanged');
 export const RecordEvent = defineMethod<ControlEvent>('RecordEvent');

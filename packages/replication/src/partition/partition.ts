@@ -21,7 +21,8 @@ export interface TransactionGuard extends VerificationGuard {
   readonly leaderEpoch: number;
 }
 
-export type PartitionEvent = 'appended' | 'committed' | 'log-start-moved' | 'leadership-changed';
+export type PartitionEvent =
+  'appended' | 'committed' | 'log-start-moved' | 'leadership-changed' | 'dismissed';
 
 export interface PartitionWatcher {
   /** Called in the middle of the change: it may only take note. */
@@ -131,8 +132,13 @@ export class Partition {
   resign(errorCode: number = ErrorCode.NOT_LEADER_OR_FOLLOWER): void {
     if (!this.#leadership) return;
     this.#leadership = undefined;
+    this.dismissRequests(errorCode, 'leadership-changed');
+  }
+
+  /** Ends the writes that wait here, and has the fetches that wait ask for the partition again. */
+  dismissRequests(errorCode: number, event: PartitionEvent = 'dismissed'): void {
     for (const waiters of Object.values(this.#waiters ?? {})) waiters.settleUpTo(Infinity, errorCode);
-    this.#emit('leadership-changed');
+    this.#emit(event);
   }
 
   /** Switches to the finished copy in another directory. */

@@ -86,6 +86,7 @@ export class TestBroker {
       logManager: this.logManager,
       metadataCache,
       controller,
+      mandate: { hasSession: true, vouchesFor: () => true, covers: () => true, onChange: () => undefined },
       credentials,
       logConfigFor: () => DEFAULT_LOG_CONFIG,
     });

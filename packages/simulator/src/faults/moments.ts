@@ -3,6 +3,7 @@ export const MOMENTS: Readonly<Record<string, RegExp>> = {
   'a failover': /^Evicted broker|^Broker \d+ of epoch \d+ is gone|^Elected leaders/,
   'a takeover': /^Taking over/,
   'a registration': /^Registered as broker|has joined at epoch/,
+  'a lapse of a session': /session has (lapsed|outlasted)|^A lease on/,
   'a shutdown': /^Shutting down|is shutting down$|^Controlled shutdown moved/,
   'a reassignment': /^Changing the reassignment/,
   'a move': /^Mov(ing|ed) /,

@@ -1,8 +1,11 @@
-import type { SimulatedCluster } from '../simulated-cluster.ts';
+import { SESSION_TIMEOUT_MS, type SimulatedCluster } from '../simulated-cluster.ts';
 import { type WriteFate, ZOOKEEPER_HOST } from '../world/zookeeper.ts';
-import { type Faults, NO_REMEDY } from './fault.ts';
+import { type Faults, lasting, NO_REMEDY, type Remedy } from './fault.ts';
+import { bothWays, cut } from './network-faults.ts';
 
 const UNAWARE_MS = 400;
+/** Every session is over by then, and the leases that stand in for them have been renewed a few times. */
+const LONG_OUTAGE_MS = 1.8 * SESSION_TIMEOUT_MS;
 const FATES: readonly WriteFate[] = [
   'normal',
   'normal',
@@ -13,7 +16,18 @@ const FATES: readonly WriteFate[] = [
 ];
 
 export function zooKeeperFaults(cluster: SimulatedCluster): Faults {
-  const { zookeeper, links, trace } = cluster.world;
+  const { zookeeper, links, trace, random } = cluster.world;
+  const hosts = cluster.machines.map(({ host }) => host);
+  const someWith = (victim: string): string[] =>
+    hosts.filter((host) => host === victim || random.fraction() < 0.5);
+  const cutOff = (side: readonly string[], others: readonly string[] = []): Remedy => {
+    const directions = side.flatMap((host) => bothWays(host, [ZOOKEEPER_HOST, ...others]));
+    return lasting(LONG_OUTAGE_MS, cut(cluster, directions));
+  };
+  const stop = (): Remedy => {
+    zookeeper.stop();
+    return () => zookeeper.start();
+  };
   return {
     'session expiry': ({ host }) => {
       zookeeper.expireSessionsOf(host);
@@ -26,10 +40,19 @@ export function zooKeeperFaults(cluster: SimulatedCluster): Faults {
       zookeeper.writeByHand({ type: 'remove', path: '/controller' });
       return () => links.delay(ZOOKEEPER_HOST, controller.host, 0);
     },
-    'ZooKeeper restart': () => {
-      zookeeper.stop();
-      return () => zookeeper.start();
+    'ZooKeeper restart': stop,
+    'long outage of ZooKeeper': () => lasting(LONG_OUTAGE_MS, stop()),
+    'every broker cut off from ZooKeeper': () => cutOff(hosts),
+    'some brokers cut off from ZooKeeper': ({ host }) => cutOff(someWith(host)),
+    'some brokers cut off from ZooKeeper and the rest': ({ host }) => {
+      const side = someWith(host);
+      return cutOff(
+        side,
+        hosts.filter((other) => !side.includes(other)),
+      );
     },
+    'ZooKeeper follower cut off from its leader': ({ host }) =>
+      lasting(LONG_OUTAGE_MS, zookeeper.strand(host)),
     'lost ZooKeeper replies': () => {
       zookeeper.fateOfWrite = (host) => {
         const fate = cluster.pick(FATES);

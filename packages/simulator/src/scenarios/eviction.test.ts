@@ -85,10 +85,10 @@ test(
 );
 
 test(
-  'a broker without a registration leads nothing and answers no Metadata',
+  'a broker with neither a session nor leases leads nothing and answers no Metadata',
   scenario(async (stage, { a }) => {
     stage.isolate(a);
-    await stage.until(() => stage.hasLogged(/will rejoin/, a));
+    await stage.until(() => stage.hasLogged(/has lapsed/, a));
     const answers = [
       stage.writeAt(a, 1),
       stage

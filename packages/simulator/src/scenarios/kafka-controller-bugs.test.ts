@@ -80,11 +80,13 @@ test(
     const { zookeeper } = stage.cluster.world;
     const oldEpoch = stage.epochOf(b)!;
     const heal = stage.cut(b, ['zookeeper']);
-    // Each restart gives the session its whole timeout anew, while the broker's own patience runs out.
+    const resume = stage.pause(b, 'main');
+    // Each restart gives the session its whole timeout anew, while the broker gives it up over the hung thread.
     await stage.until(() => {
       zookeeper.start();
       return stage.hasLogged(/will rejoin/, b);
     });
+    resume();
     heal();
     await stage.until(() => {
       if (stage.epochOf(b) === oldEpoch)

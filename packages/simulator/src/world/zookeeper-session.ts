@@ -64,7 +64,7 @@ export class SimulatedSession implements ZooKeeperSession {
   }
 
   close(): void {
-    void this.#request(({ sessionId }) => this.#zookeeper.expire(sessionId));
+    void this.#request(({ sessionId }) => this.#zookeeper.expire(sessionId), 'write');
   }
 
   exists(path: string, watch: boolean): Promise<Stat | undefined> {
@@ -97,6 +97,7 @@ export class SimulatedSession implements ZooKeeperSession {
     return this.#request(
       ({ sessionId }, store) =>
         store.tree.stat(path) && store.write(sessionId, [{ type: 'setAcl', path, acl }])[0]?.stat,
+      'write',
     );
   }
 
@@ -110,17 +111,17 @@ export class SimulatedSession implements ZooKeeperSession {
       return results.map(({ path, stat }, index) =>
         operations[index]?.type === 'setData' ? { path, stat } : { path },
       );
-    });
+    }, 'write');
   }
 
   #accept(attempt: Attempt, knownSessionId: string | undefined): void {
-    const { store, isRunning, connections } = this.#zookeeper;
+    const { store, isRunning, connections, strandedHosts } = this.#zookeeper;
     const hangUp = (): void =>
       attempt.toClient(() => {
         this.#attempt = undefined;
         this.#handlers.onDisconnected();
       });
-    if (!isRunning) {
+    if (!isRunning || strandedHosts.has(this.#actor.host)) {
       hangUp();
       return;
     }
@@ -132,7 +133,7 @@ export class SimulatedSession implements ZooKeeperSession {
       return;
     }
     for (const earlier of connections) if (earlier.sessionId === session.id) this.#zookeeper.drop(earlier);
-    store.touchSession(session.id);
+    this.#zookeeper.renew(this.#actor.host, session.id);
     const watcher = (event: WatchEvent): void => attempt.toClient(() => this.#handlers.onWatchEvent(event));
     attempt.server = { host: this.#actor.host, sessionId: session.id, watcher, hangUp };
     connections.add(attempt.server);
@@ -142,13 +143,19 @@ export class SimulatedSession implements ZooKeeperSession {
     });
   }
 
-  #request<T>(serve: (connection: ServerConnection, store: ZnodeStore) => T): Promise<T> {
+  #request<T>(
+    serve: (connection: ServerConnection, store: ZnodeStore) => T,
+    kind: 'read' | 'write' = 'read',
+  ): Promise<T> {
     const attempt = this.#attempt;
     return new Promise((resolve, reject) => {
       attempt?.toServer(() => {
         const { store, connections } = this.#zookeeper;
         if (!attempt.server || !connections.has(attempt.server)) return;
-        store.touchSession(attempt.server.sessionId);
+        const { host, sessionId, stranding } = attempt.server;
+        if (stranding && kind === 'write') attempt.server.stranding = 'blocked';
+        if (attempt.server.stranding === 'blocked') return;
+        if (!stranding) this.#zookeeper.renew(host, sessionId);
         try {
           const result = serve(attempt.server, store);
           attempt.toClient(() => resolve(result));

@@ -16,6 +16,8 @@ export interface ServerConnection {
   readonly sessionId: string;
   readonly watcher: (event: WatchEvent) => void;
   readonly hangUp: () => void;
+  /** Its server is a follower that has lost the leader: reads renew nothing, and a write blocks all that follows. */
+  stranding?: 'answers-reads' | 'blocked';
 }
 
 /** One ZooKeeper server on the in-memory tree. Its journal is taken to be perfect. */
@@ -26,11 +28,17 @@ export class SimulatedZooKeeper {
   onWrite: (host: string, operations: readonly Operation[]) => void = () => undefined;
   readonly links: Links;
   readonly connections = new Set<ServerConnection>();
+  /** Their only server cannot open or resume a session. */
+  readonly strandedHosts = new Set<string>();
   readonly #newStore: (snapshot?: ReturnType<ZnodeStore['snapshot']>) => ZnodeStore;
+  readonly #scheduler: Scheduler;
+  /** By host: until when ZooKeeper would keep the session that it last heard from. */
+  readonly #promisedUntilMs = new Map<string, number>();
   #isRunning = true;
 
   constructor(scheduler: Scheduler, links: Links, random: Random) {
     this.links = links;
+    this.#scheduler = scheduler;
     const clock = { nowMs: () => Math.floor(scheduler.nowMs), monotonicMs: () => scheduler.nowMs };
     this.#newStore = (snapshot) => new ZnodeStore({ clock, random }, snapshot);
     this.store = this.#newStore();
@@ -58,8 +66,33 @@ export class SimulatedZooKeeper {
   }
 
   expire(sessionId: string): void {
-    for (const connection of this.connections) if (connection.sessionId === sessionId) this.drop(connection);
+    for (const connection of this.connections)
+      if (connection.sessionId === sessionId && !connection.stranding) this.drop(connection);
     this.store.closeSession(sessionId);
+  }
+
+  renew(host: string, sessionId: string): void {
+    this.store.touchSession(sessionId);
+    this.#promisedUntilMs.set(host, this.#scheduler.nowMs + (this.store.session(sessionId)?.timeoutMs ?? 0));
+  }
+
+  /** Whether a whole session timeout has passed since ZooKeeper heard from the host. */
+  couldHaveExpired(host: string): boolean {
+    return this.#scheduler.nowMs >= (this.#promisedUntilMs.get(host) ?? 0);
+  }
+
+  /** Returns what happens when the follower notices: it hangs up, and rejoins the ensemble. */
+  strand(host: string): () => void {
+    this.strandedHosts.add(host);
+    const stranded = [...this.connections].filter((connection) => connection.host === host);
+    for (const connection of stranded) {
+      connection.stranding ??= 'answers-reads';
+      this.store.watches.removeAll(connection.watcher);
+    }
+    return () => {
+      this.strandedHosts.delete(host);
+      for (const connection of stranded) this.drop(connection);
+    };
   }
 
   /** As an operator would, in a shell. */
@@ -71,7 +104,7 @@ export class SimulatedZooKeeper {
 
   expireSessionsOf(host: string): void {
     for (const connection of this.connections)
-      if (connection.host === host) this.expire(connection.sessionId);
+      if (connection.host === host && !connection.stranding) this.expire(connection.sessionId);
   }
 
   drop(connection: ServerConnection): void {
