@@ -60,3 +60,10 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: '{{ $labels.instance }} lost its ZooKeeper session'
+
+      - alert: ZooKeeperUnreachable
+        expr: odradek_zookeeper_session_live == 0
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} cannot reach ZooKeeper'

@@ -23,6 +23,8 @@ tests:
         values: 0x4 1x5
       - series: kafka_server_sessionexpirelistener_zookeeperexpires_total{job="odradek",instance="kafka1"}
         values: 0x4 1x5
+      - series: odradek_zookeeper_session_live{job="odradek",instance="kafka1"}
+        values: 1x4 0x5
     promql_expr_test:
       - { expr: ALERTS, eval_time: 4m, exp_samples: [] }
     alert_rule_test:
@@ -71,3 +73,8 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, job: odradek, instance: kafka1 }
             exp_annotations: { summary: 'kafka1 lost its ZooKeeper session' }
+      - alertname: ZooKeeperUnreachable
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: odradek, instance: kafka1 }
+            exp_annotations: { summary: 'kafka1 cannot reach ZooKeeper' }
