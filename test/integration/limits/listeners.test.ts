@@ -32,6 +32,7 @@ beforeAll(async () => {
     topics: [
       { name: 'ordered' },
       { name: 'unacknowledged' },
+      { name: 'dated' },
       { name: 'bounded', configs: { 'max.decompressed.message.bytes': 1000 } },
     ],
     overrides: {
@@ -74,6 +75,19 @@ it("holds a compressed record to its topic's max.decompressed.message.bytes, or 
   socket.write(Buffer.concat(cases.map(([topic, batch]) => produceRequest(topic, batch))));
   await eventually(() => expect(frames).toHaveLength(cases.length));
   expect(frames.map(produceResult)).toMatchObject(cases.map(([, , errorCode]) => ({ errorCode })));
+});
+
+it('refuses a timestamp more than an hour ahead, and so one in microseconds', async () => {
+  const { socket, frames } = await socketsTo(broker.address)();
+  for (const timestamp of [Date.now() * 1000, Date.now() + 70 * 60_000, Date.now() + 50 * 60_000]) {
+    socket.write(produceRequest('dated', buildBatch([{ timestamp }])));
+  }
+  await eventually(() => expect(frames).toHaveLength(3));
+  expect(frames.map(produceResult)).toMatchObject([
+    { errorCode: ErrorCode.INVALID_TIMESTAMP },
+    { errorCode: ErrorCode.INVALID_TIMESTAMP },
+    { errorCode: ErrorCode.NONE, baseOffset: 0 },
+  ]);
 });
 
 it('appends the large batches of a producer with acks=0 that has hung up', async () => {

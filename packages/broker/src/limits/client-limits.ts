@@ -5,6 +5,8 @@ import { LimitReporter } from './limit-reporter.ts';
 
 /** An entry takes several hundred bytes while it is decoded and answered, and requests may have half the heap. */
 const HEAP_BYTES_PER_ENTRY = 2048;
+/** Far more than logins need, at a few kilobytes each. */
+const UNAUTHENTICATED_BYTES = 32 * 1024 * 1024;
 
 /** What all the client connections of a broker are held to. */
 export interface ClientLimits {
@@ -18,6 +20,8 @@ export interface ClientLimits {
   readonly requestEntries: Budget;
   /** Responses, from the reading of their records until the kernel has taken them. */
   readonly responseBytes: Budget;
+  /** Stands in for both budgets of bytes until a client has logged in, so that strangers displace only strangers. */
+  readonly unauthenticatedBytes: Budget;
 }
 
 export function createClientLimits(
@@ -26,6 +30,10 @@ export function createClientLimits(
 ): ClientLimits {
   const { clock, metrics, capacity } = platform;
   const maxRequestBytes = config.get('socket.request.max.bytes');
+  const maxUnauthenticatedRequestBytes = Math.min(
+    config.get('sasl.server.max.receive.size'),
+    maxRequestBytes,
+  );
   /** A budget always has room for the largest message, and for the next one behind it. */
   const budgetOf = (setting: number, messageBytes: number): Budget =>
     new Budget(clock, setting > 0 ? Math.max(setting, 2 * messageBytes) : Infinity);
@@ -50,10 +58,11 @@ export function createClientLimits(
   return {
     reporter: new LimitReporter(platform),
     maxRequestBytes,
-    maxUnauthenticatedRequestBytes: Math.min(config.get('sasl.server.max.receive.size'), maxRequestBytes),
+    maxUnauthenticatedRequestBytes,
     maxRequestEntries: Math.min(config.get('request.max.entries'), requestEntries.limit),
     requestBytes,
     requestEntries,
     responseBytes,
+    unauthenticatedBytes: budgetOf(UNAUTHENTICATED_BYTES, maxUnauthenticatedRequestBytes),
   };
 }

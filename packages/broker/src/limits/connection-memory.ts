@@ -1,5 +1,5 @@
 import type { Socket } from '@odradek/platform';
-import type { Account } from './budget.ts';
+import type { Account, Budget, Holder } from './budget.ts';
 import type { ClientLimits } from './client-limits.ts';
 import type { Limit } from './limit-reporter.ts';
 
@@ -14,13 +14,17 @@ export interface RequestSize {
   readonly entryCount: number;
 }
 
+type Drop = (limit: Limit, reason: string) => void;
+
 /** What one connection holds of the broker's budgets. */
 export class ConnectionMemory {
   readonly #limits: ClientLimits;
   readonly #socket: Socket;
-  readonly #requests: Account;
+  readonly #drop: Drop;
   readonly #entries: Account;
-  readonly #responses: Account;
+  #requests: Account;
+  #responses: Account;
+  #isReleased = false;
   #inFlightBytes = 0;
   #inFlightEntries = 0;
   /** Records that a fetch has read and not yet answered with. */
@@ -28,19 +32,20 @@ export class ConnectionMemory {
   /** Written since the socket's queue was last empty. */
   #unsentPartCount = 0;
 
-  constructor(limits: ClientLimits, socket: Socket, drop: (limit: Limit, reason: string) => void) {
+  constructor(limits: ClientLimits, socket: Socket, drop: Drop, isAuthenticated = true) {
     this.#limits = limits;
     this.#socket = socket;
-    const dropFor = (limit: Limit, what: string) => (amount: number) =>
-      drop(limit, `it holds ${amount} ${what}, and the broker has no room for more`);
-    this.#requests = limits.requestBytes.open({
-      drop: dropFor('queued.max.request.bytes', 'bytes of requests'),
-    });
-    this.#entries = limits.requestEntries.open({ drop: dropFor('queued.entries', 'entries of requests') });
-    this.#responses = limits.responseBytes.open({
-      drop: dropFor('queued.max.response.bytes', 'bytes of responses'),
-      measure: () => this.#responseBytes(),
-    });
+    this.#drop = drop;
+    this.#entries = limits.requestEntries.open(this.#holder('queued.entries', 'entries of requests'));
+    [this.#requests, this.#responses] = this.#openByteAccounts(isAuthenticated);
+  }
+
+  /** Moves to the budgets of those that have logged in. */
+  noteLogin(): void {
+    if (this.#isReleased) return;
+    this.#requests.close();
+    this.#responses.close();
+    [this.#requests, this.#responses] = this.#openByteAccounts(true);
   }
 
   get inFlightBytes(): number {
@@ -82,9 +87,31 @@ export class ConnectionMemory {
   }
 
   release(): void {
+    this.#isReleased = true;
     this.#requests.close();
     this.#entries.close();
     this.#responses.close();
+  }
+
+  #openByteAccounts(isAuthenticated: boolean): [requests: Account, responses: Account] {
+    const open = (budget: Budget, limit: Limit, what: string, measure?: () => number): Account =>
+      isAuthenticated
+        ? budget.open({ ...this.#holder(limit, what), measure })
+        : this.#limits.unauthenticatedBytes.open({
+            ...this.#holder('queued.unauthenticated.bytes', what),
+            measure,
+          });
+    const { requestBytes, responseBytes } = this.#limits;
+    return [
+      open(requestBytes, 'queued.max.request.bytes', 'bytes of requests'),
+      open(responseBytes, 'queued.max.response.bytes', 'bytes of responses', () => this.#responseBytes()),
+    ];
+  }
+
+  #holder(limit: Limit, what: string): Holder {
+    return {
+      drop: (amount) => this.#drop(limit, `it holds ${amount} ${what}, and the broker has no room for more`),
+    };
   }
 
   #responseBytes(): number {

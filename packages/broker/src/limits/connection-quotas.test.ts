@@ -74,3 +74,12 @@ it('drops the oldest stranger of the busiest address, and those past their deadl
   await clock.advance(30_000);
   expect(dropped).toEqual(['c', 'd'].map((name) => [name, 'connections.max.unauthenticated.ms']));
 });
+
+it('lets strangers have only half of the connections that open files allow', () => {
+  const strangers = new UnauthenticatedConnections(new ManualClock(), configOf({}), 1024);
+  let keptCount = 0;
+  for (let count = 0; count < 566; count++, keptCount++) {
+    strangers.add({ clientHost: '10.0.0.1', isAuthenticated: false, drop: () => keptCount-- });
+  }
+  expect(keptCount).toBe(283);
+});

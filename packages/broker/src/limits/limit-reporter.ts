@@ -15,6 +15,7 @@ const LIMITS = [
   'queued.max.request.bytes',
   'queued.max.response.bytes',
   'queued.entries',
+  'queued.unauthenticated.bytes',
   'message.max.decompressed.bytes',
   'malformed.request',
 ] as const;

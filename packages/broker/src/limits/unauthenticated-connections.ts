@@ -1,4 +1,4 @@
-import type { Clock, Timer } from '@odradek/platform';
+import { type Clock, shareOpenFiles, type Timer } from '@odradek/platform';
 import type { LiveConfig } from '../config/live-config.ts';
 import type { Limit } from './limit-reporter.ts';
 
@@ -12,18 +12,21 @@ export interface Stranger {
 export class UnauthenticatedConnections {
   readonly #clock: Clock;
   readonly #config: Pick<LiveConfig, 'get'>;
+  /** Strangers must leave room for the next client, which is one of them only until it has logged in. */
+  readonly #maxByOpenFiles: number;
   /** Each host's connections with their deadlines, oldest first. */
   readonly #byHost = new Map<string, Map<Stranger, Timer>>();
   #count = 0;
 
-  constructor(clock: Clock, config: Pick<LiveConfig, 'get'>) {
+  constructor(clock: Clock, config: Pick<LiveConfig, 'get'>, openFiles = Infinity) {
+    this.#maxByOpenFiles = Math.ceil(shareOpenFiles(openFiles).clientConnections / 2);
     this.#clock = clock;
     this.#config = config;
   }
 
   /** At the limit an old connection makes room, since refusing the new one would let silent ones shut everyone out. */
   add(connection: Stranger): void {
-    const max = this.#config.get('max.unauthenticated.connections');
+    const max = Math.min(this.#config.get('max.unauthenticated.connections'), this.#maxByOpenFiles);
     const oldest = this.#count >= max ? this.#oldestOfBusiestHost() : undefined;
     if (oldest)
       this.#drop(oldest, 'max.unauthenticated.connections', `it is among ${max} that have not authenticated`);

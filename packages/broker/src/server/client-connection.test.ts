@@ -45,3 +45,39 @@ it('lets the answer to a request that was held long arrive alone', async () => {
   timers[0]();
   await expect.poll(() => writes).toEqual(['a', 'b']);
 });
+
+it('drops only strangers for what strangers hold, and counts a client apart once it has logged in', () => {
+  let nowMs = 0;
+  const clock = { monotonicMs: () => nowMs };
+  const platform = { clock, logger: silentLogger, metrics: silentMetrics };
+  const limits = createClientLimits(platform, new BrokerConfig([]));
+  const open = () => {
+    let listener;
+    const session = { isAuthenticated: false };
+    const unauthenticated = { add: () => undefined, remove: () => undefined };
+    const services = { platform, limits, unauthenticated, authenticator: { openSession: () => session } };
+    const socket = {
+      remoteAddress: { host: 'client', port: 1 },
+      start: (given) => (listener = given),
+      destroy() {},
+    };
+    const connection = new ClientConnection(services, socket, 'SASL_PLAINTEXT');
+    return { session, connection, send: (bytes) => listener.onData(bytes) };
+  };
+  const allButTheEndOf = (sizeBytes: number) => {
+    const bytes = Buffer.alloc(sizeBytes);
+    bytes.writeInt32BE(sizeBytes);
+    return bytes;
+  };
+
+  const producer = open();
+  producer.session.isAuthenticated = true;
+  producer.send(allButTheEndOf(5_000_000));
+  nowMs += 1500;
+  const [strangers, part] = [Array.from({ length: 2000 }, open), allButTheEndOf(500_000)];
+  for (const { send } of strangers) send(part);
+
+  expect(producer.connection.isDropped).toBe(false);
+  expect(limits.requestBytes.used).toBe(5_000_000);
+  expect(strangers.filter(({ connection }) => !connection.isDropped).length).toBeLessThan(70);
+});

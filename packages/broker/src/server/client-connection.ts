@@ -74,11 +74,11 @@ export class ClientConnection implements ClientConnectionInfo {
       this.close(),
     );
     this.#frames = new FrameReader(services.limits.maxRequestBytes);
-    this.#memory = new ConnectionMemory(services.limits, socket, (limit, reason) => this.drop(limit, reason));
+    this.#isStranger = !this.isAuthenticated;
+    this.#memory = new ConnectionMemory(services.limits, socket, this.drop.bind(this), !this.#isStranger);
     this.#pace = new ConnectionPace(services.platform.clock, services.turns, this.#advance);
     this.entryAllowance = { max: services.limits.maxRequestEntries, used: 0 };
     this.#lastActiveAtMs = services.platform.clock.monotonicMs();
-    this.#isStranger = !this.isAuthenticated;
     if (this.#isStranger) services.unauthenticated.add(this);
     socket.start({
       onData: (data) => {
@@ -156,10 +156,7 @@ export class ClientConnection implements ClientConnectionInfo {
     this.#isAdvanceQueued = false;
     do this.#sendAnswers();
     while (this.#startRequests());
-    if (this.#isStranger && (this.#isClosed || this.isAuthenticated)) {
-      this.#isStranger = false;
-      this.#services.unauthenticated.remove(this);
-    }
+    if (this.#isStranger && this.#isClosed) this.#services.unauthenticated.remove(this);
     if (this.#isClosed && !this.#nextFrame && this.#inFlight.length === 0) this.#memory.release();
     else this.#memory.settle(this.#frames.heldBytes + (this.#nextFrame?.length ?? 0));
     const mustPause = this.#nextFrame !== undefined && this.#frames.bufferedBytes > MAX_WAITING_BYTES;
@@ -197,6 +194,7 @@ export class ClientConnection implements ClientConnectionInfo {
 
   #startNextRequest(): boolean {
     const { limits, platform } = this.#services;
+    if (this.#isStranger && this.isAuthenticated) this.#noteLogin();
     const dispatcher = this.#session ?? this.#services.dispatcher;
     const maxBytes = this.isAuthenticated ? limits.maxRequestBytes : limits.maxUnauthenticatedRequestBytes;
     const frame = (this.#nextFrame ??= this.#frames.next(maxBytes));
@@ -226,6 +224,12 @@ export class ClientConnection implements ClientConnectionInfo {
     if (answer instanceof Promise) void answer.then((ready) => this.#onAnswer(request, ready));
     else this.#memory.finishRequest(request);
     return true;
+  }
+
+  #noteLogin(): void {
+    this.#isStranger = false;
+    this.#services.unauthenticated.remove(this);
+    this.#memory.noteLogin();
   }
 
   /** Answers that become ready together leave in one write. */

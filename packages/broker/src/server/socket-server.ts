@@ -35,8 +35,9 @@ export class SocketServer {
     this.#platform = platform;
     this.#config = config;
     this.limits = createClientLimits(platform, config);
-    this.#quotas = new ConnectionQuotas(platform, config, platform.capacity?.openFiles ?? Infinity);
-    this.#unauthenticated = new UnauthenticatedConnections(platform.clock, config);
+    const openFiles = platform.capacity?.openFiles ?? Infinity;
+    this.#quotas = new ConnectionQuotas(platform, config, openFiles);
+    this.#unauthenticated = new UnauthenticatedConnections(platform.clock, config, openFiles);
     platform.metrics.gauge(
       { name: 'kafka_server_socket_server_metrics_connection_count', help: 'Open client connections.' },
       () => this.#connections.size,
