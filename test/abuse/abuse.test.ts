@@ -34,7 +34,8 @@ const HEAP_CAP = '--max-old-space-size=256';
 /** The two budgets of 512 MiB, the heaps, one batch of 128 MiB twice over, and garbage not yet collected. */
 const MAX_RESIDENT_BYTES = 2048 * MEBIBYTE;
 const BUDGET_BYTES = 512 * MEBIBYTE;
-const BOMBERS = { gzip: 50, lz4: 50, zstd: 50, snappy: 5 };
+const CODECS = ['gzip', 'lz4', 'zstd', 'snappy'];
+const BOMBERS_OF_EACH_CODEC = 50;
 const PATIENCE_MS = 90_000;
 
 const range = (length: number) => Array.from({ length }, (_, index) => index);
@@ -149,7 +150,7 @@ it.skipIf(whyCannotRun())(
     for (let count = 0; count < 64; count++) loader.socket.write(bulk);
     const vast = buildBatch([{ value: Buffer.alloc(100 * MEBIBYTE), timestamp: 5 }], { compression: 'lz4' });
     loader.socket.write(produceRequest('bombs', vast));
-    const bombs = Object.keys(BOMBERS).map((codec) => [codec, produceRequest('bombs', bomb(codec, 129))]);
+    const bombs = CODECS.map((codec) => produceRequest('bombs', bomb(codec, 129)));
     await eventually(() => expect(loader.frames).toHaveLength(65));
     expect(new Set(loader.frames.map((frame) => produceResult(frame).errorCode))).toEqual(
       new Set([ErrorCode.NONE]),
@@ -159,12 +160,14 @@ it.skipIf(whyCannotRun())(
     await steady.isServed();
     await cluster.waitUntilHealthy();
     const before = await epochsOf(broker);
-    const hasMet = (limit) =>
-      eventually(async () => expect(await refusals(broker, limit), limit).toBeGreaterThan(0), PATIENCE_MS);
+    const hasMet = (limit, countBefore = 0) =>
+      eventually(
+        async () => expect(await refusals(broker, limit), limit).toBeGreaterThan(countBefore),
+        PATIENCE_MS,
+      );
 
-    // 5,000 connections, each of which is served.
-    const clients = [];
-    while (clients.length < CONNECTION_COUNT) clients.push(...(await Promise.all(range(250).map(open))));
+    // 5,000 connections at once, each of which is served.
+    const clients = await Promise.all(range(CONNECTION_COUNT).map(open));
     for (const { socket } of clients) socket.write(request(ApiVersionsApi, 0, {}));
     await eventually(
       () => expect(clients.every(({ frames }) => frames.length === 1)).toBe(true),
@@ -194,7 +197,7 @@ it.skipIf(whyCannotRun())(
     await steady.isServed();
 
     // Frames and arrays that are too long, and arrays that are only just not.
-    const [oversized, overfull, full] = [take(500), take(5), take(5)];
+    const [oversized, overfull, full] = [take(500), take(20), take(20)];
     for (const { socket } of oversized) socket.write(lengthPrefix(2 ** 31 - 1));
     const [tooMany, many] = [fetchRequest('bulk', range(300_000)), fetchRequest('absent', range(140_000))];
     for (const { socket } of overfull) socket.write(tooMany);
@@ -207,20 +210,16 @@ it.skipIf(whyCannotRun())(
     await hasMet('request.max.entries');
     await steady.isServed();
 
-    // Bombs of each codec, and searches through a stored batch of 100 MiB. The first of each kind is answered first.
+    // Bombs of each codec, and searches through a stored batch of 100 MiB. First one of each kind, which must
+    // be answered before the rest come: those overfill the request budget, and the longest waiting is dropped.
     const firsts = take(bombs.length);
-    bombs.forEach(([, bytes], index) => firsts[index].socket.write(bytes));
+    bombs.forEach((bytes, index) => firsts[index].socket.write(bytes));
     const search = request(ListOffsetsApi, 5, {
       replicaId: -1,
       topics: [{ name: 'bombs', partitions: [{ partitionIndex: 0, timestamp: 1 }] }],
     });
     const [searcher] = take(1);
     searcher.socket.write(search);
-    await hasMet('message.max.decompressed.bytes');
-    for (const [codec, bytes] of bombs) {
-      for (const { socket } of take(BOMBERS[codec])) socket.write(Buffer.concat([bytes, bytes]));
-    }
-    for (const { socket } of take(10)) socket.write(search);
     await eventually(
       () => expect([...firsts, searcher].every(({ frames }) => frames.length === 2)).toBe(true),
       PATIENCE_MS,
@@ -231,7 +230,19 @@ it.skipIf(whyCannotRun())(
     expect(decodeResponse(ListOffsetsApi, 5, searcher.frames[1]).body.topics[0].partitions).toMatchObject([
       { errorCode: ErrorCode.NONE, offset: 0, timestamp: 5 },
     ]);
+
+    const droppedBefore = await refusals(broker, 'queued.max.request.bytes');
+    const bombers = bombs.flatMap((bytes) => {
+      const [some, twice] = [take(BOMBERS_OF_EACH_CODEC), Buffer.concat([bytes, bytes])];
+      for (const { socket } of some) socket.write(twice);
+      return some;
+    });
+    for (const { socket } of take(10)) socket.write(search);
+    const verdicts = () => bombers.flatMap(({ frames }) => frames.slice(1).map(produceResult));
+    await hasMet('queued.max.request.bytes', droppedBefore);
+    await eventually(() => expect(verdicts().length).toBeGreaterThanOrEqual(10), PATIENCE_MS);
     await steady.isServed();
+    expect(verdicts().filter(({ errorCode }) => errorCode !== ErrorCode.MESSAGE_TOO_LARGE)).toEqual([]);
 
     const { sentCount, slowestMs } = await steady.stop();
     expect(await epochsOf(broker)).toEqual(before);
