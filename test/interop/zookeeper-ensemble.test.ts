@@ -41,7 +41,7 @@ async function startEnsemble(context: TestContext) {
     const [host, directory, proxies] = [`127.0.0.${id}`, join(root, String(id)), []];
     const settings = [`tickTime=${TICK_MS}`, `dataDir=${directory}`, 'admin.enableServer=false'];
     // A follower that is cut off goes on answering reads for syncLimit ticks.
-    settings.push('initLimit=30', 'syncLimit=30', `clientPort=${port}`, `clientPortAddress=${host}`);
+    settings.push('initLimit=5', 'syncLimit=30', `clientPort=${port}`, `clientPortAddress=${host}`);
     for (const peer of IDS) {
       if (peer !== id) proxies.push(await FaultProxy.start(ports[peer].quorum));
       const quorumPort = peer === id ? ports[id].quorum : proxies.at(-1).port;

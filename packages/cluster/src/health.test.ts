@@ -67,6 +67,11 @@ describe('health', () => {
     expect(healthProblems(agreed(state))).toEqual(problems);
   });
 
+  it('needs ZooKeeper, though a broker serves without it', () => {
+    const views = agreed({}).set(2, { ...view(), lacksSession: true });
+    expect(healthProblems(views)).toEqual(['broker 2 has no ZooKeeper session']);
+  });
+
   it('needs every running broker to have the newest metadata', () => {
     const views = new Map([
       [1, view()],

@@ -35,6 +35,8 @@ export interface ViewRequest {
 /** What one broker believes, summed up where the image is, since that can be large. */
 export interface BrokerView {
   readonly isReady: boolean;
+  /** It may be serving all the same, under leases. */
+  readonly lacksSession?: boolean;
   readonly version: number;
   readonly controllerId: number;
   readonly liveIds: readonly number[];
@@ -125,6 +127,7 @@ function viewProblems(views: Views, newest: BrokerView | undefined): string[] {
   return [...views].flatMap(([id, view]) => {
     if (!view) return `broker ${id} does not answer`;
     if (!view.isReady) return `broker ${id} has not joined the cluster`;
+    if (view.lacksSession) return `broker ${id} has no ZooKeeper session`;
     if (view.version === newest?.version) return [];
     return `broker ${id} is at metadata version ${view.version}, behind ${String(newest?.version)}`;
   });

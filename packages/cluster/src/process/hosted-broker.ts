@@ -89,12 +89,13 @@ export class HostedBroker implements BrokerCommands {
   }
 
   view(request: ViewRequest): BrokerView {
-    const { metadataCache, isReady, config } = this.#broker;
+    const { metadataCache, isReady, config, controller } = this.#broker;
     const defaults = {
       replicationFactor: config.get('default.replication.factor'),
       minIsr: config.get('min.insync.replicas'),
     };
-    return summarize(metadataCache, isReady, defaults, request);
+    const lacksSession = !controller.mandate.hasSession;
+    return { ...summarize(metadataCache, isReady, defaults, request), lacksSession };
   }
 
   createTopics(topics: readonly TopicOptions[], timeoutMs: number): Promise<string[]> {

@@ -1,6 +1,7 @@
 import { type BrokerInfo, type ClusterImage, NO_VERSION } from '@odradek/metadata';
 import { RpcClient, RpcError, type RpcPeer } from '@odradek/rpc';
 import type { LocalBroker } from '../local-broker.ts';
+import { Ping } from '../peers/peer-messages.ts';
 import { LeasesChanged } from '../thread/thread-messages.ts';
 import { leaseDurationMs, RecallLease, ReleaseLeases, RequestLease } from './lease-messages.ts';
 
@@ -44,7 +45,7 @@ export class LeaseHolder {
     const { brokerId } = local.settings;
     if (image.version !== this.#version) [this.#version, this.#endsAtMs] = [image.version, {}];
     // Each round also has the main thread look for leases that have run out.
-    void this.#publish();
+    this.#publish();
     const isListed = image.broker(brokerId)?.epoch === brokerEpoch;
     const peers = isListed ? image.brokers.filter(({ id }) => id !== brokerId) : [];
     for (const [incarnationId, { client }] of this.#grantors) {
@@ -60,7 +61,7 @@ export class LeaseHolder {
   async release(): Promise<void> {
     this.#isReleased = true;
     this.#endsAtMs = {};
-    await this.#publish();
+    await this.#publishAndWait();
     for (const { client } of this.#grantors.values()) {
       client.connection?.notify(ReleaseLeases, null);
       client.close();
@@ -80,7 +81,7 @@ export class LeaseHolder {
         connection.handle(RecallLease, (version) => {
           grantor.recalledBelow = Math.max(grantor.recalledBelow, version);
           if (this.#version < version) this.#endsAtMs[brokerId] = 0;
-          return this.#publish();
+          return this.#publishAndWait();
         });
         void this.#ask(brokerId, grantor);
       },
@@ -102,7 +103,7 @@ export class LeaseHolder {
       if (response.outcome === 'unlisted') onUnlisted();
       if (response.outcome !== 'granted' || !this.#mayUse(grantor, version)) return;
       this.#endsAtMs[grantorId] = sentAtMs + response.durationMs * USABLE_SHARE;
-      void this.#publish();
+      this.#publish();
     } catch (error) {
       if (!(error instanceof RpcError)) throw error;
       // After a cut, a new connection is through long before TCP has resent on the old one.
@@ -114,9 +115,13 @@ export class LeaseHolder {
     return !this.#isReleased && version === this.#version && version >= grantor.recalledBelow;
   }
 
-  /** Resolves once the main thread goes by them. */
-  #publish(): Promise<null> {
-    const leases = { version: this.#version, endsAtMs: this.#endsAtMs };
-    return this.#options.main.request(LeasesChanged, leases, Infinity);
+  #publish(): void {
+    this.#options.main.notify(LeasesChanged, { version: this.#version, endsAtMs: this.#endsAtMs });
+  }
+
+  /** Resolves once the main thread goes by them: it takes its messages in order. */
+  #publishAndWait(): Promise<null> {
+    this.#publish();
+    return this.#options.main.request(Ping, null, Infinity);
   }
 }

@@ -128,7 +128,6 @@ export class ControlPlane implements ControllerChannel {
     });
     this.#rpc.handle(messages.LeasesChanged, (leases) => {
       this.mandate.setLeases(leases);
-      return null;
     });
     this.#rpc.handle(messages.Fail, (message) => {
       host.fail(new UserError(message));

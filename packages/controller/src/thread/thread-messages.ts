@@ -39,7 +39,7 @@ export const ApplyMetadata = defineMethod<
   ReplicaReport
 >('ApplyMetadata');
 export const Fence = defineMethod<null>('Fence');
-export const LeasesChanged = defineMethod<Leases, null>('LeasesChanged');
+export const LeasesChanged = defineMethod<Leases>('LeasesChanged');
 export const Fail = defineMethod<string>('Fail');
 export const StatusChanged = defineMethod<Partial<ControlStatus>>('StatusChanged');
 export const RecordEvent = defineMethod<ControlEvent>('RecordEvent');
