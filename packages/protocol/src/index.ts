@@ -36,6 +36,7 @@ export {
   BATCH_HEADER_BYTES,
   batchBaseOffset,
   batchBaseSequence,
+  batchChecksum,
   batchCompression,
   batchDeleteHorizonMs,
   batchLastOffset,

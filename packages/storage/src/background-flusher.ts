@@ -3,6 +3,7 @@ import type { PartitionLog } from './log/partition-log.ts';
 
 /** A flush holds several files open, and its syncs take the threads that reads from disk need too. */
 const MAX_REQUESTED_FLUSHES = 4;
+const MAX_SOLE_REPLICAS_AT_ONCE = 64;
 
 /**
  * Keeps the bytes beyond the recovery points within a budget, since a restart after a crash must scan them.
@@ -30,6 +31,15 @@ export class BackgroundFlusher {
   flushSoon(log: PartitionLog): void {
     this.#requested.add(log);
     if (this.#runningRequests < MAX_REQUESTED_FLUSHES) inBackground(this.#flushRequested());
+  }
+
+  /** Beyond the recovery point, damage looks like a torn write and is cut off. No peer could give it back to these. */
+  flushSoleReplicas(): void {
+    const logs = [...this.#unflushed.keys()].filter((log) => log.isSoleReplica);
+    for (const log of logs.slice(0, MAX_SOLE_REPLICAS_AT_ONCE)) {
+      this.forget(log);
+      this.flushSoon(log);
+    }
   }
 
   forget(log: PartitionLog): void {

@@ -47,6 +47,12 @@ export interface LogManagerSettings {
   /** Across all logs. It bounds what a restart after a crash has to scan. */
   readonly maxUnflushedBytes: number;
   readonly maxOpenFiles: number;
+  /** Whether the only replica that holds a write syncs it before it counts. */
+  readonly syncsSoleReplica: boolean;
+  /** The least pause between two passes of the scrub. */
+  readonly scrubIntervalMs: number;
+  /** 0 turns the scrub off. */
+  readonly scrubBytesPerSecond: number;
 }
 
 const MEBIBYTE = 1024 * 1024;
@@ -90,4 +96,7 @@ export const DEFAULT_LOG_MANAGER_SETTINGS: Omit<LogManagerSettings, 'brokerId' |
   tailCacheBytes: 32 * MEBIBYTE,
   maxUnflushedBytes: 128 * MEBIBYTE,
   maxOpenFiles: 2048,
+  syncsSoleReplica: true,
+  scrubIntervalMs: 10_000,
+  scrubBytesPerSecond: 16 * MEBIBYTE,
 };

@@ -16,13 +16,13 @@ function diskWith(fixture: string): MemoryDisk {
   return disk;
 }
 
-test('a directory of format 1 opens whole, takes transactions, and becomes format 2', async () => {
+test('a directory of format 1 opens whole, takes transactions, and becomes format 3', async () => {
   const disk = diskWith('format-1');
   const meta = () => disk.readFile(join(A, 'meta.properties')).toString();
   const before = meta();
   const { log, manager, restart } = await start({ disk });
   expect(manager.stoppedCleanly).toBe(true);
-  expect(meta()).toBe(before.replace('format.version=1', 'format.version=2'));
+  expect(meta()).toBe(before.replace('format.version=1', 'format.version=3'));
   expect(await contents(log)).toEqual(numbered(8).slice(3));
   // Only the snapshot knows of this producer: its batch has been deleted.
   expect(disk.status(segmentFile(0))).toBeUndefined();

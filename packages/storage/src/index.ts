@@ -1,4 +1,5 @@
 export * from './config.ts';
+export { describeRange } from './damage.ts';
 export type * from './log.ts';
 export * from './log-manager.ts';
 export type { ProducedBatch } from './inflater/inflater.ts';

@@ -42,7 +42,7 @@ describe('opening', () => {
   });
 
   it.each([
-    ['meta.properties', 'version=0\nodradek.format.version=3\n', /format version 3/],
+    ['meta.properties', 'version=0\nodradek.format.version=4\n', /format version 4/],
     ['meta.properties', 'version=0\nbroker.id=1\ncluster.id=x\n', /not written by Odradek/],
     ['meta.properties', 'nonsense', /damaged/],
     ['orders-0/00000000000000000000.log', 'x', /Odradek did not write/],

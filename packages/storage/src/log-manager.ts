@@ -46,6 +46,7 @@ export class LogManager {
   readonly #offline = new Set<string>();
   readonly #preferredDirectories = new Map<string, string>();
   readonly #failureListeners: DirectoryFailureListener[] = [];
+  readonly #damageListeners: ((log: Log) => void)[] = [];
   readonly #promotions = new Map<PartitionLog, Promise<unknown>>();
   #maintenance: Maintenance | undefined;
   #lastIncarnation = 0;
@@ -72,6 +73,7 @@ export class LogManager {
       tailCache: new TailCache(settings.tailCacheBytes),
       noteWritten: (log, sizeBytes) => this.#flusher.noteWritten(log, sizeBytes),
       flushSoon: (log) => this.#flusher.flushSoon(log),
+      noteDamageChanged: (log) => this.#announceDamage(log),
       noteFailure: (directory, logs) => this.#handleLogDirFailure(directory, logs),
     };
     this.#directories = new DirectorySet(this.#context, random);
@@ -86,7 +88,7 @@ export class LogManager {
     return this.#directories.online.map((directory) => directory.id);
   }
 
-  /** False for new directories. Recovery withdraws it if it finds data missing. */
+  /** False for new directories. Recovery withdraws it if it finds a whole log missing. */
   get stoppedCleanly(): boolean {
     return this.#directories.stoppedCleanly;
   }
@@ -116,15 +118,15 @@ export class LogManager {
   async recover(clusterId: string): Promise<void> {
     this.#directories.assertCluster(clusterId);
     await this.#directories.recover(clusterId);
-    const copies = this.#allCopies().sort((a, b) => incarnationOf(b) - incarnationOf(a));
-    this.#lastIncarnation = copies[0] ? incarnationOf(copies[0]) : 0;
+    const copies = this.#allCopies().sort((a, b) => b.incarnation - a.incarnation);
+    this.#lastIncarnation = copies[0]?.incarnation ?? 0;
     for (const log of copies.filter((copy) => !copy.state.folder.isFuture)) {
       if (this.#current.get(log.topicId, log.partition)) void this.#retire(log, 'delete');
       else this.#current.add(log);
     }
     for (const log of copies.filter((copy) => copy.state.folder.isFuture)) {
       const current = this.#current.get(log.topicId, log.partition);
-      const isWanted = current && incarnationOf(current) < incarnationOf(log) && !this.#futureOf(log);
+      const isWanted = current && current.incarnation < log.incarnation && !this.#futureOf(log);
       if (isWanted) this.#future.add(log);
       else void this.#retire(log, current ? 'delete' : 'stray');
     }
@@ -135,7 +137,10 @@ export class LogManager {
     this.#maintenance ??= new Maintenance(this.#context, {
       all: () => this.#allCopies(),
       mayCompact: (log) => !this.#futureOf(log) && !this.#promotions.has(log),
-      checkpoint: () => this.#directories.online.forEach((directory) => directory.checkpointInBackground()),
+      checkpoint: () => {
+        this.#flusher.flushSoleReplicas();
+        for (const directory of this.#directories.online) directory.checkpointInBackground();
+      },
     });
   }
 
@@ -226,6 +231,7 @@ export class LogManager {
     old.writeNow();
     if (old.isConfigured) future.configure(old.config);
     future.highWatermark = old.highWatermark;
+    future.dropCount = old.dropCount + 1;
     future.advanceLogStartOffset(Math.min(old.logStartOffset, future.highWatermark));
     if (old.latestEpoch !== undefined) future.assignEpoch(old.latestEpoch);
     const home = this.#directories.require(future.directory);
@@ -249,6 +255,16 @@ export class LogManager {
   /** The listener is called after the operation that met the failure has thrown. */
   onDirectoryFailure(listener: DirectoryFailureListener): void {
     this.#failureListeners.push(listener);
+  }
+
+  /** The listener is called after the operation that changed a log's `damagedRanges` has returned. */
+  onDamageChange(listener: (log: Log) => void): void {
+    this.#damageListeners.push(listener);
+  }
+
+  /** 0 for a directory that is offline. */
+  usableBytes(path: string): number {
+    return this.#directories.online.find((directory) => directory.path === path)?.space()?.usableBytes ?? 0;
   }
 
   describeDirectories(): DirectoryDescription[] {
@@ -315,6 +331,12 @@ export class LogManager {
     if (log.tasks.isOpen) await this.#directories.require(log.directory).retire(log, kind, ready);
   }
 
+  #announceDamage(log: PartitionLog): void {
+    void Promise.resolve().then(() => {
+      for (const listener of this.#damageListeners) listener(log);
+    });
+  }
+
   #handleLogDirFailure(directory: LogDirectory, logs: readonly PartitionLog[]): void {
     for (const log of logs) {
       if (this.getLog(log.topicId, log.partition) === log)
@@ -330,8 +352,4 @@ export class LogManager {
 function own(log: Log): PartitionLog {
   assert(log instanceof PartitionLog);
   return log;
-}
-
-function incarnationOf(log: PartitionLog): number {
-  return log.state.folder.identity.incarnation;
 }

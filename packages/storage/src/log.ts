@@ -7,6 +7,22 @@ export interface LogIdentity {
   readonly partition: number;
 }
 
+/** It ends before `endOffset`. */
+export interface OffsetRange {
+  readonly startOffset: number;
+  readonly endOffset: number;
+}
+
+/** How far compaction has taken a log from what was written. A copy of the log must allow for it. */
+export interface CompactionState {
+  /** Below it, each key occurs once and no record is aborted. */
+  readonly cleanedOffset: number;
+  /** Below it, tombstones and markers may be gone. */
+  readonly horizonOffset: number;
+  /** Rises whenever more of them go. It is not stored, and compares only with itself. */
+  readonly dropCount: number;
+}
+
 export interface AppendResult {
   /** -1 for a duplicate whose offsets are no longer remembered. It then ends at or before `lastOffset`. */
   readonly baseOffset: number;
@@ -61,17 +77,19 @@ export interface TimestampedOffset {
 
 /**
  * One replica of a partition. Methods throw KafkaError: KAFKA_STORAGE_ERROR once the directory has failed,
- * NOT_LEADER_OR_FOLLOWER once the log has been deleted, set aside or replaced.
+ * NOT_LEADER_OR_FOLLOWER once the log has been deleted, set aside or replaced, and CORRUPT_MESSAGE for damage.
  */
 export interface Log extends LogIdentity {
   /** The entry of log.dirs that holds it. */
   readonly directory: string;
+  /** Of two copies of a partition on one broker, the later has the greater. */
+  readonly incarnation: number;
   readonly sizeBytes: number;
   readonly logStartOffset: number;
   /** Moves with each append, before the bytes are written. */
   readonly logEndOffset: number;
   /**
-   * Everything below has been written (and synced, where flush.messages asks), and survives kill -9.
+   * Everything below has been written (and synced, where flush.messages or `isSoleReplica` asks), and survives kill -9.
    * Nothing beyond it may be acknowledged, to a producer or to a leader.
    */
   readonly writtenEndOffset: number;
@@ -79,6 +97,11 @@ export interface Log extends LogIdentity {
   highWatermark: number;
   /** Below it, every transaction has a marker below the high watermark. Never below the log's start. */
   readonly lastStableOffset: number;
+  /** No other replica is sure to get what is written here. Setting it may take `writtenEndOffset` back. */
+  isSoleReplica: boolean;
+  /** What has been found not to be as it was written. Only a new copy of the log mends it. */
+  readonly damagedRanges: readonly OffsetRange[];
+  readonly compaction: CompactionState;
   readonly producerCount: number;
   /** When the open transaction that has been silent for longest last wrote. Infinity if none is open. */
   readonly oldestTransactionSeenMs: number;
@@ -111,7 +134,7 @@ export interface Log extends LogIdentity {
 
   /**
    * Whole batches, from the one that holds `fromOffset` to the last that ends before `upToOffset`.
-   * Synchronous when the tail cache has them. Empty if the log is truncated meanwhile.
+   * They stop short of damage. Synchronous when the tail cache has them. Empty if the log is truncated meanwhile.
    * OFFSET_OUT_OF_RANGE for an offset outside the log.
    */
   read(
@@ -126,6 +149,11 @@ export interface Log extends LogIdentity {
   /** The first record at or after a time. The caller compares it with the high watermark. */
   offsetForTimestamp(timestamp: number): Promise<TimestampedOffset | undefined>;
   offsetOfMaxTimestamp(): Promise<TimestampedOffset | undefined>;
+
+  /** A log that copies another from below that one's horizon inherits it. It is stored with the next checkpoint. */
+  raiseHorizon(horizonOffset: number): void;
+  /** So that a copy that is under way can get past the horizon. */
+  keepTombstonesFor(durationMs: number): void;
 
   /** Notes that an epoch begins at the log end. */
   assignEpoch(leaderEpoch: number): void;

@@ -4,6 +4,7 @@ import type { StorageContext } from './directory/log-directory.ts';
 import { ignoreClosure, inBackground } from './log/log-tasks.ts';
 import type { PartitionLog } from './log/partition-log.ts';
 import { applyRetention } from './log/retention.ts';
+import { Scrubber } from './scrubber.ts';
 
 /** Logs that are trimmed side by side share their writes of the checkpoint. */
 const LOGS_AT_ONCE = 16;
@@ -24,7 +25,7 @@ function closeOldSegments({ state: { segments }, durability }: PartitionLog): vo
   }
 }
 
-/** The periodic work on all logs: checkpoints, retention, expiry of producers, and compaction. */
+/** The periodic work on all logs: checkpoints, retention, expiry of producers, the scrub, and compaction. */
 export class Maintenance {
   readonly #context: StorageContext;
   readonly #logs: MaintainedLogs;
@@ -40,6 +41,7 @@ export class Maintenance {
       this.#every(settings.retentionCheckIntervalMs, () => this.#applyRetention()),
       repeat(clock, settings.producerIdExpirationCheckIntervalMs, () => this.#expireProducers()),
     ];
+    if (settings.scrubBytesPerSecond > 0) this.#timers.push(new Scrubber(context, () => logs.all()));
     if (!settings.cleanerEnabled) return;
     const cleaner = new LogCleaner(context, (log) => !this.#isStopped && logs.mayCompact(log));
     this.#timers.push(this.#every(settings.cleanerBackoffMs, () => cleaner.cleanAll(logs.all())));

@@ -57,6 +57,11 @@ export function batchLeaderEpoch(buffer: Buffer, position = 0): number {
   return buffer.readInt32BE(position + LEADER_EPOCH);
 }
 
+/** As stored, and not checked. */
+export function batchChecksum(buffer: Buffer, position = 0): number {
+  return buffer.readUInt32BE(position + CRC);
+}
+
 export function batchMaxTimestamp(buffer: Buffer, position = 0): number {
   return readInt64(buffer, position + MAX_TIMESTAMP);
 }
@@ -125,7 +130,7 @@ export function isBatchIntact(buffer: Buffer, position = 0): boolean {
     sizeBytes >= BATCH_HEADER_BYTES &&
     sizeBytes <= buffer.length - position &&
     buffer[position + MAGIC] === CURRENT_MAGIC &&
-    buffer.readUInt32BE(position + CRC) === checksum(buffer, position)
+    batchChecksum(buffer, position) === checksum(buffer, position)
   );
 }
 

@@ -89,6 +89,11 @@ export function filterBatch(
   );
 }
 
+/** Stands for offsets that hold no records, as a batch does that compaction has emptied. */
+export function buildEmptyBatch(baseOffset: number, lastOffset: number, leaderEpoch: number): Buffer {
+  return filterBatch(buildBatch([{ offset: lastOffset }], { baseOffset, leaderEpoch }), () => false);
+}
+
 /** The batch in another codec; the same buffer if it has that one already. */
 export function recompressBatch(batch: Buffer, compression: Compression): Buffer {
   if (Header.batchCompression(batch) === compression) return batch;

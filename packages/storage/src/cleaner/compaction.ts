@@ -1,14 +1,10 @@
 import { nextTurn, type Clock } from '@odradek/platform';
 import {
-  batchBaseOffset,
   batchDeleteHorizonMs,
   batchLastOffset,
   batchRecordCount,
-  ErrorCode,
   filterBatch,
-  isBatchIntact,
   isControlBatch,
-  KafkaError,
   RecordScanner,
 } from '@odradek/protocol';
 import type { StorageContext } from '../directory/log-directory.ts';
@@ -40,6 +36,8 @@ export class Compaction {
   readonly #cleanedOffset: number;
   #mappedEndOffset: number;
   #tombstonesDueMs = Infinity;
+  /** Just past the last tombstone or marker that the group in hand loses. 0 if it loses none. */
+  #droppedEndOffset = 0;
   #turnEndMs = 0;
 
   constructor(context: StorageContext, log: PartitionLog, plan: CleaningPlan, mayGoOn: () => boolean) {
@@ -84,12 +82,11 @@ export class Compaction {
     const { firstDirtyOffset, endOffset } = this.#plan;
     for (const segment of this.#log.state.segments.from(firstDirtyOffset)) {
       if (segment.baseOffset >= endOffset) return;
-      const segmentEndOffset = this.#log.state.segments.endOffsetOf(segment);
       for await (const batches of chunksOf(segment, firstDirtyOffset)) {
         const isAborted = abortedAmong(this.#log, batches);
         for (const batch of batches) {
           if (this.#isTurnOver()) await this.#rest();
-          if (isControlBatch(intact(batch, segment, segmentEndOffset)) || isAborted(batch)) continue;
+          if (isControlBatch(batch) || isAborted(batch)) continue;
           for (const record = new RecordScanner(batch); record.next();) {
             const { key, offset } = record;
             if (!key || offset < firstDirtyOffset || this.#map.put(key, offset)) continue;
@@ -127,11 +124,20 @@ export class Compaction {
     const isStillValid = (): boolean =>
       this.#isValid() && group.every((segment) => state.segments.holding(segment.baseOffset) === segment);
     let isSwapped = false;
+    this.#droppedEndOffset = 0;
     try {
       const copy = await tasks.reading(() => this.#copy(group, cleaned));
       if (!copy) return false;
       if (!copy.value && group.length === 1) return true;
-      isSwapped = await tasks.serially(() => swapIn(this.#log, cleaned, group, isStillValid));
+      const dropsTombstones = this.#droppedEndOffset > 0;
+      if (dropsTombstones && isStillValid()) {
+        // No crash may leave a log that has lost them and does not know it.
+        this.#log.raiseHorizon(this.#droppedEndOffset);
+        await this.#log.storeMarks();
+      }
+      isSwapped = await tasks.serially(() =>
+        swapIn(this.#log, cleaned, group, isStillValid, dropsTombstones),
+      );
       return isSwapped;
     } finally {
       if (!isSwapped && tasks.isOpen) await tasks.serially(() => state.folder.discard([cleaned]));
@@ -147,13 +153,12 @@ export class Compaction {
     folder.prepareChange();
     try {
       for (const segment of group) {
-        const segmentEndOffset = this.#log.state.segments.endOffsetOf(segment);
         for await (const batches of chunksOf(segment, 0)) {
           const kept: Buffer[] = [];
           const isAborted = abortedAmong(this.#log, batches);
           for (const batch of batches) {
             if (this.#isTurnOver()) await this.#rest();
-            const filtered = this.#filter(intact(batch, segment, segmentEndOffset), isAborted);
+            const filtered = this.#filter(batch, isAborted);
             const isKept =
               batchRecordCount(filtered) > 0 || this.#lastOffsetsOfProducers.has(batchLastOffset(batch));
             hasChanged ||= filtered !== batch || last !== undefined;
@@ -167,7 +172,7 @@ export class Compaction {
       if (last) append([last]);
       if (!hasChanged && group.length === 1) return false;
       cleaned.writeIndexes();
-      await Promise.all([cleaned.syncBatches(), cleaned.syncIndexes()]);
+      await cleaned.sync();
       return hasChanged;
     } finally {
       cleaned.closeFiles();
@@ -186,7 +191,10 @@ export class Compaction {
     const offset = batchLastOffset(batch);
     if (batchRecordCount(batch) === 0) return batch;
     if (this.#transactions.noteMarker(batch) || offset >= this.#mappedEndOffset) return batch;
-    if (this.#isDue(batch) && offset < this.#cleanedOffset) return filterBatch(batch, () => false);
+    if (this.#isDue(batch) && offset < this.#cleanedOffset) {
+      this.#droppedEndOffset = offset + 1;
+      return filterBatch(batch, () => false);
+    }
     const filtered = filterBatch(batch, () => true, this.#horizonMs());
     this.#noteHorizon(filtered);
     return filtered;
@@ -201,9 +209,11 @@ export class Compaction {
       batch,
       ({ key, value, offset }) => {
         if (offset >= this.#mappedEndOffset) return true;
-        if (!key || this.#map.get(key) > offset || (value === null && isDue)) return false;
-        if (value === null) tombstones.kept++;
-        return true;
+        if (!key || this.#map.get(key) > offset) return false;
+        if (value !== null) return true;
+        if (isDue) this.#droppedEndOffset = offset + 1;
+        else tombstones.kept++;
+        return !isDue;
       },
       isMapped ? this.#horizonMs() : undefined,
     );
@@ -216,7 +226,7 @@ export class Compaction {
   }
 
   #isDue(batch: Buffer): boolean {
-    return (batchDeleteHorizonMs(batch) ?? Infinity) <= this.#nowMs;
+    return (batchDeleteHorizonMs(batch) ?? Infinity) <= this.#nowMs && this.#log.mayDropTombstones;
   }
 
   #noteHorizon(batch: Buffer): void {
@@ -232,14 +242,4 @@ export class Compaction {
     if (!this.#isValid()) throw new SegmentChangedError();
     this.#turnEndMs = this.#clock.monotonicMs() + TURN_MS;
   }
-}
-
-/** Rewriting a damaged batch would give it a valid CRC. No CRC covers its offset, which decides what is kept. */
-function intact(batch: Buffer, segment: Segment, endOffset: number): Buffer {
-  const isInPlace = batchBaseOffset(batch) >= segment.baseOffset && batchLastOffset(batch) < endOffset;
-  if (isInPlace && isBatchIntact(batch)) return batch;
-  throw new KafkaError(
-    ErrorCode.CORRUPT_MESSAGE,
-    `The batch that ends at offset ${batchLastOffset(batch)} ${isInPlace ? 'fails its CRC check' : 'is outside its segment'}`,
-  );
 }

@@ -9,7 +9,7 @@ import { Compaction } from './compaction.ts';
 export class LogCleaner {
   readonly #context: StorageContext;
   readonly #mayCompact: (log: PartitionLog) => boolean;
-  /** Logs with a damaged batch, left alone until the broker restarts. */
+  /** Logs with records that cannot be decoded, left alone until the broker restarts. */
   readonly #uncleanable = new WeakSet<PartitionLog>();
 
   constructor(context: StorageContext, mayCompact: (log: PartitionLog) => boolean) {
@@ -34,9 +34,8 @@ export class LogCleaner {
   }
 
   #isCompacted(log: PartitionLog): boolean {
-    return (
-      log.config.cleanupPolicy.includes('compact') && this.#mayCompact(log) && !this.#uncleanable.has(log)
-    );
+    const isSound = log.damagedRanges.length === 0 && !this.#uncleanable.has(log);
+    return isSound && log.config.cleanupPolicy.includes('compact') && this.#mayCompact(log);
   }
 
   #plan(log: PartitionLog): CleaningPlan | undefined {
@@ -46,7 +45,14 @@ export class LogCleaner {
     try {
       return log.tasks.now(() => {
         if (isPastMaxLag(segments.active.firstTimestamp, log.config, nowMs)) segments.roll();
-        return planCleaning(sealedSegmentsOf(log, nowMs), marks, log.lastStableOffset, log.config, nowMs);
+        const cleaner = log.mayDropTombstones ? marks.cleaner : { ...marks.cleaner, tombstonesDueMs: 0 };
+        return planCleaning(
+          sealedSegmentsOf(log, nowMs),
+          { ...marks, cleaner },
+          log.lastStableOffset,
+          log.config,
+          nowMs,
+        );
       });
     } catch (error) {
       this.#giveUpOn(log, error);
@@ -56,6 +62,7 @@ export class LogCleaner {
 
   #giveUpOn(log: PartitionLog, error: unknown): void {
     if (!(error instanceof KafkaError)) throw error;
+    if (log.damagedRanges.length > 0) return;
     this.#uncleanable.add(log);
     if (log.tasks.isOpen)
       this.#context.logger.error(`Cannot compact ${log.topic}-${log.partition}: ${error.message}`);

@@ -13,6 +13,7 @@ export async function swapIn(
   cleaned: Segment,
   originals: readonly Segment[],
   isStillValid: () => boolean,
+  dropsTombstones: boolean,
 ): Promise<boolean> {
   const { folder, segments } = log.state;
   const finalName = (handle: FileHandle): string => handle.name.slice(0, handle.name.lastIndexOf('.'));
@@ -32,6 +33,7 @@ export async function swapIn(
     return false;
   }
   segments.replace(originals.length, cleaned);
+  if (dropsTombstones) log.dropCount++;
   log.tail.dropBelow(segments.endOffsetOf(cleaned));
   await folder.discard(originals);
   await folder.sync();

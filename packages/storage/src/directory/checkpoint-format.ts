@@ -1,11 +1,13 @@
 import { crc32c } from '@node-rs/crc32';
+import type { OffsetRange } from '../log.ts';
 import type { LogMarks } from '../log/log-state.ts';
 import { isLegalIdentity } from './folder-names.ts';
 import type { CopyIdentity } from './log-folder.ts';
 
 export const CHECKPOINT_FILE = 'partitions-checkpoint';
-const VERSION = '1';
-const NUMBER_COLUMNS = 12;
+const VERSION = '2';
+const READABLE_VERSIONS = ['1', VERSION];
+const NUMBER_COLUMNS = 11;
 
 export interface CheckpointEntry {
   readonly identity: CopyIdentity;
@@ -23,7 +25,8 @@ export function formatCheckpointEntry({ identity, isFuture, marks }: CheckpointE
   return [
     ...[identity.topic, identity.topicId, identity.partition, identity.incarnation, Number(isFuture)],
     ...[marks.startOffset, marks.highWatermark, cleaner.cleanedOffset, cleaner.tombstonesDueMs],
-    ...[point.offset, point.segmentBaseOffset, point.position, point.offsetEntries, point.timeEntries],
+    ...[point.offset, point.segmentBaseOffset, point.position, marks.horizonOffset],
+    ...marks.damagedRanges.flatMap(({ startOffset, endOffset }) => [startOffset, endOffset]),
   ].join(' ');
 }
 
@@ -36,32 +39,32 @@ export function formatCheckpoint(metadataVersion: number | undefined, lines: rea
 export function parseCheckpoint(text: string): Checkpoint | undefined {
   const body = text.trimEnd().split(/\r?\n/);
   if (body.pop() !== String(crc32c(body.join('\n')))) return undefined;
-  const [version, metadataVersion = '', count, ...lines] = body;
-  const entries = lines.map(parseEntry).filter((entry) => entry !== undefined);
-  if (version !== VERSION || !/^-?\d+$/.test(metadataVersion) || count !== String(entries.length))
+  const [version = '', metadataVersion = '', count, ...lines] = body;
+  const entries = lines.map((line) => parseEntry(line, version)).filter((entry) => entry !== undefined);
+  if (
+    !READABLE_VERSIONS.includes(version) ||
+    !/^-?\d+$/.test(metadataVersion) ||
+    count !== String(entries.length)
+  )
     return undefined;
   return { metadataVersion: metadataVersion === '-1' ? undefined : Number(metadataVersion), entries };
 }
 
-function parseEntry(line: string): CheckpointEntry | undefined {
+function parseEntry(line: string, version: string): CheckpointEntry | undefined {
   const [topic = '', topicId = '', ...columns] = line.split(' ');
   const numbers = columns.map(Number);
-  if (numbers.length !== NUMBER_COLUMNS || !numbers.every(Number.isInteger)) return undefined;
-  let column = 0;
-  const next = (): number => numbers[column++] ?? 0;
+  if (numbers.length < NUMBER_COLUMNS || !numbers.every(Number.isInteger)) return undefined;
+  const next = (): number => numbers.shift() ?? 0;
   const identity = { topic, topicId, partition: next(), incarnation: next() };
   const isFuture = next() === 1;
-  const marks: LogMarks = {
-    startOffset: next(),
-    highWatermark: next(),
-    cleaner: { cleanedOffset: next(), tombstonesDueMs: next() },
-    recoveryPoint: {
-      offset: next(),
-      segmentBaseOffset: next(),
-      position: next(),
-      offsetEntries: next(),
-      timeEntries: next(),
-    },
-  };
+  const [startOffset, highWatermark] = [next(), next()];
+  const cleaner = { cleanedOffset: next(), tombstonesDueMs: next() };
+  const recoveryPoint = { offset: next(), segmentBaseOffset: next(), position: next() };
+  // Version 1 has no horizon, but no tombstone goes beyond the cleaned part. It ends with counts of index entries.
+  const horizonOffset = version === VERSION ? next() : cleaner.cleanedOffset;
+  const damagedRanges: OffsetRange[] = [];
+  while (version === VERSION && numbers.length > 0)
+    damagedRanges.push({ startOffset: next(), endOffset: next() });
+  const marks = { startOffset, highWatermark, cleaner, recoveryPoint, horizonOffset, damagedRanges };
   return isLegalIdentity(identity) ? { identity, isFuture, marks } : undefined;
 }

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { nextTurn } from '@odradek/platform';
+import { isDeepStrictEqual } from 'node:util';
 import type { LogMarks } from '../log/log-state.ts';
 import { emptyLogState, recoverLog } from '../log/recovery.ts';
 import type { CheckpointEntry } from './checkpoint-format.ts';
-import { parseFolderName } from './folder-names.ts';
+import { isFolderNameOf, parseFolderName } from './folder-names.ts';
 import type { LogDirectory, StorageContext } from './log-directory.ts';
 import { LogFolder, readFolderIdentity, type CopyIdentity } from './log-folder.ts';
 
@@ -12,7 +13,7 @@ const TURN_MS = 20;
 const keyOf = ({ topicId, partition, incarnation }: CopyIdentity): string =>
   `${topicId} ${partition} ${incarnation}`;
 
-/** Recovers every log of a directory into it. Returns false if data that had been stored is missing. */
+/** Recovers every log of a directory into it. Returns false if a log may have lost data without knowing which. */
 export async function loadDirectory(context: StorageContext, directory: LogDirectory): Promise<boolean> {
   const { clock, logger, pool } = context;
   const entries = new Map<string, CheckpointEntry>(
@@ -20,7 +21,7 @@ export async function loadDirectory(context: StorageContext, directory: LogDirec
   );
   let isWhole = true;
   let turnEndMs = clock.monotonicMs() + TURN_MS;
-  for (const folder of findFolders(context, directory)) {
+  for (const folder of findFolders(context, directory, entries)) {
     const key = keyOf(folder.identity);
     isWhole = (await loadFolder(context, directory, folder, entries.get(key)?.marks)) && isWhole;
     entries.delete(key);
@@ -43,8 +44,10 @@ export async function loadDirectory(context: StorageContext, directory: LogDirec
 function* findFolders(
   { clock, logger, settings }: StorageContext,
   directory: LogDirectory,
+  unfound: ReadonlyMap<string, CheckpointEntry>,
 ): Generator<LogFolder> {
-  const { disk, path, remover, takenNames } = directory;
+  const { disk, path, remover, takenNames, inspection } = directory;
+  const unidentified: string[] = [];
   for (const { name, isDirectory } of disk.list(path)) {
     takenNames.add(name.toLowerCase());
     const parsed = isDirectory ? parseFolderName(name) : undefined;
@@ -55,8 +58,24 @@ function* findFolders(
       continue;
     }
     const identity = readFolderIdentity(disk, join(path, name));
-    if (identity) {
-      yield new LogFolder(directory, identity, parsed.kind === 'future', name);
+    // partition.metadata has no checksum. After a clean stop, the checkpoint lists every folder.
+    const isCredible =
+      identity &&
+      (isDeepStrictEqual(unfound.get(keyOf(identity))?.identity, identity) ||
+        (!inspection.isMarkedClean && isFolderNameOf(name, identity, identity.incarnation)));
+    if (isCredible) yield new LogFolder(directory, identity, parsed.kind === 'future', name);
+    else unidentified.push(name);
+  }
+  for (const name of unidentified) {
+    const entry = [...(inspection.isMarkedClean ? unfound.values() : [])].find(({ identity }) =>
+      isFolderNameOf(name, identity, identity.incarnation),
+    );
+    const identity = entry?.identity ?? readFolderIdentity(disk, join(path, name));
+    if (identity && isFolderNameOf(name, identity, identity.incarnation)) {
+      const folder = new LogFolder(directory, identity, parseFolderName(name)?.kind === 'future', name);
+      if (entry) logger.warn(`${folder.path} does not say which log it holds, but the checkpoint does`);
+      if (entry) folder.writeIdentity();
+      yield folder;
     } else {
       const retiredName = remover.retire(name, 'stray', settings.setAsideDelayMs);
       logger.warn(`${join(path, name)} does not say which log it holds, and was set aside as ${retiredName}`);
@@ -71,12 +90,18 @@ async function loadFolder(
   marks: LogMarks | undefined,
 ): Promise<boolean> {
   if (!directory.inspection.isMarkedClean) folder.markUnsynced();
-  const { state, scannedBytes, isDamaged } = await recoverLog(context, folder, marks);
+  const isCheckpointLost = directory.inspection.checkpoint === undefined;
+  const { state, scannedBytes, damage, hasStoredEpochs } = await recoverLog(
+    context,
+    folder,
+    marks,
+    isCheckpointLost,
+  );
   const log = directory.adopt(state);
-  if (isDamaged)
-    context.logger.error(`${folder.path} has lost batches that were synced, and ends at ${log.logEndOffset}`);
+  for (const range of damage) log.noteDamage(range);
   // The start offset can reach the disk before the batches below it do.
   if (log.logEndOffset < log.logStartOffset) log.truncateFullyAndStartAt(log.logStartOffset);
   if (scannedBytes > 0) log.noteWritten(scannedBytes);
-  return !isDamaged;
+  // It would not know the epochs of what it has lost, and as leader would make whole replicas truncate.
+  return hasStoredEpochs || damage.length === 0;
 }

@@ -28,6 +28,15 @@ export function chooseFolderName(
   return kind === 'future' ? `${unique}-future` : unique;
 }
 
+/** Whether `chooseFolderName` may have given this name to this copy. */
+export function isFolderNameOf(name: string, identity: LogIdentity, incarnation: number): boolean {
+  return (
+    name === chooseFolderName(identity, incarnation, 'current', () => false) ||
+    name === chooseFolderName(identity, incarnation, 'current', () => true) ||
+    name === chooseFolderName(identity, incarnation, 'future', () => true)
+  );
+}
+
 /** The name carries the time, so that a restart does not start the delay again. */
 export function retiredFolderName(
   name: string,

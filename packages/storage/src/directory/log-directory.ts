@@ -35,6 +35,7 @@ export interface StorageContext {
   readonly inflater: Inflater;
   noteWritten(log: PartitionLog, sizeBytes: number): void;
   flushSoon(log: PartitionLog): void;
+  noteDamageChanged(log: PartitionLog): void;
   noteFailure(directory: LogDirectory, logs: PartitionLog[]): void;
 }
 
@@ -44,6 +45,8 @@ export class LogDirectory implements LogHome, FolderParent {
   readonly id: string;
   readonly disk: Disk;
   readonly clock: Clock;
+  readonly logger: Logger;
+  readonly settings: LogManagerSettings;
   readonly tailCache: TailCache;
   readonly inflater: Inflater;
   readonly readGate = new ReadGate();
@@ -63,6 +66,8 @@ export class LogDirectory implements LogHome, FolderParent {
     this.inspection = inspection;
     this.disk = context.pool.disk;
     this.clock = context.clock;
+    this.logger = context.logger;
+    this.settings = context.settings;
     this.tailCache = context.tailCache;
     this.inflater = context.inflater;
     this.remover = new FolderRemover(this, this.clock, (error) => this.absorbError(error));
@@ -85,7 +90,7 @@ export class LogDirectory implements LogHome, FolderParent {
       `The log directory ${this.path} is offline: ${error.message}`,
     );
     this.#failure = failure;
-    this.#context.logger.error({ err: error }, failure.message);
+    this.logger.error({ err: error }, failure.message);
     const logs = [...this.logs];
     this.logs.clear();
     for (const log of logs) void this.#track(log.close(failure));
@@ -126,7 +131,7 @@ export class LogDirectory implements LogHome, FolderParent {
     kind: 'delete' | 'stray',
     ready: Promise<boolean> = Promise.resolve(true),
   ): Promise<void> {
-    const { fileDeleteDelayMs, setAsideDelayMs } = this.#context.settings;
+    const { fileDeleteDelayMs, setAsideDelayMs } = this.settings;
     const deleteDelayMs = log.isConfigured ? log.config.fileDeleteDelayMs : fileDeleteDelayMs;
     this.logs.delete(log);
     const closed = log.close(new KafkaError(ErrorCode.NOT_LEADER_OR_FOLLOWER, 'The log is no longer here'));
@@ -139,8 +144,7 @@ export class LogDirectory implements LogHome, FolderParent {
           kind,
           kind === 'stray' ? setAsideDelayMs : deleteDelayMs,
         );
-        if (kind === 'stray')
-          this.#context.logger.warn(`Set ${name} aside as ${join(this.path, retiredName)}`);
+        if (kind === 'stray') this.logger.warn(`Set ${name} aside as ${join(this.path, retiredName)}`);
       }
       this.#checkpointer.remove(log.state);
       await this.checkpoint();
@@ -154,6 +158,10 @@ export class LogDirectory implements LogHome, FolderParent {
 
   flushSoon(log: PartitionLog): void {
     this.#context.flushSoon(log);
+  }
+
+  noteDamageChanged(log: PartitionLog): void {
+    this.#context.noteDamageChanged(log);
   }
 
   noteMarksChanged(log: PartitionLog): void {

@@ -19,8 +19,11 @@ export interface FolderParent {
 }
 
 export const TRASH_FOLDER = 'deleted';
-/** Empty. It says that the log no longer starts at offset 0, for when no checkpoint knows the folder. */
-export const TRIMMED_FILE = 'trimmed';
+/**
+ * Files that each hold an offset, for when no checkpoint knows the folder: where the first segment starts, unless
+ * at 0, and the compaction horizon, if there is one.
+ */
+export type Hint = 'trimmed' | 'compacted';
 const METADATA_FILE = 'partition.metadata';
 const METADATA = /^version: 0\ntopic_id: (\S+)\ntopic: (\S+)\npartition: (\d+)\nincarnation: (\d+)\n$/;
 
@@ -82,9 +85,18 @@ export class LogFolder {
   prepareChange(): void {
     this.#areEntriesSynced = false;
     if (this.#name !== undefined) return;
-    const { topic, topicId, partition, incarnation } = this.identity;
     this.#name = this.#claimName();
-    this.#isIdentitySynced = false;
+    this.writeIdentity();
+  }
+
+  /** Puts the folder and its name tag back, if something has taken them. */
+  restoreIdentity(): void {
+    if (!this.disk.status(this.pathOf(METADATA_FILE))) this.writeIdentity();
+  }
+
+  writeIdentity(): void {
+    const { topic, topicId, partition, incarnation } = this.identity;
+    this.#isIdentitySynced = this.#areEntriesSynced = false;
     this.disk.makeDirectory(this.path);
     this.disk.writeFile(
       this.pathOf(METADATA_FILE),
@@ -92,9 +104,15 @@ export class LogFolder {
     );
   }
 
-  markTrimmed(): void {
+  writeHint(hint: Hint, offset: number): void {
     this.prepareChange();
-    this.disk.writeFile(this.pathOf(TRIMMED_FILE), '');
+    this.disk.writeFile(this.pathOf(hint), `${offset}\n`);
+  }
+
+  /** 0 if there is none, and Infinity if it cannot be read. */
+  readHint(hint: Hint): number {
+    const text = this.disk.readFile(this.pathOf(hint))?.toString() ?? '0\n';
+    return /^\d+\n$/.test(text) ? Number(text) : Infinity;
   }
 
   /** What a killed process left may be only in the page cache. */
@@ -127,13 +145,14 @@ export class LogFolder {
     return this.disk.removeTree(trash);
   }
 
-  /** Gives a future log's folder the name of a current one. No file in it may be open. */
+  /** Gives the folder the best name that is free for a current log. No file in it may be open. */
   promote(): void {
     this.#isFuture = false;
     if (this.#name === undefined) return;
-    const name = this.#claimName();
-    this.disk.rename(this.path, join(this.#parent.path, name));
     this.#parent.takenNames.delete(this.#name.toLowerCase());
+    const name = this.#claimName();
+    if (name === this.#name) return;
+    this.disk.rename(this.path, join(this.#parent.path, name));
     this.#name = name;
     this.#isIdentitySynced = false;
   }

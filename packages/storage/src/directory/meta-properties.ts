@@ -1,8 +1,8 @@
 import { UserError } from '@odradek/platform';
 
 export const META_FILE = 'meta.properties';
-/** Covers every file in a log directory. A reader of version 1 would take aborted records for committed. */
-export const FORMAT_VERSION = 2;
+/** Covers every file in a log directory. An older reader would leave the checksums behind as it wrote. */
+export const FORMAT_VERSION = 3;
 const FORMAT_KEY = 'odradek.format.version';
 
 export interface MetaProperties {

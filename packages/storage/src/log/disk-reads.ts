@@ -2,6 +2,7 @@
 import { nextTurn } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import type { SegmentList } from '../segment/segment-list.ts';
+import type { ReadRequest } from '../segment/verification.ts';
 import type { LogHome } from './log-home.ts';
 import type { PartitionLog } from './partition-log.ts';
 import { readFromSegments } from './segment-reads.ts';
@@ -14,11 +15,7 @@ export function requireInRange(log: PartitionLog, offset: number): void {
 }
 
 /** Gives nothing if the log is truncated meanwhile. */
-export async function readFromDisk(
-  log: PartitionLog,
-  home: LogHome,
-  range: Parameters<typeof readFromSegments>[1],
-): Promise<Buffer[]> {
+export async function readFromDisk(log: PartitionLog, home: LogHome, range: ReadRequest): Promise<Buffer[]> {
   const { truncations } = log.durability;
   const read = async (segments: SegmentList): Promise<Buffer[]> => {
     if (truncations !== log.durability.truncations) return [];

@@ -1,6 +1,7 @@
 import { batchLastOffset } from '@odradek/protocol';
 import { TRASH_FOLDER, type LogFolder } from '../directory/log-folder.ts';
 import {
+  BATCH_INDEX_SUFFIX,
   CLEANED_SUFFIX,
   fileNameFor,
   LOG_SUFFIX,
@@ -12,21 +13,14 @@ import {
 import type { FilePool } from '../segment/file-pool.ts';
 import { Segment } from '../segment/segment.ts';
 
-const INDEX_SUFFIXES = [OFFSET_INDEX_SUFFIX, TIME_INDEX_SUFFIX];
+const INDEX_SUFFIXES = [BATCH_INDEX_SUFFIX, OFFSET_INDEX_SUFFIX, TIME_INDEX_SUFFIX];
 
-export interface TidyFolder {
-  readonly names: string[];
-  /** Whether a compacted segment that was put in place just now covers this offset. */
-  readonly swappedOver: (offset: number) => boolean;
-}
-
-/** Finishes what a crash interrupted: a committed swap is completed, and half-made files are removed. */
-export async function tidyFolder(pool: FilePool, folder: LogFolder): Promise<TidyFolder> {
+/** Finishes what a crash interrupted: completes a committed swap, and removes half-made files. Lists the folder. */
+export async function tidyFolder(pool: FilePool, folder: LogFolder): Promise<string[]> {
   const list = (): string[] => folder.disk.list(folder.path).map((entry) => entry.name);
   let names = list();
-  const swapped: { from: number; to: number }[] = [];
   for (const baseOffset of offsetsOf(names, LOG_SUFFIX + SWAP_SUFFIX)) {
-    swapped.push({ from: baseOffset, to: await completeSwap(pool, folder, baseOffset, names) });
+    await completeSwap(pool, folder, baseOffset, names);
     names = list();
   }
   if (names.includes(TRASH_FOLDER)) await folder.disk.removeTree(folder.pathOf(TRASH_FOLDER));
@@ -39,7 +33,7 @@ export async function tidyFolder(pool: FilePool, folder: LogFolder): Promise<Tid
   for (const name of [...orphanIndexes, ...names.filter((name) => name.endsWith(CLEANED_SUFFIX))]) {
     folder.disk.removeFile(folder.pathOf(name));
   }
-  return { names, swappedOver: (offset) => swapped.some(({ from, to }) => from <= offset && offset < to) };
+  return names;
 }
 
 /** A compacted segment keeps the last batch of those it replaces, so its own end says which they are. */
@@ -48,9 +42,9 @@ async function completeSwap(
   folder: LogFolder,
   baseOffset: number,
   names: string[],
-): Promise<number> {
+): Promise<void> {
   const swap = new Segment(pool, folder, baseOffset, SWAP_SUFFIX);
-  swap.adoptFile();
+  swap.adoptFiles();
   let endOffset = baseOffset + 1;
   for (const batch of swap.scan(0)) endOffset = batchLastOffset(batch) + 1;
   swap.retire();
@@ -64,5 +58,4 @@ async function completeSwap(
   await folder.disk.syncDirectory(folder.path);
   folder.disk.rename(folder.pathOf(swap.handle.name), folder.pathOf(fileNameFor(baseOffset, LOG_SUFFIX)));
   await folder.disk.syncDirectory(folder.path);
-  return endOffset;
 }

@@ -1,3 +1,4 @@
+import { crc32c } from '@node-rs/crc32';
 import type { EpochEnd } from '../log.ts';
 
 interface EpochStart {
@@ -12,10 +13,11 @@ const UNDEFINED_EPOCH_END: EpochEnd = { leaderEpoch: -1, endOffset: -1 };
 export class LeaderEpochs {
   #entries: EpochStart[] = [];
 
-  /** Reads Kafka's checkpoint format. Undefined if the text is not that. */
+  /** Version 0 is Kafka's format, and version 1 adds a line with the checksum. Undefined for a damaged file. */
   static parse(text: string): LeaderEpochs | undefined {
     const [version, count, ...lines] = text.trimEnd().split(/\r?\n/);
-    if (version !== '0' || count !== String(lines.length)) return undefined;
+    const isIntact = version === '1' ? lines.pop() === String(crc32c(lines.join('\n'))) : version === '0';
+    if (!isIntact || count !== String(lines.length)) return undefined;
     const epochs = new LeaderEpochs();
     for (const line of lines) {
       const match = /^(\d+) (\d+)$/.exec(line);
@@ -26,8 +28,8 @@ export class LeaderEpochs {
   }
 
   format(): string {
-    const lines = this.#entries.map(({ epoch, startOffset }) => `${epoch} ${startOffset}\n`);
-    return `0\n${lines.length}\n${lines.join('')}`;
+    const lines = this.#entries.map(({ epoch, startOffset }) => `${epoch} ${startOffset}`);
+    return `${[1, lines.length, ...lines, crc32c(lines.join('\n'))].join('\n')}\n`;
   }
 
   get latest(): number | undefined {

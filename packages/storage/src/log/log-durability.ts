@@ -64,7 +64,7 @@ export class LogDurability {
     );
   }
 
-  /** Syncs the batches alone: recovery can rebuild all else from them. */
+  /** Syncs the batches and their witnesses alone: recovery can rebuild all else from them. */
   sync(): Promise<void> {
     return this.#tasks.serially(async () => {
       const { segments, folder } = this.#state;
@@ -102,7 +102,7 @@ export class LogDurability {
     this.#cutSegment = undefined;
     this.#unfinishedCuts++;
     return this.#tasks.serially(async () => {
-      if (segment && this.#state.segments.all.includes(segment)) await segment.syncBatches();
+      if (segment && this.#state.segments.all.includes(segment)) await segment.sync();
       this.#unfinishedCuts--;
     });
   }
@@ -122,7 +122,7 @@ export class LogDurability {
     return this.#tasks.serially(async () => {
       await this.#host.storeMarks();
       active.trimFile();
-      await active.syncBatches();
+      await active.sync();
       active.closeFiles();
       await folder.discard(removed.toReversed());
       if (isRestart && folder.name !== undefined) await this.#storeEpochs();
@@ -145,7 +145,7 @@ export class LogDurability {
       const truncations = this.#truncations;
       await this.#host.storeMarks();
       if (truncations === this.#truncations) producers.aborted.removeBelow(segments.holding(0).baseOffset);
-      folder.markTrimmed();
+      folder.writeHint('trimmed', segments.holding(0).baseOffset);
       await folder.discard(removed);
       snapshots.prune(segments, marks.highWatermark);
     });
@@ -160,7 +160,7 @@ export class LogDurability {
 
   async #syncEach(segments: readonly Segment[], truncations: number): Promise<void> {
     for (const segment of segments) {
-      if (truncations === this.#truncations) await segment.syncBatches();
+      if (truncations === this.#truncations) await segment.sync();
     }
   }
 
@@ -175,13 +175,12 @@ export class LogDurability {
     for (const segment of unflushed) segment.writeIndexes();
     const point = this.#pointAtEnd();
     await Promise.all([
-      this.#host.isAllWritten() ? snapshots.take(producers, point.offset) : undefined,
+      this.#host.isAllWritten() && !this.#state.isReplayIncomplete
+        ? snapshots.take(producers, point.offset)
+        : undefined,
       this.#storeEpochs(),
       this.#syncEach(unflushed, truncations),
     ]);
-    for (const segment of unflushed) {
-      if (truncations === this.#truncations) await segment.syncIndexes();
-    }
     await folder.sync();
     if (truncations !== this.#truncations) return;
     marks.recoveryPoint = point;
@@ -200,7 +199,6 @@ export class LogDurability {
       offset: endOffset,
       segmentBaseOffset: active.baseOffset,
       position: active.sizeBytes,
-      ...active.index.counts,
     };
   }
 

@@ -1,4 +1,5 @@
-import type { Clock } from '@odradek/platform';
+import type { Clock, Logger } from '@odradek/platform';
+import type { LogManagerSettings } from '../config.ts';
 import type { Inflater } from '../inflater/inflater.ts';
 import type { PartitionLog } from './partition-log.ts';
 import type { ReadGate } from './read-gate.ts';
@@ -8,6 +9,8 @@ import type { TailCache } from './tail-cache.ts';
 export interface LogHome {
   readonly path: string;
   readonly clock: Clock;
+  readonly logger: Logger;
+  readonly settings: LogManagerSettings;
   readonly tailCache: TailCache;
   readonly inflater: Inflater;
   readonly readGate: ReadGate;
@@ -15,6 +18,7 @@ export interface LogHome {
   readonly translateError: (error: unknown) => unknown;
   noteWritten(log: PartitionLog, sizeBytes: number): void;
   flushSoon(log: PartitionLog): void;
+  noteDamageChanged(log: PartitionLog): void;
   noteMarksChanged(log: PartitionLog): void;
   /** Resolves when all the marks noted so far are durable. */
   checkpoint(): Promise<void>;

@@ -1,19 +1,20 @@
+import { clipRanges } from '../damage.ts';
 import type { LogFolder } from '../directory/log-folder.ts';
+import type { OffsetRange } from '../log.ts';
 import type { ProducerSnapshots } from '../producers/producer-snapshots.ts';
 import type { ProducerState } from '../producers/producer-state.ts';
-import type { IndexCounts } from '../segment/segment-index.ts';
 import type { SegmentList } from '../segment/segment-list.ts';
 import type { LeaderEpochs } from './leader-epochs.ts';
 
-/** Batches, index entries and leader epochs up to here have been synced, and recovery takes them on trust. */
-export interface RecoveryPoint extends IndexCounts {
+/** Batches, index entries and leader epochs up to here have been synced, so whatever is missing of them is damage. */
+export interface RecoveryPoint {
   readonly offset: number;
   readonly segmentBaseOffset: number;
   readonly position: number;
 }
 
 export function startOfSegment(baseOffset: number): RecoveryPoint {
-  return { offset: baseOffset, segmentBaseOffset: baseOffset, position: 0, offsetEntries: 0, timeEntries: 0 };
+  return { offset: baseOffset, segmentBaseOffset: baseOffset, position: 0 };
 }
 
 export interface CleanerProgress {
@@ -29,6 +30,9 @@ export interface LogMarks {
   highWatermark: number;
   recoveryPoint: RecoveryPoint;
   cleaner: CleanerProgress;
+  /** Below it, tombstones and markers may have been dropped: here, or in a log that this one copied. */
+  horizonOffset: number;
+  damagedRanges: readonly OffsetRange[];
 }
 
 export function marksOfEmptyLog(offset: number): LogMarks {
@@ -37,6 +41,8 @@ export function marksOfEmptyLog(offset: number): LogMarks {
     highWatermark: offset,
     recoveryPoint: startOfSegment(offset),
     cleaner: { cleanedOffset: 0, tombstonesDueMs: 0 },
+    horizonOffset: 0,
+    damagedRanges: [],
   };
 }
 
@@ -50,6 +56,8 @@ export interface LogState {
   readonly marks: LogMarks;
   /** From a truncation until the next flush: a crash may bring back the batches that were cut from here on. */
   unflushedCutOffset?: number | undefined;
+  /** The producer state was replayed across damage, and may lack what was there. */
+  isReplayIncomplete?: boolean;
 }
 
 /** A stored high watermark must not pass batches that a crash may swap for those that were truncated. */
@@ -62,6 +70,7 @@ export function marksToStore({ marks, unflushedCutOffset }: LogState): LogMarks 
 /** Brings the marks inside a log that now ends at `endOffset`. */
 export function clampMarks(marks: LogMarks, endOffset: number): void {
   marks.highWatermark = Math.max(marks.startOffset, Math.min(marks.highWatermark, endOffset));
+  marks.damagedRanges = clipRanges(marks.damagedRanges, marks.startOffset, endOffset);
   marks.cleaner = {
     ...marks.cleaner,
     cleanedOffset: Math.min(marks.cleaner.cleanedOffset, endOffset),

@@ -15,7 +15,7 @@ export interface WriterHost {
   flushSoon(): void;
 }
 
-/** Gathers the appends of one turn into one write, and applies flush.messages and flush.ms. */
+/** Gathers the appends of one turn into one write, and decides which writes wait for a sync. */
 export class LogWriter {
   readonly progress: WriteProgress;
   readonly #host: WriterHost;
@@ -24,6 +24,7 @@ export class LogWriter {
   #pending: Buffer[] = [];
   #endOffset: number;
   #isSyncing = false;
+  #syncsEveryWrite = false;
   #withholdings = 0;
   #syncTimer: Timer | undefined;
 
@@ -112,13 +113,23 @@ export class LogWriter {
     this.progress.failAbove(-1, reason);
   }
 
+  /** Once it is on, what was written before counts only when it is synced too. */
+  setSyncsEveryWrite(isOn: boolean): void {
+    this.#syncsEveryWrite = isOn;
+    if (isOn) this.progress.retreatTo(this.#host.durability.syncedOffset);
+    this.applyFlushSettings();
+  }
+
   applyFlushSettings(): void {
     const { tasks, durability } = this.#host;
     const segments = this.#segments;
     if (this.#isSyncing || this.#withholdings > 0 || !tasks.isOpen) return;
     const { flushMessages, flushMs } = this.#host.config;
     const unsyncedMessages = segments.endOffset - durability.syncedOffset;
-    if (unsyncedMessages > 0 && (unsyncedMessages >= flushMessages || flushMs === 0)) {
+    if (
+      unsyncedMessages > 0 &&
+      (this.#syncsEveryWrite || unsyncedMessages >= flushMessages || flushMs === 0)
+    ) {
       inBackground(this.#syncThenReport());
       return;
     }

@@ -199,7 +199,9 @@ describe('leader epochs', () => {
     log.truncateTo(3);
     expect(log.latestEpoch).toBe(5);
     await manager.close();
-    expect(String(disk.readFile(join(ORDERS_FOLDER, 'leader-epoch-checkpoint')))).toBe('0\n2\n2 0\n5 2\n');
+    expect(String(disk.readFile(join(ORDERS_FOLDER, 'leader-epoch-checkpoint')))).toBe(
+      '1\n2\n2 0\n5 2\n2521801270\n',
+    );
   });
 });
 

@@ -3,6 +3,8 @@ import {
   batchLastOffset,
   batchLeaderEpoch,
   batchMaxTimestamp,
+  batchRecordCount,
+  buildEmptyBatch,
   buildMarkerBatch,
   ErrorCode,
   KafkaError,
@@ -11,16 +13,20 @@ import {
   type TransactionMarker,
 } from '@odradek/protocol';
 import { DEFAULT_LOG_CONFIG, type LogConfig } from '../config.ts';
+import { clipRange, clipRanges, DamagedRangeError, describeRange, withRange } from '../damage.ts';
 import type {
   AbortedTransaction,
   ActiveProducer,
   AppendOptions,
   AppendResult,
+  CompactionState,
   EpochEnd,
   Log,
+  OffsetRange,
   TimestampedOffset,
   VerificationGuard,
 } from '../log.ts';
+import { DamagedAbortedIndexError } from '../producers/aborted-index.ts';
 import { leadingBatches } from '../segment/batches.ts';
 import { admitProducedBatch, assertAscending } from './admission.ts';
 import { readFromDisk, requireInRange, withSegments } from './disk-reads.ts';
@@ -31,27 +37,35 @@ import { inBackground, LogTasks } from './log-tasks.ts';
 import { LogWriter } from './log-writer.ts';
 import { findByTimestamp, findMaxTimestamp } from './segment-reads.ts';
 import { Tail } from './tail-cache.ts';
-import { restartLog, truncateLog } from './truncation.ts';
+import { replayProducers, restartLog, truncateLog } from './truncation.ts';
 
 /** The `Log`. What it has beyond that interface is for the manager, retention and the cleaner. */
 export class PartitionLog implements Log {
   readonly topic: string;
   readonly topicId: string;
   readonly partition: number;
+  readonly incarnation: number;
   readonly state: LogState;
   readonly tasks: LogTasks;
   readonly durability: LogDurability;
   readonly writer: LogWriter;
   readonly tail: Tail;
+  dropCount = 0;
   readonly #home: LogHome;
   #config: LogConfig | undefined;
+  #isSoleReplica = false;
+  #keepTombstonesUntilMs = -Infinity;
 
   constructor(home: LogHome, state: LogState) {
     ({ topic: this.topic, topicId: this.topicId, partition: this.partition } = state.folder.identity);
+    this.incarnation = state.folder.identity.incarnation;
     this.#home = home;
     this.state = state;
     this.tail = new Tail(home.tailCache);
-    this.tasks = new LogTasks(home.translateError);
+    this.tasks = new LogTasks((error) => {
+      if (error instanceof DamagedRangeError) this.noteDamage(error.range);
+      return home.translateError(error);
+    });
     this.durability = new LogDurability(state, this.tasks, this);
     this.writer = new LogWriter(this, home.clock, state.segments);
   }
@@ -99,6 +113,31 @@ export class PartitionLog implements Log {
 
   get lastStableOffset(): number {
     return Math.max(this.logStartOffset, this.state.producers.lastStableOffset(this.highWatermark));
+  }
+
+  get isSoleReplica(): boolean {
+    return this.#isSoleReplica;
+  }
+
+  set isSoleReplica(isSole: boolean) {
+    if (isSole === this.#isSoleReplica) return;
+    this.#isSoleReplica = isSole;
+    this.writer.setSyncsEveryWrite(isSole && this.#home.settings.syncsSoleReplica);
+  }
+
+  get damagedRanges(): readonly OffsetRange[] {
+    return this.state.marks.damagedRanges;
+  }
+
+  get compaction(): CompactionState {
+    const { cleaner, horizonOffset } = this.state.marks;
+    return { cleanedOffset: cleaner.cleanedOffset, horizonOffset, dropCount: this.dropCount };
+  }
+
+  /** A copy that has yet to pass the horizon that it inherited must not move it. */
+  get mayDropTombstones(): boolean {
+    const isPastHorizon = this.logEndOffset >= this.state.marks.horizonOffset;
+    return isPastHorizon && this.#home.clock.monotonicMs() >= this.#keepTombstonesUntilMs;
   }
 
   get producerCount(): number {
@@ -161,15 +200,22 @@ export class PartitionLog implements Log {
   appendAsFollower(buffers: Buffer | readonly Buffer[]): void {
     this.tasks.assertOpen();
     const batches = Buffer.isBuffer(buffers) ? leadingBatches(buffers) : buffers.flatMap(leadingBatches);
-    const [first] = batches;
+    let [first] = batches;
     if (!first) return;
+    // A source that has given up some records may have one empty batch where this log has several.
+    const [endOffset, lastOffset] = [this.logEndOffset, batchLastOffset(first)];
+    if (batchBaseOffset(first) < endOffset && lastOffset >= endOffset && batchRecordCount(first) === 0) {
+      batches[0] = first = buildEmptyBatch(endOffset, lastOffset, batchLeaderEpoch(first));
+    }
     // A leader whose start offset lies inside a batch sends all of that batch.
     const straddlesStart =
-      this.logStartOffset === this.logEndOffset &&
-      batchBaseOffset(first) < this.logEndOffset &&
-      batchLastOffset(first) >= this.logEndOffset;
-    assertAscending(batches, straddlesStart ? 0 : this.logEndOffset);
-    if (straddlesStart) this.truncateFullyAndStartAt(batchBaseOffset(first));
+      this.logStartOffset === endOffset && batchBaseOffset(first) < endOffset && lastOffset >= endOffset;
+    assertAscending(batches, straddlesStart ? 0 : endOffset);
+    if (straddlesStart) {
+      const { horizonOffset } = this.state.marks;
+      this.truncateFullyAndStartAt(batchBaseOffset(first));
+      this.raiseHorizon(horizonOffset);
+    }
     // Nobody reads a follower's tail, so it is not cached.
     this.tail.clear();
     const nowMs = this.#home.clock.nowMs();
@@ -207,7 +253,22 @@ export class PartitionLog implements Log {
     const { producers, marks } = this.state;
     // One that ends in the cleaned part has no records left. Without its marker, a reader would skip the next too.
     const from = Math.max(fromOffset, marks.cleaner.cleanedOffset);
-    return this.tasks.now(() => producers.aborted.overlapping(from, upToOffset));
+    const search = (): AbortedTransaction[] => {
+      if (!this.state.isReplayIncomplete || !producers.hasSeenTransactions) {
+        return producers.aborted.overlapping(from, upToOffset);
+      }
+      throw new KafkaError(ErrorCode.CORRUPT_MESSAGE, 'Damage hides how some transactions ended');
+    };
+    return this.tasks.now(() => {
+      try {
+        return search();
+      } catch (error) {
+        if (!(error instanceof DamagedAbortedIndexError)) throw error;
+        this.#home.logger.warn(`${error.message}: making it anew`);
+        replayProducers(this, this.#home.clock.nowMs());
+        return search();
+      }
+    });
   }
 
   activeProducers(): ActiveProducer[] {
@@ -226,6 +287,18 @@ export class PartitionLog implements Log {
     );
   }
 
+  raiseHorizon(horizonOffset: number): void {
+    const { marks, folder } = this.state;
+    if (horizonOffset <= marks.horizonOffset) return;
+    marks.horizonOffset = horizonOffset;
+    this.tasks.now(() => folder.writeHint('compacted', horizonOffset));
+    this.noteMarksChanged();
+  }
+
+  keepTombstonesFor(durationMs: number): void {
+    this.#keepTombstonesUntilMs = this.#home.clock.monotonicMs() + durationMs;
+  }
+
   assignEpoch(leaderEpoch: number): void {
     this.state.epochs.assign(leaderEpoch, this.logEndOffset);
   }
@@ -239,11 +312,11 @@ export class PartitionLog implements Log {
   }
 
   truncateTo(offset: number): void {
-    this.tasks.now(() => truncateLog(this, offset, this.#home.clock.nowMs()));
+    this.#changeExtent(() => truncateLog(this, offset, this.#home.clock.nowMs()));
   }
 
   truncateFullyAndStartAt(offset: number): void {
-    this.tasks.now(() => restartLog(this, offset));
+    this.#changeExtent(() => restartLog(this, offset));
   }
 
   advanceLogStartOffset(offset: number): void {
@@ -253,13 +326,30 @@ export class PartitionLog implements Log {
       const message = `Offset ${offset} is beyond the high watermark, ${this.highWatermark}`;
       throw new KafkaError(ErrorCode.OFFSET_OUT_OF_RANGE, message);
     }
-    this.state.marks.startOffset = offset;
+    const { marks } = this.state;
+    this.#changeExtent(() => {
+      marks.startOffset = offset;
+      marks.damagedRanges = clipRanges(marks.damagedRanges, offset, Infinity);
+    });
     this.state.epochs.truncateFromStart(offset);
     inBackground(this.storeMarks());
   }
 
   whenStartOffsetStored(): Promise<void> {
     return this.#home.checkpoint();
+  }
+
+  noteDamage(found: OffsetRange): void {
+    const { marks, folder } = this.state;
+    const before = marks.damagedRanges;
+    const range = clipRange(found, this.logStartOffset, this.logEndOffset);
+    marks.damagedRanges = withRange(before, range);
+    if (marks.damagedRanges === before || !this.tasks.isOpen) return;
+    this.#home.logger.error(
+      `Offsets ${describeRange(range)} of ${this.topic}-${this.partition} are damaged on broker ${this.#home.settings.brokerId}, in ${folder.path}`,
+    );
+    this.noteMarksChanged();
+    this.#home.noteDamageChanged(this);
   }
 
   storeMarks(): Promise<void> {
@@ -296,6 +386,13 @@ export class PartitionLog implements Log {
     for (const segment of this.state.segments.all) segment.retire();
     await this.tasks.idle();
     for (const segment of this.state.segments.all) segment.retire();
+  }
+
+  /** Damage leaves the log with the offsets that it lay in. */
+  #changeExtent(change: () => void): void {
+    const before = this.damagedRanges;
+    this.tasks.now(change);
+    if (before.length > 0 && this.damagedRanges !== before) this.#home.noteDamageChanged(this);
   }
 
   #appendAtEnd(batch: Buffer, leaderEpoch: number, nowMs: number): void {

@@ -5,17 +5,23 @@ import type { PartitionLog } from './partition-log.ts';
  * the old copy, and afterwards this one, whose incarnation is the greater. Nothing that is appended meanwhile
  * is reported as written before `retireOldCopy` has resolved, so either copy has all that was acknowledged.
  */
-export function promoteFutureLog(log: PartitionLog, retireOldCopy: () => Promise<void>): Promise<void> {
+export async function promoteFutureLog(log: PartitionLog, retireOldCopy: () => Promise<void>): Promise<void> {
   const { folder, segments } = log.state;
-  return log.writer.withholdDuring(async () => {
-    await log.writer.drain();
-    await log.durability.sync();
+  const rename = async (): Promise<void> => {
     await log.tasks.alone(() => {
       for (const segment of segments.all) segment.closeFiles();
       folder.promote();
     });
     await log.tasks.serially(() => folder.sync());
+  };
+  await log.writer.withholdDuring(async () => {
+    await log.writer.drain();
+    await Promise.all([log.durability.sync(), log.storeMarks()]);
+    await rename();
     await log.storeMarks();
     await retireOldCopy();
   });
+  // An old copy in the same directory had the plain name until now.
+  await rename();
+  log.flushSoon();
 }

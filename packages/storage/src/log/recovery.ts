@@ -1,7 +1,7 @@
 import { nextTurn, type Clock, type Logger } from '@odradek/platform';
-import { batchBaseOffset, batchLastOffset, batchLeaderEpoch, isBatchIntact } from '@odradek/protocol';
-import { DEFAULT_LOG_CONFIG } from '../config.ts';
-import { TRIMMED_FILE, type LogFolder } from '../directory/log-folder.ts';
+import { batchBaseOffset, batchLastOffset, batchLeaderEpoch } from '@odradek/protocol';
+import type { LogFolder } from '../directory/log-folder.ts';
+import type { OffsetRange } from '../log.ts';
 import { AbortedIndex } from '../producers/aborted-index.ts';
 import { ProducerSnapshots } from '../producers/producer-snapshots.ts';
 import { ProducerState } from '../producers/producer-state.ts';
@@ -26,8 +26,9 @@ export interface RecoveredLog {
   readonly state: LogState;
   /** The intact bytes found beyond the recovery point. */
   readonly scannedBytes: number;
-  /** Batches that had been synced are missing. */
-  readonly isDamaged: boolean;
+  /** What had been synced, and is not in the files. The ranges may overlap. */
+  readonly damage: readonly OffsetRange[];
+  readonly hasStoredEpochs: boolean;
 }
 
 export function emptyLogState(pool: FilePool, folder: LogFolder, marks: LogMarks): LogState {
@@ -46,36 +47,54 @@ export function emptyLogState(pool: FilePool, folder: LogFolder, marks: LogMarks
   };
 }
 
-/** Trusts all before the recovery point, checks all after it, and cuts the log at the first fault. */
+/**
+ * Before the recovery point the files are compared with what they should hold, and what is missing is damage.
+ * After it every batch is checked, and the log is cut at the first fault, as a crash may have torn it.
+ */
 export async function recoverLog(
   tools: RecoveryTools,
   folder: LogFolder,
   checkpointed: LogMarks | undefined,
+  isCheckpointLost: boolean,
 ): Promise<RecoveredLog> {
-  const { names, swappedOver } = await tidyFolder(tools.pool, folder);
-  const baseOffsets = offsetsOf(names, LOG_SUFFIX);
-  // Unless the log was trimmed, a first segment that starts late means that a loss of power took the ones before.
-  const marks = checkpointed ?? marksOfEmptyLog(names.includes(TRIMMED_FILE) ? (baseOffsets[0] ?? 0) : 0);
-  const syncedOffset = marks.recoveryPoint.offset;
-  const { segmentBaseOffset, position } = marks.recoveryPoint;
-  const isPointInEmptySegment = position === 0 && !swappedOver(segmentBaseOffset);
-  if (!baseOffsets.includes(segmentBaseOffset) && (isPointInEmptySegment || baseOffsets.length === 0)) {
-    baseOffsets.push(isPointInEmptySegment ? segmentBaseOffset : marks.startOffset);
-    baseOffsets.sort((a, b) => a - b);
+  const names = await tidyFolder(tools.pool, folder);
+  const found = offsetsOf(names, LOG_SUFFIX).map((baseOffset) => new Segment(tools.pool, folder, baseOffset));
+  for (const segment of found) segment.adoptFiles();
+  const marks = checkpointed ?? marksFromFolder(folder, found);
+  // The file of epochs is written at a flush, so only a stored recovery point vouches for it.
+  const epochsEndOffset = marks.recoveryPoint.offset;
+  const last = found.at(-1);
+  if (isCheckpointLost && last) {
+    last.loadIndex(Infinity);
+    marks.recoveryPoint = {
+      offset: last.endOffset,
+      segmentBaseOffset: last.baseOffset,
+      position: last.sizeBytes,
+    };
   }
-  const recovery = new Recovery(tools, folder, marks, names);
-  const state = await recovery.run(baseOffsets);
-  return { state, scannedBytes: recovery.scannedBytes, isDamaged: state.segments.endOffset < syncedOffset };
+  return new Recovery(tools, folder, marks, names).run(found, epochsEndOffset);
+}
+
+/** Unless the log was trimmed, a first segment that starts late means that the ones before are lost. */
+function marksFromFolder(folder: LogFolder, found: readonly Segment[]): LogMarks {
+  const marks = marksOfEmptyLog(Math.min(folder.readHint('trimmed'), found[0]?.baseOffset ?? 0));
+  // The active segment is never compacted.
+  return { ...marks, horizonOffset: Math.min(folder.readHint('compacted'), found.at(-1)?.baseOffset ?? 0) };
 }
 
 class Recovery {
-  scannedBytes = 0;
   readonly #tools: RecoveryTools;
   readonly #folder: LogFolder;
   readonly #marks: LogMarks;
   readonly #producers: ProducerState;
   readonly #snapshots: ProducerSnapshots;
+  readonly #damage: OffsetRange[] = [];
+  readonly #noteDamage = (range: OffsetRange | undefined): void => {
+    if (range && range.endOffset > this.#marks.startOffset) this.#damage.push(range);
+  };
   #epochs = new LeaderEpochs();
+  #hasStoredEpochs = false;
+  #scannedBytes = 0;
   #bytesThisTurn = 0;
 
   constructor(tools: RecoveryTools, folder: LogFolder, marks: LogMarks, names: readonly string[]) {
@@ -86,160 +105,168 @@ class Recovery {
     this.#snapshots = new ProducerSnapshots(folder, offsetsOf(names, SNAPSHOT_SUFFIX));
   }
 
-  async run(baseOffsets: readonly number[]): Promise<LogState> {
-    const { pool } = this.#tools;
-    const [folder, marks] = [this.#folder, this.#marks];
-    const found = baseOffsets.map((baseOffset) => new Segment(pool, folder, baseOffset));
-    for (const segment of found) segment.adoptFile();
-    const scanFrom = this.#verifyRecoveryPoint(found);
-    const deletedCount = found.findLastIndex(
-      (segment, index) => index <= scanFrom && segment.baseOffset <= marks.startOffset,
-    );
-    const trusted = found.slice(Math.max(deletedCount, 0), scanFrom);
-    const unchecked = found.slice(scanFrom);
-    await folder.discard(found.slice(0, Math.max(deletedCount, 0)));
-    for (const segment of trusted) await this.#loadIndexes(segment);
-    await this.#restoreUpToRecoveryPoint([...trusted, ...unchecked.slice(0, 1)]);
-    const { kept, endOffset } = await this.#checkTail(unchecked);
+  async run(found: readonly Segment[], epochsEndOffset: number): Promise<RecoveredLog> {
+    const [folder, marks, { pool }] = [this.#folder, this.#marks, this.#tools];
+    this.#allowForSwap(found);
+    const synced = await this.#loadSynced(found);
+    const syncedList = new SegmentList(pool, folder, synced, marks.recoveryPoint.offset);
+    await this.#recheckDamage(syncedList);
+    const isReplayIncomplete = await this.#replay(syncedList, epochsEndOffset);
+    const later = found.filter(({ baseOffset }) => baseOffset > syncedList.active.baseOffset);
+    const kept = await this.#checkTail([syncedList.active, ...later]);
 
-    const segments = new SegmentList(pool, folder, [...trusted, ...kept], endOffset);
-    for (const segment of segments.all) segment.closeFiles();
-    marks.startOffset = Math.max(marks.startOffset, segments.holding(0).baseOffset);
-    clampMarks(marks, endOffset);
+    const all = [...synced.slice(0, -1), ...kept];
+    const segments = new SegmentList(pool, folder, all, (kept.at(-1) as Segment).endOffset);
+    for (const segment of all) segment.closeFiles();
+    clampMarks(marks, segments.endOffset);
     this.#producers.noteHighWatermark(marks.highWatermark);
+    const [epochs, producers, snapshots] = [this.#epochs, this.#producers, this.#snapshots];
     return {
-      folder,
-      marks,
-      segments,
-      epochs: this.#epochs,
-      producers: this.#producers,
-      snapshots: this.#snapshots,
+      state: { folder, marks, segments, epochs, producers, snapshots, isReplayIncomplete },
+      scannedBytes: this.#scannedBytes,
+      damage: this.#damage,
+      hasStoredEpochs: this.#hasStoredEpochs,
     };
   }
 
-  /** Moves the point back to the start of a segment if the files do not bear it out. Returns its segment's place. */
-  #verifyRecoveryPoint(found: readonly Segment[]): number {
-    const point = this.#marks.recoveryPoint;
-    const index = Math.max(
-      found.findLastIndex((segment) => segment.baseOffset <= point.segmentBaseOffset),
-      0,
-    );
-    const segment = found[index] as Segment;
-    const isBorneOut =
-      segment.baseOffset === point.segmentBaseOffset &&
-      segment.sizeBytes >= point.position &&
-      (point.position === 0 || segment.index.load(point.position, point));
-    if (!isBorneOut) this.#marks.recoveryPoint = startOfSegment(segment.baseOffset);
-    return index;
+  /** A truncation may have moved the point back into segments whose compaction had been committed. */
+  #allowForSwap(found: readonly Segment[]): void {
+    const { segmentBaseOffset, position } = this.#marks.recoveryPoint;
+    const segment = found.findLast(({ baseOffset }) => baseOffset <= segmentBaseOffset);
+    if (position > 0 || !segment || segment.baseOffset === segmentBaseOffset) return;
+    if (this.#marks.startOffset >= segmentBaseOffset) return;
+    segment.loadIndex(Infinity);
+    let { endOffset } = segment;
+    for (const batch of segment.scan(segment.sizeBytes)) endOffset = batchLastOffset(batch) + 1;
+    if (endOffset > segmentBaseOffset) this.#marks.recoveryPoint = startOfSegment(segment.baseOffset);
   }
 
-  async #loadIndexes(segment: Segment): Promise<void> {
-    if (segment.sizeBytes > 0 && !segment.index.load(segment.sizeBytes)) {
-      this.#tools.logger.warn(`Rebuilding the indexes of ${this.#folder.pathOf(segment.handle.name)}`);
-      await this.#visit(segment, 0, (batch, position) => {
-        segment.index.add(batch, position, DEFAULT_LOG_CONFIG.indexIntervalBytes);
-        return true;
-      });
+  /** The segments from the log's start to the recovery point, with an empty one wherever offsets are missing. */
+  async #loadSynced(found: readonly Segment[]): Promise<Segment[]> {
+    const marks = this.#marks;
+    const point = marks.recoveryPoint;
+    const segmentAt = (offset: number): Segment =>
+      found.find(({ baseOffset }) => baseOffset === offset) ??
+      new Segment(this.#tools.pool, this.#folder, offset);
+    const atPoint = segmentAt(point.segmentBaseOffset);
+    const expected = [...found.filter(({ baseOffset }) => baseOffset < atPoint.baseOffset), atPoint];
+    const firstIndex = expected.findLastIndex(({ baseOffset }) => baseOffset <= marks.startOffset);
+    await this.#folder.discard(expected.splice(0, Math.max(firstIndex, 0)));
+    if (firstIndex < 0) expected.unshift(segmentAt(marks.startOffset));
+
+    const segments: Segment[] = [];
+    for (const [index, segment] of expected.entries()) {
+      const limitOffset = expected[index + 1]?.baseOffset ?? point.offset;
+      await this.#loadIndex(segment, limitOffset);
+      segments.push(segment);
+      if (segment === atPoint ? segment.endOffset === limitOffset : continues(segment.endOffset, limitOffset))
+        continue;
+      this.#noteDamage({ startOffset: segment.endOffset, endOffset: limitOffset });
+      if (segment.sizeBytes > 0) segments.push(segmentAt(segment.endOffset));
+    }
+    if (atPoint.endOffset < point.offset || atPoint.fileBytes < atPoint.sizeBytes) {
+      marks.recoveryPoint = startOfSegment(point.offset);
+      segments.push(segmentAt(point.offset));
+    }
+    return segments;
+  }
+
+  async #loadIndex(segment: Segment, limitOffset: number): Promise<void> {
+    segment.loadIndex(limitOffset);
+    if (segment.endOffset < limitOffset && segment.sizeBytes < segment.fileBytes) {
+      this.#tools.logger.info(`Indexing ${this.#folder.pathOf(segment.handle.name)}`);
+      await this.#visit(segment.indexSynced(limitOffset, this.#noteDamage), () => true);
       this.#folder.prepareChange();
       segment.writeIndexes();
-      await segment.syncIndexes();
+      await segment.sync();
     }
+    this.#noteDamage(segment.cutOffRange());
     segment.closeFiles();
   }
 
-  /** Leader epochs and producers come from their files, or from the batches where a file is missing. */
-  async #restoreUpToRecoveryPoint(segments: readonly Segment[]): Promise<void> {
-    const { offset } = this.#marks.recoveryPoint;
+  /** Somebody may have put the files back. */
+  async #recheckDamage(segments: SegmentList): Promise<void> {
+    for (const { startOffset, endOffset } of this.#marks.damagedRanges) {
+      await this.#visit(
+        segments.scan(startOffset, this.#noteDamage),
+        (batch) => batchLastOffset(batch) < endOffset,
+      );
+    }
+    this.#marks.damagedRanges = [];
+  }
+
+  /** Leader epochs and producers come from their files, or else from the batches. Returns whether damage hid any. */
+  async #replay(segments: SegmentList, epochsEndOffset: number): Promise<boolean> {
     const nowMs = this.#tools.clock.nowMs();
     const text = this.#folder.disk.readFile(this.#folder.pathOf(LEADER_EPOCH_FILE))?.toString();
     const stored = text === undefined ? undefined : LeaderEpochs.parse(text);
-    stored?.truncateFromEnd(offset);
-    const hasEpochs = stored?.latest !== undefined;
-    if (hasEpochs) this.#epochs = stored;
+    stored?.truncateFromEnd(Math.min(epochsEndOffset, segments.endOffset));
+    this.#epochs = stored ?? this.#epochs;
+    const epochsOffset = this.#epochs.latest === undefined ? 0 : epochsEndOffset;
+    this.#hasStoredEpochs = epochsOffset >= segments.endOffset;
     const snapshotOffset = this.#snapshots.restore(
       { producers: this.#producers, marks: this.#marks },
-      segments[0]?.baseOffset ?? 0,
-      offset,
+      segments.holding(0).baseOffset,
+      segments.endOffset,
       nowMs,
     );
-    const fromOffset = hasEpochs ? snapshotOffset : 0;
-    for (const [index, segment] of segments.entries()) {
-      if ((segments[index + 1]?.baseOffset ?? offset) <= Math.max(fromOffset, segment.baseOffset)) continue;
-      await this.#visit(segment, segment.index.positionBefore(fromOffset), (batch) => {
-        if (batchLastOffset(batch) >= offset) return false;
-        if (!hasEpochs) this.#epochs.assign(batchLeaderEpoch(batch), batchBaseOffset(batch));
-        if (batchLastOffset(batch) >= snapshotOffset) this.#producers.record(batch, nowMs);
-        return true;
-      });
-    }
+    let isIncomplete = false;
+    const batches = segments.scan(Math.min(epochsOffset, snapshotOffset), (range) => {
+      isIncomplete ||= range.endOffset > Math.max(snapshotOffset, this.#marks.startOffset);
+      this.#noteDamage(range);
+    });
+    await this.#visit(batches, (batch) => {
+      if (batchLastOffset(batch) >= epochsOffset)
+        this.#epochs.assign(batchLeaderEpoch(batch), batchBaseOffset(batch));
+      if (batchLastOffset(batch) >= snapshotOffset) this.#producers.record(batch, nowMs);
+      return true;
+    });
+    return isIncomplete;
   }
 
-  async #checkTail(segments: readonly Segment[]): Promise<{ kept: Segment[]; endOffset: number }> {
+  async #checkTail(segments: readonly Segment[]): Promise<Segment[]> {
     const kept: Segment[] = [];
-    let { offset: endOffset, position } = this.#marks.recoveryPoint;
     for (const [index, segment] of segments.entries()) {
-      if (index > 0 && !continues(endOffset, segment.baseOffset)) break;
-      const limitOffset = segments[index + 1]?.baseOffset ?? Infinity;
-      endOffset = await this.#check(segment, position, Math.max(endOffset, segment.baseOffset), limitOffset);
+      if (!continues(kept.at(-1)?.endOffset ?? segment.baseOffset, segment.baseOffset)) break;
+      await this.#check(segment, segments[index + 1]?.baseOffset ?? Infinity);
       kept.push(segment);
-      position = 0;
     }
     if (kept.length < segments.length) {
+      const { endOffset } = kept.at(-1) as Segment;
       this.#tools.logger.warn(`Dropping the segments of ${this.#folder.path} beyond offset ${endOffset}`);
       await this.#folder.discard(segments.slice(kept.length).reverse());
       await this.#folder.sync();
     }
-    return { kept, endOffset };
+    return kept;
   }
 
-  /** Keeps the batches that are intact and in order, and returns the offset at which they end. */
-  async #check(
-    segment: Segment,
-    fromPosition: number,
-    fromOffset: number,
-    limitOffset: number,
-  ): Promise<number> {
+  /** Keeps the batches that are intact and in their places. */
+  async #check(segment: Segment, limitOffset: number): Promise<void> {
     const nowMs = this.#tools.clock.nowMs();
-    let endOffset = fromOffset;
-    const validBytes = await this.#visit(segment, fromPosition, (batch, position) => {
-      // The CRC covers neither the base offset nor the leader epoch.
-      const epoch = batchLeaderEpoch(batch);
-      const isInOrder = batchBaseOffset(batch) >= endOffset && batchLastOffset(batch) < limitOffset;
-      if (!isInOrder || !segment.canHold(batchLastOffset(batch)) || !isBatchIntact(batch)) return false;
-      segment.index.add(batch, position, DEFAULT_LOG_CONFIG.indexIntervalBytes);
-      this.#epochs.assign(epoch, endOffset);
+    let { endOffset } = segment;
+    await this.#visit(segment.indexUnsynced(limitOffset), (batch) => {
+      this.#epochs.assign(batchLeaderEpoch(batch), endOffset);
       this.#producers.record(batch, nowMs);
-      endOffset = batchLastOffset(batch) + 1;
+      this.#scannedBytes += batch.length;
+      endOffset = segment.endOffset;
       return true;
     });
-    this.scannedBytes += validBytes - fromPosition;
-    if (validBytes < segment.sizeBytes) {
-      const path = this.#folder.pathOf(segment.handle.name);
-      this.#tools.logger.warn(
-        `Cutting ${segment.sizeBytes - validBytes} bytes from ${path} at offset ${endOffset}`,
-      );
-      segment.shrinkTo(validBytes);
-      segment.trimFile();
-      await segment.syncBatches();
-    }
-    return endOffset;
+    const excessBytes = segment.fileBytes - segment.sizeBytes;
+    if (excessBytes <= 0) return;
+    const path = this.#folder.pathOf(segment.handle.name);
+    this.#tools.logger.warn(`Cutting ${excessBytes} bytes from ${path} at offset ${endOffset}`);
+    segment.trimFile();
+    await segment.sync();
   }
 
-  /** Returns the position of the first batch that `visitor` refuses, or where the batches end. */
-  async #visit(
-    segment: Segment,
-    fromPosition: number,
-    visitor: (batch: Buffer, position: number) => boolean,
-  ): Promise<number> {
-    let position = fromPosition;
-    for (const batch of segment.scan(fromPosition)) {
-      if (!visitor(batch, position)) break;
-      position += batch.length;
+  /** Until `visitor` returns false. */
+  async #visit(batches: Iterable<Buffer>, visitor: (batch: Buffer) => boolean): Promise<void> {
+    for (const batch of batches) {
+      if (!visitor(batch)) return;
       this.#bytesThisTurn += batch.length;
       if (this.#bytesThisTurn < TURN_BYTES) continue;
       this.#bytesThisTurn = 0;
       await nextTurn(this.#tools.clock);
     }
-    return position;
   }
 }

@@ -1,17 +1,11 @@
-import {
-  batchLastOffset,
-  batchMaxTimestamp,
-  batchRecordCount,
-  ErrorCode,
-  KafkaError,
-  totalBytes,
-} from '@odradek/protocol';
+import { batchLastOffset, batchMaxTimestamp, batchRecordCount, totalBytes } from '@odradek/protocol';
+import { DamagedRangeError } from '../damage.ts';
 import type { Inflater } from '../inflater/inflater.ts';
 import type { TimestampedOffset } from '../log.ts';
-import { countLeading } from '../search.ts';
 import { joinAdjacent } from '../segment/batches.ts';
 import type { SegmentList } from '../segment/segment-list.ts';
 import { SegmentChangedError, type Segment } from '../segment/segment.ts';
+import type { ReadRequest } from '../segment/verification.ts';
 
 /** Small enough that handling one chunk does not hold up clients. */
 const CHUNK_BYTES = 128 * 1024;
@@ -20,52 +14,43 @@ const CHUNK_BYTES = 128 * 1024;
  * Reads from one segment, unless that gives only batches that compaction has emptied: clients that advance by
  * records would ask for those again for ever, so the read goes on to a batch that has some.
  */
-export async function readFromSegments(
-  segments: SegmentList,
-  range: { fromOffset: number; upToOffset: number; maxBytes: number; atLeastOneBatch: boolean },
-): Promise<Buffer[]> {
+export async function readFromSegments(segments: SegmentList, request: ReadRequest): Promise<Buffer[]> {
   const found: Buffer[] = [];
-  let leftBytes = range.maxBytes;
-  for (let offset = range.fromOffset; offset < Math.min(range.upToOffset, segments.endOffset);) {
-    const segment = segments.holding(offset);
-    const { version } = segment;
-    const position = await segment.locate(offset);
-    assertUnchanged(segment, version);
-    if (position >= segment.sizeBytes) {
-      offset = Math.max(offset + 1, segments.endOffsetOf(segment));
-      continue;
+  let { fromOffset, maxBytes } = request;
+  try {
+    while (fromOffset < Math.min(request.upToOffset, segments.endOffset)) {
+      const segment = segments.holding(fromOffset);
+      if (fromOffset >= segment.endOffset) {
+        requireNoHoleAfter(segments, segment);
+        fromOffset = segments.endOffsetOf(segment);
+        continue;
+      }
+      const { version } = segment;
+      const batches = await segment.read({ ...request, fromOffset, maxBytes: Math.max(maxBytes, 0) });
+      assertUnchanged(segment, version);
+      const last = batches.at(-1);
+      if (!last) break;
+      fromOffset = batchLastOffset(last) + 1;
+      maxBytes -= totalBytes(batches);
+      found.push(...joinAdjacent(batches));
+      if (batches.some((batch) => batchRecordCount(batch) > 0)) break;
     }
-    const read = await segment.readBatches(position, leftBytes, range.atLeastOneBatch);
-    assertUnchanged(segment, version);
-    const batches = read.slice(
-      0,
-      countLeading(read, (batch) => batchLastOffset(batch) < range.upToOffset),
-    );
-    const last = batches.at(-1);
-    if (!last) break;
-    // The CRC does not cover a batch's offset, and a reader that is sent backwards would loop for ever.
-    if (batchLastOffset(last) < offset) {
-      throw new KafkaError(ErrorCode.CORRUPT_MESSAGE, `The batches from offset ${offset} are out of order`);
-    }
-    const sizeBytes = totalBytes(batches);
-    offset = batchLastOffset(last) + 1;
-    leftBytes -= sizeBytes;
-    segment.noteReadUpTo(offset, position + sizeBytes);
-    found.push(...joinAdjacent(batches));
-    if (batches.some((batch) => batchRecordCount(batch) > 0)) break;
+  } catch (error) {
+    // What comes before the damage can be had. The next read meets it.
+    if (!(error instanceof DamagedRangeError) || found.length === 0) throw error;
   }
   return found;
 }
 
-/** A segment's batches from the one that reaches `fromOffset`, a chunk at a time. */
-export async function* chunksOf(segment: Segment, fromOffset: number): AsyncGenerator<Buffer[]> {
+/** A segment's batches from the one that reaches `offset`, a chunk at a time. */
+export async function* chunksOf(segment: Segment, offset: number): AsyncGenerator<Buffer[]> {
   const { version } = segment;
-  let position = await segment.locate(fromOffset);
-  for (;;) {
+  for (let fromOffset = Math.max(offset, segment.baseOffset); ;) {
     assertUnchanged(segment, version);
-    if (position >= segment.sizeBytes) return;
-    const batches = await segment.readBatches(position, CHUNK_BYTES, true);
-    position += totalBytes(batches);
+    if (fromOffset >= segment.endOffset) return;
+    const request = { fromOffset, upToOffset: Infinity, maxBytes: CHUNK_BYTES, atLeastOneBatch: true };
+    const batches = await segment.read(request);
+    fromOffset = batchLastOffset(batches.at(-1) as Buffer) + 1;
     yield batches;
   }
 }
@@ -77,9 +62,10 @@ export async function findByTimestamp(
   timestamp: number,
 ): Promise<TimestampedOffset | undefined> {
   for (const segment of segments.from(startOffset)) {
-    if (segment.index.maxTimestamp < timestamp) continue;
     if (segments.holding(segment.baseOffset) !== segment) throw new SegmentChangedError();
-    const fromOffset = Math.max(startOffset, segment.index.offsetBefore(timestamp));
+    requireNoHoleAfter(segments, segment);
+    if (segment.maxTimestamp < timestamp) continue;
+    const fromOffset = Math.max(startOffset, segment.offsetBefore(timestamp));
     for await (const batches of chunksOf(segment, fromOffset)) {
       for (const batch of batches) {
         if (batchMaxTimestamp(batch) < timestamp) continue;
@@ -97,13 +83,14 @@ export async function findMaxTimestamp(
   startOffset: number,
 ): Promise<TimestampedOffset | undefined> {
   const candidates = segments.from(startOffset);
-  const indexed = candidates.reduce((max, segment) => Math.max(max, segment.index.maxTimestamp), -1);
+  for (const segment of candidates) requireNoHoleAfter(segments, segment);
+  const indexed = candidates.reduce((max, segment) => Math.max(max, segment.maxTimestamp), -1);
   if (indexed < 0) return undefined;
   let best = await findByTimestamp(inflater, segments, startOffset, indexed);
   if (best) return best;
   // The record that the indexes know of has been deleted, so they are no guide.
   for (const segment of candidates) {
-    if (segment.index.maxTimestamp <= (best?.timestamp ?? -1)) continue;
+    if (segment.maxTimestamp <= (best?.timestamp ?? -1)) continue;
     for await (const batches of chunksOf(segment, startOffset)) {
       for (const batch of batches) {
         if (batchMaxTimestamp(batch) <= (best?.timestamp ?? -1)) continue;
@@ -113,6 +100,11 @@ export async function findMaxTimestamp(
     }
   }
   return best;
+}
+
+function requireNoHoleAfter(segments: SegmentList, segment: Segment): void {
+  const hole = segments.holeAfter(segment);
+  if (hole) throw new DamagedRangeError(hole);
 }
 
 function assertUnchanged(segment: Segment, version: number): void {

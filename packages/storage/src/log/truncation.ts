@@ -12,7 +12,9 @@ export function truncateLog(log: PartitionLog, offset: number, nowMs: number): v
     // The start offset lay inside a batch that has gone.
     if (log.logEndOffset < log.logStartOffset) restartLog(log, log.logStartOffset);
     clampMarks(log.state.marks, log.logEndOffset);
-    rewindProducers(log, nowMs);
+    // Otherwise the retry of a batch that is gone would pass for a duplicate, and a marker that is gone would count.
+    log.state.snapshots.removeAbove(log.logEndOffset);
+    if (log.state.producers.lastOffset >= log.logEndOffset) replayProducers(log, nowMs);
   }
   log.state.epochs.truncateFromEnd(log.logEndOffset);
 }
@@ -23,10 +25,12 @@ export function restartLog(log: PartitionLog, offset: number): void {
   const { segments, marks, epochs, producers, snapshots } = log.state;
   const removed = segments.restartAt(offset);
   Object.assign(marks, marksOfEmptyLog(offset));
+  log.dropCount++;
   log.tail.clear();
   log.writer.restartAt(offset);
   epochs.truncateFromEnd(0);
   producers.clear();
+  log.state.isReplayIncomplete = false;
   flushAfter(log, log.durability.cutDeeply(removed, true));
   snapshots.removeAbove(-1);
 }
@@ -36,9 +40,10 @@ function cutBatches(log: PartitionLog, offset: number): void {
   const { segments, marks } = log.state;
   writer.write();
   log.tail.clear();
-  const removed = offset < segments.endOffset ? segments.truncateTo(offset) : [];
+  const { removed = [], isInDamage = false } = offset < segments.endOffset ? segments.truncateTo(offset) : {};
   // This is the usual case after a failover, when waiting for a sync would hold up acknowledgements.
   const isShallow =
+    !isInDamage &&
     removed.length === 0 &&
     segments.active.sizeBytes > 0 &&
     segments.endOffset >= Math.max(marks.recoveryPoint.offset, marks.highWatermark) &&
@@ -46,16 +51,24 @@ function cutBatches(log: PartitionLog, offset: number): void {
     !durability.hasUnsyncedCut;
   if (isShallow) durability.cutTail();
   flushAfter(log, isShallow ? Promise.resolve() : durability.cutDeeply(removed, false));
+  // A log that ended earlier than it was told to would lead with committed offsets free for reuse.
+  const hole = { startOffset: segments.endOffset, endOffset: offset };
+  if (isInDamage) segments.skipTo(offset);
   writer.truncateTo(offset);
+  if (isInDamage) log.noteDamage(hole);
 }
 
-/** Otherwise the retry of a batch that is gone would pass for a duplicate, and a marker that is gone would count. */
-function rewindProducers(log: PartitionLog, nowMs: number): void {
-  const { producers, snapshots, segments } = log.state;
-  snapshots.removeAbove(log.logEndOffset);
-  if (producers.lastOffset < log.logEndOffset) return;
-  const replayFrom = snapshots.restore(log.state, segments.holding(0).baseOffset, log.logEndOffset, nowMs);
-  for (const batch of segments.scan(replayFrom)) producers.record(batch, nowMs);
+/** Makes the producer state anew, from the last snapshot that is whole and the batches after it. */
+export function replayProducers(log: PartitionLog, nowMs: number): void {
+  const { state } = log;
+  const { producers, snapshots, segments } = state;
+  const replayFrom = snapshots.restore(state, segments.holding(0).baseOffset, log.logEndOffset, nowMs);
+  state.isReplayIncomplete = false;
+  const batches = segments.scan(replayFrom, (range) => {
+    state.isReplayIncomplete ||= range.endOffset > log.logStartOffset;
+    log.noteDamage(range);
+  });
+  for (const batch of batches) producers.record(batch, nowMs);
   for (const batch of log.writer.pending) producers.record(batch, nowMs);
 }
 

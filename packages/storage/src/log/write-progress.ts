@@ -39,8 +39,13 @@ export class WriteProgress {
     this.listener?.();
   }
 
+  /** What lies beyond must be reported again. Those who wait go on waiting. */
+  retreatTo(offset: number): void {
+    this.#offset = Math.min(this.#offset, offset);
+  }
+
   truncateTo(endOffset: number): void {
-    this.#offset = Math.min(this.#offset, endOffset);
+    this.retreatTo(endOffset);
     if (this.#waiters.length === 0) return;
     this.failAbove(endOffset, new KafkaError(ErrorCode.NOT_LEADER_OR_FOLLOWER, 'The log was truncated'));
   }

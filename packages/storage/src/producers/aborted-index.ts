@@ -9,6 +9,9 @@ export const ENTRIES_PER_FILE = 256;
 /** As in Kafka: a version, which is 0, and four offsets and ids. */
 const ENTRY_BYTES = 34;
 
+/** The file counts for nothing from now on, so a replay of the producer state makes it anew. */
+export class DamagedAbortedIndexError extends KafkaError {}
+
 export interface AbortedEntry extends AbortedTransaction {
   /** Every transaction that began below it had ended by this one's marker, so a search can stop there. */
   readonly lastStableOffset: number;
@@ -99,8 +102,8 @@ export class AbortedIndex {
     for (const file of this.#files.slice(countLeading(this.#files, isBefore))) {
       const bytes = this.#read(file);
       if (!bytes) {
-        const message = `${this.#pathOf(file)} is damaged. Restart the broker to rebuild it`;
-        throw new KafkaError(ErrorCode.CORRUPT_MESSAGE, message);
+        this.#files = this.#files.map((each) => (each === file ? { ...file, checksum: NaN } : each));
+        throw new DamagedAbortedIndexError(ErrorCode.CORRUPT_MESSAGE, `${this.#pathOf(file)} is damaged`);
       }
       yield* decodeEntries(bytes).filter((entry) => !isBefore(entry));
     }

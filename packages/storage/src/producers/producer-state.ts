@@ -8,7 +8,6 @@ import {
   batchProducerId,
   batchRecordCount,
   ErrorCode,
-  isBatchIntact,
   isControlBatch,
   isTransactionalBatch,
   KafkaError,
@@ -48,6 +47,10 @@ export class ProducerState {
 
   get size(): number {
     return this.#producers.size;
+  }
+
+  get hasSeenTransactions(): boolean {
+    return this.#unstable !== undefined;
   }
 
   /** No batch beyond it has left a trace here. */
@@ -245,8 +248,7 @@ export class ProducerState {
   #recordMarker(producer: Producer, batch: Buffer): void {
     const lastOffset = this.#lastOffset;
     producer.lastMarkerOffset = lastOffset;
-    // A replay reads batches that nothing has checked since they were written.
-    const marker = isBatchIntact(batch) ? readMarker(batch) : undefined;
+    const marker = readMarker(batch);
     if (!marker) return;
     const { producerId, coordinatorEpoch, isCommit } = marker;
     producer.coordinatorEpoch = coordinatorEpoch;

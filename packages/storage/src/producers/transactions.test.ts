@@ -203,10 +203,10 @@ describe('the index of aborted transactions', () => {
     expect(await readCommitted(log, 5000)).toEqual(['kept']);
   });
 
-  it('fails a read that meets a damaged file, and is rebuilt by a restart', async () => {
+  it('is made anew when a read meets a damaged file', async () => {
     const { disk, log, restart } = await withFullFiles();
     disk.writeFile(join(ORDERS_FOLDER, indexFiles(disk)[1]), Buffer.alloc(34));
-    await expect(readCommitted(log)).rejects.toEqual(codeOf(ErrorCode.CORRUPT_MESSAGE));
+    expect(await readCommitted(log)).toEqual(['kept']);
     expect(await readCommitted((await restart('close')).log)).toEqual(['kept']);
   });
 

@@ -1,4 +1,5 @@
 export const LOG_SUFFIX = '.log';
+export const BATCH_INDEX_SUFFIX = '.batchindex';
 export const OFFSET_INDEX_SUFFIX = '.index';
 export const TIME_INDEX_SUFFIX = '.timeindex';
 export const TRANSACTION_INDEX_SUFFIX = '.txnindex';

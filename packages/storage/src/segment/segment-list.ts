@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { batchBaseOffset, batchLastOffset, batchMaxTimestamp } from '@odradek/protocol';
 import type { LogConfig } from '../config.ts';
 import type { LogFolder } from '../directory/log-folder.ts';
+import { DamagedRangeError } from '../damage.ts';
+import type { OffsetRange } from '../log.ts';
 import { countLeading } from '../search.ts';
 import type { FilePool } from './file-pool.ts';
 import { Segment } from './segment.ts';
@@ -14,7 +16,10 @@ export function continues(endOffset: number, nextBaseOffset: number): boolean {
   return nextBaseOffset === endOffset || nextBaseOffset - endOffset > WIDE_GAP;
 }
 
-/** The segments of a log, oldest first. There is always one; the last, the active one, takes the appends. */
+/**
+ * The segments of a log, oldest first. There is always one; the last, the active one, takes the appends.
+ * Where batches have been lost from the files, an empty segment stands in for them.
+ */
 export class SegmentList {
   readonly #pool: FilePool;
   readonly #folder: LogFolder;
@@ -58,13 +63,28 @@ export class SegmentList {
     return this.#segments[this.#indexOf(segment.baseOffset) + 1]?.baseOffset ?? this.#endOffset;
   }
 
-  /** The batches that reach `offset`, read synchronously. */
-  *scan(offset: number): Generator<Buffer> {
-    if (offset >= this.#endOffset) return;
-    for (const segment of this.from(offset)) {
-      for (const batch of segment.scan(segment.index.positionBefore(offset))) {
-        if (batchLastOffset(batch) >= offset) yield batch;
+  /** The offsets that are missing between a segment and the next. */
+  holeAfter(segment: Segment): OffsetRange | undefined {
+    const [startOffset, endOffset] = [segment.endOffset, this.endOffsetOf(segment)];
+    return continues(startOffset, endOffset) ? undefined : { startOffset, endOffset };
+  }
+
+  /** The verified batches that reach `fromOffset`, read synchronously. It goes on after damage. */
+  *scan(fromOffset: number, onDamage: (range: OffsetRange) => void): Generator<Buffer> {
+    for (const segment of this.from(fromOffset)) {
+      for (let offset = Math.max(fromOffset, segment.baseOffset); offset < segment.endOffset;) {
+        try {
+          const batches = segment.readSync(offset);
+          offset = batchLastOffset(batches.at(-1) as Buffer) + 1;
+          yield* batches;
+        } catch (error) {
+          if (!(error instanceof DamagedRangeError)) throw error;
+          onDamage(error.range);
+          offset = error.range.endOffset;
+        }
       }
+      const hole = this.holeAfter(segment);
+      if (hole) onDamage(hole);
     }
   }
 
@@ -109,11 +129,20 @@ export class SegmentList {
     this.#rollFor(this.#endOffset);
   }
 
-  /** Changes no file. Returns the segments that are no longer part of the log. */
-  truncateTo(offset: number): Segment[] {
+  /** Changes no file. After a cut inside damage, the log ends before the damage. */
+  truncateTo(offset: number): { readonly removed: Segment[]; readonly isInDamage: boolean } {
+    const hole = this.holeAfter(this.holding(offset));
     const removed = this.#segments.splice(this.#indexOf(offset) + 1);
-    this.#endOffset = this.active.truncateTo(offset);
-    return removed;
+    const isExact = this.active.truncateTo(offset);
+    this.#endOffset = this.active.endOffset;
+    return { removed, isInDamage: !isExact || offset > (hole?.startOffset ?? offset) };
+  }
+
+  /** Leaves a hole from the present end up to `offset`. */
+  skipTo(offset: number): void {
+    this.roll();
+    this.#endOffset = offset;
+    this.roll();
   }
 
   /** Changes no file. Returns all the old segments. */
@@ -137,13 +166,13 @@ export class SegmentList {
   }
 
   #mustRoll(sizeBytes: number, lastOffset: number, ageMs: number, config: LogConfig): boolean {
-    const { baseOffset, index } = this.active;
+    const { baseOffset } = this.active;
     const jitterMs = Math.min(config.segmentJitterMs, config.segmentMs) * this.#jitterFraction(baseOffset);
     return (
       sizeBytes > config.segmentBytes ||
       !this.active.canHold(lastOffset) ||
       ageMs > config.segmentMs - jitterMs ||
-      index.isFull(config.segmentIndexBytes)
+      this.active.isIndexFull(config.segmentIndexBytes)
     );
   }
 
@@ -163,7 +192,8 @@ export class SegmentList {
     if (!last) return;
     if (this.active.sizeBytes === 0) {
       this.#folder.prepareChange();
-      if (this.#segments.length === 1 && this.active.baseOffset > 0) this.#folder.markTrimmed();
+      const { baseOffset } = this.active;
+      if (this.#segments.length === 1 && baseOffset > 0) this.#folder.writeHint('trimmed', baseOffset);
     }
     this.active.append(batches, config.indexIntervalBytes);
     this.#endOffset = batchLastOffset(last) + 1;

@@ -1,50 +1,63 @@
 import {
   BATCH_HEADER_BYTES,
+  batchBaseOffset,
   batchLastOffset,
-  batchMaxTimestamp,
   batchSizeBytes,
-  ErrorCode,
   isBatchIntact,
-  KafkaError,
 } from '@odradek/protocol';
+import { DamagedRangeError } from '../damage.ts';
+import type { OffsetRange } from '../log.ts';
+import { BatchIndex, DamagedIndexError, MAX_BLOCK_BYTES } from './batch-index.ts';
 import { joinAdjacent, leadingBatches } from './batches.ts';
-import { fileNameFor, LOG_SUFFIX } from './file-names.ts';
+import { type Boundary, boundaryAfter, haveHeaders, isPredictable } from './boundary.ts';
+import { BATCH_INDEX_SUFFIX, fileNameFor, LOG_SUFFIX } from './file-names.ts';
 import { pathOf, type FileHandle, type FilePool } from './file-pool.ts';
-import { SegmentIndex } from './segment-index.ts';
+import { KafkaIndexes } from './kafka-indexes.ts';
+import { type Extent, type ReadRequest, verifiedBatches } from './verification.ts';
 
 /** Indexes hold offsets as 32-bit distances from the segment's base offset. */
 const MAX_RELATIVE_OFFSET = 2 ** 31 - 1;
 const SCAN_CHUNK_BYTES = 1024 * 1024;
-const SEEK_CHUNK_BYTES = 8 * 1024;
 
 /** The segment was truncated, replaced or closed under an asynchronous reader. */
 export class SegmentChangedError extends Error {
   override readonly name = 'SegmentChangedError';
 }
 
-/** A file of batches and its indexes. It has no file until it has a batch. */
+/** A file of batches, and the index that says what the file should hold. It has no file until it has a batch. */
 export class Segment {
   readonly baseOffset: number;
-  readonly index: SegmentIndex;
   readonly handle: FileHandle;
   readonly #pool: FilePool;
-  #sizeBytes = 0;
+  readonly #index: BatchIndex;
+  readonly #kafkaIndexes: KafkaIndexes;
   #hasFile = false;
+  #isIndexSynced = true;
   #version = 0;
   #isRetired = false;
   #firstTimestamp: number | undefined;
-  /** Where the last read ended, which spares a sequential reader the search. */
-  #cursor: { readonly offset: number; readonly position: number } | undefined;
 
   constructor(pool: FilePool, folder: FileHandle['folder'], baseOffset: number, suffix = '') {
+    const handle = (kind: string): FileHandle => ({ folder, name: fileNameFor(baseOffset, kind + suffix) });
     this.#pool = pool;
     this.baseOffset = baseOffset;
-    this.handle = { folder, name: fileNameFor(baseOffset, LOG_SUFFIX + suffix) };
-    this.index = new SegmentIndex(pool, folder, baseOffset, suffix);
+    this.handle = handle(LOG_SUFFIX);
+    this.#index = new BatchIndex(pool, handle(BATCH_INDEX_SUFFIX), baseOffset);
+    this.#kafkaIndexes = new KafkaIndexes(pool, folder, baseOffset, suffix);
   }
 
+  /** As written, whatever has become of the file. */
   get sizeBytes(): number {
-    return this.#sizeBytes;
+    return this.#index.end.position;
+  }
+
+  get endOffset(): number {
+    return this.#index.end.offset;
+  }
+
+  /** What is at the file's path now. */
+  get fileBytes(): number {
+    return this.#hasFile ? (this.#pool.disk.status(pathOf(this.handle))?.sizeBytes ?? 0) : 0;
   }
 
   /** Changes whenever bytes that were readable stop being so. */
@@ -53,19 +66,23 @@ export class Segment {
   }
 
   get handles(): FileHandle[] {
-    return this.#hasFile ? [this.handle, ...this.index.handles] : [];
+    return this.#hasFile ? [this.handle, this.#index.handle, ...this.#kafkaIndexes.handles] : [];
   }
 
   /** The greatest timestamp of the first batch, from which a segment's age is counted. */
   get firstTimestamp(): number | undefined {
-    if (this.#sizeBytes < BATCH_HEADER_BYTES) return undefined;
-    this.#firstTimestamp ??= batchMaxTimestamp(this.#pool.open(this.handle).readSync(0, BATCH_HEADER_BYTES));
+    if (this.sizeBytes === 0) return undefined;
+    this.#firstTimestamp ??= this.#search((index) => index.after(index.floor(() => false)).maxTimestamp);
     return this.#firstTimestamp;
+  }
+
+  get maxTimestamp(): number {
+    return this.#index.end.maxTimestamp;
   }
 
   /** The greatest timestamp, or the time of the last write where records carry none. */
   get lastTimestamp(): number {
-    if (this.index.maxTimestamp >= 0 || !this.#hasFile) return this.index.maxTimestamp;
+    if (this.maxTimestamp >= 0 || !this.#hasFile) return this.maxTimestamp;
     return this.#pool.disk.status(pathOf(this.handle))?.modifiedAtMs ?? 0;
   }
 
@@ -73,28 +90,161 @@ export class Segment {
     return offset - this.baseOffset <= MAX_RELATIVE_OFFSET;
   }
 
-  /** Takes on an existing file as it is. */
-  adoptFile(): void {
-    const status = this.#pool.disk.status(pathOf(this.handle));
-    this.#hasFile = status !== undefined;
-    this.#sizeBytes = status?.sizeBytes ?? 0;
+  isIndexFull(maxBytes: number): boolean {
+    return this.#kafkaIndexes.isFull(maxBytes);
   }
 
   append(batches: readonly Buffer[], indexIntervalBytes: number): void {
-    this.#pool.open(this.handle).write(joinAdjacent(batches), this.#sizeBytes);
+    this.#pool.open(this.handle).write(joinAdjacent(batches), this.sizeBytes);
     this.#hasFile = true;
-    for (const batch of batches) {
-      if (this.#sizeBytes === 0) this.#firstTimestamp = batchMaxTimestamp(batch);
-      this.index.add(batch, this.#sizeBytes, indexIntervalBytes);
-      this.#sizeBytes += batch.length;
+    for (const batch of batches) this.#add(batch, indexIntervalBytes);
+    if (this.#index.isWriteDue) this.#writeIndex();
+  }
+
+  /** An offset that is not after the first batch to reach `timestamp`. */
+  offsetBefore(timestamp: number): number {
+    return this.#search((index) => index.floor(({ maxTimestamp }) => maxTimestamp < timestamp).offset);
+  }
+
+  /** Verified batches, from an offset below the segment's end. Throws DamagedRangeError if the first is damaged. */
+  async read(request: ReadRequest): Promise<Buffer[]> {
+    const version = this.#version;
+    this.#assertReadable(version);
+    const extent = this.#extentFor(request);
+    const { from, to } = extent;
+    if (to === from) return [];
+    const bytes = await this.#pool.open(this.handle).read(from.position, to.position - from.position);
+    this.#assertReadable(version);
+    return this.#verify(bytes, extent, request);
+  }
+
+  /** Like `read`, synchronously, and for as much as is convenient. */
+  readSync(fromOffset: number): Buffer[] {
+    const request = { fromOffset, upToOffset: Infinity, maxBytes: SCAN_CHUNK_BYTES, atLeastOneBatch: true };
+    const extent = this.#extentFor(request);
+    return this.#verify(this.#readExtent(extent), extent, request);
+  }
+
+  /**
+   * Drops every batch that reaches `offset`. `trimFile` makes the file follow. Returns false if damage hides
+   * where they begin: the segment then ends before the damage.
+   */
+  truncateTo(offset: number): boolean {
+    const from = this.#search((index) => index.floor((boundary) => boundary.offset <= offset));
+    let [end, isExact] = [from, true];
+    if (from.offset < offset && offset < this.endOffset) {
+      const to = this.#search((index) => index.after(from));
+      const batches = leadingBatches(this.#readExtent({ from, to }));
+      isExact = haveHeaders(batches, from, to);
+      const kept = isExact ? batches.filter((batch) => batchLastOffset(batch) < offset) : [];
+      end = kept.reduce(boundaryAfter, from);
+    }
+    this.#search((index) => index.truncateTo(end));
+    this.#kafkaIndexes.truncateTo(end.offset);
+    this.#firstTimestamp = undefined;
+    this.#version++;
+    return isExact;
+  }
+
+  trimFile(): void {
+    if (this.#hasFile) this.#pool.open(this.handle).truncate(this.sizeBytes);
+  }
+
+  /** Afterwards the index file ends where the segment does. */
+  writeIndexes(): void {
+    if (!this.#hasFile) return;
+    this.#index.endBlock();
+    this.#writeIndex();
+    this.#kafkaIndexes.write();
+  }
+
+  /** The batches, and what has been written of the index. */
+  async sync(): Promise<void> {
+    if (!this.#hasFile) return;
+    const handles = this.#isIndexSynced ? [this.handle] : [this.handle, this.#index.handle];
+    this.#isIndexSynced = true;
+    await Promise.all(handles.map(async (handle) => this.#pool.open(handle).sync()));
+  }
+
+  closeFiles(): void {
+    for (const handle of [this.handle, this.#index.handle, ...this.#kafkaIndexes.handles])
+      this.#pool.close(handle);
+  }
+
+  /** Turns readers away for good, so that none opens a file that has been removed. */
+  retire(): void {
+    this.#isRetired = true;
+    this.#version++;
+    this.closeFiles();
+  }
+
+  /** Takes on files that were found on disk. The segment counts as empty until its index is loaded. */
+  adoptFiles(): void {
+    this.#hasFile = true;
+    this.#kafkaIndexes.adoptFiles();
+  }
+
+  /** Reads no batch. */
+  loadIndex(maxOffset: number): void {
+    if (this.#hasFile) this.#index.load(maxOffset);
+  }
+
+  /** The offsets that the index knows of, and that the file is too short to hold. */
+  cutOffRange(): OffsetRange | undefined {
+    const { fileBytes, endOffset } = this;
+    if (fileBytes >= this.sizeBytes) return undefined;
+    const { offset } = this.#search((index) => index.floor(({ position }) => position <= fileBytes));
+    return { startOffset: offset, endOffset };
+  }
+
+  /**
+   * Indexes batches that were synced, from where the index ends, and yields each. What is not a batch, or not
+   * in its place, is passed over and kept.
+   */
+  *indexSynced(limitOffset: number, onDamage: (range: OffsetRange) => void): Generator<Buffer> {
+    this.#kafkaIndexes.truncateTo(this.endOffset);
+    let position = this.sizeBytes;
+    for (const batch of this.scan(position)) {
+      if (this.endOffset >= limitOffset) return;
+      const [baseOffset, endPosition] = [batchBaseOffset(batch), position + batch.length];
+      const isInPlace = baseOffset === this.endOffset || this.#isFollowedInOrder(batch, endPosition);
+      if (isInPlace && this.#mayAdd(batch, limitOffset)) {
+        if (position > this.sizeBytes) {
+          onDamage({ startOffset: this.endOffset, endOffset: baseOffset });
+          this.#index.skipTo(position, baseOffset);
+        }
+        this.#add(batch, MAX_BLOCK_BYTES);
+      }
+      position = endPosition;
+      yield batch;
     }
   }
 
-  /** Reads synchronously, and stops at the first thing that is not framed as a batch. */
-  *scan(fromPosition: number, chunkBytes = SCAN_CHUNK_BYTES): Generator<Buffer> {
-    let wantedBytes = chunkBytes;
-    for (let position = fromPosition; position + BATCH_HEADER_BYTES <= this.#sizeBytes;) {
-      const leftBytes = this.#sizeBytes - position;
+  /** Indexes batches that a crash may have torn, from where the index ends, and yields each. It stops at a fault. */
+  *indexUnsynced(limitOffset: number): Generator<Buffer> {
+    if (!this.#hasFile) return;
+    this.#kafkaIndexes.truncateTo(this.endOffset);
+    if (this.fileBytes === this.sizeBytes) return;
+    const witnesses = this.#index.readWitnesses();
+    this.#isIndexSynced = false;
+    for (const batch of this.scan(this.sizeBytes)) {
+      const { position, checksum } = boundaryAfter(this.#index.end, batch);
+      const isWitnessed = witnesses?.get(position) === checksum;
+      const isInPlace = !witnesses || isWitnessed || isPredictable(this.#index.end, batch);
+      if (!isInPlace || !this.#mayAdd(batch, limitOffset)) break;
+      this.#add(batch, MAX_BLOCK_BYTES);
+      if (isWitnessed) this.#index.endBlock();
+      yield batch;
+    }
+    if (!witnesses) this.#writeIndex();
+  }
+
+  /** Whatever is framed as a batch, unverified. */
+  *scan(fromPosition: number): Generator<Buffer> {
+    const { fileBytes } = this;
+    let wantedBytes = SCAN_CHUNK_BYTES;
+    for (let position = fromPosition; position + BATCH_HEADER_BYTES <= fileBytes;) {
+      const leftBytes = fileBytes - position;
       const chunk = this.#pool.open(this.handle).readSync(position, Math.min(wantedBytes, leftBytes));
       const batches = leadingBatches(chunk);
       if (batches.length === 0) {
@@ -109,123 +259,75 @@ export class Segment {
     }
   }
 
-  /** The position of the first batch that reaches `offset`, or the size if there is none. */
-  async locate(offset: number): Promise<number> {
-    if (this.#cursor?.offset === offset) return this.#cursor.position;
-    if (offset <= this.baseOffset) return 0;
-    this.#assertReadable(this.#version);
-    // An index has no checksum. One that points beyond the batch would make a reader skip records.
-    const indexed = this.index.positionBefore(offset);
-    let position = indexed < this.#sizeBytes ? indexed : 0;
-    for (let isIndexed = position > 0; position < this.#sizeBytes; isIndexed = false) {
-      const chunk = await this.#read(position, SEEK_CHUNK_BYTES);
-      if (isIndexed && batchLastOffset(chunk) > offset) {
-        position = 0;
-        continue;
-      }
-      const chunkPosition = position;
-      do {
-        if (batchLastOffset(chunk, position - chunkPosition) >= offset) return position;
-        position += this.#checkedSize(chunk, position - chunkPosition, position);
-      } while (position + BATCH_HEADER_BYTES <= chunkPosition + chunk.length);
+  #add(batch: Buffer, intervalBytes: number): void {
+    this.#kafkaIndexes.add(batch, this.sizeBytes, intervalBytes);
+    this.#index.add(batch, intervalBytes);
+  }
+
+  #mayAdd(batch: Buffer, limitOffset: number): boolean {
+    const lastOffset = batchLastOffset(batch);
+    const isInOrder = batchBaseOffset(batch) >= this.endOffset && lastOffset < limitOffset;
+    return isInOrder && this.canHold(lastOffset) && isBatchIntact(batch);
+  }
+
+  /** Compaction leaves gaps, and so does a damaged offset. Only the latter runs into the next batch. */
+  #isFollowedInOrder(batch: Buffer, endPosition: number): boolean {
+    const next = this.#pool.open(this.handle).readSync(endPosition, BATCH_HEADER_BYTES);
+    return next.length < BATCH_HEADER_BYTES || batchBaseOffset(next) > batchLastOffset(batch);
+  }
+
+  #writeIndex(): void {
+    this.#index.write();
+    this.#isIndexSynced = false;
+  }
+
+  /** It takes in every batch that fits: the first block starts early, and the last may end late. */
+  #extentFor({ fromOffset, maxBytes, atLeastOneBatch }: ReadRequest): Extent {
+    return this.#search((index) => {
+      const from = index.floor(({ offset }) => offset <= fromOffset);
+      const maxPosition = from.position + maxBytes + 2 * MAX_BLOCK_BYTES;
+      const to = index.floor(({ position }) => position <= maxPosition);
+      if (to.position > from.position) return { from, to };
+      return { from, to: atLeastOneBatch ? index.after(from) : from };
+    });
+  }
+
+  #readExtent({ from, to }: Extent): Buffer {
+    return this.#pool.open(this.handle).readSync(from.position, to.position - from.position);
+  }
+
+  #verify(bytes: Buffer, extent: Extent, request: ReadRequest): Buffer[] {
+    if (extent.to.position === extent.from.position) {
+      throw new DamagedRangeError({ startOffset: request.fromOffset, endOffset: this.endOffset });
     }
-    return position;
+    return this.#search((index) => verifiedBatches(bytes, extent, request, (start) => index.after(start)));
   }
 
-  /** The whole batches that fit in `maxBytes` from a position inside the segment. */
-  async readBatches(position: number, maxBytes: number, atLeastOneBatch: boolean): Promise<Buffer[]> {
-    const chunk = await this.#read(position, Math.max(maxBytes, BATCH_HEADER_BYTES));
-    const firstBytes = this.#checkedSize(chunk, 0, position);
-    if (firstBytes <= maxBytes) return leadingBatches(chunk);
-    return atLeastOneBatch ? [await this.#read(position, firstBytes)] : [];
-  }
-
-  noteReadUpTo(offset: number, position: number): void {
-    this.#cursor = { offset, position };
-  }
-
-  /** Drops every batch that reaches `offset`, and returns the new end offset. `trimFile` makes the file follow. */
-  truncateTo(offset: number): number {
-    let position = this.index.truncateTo(offset);
-    if (position !== 0 && !this.#hasBatchBefore(offset, position)) {
-      this.index.clear();
-      position = 0;
+  #search<T>(search: (index: BatchIndex) => T): T {
+    try {
+      return search(this.#index);
+    } catch (error) {
+      if (!(error instanceof DamagedIndexError)) throw error;
+      this.#rebuildIndex();
+      return search(this.#index);
     }
-    let endOffset = this.baseOffset;
-    for (const batch of this.scan(position, SEEK_CHUNK_BYTES)) {
-      if (batchLastOffset(batch) >= offset) break;
-      this.index.noteTimestamp(batch);
-      position += batch.length;
-      endOffset = batchLastOffset(batch) + 1;
+  }
+
+  /** The end is known from memory. If the batches do not lead to it, any of them may be the wrong one. */
+  #rebuildIndex(): void {
+    const end: Boundary = this.#index.end;
+    let hasDamage = false;
+    this.#index.truncateTo();
+    for (const _batch of this.indexSynced(end.offset, () => (hasDamage = true))) continue;
+    const rebuilt = this.#index.end;
+    if (rebuilt.position < end.position) this.#index.skipTo(end.position, end.offset);
+    else if (rebuilt.position > end.position || (!hasDamage && rebuilt.checksum !== end.checksum)) {
+      this.#index.replaceWith(end);
     }
-    this.shrinkTo(position);
-    return endOffset;
-  }
-
-  shrinkTo(sizeBytes: number): void {
-    this.#sizeBytes = sizeBytes;
-    this.#cursor = undefined;
-    this.#version++;
-  }
-
-  trimFile(): void {
-    if (this.#hasFile) this.#pool.open(this.handle).truncate(this.#sizeBytes);
-  }
-
-  async syncBatches(): Promise<void> {
-    if (this.#hasFile) await this.#pool.open(this.handle).sync();
-  }
-
-  writeIndexes(): void {
-    if (this.#hasFile) this.index.write();
-  }
-
-  async syncIndexes(): Promise<void> {
-    if (!this.#hasFile) return;
-    await Promise.all(this.index.handles.map(async (handle) => this.#pool.open(handle).sync()));
-  }
-
-  closeFiles(): void {
-    for (const handle of [this.handle, ...this.index.handles]) this.#pool.close(handle);
-  }
-
-  /** Turns readers away for good, so that none opens a file that has been removed. */
-  retire(): void {
-    this.#isRetired = true;
-    this.#version++;
-    this.closeFiles();
-  }
-
-  /** Whether the index is right about a position. Cutting at a wrong one would destroy batches that must stay. */
-  #hasBatchBefore(offset: number, position: number): boolean {
-    const [batch] = position > 0 ? this.scan(position, SEEK_CHUNK_BYTES) : [];
-    return batch !== undefined && isBatchIntact(batch) && batchLastOffset(batch) < offset;
-  }
-
-  async #read(position: number, maxBytes: number): Promise<Buffer> {
-    const version = this.#version;
-    this.#assertReadable(version);
-    const lengthBytes = Math.min(maxBytes, this.#sizeBytes - position);
-    const bytes = await this.#pool.open(this.handle).read(position, lengthBytes);
-    this.#assertReadable(version);
-    if (bytes.length < Math.max(lengthBytes, BATCH_HEADER_BYTES)) throw this.#corruptAt(position);
-    return bytes;
+    this.writeIndexes();
   }
 
   #assertReadable(version: number): void {
     if (this.#isRetired || version !== this.#version) throw new SegmentChangedError();
-  }
-
-  #checkedSize(chunk: Buffer, chunkPosition: number, position: number): number {
-    const sizeBytes = batchSizeBytes(chunk, chunkPosition);
-    if (sizeBytes < BATCH_HEADER_BYTES || position + sizeBytes > this.#sizeBytes) {
-      throw this.#corruptAt(position);
-    }
-    return sizeBytes;
-  }
-
-  #corruptAt(position: number): KafkaError {
-    const message = `${pathOf(this.handle)} has no valid batch at position ${position}`;
-    return new KafkaError(ErrorCode.CORRUPT_MESSAGE, message);
   }
 }
