@@ -142,7 +142,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       );
     this.#dispatcher = new RequestDispatcher(this, HANDLERS, hooks.interceptRequest);
 
-    replicaManager.onReplicasOffline(() => controlPlane.reportReplicas());
+    replicaManager.onReportChange(() => controlPlane.reportReplicas());
     logManager.onDirectoryFailure(() => {
       if (!logManager.hasOnlineDirectory) hooks.fail(new UserError('Every log directory has failed'));
     });
@@ -189,7 +189,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
 
   applyMetadata(update: MetadataUpdate, brokerEpoch: number): ReplicaReport | Promise<ReplicaReport> {
     const changes = this.metadataCache.apply(update);
-    if (this.#isClosed) return { offline: [], missing: [] };
+    if (this.#isClosed) return { offline: [], missing: [], damaged: [] };
     if (changes.brokersChanged) this.crashedBrokers.onBrokersChange();
     if (changes.isSnapshot || update.users.length > 0) this.#authenticator?.endSessionsOfDeletedUsers();
     if (changes.brokerConfigsChanged) {

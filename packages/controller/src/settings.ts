@@ -29,6 +29,8 @@ export interface ControlSettings {
   readonly failoverMode: FailoverMode;
   /** unclean.leader.election.enable */
   readonly uncleanLeaderElectionEnable: boolean;
+  /** log.flush.sole.replica.enable */
+  readonly syncsSoleReplica: boolean;
   /** auto.leader.rebalance.enable */
   readonly autoLeaderRebalanceEnable: boolean;
   /** leader.imbalance.check.interval.seconds */

@@ -11,6 +11,7 @@ export interface ReplicationCounters {
   isrExpands: number;
   replicationBytesIn: number;
   replicationBytesOut: number;
+  repairs: number;
 }
 
 /** What the parts of this package share. Only the ReplicaManager assigns to it. */

@@ -1,6 +1,7 @@
 import type { ReplicaReport, TopicPartition } from '@odradek/metadata';
+import type { OffsetRange } from '@odradek/storage';
 import type { FetcherManagerDescription } from './fetcher/abstract-fetcher-manager.ts';
-import type { Partition } from './partition/partition.ts';
+import type { Partition, RepairState } from './partition/partition.ts';
 
 export interface ReplicaDescription extends TopicPartition {
   readonly role: 'leader' | 'follower';
@@ -13,6 +14,7 @@ export interface ReplicaDescription extends TopicPartition {
   readonly sizeBytes: number;
   readonly directory: string;
   readonly futureDirectory?: string;
+  readonly damage?: { readonly ranges: readonly OffsetRange[]; readonly repair: RepairState };
   /** On the leader. An end offset is -1 until the follower has fetched. */
   readonly followers?: readonly { readonly brokerId: number; readonly endOffset: number }[];
 }
@@ -39,6 +41,8 @@ export function describeReplica(replica: Partition): ReplicaDescription {
     sizeBytes: log.sizeBytes,
     directory: log.directory,
     futureDirectory: replica.futureLog?.directory,
+    damage:
+      log.damagedRanges.length > 0 ? { ranges: log.damagedRanges, repair: replica.repairState } : undefined,
     followers: leadership?.followers.map(({ brokerId, endOffset }) => ({ brokerId, endOffset })),
   };
 }

@@ -13,7 +13,7 @@ import { NO_EPOCH } from './partition/divergence.ts';
 import { HostedTopic } from './partition/hosted-topic.ts';
 import { type IsrKeeper, Partition } from './partition/partition.ts';
 
-type Absence = keyof ReplicaReport;
+type Absence = 'offline' | 'missing';
 
 export interface HostedReplicasOptions {
   readonly logManager: LogManager;
@@ -27,6 +27,7 @@ export class HostedReplicas {
   readonly #options: HostedReplicasOptions;
   readonly #topicsById = new Map<string, HostedTopic>();
   readonly #absent = new Map<string, { readonly id: PartitionId; readonly absence: Absence }>();
+  readonly #damaged = new Set<Partition>();
 
   constructor(context: ReplicationContext, isrKeeper: IsrKeeper, options: HostedReplicasOptions) {
     this.#context = context;
@@ -95,7 +96,19 @@ export class HostedReplicas {
     const hostedTopic = this.#topicFor(topic);
     const partition = new Partition(this.#context, this.#isrKeeper, hostedTopic, log, state);
     hostedTopic.partitions.set(state.partition, partition);
+    this.noteDamageChange(partition);
     return partition;
+  }
+
+  noteDamageChange(partition: Partition): void {
+    if (partition.log.damagedRanges.length > 0) this.#damaged.add(partition);
+    else this.#damaged.delete(partition);
+  }
+
+  damaged(): Partition[] {
+    for (const partition of this.#damaged)
+      if (this.get(partition) !== partition) this.#damaged.delete(partition);
+    return [...this.#damaged];
   }
 
   markOffline({ topicId, partition }: Partition): void {
@@ -124,7 +137,12 @@ export class HostedReplicas {
   report(): ReplicaReport {
     const report: Record<Absence, PartitionId[]> = { offline: [], missing: [] };
     for (const { id, absence } of this.#absent.values()) report[absence].push(id);
-    return report;
+    const damaged = this.damaged().map(({ topicId, partition, log }) => ({
+      topicId,
+      partition,
+      offsetCount: log.damagedRanges.reduce((sum, range) => sum + range.endOffset - range.startOffset, 0),
+    }));
+    return { ...report, damaged };
   }
 
   #topicFor(image: TopicImage): HostedTopic {

@@ -31,6 +31,24 @@ export function registerReplicaMetrics(
     leaders(({ isr, minIsr }) => isr.length === minIsr),
   );
   gauge('offlinereplicacount', 'Replicas in failed log directories', () => replicas.report().offline.length);
+  metrics.gauge(
+    { name: 'odradek_log_damagedreplicas', help: 'Replicas on this broker that await repair' },
+    () => replicas.damaged().length,
+  );
+  metrics.gauge(
+    {
+      name: 'odradek_log_damagedoffsets',
+      help: 'Offsets in each damaged range of a replica on this broker',
+      labelNames: ['topic', 'partition', 'range'],
+    },
+    () =>
+      replicas.damaged().flatMap(({ topic, partition, log }) =>
+        log.damagedRanges.map(({ startOffset, endOffset }) => ({
+          labels: { topic, partition: String(partition), range: `${startOffset}-${endOffset - 1}` },
+          value: endOffset - startOffset,
+        })),
+      ),
+  );
   gauge(
     'reassigningpartitions',
     'Led partitions that are being reassigned',
@@ -66,6 +84,10 @@ export function registerReplicaMetrics(
   ] as const) {
     metrics.counter({ name: `kafka_server_${name}_total`, help }, () => counters[total]);
   }
+  metrics.counter(
+    { name: 'odradek_log_repairs_total', help: 'Damaged replicas that a new copy has replaced' },
+    () => counters.repairs,
+  );
   for (const [help, total] of [
     ['Bytes appended as leader', 'bytesIn'],
     ['Bytes sent to consumers', 'bytesOut'],

@@ -2,6 +2,7 @@
 // and each side names only what has changed, so an idle partition costs nothing.
 import type { PartitionId, TopicPartition } from '@odradek/metadata';
 import { defineMethod } from '@odradek/rpc';
+import type { CompactionState, EpochEnd } from '@odradek/storage';
 import type { Mismatch } from './partition/divergence.ts';
 
 /**
@@ -19,6 +20,8 @@ export type SlotPosition = readonly [
   fetchOffset: number,
   lastFetchedEpoch: number,
   logStartOffset: number,
+  /** From the refusal at which this copy began, if it began below the leader's horizon. */
+  dropCount?: number,
 ];
 
 export interface ReplicaFetchRequest {
@@ -44,7 +47,13 @@ export type SlotData = readonly [
   recordBytes: number,
 ];
 
-export type Refusal = Mismatch | { readonly kind: 'fenced' | 'corrupt' | 'unreadable' };
+/** The follower may hold records whose tombstones or markers the leader has dropped. */
+export interface BehindHorizon extends CompactionState {
+  readonly kind: 'behind-horizon';
+  readonly logStartOffset: number;
+}
+
+export type Refusal = Mismatch | BehindHorizon | { readonly kind: 'fenced' | 'corrupt' | 'unreadable' };
 
 export interface ReplicaFetchResponse {
   readonly data: readonly SlotData[];
@@ -58,6 +67,28 @@ export const ReplicaFetch = defineMethod<ReplicaFetchRequest, ReplicaFetchRespon
 
 /** Asks the leader to answer the fetch that it holds, because the follower has changes to send. */
 export const InterruptFetch = defineMethod<null>('InterruptFetch');
+
+export interface ReadReplicaRequest extends PartitionId {
+  readonly fromOffset: number;
+  readonly maxBytes: number;
+  readonly lastBatchEpoch: number;
+}
+
+export type ReadReplicaResponse =
+  | {
+      readonly kind: 'batches';
+      /** The greatest epoch that the two logs may share, and where it ends in the answerer's. */
+      readonly sharedEpoch: EpochEnd;
+      readonly compaction: CompactionState;
+      readonly payload: readonly Uint8Array[];
+    }
+  /** It does not have the offset, but may have those from `endOffset` on. */
+  | { readonly kind: 'lacking'; readonly endOffset?: number }
+  /** It cannot tell now. */
+  | { readonly kind: 'unavailable' };
+
+/** From a damaged replica to any other. */
+export const ReadReplica = defineMethod<ReadReplicaRequest, ReadReplicaResponse>('ReadReplica');
 
 /** Null where the broker does not lead. */
 export const DescribeHighWatermarks = defineMethod<readonly TopicPartition[], readonly (number | null)[]>(

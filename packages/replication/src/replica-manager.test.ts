@@ -26,7 +26,7 @@ it('reports a lost log, and creates none until the controller stops counting on 
   for (const directory of directories) rmSync(directory, { recursive: true });
   const wiped = await cluster.startBroker(1);
   const id = { topicId: cluster.topicId, partition: 0 };
-  expect(wiped.apply(cluster.snapshot())).toEqual({ offline: [], missing: [id] });
+  expect(wiped.apply(cluster.snapshot())).toEqual({ offline: [], missing: [id], damaged: [] });
   expect(() => wiped.leader()).toThrow(codeOf(ErrorCode.NOT_LEADER_OR_FOLLOWER));
   expect(wiped.manager.describeLogEnds([id])).toEqual([]);
   expect(cluster.broker(2).manager.describeLogEnds([id])).toEqual([
@@ -34,7 +34,7 @@ it('reports a lost log, and creates none until the controller stops counting on 
   ]);
 
   cluster.elect(2, { isr: [2] }).push(2);
-  expect(wiped.apply(cluster.snapshot())).toEqual({ offline: [], missing: [] });
+  expect(wiped.apply(cluster.snapshot())).toEqual({ offline: [], missing: [], damaged: [] });
   await until(async () => expect(await wiped.values()).toEqual(['a']));
 });
 
@@ -79,11 +79,13 @@ it("takes only a failed directory's replicas offline", async () => {
   const cluster = await TestCluster.start({ brokers: 2, partitions: 2 });
   const broker = cluster.broker(1);
   const reports = [];
-  broker.manager.onReplicasOffline((report) => reports.push(report));
+  broker.manager.onReportChange((report) => reports.push(report));
   const waiting = broker.produce('a');
   broker.manager.handleLogDirFailure(broker.log().directory, [broker.log()]);
   expect(await waiting).toBe(ErrorCode.KAFKA_STORAGE_ERROR);
-  expect(reports).toEqual([{ offline: [{ topicId: cluster.topicId, partition: 0 }], missing: [] }]);
+  expect(reports).toEqual([
+    { offline: [{ topicId: cluster.topicId, partition: 0 }], missing: [], damaged: [] },
+  ]);
   expect(() => broker.leader()).toThrow(codeOf(ErrorCode.KAFKA_STORAGE_ERROR));
   expect(await broker.produce('b', 1)).toBe(ErrorCode.NONE);
 });

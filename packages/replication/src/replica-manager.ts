@@ -50,12 +50,18 @@ export class ReplicaManager {
   readonly #roles: ReplicaRoles;
   readonly #gate: ServingGate;
   readonly #leaderService: LeaderService;
-  readonly #offlineListeners: ((report: ReplicaReport) => void)[] = [];
+  readonly #reportListeners: ((report: ReplicaReport) => void)[] = [];
   #isClosed = false;
 
   constructor(options: ReplicaManagerOptions) {
     const { platform, brokerId, settings, metadataCache, credentials, logManager } = options;
-    const counters = { isrShrinks: 0, isrExpands: 0, replicationBytesIn: 0, replicationBytesOut: 0 };
+    const counters = {
+      isrShrinks: 0,
+      isrExpands: 0,
+      replicationBytesIn: 0,
+      replicationBytesOut: 0,
+      repairs: 0,
+    };
     const brokerEpoch = NO_BROKER_EPOCH;
     const context = { platform, brokerId, settings, metadataCache, credentials, counters, brokerEpoch };
     this.#context = context;
@@ -63,7 +69,9 @@ export class ReplicaManager {
     this.#alterPartitionManager = new AlterPartitionManager(context, options.controller);
     this.#replicas = new HostedReplicas(context, this.#alterPartitionManager, options);
     this.#leaderService = new LeaderService(context, this.#replicas);
-    this.replicaAlterLogDirsManager = new ReplicaAlterLogDirsManager(context, logManager);
+    this.replicaAlterLogDirsManager = new ReplicaAlterLogDirsManager(context, logManager, ({ log }) =>
+      this.#handleDamageChange(log),
+    );
     this.replicaFetcherManager = new ReplicaFetcherManager(context, (partition) =>
       this.replicaAlterLogDirsManager.markPartitionsForTruncation(
         brokerId,
@@ -75,6 +83,7 @@ export class ReplicaManager {
     this.#gate = new ServingGate(context, this.#replicas, options.mandate);
     this.#roles.onLeadershipChange((change) => this.#gate.announce(change));
     logManager.onDirectoryFailure((directory, logs) => this.handleLogDirFailure(directory, logs));
+    logManager.onDamageChange((log) => this.#handleDamageChange(log));
     registerReplicaMetrics(context, this.#replicas, logManager);
     registerTransactionMetrics(context, this.#replicas);
   }
@@ -102,6 +111,7 @@ export class ReplicaManager {
     this.#roles.makeFollowers(partitions.filter((partition) => !isLedHere(partition)));
 
     this.replicaFetcherManager.shutdownIdleFetcherThreads();
+    this.#startRepairs();
     this.#leaderService.onMetadataApplied();
     this.#roles.announceChanges();
     return this.#replicas.report();
@@ -151,6 +161,7 @@ export class ReplicaManager {
     this.#logManager.setPreferredDirectory(topic, index, directory);
     if (!partition) throw new KafkaError(ErrorCode.REPLICA_NOT_AVAILABLE, absence?.message);
     this.replicaAlterLogDirsManager.move(partition, directory);
+    this.#startRepairs();
   }
 
   /** Takes the directory's replicas offline and tells the controller, which moves their leadership. */
@@ -164,8 +175,8 @@ export class ReplicaManager {
     this.#context.platform.logger.warn(`${lost.length} replicas are offline, as ${directory} has failed`);
     this.replicaFetcherManager.shutdownIdleFetcherThreads();
     this.#roles.announceChanges();
-    const report = this.#replicas.report();
-    for (const listener of this.#offlineListeners) listener(report);
+    this.#startRepairs();
+    this.#announceReport();
   }
 
   /** Takes an authenticated connection from the replication listener. */
@@ -196,8 +207,9 @@ export class ReplicaManager {
     this.#gate.onLeadershipChange(listener);
   }
 
-  onReplicasOffline(listener: (report: ReplicaReport) => void): void {
-    this.#offlineListeners.push(listener);
+  /** Replicas have gone offline, been found damaged or been repaired, and the controller should hear of it. */
+  onReportChange(listener: (report: ReplicaReport) => void): void {
+    this.#reportListeners.push(listener);
   }
 
   describe(): ReplicationDescription {
@@ -218,6 +230,25 @@ export class ReplicaManager {
       this.replicaFetcherManager.closeAllFetchers(),
       this.replicaAlterLogDirsManager.closeAllFetchers(),
     ]);
+  }
+
+  #handleDamageChange(log: Log): void {
+    const partition = this.#replicas.get(log);
+    if (this.#isClosed || partition?.log !== log) return;
+    this.#replicas.noteDamageChange(partition);
+    this.#startRepairs();
+    this.#announceReport();
+  }
+
+  #startRepairs(): void {
+    for (const partition of this.#replicas.damaged()) {
+      unlessDirectoryFails(() => this.replicaAlterLogDirsManager.repair(partition));
+    }
+  }
+
+  #announceReport(): void {
+    const report = this.#replicas.report();
+    for (const listener of this.#reportListeners) listener(report);
   }
 
   #openReplicas(changes: readonly PartitionChange[]): Partition[] {

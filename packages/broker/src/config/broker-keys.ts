@@ -299,6 +299,17 @@ export const OWN_KEYS = {
     'fast',
     '`session-timeout` leaves it to ZooKeeper to notice a crash.',
   ),
+  'log.flush.sole.replica.enable': fixed(
+    boolean,
+    'true',
+    "Syncs a write that only one replica holds before acknowledging it. `false` is Kafka's behaviour.",
+  ),
+  'log.scrub.bytes.per.second': fixed(
+    long(0),
+    '16777216',
+    'The pace at which logs are read to look for damage. 0: only reads find it.',
+  ),
+  'log.scrub.interval.ms': fixed(long(1), '10000', 'The least pause between two passes of that scrub.'),
   'control.port': fixed(port, '0', "The WebSocket port for the controller's traffic. 0: a free one."),
   'replication.port': fixed(port, '0', 'The WebSocket port for replication and transactions. 0: a free one.'),
   'http.listener': fixed(string, 'localhost:0', '`host:port` of /metrics, /live, /ready and /state.'),

@@ -23,6 +23,9 @@ export function logManagerSettings(config: BrokerConfig, brokerId: number): LogM
     cleanerEnabled: config.get('log.cleaner.enable'),
     cleanerBackoffMs: config.get('log.cleaner.backoff.ms'),
     cleanerBufferBytes: config.get('log.cleaner.dedupe.buffer.size'),
+    syncsSoleReplica: config.get('log.flush.sole.replica.enable'),
+    scrubIntervalMs: config.get('log.scrub.interval.ms'),
+    scrubBytesPerSecond: config.get('log.scrub.bytes.per.second'),
   };
 }
 
@@ -125,6 +128,7 @@ export function controlSettings(
     clusterSecret: config.get('cluster.secret'),
     failoverMode: config.get('failover.mode'),
     uncleanLeaderElectionEnable: config.get('unclean.leader.election.enable'),
+    syncsSoleReplica: config.get('log.flush.sole.replica.enable'),
     autoLeaderRebalanceEnable: config.get('auto.leader.rebalance.enable'),
     leaderImbalanceCheckIntervalMs: config.get('leader.imbalance.check.interval.seconds') * 1000,
     leaderImbalancePerBrokerPercentage: config.get('leader.imbalance.per.broker.percentage'),

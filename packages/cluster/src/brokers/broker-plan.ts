@@ -80,6 +80,8 @@ export async function planBroker(
   );
   const merged = stringifyProperties({
     ...localDefaults(context.brokerCount),
+    // Data that goes with the cluster need not outlast a loss of power.
+    ...(dataDirectory.isTemporary && { 'log.flush.sole.replica.enable': false }),
     ...(await planListeners(id, context)),
     ...security?.brokerProperties(id, listenerNames),
     'broker.id': id,

@@ -21,11 +21,12 @@ const MAX_BACKOFF_MS = 500;
 /** Past this many deleted topics, changed ACL patterns and changed users, a slow broker gets a snapshot. */
 const MAX_WAITING_CHANGES = 10_000;
 
-/** What a broker said when it last acknowledged a push. The sets hold partition keys. */
+/** What a broker said when it last acknowledged a push. All is by partition key. */
 export interface Acknowledgement {
   readonly version: number;
   readonly offline: ReadonlySet<string>;
   readonly missing: ReadonlySet<string>;
+  readonly damagedOffsets: ReadonlyMap<string, number>;
 }
 
 export interface LogEndQuestion extends PartitionId {
@@ -58,6 +59,7 @@ export class BrokerChannel {
   /** What the broker lacks since `baseVersion`. Undefined when its version is unknown: it gets a snapshot. */
   #waiting: { readonly baseVersion: number; readonly changes: DeltaBuilder } | undefined;
   #acknowledgement: Acknowledgement | undefined;
+  #lastReport: string | undefined;
   #waiters: { readonly version: number; readonly resolve: () => void }[] = [];
   #isPushDue = false;
   #isPushing = false;
@@ -166,13 +168,13 @@ export class BrokerChannel {
   }
 
   #onApplied(version: number, report: ReplicaReport): void {
-    const before = this.#acknowledgement;
     const offline = new Set(report.offline.map(partitionKey));
     const missing = new Set(report.missing.map(partitionKey));
-    this.#acknowledgement = { version, offline, missing };
-    if (!before || !isSameSet(before.offline, offline) || !isSameSet(before.missing, missing)) {
-      this.#options.onNews();
-    }
+    const damagedOffsets = new Map(report.damaged.map((each) => [partitionKey(each), each.offsetCount]));
+    this.#acknowledgement = { version, offline, missing, damagedOffsets };
+    const before = this.#lastReport;
+    this.#lastReport = JSON.stringify(report);
+    if (this.#lastReport !== before) this.#options.onNews();
     this.#releaseWaiters();
   }
 
@@ -194,8 +196,4 @@ export class BrokerChannel {
 function unlessLinkFailed(error: unknown): undefined {
   if (error instanceof RpcError) return undefined;
   throw error;
-}
-
-function isSameSet(left: ReadonlySet<string>, right: ReadonlySet<string>): boolean {
-  return left.size === right.size && [...left].every((key) => right.has(key));
 }

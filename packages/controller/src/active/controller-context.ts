@@ -75,6 +75,11 @@ export class ControllerContext {
   factsOf(topic: TopicImage, state: PartitionState): PartitionFacts {
     return {
       status: (brokerId) => this.#statusOf(brokerId, topic, state),
+      damagedOffsets: (brokerId) => {
+        const damaged = this.channels.get(brokerId)?.acknowledgement?.damagedOffsets;
+        return damaged?.size ? (damaged.get(keyOf(topic, state)) ?? 0) : 0;
+      },
+      syncsSoleReplica: this.local.settings.syncsSoleReplica,
       minIsr: (next) => effectiveMinIsr(this.image, topic, next),
       allowsUncleanElection: () => allowsUncleanElection(this.image, topic, this.local.settings),
       logEnd: (brokerId) => {

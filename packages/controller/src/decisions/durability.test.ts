@@ -25,11 +25,14 @@ class Model {
   /** Undefined where the disk has been wiped. */
   readonly logs: (number[] | undefined)[] = BROKER_IDS.map(() => []);
   readonly lossyIds = new Set<number>();
+  readonly damagedOffsets = BROKER_IDS.map(() => 0);
   readonly minIsr: number;
 
   readonly facts = {
     status: (id: number) =>
       this.statuses[id] === 'online' && !this.logs[id] ? 'missing' : this.statuses[id],
+    damagedOffsets: (id: number) => this.damagedOffsets[id],
+    syncsSoleReplica: true,
     minIsr: () => this.minIsr,
     allowsUncleanElection: () => false,
     logEnd: (id: number) => ({ lastBatchEpoch: this.logs[id].at(-1) ?? -1, endOffset: this.logs[id].length }),
@@ -52,6 +55,8 @@ class Model {
     for (const id of without(BROKER_IDS, members)) if (this.statuses[id] === 'online') this.logs[id] ??= [];
     if (state.leader === NO_LEADER) return;
     assert(state.isr.includes(state.leader));
+    if (this.damagedOffsets[state.leader] === 0)
+      assert(state.isr.every((id) => this.damagedOffsets[id] === 0));
     assert.equal(this.logs[state.leader]?.slice(0, this.committed.length).join(), this.committed.join());
   }
 
@@ -116,6 +121,9 @@ const ACTIONS: Record<string, (model: Model, id: number) => void> = {
   restartWiped: (model, id) => model.restartDamaged(id, () => undefined),
   acknowledge: (model, id) => model.statuses[id] === 'unconfirmed' && model.become(id, 'online'),
   acknowledgeAll: (model) => BROKER_IDS.forEach((id) => ACTIONS.acknowledge(model, id)),
+  harm: (model, id) => (model.damagedOffsets[id]++, model.decide()),
+  repair: (model, id) => ((model.damagedOffsets[id] = 0), model.decide()),
+  confirmSync: (model) => model.state.isr.length === 1 && model.proposeIsr([...model.state.isr]),
   prefer: (model) => model.decide(electPreferredLeader(model.state, model.facts)),
   reassign: (model, id) =>
     model.decide(

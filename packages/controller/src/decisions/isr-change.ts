@@ -1,6 +1,6 @@
 import type { IsrChange, PartitionState } from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
-import { forgetFormerMembers, withIsr } from './eligibility.ts';
+import { forgetFormerMembers, isBarredByDamage, withIsr } from './eligibility.ts';
 import { type PartitionFacts, type Refusal, refuse, without } from './partition.ts';
 
 /** A leader's proposal for its ISR (KIP-497). The checks come in Kafka's order, which leaders rely on. */
@@ -26,8 +26,11 @@ export function decideIsrChange(
     return refuse(ErrorCode.INVALID_REQUEST, 'The ISR must be replicas, the leader among them');
 
   const joiners = proposal.isr.filter(({ brokerId }) => !state.isr.includes(brokerId));
-  // The repeat of a request whose answer was lost.
-  if (joiners.length === 0 && isr.length === state.isr.length) return state;
+  if (joiners.length === 0 && isr.length === state.isr.length) {
+    // A leader that is alone says so that it has synced. Anything else repeats a request whose answer was lost.
+    const isSynced = proposal.partitionEpoch === state.partitionEpoch && isr.length >= facts.minIsr(state);
+    return isSynced && state.lastKnownMembers.length > 0 ? { ...state, lastKnownMembers: [] } : state;
+  }
   if (proposal.partitionEpoch < state.partitionEpoch) {
     return refuse(ErrorCode.INVALID_UPDATE_VERSION, 'The partition has changed since the proposal');
   }
@@ -38,5 +41,8 @@ export function decideIsrChange(
   );
   if (!isEligible)
     return refuse(ErrorCode.INELIGIBLE_REPLICA, 'A new member is not live at that broker epoch');
+  if (joiners.some(({ brokerId }) => isBarredByDamage(state, brokerId, facts))) {
+    return refuse(ErrorCode.INELIGIBLE_REPLICA, 'A new member is damaged');
+  }
   return forgetFormerMembers(withIsr(state, isr), facts);
 }

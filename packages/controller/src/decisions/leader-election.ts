@@ -4,12 +4,19 @@ import { ErrorCode } from '@odradek/protocol';
 import { withIsr } from './eligibility.ts';
 import { type LogPosition, ORIGIN_NOW, type PartitionFacts, type Refusal, refuse } from './partition.ts';
 
+/** A damaged replica never gives a wrong answer, so it may lead, but only for want of a more complete one. */
 export function firstOnline(
   state: PartitionState,
   candidates: readonly number[],
   facts: PartitionFacts,
 ): number | undefined {
-  return state.replicas.find((id) => candidates.includes(id) && facts.status(id) === 'online');
+  let best: number | undefined;
+  for (const id of state.replicas) {
+    if (!candidates.includes(id) || facts.status(id) !== 'online') continue;
+    if (facts.damagedOffsets(id) === 0) return id;
+    if (best === undefined || facts.damagedOffsets(id) < facts.damagedOffsets(best)) best = id;
+  }
+  return best;
 }
 
 /** For a partition with no leader. Each rule is tried only if the safer ones before it found nobody. */
@@ -33,14 +40,23 @@ export function electControlledShutdownLeader(state: PartitionState, facts: Part
   return leader === undefined ? state : { ...state, leader };
 }
 
+export function replaceDamagedLeader(state: PartitionState, facts: PartitionFacts): PartitionState {
+  if (state.leader === NO_LEADER || facts.damagedOffsets(state.leader) === 0) return state;
+  const leader = firstOnline(state, state.isr, facts) ?? state.leader;
+  return facts.damagedOffsets(leader) < facts.damagedOffsets(state.leader) ? { ...state, leader } : state;
+}
+
 export function electPreferredLeader(state: PartitionState, facts: PartitionFacts): PartitionState | Refusal {
   const [preferred = NO_LEADER] = state.replicas;
   if (state.leader === preferred) {
     return refuse(ErrorCode.ELECTION_NOT_NEEDED, 'The preferred replica leads already');
   }
-  if (state.isr.includes(preferred) && facts.status(preferred) === 'online')
-    return { ...state, leader: preferred };
-  return refuse(ErrorCode.PREFERRED_LEADER_NOT_AVAILABLE, `Broker ${preferred} is not live and in sync`);
+  const isFit = facts.status(preferred) === 'online' && facts.damagedOffsets(preferred) === 0;
+  if (state.isr.includes(preferred) && isFit) return { ...state, leader: preferred };
+  return refuse(
+    ErrorCode.PREFERRED_LEADER_NOT_AVAILABLE,
+    `Broker ${preferred} is not live, whole and in sync`,
+  );
 }
 
 /** On an operator's request, whatever the topic's config says. */
@@ -55,14 +71,16 @@ export function electUncleanLeader(state: PartitionState, facts: PartitionFacts)
 
 /**
  * After every eligible replica has crashed. If fewer than min.insync.replicas of them lost writes, then among
- * any min.insync.replicas of them one lost nothing, and the greatest log holds all that was committed.
+ * any min.insync.replicas of them one lost nothing, and the greatest log holds all that was committed. Where a
+ * single replica may commit, any of them may be the only one that has it all.
  */
 function recoveredLeader(state: PartitionState, facts: PartitionFacts): number | undefined {
   if (state.isr.length + state.eligibleLeaders.length > 0) return undefined;
   if (isBetterCandidateComing(state, facts)) return undefined;
   const withLogs = state.lastKnownMembers.filter((id) => facts.status(id) !== 'missing');
   const ranked = rankByLogEnd(state, facts);
-  return ranked.length >= Math.min(facts.minIsr(state), withLogs.length) ? ranked[0] : undefined;
+  const quorum = facts.minIsr(state) === 1 && facts.syncsSoleReplica ? Infinity : facts.minIsr(state);
+  return ranked.length >= Math.min(quorum, withLogs.length) ? ranked[0] : undefined;
 }
 
 /** Whether a live replica that may hold more than the others has yet to be heard from. */

@@ -27,6 +27,10 @@ export type LogPosition = Pick<LogEnd, 'lastBatchEpoch' | 'endOffset'>;
 /** What a decision about one partition may know of the cluster. */
 export interface PartitionFacts {
   status(brokerId: number): ReplicaStatus;
+  /** How many offsets of its log a live broker has found damaged. */
+  damagedOffsets(brokerId: number): number;
+  /** log.flush.sole.replica.enable */
+  readonly syncsSoleReplica: boolean;
   /** It depends on the leader and the replicas, so it is asked of the state in hand. */
   minIsr(state: PartitionState): number;
   allowsUncleanElection(): boolean;

@@ -1,6 +1,10 @@
 import type { PartitionState } from '@odradek/metadata';
-import { distrust, forgetFormerMembers, leaveIsr } from './eligibility.ts';
-import { electControlledShutdownLeader, electOfflineLeader } from './leader-election.ts';
+import { distrust, forgetFormerMembers, isBarredByDamage, leaveIsr } from './eligibility.ts';
+import {
+  electControlledShutdownLeader,
+  electOfflineLeader,
+  replaceDamagedLeader,
+} from './leader-election.ts';
 import {
   isSameList,
   NEW_PARTITION,
@@ -41,6 +45,9 @@ const dropFailedReplicas: Step = (state, facts) =>
 const dropShuttingDownFollowers: Step = (state, facts) =>
   leaveIsr(state, (id) => id !== state.leader && facts.status(id) === 'shutting-down');
 
+const dropDamagedFollowers: Step = (state, facts) =>
+  leaveIsr(state, (id) => isBarredByDamage(state, id, facts));
+
 const STEPS: readonly Step[] = [
   // First as well as last: min.insync.replicas may have been lowered, and commits made, since the last pass.
   forgetFormerMembers,
@@ -48,7 +55,9 @@ const STEPS: readonly Step[] = [
   dropFailedReplicas,
   electOfflineLeader,
   electControlledShutdownLeader,
+  replaceDamagedLeader,
   dropShuttingDownFollowers,
+  dropDamagedFollowers,
   completeReassignment,
   forgetFormerMembers,
 ];

@@ -20,7 +20,7 @@ const delta = (baseVersion: number) => ({
 });
 
 it('hands on only pushes that are for this registration, from this controller, and in sequence', async () => {
-  const main = { request: vi.fn(async () => ({ offline: [], missing: [] })), notify: vi.fn() };
+  const main = { request: vi.fn(async () => ({ offline: [], missing: [], damaged: [] })), notify: vi.fn() };
   const receiver = new MetadataReceiver(main, () => undefined);
   const push = async (update, { controllerEpoch = 3, brokerEpoch = 50 } = {}) =>
     (await receiver.receive({ controllerEpoch, brokerEpoch, update }, main)).outcome;

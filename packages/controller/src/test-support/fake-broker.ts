@@ -67,6 +67,7 @@ export class FakeBroker {
         clusterSecret: undefined,
         failoverMode: 'fast',
         uncleanLeaderElectionEnable: false,
+        syncsSoleReplica: false,
         autoLeaderRebalanceEnable: false,
         leaderImbalanceCheckIntervalMs: 300_000,
         leaderImbalancePerBrokerPercentage: 10,
@@ -122,7 +123,7 @@ export class FakeBroker {
       else this.disk.logs.set(key, { lastBatchEpoch: -1, endOffset: 0 });
     }
     this.disk.highestVersion = update.version;
-    return { offline: this.offline, missing: [...this.#missing.values()] };
+    return { offline: this.offline, missing: [...this.#missing.values()], damaged: [] };
   }
 
   readonly #missing = new Map<string, PartitionId>();

@@ -16,10 +16,18 @@ export function partition(fields: Partial<PartitionState> = {}): PartitionState 
 /** Every replica that `statuses` leaves out is online. */
 export function facts(
   statuses: Record<number, ReplicaStatus> = {},
-  { minIsr = 2, unclean = false, logEnds = {} as Record<number, LogPosition | null> } = {},
+  {
+    minIsr = 2,
+    unclean = false,
+    logEnds = {} as Record<number, LogPosition | null>,
+    damage = {} as Record<number, number>,
+    syncsSoleReplica = false,
+  } = {},
 ): PartitionFacts {
   return {
     status: (id) => statuses[id] ?? 'online',
+    damagedOffsets: (id) => damage[id] ?? 0,
+    syncsSoleReplica,
     minIsr: () => minIsr,
     allowsUncleanElection: () => unclean,
     logEnd: (id) => logEnds[id],

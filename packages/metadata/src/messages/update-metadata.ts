@@ -2,12 +2,14 @@
 import { defineMethod } from '@odradek/rpc';
 import type { MetadataUpdate, PartitionId } from '../model.ts';
 
-/** Every replica assigned to a broker that it cannot serve. Each report replaces the last. */
+/** Every replica assigned to a broker that it cannot serve in full. Each report replaces the last. */
 export interface ReplicaReport {
   /** In a failed directory. */
   readonly offline: readonly PartitionId[];
   /** Lost: see `isLogLost`. */
   readonly missing: readonly PartitionId[];
+  /** Their logs end where they should, but cannot give some of their offsets. */
+  readonly damaged: readonly (PartitionId & { readonly offsetCount: number })[];
 }
 
 export interface UpdateMetadataRequest {

@@ -178,7 +178,7 @@ export class CachedPartition implements PartitionWatcher {
       topic: this.#reference.topic,
       topicId: this.#reference.topicId,
       partition: this.request.partition,
-      errorCode: error.code,
+      errorCode: this.#partition?.errorForReader(error.code) ?? error.code,
       highWatermark: -1,
       lastStableOffset: -1,
       logStartOffset: -1,

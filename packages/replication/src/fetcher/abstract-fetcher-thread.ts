@@ -20,6 +20,8 @@ export interface PartitionFetchState {
   readonly leaderEpoch: number;
   /** Records behind the source, as of its last answer. */
   lag: number;
+  /** The source's, when it made this copy start over below its horizon. */
+  dropCount?: number;
 }
 
 export interface FetcherThreadOptions {

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { LogManager } from '@odradek/storage';
+import { describeRange, type LogManager } from '@odradek/storage';
 import type { ReplicationContext } from '../context.ts';
 import { NO_EPOCH } from '../partition/divergence.ts';
 import type { Partition } from '../partition/partition.ts';
@@ -8,18 +8,27 @@ import { AbstractFetcherManager } from './abstract-fetcher-manager.ts';
 import type { SourceBroker } from './abstract-fetcher-thread.ts';
 import { ReplicaAlterLogDirsThread } from './replica-alter-log-dirs-thread.ts';
 
+/** Left for the other logs of a directory while a repair makes its copy. */
+const SPARE_BYTES = 16 * 1024 * 1024;
+
 /**
  * Moves replicas between this broker's log directories. The future log follows the current one as a follower
- * would, whoever leads, and replaces it once their ends are equal.
+ * would, whoever leads, and replaces it once their ends are equal. A repair is a move within one directory.
  */
 export class ReplicaAlterLogDirsManager extends AbstractFetcherManager<ReplicaAlterLogDirsThread> {
   readonly #logManager: LogManager;
   readonly #throttle: Throttle;
   readonly #self: SourceBroker;
+  readonly #onReplaced: (partition: Partition) => void;
 
-  constructor(context: ReplicationContext, logManager: LogManager) {
+  constructor(
+    context: ReplicationContext,
+    logManager: LogManager,
+    onReplaced: (partition: Partition) => void,
+  ) {
     super(context, 'ReplicaAlterLogDirsManager', 'ReplicaAlterLogDirs', context.settings.logDirMoverCount);
     this.#logManager = logManager;
+    this.#onReplaced = onReplaced;
     this.#throttle = new Throttle(context.platform.clock, () => context.settings.logDirMoveBytesPerSecond);
     const { brokerId: id, incarnationId } = context.credentials;
     this.#self = { id, incarnationId, replicationEndpoint: { host: '', port: 0 } };
@@ -29,6 +38,7 @@ export class ReplicaAlterLogDirsManager extends AbstractFetcherManager<ReplicaAl
     return new ReplicaAlterLogDirsThread({
       ...this.threadOptions(fetcherId, sourceBroker),
       throttle: this.#throttle,
+      hasRoomFor: (log) => this.#logManager.usableBytes(log.directory) >= log.sizeBytes + SPARE_BYTES,
       onCaughtUp: (partition) => this.#finishMove(partition),
     });
   }
@@ -48,6 +58,14 @@ export class ReplicaAlterLogDirsManager extends AbstractFetcherManager<ReplicaAl
     this.resumeMove(partition);
   }
 
+  /** A move that is under way repairs the log too. Throws KafkaError. */
+  repair(partition: Partition): void {
+    const { log } = partition;
+    if (!this.#logManager.getFutureLog(log.topicId, log.partition))
+      this.#logManager.createFutureLog(log, log.directory);
+    this.resumeMove(partition);
+  }
+
   /** Takes up a future log, if there is one: new, found at the start, or left by a failed attempt. */
   resumeMove(partition: Partition): void {
     partition.futureLog = this.#logManager.getFutureLog(partition.topicId, partition.partition);
@@ -64,9 +82,17 @@ export class ReplicaAlterLogDirsManager extends AbstractFetcherManager<ReplicaAl
   }
 
   #finishMove(partition: Partition): void {
-    const log = this.#logManager.replaceWithFutureLog(partition.log);
+    const old = partition.log;
+    const log = this.#logManager.replaceWithFutureLog(old);
     this.stopMove(partition);
     partition.replaceLog(log);
-    this.context.platform.logger.info(`Moved ${partition.name} to ${log.directory}`);
+    const { logger } = this.context.platform;
+    if (old.directory !== log.directory) logger.info(`Moved ${partition.name} to ${log.directory}`);
+    const ranges = old.damagedRanges.map(describeRange).join(', ');
+    if (ranges !== '') {
+      logger.info(`Repaired offsets ${ranges} of ${partition.name}`);
+      this.context.counters.repairs++;
+    }
+    this.#onReplaced(partition);
   }
 }

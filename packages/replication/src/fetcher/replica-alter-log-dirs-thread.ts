@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { deferred, nextTurn } from '@odradek/platform';
-import { KafkaError, totalBytes } from '@odradek/protocol';
+import { ErrorCode, KafkaError, totalBytes } from '@odradek/protocol';
 import type { Log } from '@odradek/storage';
 import { findMismatch, NO_EPOCH } from '../partition/divergence.ts';
 import type { Partition } from '../partition/partition.ts';
@@ -10,6 +10,7 @@ import {
   type FetcherThreadOptions,
   type PartitionFetchState,
 } from './abstract-fetcher-thread.ts';
+import { LogCopy } from './log-copy.ts';
 
 /** More than producers can append in one turn, so that the copy gains on a busy log. */
 const CHUNK_BYTES = 4 * 1024 * 1024;
@@ -17,17 +18,19 @@ const IDLE_PAUSE_MS = 100;
 
 export interface LogDirsThreadOptions extends FetcherThreadOptions {
   readonly throttle: Throttle;
+  readonly hasRoomFor: (log: Log) => boolean;
   /** The copy has reached the end of the current log, and must take its place before anything else runs. */
   readonly onCaughtUp: (partition: Partition) => void;
 }
 
 /**
- * Copies current logs into future logs, one partition at a time. It is a task of the main thread, which owns
- * both logs, and lets clients in after each chunk.
+ * Copies current logs into future logs, one partition at a time, to move them or to repair them. It is a task of
+ * the main thread, which owns both logs, and lets clients in after each chunk.
  */
 export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
   readonly #options: LogDirsThreadOptions;
-  #releaseFollower: (() => void) | undefined;
+  readonly #copies = new Map<PartitionFetchState, LogCopy>();
+  readonly #followerReleases = new Map<Partition, () => void>();
 
   constructor(options: LogDirsThreadOptions) {
     super('ReplicaAlterLogDirsThread', options);
@@ -35,13 +38,14 @@ export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
   }
 
   protected override async doWork(): Promise<void> {
-    const [state] = this.states.values();
-    if (!state) return this.pause(IDLE_PAUSE_MS);
+    const nowMs = this.context.platform.clock.monotonicMs();
+    const [state, copy] = [...this.#copies].find(([, each]) => each.resumeAtMs <= nowMs) ?? [];
+    if (!state || !copy) return this.pause(IDLE_PAUSE_MS);
     const delayMs = state.partition.moveEnding ? 0 : this.#options.throttle.delayMs();
     if (delayMs > 0) return this.pause(delayMs);
     this.fetchRate.mark();
     try {
-      await this.#copyChunk(state);
+      await this.#copyChunk(state, copy);
     } catch (error) {
       this.fail(state, error);
     }
@@ -54,14 +58,16 @@ export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
   }
 
   protected override onPartitionAdded(state: PartitionFetchState): void {
+    this.#copies.set(state, new LogCopy(this.context, state.partition, this.logOf(state.partition)));
     this.#measureLag(state);
   }
 
-  protected override onPartitionRemoved({ partition }: PartitionFetchState): void {
-    this.#setEnding(partition, false);
+  protected override onPartitionRemoved(state: PartitionFetchState): void {
+    this.#copies.delete(state);
+    this.#setEnding(state.partition, false);
   }
 
-  async #copyChunk(state: PartitionFetchState): Promise<void> {
+  async #copyChunk(state: PartitionFetchState, copy: LogCopy): Promise<void> {
     const { partition } = state;
     const { log } = partition;
     const future = this.logOf(partition);
@@ -73,7 +79,16 @@ export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
 
     const maxBytes = Math.min(CHUNK_BYTES, this.#options.throttle.burstBytes);
     const upToOffset = log.logEndOffset;
-    const read = log.read(future.logEndOffset, upToOffset, maxBytes, true);
+    // A full directory would go offline, with every log in it.
+    if (future.directory === log.directory && future.sizeBytes === 0 && !this.#options.hasRoomFor(log)) {
+      copy.awaitRoom();
+      return;
+    }
+    const isOwn = copy.takeOwnLog();
+    if (!isOwn) this.#setEnding(partition, false);
+    const read = isOwn
+      ? log.read(future.logEndOffset, upToOffset, maxBytes, true)
+      : copy.readElsewhere(maxBytes, () => this.isCurrent(state));
     const batches = read instanceof Promise ? await this.#unlessOvertaken(read, log, future) : read;
     if (!this.isCurrent(state)) return;
     if (batches.length > 0) future.appendAsFollower(batches);
@@ -82,7 +97,8 @@ export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
     future.advanceLogStartOffset(Math.min(log.logStartOffset, future.highWatermark));
     this.#options.throttle.record(totalBytes(batches));
     this.#measureLag(state);
-    if (future.logEndOffset === log.logEndOffset) this.#options.onCaughtUp(partition);
+    if (future.logEndOffset === log.logEndOffset && future.damagedRanges.length === 0)
+      this.#options.onCaughtUp(partition);
     else this.#setEnding(partition, future.logEndOffset >= upToOffset);
   }
 
@@ -93,17 +109,19 @@ export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
   #setEnding(partition: Partition, isEnding: boolean): void {
     if (isEnding === (partition.moveEnding !== undefined)) return;
     const ending = isEnding ? deferred() : undefined;
-    this.#releaseFollower?.();
-    this.#releaseFollower = ending?.resolve;
+    this.#followerReleases.get(partition)?.();
+    if (ending) this.#followerReleases.set(partition, ending.resolve);
+    else this.#followerReleases.delete(partition);
     partition.moveEnding = ending?.promise;
   }
 
-  /** Retention may remove what is being read. The next round then starts the copy over. */
+  /** Retention may remove what is being read. The next round then starts the copy over, or goes round damage. */
   async #unlessOvertaken(read: Promise<Buffer[]>, log: Log, future: Log): Promise<Buffer[]> {
     try {
       return await read;
     } catch (error) {
-      if (error instanceof KafkaError && future.logEndOffset < log.logStartOffset) return [];
+      if (!(error instanceof KafkaError)) throw error;
+      if (error.code === ErrorCode.CORRUPT_MESSAGE || future.logEndOffset < log.logStartOffset) return [];
       throw error;
     }
   }

@@ -4,6 +4,7 @@ import type { Log } from '@odradek/storage';
 import { NO_EPOCH } from '../partition/divergence.ts';
 import type { Partition } from '../partition/partition.ts';
 import type {
+  BehindHorizon,
   FetchTerms,
   Refusal,
   ReplicaFetchRequest,
@@ -154,7 +155,7 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
 
   /** Undefined if it must wait. A position acknowledges records, so it waits until they are written. */
   #positionOf(slot: Slot): SlotPosition | undefined {
-    const { partition, lag } = slot.state;
+    const { partition, lag, dropCount } = slot.state;
     const { log } = partition;
     if (log.writtenEndOffset < log.logEndOffset) log.writeNow();
     const obstacle = log.writtenEndOffset < log.logEndOffset ? log.whenWritten() : partition.moveEnding;
@@ -167,7 +168,13 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
       this.#delay(slot, delayMs);
       return undefined;
     }
-    return [slot.id, log.logEndOffset, log.lastBatchEpoch ?? NO_EPOCH, slot.storedLogStartOffset];
+    const position = [
+      slot.id,
+      log.logEndOffset,
+      log.lastBatchEpoch ?? NO_EPOCH,
+      slot.storedLogStartOffset,
+    ] as const;
+    return dropCount === undefined ? position : [...position, dropCount];
   }
 
   /** Refusals come first: a slot whose records are corrupt has data as well. */
@@ -223,7 +230,9 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
     switch (refusal.kind) {
       case 'diverged':
       case 'out-of-range':
-        this.reconcile(partition, refusal);
+      case 'behind-horizon':
+        if (refusal.kind === 'behind-horizon') this.#startOver(slot.state, refusal);
+        else this.reconcile(partition, refusal);
         slot.storedLogStartOffset = Math.min(slot.storedLogStartOffset, partition.log.logStartOffset);
         this.#session?.moved.add(slot);
         return;
@@ -238,6 +247,20 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
         );
         this.#delay(slot, this.context.settings.replicaFetchBackoffMs);
     }
+  }
+
+  #startOver(state: PartitionFetchState, { logStartOffset, horizonOffset, dropCount }: BehindHorizon): void {
+    const { log, name } = state.partition;
+    if (log.logEndOffset > log.logStartOffset) {
+      this.logger.warn(
+        `${name} ends at ${log.logEndOffset}, and its leader has dropped tombstones up to ${horizonOffset}; copying it afresh`,
+      );
+    }
+    // The log takes no write until this is stored.
+    log.truncateFullyAndStartAt(logStartOffset);
+    log.raiseHorizon(horizonOffset);
+    state.dropCount = dropCount;
+    this.#options.onTruncated(state.partition);
   }
 
   #moveAfter(slot: Slot, work: Promise<void>): void {

@@ -187,8 +187,9 @@ export class FollowerSession implements SlotOwner {
 
   #note(slot: FollowerSlot, records: readonly Buffer[], reading: Reading, terms: FetchTerms): void {
     const { partition } = slot;
+    slot.checkHorizon(this.#context.settings.replicaLagTimeMaxMs);
     if (slot.refusal) reading.isUrgent = true;
-    if (!partition) return;
+    if (!partition || slot.refusal) return;
     if (records.length > 0) {
       reading.records.set(slot, records);
       reading.bytes += totalBytes(records);

@@ -1,6 +1,7 @@
 import type { ReplicationContext } from '../context.ts';
 import type { HostedReplicas } from '../hosted-replicas.ts';
 import { findMismatch } from '../partition/divergence.ts';
+import { mayContinue } from '../partition/horizon.ts';
 import type { Partition, PartitionEvent, PartitionWatcher } from '../partition/partition.ts';
 import type { FollowerLink } from '../partition/remote-replica.ts';
 import type { Refusal, SlotAssignment, SlotPosition } from '../peer-messages.ts';
@@ -84,6 +85,21 @@ export class FollowerSlot implements FollowerLink, PartitionWatcher {
     const mismatch = findMismatch(this.partition.log, position[1], position[2]);
     if (mismatch) this.refuse(mismatch);
     else this.partition.recordFollowerFetch(this, position);
+  }
+
+  /** Call it after reading for the slot: a tombstone may go at any time until then. */
+  checkHorizon(keepTombstonesMs: number): void {
+    const { partition, position } = this;
+    if (!partition || !position) return;
+    const { log, state } = partition;
+    const [, fetchOffset, , , dropCount] = position;
+    if (fetchOffset >= log.highWatermark && state.isr.includes(this.brokerId)) return;
+    const { compaction, logStartOffset } = log;
+    if (fetchOffset < compaction.horizonOffset) log.keepTombstonesFor(keepTombstonesMs);
+    if (mayContinue({ dropCount, cleanedOffset: 0 }, fetchOffset, compaction)) return;
+    // What the follower would throw away may be the last good copy of what is damaged here.
+    const isWhole = log.damagedRanges.length === 0;
+    this.refuse(isWhole ? { kind: 'behind-horizon', logStartOffset, ...compaction } : { kind: 'unreadable' });
   }
 
   refuse(refusal: Refusal): void {

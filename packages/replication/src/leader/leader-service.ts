@@ -1,11 +1,12 @@
 import type { TopicPartition } from '@odradek/metadata';
-import { NetworkError } from '@odradek/platform';
-import { dial, type RpcConnection, RpcError } from '@odradek/rpc';
+import type { RpcConnection } from '@odradek/rpc';
 import type { ReplicationContext } from '../context.ts';
 import type { HostedReplicas } from '../hosted-replicas.ts';
-import { DescribeHighWatermarks } from '../peer-messages.ts';
+import { DescribeHighWatermarks, ReadReplica } from '../peer-messages.ts';
+import { askPeer } from '../peer-requests.ts';
 import { Throttle } from '../throttle.ts';
 import { FollowerSession } from './follower-session.ts';
+import { readForRepair } from './replica-reads.ts';
 
 const QUERY_TIMEOUT_MS = 1000;
 
@@ -30,6 +31,9 @@ export class LeaderService {
     this.#sessions.add(session);
     connection.onClose(() => this.#sessions.delete(session));
     connection.handle(DescribeHighWatermarks, (partitions) => this.#localHighWatermarks(partitions));
+    connection.handle(ReadReplica, (request) =>
+      readForRepair(this.#replicas.get(request)?.log, request, this.#context.settings.replicaLagTimeMaxMs),
+    );
   }
 
   onMetadataApplied(): void {
@@ -72,20 +76,9 @@ export class LeaderService {
   }
 
   async #ask(brokerId: number, partitions: readonly TopicPartition[]): Promise<readonly (number | null)[]> {
-    const { platform, credentials, metadataCache } = this.#context;
     if (brokerId === this.#context.brokerId) return this.#localHighWatermarks(partitions);
-    const address = metadataCache.broker(brokerId)?.replicationEndpoint;
-    if (!address) return [];
-    let connection: RpcConnection | undefined;
-    try {
-      connection = await dial(platform, { address, credentials, brokerId, timeoutMs: QUERY_TIMEOUT_MS });
-      const names = partitions.map(({ topic, partition }) => ({ topic, partition }));
-      return await connection.request(DescribeHighWatermarks, names, QUERY_TIMEOUT_MS);
-    } catch (error) {
-      if (error instanceof RpcError || error instanceof NetworkError) return [];
-      throw error;
-    } finally {
-      connection?.close();
-    }
+    const broker = this.#context.metadataCache.broker(brokerId);
+    const names = partitions.map(({ topic, partition }) => ({ topic, partition }));
+    return (await askPeer(this.#context, broker, DescribeHighWatermarks, names, QUERY_TIMEOUT_MS)) ?? [];
   }
 }

@@ -97,6 +97,17 @@ export class Leadership implements LeaderView {
     return removed.length === 0 ? undefined : this.#propose(this.isr.filter((id) => !removed.includes(id)));
   }
 
+  /**
+   * Those who left an ISR that is now this broker alone stay last known members, until it says that it has synced
+   * all that they may have helped to commit. It says so by proposing the ISR that it has.
+   */
+  proposeSoleReplica({ lastKnownMembers, partitionEpoch }: PartitionState): IsrChange | undefined {
+    if (lastKnownMembers.length === 0 || this.isr.length > 1 || this.minIsr > 1) return undefined;
+    if (this.proposal || partitionEpoch !== this.#partitionEpoch) return undefined;
+    const isSynced = this.log.writtenEndOffset >= Math.max(this.log.highWatermark, this.epochStartOffset);
+    return isSynced ? this.#propose(this.isr) : undefined;
+  }
+
   #propose(isr: readonly number[]): IsrChange {
     this.proposal = {
       topicId: this.log.topicId,

@@ -26,9 +26,13 @@ export async function offsetForTimestamp(
       leaderEpoch: partition.leaderEpoch,
     };
   }
-  const found = await (timestamp === MAX_TIMESTAMP
-    ? log.offsetOfMaxTimestamp()
-    : log.offsetForTimestamp(timestamp));
+  const found = await (
+    timestamp === MAX_TIMESTAMP ? log.offsetOfMaxTimestamp() : log.offsetForTimestamp(timestamp)
+  ).catch((error: unknown) => {
+    throw error instanceof KafkaError
+      ? new KafkaError(partition.errorForReader(error.code), error.message)
+      : error;
+  });
   partition.requireLeadership();
   if (found && found.offset < visibleEndOffset(partition.log, isolationLevel)) return found;
   requireCurrentHighWatermark(partition);

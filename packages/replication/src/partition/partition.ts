@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { effectiveMinIsr, type IsrChange, type PartitionState } from '@odradek/metadata';
 import { ErrorCode, KafkaError, type TransactionMarker } from '@odradek/protocol';
-import type { AppendResult, Log, VerificationGuard } from '@odradek/storage';
+import type { AppendResult, Log, OffsetRange, VerificationGuard } from '@odradek/storage';
 import type { ReplicationContext } from '../context.ts';
 import type { SlotPosition } from '../peer-messages.ts';
 import { DelayedOperation } from './delayed-operation.ts';
@@ -20,6 +20,12 @@ export type Milestone = 'written' | 'committed' | 'deleted';
 export interface TransactionGuard extends VerificationGuard {
   readonly leaderEpoch: number;
 }
+
+/**
+ * How the repair of a damaged log stands. It is `waiting` while a replica that may have the records is out of
+ * reach, and they are `lost` once every other replica has said that it lacks them.
+ */
+export type RepairState = 'copying' | 'waiting' | 'lost' | 'no-room';
 
 export type PartitionEvent =
   'appended' | 'committed' | 'log-start-moved' | 'leadership-changed' | 'dismissed';
@@ -46,10 +52,13 @@ export class Partition {
   readonly hostedTopic: HostedTopic;
   /** As last pushed. A leader may know a newer ISR: see `leadership`. */
   state: PartitionState;
-  /** The copy that is being made in another log directory. */
+  /** The copy that is being made to move or to repair the log. */
   futureLog: Log | undefined;
   /** Set while that copy takes its last steps. A follower asks for no records until it resolves. */
   moveEnding: Promise<void> | undefined;
+  repairState: RepairState = 'copying';
+  /** What an operator has given up. The repair leaves these offsets empty, unless a replica has them after all. */
+  acceptedLosses: readonly OffsetRange[] = [];
   isLeaderThrottled = false;
   isFollowerThrottled = false;
   readonly #context: ReplicationContext;
@@ -132,6 +141,8 @@ export class Partition {
   resign(errorCode: number = ErrorCode.NOT_LEADER_OR_FOLLOWER): void {
     if (!this.#leadership) return;
     this.#leadership = undefined;
+    this.#log.isSoleReplica = false;
+    this.acceptedLosses = [];
     this.dismissRequests(errorCode, 'leadership-changed');
   }
 
@@ -141,9 +152,11 @@ export class Partition {
     this.#emit(event);
   }
 
-  /** Switches to the finished copy in another directory. */
+  /** Switches to the finished copy. */
   replaceLog(log: Log): void {
     this.futureLog = undefined;
+    this.repairState = 'copying';
+    this.acceptedLosses = [];
     this.#adoptLog(log);
     if (!this.#leadership) return;
     this.#leadership.log = log;
@@ -206,6 +219,23 @@ export class Partition {
     this.#emit('log-start-moved');
   }
 
+  /** Gives up the damaged offsets, and returns them. Throws KafkaError while a repair may still succeed. */
+  acceptLoss(): readonly OffsetRange[] {
+    this.requireLeadership();
+    const { damagedRanges } = this.#log;
+    if (damagedRanges.length > 0 && (this.repairState === 'copying' || this.repairState === 'no-room')) {
+      const state = this.repairState === 'copying' ? 'is under way' : 'waits for room on its disk';
+      throw new KafkaError(ErrorCode.INVALID_REQUEST, `The repair of ${this.name} ${state}`);
+    }
+    return (this.acceptedLosses = damagedRanges);
+  }
+
+  /** Clients give up on a corrupt record. While it may yet be had, they get an error that they retry. */
+  errorForReader(errorCode: number): number {
+    const isPassing = errorCode === ErrorCode.CORRUPT_MESSAGE && this.repairState !== 'lost';
+    return isPassing ? ErrorCode.KAFKA_STORAGE_ERROR : errorCode;
+  }
+
   /** The position has been checked against the log: a diverged follower makes no progress. */
   recordFollowerFetch(link: FollowerLink, position: SlotPosition): void {
     this.#leadership?.follower(link.brokerId)?.recordFetch(link, position, this.#log.logEndOffset);
@@ -216,8 +246,11 @@ export class Partition {
   advance(nowMs = this.#context.platform.clock.monotonicMs()): void {
     const leadership = this.#leadership;
     if (!leadership) return;
-    const expansion = this.#isrKeeper.isHeldBack(this) ? undefined : leadership.proposeExpansion(nowMs);
-    if (expansion) this.#isrKeeper.submit(this, expansion);
+    this.#log.isSoleReplica = leadership.isr.length === 1;
+    const proposal = this.#isrKeeper.isHeldBack(this)
+      ? undefined
+      : (leadership.proposeExpansion(nowMs) ?? leadership.proposeSoleReplica(this.state));
+    if (proposal) this.#isrKeeper.submit(this, proposal);
     const highWatermark = nextHighWatermark(leadership, nowMs);
     const hasRisen = highWatermark > this.#log.highWatermark;
     if (hasRisen) this.#log.highWatermark = highWatermark;

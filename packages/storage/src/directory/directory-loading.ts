@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { nextTurn } from '@odradek/platform';
-import { isDeepStrictEqual } from 'node:util';
 import type { LogMarks } from '../log/log-state.ts';
 import { emptyLogState, recoverLog } from '../log/recovery.ts';
 import type { CheckpointEntry } from './checkpoint-format.ts';
@@ -61,7 +60,7 @@ function* findFolders(
     // partition.metadata has no checksum. After a clean stop, the checkpoint lists every folder.
     const isCredible =
       identity &&
-      (isDeepStrictEqual(unfound.get(keyOf(identity))?.identity, identity) ||
+      (unfound.get(keyOf(identity))?.identity.topic === identity.topic ||
         (!inspection.isMarkedClean && isFolderNameOf(name, identity, identity.incarnation)));
     if (isCredible) yield new LogFolder(directory, identity, parsed.kind === 'future', name);
     else unidentified.push(name);

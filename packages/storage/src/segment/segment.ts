@@ -316,12 +316,13 @@ export class Segment {
   /** The end is known from memory. If the batches do not lead to it, any of them may be the wrong one. */
   #rebuildIndex(): void {
     const end: Boundary = this.#index.end;
-    let hasDamage = false;
+    const damage: OffsetRange[] = [];
     this.#index.truncateTo();
-    for (const _batch of this.indexSynced(end.offset, () => (hasDamage = true))) continue;
+    const batches = this.indexSynced(end.offset, (range) => damage.push(range));
+    while (!batches.next().done);
     const rebuilt = this.#index.end;
     if (rebuilt.position < end.position) this.#index.skipTo(end.position, end.offset);
-    else if (rebuilt.position > end.position || (!hasDamage && rebuilt.checksum !== end.checksum)) {
+    else if (rebuilt.position > end.position || (damage.length === 0 && rebuilt.checksum !== end.checksum)) {
       this.#index.replaceWith(end);
     }
     this.writeIndexes();

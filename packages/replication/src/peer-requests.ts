@@ -1,0 +1,34 @@
+import type { BrokerInfo } from '@odradek/metadata';
+import { NetworkError } from '@odradek/platform';
+import { dial, type Method, type RpcConnection, RpcError } from '@odradek/rpc';
+import type { ReplicationContext } from './context.ts';
+
+const DIAL_TIMEOUT_MS = 1000;
+
+/** One request to a broker's replication listener, on a connection of its own. Undefined if there is no answer. */
+export async function askPeer<Request, Response>(
+  { platform, credentials }: ReplicationContext,
+  broker: BrokerInfo | undefined,
+  method: Method<Request, Response>,
+  request: Request,
+  timeoutMs: number,
+): Promise<Response | undefined> {
+  if (!broker) return undefined;
+  const { id: brokerId, incarnationId, replicationEndpoint: address } = broker;
+  let connection: RpcConnection | undefined;
+  try {
+    connection = await dial(platform, {
+      address,
+      credentials,
+      brokerId,
+      incarnationId,
+      timeoutMs: DIAL_TIMEOUT_MS,
+    });
+    return await connection.request(method, request, timeoutMs);
+  } catch (error) {
+    if (error instanceof RpcError || error instanceof NetworkError) return undefined;
+    throw error;
+  } finally {
+    connection?.close();
+  }
+}
