@@ -20,6 +20,18 @@ export const MUTANTS: readonly Mutant[] = [
     verdict: /wrote in controller epoch/,
   },
   {
+    name: 'a deleted state znode is taken for a new partition',
+    file: 'controller/src/store/topic-loader.ts',
+    edits: [['if (isNew) return', 'if (isNew || !stateZnode) return']],
+    verdict: /went back|differs from ZooKeeper/,
+  },
+  {
+    name: 'no znode is rebuilt',
+    file: 'controller/src/active/znode-checks.ts',
+    edits: [['if (znode && isSound(znode))', 'if (true)']],
+    verdict: /is still damaged/,
+  },
+  {
     name: 'truncation to the high watermark',
     file: 'replication/src/replica-roles.ts',
     edits: [

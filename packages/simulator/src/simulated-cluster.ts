@@ -117,13 +117,13 @@ export class SimulatedCluster {
   }
 
   get controller(): BrokerMachine | undefined {
-    const brokerId = storedController(this.world.zookeeper.store.tree);
+    const brokerId = storedController(this.world.zookeeper.damage);
     return this.machines.find((machine) => machine.brokerId === brokerId);
   }
 
   /** As ZooKeeper has them. */
   get partitions(): readonly StoredPartition[] {
-    return storedPartitions(this.world.zookeeper.store.tree);
+    return storedPartitions(this.world.zookeeper.damage);
   }
 
   pick<T>(choices: readonly T[]): T {
@@ -170,7 +170,7 @@ export class SimulatedCluster {
   }
 
   get isHealthy(): boolean {
-    return whyUnhealthy(this.machines, this.world.zookeeper.store.tree) === undefined;
+    return whyUnhealthy(this.machines, this.world.zookeeper.damage) === undefined;
   }
 
   /** Whether every broker has heard of the topic's latest elections. If not, a deposed one may give old answers. */
@@ -184,12 +184,12 @@ export class SimulatedCluster {
   }
 
   untilHealthy(timeoutMs?: number): Promise<void> {
-    return this.until(() => whyUnhealthy(this.machines, this.world.zookeeper.store.tree), timeoutMs);
+    return this.until(() => whyUnhealthy(this.machines, this.world.zookeeper.damage), timeoutMs);
   }
 
   /** Waits until nothing is under way, and then compares all the files of all replicas. */
   async untilAtRest(timeoutMs?: number): Promise<void> {
-    await this.until(() => whyRestless(this.machines, this.world.zookeeper.store.tree), timeoutMs);
+    await this.until(() => whyRestless(this.machines, this.world.zookeeper.damage), timeoutMs);
     for (const machine of this.machines) this.#replicaChecker.observeFinalFiles(machine);
   }
 

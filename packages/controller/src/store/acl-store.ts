@@ -49,9 +49,7 @@ export async function loadAcls(zookeeper: ZooKeeperClient, logger: Complaints): 
     const entries = znode ? decodeAcls(znode.data) : [];
     if (entries) return [{ ...pattern, entries }];
     // To pass over it could lift a Deny.
-    logger.error(
-      `${aclPath(pattern)} is damaged or from a later release, and counts as denying all to everyone`,
-    );
+    logger.error(`The znode ${aclPath(pattern)} is unreadable, and counts as denying all to everyone`);
     return [{ ...pattern, entries: [DENY_ALL] }];
   };
   const kinds = RESOURCE_TYPES.flatMap((resourceType) =>

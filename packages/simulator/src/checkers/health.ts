@@ -1,18 +1,25 @@
 // Each function says what is still amiss, or returns nothing.
-import type { ZnodeStore } from '@odradek/zookeeper-embedded';
+import type { ZnodeDamage } from '../world/znode-damage.ts';
 import type { BrokerMachine } from '../world/broker-machine.ts';
-import { describePartition, storedController, storedPartitions } from './stored-metadata.ts';
-
-type Tree = ZnodeStore['tree'];
+import {
+  describePartition,
+  storedController,
+  storedPartitions,
+  unreadableTopics,
+} from './stored-metadata.ts';
 
 /** Healthy: every broker serves the stored version, and every partition has a leader and a full ISR. */
-export function whyUnhealthy(machines: readonly BrokerMachine[], tree: Tree): string | undefined {
+export function whyUnhealthy(machines: readonly BrokerMachine[], tree: ZnodeDamage): string | undefined {
+  const [damaged] = tree.paths;
+  if (damaged !== undefined) return `${damaged} is still damaged`;
   const version = tree.stat('/metadata_version')?.version;
   for (const { host, broker } of machines) {
     if (!broker?.isReady) return `${host} is not ready`;
     const cache = broker.metadataCache;
     if (cache.version !== version)
       return `${host} has version ${cache.version}, and ZooKeeper ${version ?? 'none'}`;
+    if (unreadableTopics(cache, tree).length > 0)
+      return `${host} has a topic that the controller could not read`;
     if (cache.brokers.length < machines.length) return `${host} knows only ${cache.brokers.length} brokers`;
     if (cache.controllerId !== storedController(tree))
       return `${host} takes ${cache.controllerId} for the controller`;
@@ -27,7 +34,7 @@ export function whyUnhealthy(machines: readonly BrokerMachine[], tree: Tree): st
 }
 
 /** At rest: healthy, with every reassignment and move finished, and every replica committed up to its leader's end. */
-export function whyRestless(machines: readonly BrokerMachine[], tree: Tree): string | undefined {
+export function whyRestless(machines: readonly BrokerMachine[], tree: ZnodeDamage): string | undefined {
   const unhealthy = whyUnhealthy(machines, tree);
   if (unhealthy) return unhealthy;
   const hosted = new Map(

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { MetadataCache, MetadataSnapshot } from '@odradek/metadata';
+import { isConfigUnreadable, type MetadataCache, type MetadataSnapshot } from '@odradek/metadata';
 import type { Operation } from '@odradek/zookeeper';
 import type { Trace } from '../world/trace.ts';
 import type { SimulatedZooKeeper } from '../world/zookeeper.ts';
@@ -10,6 +10,7 @@ import {
   storedConfigs,
   type StoredPartition,
   storedPartitions,
+  unreadableTopics,
 } from './stored-metadata.ts';
 import { demand } from './violation.ts';
 
@@ -38,6 +39,16 @@ function textOf(brokers: unknown, configs: Configs): string {
 const describeFacts = ({ partitions, rest }: Facts): string =>
   [...partitions.map(describePartition).sort(), rest].join('\n');
 
+/** The names are of topics, or of brokers' configs. */
+function without(facts: Facts, names: readonly string[]): Facts {
+  if (names.length === 0) return facts;
+  const lines = facts.rest.split('\n').filter((line) => !names.some((name) => line.startsWith(`${name}: `)));
+  return {
+    partitions: facts.partitions.filter(({ topic }) => !names.includes(topic)),
+    rest: lines.join('\n'),
+  };
+}
+
 function areSame(cached: Facts, stored: Facts): boolean {
   return (
     cached.rest === stored.rest &&
@@ -65,7 +76,7 @@ export class MetadataChecker {
   observeWrite(host: string, operations: readonly Operation[]): void {
     const wrote = (path: string): boolean =>
       operations.some((operation) => operation.type === 'setData' && operation.path === path);
-    const { tree } = this.#zookeeper.store;
+    const tree = this.#zookeeper.damage;
     const epoch = Number(tree.data('/controller_epoch'));
     if (wrote('/controller_epoch')) this.#controllerByEpoch.set(epoch, host);
     if (!wrote('/metadata_version')) {
@@ -98,7 +109,13 @@ export class MetadataChecker {
     if (version < 0 || this.#checkedVersions.get(cache) === version) return;
     this.#checkedVersions.set(cache, version);
     const snapshot = cache.snapshot();
-    this.#compareWithZooKeeper(host, snapshot);
+    const unreadableEntities = Object.keys(snapshot.brokerConfigs).filter((entity) =>
+      isConfigUnreadable(cache.brokerConfig(entity)),
+    );
+    this.#compareWithZooKeeper(host, snapshot, [
+      ...unreadableTopics(cache, this.#zookeeper.damage),
+      ...unreadableEntities,
+    ]);
 
     // What the znodes do not spell out, such as who the controller is, must agree between the caches.
     const { controllerId, controllerEpoch, topics } = snapshot;
@@ -118,7 +135,11 @@ export class MetadataChecker {
     this.#restByVersion.set(version, rest);
   }
 
-  #compareWithZooKeeper(host: string, { version, topics, brokers, brokerConfigs }: MetadataSnapshot): void {
+  #compareWithZooKeeper(
+    host: string,
+    { version, topics, brokers, brokerConfigs }: MetadataSnapshot,
+    unreadable: readonly string[],
+  ): void {
     const configs = [
       ...topics.map(({ name, config }) => [name, config] as const),
       ...Object.entries(brokerConfigs),
@@ -131,7 +152,7 @@ export class MetadataChecker {
     };
     const stored = this.#storedByVersion.get(version);
     demand(
-      stored && areSame(cached, stored),
+      stored && areSame(without(cached, unreadable), without(stored, unreadable)),
       () =>
         `At version ${version}, the cache of ${host} differs from ZooKeeper. It has\n${describeFacts(cached)}\nand ZooKeeper had\n${stored ? describeFacts(stored) : 'no such version'}`,
     );
@@ -148,6 +169,10 @@ export class MetadataChecker {
       isInOrder,
       () =>
         `A leader epoch has two leaders, or went back:\n${describePartition(before)}\n${describePartition(now)}`,
+    );
+    demand(
+      now.partitionEpoch >= before.partitionEpoch,
+      () => `A partition epoch went back:\n${describePartition(before)}\n${describePartition(now)}`,
     );
     if (this.#latest.get(key)?.partitionEpoch !== now.partitionEpoch) {
       this.#trace.record(

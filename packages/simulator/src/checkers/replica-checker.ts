@@ -1,3 +1,4 @@
+import { isConfigUnreadable } from '@odradek/metadata';
 import type { Broker } from '@odradek/broker';
 import type { Log } from '@odradek/storage';
 import type { BrokerMachine } from '../world/broker-machine.ts';
@@ -25,6 +26,8 @@ export class ReplicaChecker {
     const { broker } = machine;
     if (!broker?.hasCurrentMetadata) return;
     for (const log of broker.logManager.allLogs()) {
+      // Whether it is compacted is unknown for now.
+      if (isConfigUnreadable(broker.metadataCache.topic(log.topic)?.config ?? {})) continue;
       this.#read(machine, broker, log, Math.max(this.#checkedUpTo.get(log) ?? 0, log.logStartOffset));
     }
   }

@@ -1,5 +1,6 @@
 // Reads the znodes with a parser of its own.
-import type { ZnodeStore } from '@odradek/zookeeper-embedded';
+import { type ClusterImage, isConfigUnreadable, isStateUnreadable } from '@odradek/metadata';
+import type { ZnodeDamage } from '../world/znode-damage.ts';
 
 export interface StoredPartition {
   readonly topic: string;
@@ -30,38 +31,37 @@ interface TopicZnode {
 interface StateZnode {
   readonly leader: number;
   readonly leader_epoch: number;
+  readonly partition_epoch: number;
   readonly isr: number[];
   readonly elr?: number[];
   readonly last_known?: number[];
   readonly offline?: number[];
 }
 
-type Tree = ZnodeStore['tree'];
-
 /** By the data of /metadata_version, which each of the controller's writes replaces. */
 const partitionsByWrite = new WeakMap<object, readonly StoredPartition[]>();
 const parsedData = new WeakMap<Buffer, unknown>();
 
-function readJson(tree: Tree, path: string): unknown {
+function readJson(tree: ZnodeDamage, path: string): unknown {
   const data = tree.data(path);
   if (!data?.length) return undefined;
   if (!parsedData.has(data)) parsedData.set(data, JSON.parse(data.toString()));
   return parsedData.get(data);
 }
 
-export function storedController(tree: Tree): number | undefined {
+export function storedController(tree: ZnodeDamage): number | undefined {
   return (readJson(tree, '/controller') as { brokerid: number } | undefined)?.brokerid;
 }
 
-export function storedPartitions(tree: Tree): readonly StoredPartition[] {
+export function storedPartitions(tree: ZnodeDamage): readonly StoredPartition[] {
   const write = tree.data('/metadata_version');
-  if (!write?.length) return [];
+  if (!write?.length) return readPartitions(tree);
   const partitions = partitionsByWrite.get(write) ?? readPartitions(tree);
   partitionsByWrite.set(write, partitions);
   return partitions;
 }
 
-function readPartitions(tree: Tree): StoredPartition[] {
+function readPartitions(tree: ZnodeDamage): StoredPartition[] {
   return tree.children('/brokers/topics').flatMap((topic) => {
     const znode = readJson(tree, `/brokers/topics/${topic}`) as TopicZnode;
     if (znode.deleted) return [];
@@ -75,7 +75,7 @@ function readPartitions(tree: Tree): StoredPartition[] {
         replicas,
         leader: state?.leader ?? -1,
         leaderEpoch: state?.leader_epoch ?? -1,
-        partitionEpoch: tree.stat(path)?.version ?? -1,
+        partitionEpoch: state?.partition_epoch ?? -1,
         isr: state?.isr ?? [],
         addingReplicas: znode.adding_replicas[partition] ?? [],
         removingReplicas: znode.removing_replicas[partition] ?? [],
@@ -87,12 +87,15 @@ function readPartitions(tree: Tree): StoredPartition[] {
   });
 }
 
-export function storedBrokers(tree: Tree): unknown {
+export function storedBrokers(tree: ZnodeDamage): unknown {
   return (readJson(tree, '/odradek/live_brokers') as { brokers: unknown }).brokers;
 }
 
 /** Of each topic, or each broker, that has any. */
-export function storedConfigs(tree: Tree, kind: 'topics' | 'brokers'): [name: string, config: object][] {
+export function storedConfigs(
+  tree: ZnodeDamage,
+  kind: 'topics' | 'brokers',
+): [name: string, config: object][] {
   return tree
     .children(`/config/${kind}`)
     .map((name) => [name, (readJson(tree, `/config/${kind}/${name}`) as { config: object }).config]);
@@ -133,4 +136,12 @@ export function describePartition(state: StoredPartition): string {
     list('last known', state.lastKnownMembers) +
     list('offline', state.offlineReplicas)
   );
+}
+
+/** The topics that are offline for damage. One that nobody has damaged has no such excuse. */
+export function unreadableTopics(image: ClusterImage, damage: ZnodeDamage): string[] {
+  return [...damage.topics].filter((name) => {
+    const topic = image.topic(name);
+    return topic && (isConfigUnreadable(topic.config) || topic.partitions.some(isStateUnreadable));
+  });
 }

@@ -9,6 +9,7 @@ import { type Fault, NO_REMEDY, type Remedy } from './fault.ts';
 import { END_OF_TRANSACTION, MOMENTS } from './moments.ts';
 import { networkFaults } from './network-faults.ts';
 import { processFaults } from './process-faults.ts';
+import { znodeFaults } from './znode-faults.ts';
 import { zooKeeperFaults } from './zookeeper-faults.ts';
 
 const MAX_PAUSE_MS = 1800;
@@ -44,6 +45,7 @@ export class Nemesis {
       ...diskFaults(cluster, budget),
       ...networkFaults(cluster),
       ...zooKeeperFaults(cluster),
+      ...znodeFaults(cluster),
       ...compoundFaults(cluster),
     };
     this.#faults = some(Object.entries(faults), 2 + randomBelow(random, 6));

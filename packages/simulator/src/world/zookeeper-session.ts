@@ -107,6 +107,7 @@ export class SimulatedSession implements ZooKeeperSession {
       if (fate !== 'normal') this.#zookeeper.drop(connection);
       if (fate === 'lose-request') return [];
       const results = store.write(connection.sessionId, operations);
+      this.#zookeeper.damage.observeWrite(operations);
       this.#zookeeper.onWrite(connection.host, operations);
       return results.map(({ path, stat }, index) =>
         operations[index]?.type === 'setData' ? { path, stat } : { path },

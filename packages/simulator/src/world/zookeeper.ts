@@ -3,6 +3,7 @@ import type { Operation, WatchEvent } from '@odradek/zookeeper';
 import { ZnodeStore } from '@odradek/zookeeper-embedded';
 import type { Links } from './links.ts';
 import type { Scheduler } from './scheduler.ts';
+import { ZnodeDamage } from './znode-damage.ts';
 
 export const ZOOKEEPER_HOST = 'zookeeper';
 const TICK_MS = 200;
@@ -26,6 +27,11 @@ export class SimulatedZooKeeper {
   fateOfWrite: (host: string, operations: readonly Operation[]) => WriteFate = () => 'normal';
   /** Hears of each write that was applied. */
   onWrite: (host: string, operations: readonly Operation[]) => void = () => undefined;
+  /** Checkers read the tree through this. */
+  readonly damage = new ZnodeDamage(
+    () => this.store.tree,
+    (operation) => this.writeByHand(operation),
+  );
   readonly links: Links;
   readonly connections = new Set<ServerConnection>();
   /** Their only server cannot open or resume a session. */

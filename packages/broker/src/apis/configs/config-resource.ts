@@ -1,4 +1,10 @@
-import { type Config, DEFAULT_BROKER_ENTITY, type MetadataCache, topicNameProblem } from '@odradek/metadata';
+import {
+  asReadableConfig,
+  type Config,
+  DEFAULT_BROKER_ENTITY,
+  type MetadataCache,
+  topicNameProblem,
+} from '@odradek/metadata';
 import { ConfigResourceType, ErrorCode, KafkaError } from '@odradek/protocol';
 import type { Access } from '../../authorization/access.ts';
 
@@ -42,7 +48,7 @@ export function findResource(
         ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
         `The topic '${resourceName}' does not exist.`,
       );
-    return { resourceType: 'topic', name: resourceName, overrides: topic.config };
+    return { resourceType: 'topic', name: resourceName, overrides: asReadableConfig(topic.config) };
   }
   if (resourceType !== ConfigResourceType.BROKER) {
     throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Only topics and brokers have configs');
@@ -54,5 +60,5 @@ export function findResource(
     );
   }
   const name = resourceName === '' ? DEFAULT_BROKER_ENTITY : String(Number(resourceName));
-  return { resourceType: 'broker', name, overrides: cache.brokerConfig(name) };
+  return { resourceType: 'broker', name, overrides: asReadableConfig(cache.brokerConfig(name)) };
 }

@@ -3,6 +3,7 @@ import {
   type Config,
   type ConfigChange,
   isAssignmentUnreadable,
+  isConfigUnreadable,
   type Outcome,
 } from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
@@ -45,8 +46,10 @@ export async function setConfig(
   }
   const topic = context.image.topic(name);
   if (!topic) return;
+  const wasOffline = isConfigUnreadable(topic.config);
   context.store.setTopicConfig(topic, config, writes);
-  await reconcileTopic(context, topic);
+  // Only the whole pass asks the replicas where their logs end.
+  await (wasOffline ? reconcileAll(context) : reconcileTopic(context, topic));
 }
 
 export function checkConfigSize(config: Config): Refusal | undefined {

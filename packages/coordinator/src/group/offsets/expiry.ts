@@ -1,4 +1,4 @@
-import type { ClusterImage } from '@odradek/metadata';
+import { type ClusterImage, isAssignmentUnreadable } from '@odradek/metadata';
 import { ZERO_UUID } from '@odradek/protocol';
 import type { Group } from '../group.ts';
 import type { OffsetEntry } from './committed-offsets.ts';
@@ -7,6 +7,7 @@ import { subscribedTopics } from './subscriptions.ts';
 /** The commit's topic has been deleted. Left alone, it would make consumers skip records of the next one. */
 export function isOrphaned({ topic, committed }: OffsetEntry, image: ClusterImage): boolean {
   const current = image.topic(topic);
+  if (isAssignmentUnreadable(current)) return false;
   return !current || (committed.topicId !== ZERO_UUID && committed.topicId !== current.id);
 }
 

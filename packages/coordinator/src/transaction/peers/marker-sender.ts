@@ -1,4 +1,4 @@
-import type { MetadataCache, TopicPartition } from '@odradek/metadata';
+import { isAssignmentUnreadable, type MetadataCache, type TopicPartition } from '@odradek/metadata';
 import { type Clock, deferred, type Timer } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { MARKER_COMMIT_TIMEOUT_MS, type MarkerWriter } from './marker-writer.ts';
@@ -97,7 +97,9 @@ export class MarkerSender {
     this.#ready = [];
     const byLeader = new Map<number, Batch>();
     for (const delivery of deliveries) {
-      const state = this.#options.metadataCache.topic(delivery.topic)?.partitions[delivery.partition];
+      const topic = this.#options.metadataCache.topic(delivery.topic);
+      // Nobody knows how many partitions such a topic has. They all wait, as its first does.
+      const state = topic?.partitions[isAssignmentUnreadable(topic) ? 0 : delivery.partition];
       if (!state) {
         this.#settle(delivery);
         continue;
