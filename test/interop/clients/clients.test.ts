@@ -1,17 +1,15 @@
 import { OFFSETS_TOPIC } from '@odradek/metadata';
 import { deferred } from '@odradek/platform';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { startClusterAtDefaults } from '../../support/cluster.ts';
-import { connectClient, groupOn } from '../../support/groups.ts';
+import { groupOn } from '../../support/groups.ts';
 import { runKafkaTool } from '../../support/java.ts';
 import { lacks } from '../../support/requirements.ts';
+import { startTestedCluster } from '../tested-cluster.ts';
 import { CLIENTS, isChosen } from './clients.ts';
 import { PARTITIONS, Scenario } from './scenario.ts';
 
 const INSTALL_TIMEOUT_MS = 900_000;
 const SCENARIO_TIMEOUT_MS = 600_000;
-/** Slows the failover, so that each producer meets it, and not only on a busy machine. */
-const ZOOKEEPER_LATENCY_MS = 400;
 
 const candidates = CLIENTS.filter(isChosen).map((client) => ({
   client,
@@ -26,22 +24,22 @@ describe('produce with each codec, consume in a group, add and remove a member, 
 
   beforeAll(async () => {
     for (const client of clients) await client.install?.();
-    cluster = await startClusterAtDefaults({
+    cluster = await startTestedCluster({
       topics: clients.map(({ name }) => ({ name, partitions: PARTITIONS.length })),
     });
-    admin = connectClient(cluster);
-    const victim = await cluster.controller();
+    admin = cluster.admin;
+    const victimId = await cluster.controllerId();
     const arrivals = clients.map(() => deferred());
     const killed = Promise.all(arrivals.map(({ promise }) => promise)).then(async () => {
-      await cluster.addLatency('brokers', 'zookeeper', ZOOKEEPER_LATENCY_MS);
-      await victim.kill();
+      await cluster.slowFailovers();
+      await cluster.broker(victimId).kill();
     });
     for (const [index, client] of clients.entries()) {
       const scenario = new Scenario(client, {
         admin,
         servers: cluster.bootstrapServers.join(),
         topic: client.name,
-        groupId: await groupOn(admin, victim.id, client.name),
+        groupId: await groupOn(admin, victimId, client.name),
         killCoordinator: () => (arrivals[index].resolve(), killed),
       });
       const run = scenario.run();
@@ -53,7 +51,6 @@ describe('produce with each codec, consume in a group, add and remove a member, 
 
   afterAll(async () => {
     await Promise.allSettled(runs.values());
-    admin?.close();
     await cluster?.close();
   });
 
@@ -103,7 +100,9 @@ describe('produce with each codec, consume in a group, add and remove a member, 
       const offset = await admin.listOffsets('java', 0, -1);
       const lastCommit = commits.findLast(({ topic, partition }) => topic === 'java' && partition === 0);
       expect(lastCommit).toMatchObject({ offset, topicId, metadata: '' });
-      expect(generations.find(({ group }) => group === lastCommit.group)).toMatchObject({
+      expect(
+        generations.find(({ group, members }) => group === lastCommit.group && members.length > 0),
+      ).toMatchObject({
         protocolType: 'consumer',
         protocol: 'range',
         generation: 1,

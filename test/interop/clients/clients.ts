@@ -1,5 +1,4 @@
-// Each client is run by a driver, which leaves every setting at its default but for the codec, the group, sarama's
-// retries, and reading from the earliest offset where there is no commit. Records are lines of `key:value`.
+// Each client is run by a driver, which uses it as its own documentation shows. Records are lines of `key:value`.
 //
 //   produce SERVERS TOPIC CODEC   writes the records of standard input, and ends once they are acknowledged
 //   consume SERVERS TOPIC GROUP   prints records until standard input ends, then leaves the group
@@ -7,6 +6,9 @@
 //                                 it aborts some. NAME is the group, the transactional id and the topic written.
 //
 // A last argument holds the settings for TLS and SASL, as JSON.
+//
+// A driver may work around its client only where Apache Kafka needs the same. ODRADEK_TEST_WORKAROUNDS=off must turn
+// that off, so that a run against Kafka can show it.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { join } from 'node:path';
 import zlib from 'node:zlib';

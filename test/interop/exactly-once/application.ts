@@ -14,6 +14,7 @@ export class Application {
   readonly name: string;
   readonly #admin: KafkaClient;
   readonly #process: DriverProcess;
+  #longestWait = { durationMs: 0, when: '' };
   #failure: { when: string; cause: unknown } | undefined;
 
   static async start(client: Client, admin: KafkaClient, servers: string) {
@@ -27,8 +28,18 @@ export class Application {
     this.#process = process;
   }
 
+  get hasFailed() {
+    return this.#failure !== undefined;
+  }
+
+  get summary() {
+    const { durationMs, when } = this.#longestWait;
+    return `${this.name} took at most ${(durationMs / 1000).toFixed(1)} s to catch up, ${when}`;
+  }
+
   /** Waits until it has committed these offsets of the input. */
   async reach(offsets: readonly number[], when: string) {
+    const startMs = performance.now();
     await this.#attempt(when, async () => {
       await eventually(async () => {
         if (this.#process.exit !== undefined) return;
@@ -38,6 +49,8 @@ export class Application {
       }, PROGRESS_TIMEOUT_MS);
       expect(this.#process.exit, "the driver's exit code").toBeUndefined();
     });
+    const durationMs = performance.now() - startMs;
+    if (durationMs > this.#longestWait.durationMs) this.#longestWait = { durationMs, when };
   }
 
   /** Checks its output until that is right, then ends it, and checks once more. */

@@ -1,19 +1,27 @@
 import type { KafkaClient } from '@odradek/client';
-import type { Cluster } from '@odradek/cluster';
-import { ListOffsetsTimestamp, ListTransactionsApi } from '@odradek/protocol';
+import { ListOffsetsTimestamp, ListTransactionsApi, MetadataApi } from '@odradek/protocol';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { startClusterAtDefaults } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
-import { connectClient } from '../../support/groups.ts';
 import { kcat } from '../../support/kcat.ts';
 import { lacks } from '../../support/requirements.ts';
 import { CLIENTS, isChosen } from '../clients/clients.ts';
+import { startTestedCluster, type TestedCluster } from '../tested-cluster.ts';
 import { Application } from './application.ts';
 import { INPUT, Input, PARTITIONS } from './input.ts';
 import { ONE_COORDINATOR_EACH, ROLES, transactionCoordinator } from './roles.ts';
 import { countWords, KAFKA_STREAMS, lastCounts } from './word-count.ts';
 
-const SETUP_TIMEOUT_MS = 900_000;
+const ROLE_NAMES = Object.keys(ROLES) as (keyof typeof ROLES)[];
+const KILL_COUNT = Number(process.env.ODRADEK_TEST_KILLS ?? ROLE_NAMES.length);
+const SIGNAL = process.env.ODRADEK_TEST_SIGNAL ?? 'SIGKILL';
+const ENDING = ({ SIGKILL: 'kill', SIGTERM: 'stop' } as const)[SIGNAL];
+/** Now and then a victim stays down until clients have seen it leave the metadata. */
+const KILLS_PER_LONG_ABSENCE = 9;
+const SETUP_TIMEOUT_MS = 600_000 + KILL_COUNT * 120_000;
+
+if (!(Number.isInteger(KILL_COUNT) && KILL_COUNT > 0))
+  throw new Error('ODRADEK_TEST_KILLS must be 1 or more');
+if (!ENDING) throw new Error('ODRADEK_TEST_SIGNAL must be SIGKILL or SIGTERM');
 
 const pipelines = CLIENTS.filter(({ transforms }) => transforms);
 const clients = [...pipelines, KAFKA_STREAMS].filter((client) => isChosen(client) && !lacks(...client.needs));
@@ -21,11 +29,11 @@ const names = clients.map(({ name }) => name);
 
 // All run side by side, from one input, through one sequence of kills.
 describe.skipIf(lacks('kcat') || clients.length === 0)(
-  `exactly once, through kill -9 of ${Object.keys(ROLES).join(', then ')}`,
+  `exactly once, through ${KILL_COUNT} ${SIGNAL}s, of ${ROLE_NAMES.join(', then ')}`,
   () => {
     const input = new Input();
     const applications = new Map<string, Application>();
-    let cluster: Cluster;
+    let cluster: TestedCluster;
     let admin: KafkaClient;
 
     async function read(topic: string, isolationLevel = 'read_committed') {
@@ -45,28 +53,40 @@ describe.skipIf(lacks('kcat') || clients.length === 0)(
 
     async function expectOpenTransaction() {
       const request = { stateFilters: ['Ongoing'] };
-      const open = await admin.send(await transactionCoordinator(admin, names), ListTransactionsApi, request);
+      const open = await admin.send(
+        await transactionCoordinator(cluster, names),
+        ListTransactionsApi,
+        request,
+      );
       expect(open.transactionStates, 'open transactions').not.toEqual([]);
     }
 
-    async function killAndRestart(role: keyof typeof ROLES) {
+    async function expectUnlisted(brokerId: number) {
+      const { brokers } = await admin.sendToAny(MetadataApi, { topics: [] });
+      expect(brokers.map(({ nodeId }) => nodeId)).not.toContain(brokerId);
+    }
+
+    async function killAndRestart(kill: number) {
+      const role = ROLE_NAMES[(kill - 1) % ROLE_NAMES.length];
+      const when = `after ${SIGNAL} ${kill}, of ${role}`;
+      const holder = () => ROLES[role](cluster, names);
+      const victimId = await eventually(holder);
       await eventually(expectOpenTransaction);
-      const holder = () => ROLES[role](admin, names);
-      const victim = cluster.broker(await eventually(holder));
-      await victim.kill();
-      await eventually(async () => expect(await holder(), role).not.toBe(victim.id));
-      await untilProcessed(`after the kill of ${role}`, 20);
-      await victim.start();
+      await cluster.broker(victimId)[ENDING]();
+      await eventually(async () => expect(await holder(), role).not.toBe(victimId));
+      if (kill % KILLS_PER_LONG_ABSENCE === 0) await eventually(() => expectUnlisted(victimId));
+      await untilProcessed(when, 20);
+      await cluster.broker(victimId).start();
       await cluster.waitUntilHealthy();
     }
 
     beforeAll(async () => {
       for (const client of clients) await client.install?.();
-      cluster = await startClusterAtDefaults({
+      cluster = await startTestedCluster({
         topics: [INPUT, ...names].map((name) => ({ name, partitions: PARTITIONS.length })),
         overrides: ONE_COORDINATOR_EACH,
       });
-      admin = connectClient(cluster);
+      admin = cluster.admin;
       await input.start(admin);
       for (const client of clients)
         applications.set(
@@ -75,14 +95,15 @@ describe.skipIf(lacks('kcat') || clients.length === 0)(
         );
 
       await untilProcessed('before any kill', 20);
-      for (const role of Object.keys(ROLES)) await killAndRestart(role as keyof typeof ROLES);
+      const isAnyLeft = () => [...applications.values()].some(({ hasFailed }) => !hasFailed);
+      for (let kill = 1; kill <= KILL_COUNT && isAnyLeft(); kill++) await killAndRestart(kill);
+      for (const { summary } of applications.values()) console.log(summary);
       await input.stop();
       await untilProcessed('on the last records', 0);
     }, SETUP_TIMEOUT_MS);
 
     afterAll(async () => {
       for (const application of applications.values()) application.kill();
-      admin?.close();
       await input.stop().catch(() => undefined);
       await cluster?.close();
     });

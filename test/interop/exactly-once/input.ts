@@ -5,8 +5,9 @@ export const INPUT = 'input';
 export const PARTITIONS = [0, 1, 2];
 
 const WORDS = 'at first glance it looks like a flat star shaped spool for thread'.split(' ');
-const RECORDS_PER_SEND = 6;
-const SEND_INTERVAL_MS = 50;
+const RECORDS_PER_SEND = 3;
+/** So short that each application finds more when it ends a transaction, and begins the next at once. */
+const SEND_INTERVAL_MS = 20;
 
 /** Writes numbered lines of words to the input topic, at a steady pace, until it is stopped. */
 export class Input {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"log"
 	"math/rand/v2"
-	"strings"
+	"os"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
@@ -29,7 +29,8 @@ func (d franzDriver) options(brokers []string, options ...kgo.Opt) []kgo.Opt {
 	case "SCRAM-SHA-512":
 		options = append(options, kgo.SASL(scram.Auth{User: d.User, Pass: d.Password}.AsSha512Mechanism()))
 	}
-	return append(options, kgo.SeedBrokers(brokers...))
+	logger := kgo.BasicLogger(os.Stderr, kgo.LogLevelWarn, nil)
+	return append(options, kgo.SeedBrokers(brokers...), kgo.WithLogger(logger))
 }
 
 func (d franzDriver) produce(brokers []string, topic, codec string, records []record) error {
@@ -45,10 +46,6 @@ func (d franzDriver) produce(brokers []string, topic, codec string, records []re
 		return err
 	}
 	defer client.Close()
-	// Producing would retry a failed login in silence.
-	if err := client.Ping(context.Background()); err != nil {
-		return err
-	}
 	var batch []*kgo.Record
 	for _, r := range records {
 		batch = append(batch, &kgo.Record{Topic: topic, Key: []byte(r.key), Value: []byte(r.value)})
@@ -71,18 +68,7 @@ func (d franzDriver) consume(ctx context.Context, brokers []string, topic, group
 }
 
 // The session commits the offsets with each transaction, and rewinds after an abort.
-// A session can fail for good when a broker leaves the metadata just as a request is routed to it.
 func (d franzDriver) transform(polling context.Context, brokers []string, topic, name string) error {
-	for {
-		err := d.transformInSession(polling, brokers, topic, name)
-		if err == nil || !strings.Contains(err.Error(), "unknown broker") {
-			return err
-		}
-		log.Println("replacing the session:", err)
-	}
-}
-
-func (d franzDriver) transformInSession(polling context.Context, brokers []string, topic, name string) error {
 	session, err := kgo.NewGroupTransactSession(d.options(brokers,
 		kgo.TransactionalID(name),
 		kgo.ConsumerGroup(name),

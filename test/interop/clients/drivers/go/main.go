@@ -11,6 +11,8 @@ import (
 	"strings"
 )
 
+var usesWorkarounds = os.Getenv("ODRADEK_TEST_WORKAROUNDS") != "off"
+
 type record struct{ key, value string }
 
 type driver interface {

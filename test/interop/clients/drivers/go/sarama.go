@@ -42,7 +42,9 @@ func (c *scramClient) Begin(user, password, authorizationID string) error {
 func (d saramaDriver) produce(brokers []string, topic, codec string, records []record) error {
 	config := d.config()
 	config.Producer.Return.Successes = true // SyncProducer insists on it.
-	config.Producer.Retry.Max = 300         // The default of 3 gives a failover only 300 ms.
+	if usesWorkarounds {
+		config.Producer.Retry.Max = 300 // The default of 3 gives a failover only 300 ms.
+	}
 	if err := config.Producer.Compression.UnmarshalText([]byte(codec)); err != nil {
 		return err
 	}
@@ -78,6 +80,10 @@ func (d saramaDriver) consume(ctx context.Context, brokers []string, topic, grou
 	// Consume lasts for one generation; sarama leaves it to the application to join the next.
 	for ctx.Err() == nil {
 		if err := member.Consume(ctx, []string{topic}, d); err != nil {
+			// It gives up if it finds no coordinator within a few tries.
+			if !usesWorkarounds {
+				return err
+			}
 			log.Println(err)
 			time.Sleep(config.Metadata.Retry.Backoff)
 		}

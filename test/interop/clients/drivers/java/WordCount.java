@@ -18,8 +18,6 @@ public class WordCount {
     config.put("application.id", args[2]);
     config.put("state.dir", args[3]);
     config.put("processing.guarantee", "exactly_once_v2");
-    // Where a commit takes longer than the default of 100 ms, Streams handles one record for each commit.
-    config.put("commit.interval.ms", 1000);
 
     var text = Serdes.String();
     var builder = new StreamsBuilder();

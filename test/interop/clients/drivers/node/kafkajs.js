@@ -1,4 +1,5 @@
 import kafkajs from 'kafkajs';
+import { USES_WORKAROUNDS } from './workarounds.js';
 
 const { CompressionTypes, Kafka } = kafkajs;
 
@@ -20,7 +21,7 @@ export async function consume(connection, topic, groupId, show) {
   await consumer.connect();
   await consumer.subscribe({ topic, fromBeginning: true });
   await consumer.run({ eachMessage: async ({ message }) => show(message) });
-  return () => consumer.stop();
+  return () => consumer.disconnect();
 }
 
 /**
@@ -29,7 +30,7 @@ export async function consume(connection, topic, groupId, show) {
  */
 export async function transform(connection, topic, name) {
   const kafka = new Kafka({ ...connection, logCreator });
-  const consumer = kafka.consumer({ groupId: name, sessionTimeout: 10_000 });
+  const consumer = kafka.consumer({ groupId: name });
   let producer, committed;
 
   async function committedOffsets() {
@@ -67,6 +68,7 @@ export async function transform(connection, topic, name) {
   }
 
   async function dropProducer(error) {
+    if (!USES_WORKAROUNDS) throw error;
     console.error('Replacing the producer:', error.message);
     await producer.disconnect();
     producer = committed = undefined;
@@ -81,5 +83,5 @@ export async function transform(connection, topic, name) {
       while (!(await attempt(batch).catch(dropProducer))) await heartbeat();
     },
   });
-  return () => consumer.stop();
+  return () => consumer.disconnect();
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Admin, Consumer, Producer, stringDeserializers, stringSerializers } from '@platformatic/kafka';
+import { Consumer, Producer, stringDeserializers, stringSerializers } from '@platformatic/kafka';
+import { USES_WORKAROUNDS } from './workarounds.js';
 
 const RETRY_DELAY_MS = 500;
 
@@ -22,7 +23,8 @@ async function send(producer, request) {
   try {
     await producer.send(request);
   } catch (error) {
-    if (error.findBy?.('code', 'PLT_KFK_NETWORK')?.cause?.code !== 'ECONNREFUSED') throw error;
+    const isRefused = error.findBy?.('code', 'PLT_KFK_NETWORK')?.cause?.code === 'ECONNREFUSED';
+    if (!USES_WORKAROUNDS || !isRefused) throw error;
     console.error('Sending again:', error.message);
     producer.clearMetadata();
     await sleep(RETRY_DELAY_MS);
@@ -36,49 +38,24 @@ export async function consume(connection, topic, groupId, show) {
 
   async function join() {
     consumer = new Consumer({ ...optionsOf(connection), groupId, deserializers: stringDeserializers });
-    const stream = await consumer.consume({ topics: [topic], mode: 'committed', fallbackMode: 'earliest' });
+    const stream = await consumer.consume({
+      topics: [topic],
+      mode: 'committed',
+      fallbackMode: 'earliest',
+      // As in its README.
+      sessionTimeout: 10_000,
+      heartbeatInterval: 500,
+    });
     stream.on('data', show);
-    void failureOf(consumer, stream).then(replace);
+    if (USES_WORKAROUNDS) stream.once('error', replace);
   }
 
-  async function replace(reason) {
-    if (consumer.closed) return;
-    console.error('Replacing the consumer:', reason);
-    const { memberId } = consumer;
-    // With its connections open, its next group request would throw an uncaught TypeError.
-    await consumer.connections.close();
-    consumer.close(true).catch((error) => console.error('It could not leave:', error.message));
-    if (memberId) await removeMember(connection, groupId, memberId);
+  async function replace(error) {
+    console.error('Replacing the consumer:', error.message);
+    await consumer.close(true).catch(({ message }) => console.error('It could not leave:', message));
     await join().catch(replace);
   }
 
   await join();
   return () => consumer.close(true);
-}
-
-/** The stream's error comes seconds late, and only if the dead broker led one of its partitions. */
-function failureOf(consumer, stream) {
-  const coordinator = consumer.currentMetadata.brokers.get(consumer.coordinatorId);
-  return new Promise((resolve) => {
-    stream.on('error', resolve);
-    consumer.on('client:broker:disconnect', ({ broker: { host, port } }) => {
-      if (host === coordinator.host && port === coordinator.port) resolve('its coordinator hung up');
-    });
-  });
-}
-
-/** Otherwise the next JoinGroup waits for this member's session to end, which outlasts the request's timeout. */
-async function removeMember(connection, groupId, memberId) {
-  for (;;) {
-    const admin = new Admin(optionsOf(connection));
-    try {
-      return await admin.removeMembersFromConsumerGroup({ groupId, members: [{ memberId }] });
-    } catch (error) {
-      if (error.findBy('apiId', 'UNKNOWN_MEMBER_ID')) return;
-      console.error(error.message);
-    } finally {
-      await admin.close();
-    }
-    await sleep(RETRY_DELAY_MS);
-  }
 }

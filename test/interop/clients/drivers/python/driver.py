@@ -2,7 +2,7 @@
 
 import json
 import logging
-import queue
+import os
 import random
 import sys
 import threading
@@ -10,7 +10,7 @@ import time
 
 POLL_SECONDS = 0.2
 ABORT_CHANCE = 0.3
-PATIENCE_SECONDS = 5
+USES_WORKAROUNDS = os.environ.get("ODRADEK_TEST_WORKAROUNDS") != "off"
 
 
 class ConfluentKafka:
@@ -51,6 +51,7 @@ class ConfluentKafka:
 
         group = {"group.id": name, "auto.offset.reset": "earliest", "enable.auto.commit": False}
         consumer = Consumer(self.config(servers, group))
+        producer = Producer(self.config(servers, {"transactional.id": name}))
 
         def retrying(call, *args):
             while True:
@@ -60,20 +61,13 @@ class ConfluentKafka:
                     if not error.args[0].retriable():
                         raise
 
-        def start_producer():
-            started = Producer(self.config(servers, {"transactional.id": name}))
-            retrying(started.init_transactions)
-            return started
-
         def try_to_commit(messages):
             ends = {}
             for message in messages:
                 producer.produce(name, message.value().upper(), message.key())
                 ends[message.partition()] = message.offset() + 1
             offsets = [TopicPartition(topic, partition, end) for partition, end in ends.items()]
-            # If the group's coordinator has left the metadata, this call can hang, whatever timeout it is given.
-            send_offsets, member = producer.send_offsets_to_transaction, consumer.consumer_group_metadata()
-            within(PATIENCE_SECONDS, lambda: retrying(send_offsets, offsets, member))
+            retrying(producer.send_offsets_to_transaction, offsets, consumer.consumer_group_metadata())
             # An abort would drop what is still queued, and the broker would have nothing to hide.
             producer.flush()
             if random.random() < ABORT_CHANCE:
@@ -85,8 +79,10 @@ class ConfluentKafka:
             """It fails while the group's coordinator moves, with errors that are not marked as retriable."""
             while True:
                 try:
-                    return consumer.committed(consumer.assignment(), timeout=PATIENCE_SECONDS)
+                    return consumer.committed(consumer.assignment())
                 except KafkaException as error:
+                    if not USES_WORKAROUNDS:
+                        raise
                     print(error, file=sys.stderr)
                     time.sleep(POLL_SECONDS)
 
@@ -98,10 +94,10 @@ class ConfluentKafka:
                     position.offset = OFFSET_BEGINNING
                 consumer.seek(position)
 
-        producer = start_producer()
+        retrying(producer.init_transactions)
         consumer.subscribe([topic])
         while not stopped.is_set():
-            polled = consumer.consume(500, POLL_SECONDS)
+            polled = consumer.consume(1, POLL_SECONDS) + consumer.consume(500, 0)
             for message in polled:
                 if message.error():
                     print(message.error(), file=sys.stderr)
@@ -112,15 +108,11 @@ class ConfluentKafka:
             try:
                 if try_to_commit(messages):
                     continue
-                retrying(producer.abort_transaction)
-            except TimeoutError:
-                print("Replacing the producer, which is stuck", file=sys.stderr)
-                producer = start_producer()
             except KafkaException as error:
                 if not error.args[0].txn_requires_abort():
                     raise
                 print(error, file=sys.stderr)
-                retrying(producer.abort_transaction)
+            retrying(producer.abort_transaction)
             rewind()
         consumer.close()
 
@@ -136,7 +128,6 @@ class KafkaPython:
     }
 
     def __init__(self, settings):
-        # It retries a failed login, and reports it only to the log.
         logging.basicConfig()
         self.settings = {ours: settings[theirs] for theirs, ours in self.NAMES.items() if theirs in settings}
         self.settings["security_protocol"] = settings.get("security.protocol", "PLAINTEXT").upper()
@@ -162,26 +153,6 @@ class KafkaPython:
                 for message in messages:
                     show(message.key, message.value)
         consumer.close()
-
-
-def within(seconds, call):
-    """Raises TimeoutError if the call takes longer, and leaves it behind on its thread."""
-    outcome = queue.SimpleQueue()
-
-    def run():
-        try:
-            call()
-            outcome.put(None)
-        except Exception as error:
-            outcome.put(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    try:
-        error = outcome.get(timeout=seconds)
-    except queue.Empty:
-        raise TimeoutError from None
-    if error:
-        raise error
 
 
 def show(key, value):

@@ -1,0 +1,1 @@
+export const USES_WORKAROUNDS = process.env.ODRADEK_TEST_WORKAROUNDS !== 'off';
