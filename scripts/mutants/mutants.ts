@@ -116,6 +116,38 @@ export const MUTANTS: readonly Mutant[] = [
     edits: [['partition.highWatermark < partition.requireLeadership().takeoverOffset', 'false']],
   },
   {
+    name: 'damage: headers that go unverified',
+    file: 'storage/src/segment/boundary.ts',
+    edits: [['position === to.position && checksum === to.checksum', 'position === to.position']],
+  },
+  {
+    name: 'damage: records that go unverified',
+    file: 'storage/src/segment/verification.ts',
+    edits: [['!isBatchIntact(batch)', 'false']],
+  },
+  {
+    name: 'damage: a log starts at its first file',
+    file: 'storage/src/log/recovery.ts',
+    edits: [['expected.unshift(segmentAt(marks.startOffset))', 'marks.startOffset = expected[0].baseOffset']],
+  },
+  {
+    name: 'damage: a missing segment passes for a gap',
+    file: 'storage/src/segment/segment-list.ts',
+    edits: [['nextBaseOffset - endOffset > WIDE_GAP;', 'nextBaseOffset > endOffset;']],
+  },
+  {
+    name: 'a follower goes on from below the compaction horizon',
+    file: 'replication/src/partition/horizon.ts',
+    edits: [['endOffset >= source.horizonOffset', 'true']],
+    verdict: /has the keys/,
+  },
+  {
+    name: 'transactions: a follower misses a marker that compaction has dropped',
+    file: 'storage/src/cleaner/compaction.ts',
+    edits: [['const dropsTombstones = this.#droppedEndOffset > 0', 'const dropsTombstones = false']],
+    verdict: /has the keys.*never|transaction hangs: registry/,
+  },
+  {
     name: 'transactions: a stable offset that passes open ones',
     file: 'replication/src/isolation.ts',
     edits: [['? log.lastStableOffset :', '? log.highWatermark :']],

@@ -4,6 +4,7 @@ import { LossBudget } from './faults/disk-faults.ts';
 import { Nemesis } from './faults/nemesis.ts';
 import { SimulatedCluster } from './simulated-cluster.ts';
 import { AdminWorkload } from './workloads/admin.ts';
+import { DeletionsWorkload } from './workloads/deletions.ts';
 import { GroupsWorkload } from './workloads/groups.ts';
 import { drillOutage } from './workloads/outage-drill.ts';
 import { RecordsWorkload } from './workloads/records.ts';
@@ -51,6 +52,7 @@ export async function runSeed(seed: number): Promise<SeedResult> {
   const nemesis = new Nemesis(cluster, new LossBudget(syncsEveryWrite));
   const workloads = [
     ...(hasTransactions(seed) ? transactionalWork : plainWork)(cluster),
+    new DeletionsWorkload(cluster, hasTransactions(seed)),
     new AdminWorkload(cluster),
   ];
   const script = async (): Promise<void> => {

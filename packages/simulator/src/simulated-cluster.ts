@@ -3,6 +3,7 @@ import { KafkaClient, type KafkaClientOptions } from '@odradek/client';
 import type { Config } from '@odradek/metadata';
 import { randomBelow } from '@odradek/platform';
 import { ComplaintChecker } from './checkers/complaint-checker.ts';
+import { HarmedLogs } from './checkers/harmed-logs.ts';
 import { whyRestless, whyUnhealthy } from './checkers/health.ts';
 import { LeaseChecker } from './checkers/lease-checker.ts';
 import { MetadataChecker } from './checkers/metadata-checker.ts';
@@ -43,6 +44,8 @@ const PROPERTIES: Config = {
   'log.segment.bytes': '2000',
   'log.index.interval.bytes': '300',
   'log.segment.delete.delay.ms': '500',
+  'log.scrub.interval.ms': '1500',
+  'log.scrub.bytes.per.second': '67108864',
   'log.cleaner.backoff.ms': '500',
   'log.cleaner.dedupe.buffer.size': '4096',
   'offsets.topic.num.partitions': '1',
@@ -62,10 +65,11 @@ export class SimulatedCluster {
   readonly world: World;
   readonly machines: readonly BrokerMachine[];
   readonly complaints = new ComplaintChecker();
+  readonly harmed = new HarmedLogs();
   readonly #metadataChecker: MetadataChecker;
   readonly #leaseChecker: LeaseChecker;
   readonly #checksLogs: boolean;
-  readonly #replicaChecker = new ReplicaChecker();
+  readonly #replicaChecker = new ReplicaChecker(this.harmed);
 
   constructor({
     seed,
@@ -189,7 +193,10 @@ export class SimulatedCluster {
 
   /** Waits until nothing is under way, and then compares all the files of all replicas. */
   async untilAtRest(timeoutMs?: number): Promise<void> {
-    await this.until(() => whyRestless(this.machines, this.world.zookeeper.damage), timeoutMs);
+    await this.until(
+      () => this.harmed.whyUnmended() ?? whyRestless(this.machines, this.world.zookeeper.damage),
+      timeoutMs,
+    );
     for (const machine of this.machines) this.#replicaChecker.observeFinalFiles(machine);
   }
 

@@ -1,18 +1,26 @@
-import { isConfigUnreadable } from '@odradek/metadata';
 import type { Broker } from '@odradek/broker';
+import { type Config, isConfigUnreadable } from '@odradek/metadata';
 import type { Log } from '@odradek/storage';
 import type { BrokerMachine } from '../world/broker-machine.ts';
 import { CommittedLog } from './committed-log.ts';
+import type { HarmedLogs } from './harmed-logs.ts';
 import { type FiledRecord, findFolder, readRecords } from './segment-files.ts';
 
-const isCompacted = (broker: Broker, { topicId }: Log): boolean =>
-  broker.metadataCache.topicById(topicId)?.config['cleanup.policy'] === 'compact';
+const configOf = (broker: Broker, { topicId }: Log): Config =>
+  broker.metadataCache.topicById(topicId)?.config ?? {};
+const isCompacted = (broker: Broker, log: Log): boolean =>
+  configOf(broker, log)['cleanup.policy'] === 'compact';
 
 /** Checks what the brokers do, whatever ZooKeeper says: who leads, and what is in their files. */
 export class ReplicaChecker {
   readonly #partitions = new Map<string, CommittedLog>();
   /** A restart or a move makes a new Log, so that all of its files are read again. */
   readonly #checkedUpTo = new WeakMap<Log, number>();
+  readonly #harmed: HarmedLogs;
+
+  constructor(harmed: HarmedLogs) {
+    this.#harmed = harmed;
+  }
 
   /** Call it as the broker takes up a leader epoch, and from time to time while it leads. */
   observeLeader(host: string, log: Log, leaderEpoch: number): void {
@@ -28,6 +36,7 @@ export class ReplicaChecker {
     for (const log of broker.logManager.allLogs()) {
       // Whether it is compacted is unknown for now.
       if (isConfigUnreadable(broker.metadataCache.topic(log.topic)?.config ?? {})) continue;
+      if (this.#harmed.isHarmed(machine, log)) continue;
       this.#read(machine, broker, log, Math.max(this.#checkedUpTo.get(log) ?? 0, log.logStartOffset));
     }
   }
@@ -38,7 +47,9 @@ export class ReplicaChecker {
     if (!broker) return;
     for (const log of broker.logManager.allLogs()) {
       const records = this.#read(machine, broker, log, log.logStartOffset);
-      if (isCompacted(broker, log)) this.#committed(log).demandLastOfEachKey(host, records);
+      // A tombstone may come and go unseen, so a topic that drops them is left to the workload that wrote them.
+      const keepsEveryKey = isCompacted(broker, log) && !('delete.retention.ms' in configOf(broker, log));
+      if (keepsEveryKey) this.#committed(log).demandLastOfEachKey(host, records);
     }
   }
 
@@ -46,7 +57,7 @@ export class ReplicaChecker {
     const upToOffset = Math.min(log.highWatermark, log.writtenEndOffset);
     if (upToOffset <= fromOffset) return [];
     this.#checkedUpTo.set(log, upToOffset);
-    const folder = findFolder(files, log.directory, log.topicId, log.partition);
+    const folder = findFolder(files, log.directory, log.topicId, log.partition, log.incarnation);
     const records = folder ? readRecords(files, folder, fromOffset, upToOffset) : [];
     const committed = this.#committed(log);
     committed.observeRecords(host, records);

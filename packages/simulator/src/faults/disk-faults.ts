@@ -32,7 +32,7 @@ export class LossBudget {
     };
   }
 
-  /** Call it while the cluster is healthy. */
+  /** Call it while the cluster is healthy, and no harm to a log is left. */
   renew(): void {
     if (this.#threatCount === 0) this.#spentOn = undefined;
   }

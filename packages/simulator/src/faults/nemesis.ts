@@ -4,6 +4,7 @@ import { SESSION_TIMEOUT_MS, type SimulatedCluster } from '../simulated-cluster.
 import type { BrokerMachine } from '../world/broker-machine.ts';
 import { hostOf, type TraceLine } from '../world/trace.ts';
 import { compoundFaults } from './compound-faults.ts';
+import { damageFaults } from './damage-faults.ts';
 import { diskFaults, type LossBudget } from './disk-faults.ts';
 import { type Fault, NO_REMEDY, type Remedy } from './fault.ts';
 import { END_OF_TRANSACTION, MOMENTS } from './moments.ts';
@@ -43,6 +44,7 @@ export class Nemesis {
     const faults = {
       ...processFaults(cluster),
       ...diskFaults(cluster, budget),
+      ...damageFaults(cluster, budget),
       ...networkFaults(cluster),
       ...zooKeeperFaults(cluster),
       ...znodeFaults(cluster),
@@ -96,7 +98,7 @@ export class Nemesis {
     if (this.#isOver) return;
     const cluster = this.#cluster;
     const { scheduler, trace, random } = cluster.world;
-    if (cluster.isHealthy) this.#budget.renew();
+    if (cluster.isHealthy && !cluster.harmed.whyUnmended()) this.#budget.renew();
     const [kind, fault] = cluster.pick(this.#faults);
     const victim = target ?? cluster.pick(cluster.machines);
     const undo = fault(victim);
