@@ -191,6 +191,11 @@ it('a record that only a cut-off leader had dies with it, though the link heals 
   await using cluster = await startTestCluster({ topics, zookeeper: 'embedded' });
   const leader = await cluster.leader('orders', 0);
   await produce(cluster, 'orders', ['kept']);
+  // Once the followers know of that commit, their fetches wait at the leader, and the next record answers them.
+  for (const { httpAddress } of cluster.brokers) {
+    const state = async () => (await fetch(`http://${httpAddress}/state`)).text();
+    await expect.poll(state).toMatch(/"highWatermark": ?1\b/);
+  }
 
   await cluster.cut(leader, 'brokers');
   const { responses } = await (
