@@ -160,7 +160,11 @@ test(
       await stage.until(() => b.broker && serves(stage, b));
       expect(stage.hasLogged(/any lease from before the crash/, b)).toBe(true);
     },
-    { replicationFactor: 2, overrides: { 'min.insync.replicas': '1' } },
+    // A sole replica that has not yet synced would wait for the other one instead.
+    {
+      replicationFactor: 2,
+      overrides: { 'min.insync.replicas': '1', 'log.flush.sole.replica.enable': 'false' },
+    },
   ),
 );
 
