@@ -11,8 +11,10 @@ export interface Fault {
   readonly name: string;
   /** A round has one fault of each scope at most, so that at most one broker loses data. */
   readonly scope: 'process' | 'link' | 'zookeeper';
-  /** It outlasts every session. If it comes alone, the clients must get on all the while. */
+  /** It outlasts every session. */
   readonly isLongOutage?: true;
+  /** If it comes alone, the clients must get on all the while. */
+  readonly sparesClients?: boolean;
   strike(): Promise<Remedy>;
 }
 
@@ -63,6 +65,8 @@ export async function possibleFaults(cluster: Cluster, random: Random): Promise<
       },
     ),
     isLongOutage: true,
+    // A broker that alone keeps ZooKeeper takes over, and is too few for min.insync.replicas.
+    sparesClients: brokers.length !== cluster.brokers.length - 1,
   });
   return [
     onProcess(
@@ -104,7 +108,7 @@ export async function possibleFaults(cluster: Cluster, random: Random): Promise<
       cluster.addLatency(victim, 'brokers', 100),
     ),
     killZooKeeper('kill -9 of ZooKeeper'),
-    { ...killZooKeeper('long outage of ZooKeeper'), isLongOutage: true },
-    cutOff(random.fraction() < 0.5 ? cluster.brokers : [victim, other]),
+    { ...killZooKeeper('long outage of ZooKeeper'), isLongOutage: true, sparesClients: true },
+    cutOff(pick(random, [cluster.brokers, [victim], [victim, other]])),
   ];
 }

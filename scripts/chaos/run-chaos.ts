@@ -140,7 +140,7 @@ async function runRound(
 ): Promise<void> {
   const possible = await possibleFaults(cluster, random);
   const [first, second] = [pick(random, possible), pick(random, possible)];
-  const isAlone = first.scope === second.scope || (first.isLongOutage && random.fraction() < 0.5);
+  const isAlone = first.scope === second.scope || (first.sparesClients && random.fraction() < 0.5);
   const faults = isAlone ? [first] : [first, second];
   // A broker can be told of a link's fault only while it runs, and can start only when all else works.
   const order = ['link', 'zookeeper', 'process'];
@@ -152,7 +152,7 @@ async function runRound(
     if (fault.isLongOutage) await sleep(2 * SESSION_TIMEOUT_MS);
     await sleep((2 * SESSION_TIMEOUT_MS * random.fraction() ** 2) / faults.length);
   }
-  if (isAlone && first.isLongOutage) await untilProgress(history, [...WRITES, ...READS]);
+  if (isAlone && first.sparesClients) await untilProgress(history, [...WRITES, ...READS]);
   await Promise.all(remedies.map((remedy) => remedy()));
 }
 
