@@ -182,7 +182,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       defaultMinInsyncReplicas: this.config.withDynamic({}, {}).get('min.insync.replicas'),
     });
     await this.#firstPush.promise;
-    this.producerIds.reserve();
+    void this.producerIds.reserve(this.platform.clock, () => !this.#isClosed);
     await createInitialUsers(this, this.#initialUsers);
     this.#initialUsers = new Map();
   }

@@ -1,3 +1,7 @@
+import { type Clock, sleep } from '@odradek/platform';
+
+const RESERVE_RETRY_MS = 250;
+
 interface ProducerIdBlock {
   readonly firstId: number;
   readonly count: number;
@@ -20,9 +24,10 @@ export class ProducerIdAllocator {
   }
 
   /** Takes a block ahead of need, so that producers can start while ZooKeeper is away. */
-  reserve(): void {
-    // Whoever needs an id will try again, and hear of the failure.
-    if (this.#nextId === this.#endId) this.#refillOnce().catch(() => undefined);
+  async reserve(clock: Clock, isWanted: () => boolean): Promise<void> {
+    while (this.#nextId === this.#endId && isWanted()) {
+      await this.#refillOnce().catch(() => sleep(clock, RESERVE_RETRY_MS));
+    }
   }
 
   #refillOnce(): Promise<void> {

@@ -1,5 +1,5 @@
 import { type Clock, sleep, UserError } from '@odradek/platform';
-import type { ZooKeeperClient } from '@odradek/zookeeper';
+import { ANY_VERSION, type ZooKeeperClient } from '@odradek/zookeeper';
 
 /**
  * A ZooKeeper that was wiped or restored hangs up on a client that has seen later writes, just as one without a
@@ -13,7 +13,10 @@ export async function isSessionForgotten(
   isWanted: () => boolean,
 ): Promise<boolean> {
   await sleep(clock, zookeeper.sessionTimeoutMs);
-  if (!isWanted()) return false;
+  const { connectionCount } = zookeeper;
+  const isShutOut = (): boolean =>
+    isWanted() && !zookeeper.isConnected && zookeeper.connectionCount === connectionCount;
+  if (!isShutOut()) return false;
   let second: ZooKeeperClient;
   try {
     second = await openSession();
@@ -21,9 +24,12 @@ export async function isSessionForgotten(
     if (error instanceof UserError) return false;
     throw error;
   }
-  const { connectionCount } = zookeeper;
-  if (isWanted()) await sleep(clock, zookeeper.sessionTimeoutMs);
-  const isServed = second.isConnected && second.connectionCount === 1;
+  if (isShutOut()) await sleep(clock, zookeeper.sessionTimeoutMs);
+  // A write, since a cut link looks connected for a while, and a follower without a leader answers reads.
+  const isServed = await second.multi([{ type: 'check', path: '/', version: ANY_VERSION }]).then(
+    () => second.connectionCount === 1,
+    () => false,
+  );
   await second.close();
-  return isServed && isWanted() && !zookeeper.isConnected && zookeeper.connectionCount === connectionCount;
+  return isServed && isShutOut();
 }

@@ -194,6 +194,19 @@ test(
   }),
 );
 
+test.each([0.4, 0.6, 0.8])('an outage that follows another by %d timeouts ends no registration', (gap) =>
+  scenario(async (stage) => {
+    const { cluster } = stage;
+    const end = await beginOutage(stage);
+    await cluster.sleep(2 * SESSION_TIMEOUT_MS);
+    end();
+    await cluster.sleep(gap * SESSION_TIMEOUT_MS);
+    for (const machine of cluster.machines) stage.cut(machine, ['zookeeper']);
+    await cluster.sleep(3 * SESSION_TIMEOUT_MS);
+    expect(stage.hasLogged(/will rejoin/)).toBe(false);
+  })(),
+);
+
 test(
   'a shutdown does not wait for ZooKeeper',
   scenario(async (stage, { controller }) => {
