@@ -51,7 +51,10 @@ const nodeClient = (name: string, codecs: readonly Compression[]): Client => ({
   needs: [],
   codecs,
   start: async (args, settings) =>
-    spawn(process.execPath, [join(DRIVERS, 'node/main.js'), name, ...withSettings(args, settings?.kafkajs)]),
+    spawn(process.execPath, [join(DRIVERS, 'node/main.js'), name, ...withSettings(args, settings?.kafkajs)], {
+      // Under Vitest's NODE_ENV=test, kafkajs has other defaults for its retries.
+      env: { ...process.env, NODE_ENV: undefined },
+    }),
 });
 
 const pythonClient = (name: string): Client => ({

@@ -9,7 +9,9 @@ const ABORT_CHANCE = 0.3;
 const logCreator = () => (entry) => console.error(JSON.stringify(entry.log));
 
 export async function produce(connection, topic, codec, messages) {
-  const producer = new Kafka({ ...connection, logCreator }).producer();
+  // The default of 5 gives a failover about 9 s.
+  const options = USES_WORKAROUNDS ? { retry: { retries: 8 } } : {};
+  const producer = new Kafka({ ...connection, logCreator }).producer(options);
   const compression = { none: CompressionTypes.None, gzip: CompressionTypes.GZIP }[codec];
   await producer.connect();
   await producer.send({ topic, compression, messages });
