@@ -62,9 +62,10 @@ it.each([
   ['zombie', /ok +It does not acknowledge the write/],
   ['min-isr', /ok +A write is refused: NOT_ENOUGH_REPLICAS/],
   ['join', /ok +It has caught up with 3 partitions/],
+  ['join --secure', /ok +It has caught up with 3 partitions/],
   ['fetchers', /num.replica.fetchers=4[^]*ok +It is in directory/],
-])('%s holds its claims', async (name, expected) => {
-  const output = await run([CLI, 'demo', name], 0);
+])('%s holds its claims', async (args, expected) => {
+  const output = await run([CLI, 'demo', ...args.split(' ')], 0);
   expect(output).toMatch(expected);
   expect(output.match(VERIFIED)).toHaveLength(1);
   expect(output).toMatch(/All \d+ claims held\.\n$/);

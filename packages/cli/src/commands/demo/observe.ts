@@ -3,12 +3,14 @@ import { setTimeout } from 'node:timers/promises';
 import type { Broker } from '@odradek/cluster';
 import type { ControlStatus } from '@odradek/controller';
 import type { ClusterState } from '@odradek/metadata';
-import { UserError } from '@odradek/platform';
+import { nodeRandom, UserError } from '@odradek/platform';
 import type { ReplicationDescription } from '@odradek/replication';
 
 /** Only there to end a demo that is stuck. No claim rests on it. */
 export const PATIENCE_MS = 120_000;
 const POLL_INTERVAL_MS = 20;
+/** A secured broker shows its /state only for this. */
+export const HTTP_TOKEN = nodeRandom.bytes(32).toString('hex');
 
 /** Looks until it finds something. */
 export async function until<T>(
@@ -30,7 +32,10 @@ export interface ReportedState extends ReplicationDescription {
 }
 
 export async function stateOf({ httpAddress }: Broker): Promise<ReportedState> {
-  const response = await fetch(`http://${httpAddress}/state`, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const response = await fetch(`http://${httpAddress}/state`, {
+    headers: { authorization: `Bearer ${HTTP_TOKEN}` },
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  });
   return (await response.json()) as ReportedState;
 }
 

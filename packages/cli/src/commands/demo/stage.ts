@@ -20,7 +20,7 @@ import {
 } from '@odradek/zookeeper';
 import { partitionsOf } from '../admin/common/cluster.ts';
 import { loadCommandConfig } from '../admin/common/local-cluster.ts';
-import { formatCount, PATIENCE_MS, until } from './observe.ts';
+import { formatCount, HTTP_TOKEN, PATIENCE_MS, until } from './observe.ts';
 import type { Show } from './show.ts';
 
 /** Takes a demo's own requests, apart from the load. */
@@ -168,7 +168,7 @@ export async function startStage(
         'auto.leader.rebalance.enable': false,
         'replica.lag.time.max.ms': PATIENCE_MS,
         'zookeeper.session.timeout.ms': PATIENCE_MS / 2,
-        ...(show.isSecured && AUTHORIZER),
+        ...(show.isSecured && { ...AUTHORIZER, 'http.token': HTTP_TOKEN }),
         ...overrides,
       },
       timeoutMs: PATIENCE_MS,
