@@ -56,6 +56,15 @@ describe('checkProperties', () => {
     expect(check(defaults).warnings).toEqual([]);
   });
 
+  it.each([
+    { 'log.cleaner.io.max.bytes.per.second': '1.7976931348623157E+308' },
+    { 'quota.consumer.default': '9223372036854775807' },
+    { 'listener.name.public.sasl.server.max.receive.size': '524288' },
+    { 'listener.name.public.max.connections': '100', 'max.connections': '100' },
+  ])('starts with %o, which restricts nothing more', (changes) => {
+    expect(check(changes).warnings).toEqual([]);
+  });
+
   it('drops spaces around values', () => {
     expect(check({ 'broker.id': '7  ', 'broker.rack': ' a\t' }).properties).toMatchObject({
       'broker.id': '7',
@@ -122,6 +131,8 @@ describe('checkProperties', () => {
     ],
     [{ 'authorizer.class.name': 'com.example.Authorizer' }, /plug-ins cannot be loaded/],
     [{ 'listener.name.PUBLIC.max.connections': '100' }, /PUBLIC.max.connections is not supported/],
+    [{ 'listener.name.a.max.connections': '100', 'max.connections': '' }, /without the prefix/],
+    [{ 'listener.name.a.max.connections': '60000', 'max.connections': '90000' }, /without the prefix/],
     [{ 'log.message.timestamp.difference.max.ms': '60000' }, /use log.message.timestamp.before.max.ms/],
     [{ 'log.cleaner.io.max.bytes.per.second': '1000000' }, /cannot be throttled/],
     [{ 'quota.producer.default': '1000000' }, /no client quotas/],

@@ -8,7 +8,7 @@ import { BROKER_KEYS, isBrokerKey, TRANSACTION_KEYS } from './broker-keys.ts';
 import { type ListenerPlan, planListeners } from './listeners.ts';
 import { securityKeyOf } from './security-keys.ts';
 import { suggestion } from './suggest.ts';
-import { groupOf, IGNORED_KEYS, REFUSED_KEYS } from './unsupported-keys.ts';
+import { groupOf, IGNORED_KEYS, LISTENER_PREFIX, REFUSED_KEYS } from './unsupported-keys.ts';
 import { valueProblem } from './value-types.ts';
 
 /** Earlier releases passed over these keys, and a file that started one of those must start this one. */
@@ -31,7 +31,7 @@ export interface StaticConfig {
 /** Throws a UserError for the first mistake, and warns of what it passes over. */
 export function checkProperties(given: Config, logger: Logger): StaticConfig {
   const entries = Object.entries(given).map(([key, text]) => [key, text.trim()] as const);
-  for (const [key, text] of entries) refuseIfUnsupported(key, text);
+  for (const [key, text] of entries) refuseIfUnsupported(key, text, given);
 
   const properties: Record<string, string> = {};
   const ignoredKeys: string[] = [];
@@ -90,11 +90,19 @@ function warnOfUnknown(keys: readonly string[], logger: Logger): void {
   }
 }
 
-function refuseIfUnsupported(key: string, text: string): void {
+function refuseIfUnsupported(key: string, text: string, given: Config): void {
   const group = groupOf(REFUSED_KEYS, key);
-  if (group && text !== '' && !group.harmlessValues?.includes(text.toLowerCase())) {
-    throw new UserError(`${key} is not supported: ${group.reason}`);
-  }
+  if (!group || text === '' || group.harmlessValues?.includes(text.toLowerCase())) return;
+  if ([group.noLimitFrom, brokerWideLimit(key, given)].some((limit) => Number(text) >= Number(limit))) return;
+  throw new UserError(`${key} is not supported: ${group.reason}`);
+}
+
+/** A listener's limit adds nothing to the whole broker's unless it is lower. */
+function brokerWideLimit(listenerKey: string, given: Config): string | undefined {
+  const key = listenerKey.replace(LISTENER_PREFIX, '');
+  if (!isBrokerKey(key)) return undefined;
+  const text = given[key]?.trim();
+  return text === undefined || text === '' ? BROKER_KEYS[key].default : text;
 }
 
 /** Kafka takes quotes and trailing comments for part of a value. So does this, but it says so. */

@@ -1,4 +1,6 @@
-import { LONG_MAX } from './value-types.ts';
+import { INT_MAX, LONG_MAX } from './value-types.ts';
+
+export const LISTENER_PREFIX = /^listener\.name\.[^.]+\./i;
 
 /**
  * Kafka's broker keys that have no effect here. A name that ends in a dot stands for all that start with it, and
@@ -12,6 +14,8 @@ export interface KeyGroup {
 export interface RefusedKeyGroup extends KeyGroup {
   /** Values that ask for nothing, besides the empty one. */
   readonly harmlessValues?: readonly string[];
+  /** For a limit: the number from which it restricts nothing, however that is written. */
+  readonly noLimitFrom?: string;
 }
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
@@ -48,17 +52,17 @@ export const REFUSED_KEYS: readonly RefusedKeyGroup[] = [
     reason:
       'Kafka 4 dropped it; use log.message.timestamp.before.max.ms and log.message.timestamp.after.max.ms',
     keys: words('log.message.timestamp.difference.max.ms'),
-    harmlessValues: [LONG_MAX],
+    noLimitFrom: LONG_MAX,
   },
   {
     reason: 'there are no client quotas',
     keys: words('quota.producer.default quota.consumer.default'),
-    harmlessValues: [LONG_MAX],
+    noLimitFrom: LONG_MAX,
   },
   {
     reason: 'compaction cannot be throttled',
     keys: words('log.cleaner.io.max.bytes.per.second'),
-    harmlessValues: ['1.7976931348623157e308'],
+    noLimitFrom: LONG_MAX,
   },
   {
     reason: 'new replicas may go to any directory in log.dirs',
@@ -68,7 +72,7 @@ export const REFUSED_KEYS: readonly RefusedKeyGroup[] = [
     reason: 'these limits hold for the whole broker, so set them without the prefix',
     keys: words(`listener.name.NAME.max.connections listener.name.NAME.max.connection.creation.rate
       listener.name.NAME.sasl.server.max.receive.size`),
-    harmlessValues: ['2147483647'],
+    noLimitFrom: INT_MAX,
   },
 ];
 
@@ -135,7 +139,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
 ];
 
 export function groupOf<Group extends KeyGroup>(groups: readonly Group[], given: string): Group | undefined {
-  const key = given.replace(/^listener\.name\.[^.]+\./i, 'listener.name.NAME.');
+  const key = given.replace(LISTENER_PREFIX, 'listener.name.NAME.');
   return groups.find(({ keys }) =>
     keys.some((name) => (name.endsWith('.') ? key.startsWith(name) : key === name)),
   );

@@ -125,6 +125,10 @@ test.each([
   expect(() => load(protocol, changes)).not.toThrow('-secret');
 });
 
+test('a listener without TLS starts whatever provider of TLS is named', () => {
+  expect(load('SASL_PLAINTEXT', { ...SCRAM, 'ssl.provider': 'Conscrypt' }).sasl).toBeDefined();
+});
+
 test('mistakes in a file quote no key or password', () => {
   const parse = (text: string) => parsePropertiesFile('server.properties', Buffer.from(text));
   const key = tlsText('broker-key.pem');

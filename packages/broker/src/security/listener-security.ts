@@ -14,13 +14,8 @@ const TLS_1_3_SUITE = /^TLS_(AES|CHACHA20)_/;
 const USER_OPTION = 'user_';
 
 /** Java plug-ins that would decide who a client is. To run without them would let in other clients than was meant. */
-const PLUG_IN_KEYS = [
-  'principal.builder.class',
-  'security.providers',
-  'ssl.engine.factory.class',
-  'ssl.provider',
-  'ssl.trustmanager.algorithm',
-];
+const PLUG_IN_KEYS = ['principal.builder.class', 'security.providers'];
+const TLS_PLUG_IN_KEYS = ['ssl.engine.factory.class', 'ssl.provider', 'ssl.trustmanager.algorithm'];
 const MECHANISM_PLUG_IN_KEY = 'sasl.server.callback.handler.class';
 const BUILT_IN = /^(org\.apache\.kafka\.common\.security\.[\w.]+|SunJSSE|PKIX|SunPKIX|SunX509|X\.?509)$/i;
 
@@ -88,6 +83,7 @@ function refusePlugIns(settings: ListenerSettings, keys: readonly string[]): voi
 }
 
 function tlsOptions({ disk, logger }: Host, settings: ListenerSettings, hasSasl: boolean): TlsServerOptions {
+  refusePlugIns(settings, TLS_PLUG_IN_KEYS);
   const { key, cert, ca } = loadTlsStores(
     (name) => settings.text(name),
     (path) => disk.readFile(path),
