@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { totalLag } from './lag.ts';
+import { partitionsOfGroup, totalLag } from './lag.ts';
 
 const at = (currentOffset, logStartOffset, logEndOffset) => ({ currentOffset, logStartOffset, logEndOffset });
 
@@ -12,4 +12,10 @@ test.each([
   ['no known partition', [], 0, null],
 ])('the lag of a group with %s', (_, positions, min, max) => {
   expect(totalLag(positions)).toEqual({ min, max });
+});
+
+test('a group that has committed on one partition is measured on the rest of that topic too', () => {
+  const of = (topic, ...numbers) => numbers.map((partition) => ({ topic, partition }));
+  const existing = [...of('orders', 0, 1, 2), ...of('other', 0)];
+  expect(partitionsOfGroup(of('orders', 1, 1), existing)).toEqual(of('orders', 1, 0, 2));
 });

@@ -1,3 +1,5 @@
+import { partitionName, type TopicPartition } from '../partitions.ts';
+
 /** Where a group stands on one partition. Null is an offset that was never committed, or could not be read. */
 export interface GroupPosition {
   readonly currentOffset: number | null;
@@ -9,6 +11,19 @@ export interface GroupPosition {
 export interface Lag {
   readonly min: number;
   readonly max: number | null;
+}
+
+/**
+ * The partitions that a group has committed or is assigned, and the rest of their topics: records wait there too
+ * while the group is empty or rebalancing.
+ */
+export function partitionsOfGroup(
+  used: readonly TopicPartition[],
+  existing: readonly TopicPartition[],
+): TopicPartition[] {
+  const topics = new Set(used.map(({ topic }) => topic));
+  const all = [...used, ...existing.filter(({ topic }) => topics.has(topic))];
+  return [...new Map(all.map((it) => [partitionName(it), it])).values()];
 }
 
 export function partitionLag({

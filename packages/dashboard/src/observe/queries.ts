@@ -4,6 +4,7 @@ import {
   type KafkaClient,
   partitionLag,
   partitionName,
+  partitionsOfGroup,
   type TopicPartition,
   totalLag,
 } from '@odradek/client';
@@ -70,18 +71,19 @@ async function measureLag(
   group: Group,
 ): Promise<Pick<GroupView, 'lag' | 'partitions'>> {
   const [assigned, committed] = await Promise.all([assignmentOf(group), group.committedOffsets()]);
-  const all = [...assigned.map((partition) => ({ ...partition, offset: null })), ...committed];
-  const positions = [...new Map(all.map((it) => [partitionName(it), it]))].map(
-    ([name, { offset, ...partition }]) => {
-      const log = observer.leaderReplica(name);
-      return {
-        ...partition,
-        currentOffset: offset,
-        logStartOffset: log?.logStartOffset ?? null,
-        logEndOffset: log?.highWatermark ?? null,
-      };
-    },
-  );
+  const offsets = new Map(committed.map((it) => [partitionName(it), it.offset]));
+  const partitions = partitionsOfGroup([...assigned, ...committed], [...observer.partitions.values()]);
+  const positions = partitions.map(({ topic, partition }) => {
+    const name = partitionName({ topic, partition });
+    const log = observer.leaderReplica(name);
+    return {
+      topic,
+      partition,
+      currentOffset: offsets.get(name) ?? null,
+      logStartOffset: log?.logStartOffset ?? null,
+      logEndOffset: log?.highWatermark ?? null,
+    };
+  });
   return {
     lag: totalLag(positions),
     partitions: positions

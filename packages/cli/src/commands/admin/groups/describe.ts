@@ -7,6 +7,7 @@ import {
   type Lag,
   partitionLag,
   partitionName,
+  partitionsOfGroup,
   type TopicPartition,
   totalLag,
 } from '@odradek/client';
@@ -106,10 +107,13 @@ async function measureLag(
   const owners = new Map(
     members.flatMap(({ memberId, partitions }) => partitions.map((it) => [partitionName(it), memberId])),
   );
-  const all = [...committed, ...members.flatMap(({ partitions }) => partitions)];
-  const partitions = [...new Map(all.map((it) => [partitionName(it), it])).values()].sort(comparePartitions);
+  const used = [...committed, ...members.flatMap(({ partitions }) => partitions)];
+  const { topics } = await client.metadata([...new Set(used.map(({ topic }) => topic))]);
+  const existing = topics.flatMap(({ name, partitions }) =>
+    partitions.map(({ partitionIndex }) => ({ topic: name ?? '', partition: partitionIndex })),
+  );
+  const partitions = partitionsOfGroup(used, existing).sort(comparePartitions);
 
-  await client.metadata([...new Set(partitions.map(({ topic }) => topic))]);
   const online = partitions.filter(
     ({ topic, partition }) => client.knownLeader(topic, partition) !== undefined,
   );
