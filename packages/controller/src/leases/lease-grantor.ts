@@ -50,7 +50,7 @@ export class LeaseGrantor {
 
   /** A process that crashed took the record of its grants with it. */
   onUncleanStart(): void {
-    this.#mayHaveInherited = this.#settings.highestMetadataVersion !== undefined;
+    this.#mayHaveInherited = true;
   }
 
   /** Undefined if the update breaks no promise. Otherwise, ask again once this resolves. */

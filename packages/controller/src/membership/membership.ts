@@ -1,6 +1,6 @@
 import { messageOf, sleep, UserError } from '@odradek/platform';
 import type { RpcPeer } from '@odradek/rpc';
-import type { ZooKeeperClient } from '@odradek/zookeeper';
+import { ZnodePath, type ZooKeeperClient } from '@odradek/zookeeper';
 import type { Controller } from '../active/controller.ts';
 import type { LeaseGrantor } from '../leases/lease-grantor.ts';
 import type { SessionEnd } from '../leases/mandate.ts';
@@ -62,7 +62,7 @@ export class Membership {
 
   async register(details: BrokerDetails): Promise<void> {
     const { local, main, grantor } = this.#options;
-    if (!details.stoppedCleanly) grantor.onUncleanStart();
+    if (!details.stoppedCleanly && (await this.#mayHaveGrantedLeases())) grantor.onUncleanStart();
     await this.#beginTerm(details);
     if (this.#isLeaving) return;
     this.#watchdog = new Watchdog(
@@ -106,6 +106,18 @@ export class Membership {
     this.controllerClient.close();
     await this.#zookeeper.close();
     await this.#options.grantor.retire();
+  }
+
+  /** Only a broker that has registered asks for leases, and its generation outlasts its registration. */
+  async #mayHaveGrantedLeases(): Promise<boolean> {
+    const { brokerId, highestMetadataVersion } = this.#options.local.settings;
+    if (highestMetadataVersion === undefined) return false;
+    let hasHadPeers = true;
+    await this.#withSession(async (zookeeper) => {
+      const ids = await zookeeper.getChildren(ZnodePath.generations);
+      hasHadPeers = ids?.some((id) => Number(id) !== brokerId) ?? true;
+    });
+    return hasHadPeers;
   }
 
   async #rejoinAfterEachTerm(details: BrokerDetails): Promise<void> {

@@ -2,8 +2,8 @@
 import { ErrorCode } from '@odradek/protocol';
 import { expect, test } from 'vitest';
 import { isServedBy } from '../checkers/lease-checker.ts';
-import { SESSION_TIMEOUT_MS } from '../simulated-cluster.ts';
-import { scenario, type Stage, TOPIC } from '../test-support/stage.ts';
+import { SESSION_TIMEOUT_MS, SimulatedCluster } from '../simulated-cluster.ts';
+import { scenario, Stage, TOPIC } from '../test-support/stage.ts';
 import { GroupsWorkload } from '../workloads/groups.ts';
 import { drillOutage } from '../workloads/outage-drill.ts';
 import { TransactionsWorkload } from '../workloads/transactions.ts';
@@ -167,6 +167,20 @@ test(
     },
   ),
 );
+
+test('the only broker that a cluster has ever had leads at once after a crash', async () => {
+  const cluster = new SimulatedCluster({ seed: 1, brokerCount: 1 });
+  await cluster.run(async () => {
+    const stage = new Stage(cluster);
+    const [only] = cluster.machines;
+    await stage.createTopic(TOPIC, [[only]]);
+    await stage.write();
+    only.crash();
+    only.start();
+    await stage.until(() => only.broker && serves(stage, only));
+    expect(stage.hasLogged(/any lease from before the crash/)).toBe(false);
+  });
+});
 
 test(
   'after an outage a crash is handled at once again',
