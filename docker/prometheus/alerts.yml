@@ -42,6 +42,13 @@ groups:
         annotations:
           summary: 'A log directory of {{ $labels.instance }} has failed'
 
+      - alert: DamagedReplicas
+        expr: odradek_log_damagedreplicas > 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $value }} replicas on {{ $labels.instance }} are still damaged: run odradek repair'
+
       - alert: ReplicaFetcherFailing
         expr: kafka_server_replicafetchermanager_failedpartitionscount > 0
         for: 1m

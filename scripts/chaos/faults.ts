@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import type { Broker, Cluster } from '@odradek/cluster';
 import { type Random, randomBelow } from '@odradek/platform';
+import { planDamage } from './damage.ts';
 
 /** This broker is never restarted, so that a leak in it has the whole run to show. */
 export const SURVIVOR_ID = 1;
@@ -68,7 +69,9 @@ export async function possibleFaults(cluster: Cluster, random: Random): Promise<
     // A broker that alone keeps ZooKeeper takes over, and is too few for min.insync.replicas.
     sparesClients: brokers.length !== cluster.brokers.length - 1,
   });
+  const damage = await planDamage(mortal, random);
   return [
+    ...damage.map(({ name, harm, remedy }) => onProcess(name, harm, remedy)),
     onProcess(
       `kill -9 of broker ${mortal.id}`,
       () => mortal.kill(),

@@ -45,6 +45,7 @@ function startChaosCluster(dataDirectory: string): Promise<Cluster> {
       'log.retention.check.interval.ms': 2000,
       'log.segment.delete.delay.ms': 1000,
       'log.cleaner.backoff.ms': 2000,
+      'log.scrub.interval.ms': 2000,
       'offsets.topic.segment.bytes': 20_000,
       'transaction.state.log.segment.bytes': 20_000,
     },

@@ -25,6 +25,11 @@ tests:
         values: 0x4 1x5
       - series: odradek_zookeeper_session_live{job="odradek",instance="kafka1"}
         values: 1x4 0x5
+      - series: odradek_log_damagedreplicas{job="odradek",instance="kafka1"}
+        values: 0x4 2x5
+      # Repaired within a minute.
+      - series: odradek_log_damagedreplicas{job="odradek",instance="kafka2"}
+        values: 0x8 1 0
     promql_expr_test:
       - { expr: ALERTS, eval_time: 4m, exp_samples: [] }
     alert_rule_test:
@@ -58,6 +63,11 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical, job: odradek, instance: kafka1 }
             exp_annotations: { summary: 'A log directory of kafka1 has failed' }
+      - alertname: DamagedReplicas
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: odradek, instance: kafka1 }
+            exp_annotations: { summary: '2 replicas on kafka1 are still damaged: run odradek repair' }
       - alertname: ReplicaFetcherFailing
         eval_time: 9m
         exp_alerts:

@@ -16,6 +16,7 @@ import {
   ErrorCode,
   FetchApi,
   FrameReader,
+  isPrivateApi,
   KafkaError,
   MalformedMessageError,
   type RequestInput,
@@ -117,8 +118,9 @@ export class Connection {
     return this.#failure === undefined && !this.#isRetired;
   }
 
-  /** The newest version that both ends speak. */
+  /** The newest version that both ends speak. A private API is not advertised, so it is simply tried. */
   versionFor(api: Api): number {
+    if (isPrivateApi(api)) return api.maxVersion;
     const range = this.#brokerApis.find(({ apiKey }) => apiKey === api.key);
     if (!range || range.maxVersion < api.minVersion || range.minVersion > api.maxVersion) {
       throw new KafkaError(

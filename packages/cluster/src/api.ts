@@ -73,6 +73,23 @@ export interface LogDirectoryFault {
   readonly mode?: 'broken' | 'full';
 }
 
+export interface LogCorruption {
+  readonly topic: string;
+  readonly partition: number;
+  /** The first record at or after it is harmed. Default: the oldest, which is committed if any is. */
+  readonly offset?: number;
+  /** Flips a bit in the record's batch, cuts its segment off inside that batch, or deletes the segment. Default: `flip-bit`. */
+  readonly harm?: 'flip-bit' | 'cut-segment' | 'delete-segment';
+}
+
+export interface LogHarm {
+  /** The segment's path. */
+  readonly file: string;
+  readonly startOffset: number;
+  /** The first offset after the harmed ones. */
+  readonly endOffset: number;
+}
+
 export interface Broker {
   readonly id: number;
   readonly state: BrokerState;
@@ -106,6 +123,8 @@ export interface Broker {
   failLogDirectory(fault?: LogDirectoryFault): Promise<void>;
   /** Ends the faults. As in Kafka, a directory that went offline returns at the broker's next start. */
   repairLogDirectories(): Promise<void>;
+  /** Damages a replica's files, whether the broker runs or not. It is not told, and must find out. */
+  corruptLog(corruption: LogCorruption): Promise<LogHarm>;
 }
 
 export interface ZooKeeper {
@@ -205,7 +224,7 @@ export interface Cluster {
   leader(topic: string, partition: number, options?: WaitOptions): Promise<Broker>;
   /**
    * Resolves when all running brokers agree on a live controller and live leaders, and every running
-   * replica is in sync. On timeout the error names what is missing.
+   * replica is in sync, with no known damage. On timeout the error names what is missing.
    */
   waitUntilHealthy(options?: WaitOptions): Promise<void>;
   /** Starts a broker with the next id. No replica moves to it by itself. */

@@ -4,6 +4,8 @@ import {
   findController,
   findLeader,
   healthProblems,
+  recentRepairs,
+  startProblems,
   statusProblems,
   type ViewRequest,
   type Views,
@@ -12,6 +14,12 @@ import { unlessSlow, waitFor } from './waiting.ts';
 
 /** A broker that is silent for this long is asked again. */
 const VIEW_TIMEOUT_MS = 1000;
+
+export interface Inspection {
+  readonly controllerId: number | undefined;
+  readonly problems: readonly string[];
+  readonly repairs?: readonly string[];
+}
 
 /** Asks the running brokers what they believe, and waits for the answers to add up. */
 export class ClusterWatcher {
@@ -34,17 +42,28 @@ export class ClusterWatcher {
   }
 
   /** One look, with no wait. */
-  async inspect(): Promise<{ controllerId: number | undefined; problems: string[] }> {
+  async inspect(): Promise<Inspection> {
     const views = await this.#views({ runningIds: this.#runningIds(), listsRefusals: true });
     const controller = findController(views);
     return {
       controllerId: 'value' in controller ? controller.value : undefined,
       problems: statusProblems(views),
+      repairs: recentRepairs(views),
     };
   }
 
   async waitUntilHealthy(timeoutMs: number): Promise<void> {
     await this.#waitForNoProblems('a healthy cluster', timeoutMs, () => ({ runningIds: this.#runningIds() }));
+  }
+
+  /** Health but for the damaged partitions. */
+  async waitUntilStarted(timeoutMs: number): Promise<void> {
+    await this.#waitForNoProblems(
+      'a healthy cluster',
+      timeoutMs,
+      () => ({ runningIds: this.#runningIds() }),
+      startProblems,
+    );
   }
 
   /** Health but for the partitions. */
@@ -57,9 +76,14 @@ export class ClusterWatcher {
     this.#isClosed = true;
   }
 
-  async #waitForNoProblems(what: string, timeoutMs: number, request: () => ViewRequest): Promise<void> {
+  async #waitForNoProblems(
+    what: string,
+    timeoutMs: number,
+    request: () => ViewRequest,
+    problemsOf = healthProblems,
+  ): Promise<void> {
     await waitFor(what, timeoutMs, async () => {
-      const problems = healthProblems(await this.#views(request()));
+      const problems = problemsOf(await this.#views(request()));
       return problems.length === 0 ? { value: true } : { problems };
     });
   }

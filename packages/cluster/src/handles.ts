@@ -6,6 +6,7 @@ import type {
   Cluster,
   LinkEnd,
   LinkOptions,
+  LogCorruption,
   WaitOptions,
 } from './api.ts';
 import type { BrokerDescription } from './brokers/local-broker.ts';
@@ -47,6 +48,19 @@ function toLink(
 function toWait(options: WaitOptions = {}): WaitOptions {
   checkFields('options', options, { timeoutMs: (name, value) => checkInteger(name, value, 0) });
   return options;
+}
+
+function toCorruption(corruption: LogCorruption): LogCorruption {
+  checkFields('corruption', corruption, {
+    topic: checkText,
+    partition: (name, value) => checkInteger(name, value, 0),
+    offset: (name, value) => checkInteger(name, value, 0, Number.MAX_SAFE_INTEGER),
+    harm: (name, value) => checkChoice(name, value, ['flip-bit', 'cut-segment', 'delete-segment']),
+  });
+  // These two may not be left out.
+  checkText('corruption.topic', corruption.topic);
+  checkInteger('corruption.partition', corruption.partition, 0);
+  return corruption;
 }
 
 function createBrokerHandle(backend: Backend, brokerId: number): Broker {
@@ -93,6 +107,7 @@ function createBrokerHandle(backend: Backend, brokerId: number): Broker {
       await call('failLogDirectory', { ...fault, brokerId });
     },
     repairLogDirectories: () => call('repairLogDirectories', { brokerId }),
+    corruptLog: async (corruption) => call('corruptLog', { ...toCorruption(corruption), brokerId }),
   };
 }
 

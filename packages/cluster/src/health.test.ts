@@ -1,6 +1,13 @@
 import { describe, expect, it } from 'vitest';
 import { ClusterImage } from '@odradek/metadata';
-import { findController, findLeader, healthProblems, statusProblems, summarize } from './health.ts';
+import {
+  findController,
+  findLeader,
+  healthProblems,
+  startProblems,
+  statusProblems,
+  summarize,
+} from './health.ts';
 
 const ALL = [1, 2, 3];
 
@@ -134,4 +141,13 @@ describe('finding a role', () => {
       ),
     ).toEqual({ problems: ['broker 3 has not taken over'] });
   });
+});
+
+it('counts damage against health, but lets a cluster start with it', () => {
+  const damage = [{ name: 'orders-0', problem: 'orders-0 is damaged on broker 2' }];
+  const behind = view({ isr: [1, 2] });
+  const views = new Map(ALL.map((id) => [id, { ...behind, damage: id === 2 ? damage : [] }]));
+  expect(healthProblems(views)).toEqual([damage[0].problem, 'orders-0 is not in sync on broker 3']);
+  expect(startProblems(views)).toEqual([]);
+  expect(startProblems(new Map(ALL.map((id) => [id, behind])))).toHaveLength(1);
 });

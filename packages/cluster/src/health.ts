@@ -12,6 +12,7 @@ import type { Finding } from './waiting.ts';
 
 /** More than are shown, so that the message can say that there are more. */
 const MAX_PARTITION_PROBLEMS = 20;
+const MAX_REPAIRS = 10;
 
 /** What clients lose when one of these cannot be written. */
 const REFUSED_BY_TOPIC = new Map([
@@ -41,6 +42,10 @@ export interface BrokerView {
   readonly controllerId: number;
   readonly liveIds: readonly number[];
   readonly partitionProblems: readonly string[];
+  /** Of its own replicas, if the request asked what is wrong with the partitions. */
+  readonly damage?: readonly { readonly name: string; readonly problem: string }[];
+  /** Likewise. Each starts with its time. */
+  readonly repairs?: readonly string[];
   /** Empty unless the request asked for them. */
   readonly refusals: readonly string[];
   /** Absent if the partition is unknown. */
@@ -139,6 +144,9 @@ function controllerProblem(views: Views, { controllerId }: BrokerView): string |
   return undefined;
 }
 
+const damageOf = (views: Views): NonNullable<BrokerView['damage']> =>
+  [...views.values()].flatMap((view) => view?.damage ?? []);
+
 /** Empty once the running brokers have settled, which is what `waitUntilHealthy` waits for. */
 export function healthProblems(views: Views): string[] {
   const newest = newestView(views);
@@ -153,13 +161,31 @@ export function healthProblems(views: Views): string[] {
     newest.liveIds
       .filter((id) => !views.has(id))
       .map((id) => `broker ${id} is not running but still registered`),
+    damageOf(views)
+      .slice(0, MAX_PARTITION_PROBLEMS)
+      .map(({ problem }) => problem),
     newest.partitionProblems,
   ].flat();
+}
+
+/** Damaged partitions hold up no start: it may take a running cluster, and `odradek repair`, to mend them. */
+export function startProblems(views: Views): string[] {
+  const damaged = new Set(damageOf(views).map(({ name }) => name));
+  return healthProblems(views).filter((problem) => !damaged.has(problem.slice(0, problem.indexOf(' '))));
 }
 
 /** What `odradek status` reports: also what no wait would mend, since it takes somebody to act. */
 export function statusProblems(views: Views): string[] {
   return [...healthProblems(views), ...(newestView(views)?.refusals ?? [])];
+}
+
+/** Newest first. */
+export function recentRepairs(views: Views): string[] {
+  return [...views.values()]
+    .flatMap((view) => view?.repairs ?? [])
+    .sort()
+    .reverse()
+    .slice(0, MAX_REPAIRS);
 }
 
 /** The newest view decides, since a broker that is cut off may believe anything, and the chosen one must agree. */

@@ -93,7 +93,7 @@ export class LocalCluster {
         .call('storeUsers', ...users),
     );
     await this.#createDeclaredTopics();
-    await this.watcher.waitUntilHealthy(this.timeoutMs);
+    await this.watcher.waitUntilStarted(this.timeoutMs);
     this.security?.writeConfigFiles(this.#brokers.map((broker) => broker.describe().address));
   }
 

@@ -1,8 +1,9 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '@odradek/platform';
-import type { BrokerOptions, LogDirectoryFault, Security, ZooKeeper } from './api.ts';
+import type { BrokerOptions, LogCorruption, LogDirectoryFault, LogHarm, Security, ZooKeeper } from './api.ts';
 import type { BrokerDescription } from './brokers/local-broker.ts';
+import type { Inspection } from './cluster-watcher.ts';
 import { CLEAR_FLOW, type Flow } from './faults/broker-faults.ts';
 import type { LinkSelection } from './faults/fault-plan.ts';
 import type { ResolvedError } from './faults/injected-error.ts';
@@ -28,7 +29,7 @@ interface Wait {
  * `startCluster` and `connectCluster` can put the same handles in front of it, the second through HTTP.
  */
 export interface Operations {
-  inspect(request: object): Promise<{ controllerId: number | undefined; problems: string[] }>;
+  inspect(request: object): Promise<Inspection>;
   describe(request: object): Promise<void>;
   controller(request: Wait): Promise<number>;
   leader(request: Wait & { topic: string; partition: number }): Promise<number>;
@@ -39,6 +40,7 @@ export interface Operations {
   crashFetcherThread(request: { brokerId: number }): Promise<void>;
   failLogDirectory(request: LogDirectoryFault & { brokerId: number }): Promise<void>;
   repairLogDirectories(request: { brokerId: number }): Promise<void>;
+  corruptLog(request: LogCorruption & { brokerId: number }): Promise<LogHarm>;
   changeLink(request: { link: LinkSelection; change?: Partial<Flow> }): Promise<void>;
   healLinks(request: object): Promise<void>;
   injectError(request: ResolvedError): Promise<void>;
@@ -123,6 +125,10 @@ export function createOperations(cluster: LocalCluster): Operations {
     zookeeper: async ({ action }) => {
       await (await cluster.zookeeper)[action]();
       if (action === 'kill') cluster.faults.noteDeath('zookeeper', Date.now());
+    },
+    corruptLog: async ({ brokerId, ...corruption }) => {
+      const { corruptLog } = await import('./faults/corrupt-log.ts');
+      return corruptLog(brokerId, cluster.broker(brokerId).plan.logDirectories, corruption);
     },
     reset: () => cluster.reset(),
   };

@@ -73,6 +73,29 @@ export interface LoadView extends LoadCounts {
   readonly problem: string | null;
 }
 
+export interface DamagePlace {
+  /** As `topic-partition`. */
+  readonly partition: string;
+  readonly brokerId: number;
+  /** Such as "0 to 99, 300 to 399". */
+  readonly offsets: string;
+}
+
+/** Of the brokers that answer. */
+export interface DamageView {
+  readonly replicaCount: number;
+  /** Up to 20, the lost ones first. */
+  readonly replicas: readonly (DamagePlace & {
+    readonly repair: 'copying' | 'waiting' | 'lost' | 'no-room';
+    readonly explanation: string;
+  })[];
+  /** The last 5, newest first. */
+  readonly repairs: readonly (DamagePlace & {
+    readonly givenUpOffsets: string | null;
+    readonly finishedAtMs: number;
+  })[];
+}
+
 export interface ClusterView {
   readonly nowMs: number;
   readonly zookeeper: { readonly connectString: string; readonly isConnected: boolean };
@@ -88,6 +111,7 @@ export interface ClusterView {
   readonly partitionCount: number | null;
   readonly underReplicatedCount: number | null;
   readonly offlineCount: number | null;
+  readonly damage: DamageView;
   readonly canAddBroker: boolean;
   /** Null where the dashboard may not write. */
   readonly load: LoadView | null;

@@ -1,5 +1,6 @@
 export * from './acl-codes.ts';
 export * from './apis/index.ts';
+export * from './apis/private.ts';
 export * from './constants.ts';
 export * from './consumer-protocol.ts';
 export * from './error-codes.ts';

@@ -1,5 +1,6 @@
 import type { ReplicaReport, TopicPartition } from '@odradek/metadata';
 import type { OffsetRange } from '@odradek/storage';
+import type { DamageDescription } from './describe-damage.ts';
 import type { FetcherManagerDescription } from './fetcher/abstract-fetcher-manager.ts';
 import type { Partition, RepairState } from './partition/partition.ts';
 
@@ -20,7 +21,7 @@ export interface ReplicaDescription extends TopicPartition {
 }
 
 /** This package's part of the broker's JSON view. */
-export interface ReplicationDescription extends ReplicaReport {
+export interface ReplicationDescription extends ReplicaReport, DamageDescription {
   readonly replicas: readonly ReplicaDescription[];
   readonly replicaFetcherManager: FetcherManagerDescription;
   readonly replicaAlterLogDirsManager: FetcherManagerDescription;

@@ -1,6 +1,7 @@
 export type { FetchedPartition, ReadPermission } from './consumer/cached-partition.ts';
 export { FetchSessionCache } from './consumer/fetch-session-cache.ts';
 export type { ReplicationDescription } from './describe.ts';
+export type { DamageDescription } from './describe-damage.ts';
 export { runFetcherThread } from './fetcher/run-fetcher-thread.ts';
 export { DelayedOperation } from './partition/delayed-operation.ts';
 export { offsetForTimestamp } from './partition/offset-lookup.ts';

@@ -15,6 +15,7 @@ import type { PeerCredentials, RpcConnection } from '@odradek/rpc';
 import type { Log, LogManager } from '@odradek/storage';
 import { NO_BROKER_EPOCH, type ReplicationContext } from './context.ts';
 import { unlessDirectoryFails } from './directory-failure.ts';
+import { type DamageDescription, describeDamagedReplica } from './describe-damage.ts';
 import { describeReplica, type ReplicationDescription } from './describe.ts';
 import { ReplicaAlterLogDirsManager } from './fetcher/replica-alter-log-dirs-manager.ts';
 import { ReplicaFetcherManager } from './fetcher/replica-fetcher-manager.ts';
@@ -212,10 +213,18 @@ export class ReplicaManager {
     this.#reportListeners.push(listener);
   }
 
+  describeDamage(): DamageDescription {
+    return {
+      damagedReplicas: this.#replicas.damaged().map(describeDamagedReplica),
+      recentRepairs: this.replicaAlterLogDirsManager.recentRepairs,
+    };
+  }
+
   describe(): ReplicationDescription {
     return {
       replicas: this.#replicas.partitions().map(describeReplica),
       ...this.#replicas.report(),
+      ...this.describeDamage(),
       replicaFetcherManager: this.replicaFetcherManager.describe(),
       replicaAlterLogDirsManager: this.replicaAlterLogDirsManager.describe(),
     };

@@ -8,6 +8,10 @@ export function describeRange({ startOffset, endOffset }: OffsetRange): string {
   return `${startOffset} to ${endOffset - 1}`;
 }
 
+export function describeRanges(ranges: readonly OffsetRange[]): string {
+  return ranges.map(describeRange).join(', ');
+}
+
 /** The files do not hold what was written at these offsets. */
 export class DamagedRangeError extends KafkaError {
   readonly range: OffsetRange;

@@ -1,5 +1,6 @@
 export * from './config.ts';
-export { describeRange } from './damage.ts';
+export { describeRange, describeRanges, withRange } from './damage.ts';
+export { findStoredLog } from './directory/stored-log.ts';
 export type * from './log.ts';
 export * from './log-manager.ts';
 export type { ProducedBatch } from './inflater/inflater.ts';

@@ -1,3 +1,4 @@
+import { HANDLERS } from '@odradek/broker';
 import * as protocol from '@odradek/protocol';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { startTestCluster } from '../../support/cluster.ts';
@@ -66,7 +67,10 @@ describe('every API', () => {
   it('has a row', async () => {
     const { apiKeys } = await anonymous.send(protocol.ApiVersionsApi, {}, 2);
     const tried = [...OPEN_APIS, ...ROWS.map(({ api }) => api)].map(({ key }) => key);
-    expect(new Set(apiKeys.map(({ apiKey }) => apiKey))).toEqual(new Set(tried));
+    const advertised = apiKeys.map(({ apiKey }) => apiKey);
+    const unadvertised = [protocol.DescribeDamageApi.key, protocol.AcceptLossApi.key];
+    expect(new Set(advertised)).toEqual(new Set(tried.filter((key) => !unadvertised.includes(key))));
+    expect(new Set(HANDLERS.map(({ api }) => api.key))).toEqual(new Set(tried));
   });
 
   async function expectDenied(client, { api, shows, since = api.minVersion }: Row, request, missing: string) {

@@ -238,6 +238,8 @@ const ADMIN_ROWS = [
     topics: [{ name: 't', partitions: [{ partitionIndex: 0, replicas: [1] }] }],
   }),
   row(protocol.ListPartitionReassignmentsApi, ['Describe Cluster'], { topics: null }),
+  row(protocol.DescribeDamageApi, ['Describe Cluster'], {}),
+  row(protocol.AcceptLossApi, ['Alter Cluster'], { topic: 't', partition: 0 }),
   row(protocol.DescribeLogDirsApi, ['Describe Cluster'], { topics: null }, { since: 3 }),
   row(
     protocol.AlterReplicaLogDirsApi,

@@ -64,6 +64,7 @@ it.each([
   ['join', /ok +It has caught up with 3 partitions/],
   ['join --secure', /ok +It has caught up with 3 partitions/],
   ['fetchers', /num.replica.fetchers=4[^]*ok +It is in directory/],
+  ['repair', /ok +Its scrub finds the damage[^]*ok +Broker \d serves 10 records/],
 ])('%s holds its claims', async (args, expected) => {
   const output = await run([CLI, 'demo', ...args.split(' ')], 0);
   expect(output).toMatch(expected);
@@ -97,7 +98,7 @@ it.skipIf(lacks('linux'))('leaves nothing behind after Ctrl+C, not even a paused
 });
 
 it.each([
-  [['nonsense'], 'Allowed choices are failover, shutdown, zombie, min-isr, join, fetchers'],
+  [['nonsense'], 'Allowed choices are failover, shutdown, zombie, min-isr, join, fetchers, repair'],
   [['shutdown', '--partitions', '0'], 'from 3 to 10000'],
   [['join', '--partitions', '9'], 'only for the shutdown demo'],
 ])('refuses %j', async (args, message) => {

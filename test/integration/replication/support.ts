@@ -85,7 +85,7 @@ export class Rig {
     return new Rig(await startTestCluster({ ...options, overrides }));
   }
 
-  private constructor(cluster: Cluster) {
+  constructor(cluster: Cluster) {
     this.cluster = cluster;
     this.client = new KafkaClient(platform, { bootstrapServers: cluster.bootstrapServers });
   }

@@ -1,3 +1,4 @@
+import { isPrivateApi } from '@odradek/protocol';
 import { createAcls } from './acls/create-acls.ts';
 import { deleteAcls } from './acls/delete-acls.ts';
 import { describeAcls } from './acls/describe-acls.ts';
@@ -19,9 +20,9 @@ import type { Handler } from './handler.ts';
 import { transactionHandlers } from './transactions/index.ts';
 import { userHandlers } from './users/index.ts';
 
-/** Every API that is served. ApiVersions advertises exactly this list. */
+/** Every API that is served. ApiVersions advertises exactly this list, less the private ones. */
 export const HANDLERS: readonly Handler[] = [
-  apiVersions(() => HANDLERS.map(({ api }) => api)),
+  apiVersions(() => HANDLERS.map(({ api }) => api).filter((api) => !isPrivateApi(api))),
   metadata,
   describeCluster,
   describeAcls,

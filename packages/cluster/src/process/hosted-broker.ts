@@ -19,6 +19,7 @@ import { faultyDisk } from '../faults/faulty-disk.ts';
 import { withFaultyNetwork } from '../faults/faulty-network.ts';
 import { summarize, type BrokerView, type ViewRequest } from '../health.ts';
 import type { Login } from '../security/client-settings.ts';
+import { damageLines } from './damage-lines.ts';
 import { SharedFaults } from './shared-faults.ts';
 import { createTopics, deleteTopics } from './topic-admin.ts';
 import { storeUsers } from './user-admin.ts';
@@ -89,13 +90,14 @@ export class HostedBroker implements BrokerCommands {
   }
 
   view(request: ViewRequest): BrokerView {
-    const { metadataCache, isReady, config, controller } = this.#broker;
+    const { metadataCache, isReady, config, controller, replicaManager } = this.#broker;
     const defaults = {
       replicationFactor: config.get('default.replication.factor'),
       minIsr: config.get('min.insync.replicas'),
     };
     const lacksSession = !controller.mandate.hasSession;
-    return { ...summarize(metadataCache, isReady, defaults, request), lacksSession };
+    const damage = request.runningIds && damageLines(this.#broker.brokerId, replicaManager.describeDamage());
+    return { ...summarize(metadataCache, isReady, defaults, request), ...damage, lacksSession };
   }
 
   createTopics(topics: readonly TopicOptions[], timeoutMs: number): Promise<string[]> {

@@ -1,5 +1,6 @@
 import type { Agent } from 'node:http';
 import { partitionName } from '@odradek/client';
+import type { DamageDescription } from '@odradek/replication';
 import type { RegisteredBroker } from '@odradek/zookeeper';
 import type { ClientSecurity } from '../broker-clients.ts';
 import type { BrokerView, FetcherManagerView } from '../messages.ts';
@@ -25,6 +26,7 @@ function nextDetailAtMs(replicaCount: number): number {
 export interface BrokerDetail {
   readonly replicas: Replicas;
   readonly fetchers: readonly FetcherManagerView[];
+  readonly damage: DamageDescription & { readonly brokerId: number };
   readonly links: ReturnType<typeof linksFrom>;
   readonly groups: BrokerState['coordinator']['groups'];
   readonly transactions: BrokerState['transactionCoordinator'];
@@ -78,6 +80,11 @@ export class BrokerPoller {
     this.detail = {
       replicas: new Map(state.replicas.map((replica) => [partitionName(replica), replica])),
       fetchers: fetcherViews(state),
+      damage: {
+        brokerId: state.brokerId,
+        damagedReplicas: state.damagedReplicas,
+        recentRepairs: state.recentRepairs,
+      },
       links: linksFrom(state.brokerId, state),
       groups: state.coordinator.groups,
       transactions: state.transactionCoordinator,

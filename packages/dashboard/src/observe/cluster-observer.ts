@@ -7,6 +7,7 @@ import type { BrokerView, ClusterView, LinkView, PartitionView } from '../messag
 import { nowMs } from '../time.ts';
 import { BrokerPoller } from './broker-poller.ts';
 import { clientAddress, STATE_IS_LOCKED } from './broker-state.ts';
+import { damageView } from './damage-views.ts';
 import { partitionViews, type Replica } from './partition-views.ts';
 import type { ZooKeeperWatcher } from './zookeeper-watcher.ts';
 
@@ -104,6 +105,7 @@ export class ClusterObserver {
         partitions.filter(({ isr, replicas }) => isr.length < replicas.length).length,
       ),
       offlineCount: this.#ifKnown(partitions.filter(({ leader }) => leader === null).length),
+      damage: damageView(this.brokers.flatMap(({ detail }) => detail?.damage ?? [])),
     };
   }
 

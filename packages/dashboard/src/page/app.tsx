@@ -5,6 +5,7 @@ import { messageOf, type Call } from './live/connection.ts';
 import type { Perform } from './live/perform.ts';
 import type { PageState } from './live/state.ts';
 import { Brokers } from './panels/brokers.tsx';
+import { Damage } from './panels/damage.tsx';
 import { Header } from './panels/header.tsx';
 import { LoadPanel } from './panels/load.tsx';
 import { Summary } from './panels/summary.tsx';
@@ -34,6 +35,7 @@ export function App({ state, call }: { state: PageState; call: Call }): VNode {
       {cluster && (
         <main class={isConnected ? '' : 'stale'}>
           <Summary cluster={cluster} perform={perform} />
+          <Damage damage={cluster.damage} />
           <Brokers cluster={cluster} perform={perform} />
           <div class="pair">
             <Timeline failovers={failovers} nowMs={cluster.nowMs} />

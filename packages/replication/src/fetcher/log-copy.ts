@@ -1,6 +1,12 @@
 import { asBuffer } from '@odradek/platform';
 import { batchLastOffset, splitBatches } from '@odradek/protocol';
-import { type CompactionState, describeRange, type Log, type OffsetRange } from '@odradek/storage';
+import {
+  type CompactionState,
+  describeRanges,
+  type Log,
+  type OffsetRange,
+  withRange,
+} from '@odradek/storage';
 import { areBatchesIntact } from '../batches.ts';
 import type { ReplicationContext } from '../context.ts';
 import { NO_EPOCH } from '../partition/divergence.ts';
@@ -138,7 +144,15 @@ export class LogCopy {
       this.#firstBrokerId = undefined;
     } else if (accepted && lostEndOffset !== undefined) {
       const endOffset = Math.min(lostEndOffset, accepted.endOffset);
-      return [standInBatch(partition.log, this.#future, endOffset, this.#context.platform.clock.nowMs())];
+      const batch = standInBatch(
+        partition.log,
+        this.#future,
+        endOffset,
+        this.#context.platform.clock.nowMs(),
+      );
+      const givenUp = { startOffset: offset, endOffset: batchLastOffset(batch) + 1 };
+      partition.givenUpRanges = withRange(partition.givenUpRanges, givenUp);
+      return [batch];
     } else if (freshSourceId === undefined) {
       this.#report(isAnyoneAway ? 'waiting' : 'lost');
       this.#backOff(1);
@@ -153,6 +167,7 @@ export class LogCopy {
 
   #startOver(firstBrokerId: number | undefined): false {
     this.#future.truncateFullyAndStartAt(this.#partition.log.logStartOffset);
+    this.#partition.givenUpRanges = [];
     this.#firstBrokerId = firstBrokerId;
     this.#lastSource = undefined;
     return false;
@@ -168,7 +183,7 @@ export class LogCopy {
     const hasChanged = partition.repairState !== repairState;
     partition.repairState = repairState;
     if (!hasChanged || repairState === 'copying') return;
-    const ranges = partition.log.damagedRanges.map(describeRange).join(', ');
+    const ranges = describeRanges(partition.log.damagedRanges);
     const reason = {
       waiting: 'no replica within reach has them all',
       lost: 'no replica has them all. To give them up, run odradek repair --accept-loss',

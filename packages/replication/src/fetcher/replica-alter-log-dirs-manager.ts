@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
-import { describeRange, type LogManager } from '@odradek/storage';
+import { describeRanges, type LogManager } from '@odradek/storage';
 import type { ReplicationContext } from '../context.ts';
+import type { FinishedRepair } from '../describe-damage.ts';
 import { NO_EPOCH } from '../partition/divergence.ts';
 import type { Partition } from '../partition/partition.ts';
 import { Throttle } from '../throttle.ts';
@@ -10,12 +11,15 @@ import { ReplicaAlterLogDirsThread } from './replica-alter-log-dirs-thread.ts';
 
 /** Left for the other logs of a directory while a repair makes its copy. */
 const SPARE_BYTES = 16 * 1024 * 1024;
+const MAX_RECENT_REPAIRS = 20;
 
 /**
  * Moves replicas between this broker's log directories. The future log follows the current one as a follower
  * would, whoever leads, and replaces it once their ends are equal. A repair is a move within one directory.
  */
 export class ReplicaAlterLogDirsManager extends AbstractFetcherManager<ReplicaAlterLogDirsThread> {
+  /** Newest first. */
+  recentRepairs: readonly FinishedRepair[] = [];
   readonly #logManager: LogManager;
   readonly #throttle: Throttle;
   readonly #self: SourceBroker;
@@ -82,15 +86,24 @@ export class ReplicaAlterLogDirsManager extends AbstractFetcherManager<ReplicaAl
   }
 
   #finishMove(partition: Partition): void {
-    const old = partition.log;
+    const { log: old, givenUpRanges } = partition;
     const log = this.#logManager.replaceWithFutureLog(old);
     this.stopMove(partition);
     partition.replaceLog(log);
-    const { logger } = this.context.platform;
+    const { logger, clock } = this.context.platform;
     if (old.directory !== log.directory) logger.info(`Moved ${partition.name} to ${log.directory}`);
-    const ranges = old.damagedRanges.map(describeRange).join(', ');
-    if (ranges !== '') {
-      logger.info(`Repaired offsets ${ranges} of ${partition.name}`);
+    const { topic, damagedRanges: ranges } = old;
+    if (ranges.length > 0) {
+      const loss = givenUpRanges.length > 0 ? `, giving up ${describeRanges(givenUpRanges)}` : '';
+      logger.info(`Repaired offsets ${describeRanges(ranges)} of ${partition.name}${loss}`);
+      const repair = {
+        topic,
+        partition: old.partition,
+        ranges,
+        givenUpRanges,
+        finishedAtMs: Math.floor(clock.nowMs()),
+      };
+      this.recentRepairs = [repair, ...this.recentRepairs].slice(0, MAX_RECENT_REPAIRS);
       this.context.counters.repairs++;
     }
     this.#onReplaced(partition);

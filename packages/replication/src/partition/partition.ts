@@ -59,6 +59,8 @@ export class Partition {
   repairState: RepairState = 'copying';
   /** What an operator has given up. The repair leaves these offsets empty, unless a replica has them after all. */
   acceptedLosses: readonly OffsetRange[] = [];
+  /** The part of that which the copy has left empty so far. */
+  givenUpRanges: readonly OffsetRange[] = [];
   isLeaderThrottled = false;
   isFollowerThrottled = false;
   readonly #context: ReplicationContext;
@@ -156,6 +158,7 @@ export class Partition {
   replaceLog(log: Log): void {
     this.futureLog = undefined;
     this.repairState = 'copying';
+    this.givenUpRanges = [];
     this.acceptedLosses = [];
     this.#adoptLog(log);
     if (!this.#leadership) return;

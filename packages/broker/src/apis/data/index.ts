@@ -1,5 +1,6 @@
 import type { Handler } from '../handler.ts';
 import { alterReplicaLogDirsHandler } from './alter-replica-log-dirs.ts';
+import { acceptLossHandler, describeDamageHandler } from './damage.ts';
 import { deleteRecordsHandler } from './delete-records.ts';
 import { describeLogDirsHandler } from './describe-log-dirs.ts';
 import { describeProducersHandler } from './describe-producers.ts';
@@ -18,4 +19,6 @@ export const dataHandlers: readonly Handler[] = [
   describeProducersHandler,
   describeLogDirsHandler,
   alterReplicaLogDirsHandler,
+  describeDamageHandler,
+  acceptLossHandler,
 ];

@@ -8,6 +8,7 @@ import { defineLogDirs } from './log-dirs/command.ts';
 import { defineMetadata } from './metadata/command.ts';
 import { defineProduce } from './produce/command.ts';
 import { defineReassign } from './reassign/command.ts';
+import { defineRepair } from './repair/command.ts';
 import { defineTopics } from './topics/command.ts';
 import { defineTransactions } from './transactions/command.ts';
 import { defineUsers } from './users/command.ts';
@@ -26,6 +27,7 @@ export function registerAdminCommands(program: Command): void {
     defineUsers,
     defineReassign,
     defineElect,
+    defineRepair,
     defineLogDirs,
     defineMetadata,
     defineZk,

@@ -14,6 +14,8 @@ import { table } from '../admin/common/output.ts';
 export interface ClusterReport {
   readonly healthy: boolean;
   readonly problems: readonly string[];
+  /** The latest repairs of damaged replicas, newest first. */
+  readonly repairs: readonly string[];
   readonly controller: number | null;
   readonly bootstrapServers: readonly string[];
   readonly brokers: readonly BrokerDescription[];
@@ -35,11 +37,12 @@ const ZOOKEEPER_KINDS: Record<ZooKeeper['kind'], string> = {
 };
 
 export async function reportOn(backend: Backend, dashboard: string | undefined): Promise<ClusterReport> {
-  const { controllerId, problems } = await backend.call('inspect', {});
+  const { controllerId, problems, repairs = [] } = await backend.call('inspect', {});
   const description = backend.describe();
   return {
     healthy: problems.length === 0,
     problems,
+    repairs,
     controller: controllerId ?? null,
     bootstrapServers: description.brokers.flatMap(({ address }) => address || []),
     ...description,
@@ -89,5 +92,7 @@ export function formatReport(report: ClusterReport): string {
     `Data and logs      ${report.dataDirectory}`,
     `Health             ${report.healthy ? 'healthy' : 'not healthy'}`,
     ...report.problems.map((problem) => `  - ${problem}`),
+    ...(report.repairs.length > 0 ? ['Recent repairs'] : []),
+    ...report.repairs.map((repair) => `  - ${repair}`),
   ].join('\n');
 }

@@ -40,6 +40,10 @@ const DEMOS = {
     summary: 'the fetcher pool is resized, and a replica changes directory',
     load: () => import('./demos/fetchers.ts'),
   },
+  repair: {
+    summary: "a bit flips on a leader's disk, and the replica heals itself",
+    load: () => import('./demos/repair.ts'),
+  },
 } satisfies Record<string, Demo>;
 
 export function registerDemoCommand(program: Command): void {

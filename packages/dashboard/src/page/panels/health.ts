@@ -26,7 +26,7 @@ export function healthOf({ isConnected, cluster, failovers }: PageState): Health
   if (!cluster.zookeeper.isConnected)
     return { tone: 'bad', title: 'No ZooKeeper', detail: 'What comes from ZooKeeper may be out of date.' };
 
-  const { brokers, controllerId, partitionCount } = cluster;
+  const { brokers, controllerId, partitionCount, damage } = cluster;
   const offlineCount = cluster.offlineCount ?? 0;
   const underReplicatedCount = cluster.underReplicatedCount ?? 0;
   const problems = [
@@ -36,10 +36,13 @@ export function healthOf({ isConnected, cluster, failovers }: PageState): Health
     controllerId === null && 'There is no controller.',
     offlineCount > 0 && `${plural(offlineCount, 'partition')} without a leader.`,
     underReplicatedCount > 0 && `${plural(underReplicatedCount, 'partition')} under-replicated.`,
+    damage.replicaCount > 0 && `${plural(damage.replicaCount, 'replica')} damaged.`,
   ];
   const detail = problems.filter(Boolean).join(' ');
   if (failovers.some(({ isComplete }) => !isComplete)) return { tone: 'busy', title: 'Failing over', detail };
   if (controllerId === null || offlineCount > 0) return { tone: 'bad', title: 'Unavailable', detail };
+  if (damage.replicas.some(({ repair }) => repair === 'lost'))
+    return { tone: 'bad', title: 'Records lost', detail };
   if (detail) return { tone: 'warn', title: 'Degraded', detail };
   if (partitionCount === null) return { tone: 'unknown', title: 'Connecting', detail: PARTITIONS_UNKNOWN };
   return { tone: 'good', title: 'Healthy', detail: 'Every broker is running and every replica is in sync.' };
