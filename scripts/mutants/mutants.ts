@@ -44,7 +44,7 @@ export const MUTANTS: readonly Mutant[] = [
   {
     name: 'election outside the ISR',
     file: 'controller/src/decisions/leader-election.ts',
-    edits: [['firstOnline(state, state.isr, facts) ??', 'firstOnline(state, state.replicas, facts) ??']],
+    edits: [['firstOnline(state, state.isr, facts) ??\n', 'firstOnline(state, state.replicas, facts) ??']],
   },
   {
     name: 'acknowledging before replication',
@@ -62,7 +62,7 @@ export const MUTANTS: readonly Mutant[] = [
     name: 'warm takeover from a stale cache',
     file: 'controller/src/active/takeover.ts',
     edits: [
-      ['cachedImage?.version === version', '(cachedImage?.version ?? -1) >= 0'],
+      ['cachedImage.version === version', 'cachedImage.version >= 0'],
       ['cachedImage.snapshot()', '{ ...cachedImage.snapshot(), version }'],
     ],
   },

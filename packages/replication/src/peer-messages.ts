@@ -82,7 +82,7 @@ export type ReadReplicaResponse =
       readonly compaction: CompactionState;
       readonly payload: readonly Uint8Array[];
     }
-  /** It does not have the offset, but may have those from `endOffset` on. */
+  /** It does not have the offset. It may have those from `endOffset` on; without that, it never got so far. */
   | { readonly kind: 'lacking'; readonly endOffset?: number }
   /** It cannot tell now. */
   | { readonly kind: 'unavailable' };

@@ -12,6 +12,10 @@ export function describeRanges(ranges: readonly OffsetRange[]): string {
   return ranges.map(describeRange).join(', ');
 }
 
+export function rangeAt(ranges: readonly OffsetRange[], offset: number): OffsetRange | undefined {
+  return ranges.find(({ startOffset, endOffset }) => startOffset <= offset && offset < endOffset);
+}
+
 /** The files do not hold what was written at these offsets. */
 export class DamagedRangeError extends KafkaError {
   readonly range: OffsetRange;

@@ -18,6 +18,7 @@ import {
   start,
 } from './test-support/fixture.ts';
 import type { MemoryDisk } from './test-support/memory-disk.ts';
+import { end, readCommitted, replicate, write } from './test-support/transactions.ts';
 
 /** Batches of one size, five to a segment and one to a block. The epoch changes at offset 12. */
 const VALUES = numbered(20, 'value-').map((value) => value.padEnd(8, '.'));
@@ -189,9 +190,10 @@ test("a sole replica's tail is damaged, not torn, two checkpoints after it was w
   expect(await unreadableOffsets((await fixture.restart('kill')).log)).toEqual([17]);
 });
 
-test('no bit of any other file changes what the log holds or says', async () => {
+test.each(['a clean stop', 'kill -9'])('after %s, no bit of any other file changes the log', async (stop) => {
   const { disk, manager, restart } = await written();
   await manager.close();
+  if (stop === 'kill -9') disk.removeFile(join(A, '.kafka_cleanshutdown'));
   const paths = [CHECKPOINT, ...namesIn(disk, ORDERS_FOLDER).map((name) => join(ORDERS_FOLDER, name))];
   for (const path of paths.filter((each) => !each.endsWith('.log'))) {
     const bytes = disk.readFile(path);
@@ -238,6 +240,52 @@ test('damage goes with the offsets that it lay in, and when the file is put back
   await fixture.manager.close();
   flip(7, 6)(fixture.disk);
   expect(rangesOf(await fixture.restart('kill'))).toEqual([]);
+});
+
+test('a folder that is deleted under a running broker is damage to that log alone', async () => {
+  const fixture = await reopenedAfter(() => undefined);
+  await fixture.disk.removeTree(ORDERS_FOLDER);
+  expect(await unreadableOffsets(fixture.log)).toEqual(between([0, 20]));
+  expect([rangesOf(fixture), fixture.manager.hasOfflineDirectory]).toEqual([[[0, 20]], false]);
+});
+
+describe('without its checkpoint', () => {
+  async function reopened({ manager, disk, restart }: Fixture) {
+    await manager.close();
+    disk.removeFile(CHECKPOINT);
+    return (await restart('kill')).log;
+  }
+
+  test('a log that retention has emptied reuses no offset', async () => {
+    const fixture = await written({ retentionMs: 500 });
+    await fixture.settle(1000);
+    const log = await reopened(fixture);
+    expect([log.logStartOffset, log.logEndOffset]).toEqual([20, 20]);
+  });
+
+  test('a compacted log keeps its horizon, and takes no committed record for aborted', async () => {
+    const config = {
+      cleanupPolicy: ['compact'],
+      segmentBytes: 100,
+      deleteRetentionMs: 1000,
+      minCleanableDirtyRatio: 0,
+    };
+    const first = await start({ config });
+    write(first.log, 7, 'a=aborted');
+    end(first.log, 7, 'abort');
+    write(first.log, 7, 'b=committed');
+    end(first.log, 7, 'commit');
+    await replicate(first.log);
+    await commit(first.log, ['c=1', 'd=1']);
+    const fixture = await first.restart('close');
+    for (let pass = 0; pass < 4; pass++) await fixture.settle(1000);
+    const log = await reopened(fixture);
+    await replicate(log);
+    expect([await readCommitted(log), log.compaction.horizonOffset]).toEqual([
+      ['b=committed', 'c=1', 'd=1'],
+      2,
+    ]);
+  });
 });
 
 test('a damaged log is not compacted', async () => {

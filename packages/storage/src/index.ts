@@ -1,5 +1,5 @@
 export * from './config.ts';
-export { describeRange, describeRanges, withRange } from './damage.ts';
+export { describeRange, describeRanges, rangeAt, withRange } from './damage.ts';
 export { findStoredLog } from './directory/stored-log.ts';
 export type * from './log.ts';
 export * from './log-manager.ts';

@@ -1,6 +1,6 @@
 import type { Timer } from '@odradek/platform';
 import { batchLastOffset, totalBytes } from '@odradek/protocol';
-import { DamagedRangeError } from './damage.ts';
+import { DamagedRangeError, rangeAt } from './damage.ts';
 import type { StorageContext } from './directory/log-directory.ts';
 import { ignoreClosure, inBackground } from './log/log-tasks.ts';
 import type { PartitionLog } from './log/partition-log.ts';
@@ -47,11 +47,12 @@ export class Scrubber implements Timer {
   async #scrubLog(log: PartitionLog): Promise<void> {
     const { segments, folder } = log.state;
     const { endOffset } = segments;
-    log.tasks.now(() => folder.restoreIdentity());
+    log.tasks.now(() => folder.restoreIfDeleted());
     for (let offset = log.logStartOffset; offset < Math.min(endOffset, segments.endOffset);) {
       const segment = segments.holding(offset);
-      if (offset >= segment.endOffset) {
-        offset = segments.endOffsetOf(segment);
+      const damaged = rangeAt(log.damagedRanges, offset);
+      if (damaged || offset >= segment.endOffset) {
+        offset = damaged?.endOffset ?? segments.endOffsetOf(segment);
         continue;
       }
       const step = await this.#scrubChunk(log, segment, offset);

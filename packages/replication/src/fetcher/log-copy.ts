@@ -1,12 +1,6 @@
 import { asBuffer } from '@odradek/platform';
 import { batchLastOffset, splitBatches } from '@odradek/protocol';
-import {
-  type CompactionState,
-  describeRanges,
-  type Log,
-  type OffsetRange,
-  withRange,
-} from '@odradek/storage';
+import { type CompactionState, describeRanges, type Log, rangeAt, withRange } from '@odradek/storage';
 import { areBatchesIntact } from '../batches.ts';
 import type { ReplicationContext } from '../context.ts';
 import { NO_EPOCH } from '../partition/divergence.ts';
@@ -26,9 +20,6 @@ interface Source {
   readonly incarnationId: string;
   readonly compaction: CompactionState;
 }
-
-const rangeAt = (ranges: readonly OffsetRange[], offset: number): OffsetRange | undefined =>
-  ranges.find(({ startOffset, endOffset }) => startOffset <= offset && offset < endOffset);
 
 /**
  * Chooses where a future log's next batches come from: from the current log, or from another replica where that
@@ -51,6 +42,12 @@ export class LogCopy {
     this.#context = context;
     this.#partition = partition;
     this.#future = future;
+  }
+
+  /** For the check that the copy has not diverged. A damaged log may not know the epochs of what a peer gave. */
+  get lastOwnEpoch(): number {
+    const isFromPeer = this.#lastSource !== undefined && this.#lastSource.brokerId !== this.#context.brokerId;
+    return isFromPeer ? NO_EPOCH : (this.#future.lastBatchEpoch ?? NO_EPOCH);
   }
 
   /** Whether the next batches come from the current log. If so, it is now the source. */
@@ -79,6 +76,7 @@ export class LogCopy {
     let lostEndOffset = rangeAt(log.damagedRanges, fromOffset)?.endOffset;
     let freshSourceId = lostEndOffset === undefined ? ownId : undefined;
     let isAnyoneAway = false;
+    let shorterCount = 0;
     for (const brokerId of peerIds.toSorted(
       (a, b) => Number(b === preferredId) - Number(a === preferredId),
     )) {
@@ -93,6 +91,7 @@ export class LogCopy {
       );
       if (!isCurrent() || this.#future.logEndOffset !== fromOffset) return [];
       if (answer?.kind === 'lacking') {
+        if (answer.endOffset === undefined) shorterCount++;
         lostEndOffset &&= Math.min(lostEndOffset, answer.endOffset ?? Infinity);
         continue;
       }
@@ -100,10 +99,16 @@ export class LogCopy {
       if (!broker || answer?.kind !== 'batches' || batches.length === 0) isAnyoneAway = true;
       else if (this.#take({ brokerId, incarnationId: broker.incarnationId, compaction: answer.compaction })) {
         this.#report('copying');
+        // After a crash only the copy itself would know of this horizon.
+        if (fromOffset < answer.compaction.horizonOffset) await this.#future.whenStartOffsetStored();
         return batches;
       } else freshSourceId ??= brokerId;
     }
-    return this.#withoutPeers(lostEndOffset, freshSourceId, isAnyoneAway);
+    const isHandingOver =
+      lostEndOffset !== undefined &&
+      shorterCount === peerIds.length &&
+      this.#partition.forgoUnreplicatedTail(fromOffset);
+    return this.#withoutPeers(lostEndOffset, freshSourceId, isAnyoneAway || isHandingOver);
   }
 
   /** Call it instead of copying while the directory could not hold the copy. */
@@ -127,7 +132,7 @@ export class LogCopy {
     const { cleanedOffset, horizonOffset } = source.compaction;
     this.#cleanedOffset = isEmpty ? cleanedOffset : Math.min(this.#cleanedOffset, cleanedOffset);
     this.#lastSource = source;
-    if (future.logEndOffset < horizonOffset) future.raiseHorizon(horizonOffset);
+    future.raiseHorizon(horizonOffset);
     return true;
   }
 

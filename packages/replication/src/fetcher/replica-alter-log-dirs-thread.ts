@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { deferred, nextTurn } from '@odradek/platform';
 import { ErrorCode, KafkaError, totalBytes } from '@odradek/protocol';
 import type { Log } from '@odradek/storage';
-import { findMismatch, NO_EPOCH } from '../partition/divergence.ts';
+import { findMismatch } from '../partition/divergence.ts';
 import type { Partition } from '../partition/partition.ts';
 import type { Throttle } from '../throttle.ts';
 import {
@@ -71,7 +71,7 @@ export class ReplicaAlterLogDirsThread extends AbstractFetcherThread {
     const { partition } = state;
     const { log } = partition;
     const future = this.logOf(partition);
-    const mismatch = findMismatch(log, future.logEndOffset, future.lastBatchEpoch ?? NO_EPOCH);
+    const mismatch = findMismatch(log, future.logEndOffset, copy.lastOwnEpoch);
     if (mismatch) {
       this.reconcile(partition, mismatch);
       return;

@@ -1,5 +1,5 @@
 import { KafkaError } from '@odradek/protocol';
-import type { Log } from '@odradek/storage';
+import { type Log, rangeAt } from '@odradek/storage';
 import { NO_EPOCH } from '../partition/divergence.ts';
 import type { ReadReplicaRequest, ReadReplicaResponse } from '../peer-messages.ts';
 
@@ -10,12 +10,6 @@ export async function readForRepair(
   keepTombstonesMs: number,
 ): Promise<ReadReplicaResponse> {
   if (!log) return { kind: 'unavailable' };
-  const damageAt = (): ReadReplicaResponse | undefined => {
-    const range = log.damagedRanges.find(
-      (each) => each.startOffset <= fromOffset && fromOffset < each.endOffset,
-    );
-    return range && { kind: 'lacking', endOffset: range.endOffset };
-  };
   if (fromOffset < log.logStartOffset) return { kind: 'lacking', endOffset: log.logStartOffset };
   if (fromOffset >= log.logEndOffset) return { kind: 'lacking' };
   const { cleanedOffset, horizonOffset } = log.compaction;
@@ -33,6 +27,7 @@ export async function readForRepair(
     return { kind: 'batches', sharedEpoch, compaction: { ...log.compaction, cleanedOffset }, payload };
   } catch (error) {
     if (!(error instanceof KafkaError)) throw error;
-    return damageAt() ?? { kind: 'unavailable' };
+    const damaged = rangeAt(log.damagedRanges, fromOffset);
+    return damaged ? { kind: 'lacking', endOffset: damaged.endOffset } : { kind: 'unavailable' };
   }
 }

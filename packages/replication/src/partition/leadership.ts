@@ -9,7 +9,8 @@ type StoredIsr = Pick<PartitionState, 'isr' | 'partitionEpoch'>;
 /** The state of a leader in one leader epoch: the ISR, the change that it has asked for, and its followers. */
 export class Leadership implements LeaderView {
   readonly leaderEpoch: number;
-  readonly epochStartOffset: number;
+  /** Nothing at or beyond it was committed in an earlier epoch. */
+  epochStartOffset: number;
   /** The log end when this broker took over from another. Until then the true high watermark may be higher. */
   readonly takeoverOffset: number;
   log: Log;

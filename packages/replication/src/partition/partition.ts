@@ -233,6 +233,18 @@ export class Partition {
     return (this.acceptedLosses = damagedRanges);
   }
 
+  /**
+   * No other replica has reached this damaged offset, so where a commit takes two it was never committed. A
+   * follower may then join the ISR without it, take over, and have it truncated. Returns whether that is so.
+   */
+  forgoUnreplicatedTail(offset: number): boolean {
+    const leadership = this.#leadership;
+    if (!leadership || leadership.minIsr < 2 || offset < this.highWatermark) return false;
+    leadership.epochStartOffset = Math.min(leadership.epochStartOffset, offset);
+    this.advance();
+    return true;
+  }
+
   /** Clients give up on a corrupt record. While it may yet be had, they get an error that they retry. */
   errorForReader(errorCode: number): number {
     const isPassing = errorCode === ErrorCode.CORRUPT_MESSAGE && this.repairState !== 'lost';

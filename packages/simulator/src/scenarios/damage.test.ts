@@ -69,6 +69,34 @@ describe('damage', () => {
   );
 
   test(
+    'a follower whose folder has been emptied is mended, though it has lost its epochs too',
+    scenario(async (stage, { c }) => {
+      await stage.write(60);
+      const files = filesOn(stage, c);
+      await c.stop();
+      for (const segment of files.segments) files.remove(segment);
+      for (const name of [...c.files.find(`/logs-0/${TOPIC}-0`).entries.keys()])
+        c.wipe(`/logs-0/${TOPIC}-0/${name}`);
+      await stage.heal();
+      expect(stage.hasLogged(/^Repaired offsets 0 to 60/, c)).toBe(true);
+    }),
+  );
+
+  test(
+    'a leader that has lost only what it never replicated hands over',
+    scenario(async (stage, { a, b, c }) => {
+      for (const follower of [b, c]) follower.crash();
+      await stage.until(() => stage.state.isr.length === 1);
+      expect(await stage.writeAt(a, 1)).toBe(ErrorCode.NONE);
+      const files = filesOn(stage, a);
+      await a.stop();
+      flip(files, 0, -1);
+      a.start();
+      await stage.until(() => stage.state.leader === a.brokerId);
+    }),
+  );
+
+  test(
     'two compacted replicas that have both dropped tombstones are mended from the third',
     scenario(async (stage, { a, b, c }) => {
       await stage.createTopic('table', [[a, b, c]], SHORT_TOMBSTONES);

@@ -1,4 +1,5 @@
 // A znode that is garbled or deleted by hand, under a running controller and at a cold start.
+import { Group } from '@odradek/client';
 import { AlterUsers, CreateAcls, isConfigUnreadable, NO_LEADER } from '@odradek/metadata';
 import { DeleteTopicsApi, IncrementalAlterConfigsApi, InitProducerIdApi } from '@odradek/protocol';
 import { ZnodePath } from '@odradek/zookeeper';
@@ -215,6 +216,18 @@ describe('at a cold start', () => {
       expect(stage.cluster.world.zookeeper.store.tree.children(ZnodePath.topics)).toEqual([OTHER]);
       await stage.createTopic(TOPIC, [[a, b, c]]);
     })(),
+  );
+
+  test(
+    'an offset that is committed while its topic cannot be read outlasts that',
+    scenario(async (stage, cast) => {
+      await startDamaged(stage, cast, ZnodePath.topic(TOPIC), '{oops');
+      const group = new Group(stage.client, 'readers');
+      await group.commit([{ topic: TOPIC, partition: 0, offset: 1 }]);
+      stage.cluster.world.zookeeper.damage.restore();
+      await stage.heal();
+      expect(await group.committedOffsets()).toMatchObject([{ offset: 1 }]);
+    }),
   );
 
   test(

@@ -1,4 +1,5 @@
 import { KafkaError } from '@odradek/protocol';
+import { DamagedRangeError } from '../damage.ts';
 import type { StorageContext } from '../directory/log-directory.ts';
 import type { PartitionLog } from '../log/partition-log.ts';
 import { agingSinceMs } from '../log/segment-age.ts';
@@ -62,7 +63,8 @@ export class LogCleaner {
 
   #giveUpOn(log: PartitionLog, error: unknown): void {
     if (!(error instanceof KafkaError)) throw error;
-    if (log.damagedRanges.length > 0) return;
+    // A repair mends it, or retention does if it lies below the log's start.
+    if (error instanceof DamagedRangeError) return;
     this.#uncleanable.add(log);
     if (log.tasks.isOpen)
       this.#context.logger.error(`Cannot compact ${log.topic}-${log.partition}: ${error.message}`);

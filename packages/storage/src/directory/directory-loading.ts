@@ -5,7 +5,7 @@ import { emptyLogState, recoverLog } from '../log/recovery.ts';
 import type { CheckpointEntry } from './checkpoint-format.ts';
 import { isFolderNameOf, parseFolderName } from './folder-names.ts';
 import type { LogDirectory, StorageContext } from './log-directory.ts';
-import { LogFolder, readFolderIdentity, type CopyIdentity } from './log-folder.ts';
+import { LogFolder, readFolderIdentity, readIdentityText, type CopyIdentity } from './log-folder.ts';
 
 const TURN_MS = 20;
 
@@ -46,6 +46,13 @@ function* findFolders(
   unfound: ReadonlyMap<string, CheckpointEntry>,
 ): Generator<LogFolder> {
   const { disk, path, remover, takenNames, inspection } = directory;
+  const listed = new Map(Array.from(unfound.values(), ({ identity }) => [identity.incarnation, identity]));
+  // partition.metadata has no checksum, but no two copies share an incarnation, and a clean stop lists them all.
+  const isCredible = (name: string, identity: CopyIdentity): boolean => {
+    const known = listed.get(identity.incarnation);
+    if (known) return keyOf(known) === keyOf(identity) && known.topic === identity.topic;
+    return !inspection.isMarkedClean && isFolderNameOf(name, identity, identity.incarnation);
+  };
   const unidentified: string[] = [];
   for (const { name, isDirectory } of disk.list(path)) {
     takenNames.add(name.toLowerCase());
@@ -57,17 +64,19 @@ function* findFolders(
       continue;
     }
     const identity = readFolderIdentity(disk, join(path, name));
-    // partition.metadata has no checksum. After a clean stop, the checkpoint lists every folder.
-    const isCredible =
-      identity &&
-      (unfound.get(keyOf(identity))?.identity.topic === identity.topic ||
-        (!inspection.isMarkedClean && isFolderNameOf(name, identity, identity.incarnation)));
-    if (isCredible) yield new LogFolder(directory, identity, parsed.kind === 'future', name);
+    if (identity && isCredible(name, identity))
+      yield new LogFolder(directory, identity, parsed.kind === 'future', name);
     else unidentified.push(name);
   }
   for (const name of unidentified) {
-    const entry = [...(inspection.isMarkedClean ? unfound.values() : [])].find(({ identity }) =>
-      isFolderNameOf(name, identity, identity.incarnation),
+    // After a crash, the entry of that name may be for a folder that this one has replaced.
+    const text = readIdentityText(disk, join(path, name));
+    const entry = [...unfound.values()].find(
+      ({ identity }) =>
+        isFolderNameOf(name, identity, identity.incarnation) &&
+        (inspection.isMarkedClean ||
+          text.includes(identity.topicId) ||
+          text.includes(` ${identity.incarnation}`)),
     );
     const identity = entry?.identity ?? readFolderIdentity(disk, join(path, name));
     if (identity && isFolderNameOf(name, identity, identity.incarnation)) {

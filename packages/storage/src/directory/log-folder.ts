@@ -4,6 +4,7 @@ import type { Disk } from '@odradek/platform';
 import type { LogIdentity } from '../log.ts';
 import type { Segment } from '../segment/segment.ts';
 import { chooseFolderName, isLegalIdentity } from './folder-names.ts';
+import { META_FILE } from './meta-properties.ts';
 
 /** One copy of a partition on disk. Of two copies, the greater incarnation is the later. */
 export interface CopyIdentity extends LogIdentity {
@@ -27,10 +28,14 @@ export type Hint = 'trimmed' | 'compacted';
 const METADATA_FILE = 'partition.metadata';
 const METADATA = /^version: 0\ntopic_id: (\S+)\ntopic: (\S+)\npartition: (\d+)\nincarnation: (\d+)\n$/;
 
+export function readIdentityText(disk: Disk, path: string): string {
+  return disk.readFile(join(path, METADATA_FILE))?.toString() ?? '';
+}
+
 /** Undefined if the file is missing or torn. */
 export function readFolderIdentity(disk: Disk, path: string): CopyIdentity | undefined {
-  const text = disk.readFile(join(path, METADATA_FILE))?.toString() ?? '';
-  const [, topicId = '', topic = '', partition, incarnation] = METADATA.exec(text) ?? [];
+  const [, topicId = '', topic = '', partition, incarnation] =
+    METADATA.exec(readIdentityText(disk, path)) ?? [];
   const identity = { topic, topicId, partition: Number(partition), incarnation: Number(incarnation) };
   return isLegalIdentity(identity) ? identity : undefined;
 }
@@ -84,14 +89,18 @@ export class LogFolder {
   /** Call before adding, renaming or removing a file. */
   prepareChange(): void {
     this.#areEntriesSynced = false;
-    if (this.#name !== undefined) return;
+    if (this.#name !== undefined) {
+      this.restoreIfDeleted();
+      return;
+    }
     this.#name = this.#claimName();
     this.writeIdentity();
   }
 
-  /** Puts the folder and its name tag back, if something has taken them. */
-  restoreIdentity(): void {
-    if (!this.disk.status(this.pathOf(METADATA_FILE))) this.writeIdentity();
+  /** What a deleted folder held is then damage to one log. If the whole directory has gone, that must fail. */
+  restoreIfDeleted(): void {
+    if (this.disk.status(this.pathOf(METADATA_FILE))) return;
+    if (this.disk.status(join(this.#parent.path, META_FILE))) this.writeIdentity();
   }
 
   writeIdentity(): void {

@@ -1,6 +1,7 @@
 // Reads that the tail cache cannot serve. They take time, in which the log may be truncated, trimmed or compacted.
 import { nextTurn } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
+import { DamagedRangeError, rangeAt } from '../damage.ts';
 import type { SegmentList } from '../segment/segment-list.ts';
 import type { ReadRequest } from '../segment/verification.ts';
 import type { LogHome } from './log-home.ts';
@@ -20,6 +21,8 @@ export async function readFromDisk(log: PartitionLog, home: LogHome, range: Read
   const read = async (segments: SegmentList): Promise<Buffer[]> => {
     if (truncations !== log.durability.truncations) return [];
     requireInRange(log, range.fromOffset);
+    const damaged = rangeAt(log.damagedRanges, range.fromOffset);
+    if (damaged) throw new DamagedRangeError(damaged);
     return readFromSegments(segments, range);
   };
   const found = await home.readGate.run(range.maxBytes, () =>

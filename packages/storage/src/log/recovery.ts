@@ -72,12 +72,16 @@ export async function recoverLog(
       position: last.sizeBytes,
     };
   }
+  // Without the cleaned offset, a snapshot would list aborted transactions whose markers have gone.
+  if (isCheckpointLost && marks.horizonOffset > 0)
+    new ProducerSnapshots(folder, offsetsOf(names, SNAPSHOT_SUFFIX)).removeAbove(-1);
   return new Recovery(tools, folder, marks, names).run(found, epochsEndOffset);
 }
 
 /** Unless the log was trimmed, a first segment that starts late means that the ones before are lost. */
 function marksFromFolder(folder: LogFolder, found: readonly Segment[]): LogMarks {
-  const marks = marksOfEmptyLog(Math.min(folder.readHint('trimmed'), found[0]?.baseOffset ?? 0));
+  const startOffset = Math.min(folder.readHint('trimmed'), found[0]?.baseOffset ?? Infinity);
+  const marks = marksOfEmptyLog(Number.isFinite(startOffset) ? startOffset : 0);
   // The active segment is never compacted.
   return { ...marks, horizonOffset: Math.min(folder.readHint('compacted'), found.at(-1)?.baseOffset ?? 0) };
 }

@@ -22,9 +22,10 @@ export function truncateLog(log: PartitionLog, offset: number, nowMs: number): v
 /** Empties the log, and has it go on from `offset`. */
 export function restartLog(log: PartitionLog, offset: number): void {
   assert(offset >= 0, `A log cannot start at offset ${offset}`);
-  const { segments, marks, epochs, producers, snapshots } = log.state;
+  const { segments, marks, epochs, producers, snapshots, folder } = log.state;
   const removed = segments.restartAt(offset);
   Object.assign(marks, marksOfEmptyLog(offset));
+  if (folder.name !== undefined) folder.writeHint('trimmed', offset);
   log.dropCount++;
   log.tail.clear();
   log.writer.restartAt(offset);

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import type { Disk, DiskFile } from '@odradek/platform';
+import { type Disk, DiskError, type DiskFile } from '@odradek/platform';
 
 /** A file's place. The folder's path is read at each opening, since folders get renamed. */
 export interface FileHandle {
-  readonly folder: { readonly path: string };
+  readonly folder: { readonly path: string; restoreIfDeleted(): void };
   name: string;
 }
 
@@ -31,7 +31,7 @@ export class FilePool {
       this.#open.delete(handle);
     } else {
       this.#makeRoom();
-      file = this.disk.open(pathOf(handle));
+      file = this.#openOnDisk(handle);
     }
     this.#open.set(handle, file);
     this.#newest = handle;
@@ -42,6 +42,16 @@ export class FilePool {
     const file = this.#open.get(handle);
     this.#open.delete(handle);
     file?.close();
+  }
+
+  #openOnDisk(handle: FileHandle): DiskFile {
+    try {
+      return this.disk.open(pathOf(handle));
+    } catch (error) {
+      if (!(error instanceof DiskError && error.code === 'ENOENT')) throw error;
+      handle.folder.restoreIfDeleted();
+      return this.disk.open(pathOf(handle));
+    }
   }
 
   #makeRoom(): void {

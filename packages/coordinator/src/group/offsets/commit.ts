@@ -1,5 +1,11 @@
-import type { ClusterImage } from '@odradek/metadata';
-import { ErrorCode, type OffsetCommitApi, type RequestOf, type TxnOffsetCommitApi } from '@odradek/protocol';
+import { type ClusterImage, isAssignmentUnreadable } from '@odradek/metadata';
+import {
+  ErrorCode,
+  type OffsetCommitApi,
+  type RequestOf,
+  type TxnOffsetCommitApi,
+  ZERO_UUID,
+} from '@odradek/protocol';
 import type { Group } from '../group.ts';
 import { renewSession } from '../membership/member.ts';
 import type { Step } from '../membership/step.ts';
@@ -38,7 +44,9 @@ export function planCommit(
           return { partitionIndex, errorCode: ErrorCode.OFFSET_METADATA_TOO_LARGE };
         }
         const position = { offset: committedOffset, leaderEpoch: committedLeaderEpoch, metadata };
-        const committed = { ...position, commitTimestamp, expireTimestamp, topicId: topic.id };
+        // Under a stand-in's id, the commit would be dropped when the real topic returns.
+        const topicId = isAssignmentUnreadable(topic) ? ZERO_UUID : topic.id;
+        const committed = { ...position, commitTimestamp, expireTimestamp, topicId };
         accepted.push({ topic: name, partition: partitionIndex, committed });
         return { partitionIndex, errorCode: ErrorCode.NONE };
       },
