@@ -26,7 +26,9 @@ function figureLines([first, ...others]: readonly Row[]): string[][] {
   const isPaired = ({ system }: Row) => system === 'kafka-4' && !first.system.startsWith('kafka');
   return [
     line(first.title, [first, ...others.filter(isPaired)]),
-    ...others.filter((row) => !isPaired(row)).map((row) => line(`↳ ${row.system}`, [row])),
+    ...others
+      .filter((row) => !isPaired(row))
+      .map((row) => line(`The same, on the system \`${row.system}\``, [row])),
   ];
 }
 

@@ -38,8 +38,8 @@ export const ceiling = defineScenario({
   phase: 'steady',
   systems: ['odradek'],
   figures: {
-    small: { title: 'Ceiling: a bare pipeline in Node, 16 KiB batches', unit: 'MB/s' },
-    large: { title: 'Ceiling: a bare pipeline in Node, 1 MB batches', unit: 'MB/s' },
+    small: { title: 'The most that Node can replicate: a bare pipeline, 16 KiB batches', unit: 'MB/s' },
+    large: { title: 'The most that Node can replicate: a bare pipeline, 1 MB batches', unit: 'MB/s' },
   },
   async run(stage, report) {
     const nodes = new Map<string, ChildProcess>();

@@ -46,8 +46,12 @@ export const connections = defineScenario({
   optionalSystems: OLDER_KAFKA,
   figures: {
     rate: { title: 'Produce, 100 connections of small batches', unit: 'MB/s', ratio: { atLeast: 1 } },
-    cpu: { title: 'Broker CPU per GB of those batches', unit: 's', ratio: { atMost: 1 } },
-    growth: { title: 'Requests a second, 1,000 connections over 100', unit: '×', value: { atLeast: 0.8 } },
+    cpu: { title: 'Broker CPU per GB, 100 connections of small batches', unit: 's', ratio: { atMost: 1 } },
+    growth: {
+      title: 'Change in requests a second, from 100 connections to 1,000',
+      unit: '×',
+      value: { atLeast: 0.8 },
+    },
   },
   async run(stage, report) {
     await warmUp(stage);

@@ -57,9 +57,9 @@ export const controlUnderLoad = defineScenario({
   systems: AT_DEFAULTS,
   optionalSystems: OLDER_KAFKA,
   figures: {
-    idle: { title: 'A metadata change reaches all brokers, idle', unit: 'ms' },
-    loaded: { title: "The same with the controller's broker saturated", unit: 'ms' },
-    slowdown: { title: 'Saturated over idle', unit: '×', value: { atMost: 3 } },
+    idle: { title: 'A new topic reaches all brokers, in an idle cluster', unit: 'ms' },
+    loaded: { title: "A new topic reaches all brokers, with the controller's broker saturated", unit: 'ms' },
+    slowdown: { title: 'Change in that time, from idle to saturated', unit: '×', value: { atMost: 3 } },
   },
   async run(stage, report) {
     const { id } = await stage.controller();

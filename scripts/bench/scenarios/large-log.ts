@@ -28,7 +28,11 @@ export const largeLog = defineScenario({
   optionalSystems: OLDER_KAFKA,
   figures: {
     memory: { title: 'Resident memory of the cluster under load', unit: 'MB', ratio: { atMost: 0.3 } },
-    memoryGrowth: { title: 'That memory, with 2 GB of logs over 200 MB', unit: '×', value: { atMost: 1.2 } },
+    memoryGrowth: {
+      title: 'Change in that memory, from 200 MB of logs to 2 GB',
+      unit: '×',
+      value: { atMost: 1.2 },
+    },
     java: { title: 'Consume 2 GB from the start, Java', unit: 'MB/s', ratio: { atLeast: 1 } },
     librdkafka: { title: 'Consume 2 GB from the start, librdkafka', unit: 'MB/s', ratio: { atLeast: 1 } },
   },

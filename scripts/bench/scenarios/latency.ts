@@ -20,9 +20,9 @@ export const latency = defineScenario({
   systems: AT_DEFAULTS,
   optionalSystems: OLDER_KAFKA,
   figures: {
-    rate: { title: "Half of Kafka's peak rate", unit: 'MB/s' },
-    median: { title: 'End-to-end latency at that rate, median', unit: 'ms', ratio: { atMost: 0.8 } },
-    p99: { title: 'End-to-end latency at that rate, p99', unit: 'ms', ratio: { atMost: 0.8 } },
+    rate: { title: "Load for the latency figures: half of Kafka's peak rate", unit: 'MB/s' },
+    median: { title: 'End-to-end latency under that load, median', unit: 'ms', ratio: { atMost: 0.8 } },
+    p99: { title: 'End-to-end latency under that load, p99', unit: 'ms', ratio: { atMost: 0.8 } },
   },
   async run(stage, report) {
     await warmUp(stage);

@@ -28,13 +28,19 @@ export const partitionGrowth = defineScenario({
   systems: ['odradek'],
   figures: {
     busy: {
-      title: 'One busy partition, beside 10,000 idle ones over alone',
+      title: 'Change in the rate of a busy partition, when 10,000 idle ones are added',
       unit: '×',
       value: { atLeast: 0.9 },
     },
-    shutdown: { title: 'Controlled shutdown, 10,000 partitions over 1,000', ...AT_MOST_TENFOLD },
-    failover: { title: 'Controller failover, 10,000 partitions over 1,000', ...AT_MOST_TENFOLD },
-    takeover: { title: 'Controller failover, 100,000 partitions over 10,000', ...AT_MOST_TENFOLD },
+    shutdown: { title: 'Change in shutdown time, from 1,000 partitions to 10,000', ...AT_MOST_TENFOLD },
+    failover: {
+      title: 'Change in controller failover time, from 1,000 partitions to 10,000',
+      ...AT_MOST_TENFOLD,
+    },
+    takeover: {
+      title: 'Change in controller failover time, from 10,000 partitions to 100,000',
+      ...AT_MOST_TENFOLD,
+    },
   },
   async run(stage, report) {
     await resize(stage, 0);

@@ -20,7 +20,7 @@ export const tail = defineScenario({
   phase: 'steady',
   systems: AT_DEFAULTS,
   optionalSystems: OLDER_KAFKA,
-  figures: { rate: { title: 'Consume at the tail', unit: 'MB/s', ratio: { atLeast: 1 } } },
+  figures: { rate: { title: 'Consume records as they are written', unit: 'MB/s', ratio: { atLeast: 1 } } },
   async run(stage, report) {
     await warmUp(stage);
     const shape = { records: stage.scaled(RECORDS), recordBytes: 1000 };
