@@ -251,6 +251,8 @@ describe.skipIf(lacks('kcat', 'java'))('a damaged or long-absent replica', () =>
     };
     await holders[1].start();
     expect(await eventually(() => list('waiting'))).toContain('the replica on broker 1 is only away');
+    const refused = await commandLine.run('repair --accept-loss --topic no-copy --partition 0');
+    expect(refused).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('add --force') });
     await holders[0].start();
     expect(await eventually(() => list('lost'))).not.toContain('Warning');
 

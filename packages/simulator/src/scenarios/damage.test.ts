@@ -1,4 +1,5 @@
-import { TransactionalProducer } from '@odradek/client';
+import { Group, TransactionalProducer } from '@odradek/client';
+import { OFFSETS_TOPIC } from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
 import { describe, expect, test } from 'vitest';
 import { batchesOf } from '../checkers/segment-files.ts';
@@ -153,6 +154,30 @@ describe('damage', () => {
         );
       },
       { checksLogs: false, endsBroken: true },
+    ),
+  );
+
+  test(
+    'a coordinator with no good copy serves no offset, and the one before once the loss is accepted',
+    scenario(
+      async (stage) => {
+        const { cluster } = stage;
+        const group = new Group(stage.client, 'readers');
+        for (const offset of [1, 2]) await group.commit([{ topic: TOPIC, partition: 0, offset }]);
+        const holder = cluster.machines[stage.stateOf(OFFSETS_TOPIC)!.leader - 1];
+        const files = filesOn(stage, holder, OFFSETS_TOPIC);
+        await holder.stop();
+        flip(files, 0, -1);
+        holder.start();
+        await stage.until(() => holder.broker && repairOn(stage, holder, OFFSETS_TOPIC)?.repair === 'lost');
+        const impatient = new Group(cluster.client('reader', { retryTimeoutMs: 1000 }), 'readers');
+        await expect(impatient.committedOffsets()).rejects.toMatchObject({
+          code: ErrorCode.COORDINATOR_NOT_AVAILABLE,
+        });
+        stage.brokerOn(holder).replicaManager.leaderPartition(OFFSETS_TOPIC, 0).acceptLoss();
+        expect(await group.committedOffsets()).toMatchObject([{ offset: 1 }]);
+      },
+      { overrides: { 'offsets.topic.replication.factor': '1' }, checksLogs: false },
     ),
   );
 

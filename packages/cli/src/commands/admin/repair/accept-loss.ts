@@ -13,7 +13,11 @@ const LOOK_INTERVAL_MS = 200;
 const STANDSTILL_MS = 60_000;
 
 /** Resolves once no running replica is damaged, with the offsets that were left empty. */
-export async function acceptLoss(client: KafkaClient, target: TopicPartition): Promise<Ranges> {
+export async function acceptLoss(
+  client: KafkaClient,
+  target: TopicPartition,
+  isForced: boolean,
+): Promise<Ranges> {
   const acceptances = new Set<string>();
   let earlierRepairs: Set<string> | undefined;
   for (let deadlineMs = performance.now() + STANDSTILL_MS; ;) {
@@ -39,6 +43,10 @@ export async function acceptLoss(client: KafkaClient, target: TopicPartition): P
     // An acceptance holds for one leader's term and the ranges known by then, so it may be needed again.
     const leader = damagedReplicas.find(({ broker }) => broker === state.leader);
     if (!leader || leader.repair === 'copying') continue;
+    if (leader.repair === 'waiting' && !isForced) {
+      for (const line of describeCost(state, leader.ranges, damage)) notify(line);
+      throw new UserError('Nothing was given up. Bring that replica back, or add --force');
+    }
     const acceptance = `${state.leaderEpoch} ${describeRanges(leader.ranges)}`;
     if (acceptances.has(acceptance)) continue;
     const answer = await client.send(leader.broker, AcceptLossApi, target);

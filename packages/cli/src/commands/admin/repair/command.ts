@@ -4,6 +4,7 @@ import { integer } from '../common/usage.ts';
 
 export interface RepairOptions extends ClusterOptions {
   readonly acceptLoss?: true;
+  readonly force?: true;
   readonly topic?: string;
   readonly partition?: number;
 }
@@ -16,6 +17,7 @@ export function defineRepair(program: Command): void {
   };
   defineClusterCommand(program, definition, () => import('./run.ts'))
     .option('--accept-loss', "give up a partition's damaged records for good, so that readers can go on")
+    .option('--force', 'with --accept-loss: even while a replica that may have them is away')
     .option('--topic <name>', 'only this topic')
     .option('--partition <number>', 'only this partition of it', integer(0));
 }

@@ -22,7 +22,7 @@ export async function run(client: KafkaClient, options: RepairOptions): Promise<
   if (!options.acceptLoss) return list(client, options);
   const topic = required(options, 'topic', 'acceptLoss');
   const target = { topic, partition: required(options, 'partition', 'acceptLoss') };
-  const givenUpRanges = await acceptLoss(client, target);
+  const givenUpRanges = await acceptLoss(client, target, options.force ?? false);
   const outcome =
     givenUpRanges.length > 0
       ? `Gave up ${plural(countOffsets(givenUpRanges), 'offset')}: ${describeRanges(givenUpRanges)}.`
