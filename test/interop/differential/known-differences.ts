@@ -98,6 +98,11 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
       /\[(remote\.log\..+|local\.retention\..+|compression\.\w+\.level|message\.(format\.version|timestamp\.difference\.max\.ms))\].* = undefined/,
   },
   {
+    subject: "A topic's configs that Kafka 4 added or changed",
+    step: /^DescribeConfigs: all keys of a topic$/,
+    field: /\[max\.decompressed\.message\.bytes\]|\[message\.timestamp\.after\.max\.ms\]\.value = 3600000$/,
+  },
+  {
     subject: 'Synonyms in DescribeConfigs',
     step: /^DescribeConfigs: (some keys, v\d|default of all brokers)$/,
     field: /synonyms\[log\.retention\.(hours|bytes')\]/,

@@ -57,6 +57,10 @@ export const describeConfigs: Script = async (session) => {
     ...describing(topic('described'), null),
     includeSynonyms: false,
   });
+  await session.ask('keys that Kafka 4 added or changed', DescribeConfigsApi, {
+    ...describing(topic('described'), ['max.decompressed.message.bytes', 'message.timestamp.after.max.ms']),
+    includeSynonyms: false,
+  });
   await ask('inherited from the broker', topic('described'), [
     'min.insync.replicas',
     'segment.bytes',
