@@ -148,12 +148,28 @@ async function removeTree(path: string): Promise<void> {
   }
 }
 
+interface LockAddon {
+  /** A length of 0 is the whole file. Throws EAGAIN if the lock is taken. */
+  tryLock(descriptor: number, position: number, lengthBytes: number, isExclusive: boolean): void;
+}
+
+/**
+ * On Alpine the package's own loader looks for a musl build, and there is none. The Linux build calls
+ * nothing that musl lacks, so it is loaded by its path.
+ */
+const LOCK_ADDON = `fs-native-extensions/prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`;
+
 function tryLock(path: string): FileLock | undefined {
-  const locks = load('fs-native-extensions') as { tryLock(descriptor: number): boolean };
+  const addon = load(LOCK_ADDON) as LockAddon;
   const descriptor = fs.openSync(path, O_RDWR | O_CREAT, 0o644);
-  if (locks.tryLock(descriptor)) return { release: () => fs.closeSync(descriptor) };
-  fs.closeSync(descriptor);
-  return undefined;
+  try {
+    addon.tryLock(descriptor, 0, 0, true);
+    return { release: () => fs.closeSync(descriptor) };
+  } catch (error) {
+    fs.closeSync(descriptor);
+    if ((error as NodeJS.ErrnoException).code === 'EAGAIN') return undefined;
+    throw error;
+  }
 }
 
 export const nodeDisk: Disk = {
