@@ -34,6 +34,7 @@ export class LocalCluster {
   readonly #surroundings: BrokerSurroundings;
   readonly #additions = new Turns();
   #isClosed = false;
+  #lastZooKeeperWarning: string | undefined;
 
   /** Begins to start ZooKeeper. Call `start` next, and `close` whatever comes of that. */
   constructor(options: ClusterOptions, dataDirectory: DataDirectory, host: Host) {
@@ -53,7 +54,10 @@ export class LocalCluster {
         dataDirectory: dataDirectory.path,
         port,
         isDisposable: dataDirectory.isTemporary,
-        onWarning: (message) => host.onWarning(message),
+        onWarning: (message) => {
+          this.#lastZooKeeperWarning = message;
+          host.onWarning(message);
+        },
       }),
     );
     this.#surroundings = {
@@ -84,6 +88,18 @@ export class LocalCluster {
   }
 
   async start(): Promise<void> {
+    try {
+      await this.#startAll();
+    } catch (error) {
+      // Of a ZooKeeper that fails once it serves, the brokers can say only that it does not answer.
+      if (this.#lastZooKeeperWarning !== undefined && error instanceof Error) {
+        error.message += `\n${this.#lastZooKeeperWarning}`;
+      }
+      throw error;
+    }
+  }
+
+  async #startAll(): Promise<void> {
     // ZooKeeper's own failure comes first here, ahead of the brokers' that it causes.
     await Promise.all([this.#surroundings.connectString, this.#startBrokers(this.#initialBrokers)]);
     await this.watcher.waitForAgreement(this.timeoutMs);

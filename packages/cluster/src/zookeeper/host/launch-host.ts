@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import type { EventEmitter } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { UserError } from '@odradek/platform';
+import { messageOf, UserError } from '@odradek/platform';
 import { distFile } from '../../dist-file.ts';
 import type { HostOrder, HostReport, HostWarning } from './host-protocol.ts';
 
@@ -44,7 +44,7 @@ export async function launchHost(
   );
   let isRunning = true;
   const exited = new Promise<HostReport>((resolve) => {
-    events.on('error', (error: Error) => resolve({ failure: error.message }));
+    events.on('error', (error: unknown) => resolve({ failure: messageOf(error) }));
     // A last message can be delivered after the exit.
     events.on('exit', () => setImmediate(resolve, { failure: 'its host ended' }));
   }).finally(() => (isRunning = false));
@@ -60,6 +60,10 @@ export async function launchHost(
     await exited;
     throw new UserError(`The ${order.kind} ZooKeeper did not start: ${report.failure}`);
   }
+  // A thread that throws has no other way to tell of it.
+  events.on('error', (error: unknown) =>
+    onWarning(`The ${order.kind} ZooKeeper has stopped: ${messageOf(error)}`),
+  );
   return {
     port: report.port,
     isRunning: () => isRunning,
