@@ -3,10 +3,9 @@ WORKDIR /opt/odradek
 COPY package.json package-lock.json tsconfig.json ./
 COPY packages packages
 COPY scripts/build.js scripts/
-# Testcontainers outweighs every other dependency together, and a broker never loads it.
 RUN npm ci --ignore-scripts --no-audit --no-fund \
  && node scripts/build.js \
- && npm uninstall --omit=dev --ignore-scripts --no-audit --no-fund testcontainers \
+ && npm prune --omit=dev --ignore-scripts --no-audit --no-fund \
  && rm -rf node_modules/@odradek
 
 FROM node:22-bookworm-slim

@@ -1,4 +1,5 @@
 // Bundles the workspaces into dist/. With --declarations it also writes the library's types, which is slower.
+// An install from a git URL builds in `postprepare`, since npm warns users of a tarball that has a `prepare`.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -12,14 +13,14 @@ const CLI = 'packages/cli/src/main.ts';
 const PAGE = 'packages/dashboard/src/page';
 const ENTRY_SUFFIX = '-main.ts';
 
-const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 const common = {
   outdir: 'dist',
   bundle: true,
   platform: 'node',
   target: 'node20.19',
-  external: Object.keys(dependencies),
+  external: Object.keys({ ...dependencies, ...peerDependencies }),
   sourcemap: true,
   metafile: true,
   logLevel: 'warning',
@@ -33,17 +34,11 @@ function findEntryPoints() {
 }
 
 /**
- * Each entry point is built alone, so that a thread loads one file with only its own code in it.
- * What the source loads with `import()` goes into chunks, and stays unloaded until then.
+ * Entry points that are built together share their code as chunks.
+ * What the source loads with `import()` stays unloaded until then.
  */
-function buildModule([name, path]) {
-  return build({
-    ...common,
-    format: 'esm',
-    entryPoints: { [name]: path },
-    splitting: true,
-    chunkNames: `${name}-[name]-[hash]`,
-  });
+function buildModules(entryPoints) {
+  return build({ ...common, format: 'esm', entryPoints: Object.fromEntries(entryPoints), splitting: true });
 }
 
 function buildCommonJsLibrary() {
@@ -102,11 +97,14 @@ function removeStaleFiles(results) {
   }
 }
 
+// Built with the rest, a thread would load most of a broker. Alone, it loads one file with only its own code.
+const isThread = ([name]) => name.endsWith('-thread');
+const entryPoints = [['index', LIBRARY], ['cli', CLI], ...findEntryPoints()];
+
 const outcomes = await Promise.allSettled([
-  ...findEntryPoints().map(buildModule),
-  buildModule(['index', LIBRARY]),
+  buildModules(entryPoints.filter((entryPoint) => !isThread(entryPoint))),
+  ...entryPoints.filter(isThread).map((entryPoint) => buildModules([entryPoint])),
   buildCommonJsLibrary(),
-  buildModule(['cli', CLI]),
   buildPage(),
 ]);
 // esbuild has printed the errors.

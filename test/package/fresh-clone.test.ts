@@ -44,6 +44,9 @@ it.skipIf(lacks('git', 'signals'))(
 
     await started.waitForOutput(/The cluster is ready/, INSTALL_TIMEOUT_MS);
     expect(started.output()).toMatch(/ZooKeeper .*embedded/);
+    // A clone has testcontainers, so only the engine is missing.
+    expect(started.output()).toContain('no Docker engine answers');
+    expect(started.output()).not.toMatch(/\bwarn(ing)?\b/i);
     // npx keeps a link to the clone in its cache, which must not be the user's.
     const npxEnvironment = { ...env, npm_config_cache: join(workspace, 'cache') };
     const status = JSON.parse((await odradek(cwd, ['status', '--json'], { env: npxEnvironment })).stdout);

@@ -64,9 +64,14 @@ export async function copySources(): Promise<string> {
 
 /** A new project that depends on `packages`. The space in its path is on purpose. */
 export async function createProject(packages: string[]): Promise<string> {
-  const project = join(workspace, 'my project');
+  const project = createEmptyProject('my project');
+  await npm(project, ['install', '--save-dev', ...packages]);
+  return project;
+}
+
+export function createEmptyProject(name: string): string {
+  const project = join(workspace, name);
   mkdirSync(project);
   writeFileSync(join(project, 'package.json'), JSON.stringify({ name: 'consumer', private: true }));
-  await npm(project, ['install', '--save-dev', ...packages]);
   return project;
 }

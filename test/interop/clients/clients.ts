@@ -16,7 +16,7 @@ import type { ClientSettings } from '@odradek/cluster';
 import type { Compression } from '@odradek/protocol';
 import { compileProgram } from '../../../scripts/kafka/classpath.ts';
 import { startJavaProgram } from '../../support/java.ts';
-import { buildGoDriver, DRIVERS, installPythonPackages } from './install.ts';
+import { buildGoDriver, DRIVERS, installPlatformatic, installPythonPackages } from './install.ts';
 
 export type DriverArguments = [
   command: 'produce' | 'consume' | 'transform',
@@ -46,15 +46,24 @@ const JAVA_DRIVER = join(DRIVERS, 'java/JavaDriver.java');
 
 const withSettings = (args: DriverArguments, settings = {}) => [...args, JSON.stringify(settings)];
 
-const nodeClient = (name: string, codecs: readonly Compression[]): Client => ({
+const nodeClient = (
+  name: string,
+  codecs: readonly Compression[],
+  install = async () => join(DRIVERS, 'node'),
+): Client => ({
   name,
   needs: [],
   codecs,
+  install,
   start: async (args, settings) =>
-    spawn(process.execPath, [join(DRIVERS, 'node/main.js'), name, ...withSettings(args, settings?.kafkajs)], {
-      // Under Vitest's NODE_ENV=test, kafkajs has other defaults for its retries.
-      env: { ...process.env, NODE_ENV: undefined },
-    }),
+    spawn(
+      process.execPath,
+      [join(await install(), 'main.js'), name, ...withSettings(args, settings?.kafkajs)],
+      {
+        // Under Vitest's NODE_ENV=test, kafkajs has other defaults for its retries.
+        env: { ...process.env, NODE_ENV: undefined },
+      },
+    ),
 });
 
 const pythonClient = (name: string): Client => ({
@@ -109,7 +118,7 @@ const javaClient: Client = {
 
 export const CLIENTS: readonly Client[] = [
   { ...nodeClient('kafkajs', ['none', 'gzip']), rejoinsAtFailover: true, transforms: true },
-  { ...nodeClient('platformatic', PLATFORMATIC_CODECS), rejoinsAtFailover: true },
+  { ...nodeClient('platformatic', PLATFORMATIC_CODECS, installPlatformatic), rejoinsAtFailover: true },
   kcatClient,
   { ...pythonClient('confluent-kafka'), transforms: true },
   pythonClient('kafka-python'),

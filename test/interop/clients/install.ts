@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readdir, readFile } from 'node:fs/promises';
+import { cp, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cachedDirectory } from '../../../scripts/kafka/cache.ts';
 import { runProgram } from '../../../scripts/kafka/run-program.ts';
@@ -17,16 +17,33 @@ export async function installPythonPackages(): Promise<string> {
   });
 }
 
+/**
+ * Returns a copy of the Node drivers, beside the pinned @platformatic/kafka. Two of its dependencies
+ * ask for Node 22, so as a dependency of the project it would make every install on Node 20 warn.
+ */
+export async function installPlatformatic(): Promise<string> {
+  const sources = join(DRIVERS, 'node');
+  return cachedDirectory(`node-clients-${await digest(await filesIn(sources))}`, async (draft) => {
+    await cp(sources, draft, { recursive: true });
+    const args = ['ci', '--ignore-scripts', '--no-audit', '--no-fund'];
+    await runProgram('npm', args, { cwd: draft, timeoutMs: INSTALL_TIMEOUT_MS });
+  });
+}
+
 /** Returns the path of the program. */
 export async function buildGoDriver(): Promise<string> {
   const sources = join(DRIVERS, 'go');
-  const files = (await readdir(sources)).sort().map((name) => join(sources, name));
+  const files = await filesIn(sources);
   const program = 'driver.exe';
   const directory = await cachedDirectory(`go-clients-${await digest(files)}`, async (draft) => {
     const args = ['build', '-C', sources, '-buildvcs=false', '-o', join(draft, program)];
     await runProgram('go', args, { timeoutMs: INSTALL_TIMEOUT_MS });
   });
   return join(directory, program);
+}
+
+async function filesIn(directory: string): Promise<string[]> {
+  return (await readdir(directory)).sort().map((name) => join(directory, name));
 }
 
 async function digest(files: readonly string[], salt = ''): Promise<string> {

@@ -1,6 +1,7 @@
 import { UserError } from '@odradek/platform';
 import { findDockerHost } from './discovery/docker-engine.ts';
 import { findInstallation } from './discovery/installation.ts';
+import { whyNoTestcontainers } from './discovery/testcontainers.ts';
 import { useExternal } from './external.ts';
 import { type ManagedOptions, startManaged } from './managed.ts';
 import type { ZooKeeperProvider } from './provider.ts';
@@ -53,7 +54,9 @@ function parseChoice(kind: string): ZooKeeperChoice | undefined {
 
 /** Why this machine cannot run that kind, or undefined if it can. Takes no time to speak of. */
 export async function whyUnavailable(kind: 'docker' | 'local'): Promise<string | undefined> {
-  if (kind === 'docker') return (await findDockerHost()) ? undefined : 'no Docker engine answers';
+  if (kind === 'docker') {
+    return whyNoTestcontainers() ?? ((await findDockerHost()) ? undefined : 'no Docker engine answers');
+  }
   const installation = findInstallation();
   return 'missing' in installation ? installation.missing : undefined;
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { GenericContainer } from 'testcontainers';
 import { deferred } from '@odradek/platform';
 import { findDockerHost } from '../discovery/docker-engine.ts';
+import { whyNoTestcontainers } from '../discovery/testcontainers.ts';
 import { type Backend, type HostOrder, LOOPBACK } from '../host/host-protocol.ts';
 import { claimPort, waitUntilServing } from './server-port.ts';
 import { CONFIG_FILE, JVM_FLAGS, LOG_FILE, writeZooConfig } from './zoo-config.ts';
@@ -59,6 +60,8 @@ export function dockerBackend({ directory, port: requestedPort }: HostOrder): Ba
   return {
     ended: ended.promise,
     async start() {
+      const missing = whyNoTestcontainers();
+      if (missing !== undefined) throw new Error(missing);
       const dockerHost = await findDockerHost();
       if (dockerHost === undefined) throw new Error('no Docker engine answers');
       // This process is the reaper. Ryuk would need another image, and a port on every interface.
