@@ -2,6 +2,7 @@ import {
   type ControllerChannel,
   type ImageChanges,
   isAssignmentUnreadable,
+  isStateUnreadable,
   type LogEnd,
   type MetadataCache,
   type PartitionChange,
@@ -263,18 +264,30 @@ export class ReplicaManager {
   #openReplicas(changes: readonly PartitionChange[]): Partition[] {
     const { brokerId, metadataCache } = this.#context;
     const knownVersion = this.#logManager.highestMetadataVersion ?? metadataCache.version;
+    const unreadTopics = new Map(this.#logManager.unreadTopics);
     const partitions: Partition[] = [];
     for (const change of changes) {
       const { topic, state } = change;
+      // Whether an absent log is lost or was never made can be told only once its state is known again.
+      if (
+        isStateUnreadable(state) &&
+        !unreadTopics.has(topic.name) &&
+        !this.#logManager.getLog(topic.id, state.partition)
+      ) {
+        unreadTopics.set(topic.name, knownVersion);
+      }
       if (!state.replicas.includes(brokerId)) continue;
       const hosted = this.#replicas.get({ topicId: topic.id, partition: state.partition });
-      const partition = hosted ?? this.#replicas.open(change, knownVersion);
+      const partition = hosted ?? this.#replicas.open(change, unreadTopics.get(topic.name) ?? knownVersion);
       if (!partition) continue;
       partition.state = state;
       partitions.push(partition);
       this.replicaAlterLogDirsManager.resumeMove(partition);
     }
-    this.#logManager.recordMetadataVersion(metadataCache.version);
+    for (const name of unreadTopics.keys()) {
+      if (!metadataCache.topic(name)?.partitions.some(isStateUnreadable)) unreadTopics.delete(name);
+    }
+    this.#logManager.recordMetadataVersion(metadataCache.version, unreadTopics);
     return partitions;
   }
 

@@ -3,6 +3,7 @@ import { deferred, type Platform } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { BackgroundFlusher } from './background-flusher.ts';
 import type { LogConfig, LogManagerSettings } from './config.ts';
+import type { UnreadTopics } from './directory/checkpoint-format.ts';
 import { DirectorySet } from './directory/directory-set.ts';
 import { isLegalIdentity } from './directory/folder-names.ts';
 import type { LogDirectory, StorageContext } from './directory/log-directory.ts';
@@ -105,14 +106,19 @@ export class LogManager {
     return this.#directories.metadataVersion;
   }
 
+  /** The highest version does not vouch for these: a log of theirs may never have been created. */
+  get unreadTopics(): UnreadTopics {
+    return this.#directories.unreadTopics;
+  }
+
   /** Set while the first version is being stored. Until then, a restart would take the directories for wiped. */
   get storingFirstMetadataVersion(): Promise<void> | undefined {
     return this.#directories.storingFirstVersion;
   }
 
   /** Stored in the background, and only after the logs that were created before it. */
-  recordMetadataVersion(version: number): void {
-    if (!this.#closing) this.#directories.recordMetadataVersion(version);
+  recordMetadataVersion(version: number, unreadTopics: UnreadTopics = new Map()): void {
+    if (!this.#closing) this.#directories.recordMetadataVersion(version, unreadTopics);
   }
 
   async recover(clusterId: string): Promise<void> {

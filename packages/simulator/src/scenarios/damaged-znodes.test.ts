@@ -1,11 +1,16 @@
 // A znode that is garbled or deleted by hand, under a running controller and at a cold start.
 import { Group } from '@odradek/client';
 import { AlterUsers, CreateAcls, isConfigUnreadable, NO_LEADER } from '@odradek/metadata';
-import { DeleteTopicsApi, IncrementalAlterConfigsApi, InitProducerIdApi } from '@odradek/protocol';
+import {
+  CreateTopicsApi,
+  DeleteTopicsApi,
+  IncrementalAlterConfigsApi,
+  InitProducerIdApi,
+} from '@odradek/protocol';
 import { ZnodePath } from '@odradek/zookeeper';
 import { describe, expect, test } from 'vitest';
 import { excuseUnreadableZnodes } from '../faults/znode-faults.ts';
-import { scenario, type Stage, TOPIC } from '../test-support/stage.ts';
+import { idsOf, scenario, type Stage, TOPIC } from '../test-support/stage.ts';
 import type { BrokerMachine } from '../world/broker-machine.ts';
 
 const OTHER = 'other';
@@ -216,6 +221,23 @@ describe('at a cold start', () => {
       expect(stage.cluster.world.zookeeper.store.tree.children(ZnodePath.topics)).toEqual([OTHER]);
       await stage.createTopic(TOPIC, [[a, b, c]]);
     })(),
+  );
+
+  test.for([ZnodePath.topic(OTHER), ZnodePath.partitionState(OTHER, 0)])(
+    'logs that had not been created when %s was garbled are not taken for lost',
+    (path) =>
+      scenario(async (stage, { a, b, c, controller }) => {
+        for (const machine of [a, b, c]) stage.pause(machine, 'main');
+        const assignments = [{ partitionIndex: 0, brokerIds: idsOf([a, b, c]) }];
+        await stage.clientOf(controller).sendToAny(CreateTopicsApi, {
+          topics: [{ name: OTHER, numPartitions: -1, replicationFactor: -1, assignments }],
+          timeoutMs: 30,
+        });
+        await restartAll(stage, () => harm(stage, path, '{oops'));
+        await stage.cluster.sleep(100);
+        await restartAll(stage, () => stage.cluster.world.zookeeper.damage.restore());
+        await stage.until(() => leaderIn(stage, a, OTHER) > 0);
+      })(),
   );
 
   test(

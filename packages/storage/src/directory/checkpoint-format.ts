@@ -15,8 +15,12 @@ export interface CheckpointEntry {
   readonly marks: LogMarks;
 }
 
+/** For each topic that the controller could not read, the last metadata version from before that. */
+export type UnreadTopics = ReadonlyMap<string, number>;
+
 export interface Checkpoint {
   readonly metadataVersion: number | undefined;
+  readonly unreadTopics: UnreadTopics;
   readonly entries: readonly CheckpointEntry[];
 }
 
@@ -30,8 +34,12 @@ export function formatCheckpointEntry({ identity, isFuture, marks }: CheckpointE
   ].join(' ');
 }
 
-export function formatCheckpoint(metadataVersion: number | undefined, lines: readonly string[]): string {
-  const body = [VERSION, metadataVersion ?? -1, lines.length, ...lines].join('\n');
+export function formatCheckpoint(
+  { metadataVersion, unreadTopics }: Omit<Checkpoint, 'entries'>,
+  lines: readonly string[],
+): string {
+  const versions = [metadataVersion ?? -1, ...Array.from(unreadTopics, (pair) => pair.join(':'))].join(' ');
+  const body = [VERSION, versions, lines.length, ...lines].join('\n');
   return `${body}\n${crc32c(body)}\n`;
 }
 
@@ -39,7 +47,11 @@ export function formatCheckpoint(metadataVersion: number | undefined, lines: rea
 export function parseCheckpoint(text: string): Checkpoint | undefined {
   const body = text.trimEnd().split(/\r?\n/);
   if (body.pop() !== String(crc32c(body.join('\n')))) return undefined;
-  const [version = '', metadataVersion = '', count, ...lines] = body;
+  const [version = '', versions = '', count, ...lines] = body;
+  const [metadataVersion = '', ...pairs] = versions.split(' ');
+  const unreadTopics = new Map(
+    pairs.map((pair) => pair.split(':')).map(([name = '', known]) => [name, Number(known)]),
+  );
   const entries = lines.map((line) => parseEntry(line, version)).filter((entry) => entry !== undefined);
   if (
     !READABLE_VERSIONS.includes(version) ||
@@ -47,7 +59,11 @@ export function parseCheckpoint(text: string): Checkpoint | undefined {
     count !== String(entries.length)
   )
     return undefined;
-  return { metadataVersion: metadataVersion === '-1' ? undefined : Number(metadataVersion), entries };
+  return {
+    metadataVersion: metadataVersion === '-1' ? undefined : Number(metadataVersion),
+    unreadTopics,
+    entries,
+  };
 }
 
 function parseEntry(line: string, version: string): CheckpointEntry | undefined {

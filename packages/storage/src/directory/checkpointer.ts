@@ -1,6 +1,11 @@
 import { replaceFile, type Disk } from '@odradek/platform';
 import { type LogState, marksToStore } from '../log/log-state.ts';
-import { formatCheckpoint, formatCheckpointEntry } from './checkpoint-format.ts';
+import {
+  type Checkpoint,
+  formatCheckpoint,
+  formatCheckpointEntry,
+  type UnreadTopics,
+} from './checkpoint-format.ts';
 
 /**
  * Keeps one file that lists a directory's logs and their marks. It is the only trace of an empty partition.
@@ -12,19 +17,22 @@ export class Checkpointer {
   readonly #lines = new Map<LogState, string>();
   readonly #changed = new Set<LogState>();
   #metadataVersion: number | undefined;
+  #unreadTopics: UnreadTopics;
   #isStale = true;
   #lastWrite: Promise<void> = Promise.resolve();
   #queuedWrite: Promise<void> | undefined;
 
-  constructor(disk: Disk, path: string, metadataVersion: number | undefined) {
+  constructor(disk: Disk, path: string, stored: Checkpoint | undefined) {
     this.#disk = disk;
     this.#path = path;
-    this.#metadataVersion = metadataVersion;
+    this.#metadataVersion = stored?.metadataVersion;
+    this.#unreadTopics = stored?.unreadTopics ?? new Map();
   }
 
-  setMetadataVersion(version: number): void {
+  setMetadataVersion(version: number, unreadTopics: UnreadTopics): void {
     this.#isStale ||= version !== this.#metadataVersion;
     this.#metadataVersion = version;
+    this.#unreadTopics = unreadTopics;
   }
 
   noteChanged(log: LogState): void {
@@ -57,7 +65,9 @@ export class Checkpointer {
     return replaceFile(
       this.#disk,
       this.#path,
-      formatCheckpoint(this.#metadataVersion, [...this.#lines.values()]),
+      formatCheckpoint({ metadataVersion: this.#metadataVersion, unreadTopics: this.#unreadTopics }, [
+        ...this.#lines.values(),
+      ]),
     );
   }
 }

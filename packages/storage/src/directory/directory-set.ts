@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { DiskError, randomUuid, UserError, type Random } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { inBackground } from '../log/log-tasks.ts';
+import type { UnreadTopics } from './checkpoint-format.ts';
 import { loadDirectory } from './directory-loading.ts';
 import { inspectDirectory } from './inspection.ts';
 import { LogDirectory, type StorageContext } from './log-directory.ts';
@@ -14,6 +15,7 @@ export class DirectorySet {
   #clusterId: string | undefined;
   #stoppedCleanly: boolean;
   #metadataVersion: number | undefined;
+  #unreadTopics: UnreadTopics;
   #storingVersion: Promise<void> | undefined;
   #hasStoredVersion: boolean;
 
@@ -33,6 +35,8 @@ export class DirectorySet {
     const versions = used.flatMap(({ checkpoint }) => checkpoint?.metadataVersion ?? []);
     this.#metadataVersion = versions.length > 0 ? Math.max(...versions) : undefined;
     this.#hasStoredVersion = versions.length > 0;
+    const latest = used.find(({ checkpoint }) => checkpoint?.metadataVersion === this.#metadataVersion);
+    this.#unreadTopics = latest?.checkpoint?.unreadTopics ?? new Map();
   }
 
   get online(): LogDirectory[] {
@@ -49,6 +53,10 @@ export class DirectorySet {
 
   get metadataVersion(): number | undefined {
     return this.#metadataVersion;
+  }
+
+  get unreadTopics(): UnreadTopics {
+    return this.#unreadTopics;
   }
 
   get storingFirstVersion(): Promise<void> | undefined {
@@ -89,9 +97,10 @@ export class DirectorySet {
       throw new UserError(`No log directory can be used: ${this.paths.join(', ')}`);
   }
 
-  recordMetadataVersion(version: number): void {
+  recordMetadataVersion(version: number, unreadTopics: UnreadTopics): void {
     if (version <= (this.#metadataVersion ?? -1)) return;
     this.#metadataVersion = version;
+    this.#unreadTopics = unreadTopics;
     if (this.#storingVersion) return;
     this.#storingVersion = this.#storeMetadataVersion();
     inBackground(this.#storingVersion);
@@ -128,8 +137,9 @@ export class DirectorySet {
       this.#metadataVersion !== undefined && stored !== this.#metadataVersion;
     ) {
       stored = this.#metadataVersion;
+      const unreadTopics = this.#unreadTopics;
       if (this.online.length > 1) await this.#checkpointAll();
-      for (const directory of this.online) directory.setMetadataVersion(stored);
+      for (const directory of this.online) directory.setMetadataVersion(stored, unreadTopics);
       await this.#checkpointAll();
     }
     this.#storingVersion = undefined;

@@ -18,7 +18,7 @@ import type { Inflater } from '../inflater/inflater.ts';
 import { ReadGate } from '../log/read-gate.ts';
 import type { TailCache } from '../log/tail-cache.ts';
 import type { FilePool } from '../segment/file-pool.ts';
-import { CHECKPOINT_FILE } from './checkpoint-format.ts';
+import { CHECKPOINT_FILE, type UnreadTopics } from './checkpoint-format.ts';
 import { Checkpointer } from './checkpointer.ts';
 import { FolderRemover } from './folder-remover.ts';
 import { CLEAN_SHUTDOWN_FILE, type Inspection } from './inspection.ts';
@@ -71,11 +71,7 @@ export class LogDirectory implements LogHome, FolderParent {
     this.tailCache = context.tailCache;
     this.inflater = context.inflater;
     this.remover = new FolderRemover(this, this.clock, (error) => this.absorbError(error));
-    this.#checkpointer = new Checkpointer(
-      this.disk,
-      join(path, CHECKPOINT_FILE),
-      inspection.checkpoint?.metadataVersion,
-    );
+    this.#checkpointer = new Checkpointer(this.disk, join(path, CHECKPOINT_FILE), inspection.checkpoint);
   }
 
   get isOnline(): boolean {
@@ -168,8 +164,8 @@ export class LogDirectory implements LogHome, FolderParent {
     if (log.tasks.isOpen) this.#checkpointer.noteChanged(log.state);
   }
 
-  setMetadataVersion(version: number): void {
-    this.#checkpointer.setMetadataVersion(version);
+  setMetadataVersion(version: number, unreadTopics: UnreadTopics): void {
+    this.#checkpointer.setMetadataVersion(version, unreadTopics);
   }
 
   async checkpoint(): Promise<void> {
