@@ -81,6 +81,7 @@ test('fields that a version lacks are dropped, and read back as their defaults',
     allowAutoTopicCreation: true,
     includeClusterAuthorizedOperations: false,
     includeTopicAuthorizedOperations: false,
+    liveBrokersOnly: false,
   });
 });
 
