@@ -181,6 +181,19 @@ test.each([
   expect([await contents(log), manager.stoppedCleanly]).toEqual([VALUES.slice(0, 19), false]);
 });
 
+test.each([
+  ['offset', 17, 6],
+  ['offset', 19, 6],
+  ['epoch', 17, 15],
+])(
+  'where a crash has taken the index too, a changed %s of batch %i is not believed',
+  async (_field, offset, byte) => {
+    const fixture = await written();
+    both(flip(offset, byte, 2), remove(segmentFile(15, '.batchindex')))(fixture.disk);
+    expect(await contents((await fixture.restart('kill')).log)).toEqual(VALUES.slice(0, offset));
+  },
+);
+
 test("a sole replica's tail is damaged, not torn, two checkpoints after it was written", async () => {
   const fixture = await written();
   fixture.log.isSoleReplica = true;

@@ -2,6 +2,7 @@ import {
   BATCH_HEADER_BYTES,
   batchBaseOffset,
   batchLastOffset,
+  batchLeaderEpoch,
   batchSizeBytes,
   isBatchIntact,
 } from '@odradek/protocol';
@@ -207,7 +208,7 @@ export class Segment {
     for (const batch of this.scan(position)) {
       if (this.endOffset >= limitOffset) return;
       const [baseOffset, endPosition] = [batchBaseOffset(batch), position + batch.length];
-      const isInPlace = baseOffset === this.endOffset || this.#isFollowedInOrder(batch, endPosition);
+      const isInPlace = baseOffset === this.endOffset || this.#isPlausible(batch, endPosition, limitOffset);
       if (isInPlace && this.#mayAdd(batch, limitOffset)) {
         if (position > this.sizeBytes) {
           onDamage({ startOffset: this.endOffset, endOffset: baseOffset });
@@ -230,7 +231,10 @@ export class Segment {
     for (const batch of this.scan(this.sizeBytes)) {
       const { position, checksum } = boundaryAfter(this.#index.end, batch);
       const isWitnessed = witnesses?.get(position) === checksum;
-      const isInPlace = !witnesses || isWitnessed || isPredictable(this.#index.end, batch);
+      const isInPlace =
+        isWitnessed ||
+        isPredictable(this.#index.end, batch) ||
+        (!witnesses && this.#isPlausible(batch, position, limitOffset));
       if (!isInPlace || !this.#mayAdd(batch, limitOffset)) break;
       this.#add(batch, MAX_BLOCK_BYTES);
       if (isWitnessed) this.#index.endBlock();
@@ -270,10 +274,15 @@ export class Segment {
     return isInOrder && this.canHold(lastOffset) && isBatchIntact(batch);
   }
 
-  /** Compaction leaves gaps, and so does a damaged offset. Only the latter runs into the next batch. */
-  #isFollowedInOrder(batch: Buffer, endPosition: number): boolean {
+  /** For want of a witness. Gaps and new epochs are legal, but a damaged offset or epoch clashes with its neighbours. */
+  #isPlausible(batch: Buffer, endPosition: number, limitOffset: number): boolean {
+    const [epoch, endOffset] = [batchLeaderEpoch(batch), batchLastOffset(batch) + 1];
+    if (epoch < this.#index.end.leaderEpoch) return false;
     const next = this.#pool.open(this.handle).readSync(endPosition, BATCH_HEADER_BYTES);
-    return next.length < BATCH_HEADER_BYTES || batchBaseOffset(next) > batchLastOffset(batch);
+    if (next.length < BATCH_HEADER_BYTES || batchSizeBytes(next) < BATCH_HEADER_BYTES) {
+      return batchBaseOffset(batch) === this.endOffset || endOffset === limitOffset;
+    }
+    return batchBaseOffset(next) >= endOffset && batchLeaderEpoch(next) >= epoch;
   }
 
   #writeIndex(): void {
