@@ -77,7 +77,9 @@ export class TestBroker {
   async start(epoch: number, controller: ControllerChannel, settings: Partial<ReplicationSettings>) {
     const { id: brokerId, platform, directories, metadataCache } = this;
     const credentials = { clusterId: 'c', brokerId, incarnationId: `run-${epoch}`, clusterSecret: 's' };
-    this.logManager = LogManager.open(platform, { ...DEFAULT_LOG_MANAGER_SETTINGS, brokerId, directories });
+    // A real sync would race with the manual clock. The simulator tests those of a sole replica.
+    const settings = { ...DEFAULT_LOG_MANAGER_SETTINGS, brokerId, directories, syncsSoleReplica: false };
+    this.logManager = LogManager.open(platform, settings);
     await this.logManager.recover('c');
     this.manager = new ReplicaManager({
       platform,
