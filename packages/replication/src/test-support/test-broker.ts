@@ -78,8 +78,8 @@ export class TestBroker {
     const { id: brokerId, platform, directories, metadataCache } = this;
     const credentials = { clusterId: 'c', brokerId, incarnationId: `run-${epoch}`, clusterSecret: 's' };
     // A real sync would race with the manual clock. The simulator tests those of a sole replica.
-    const settings = { ...DEFAULT_LOG_MANAGER_SETTINGS, brokerId, directories, syncsSoleReplica: false };
-    this.logManager = LogManager.open(platform, settings);
+    const logSettings = { ...DEFAULT_LOG_MANAGER_SETTINGS, brokerId, directories, syncsSoleReplica: false };
+    this.logManager = LogManager.open(platform, logSettings);
     await this.logManager.recover('c');
     this.manager = new ReplicaManager({
       platform,
