@@ -133,8 +133,7 @@ describe.each([...MISSING, ...GARBLED])('when %s', (name, harm, range) => {
     const indexes = [0, 5, 10, 15].map((offset) => segmentFile(offset, '.batchindex'));
     const fixture = await reopenedAfter(both(harm, remove(...indexes)));
     const failed = await unreadableOffsets(fixture.log);
-    // Only the index knows a batch's epoch.
-    if (!name.includes('epoch')) expect(failed).toEqual(expect.arrayContaining(between(range)));
+    expect(failed).toEqual(expect.arrayContaining(between(range)));
     expect(failed.filter((offset) => offset < range[0] || offset >= Math.max(range[1], 10))).toEqual([]);
   });
 

@@ -208,7 +208,8 @@ export class Segment {
     for (const batch of this.scan(position)) {
       if (this.endOffset >= limitOffset) return;
       const [baseOffset, endPosition] = [batchBaseOffset(batch), position + batch.length];
-      const isInPlace = baseOffset === this.endOffset || this.#isPlausible(batch, endPosition, limitOffset);
+      const isInPlace =
+        isPredictable(this.#index.end, batch) || this.#isPlausible(batch, endPosition, limitOffset);
       if (isInPlace && this.#mayAdd(batch, limitOffset)) {
         if (position > this.sizeBytes) {
           onDamage({ startOffset: this.endOffset, endOffset: baseOffset });
