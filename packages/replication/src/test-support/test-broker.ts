@@ -7,6 +7,7 @@ import {
 } from '@odradek/metadata';
 import {
   type Clock,
+  type Disk,
   createNodeMetrics,
   nodeDisk,
   nodeNetwork,
@@ -49,6 +50,18 @@ export const valuesOf = (buffers: readonly Buffer[]) =>
     .flatMap((buffer) => [...splitBatches(buffer)])
     .flatMap((batch) => readRecords(batch).map(({ value }) => String(value)));
 
+/** Real files, without the thread pool: a read or a sync that took real time would race with the manual clock. */
+const promptDisk: Disk = {
+  ...nodeDisk,
+  open(path) {
+    const file = nodeDisk.open(path);
+    file.read = async (position, lengthBytes) => file.readSync(position, lengthBytes);
+    file.sync = async () => undefined;
+    return file;
+  },
+  syncDirectory: async () => undefined,
+};
+
 /** A ReplicaManager with real logs and a real replication listener, and nothing else of a broker. */
 export class TestBroker {
   readonly metadataCache = new MetadataCache();
@@ -68,7 +81,7 @@ export class TestBroker {
     this.workers = new InThreadWorkers(threadPlatform);
     this.platform = {
       ...threadPlatform,
-      disk: nodeDisk,
+      disk: promptDisk,
       threads: this.workers,
       metrics: createNodeMetrics(),
     };
@@ -77,8 +90,7 @@ export class TestBroker {
   async start(epoch: number, controller: ControllerChannel, settings: Partial<ReplicationSettings>) {
     const { id: brokerId, platform, directories, metadataCache } = this;
     const credentials = { clusterId: 'c', brokerId, incarnationId: `run-${epoch}`, clusterSecret: 's' };
-    // A real sync would race with the manual clock. The simulator tests those of a sole replica.
-    const logSettings = { ...DEFAULT_LOG_MANAGER_SETTINGS, brokerId, directories, syncsSoleReplica: false };
+    const logSettings = { ...DEFAULT_LOG_MANAGER_SETTINGS, brokerId, directories };
     this.logManager = LogManager.open(platform, logSettings);
     await this.logManager.recover('c');
     this.manager = new ReplicaManager({
