@@ -102,7 +102,7 @@ function defaultsOf(shape) {
 /** Compares the defaults of each struct within a value that Java dumped. */
 function expectSameDefaults(type, dumped, path: string) {
   if (type.kind === 'array' && dumped?.length) expectSameDefaults(type.element.type, dumped[0], path);
-  if (type.kind !== 'struct') return;
+  if (type.kind !== 'struct' || dumped === null) return;
   // The one departure: librdkafka rejects null records in a fetch.
   const ours = {
     ...defaultsOf(type.shape),

@@ -14,7 +14,6 @@ import {
   decodeResponse,
   encodeRequest,
   ErrorCode,
-  FetchApi,
   FrameReader,
   isPrivateApi,
   KafkaError,
@@ -29,8 +28,6 @@ import { logIn, type SaslOptions } from './sasl.ts';
 
 const MAX_RESPONSE_BYTES = 256 * 1024 * 1024;
 const MAX_REQUESTS_IN_FLIGHT = 10_000;
-/** Later versions take topic ids, and this client fetches by name. */
-const LAST_FETCH_VERSION_BY_NAME = 12;
 /** The share of a SASL session after which the connection takes no new work. */
 const USABLE_SESSION_SHARE = 0.85;
 export const DEFAULT_REQUEST_TIMEOUT_MS = 40_000;
@@ -118,7 +115,7 @@ export class Connection {
     return this.#failure === undefined && !this.#isRetired;
   }
 
-  /** The newest version that both ends speak. A private API is not advertised, so it is simply tried. */
+  /** The newest version that suits both ends. A private API is not advertised, so it is simply tried. */
   versionFor(api: Api): number {
     if (isPrivateApi(api)) return api.maxVersion;
     const range = this.#brokerApis.find(({ apiKey }) => apiKey === api.key);
@@ -128,7 +125,7 @@ export class Connection {
         `${formatAddress(this.address)} serves no version of ${api.name} that this client speaks`,
       );
     }
-    return Math.min(range.maxVersion, api.key === FetchApi.key ? LAST_FETCH_VERSION_BY_NAME : api.maxVersion);
+    return Math.min(range.maxVersion, api.defaultVersion);
   }
 
   /** Error codes in the response are left to the caller. A timeout closes the connection. */

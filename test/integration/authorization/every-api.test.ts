@@ -118,7 +118,7 @@ describe('a topic that the client may not describe', () => {
       [protocol.OffsetCommitApi, (name) => ({ groupId: 'g', topics: offsetsOf(name) })],
       [protocol.OffsetFetchApi, (name) => ({ groupId: 'g', topics: [{ name, partitionIndexes: [0] }] }), 7],
     ].map(([api, ...rest]) => [api.name, api, ...rest]),
-  )('looks like a missing one to %s', async (_name, api, requestFor, version = api.maxVersion) => {
+  )('looks like a missing one to %s', async (_name, api, requestFor, version = api.defaultVersion) => {
     await allow('Read Group g');
     const answerFor = async (name) =>
       JSON.stringify(await alice.send(api, requestFor(name), version)).replaceAll(name, '');

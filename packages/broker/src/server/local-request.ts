@@ -42,7 +42,7 @@ export async function serveLocalRequest<A extends Api>(
 ): Promise<ResponseOf<A>> {
   const handler = HANDLERS.find((candidate) => candidate.api === api) as Handler<A> | undefined;
   assert(handler, `${api.name} is served`);
-  const apiVersion = api.maxVersion;
+  const apiVersion = api.defaultVersion;
   // The codecs fill in the defaults.
   const { body } = decodeRequest(api, toFrame(encodeRequest(api, apiVersion, 0, null, input)));
   const context = {

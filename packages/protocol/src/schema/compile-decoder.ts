@@ -51,8 +51,10 @@ function readExpression(generator: CodeGenerator, spec: FieldSpec, name: string)
     case 'string':
     case 'bytes':
       return `reader.${type.kind}(${lengthArguments})`;
-    case 'struct':
-      return `${structDecoder(generator, type.shape)}(reader)`;
+    case 'struct': {
+      const read = `${structDecoder(generator, type.shape)}(reader)`;
+      return generator.isNullable(spec) ? `(reader.int8() < 0 ? null : ${read})` : read;
+    }
     case 'array':
       return `${generator.define('reader', [
         `const length = reader.arrayLength(${lengthArguments});`,

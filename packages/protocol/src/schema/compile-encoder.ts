@@ -40,20 +40,22 @@ function valueExpression(generator: CodeGenerator, { name, spec }: NamedField): 
   return `${given} ?? ${spec.defaultValue === null ? emptyExpression(spec.type) : defaultExpression(spec)}`;
 }
 
-function writeStatement(
-  generator: CodeGenerator,
-  { type, maxCharacters }: FieldSpec,
-  writer: string,
-  value: string,
-): string {
+function writeStatement(generator: CodeGenerator, spec: FieldSpec, writer: string, value: string): string {
+  const { type, maxCharacters } = spec;
   switch (type.kind) {
     case 'string':
     case 'bytes': {
       const written = maxCharacters === undefined ? value : `(${value})?.slice(0, ${maxCharacters}) ?? null`;
       return `${writer}.${type.kind}(${written}, ${generator.flexible});`;
     }
-    case 'struct':
-      return `${structEncoder(generator, type.shape)}(${writer}, ${value});`;
+    case 'struct': {
+      const write = structEncoder(generator, type.shape);
+      if (!generator.isNullable(spec)) return `${write}(${writer}, ${value});`;
+      return `${generator.define('writer, value', [
+        'writer.int8(value === null ? -1 : 1);',
+        `if (value !== null) ${write}(writer, value);`,
+      ])}(${writer}, ${value});`;
+    }
     case 'array':
       return `${generator.define('writer, elements', [
         `if (elements === null) return writer.length(-1, ${generator.flexible});`,

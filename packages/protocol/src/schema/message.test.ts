@@ -10,9 +10,12 @@ import {
   int64,
   MalformedMessageError,
   string,
+  struct,
+  structs,
   uuid,
 } from '../index.ts';
 import { MAX_MESSAGE_ELEMENTS } from '../wire/limits.ts';
+import { defineApi } from './api.ts';
 
 const message = (fields) => defineMessage({ name: 'Test', versions: [0, 1], flexibleSince: 1, fields });
 const hex = (text: string) => Buffer.from(text.replaceAll(' ', ''), 'hex');
@@ -84,4 +87,21 @@ test('a clipped string is cut short, and may still be null', () => {
   const clipped = message({ text: string.nullable().clipped(3) });
   const roundTrip = (text) => clipped.decode(1, clipped.encode(1, { text })).text;
   expect(['abcdef', 'ab', null, undefined].map(roundTrip)).toEqual(['abc', 'ab', null, '']);
+});
+
+test('a nullable struct has a byte before it that says whether it is there', () => {
+  const codec = message({ cursor: struct({ index: int32 }).nullable().default(null) });
+  expect(codec.encode(1, {})).toEqual(hex('ff 00'));
+  expect(codec.encode(1, { cursor: { index: 5 } })).toEqual(hex('01 00000005 00 00'));
+  expect(codec.decode(1, hex('ff 00'))).toEqual({ cursor: null });
+  expect(codec.decode(1, hex('01 00000005 00 00'))).toEqual({ cursor: { index: 5 } });
+});
+
+test("an API's default version is the last that takes topics by name", () => {
+  const defaultVersionWith = (topic) => {
+    const request = { key: string.until(1), groups: structs({ topics: structs(topic) }) };
+    return defineApi({ key: 0, name: 'Test', versions: [0, 9], request, response: {} }).defaultVersion;
+  };
+  expect(defaultVersionWith({ name: string.until(6), topicId: uuid.since(7) })).toBe(6);
+  expect(defaultVersionWith({ name: string, topicId: uuid.since(7) })).toBe(9);
 });
