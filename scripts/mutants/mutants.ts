@@ -14,7 +14,7 @@ export const MUTANTS: readonly Mutant[] = [
     name: 'no fencing check',
     file: 'controller/src/store/fenced-write.ts',
     edits: [
-      ['[stillReigns(claim), bump,', "[{ type: 'check', path: '/', version: -1 }, bump,"],
+      ['[stillLatestEpoch(claim), bump,', "[{ type: 'check', path: '/', version: -1 }, bump,"],
       ['version: version - 1 }', '}'],
     ],
     verdict: /wrote in controller epoch/,
@@ -74,8 +74,8 @@ export const MUTANTS: readonly Mutant[] = [
   },
   {
     name: 'a lease from a majority alone',
-    file: 'controller/src/leases/mandate.ts',
-    edits: [['rivals.every((id) => this.#hasLeaseFrom(id, image))', 'true']],
+    file: 'controller/src/leases/serving-lease.ts',
+    edits: [['successors.every((id) => this.#hasLeaseFrom(id, image))', 'true']],
     verdict: /has no session and serves/,
   },
   {

@@ -109,7 +109,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       ...shared,
       settings: replicationSettings(config.current),
       logManager,
-      mandate: controlPlane.mandate,
+      servingLease: controlPlane.servingLease,
       credentials,
       logConfigFor: (topic) => config.logConfigFor(topic),
     });
@@ -162,7 +162,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   }
 
   get hasCurrentMetadata(): boolean {
-    return this.#state === 'running' && this.controller.mandate.vouchesFor(this.metadataCache);
+    return this.#state === 'running' && this.controller.servingLease.coversMetadata(this.metadataCache);
   }
 
   get isReady(): boolean {

@@ -11,7 +11,7 @@ import type { Log, LogConfig, LogManager } from '@odradek/storage';
 import { NO_BROKER_EPOCH, type ReplicationContext } from './context.ts';
 import { NO_EPOCH } from './partition/divergence.ts';
 import { HostedTopic } from './partition/hosted-topic.ts';
-import { type IsrKeeper, Partition } from './partition/partition.ts';
+import { type IsrManager, Partition } from './partition/partition.ts';
 
 type Absence = 'offline' | 'missing';
 
@@ -23,15 +23,15 @@ export interface HostedReplicasOptions {
 /** The replicas assigned to this broker: a Partition for each that has a log, and the reason for each that has none. */
 export class HostedReplicas {
   readonly #context: ReplicationContext;
-  readonly #isrKeeper: IsrKeeper;
+  readonly #isrManager: IsrManager;
   readonly #options: HostedReplicasOptions;
   readonly #topicsById = new Map<string, HostedTopic>();
   readonly #absent = new Map<string, { readonly id: PartitionId; readonly absence: Absence }>();
   readonly #damaged = new Set<Partition>();
 
-  constructor(context: ReplicationContext, isrKeeper: IsrKeeper, options: HostedReplicasOptions) {
+  constructor(context: ReplicationContext, isrManager: IsrManager, options: HostedReplicasOptions) {
     this.#context = context;
-    this.#isrKeeper = isrKeeper;
+    this.#isrManager = isrManager;
     this.#options = options;
   }
 
@@ -94,7 +94,7 @@ export class HostedReplicas {
     }
     if (this.#absent.size > 0) this.#absent.delete(partitionKey(id));
     const hostedTopic = this.#topicFor(topic);
-    const partition = new Partition(this.#context, this.#isrKeeper, hostedTopic, log, state);
+    const partition = new Partition(this.#context, this.#isrManager, hostedTopic, log, state);
     hostedTopic.partitions.set(state.partition, partition);
     this.noteDamageChange(partition);
     return partition;

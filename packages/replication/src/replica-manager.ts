@@ -27,7 +27,7 @@ import { AlterPartitionManager } from './partition/alter-partition-manager.ts';
 import { NO_EPOCH } from './partition/divergence.ts';
 import type { Partition } from './partition/partition.ts';
 import { type LeadershipChange, ReplicaRoles } from './replica-roles.ts';
-import { ServingGate, type ServingMandate } from './serving-gate.ts';
+import { ServingGate, type ServingLease } from './serving-gate.ts';
 import type { ReplicationSettings } from './settings.ts';
 import { registerTransactionMetrics } from './transaction-metrics.ts';
 
@@ -37,7 +37,7 @@ export interface ReplicaManagerOptions extends HostedReplicasOptions {
   readonly settings: ReplicationSettings;
   readonly metadataCache: MetadataCache;
   readonly controller: ControllerChannel;
-  readonly mandate: ServingMandate;
+  readonly servingLease: ServingLease;
   readonly credentials: PeerCredentials;
 }
 
@@ -82,7 +82,7 @@ export class ReplicaManager {
       ),
     );
     this.#roles = new ReplicaRoles(context, this.replicaFetcherManager);
-    this.#gate = new ServingGate(context, this.#replicas, options.mandate);
+    this.#gate = new ServingGate(context, this.#replicas, options.servingLease);
     this.#roles.onLeadershipChange((change) => this.#gate.announce(change));
     logManager.onDirectoryFailure((directory, logs) => this.handleLogDirFailure(directory, logs));
     logManager.onDamageChange((log) => this.#handleDamageChange(log));

@@ -8,11 +8,11 @@ import type { LeadershipChange } from './replica-roles.ts';
 const REVIEW_INTERVAL_MS = 100;
 
 /** The broker's right to serve clients: its ZooKeeper session, or else leases from other brokers. */
-export interface ServingMandate {
+export interface ServingLease {
   /** If so, it covers everything. */
   readonly hasSession: boolean;
-  vouchesFor(image: ClusterImage): boolean;
-  covers(image: ClusterImage, topic: TopicImage, state: PartitionState): boolean;
+  coversMetadata(image: ClusterImage): boolean;
+  coversPartition(image: ClusterImage, topic: TopicImage, state: PartitionState): boolean;
   onChange(listener: () => void): void;
 }
 
@@ -24,25 +24,27 @@ export interface ServingMandate {
 export class ServingGate {
   readonly #context: ReplicationContext;
   readonly #replicas: HostedReplicas;
-  readonly #mandate: ServingMandate;
+  readonly #servingLease: ServingLease;
   readonly #muted = new Set<Partition>();
   readonly #listeners: ((change: LeadershipChange) => void)[] = [];
   #isReviewDue = false;
 
-  constructor(context: ReplicationContext, replicas: HostedReplicas, mandate: ServingMandate) {
+  constructor(context: ReplicationContext, replicas: HostedReplicas, servingLease: ServingLease) {
     this.#context = context;
     this.#replicas = replicas;
-    this.#mandate = mandate;
-    mandate.onChange(() => this.#review(mandate.hasSession ? [...this.#muted] : replicas.partitions()));
+    this.#servingLease = servingLease;
+    servingLease.onChange(() =>
+      this.#review(servingLease.hasSession ? [...this.#muted] : replicas.partitions()),
+    );
   }
 
   /** Throws the KafkaError that sends a client to another broker. */
   admit(topic: string, index: number): void {
-    if (this.#muted.size === 0 && this.#mandate.hasSession) return;
+    if (this.#muted.size === 0 && this.#servingLease.hasSession) return;
     const partition = this.#replicas.find(topic, index);
     const isOpen = partition?.leadership
       ? !this.#muted.has(partition) && this.#muteUnlessCovered(partition)
-      : this.#mandate.vouchesFor(this.#context.metadataCache);
+      : this.#servingLease.coversMetadata(this.#context.metadataCache);
     if (isOpen) return;
     throw new KafkaError(
       ErrorCode.NOT_LEADER_OR_FOLLOWER,
@@ -86,7 +88,7 @@ export class ServingGate {
     return false;
   }
 
-  /** A mandate that a request found expired may be renewed without having been seen to change. */
+  /** A lease that a request found expired may be renewed without having been seen to change. */
   #scheduleReview(): void {
     if (this.#isReviewDue) return;
     this.#isReviewDue = true;
@@ -100,7 +102,7 @@ export class ServingGate {
   #isCovered({ topicId, state }: Partition): boolean {
     const { metadataCache } = this.#context;
     const topic = metadataCache.topicById(topicId);
-    return topic !== undefined && this.#mandate.covers(metadataCache, topic, state);
+    return topic !== undefined && this.#servingLease.coversPartition(metadataCache, topic, state);
   }
 
   #announceRole({ topic, partition, leaderEpoch }: Partition, isLeader: boolean): void {

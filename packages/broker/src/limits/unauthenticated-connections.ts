@@ -2,7 +2,7 @@ import { type Clock, shareOpenFiles, type Timer } from '@odradek/platform';
 import type { LiveConfig } from '../config/live-config.ts';
 import type { Limit } from './limit-reporter.ts';
 
-export interface Stranger {
+export interface UnauthenticatedConnection {
   readonly clientHost: string;
   readonly isAuthenticated: boolean;
   drop(limit: Limit, reason: string): void;
@@ -12,10 +12,10 @@ export interface Stranger {
 export class UnauthenticatedConnections {
   readonly #clock: Clock;
   readonly #config: Pick<LiveConfig, 'get'>;
-  /** Strangers must leave room for the next client, which is one of them only until it has logged in. */
+  /** They must leave room for the next client, which is one of them only until it has logged in. */
   readonly #maxByOpenFiles: number;
   /** Each host's connections with their deadlines, oldest first. */
-  readonly #byHost = new Map<string, Map<Stranger, Timer>>();
+  readonly #byHost = new Map<string, Map<UnauthenticatedConnection, Timer>>();
   #count = 0;
 
   constructor(clock: Clock, config: Pick<LiveConfig, 'get'>, openFiles = Infinity) {
@@ -25,7 +25,7 @@ export class UnauthenticatedConnections {
   }
 
   /** At the limit an old connection makes room, since refusing the new one would let silent ones shut everyone out. */
-  add(connection: Stranger): void {
+  add(connection: UnauthenticatedConnection): void {
     const max = Math.min(this.#config.get('max.unauthenticated.connections'), this.#maxByOpenFiles);
     const oldest = this.#count >= max ? this.#oldestOfBusiestHost() : undefined;
     if (oldest)
@@ -39,13 +39,13 @@ export class UnauthenticatedConnections {
         `it did not authenticate in ${timeoutMs} ms`,
       ),
     );
-    const ofHost = this.#byHost.get(connection.clientHost) ?? new Map<Stranger, Timer>();
+    const ofHost = this.#byHost.get(connection.clientHost) ?? new Map<UnauthenticatedConnection, Timer>();
     this.#byHost.set(connection.clientHost, ofHost.set(connection, deadline));
     this.#count++;
   }
 
   /** Harmless for a connection that is not here. */
-  remove(connection: Stranger): void {
+  remove(connection: UnauthenticatedConnection): void {
     const ofHost = this.#byHost.get(connection.clientHost);
     ofHost?.get(connection)?.cancel();
     if (!ofHost?.delete(connection)) return;
@@ -53,14 +53,14 @@ export class UnauthenticatedConnections {
     if (ofHost.size === 0) this.#byHost.delete(connection.clientHost);
   }
 
-  #drop(connection: Stranger, limit: Limit, reason: string): void {
+  #drop(connection: UnauthenticatedConnection, limit: Limit, reason: string): void {
     this.remove(connection);
     // Nothing tells of the end of a TLS handshake until the first request comes.
     if (!connection.isAuthenticated) connection.drop(limit, reason);
   }
 
-  #oldestOfBusiestHost(): Stranger | undefined {
-    let busiest: Map<Stranger, Timer> | undefined;
+  #oldestOfBusiestHost(): UnauthenticatedConnection | undefined {
+    let busiest: Map<UnauthenticatedConnection, Timer> | undefined;
     for (const ofHost of this.#byHost.values()) if (ofHost.size > (busiest?.size ?? 0)) busiest = ofHost;
     return busiest?.keys().next().value;
   }

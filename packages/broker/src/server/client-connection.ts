@@ -58,7 +58,7 @@ export class ClientConnection implements ClientConnectionInfo {
   readonly #closeListeners = new Set<() => void>();
   #nextFrame: Buffer | undefined;
   #lastActiveAtMs: number;
-  #isStranger: boolean;
+  #isAwaitingLogin: boolean;
   #isReadingPaused = false;
   #isSendQueueFull = false;
   #isAdvanceQueued = false;
@@ -74,12 +74,17 @@ export class ClientConnection implements ClientConnectionInfo {
       this.close(),
     );
     this.#frames = new FrameReader(services.limits.maxRequestBytes);
-    this.#isStranger = !this.isAuthenticated;
-    this.#memory = new ConnectionMemory(services.limits, socket, this.drop.bind(this), !this.#isStranger);
+    this.#isAwaitingLogin = !this.isAuthenticated;
+    this.#memory = new ConnectionMemory(
+      services.limits,
+      socket,
+      this.drop.bind(this),
+      !this.#isAwaitingLogin,
+    );
     this.#pace = new ConnectionPace(services.platform.clock, services.turns, this.#advance);
     this.entryAllowance = { max: services.limits.maxRequestEntries, used: 0 };
     this.#lastActiveAtMs = services.platform.clock.monotonicMs();
-    if (this.#isStranger) services.unauthenticated.add(this);
+    if (this.#isAwaitingLogin) services.unauthenticated.add(this);
     socket.start({
       onData: (data) => {
         if (!this.#acceptsRequests) return;
@@ -156,7 +161,7 @@ export class ClientConnection implements ClientConnectionInfo {
     this.#isAdvanceQueued = false;
     do this.#sendAnswers();
     while (this.#startRequests());
-    if (this.#isStranger && this.#isClosed) this.#services.unauthenticated.remove(this);
+    if (this.#isAwaitingLogin && this.#isClosed) this.#services.unauthenticated.remove(this);
     if (this.#isClosed && !this.#nextFrame && this.#inFlight.length === 0) this.#memory.release();
     else this.#memory.settle(this.#frames.heldBytes + (this.#nextFrame?.length ?? 0));
     const mustPause = this.#nextFrame !== undefined && this.#frames.bufferedBytes > MAX_WAITING_BYTES;
@@ -194,7 +199,7 @@ export class ClientConnection implements ClientConnectionInfo {
 
   #startNextRequest(): boolean {
     const { limits, platform } = this.#services;
-    if (this.#isStranger && this.isAuthenticated) this.#noteLogin();
+    if (this.#isAwaitingLogin && this.isAuthenticated) this.#noteLogin();
     const dispatcher = this.#session ?? this.#services.dispatcher;
     const maxBytes = this.isAuthenticated ? limits.maxRequestBytes : limits.maxUnauthenticatedRequestBytes;
     const frame = (this.#nextFrame ??= this.#frames.next(maxBytes));
@@ -227,7 +232,7 @@ export class ClientConnection implements ClientConnectionInfo {
   }
 
   #noteLogin(): void {
-    this.#isStranger = false;
+    this.#isAwaitingLogin = false;
     this.#services.unauthenticated.remove(this);
     this.#memory.noteLogin();
   }

@@ -29,7 +29,7 @@ export function dieWithParent(): void {
   process.kill(process.pid, 'SIGKILL');
 }
 
-function overhear(logger: Logger, onWarning: (message: string) => void): Logger {
+function withWarningListener(logger: Logger, onWarning: (message: string) => void): Logger {
   return {
     debug: logger.debug.bind(logger),
     info: logger.info.bind(logger),
@@ -70,7 +70,7 @@ export class HostedBroker implements BrokerCommands {
       },
       wrapPlatform: (platform) => ({
         ...this.#wrapPlatform(platform),
-        logger: overhear(platform.logger, noteWarning),
+        logger: withWarningListener(platform.logger, noteWarning),
       }),
       interceptRequest: (api) => tickets.claim(api),
     });
@@ -95,7 +95,7 @@ export class HostedBroker implements BrokerCommands {
       replicationFactor: config.get('default.replication.factor'),
       minIsr: config.get('min.insync.replicas'),
     };
-    const lacksSession = !controller.mandate.hasSession;
+    const lacksSession = !controller.servingLease.hasSession;
     const damage = request.runningIds && damageLines(this.#broker.brokerId, replicaManager.describeDamage());
     return { ...summarize(metadataCache, isReady, defaults, request), ...damage, lacksSession };
   }

@@ -137,7 +137,7 @@ export class BrokerChannel {
   #push(): void {
     this.#isPushDue = true;
     const { stored, controllerEpoch } = this.#options;
-    // The link may be up before this reign has stored anything.
+    // The link may be up before this controller has stored anything.
     if (!this.#isPushing && stored.controllerEpoch === controllerEpoch) void this.#pushWhileDue();
   }
 

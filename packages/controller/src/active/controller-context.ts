@@ -21,14 +21,14 @@ import {
 } from '../decisions/partition.ts';
 import { reconcilePartition } from '../decisions/reconcile.ts';
 import type { LocalBroker } from '../local-broker.ts';
-import { evictCrashedPeer, stillHoldsOffice } from '../membership/eviction.ts';
+import { evictCrashedPeer, stillController } from '../membership/eviction.ts';
 import { ControllerMovedError, writeFenced } from '../store/fenced-write.ts';
 import { MetadataStore } from '../store/metadata-store.ts';
 import { parentData } from '../store/topic-znodes.ts';
 import { BrokerChannel } from './broker-channel.ts';
 import { allowsUncleanElection } from './unclean-elections.ts';
 
-export interface Reign {
+export interface ElectedBroker {
   readonly local: LocalBroker;
   readonly zookeeper: ZooKeeperClient;
   readonly claim: ControllerClaim;
@@ -50,7 +50,7 @@ export class ControllerContext {
   readonly #onNews: () => void;
   #isClosed = false;
 
-  constructor({ local, zookeeper, claim }: Reign, snapshot: MetadataSnapshot, onNews: () => void) {
+  constructor({ local, zookeeper, claim }: ElectedBroker, snapshot: MetadataSnapshot, onNews: () => void) {
     this.local = local;
     this.zookeeper = zookeeper;
     this.logger = local.platform.logger;
@@ -114,7 +114,7 @@ export class ControllerContext {
       controllerEpoch: this.claim.controllerEpoch,
       stored: this.store.stored,
       onNews: this.#onNews,
-      onCrash: () => evictCrashedPeer(zookeeper, local, broker, stillHoldsOffice(this.claim)),
+      onCrash: () => evictCrashedPeer(zookeeper, local, broker, stillController(this.claim)),
     };
     this.channels.set(broker.id, new BrokerChannel(options, broker, isCurrent));
   }

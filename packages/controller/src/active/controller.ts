@@ -5,7 +5,7 @@ import { RpcError } from '@odradek/rpc';
 import { type Watch, ZnodePath } from '@odradek/zookeeper';
 import { isSessionOver, whileSessionLasts } from '../membership/sessions.ts';
 import { ControllerMovedError } from '../store/fenced-write.ts';
-import type { ControllerContext, Reign } from './controller-context.ts';
+import type { ControllerContext, ElectedBroker } from './controller-context.ts';
 import { type ControllerStatus, summarize } from './controller-status.ts';
 import { EventQueue } from './event-queue.ts';
 import * as adminZnodes from './events/admin-znodes.ts';
@@ -19,7 +19,7 @@ import { repairZnodes, SCRUB_INTERVAL_MS, ZnodeScrubber } from './znode-scrubber
 const TICK_MS = 100;
 const RELOAD_BACKOFF_MS = 1000;
 
-export interface ControllerOptions extends Reign {
+export interface ControllerOptions extends ElectedBroker {
   /** What this broker has been pushed. It saves reading ZooKeeper if it is of the current version. */
   readonly cachedImage: ClusterImage;
   readonly isolationTimeoutMs: number;
@@ -31,9 +31,9 @@ export interface ControllerOptions extends Reign {
   readonly onFenced: () => void;
 }
 
-/** One reign of the controller. Watches, timers and requests all become events, and the events/ handle them. */
+/** The controller, for one controller epoch. Watches, timers and requests all become events, and the events/ handle them. */
 export class Controller {
-  readonly claim: Reign['claim'];
+  readonly claim: ElectedBroker['claim'];
   readonly #options: ControllerOptions;
   readonly #queue = new EventQueue<ControllerContext>();
   readonly #subscriptions: (Watch | Timer)[];

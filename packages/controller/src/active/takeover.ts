@@ -1,9 +1,9 @@
 import type { ClusterImage, MetadataSnapshot } from '@odradek/metadata';
 import { type Clock, TimeoutError, withTimeout } from '@odradek/platform';
-import { requireReign } from '../store/fenced-write.ts';
+import { requireControllerEpoch } from '../store/fenced-write.ts';
 import { loadImage } from '../store/image-loader.ts';
 import { establishMetadataVersion } from '../store/metadata-version.ts';
-import { ControllerContext, type Reign } from './controller-context.ts';
+import { ControllerContext, type ElectedBroker } from './controller-context.ts';
 import {
   handleConfigChanges,
   handleDeletionMarkers,
@@ -23,11 +23,11 @@ interface TakeoverHooks {
 
 /** From winning /controller to having caught up with all that happened while there was no controller. */
 export async function takeOver(
-  reign: Reign,
+  elected: ElectedBroker,
   cachedImage: ClusterImage,
   hooks: TakeoverHooks,
 ): Promise<ControllerContext> {
-  const { local, zookeeper, claim } = reign;
+  const { local, zookeeper, claim } = elected;
   const { clock, logger } = local.platform;
   const startMs = clock.monotonicMs();
 
@@ -38,13 +38,13 @@ export async function takeOver(
     readRegistrations(zookeeper, logger),
   ]);
   const isWarm = cachedImage.version === version;
-  const snapshot = isWarm ? cachedImage.snapshot() : await loadWhileReigning(reign);
+  const snapshot = isWarm ? cachedImage.snapshot() : await loadAsController(elected);
   const kind = isWarm ? 'warm' : 'cold';
   logger.info(
     `Taking over ${kind} at metadata version ${version}, from ${isWarm ? 'the cache' : 'ZooKeeper'}`,
   );
   local.record({ type: `${kind}-takeover` });
-  const context = new ControllerContext(reign, snapshot, hooks.onNews);
+  const context = new ControllerContext(elected, snapshot, hooks.onNews);
   hooks.onContext(context);
 
   const survivors = snapshot.brokers.filter(({ id, epoch }) => registrations.get(id)?.epoch === epoch);
@@ -66,14 +66,14 @@ export async function takeOver(
 }
 
 /** A successor's writes can make the znodes look damaged to a controller that is still reading them. */
-async function loadWhileReigning({ local, zookeeper, claim }: Reign): Promise<MetadataSnapshot> {
+async function loadAsController({ local, zookeeper, claim }: ElectedBroker): Promise<MetadataSnapshot> {
   const complaints: (() => void)[] = [];
   const { logger } = local.platform;
   const snapshot = await loadImage(zookeeper, {
     warn: (message: string) => complaints.push(() => logger.warn(message)),
     error: (message: string) => complaints.push(() => logger.error(message)),
   });
-  await requireReign(zookeeper, claim);
+  await requireControllerEpoch(zookeeper, claim);
   for (const complain of complaints) complain();
   return snapshot;
 }

@@ -1,5 +1,5 @@
 import { hasErrorCode, type Znode } from '@odradek/zookeeper';
-import { requireReign } from '../store/fenced-write.ts';
+import { requireControllerEpoch } from '../store/fenced-write.ts';
 import type { ControllerContext } from './controller-context.ts';
 import { reconcileAll } from './events/reconcile-all.ts';
 import { type Remedy, type ZnodeCheck, znodeChecks } from './znode-checks.ts';
@@ -51,7 +51,7 @@ export async function repairZnodes(context: ControllerContext, checks: readonly 
   const readings = await readFor(context, checks);
   if (!checks.some((check, index) => remedyOf(check, readings[index]))) return;
   // A successor's writes are no damage, and a deposed controller must not log them as such.
-  await requireReign(context.zookeeper, context.claim);
+  await requireControllerEpoch(context.zookeeper, context.claim);
   // Each is judged anew, since one remedy may change what the next znode should hold.
   for (const [index, check] of checks.entries()) await remedyOf(check, readings[index])?.();
   await reconcileAll(context);

@@ -13,7 +13,7 @@ import {
   type ZooKeeperClient,
 } from '@odradek/zookeeper';
 import type { LocalBroker } from '../local-broker.ts';
-import { stillRegistered, stillReigns } from './eviction.ts';
+import { stillRegistered, stillLatestEpoch } from './eviction.ts';
 import { attempt, whileSessionLasts } from './sessions.ts';
 
 /** The race for the ephemeral /controller. Whoever creates it is the controller; the others watch it. */
@@ -60,11 +60,11 @@ export class ControllerElection {
 
   /** Gives up /controller, unless a successor has it already. */
   async resign(claim: ControllerClaim): Promise<void> {
-    const removal = [stillReigns(claim), { type: 'remove', path: ZnodePath.controller } as const];
+    const removal = [stillLatestEpoch(claim), { type: 'remove', path: ZnodePath.controller } as const];
     while (!(await attempt(this.#zookeeper.multi(removal)))) {
       const holder = await this.#zookeeper.getData(ZnodePath.controller);
       if (!holder || decodeControllerClaim(holder.data)?.controllerEpoch !== claim.controllerEpoch) return;
-      // Somebody wrote /controller_epoch by hand, so it can vouch for this reign no longer.
+      // Somebody wrote /controller_epoch by hand, so it can vouch for this controller no longer.
       if (await attempt(this.#zookeeper.remove(ZnodePath.controller))) return;
     }
   }
@@ -129,7 +129,7 @@ export class ControllerElection {
     this.#onChange(claim);
   }
 
-  /** One multi takes the znode and raises the epoch, so every reign has an epoch of its own. */
+  /** One multi takes the znode and raises the epoch, so every controller has an epoch of its own. */
   async #stand(lastEpoch: number, lastEpochZnodeVersion: number): Promise<void> {
     const { id: brokerId, epoch: brokerEpoch, incarnationId, controlEndpoint } = this.#broker;
     const controllerEpoch = lastEpoch + 1;

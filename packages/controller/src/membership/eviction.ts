@@ -18,13 +18,13 @@ import { whileSessionLasts } from './sessions.ts';
 type Registration = Pick<RegisteredBroker, 'id' | 'epoch'>;
 
 /** Fails a multi once a later controller has been elected. */
-export function stillReigns({ epochZnodeVersion }: ControllerClaim): Operation {
+export function stillLatestEpoch({ epochZnodeVersion }: ControllerClaim): Operation {
   return { type: 'check', path: ZnodePath.controllerEpoch, version: epochZnodeVersion };
 }
 
 /** Stricter: also fails in the moment between this controller's eviction and the next election. */
-export function stillHoldsOffice(claim: ControllerClaim): Operation[] {
-  return [stillReigns(claim), { type: 'check', path: ZnodePath.controller, version: ANY_VERSION }];
+export function stillController(claim: ControllerClaim): Operation[] {
+  return [stillLatestEpoch(claim), { type: 'check', path: ZnodePath.controller, version: ANY_VERSION }];
 }
 
 /** Fails a multi once this registration has ended, even if the broker has registered again. */
@@ -51,7 +51,7 @@ export async function evict(
     const operations = [...guards, ...stillRegistered(broker)];
     const claim =
       controller?.stat.ephemeralOwner === broker.sessionId && decodeControllerClaim(controller.data);
-    if (claim) operations.push(stillReigns(claim), { type: 'remove', path: ZnodePath.controller });
+    if (claim) operations.push(stillLatestEpoch(claim), { type: 'remove', path: ZnodePath.controller });
     try {
       await zookeeper.multi([...operations, { type: 'remove', path: ZnodePath.broker(target.id) }]);
       return true;

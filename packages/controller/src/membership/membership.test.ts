@@ -3,7 +3,7 @@ import { decodeControllerClaim, ZnodePath } from '@odradek/zookeeper';
 import { describe, expect, it } from 'vitest';
 import { emptyDisk } from '../test-support/fake-broker.ts';
 import { FakeCluster, until } from '../test-support/fake-cluster.ts';
-import { stillHoldsOffice } from './eviction.ts';
+import { stillController } from './eviction.ts';
 
 describe('joining', () => {
   it('founds one cluster with one secret, however many brokers start at once', async () => {
@@ -114,7 +114,7 @@ describe('leaving', () => {
   it('is not evicted by a controller that has itself been evicted, though no successor is elected yet', async () => {
     const { zookeeper } = await FakeCluster.start(2);
     const claim = decodeControllerClaim((await zookeeper.getData(ZnodePath.controller)).data);
-    const guards = stillHoldsOffice(claim);
+    const guards = stillController(claim);
     await zookeeper.multi(guards);
     const evictionThenGuards = [{ type: 'remove', path: ZnodePath.controller } as const, ...guards];
     await expect(zookeeper.multi(evictionThenGuards)).rejects.toMatchObject({ code: 'NO_NODE' });

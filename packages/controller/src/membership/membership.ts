@@ -3,7 +3,7 @@ import type { RpcPeer } from '@odradek/rpc';
 import { ZnodePath, type ZooKeeperClient } from '@odradek/zookeeper';
 import type { Controller } from '../active/controller.ts';
 import type { LeaseGrantor } from '../leases/lease-grantor.ts';
-import type { SessionEnd } from '../leases/mandate.ts';
+import type { SessionEnd } from '../leases/serving-lease.ts';
 import type { LocalBroker } from '../local-broker.ts';
 import { ControllerClient } from '../peers/controller-client.ts';
 import { Ping } from '../peers/peer-messages.ts';
@@ -15,7 +15,7 @@ import type { MetadataReceiver } from './metadata-receiver.ts';
 import { allocateProducerIdBlock, type ProducerIdBlock } from './producer-ids.ts';
 import { claimBrokerId, register } from './registration.ts';
 import { explainIfUnauthorized, isSessionOver } from './sessions.ts';
-import { Term } from './term.ts';
+import { ActiveRegistration } from './active-registration.ts';
 import { Watchdog } from './watchdog.ts';
 
 const RECONNECT_BACKOFF_MS = 250;
@@ -30,14 +30,14 @@ export interface MembershipOptions {
 }
 
 /**
- * Keeps the broker in the cluster. However a term ends (an expired session, an eviction, a hung main thread),
+ * Keeps the broker in the cluster. However a registration ends (an expired session, an eviction, a hung main thread),
  * the way back is the same: close the session, open another, register, stand for controller.
  */
 export class Membership {
   readonly controllerClient: ControllerClient;
   readonly #options: MembershipOptions;
   #zookeeper: ZooKeeperClient;
-  #term: Term | undefined;
+  #registration: ActiveRegistration | undefined;
   #watchdog: Watchdog | undefined;
   #isLeaving = false;
 
@@ -49,11 +49,11 @@ export class Membership {
 
   /** Undefined unless this broker is the controller. */
   get controller(): Controller | undefined {
-    return this.#term?.controller;
+    return this.#registration?.controller;
   }
 
   get isSessionLapsed(): boolean {
-    return this.#term?.session.isLapsed ?? false;
+    return this.#registration?.session.isLapsed ?? false;
   }
 
   async checkBrokerId(directoryIds: readonly string[]): Promise<void> {
@@ -63,15 +63,15 @@ export class Membership {
   async register(details: BrokerDetails): Promise<void> {
     const { local, main, grantor } = this.#options;
     if (!details.stoppedCleanly && (await this.#mayHaveGrantedLeases())) grantor.onUncleanStart();
-    await this.#beginTerm(details);
+    await this.#register(details);
     if (this.#isLeaving) return;
     this.#watchdog = new Watchdog(
       local.platform.clock,
       local.settings.zookeeper.sessionTimeoutMs,
       () => main.request(Ping, null, Infinity),
-      () => this.#term?.end('its main thread is hung'),
+      () => this.#registration?.end('its main thread is hung'),
     );
-    this.#rejoinAfterEachTerm(details).catch((error: unknown) => {
+    this.#keepRegistering(details).catch((error: unknown) => {
       if (!(error instanceof UserError)) throw error;
       main.notify(Fail, error.message);
     });
@@ -80,7 +80,7 @@ export class Membership {
   /** Null while there is no session. */
   allocateProducerIds(): Promise<ProducerIdBlock | null> {
     const { brokerId } = this.#options.local.settings;
-    return this.#inTerm((zookeeper) =>
+    return this.#whileRegistered((zookeeper) =>
       allocateProducerIdBlock(zookeeper, this.#options.local.platform, brokerId),
     );
   }
@@ -88,12 +88,12 @@ export class Membership {
   /** The broker's half of a controlled shutdown. It stays registered until `close`. */
   async handOver(): Promise<void> {
     this.#isLeaving = true;
-    await this.#inTerm(async (_zookeeper, term) => {
+    await this.#whileRegistered(async (_zookeeper, registration) => {
       const handOver = async (): Promise<void> => {
-        await moveLeadershipAway(this.#options.local, this.controllerClient, term.brokerEpoch);
-        await term.stepDown();
+        await moveLeadershipAway(this.#options.local, this.controllerClient, registration.brokerEpoch);
+        await registration.stepDown();
       };
-      await Promise.race([handOver(), term.ended]);
+      await Promise.race([handOver(), registration.ended]);
     });
     // Before the logs are marked as cleanly closed, which tells the next process that it owes nobody a lease.
     await this.#options.grantor.retire();
@@ -102,7 +102,7 @@ export class Membership {
   async close(): Promise<void> {
     this.#isLeaving = true;
     this.#watchdog?.stop();
-    this.#term?.end('it is shutting down');
+    this.#registration?.end('it is shutting down');
     this.controllerClient.close();
     await this.#zookeeper.close();
     await this.#options.grantor.retire();
@@ -120,19 +120,19 @@ export class Membership {
     return hasHadPeers;
   }
 
-  async #rejoinAfterEachTerm(details: BrokerDetails): Promise<void> {
+  async #keepRegistering(details: BrokerDetails): Promise<void> {
     const { logger } = this.#options.local.platform;
-    while (this.#term) {
-      const reason = await this.#term.ended;
-      this.#term = undefined;
+    while (this.#registration) {
+      const reason = await this.#registration.ended;
+      this.#registration = undefined;
       if (!this.#isLeaving) logger.warn(`This broker has left the cluster, and will rejoin: ${reason}`);
       await this.#zookeeper.close();
       await this.#watchdog?.untilResponsive();
-      await this.#beginTerm(details);
+      await this.#register(details);
     }
   }
 
-  async #beginTerm(details: BrokerDetails): Promise<void> {
+  async #register(details: BrokerDetails): Promise<void> {
     const { local, receiver } = this.#options;
     // An unclean stop is declared again and again, until a controller has acted on it.
     const isHandled = receiver.image.broker(local.settings.brokerId) !== undefined;
@@ -142,16 +142,21 @@ export class Membership {
       if (this.#isLeaving) return;
       local.platform.logger.info(`Registered as broker ${broker.id}, at broker epoch ${broker.epoch}`);
       const { controllerClient } = this;
-      this.#term = new Term({ ...this.#options, controllerClient, zookeeper, broker });
+      this.#registration = new ActiveRegistration({ ...this.#options, controllerClient, zookeeper, broker });
     });
   }
 
-  /** Null as soon as the session lapses. Between terms, it may be with a ZooKeeper that has yet to be verified. */
-  async #inTerm<T>(work: (zookeeper: ZooKeeperClient, term: Term) => Promise<T>): Promise<T | null> {
-    const term = this.#term;
-    if (!term || term.session.isLapsed) return null;
+  /** Null as soon as the session lapses. Between registrations, it may be with a ZooKeeper that has yet to be verified. */
+  async #whileRegistered<T>(
+    work: (zookeeper: ZooKeeperClient, registration: ActiveRegistration) => Promise<T>,
+  ): Promise<T | null> {
+    const registration = this.#registration;
+    if (!registration || registration.session.isLapsed) return null;
     try {
-      return await Promise.race([work(this.#zookeeper, term), term.session.lapsed.then(() => null)]);
+      return await Promise.race([
+        work(this.#zookeeper, registration),
+        registration.session.lapsed.then(() => null),
+      ]);
     } catch (error) {
       if (isSessionOver(error)) return null;
       throw error;

@@ -2,7 +2,7 @@ import { deferred, repeat, type Timer } from '@odradek/platform';
 import type { ZooKeeperClient } from '@odradek/zookeeper';
 import { LeaseHolder, type LeaseHolderOptions } from '../leases/lease-holder.ts';
 import { leaseDurationMs } from '../leases/lease-messages.ts';
-import type { SessionEnd } from '../leases/mandate.ts';
+import type { SessionEnd } from '../leases/serving-lease.ts';
 import { isSessionForgotten } from './forgotten-session.ts';
 import { whileSessionLasts } from './sessions.ts';
 

@@ -7,7 +7,7 @@ import {
   type ZooKeeperClient,
   ZooKeeperError,
 } from '@odradek/zookeeper';
-import { stillReigns } from '../membership/eviction.ts';
+import { stillLatestEpoch } from '../membership/eviction.ts';
 import { fitToZnodes } from './fit-writes.ts';
 
 /** A later controller has been elected. */
@@ -33,7 +33,7 @@ export async function writeFenced(
 ): Promise<void> {
   const data = encodeWriteId(writeId, claim.controllerEpoch);
   const bump = { type: 'setData', path: ZnodePath.metadataVersion, data, version: version - 1 } as const;
-  const operations: Operation[] = [stillReigns(claim), bump, ...writes];
+  const operations: Operation[] = [stillLatestEpoch(claim), bump, ...writes];
   for (;;) {
     try {
       await zookeeper.multi(operations);
@@ -46,7 +46,7 @@ export async function writeFenced(
         const isOurs = (await zookeeper.getData(ZnodePath.metadataVersion))?.data.toString() === data;
         if (isOurs) return;
         // A successor may have written over this multi's id since the fence was checked.
-        await requireReign(zookeeper, claim);
+        await requireControllerEpoch(zookeeper, claim);
       }
       const isMisfit = hasErrorCode(error, 'NO_NODE', 'NODE_EXISTS', 'BAD_VERSION', 'NOT_EMPTY');
       if (!isMisfit || index === undefined || index < HEADER_LENGTH) throw error;
@@ -57,7 +57,10 @@ export async function writeFenced(
   }
 }
 
-export async function requireReign(zookeeper: ZooKeeperClient, claim: ControllerClaim): Promise<void> {
+export async function requireControllerEpoch(
+  zookeeper: ZooKeeperClient,
+  claim: ControllerClaim,
+): Promise<void> {
   const epoch = await zookeeper.getData(ZnodePath.controllerEpoch);
   if (epoch?.stat.version !== claim.epochZnodeVersion)
     throw new ControllerMovedError('The controller epoch has moved on');

@@ -9,7 +9,7 @@ import {
   ZooKeeperError,
 } from '@odradek/zookeeper';
 import type { Logger } from '@odradek/platform';
-import { stillReigns } from '../membership/eviction.ts';
+import { stillLatestEpoch } from '../membership/eviction.ts';
 import { ControllerMovedError } from './fenced-write.ts';
 
 /** Other brokers may have seen versions that this one has not. */
@@ -40,7 +40,7 @@ export async function establishMetadataVersion(
     const stepCount = Math.min(target - (znode?.stat.version ?? 0), MAX_STEPS_PER_MULTI);
     const steps = new Array<Operation>(stepCount).fill({ type: 'setData', path, data: '' });
     if (!znode) steps.unshift({ type: 'create', path });
-    await zookeeper.multi([stillReigns(claim), ...steps]).catch((error: unknown) => {
+    await zookeeper.multi([stillLatestEpoch(claim), ...steps]).catch((error: unknown) => {
       if (error instanceof ZooKeeperError && error.operationIndex === 0)
         throw new ControllerMovedError('The controller epoch has moved on');
       if (!hasErrorCode(error, 'OUTCOME_UNKNOWN')) throw error;

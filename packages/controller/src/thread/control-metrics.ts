@@ -1,6 +1,6 @@
 import type { Metrics } from '@odradek/platform';
 import type { ControllerStatus } from '../active/controller-status.ts';
-import type { Mandate } from '../leases/mandate.ts';
+import type { ServingLease } from '../leases/serving-lease.ts';
 import type { ControlEvent } from '../local-broker.ts';
 import type { ControlStatus } from './thread-messages.ts';
 
@@ -24,7 +24,7 @@ const GAUGES: readonly [name: string, field: keyof ControllerStatus, help: strin
 export function registerControlMetrics(
   metrics: Metrics,
   status: () => ControlStatus,
-  mandate: Mandate,
+  servingLease: ServingLease,
 ): (event: ControlEvent) => void {
   const counts = {
     'session-expired': 0,
@@ -56,7 +56,7 @@ export function registerControlMetrics(
       name: 'odradek_zookeeper_session_live',
       help: '1 while the ZooKeeper session cannot have expired, else 0',
     },
-    () => (mandate.hasSession ? 1 : 0),
+    () => (servingLease.hasSession ? 1 : 0),
   );
   metrics.counter(
     {

@@ -9,7 +9,7 @@ import {
 import { type Platform, type Thread, toError, UserError } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { type Method, RpcError, ThreadRpc } from '@odradek/rpc';
-import { Mandate } from '../leases/mandate.ts';
+import { ServingLease } from '../leases/serving-lease.ts';
 import type { ClusterIdentity } from '../membership/cluster-identity.ts';
 import type { ProducerIdBlock } from '../membership/producer-ids.ts';
 import { Ping, ReplicasChanged } from '../peers/peer-messages.ts';
@@ -30,7 +30,7 @@ export interface ControlHost {
 
 /** The main thread's handle on the control thread. */
 export class ControlPlane implements ControllerChannel {
-  readonly mandate: Mandate;
+  readonly servingLease: ServingLease;
   readonly #settings: ControlSettings;
   readonly #thread: Thread;
   readonly #rpc: ThreadRpc;
@@ -38,7 +38,7 @@ export class ControlPlane implements ControllerChannel {
   #closing: Promise<void> | undefined;
 
   constructor(platform: Platform, settings: ControlSettings, host: ControlHost) {
-    this.mandate = new Mandate(platform.clock, settings);
+    this.servingLease = new ServingLease(platform.clock, settings);
     this.#settings = settings;
     this.#thread = platform.threads.spawn('control', 'control');
     this.#rpc = new ThreadRpc(platform, this.#thread);
@@ -47,7 +47,7 @@ export class ControlPlane implements ControllerChannel {
       if (!this.#closing) host.fail(new Error('The control thread died', { cause: error }));
     });
     this.#serve(host);
-    const record = registerControlMetrics(platform.metrics, () => this.#status, this.mandate);
+    const record = registerControlMetrics(platform.metrics, () => this.#status, this.servingLease);
     this.#rpc.handle(messages.RecordEvent, (event) => {
       record(event);
     });
@@ -55,7 +55,7 @@ export class ControlPlane implements ControllerChannel {
 
   /** Binds the control listener and opens a ZooKeeper session. */
   connect(): Promise<ClusterIdentity> {
-    const { sessionEnd } = this.mandate;
+    const { sessionEnd } = this.servingLease;
     return this.#rpc.request(messages.Connect, { settings: this.#settings, sessionEnd }, Infinity);
   }
 
@@ -127,7 +127,7 @@ export class ControlPlane implements ControllerChannel {
       host.fence();
     });
     this.#rpc.handle(messages.LeasesChanged, (leases) => {
-      this.mandate.setLeases(leases);
+      this.servingLease.setLeases(leases);
     });
     this.#rpc.handle(messages.Fail, (message) => {
       host.fail(new UserError(message));

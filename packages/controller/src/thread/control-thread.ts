@@ -5,7 +5,7 @@ import { type PeerCredentials, RpcServer, ThreadRpc } from '@odradek/rpc';
 import { ZooKeeperClient, type ZooKeeperConnector } from '@odradek/zookeeper';
 import { serveControllerRequests } from '../active/request-routes.ts';
 import { LeaseGrantor } from '../leases/lease-grantor.ts';
-import type { SessionEnd } from '../leases/mandate.ts';
+import type { SessionEnd } from '../leases/serving-lease.ts';
 import type { LocalBroker } from '../local-broker.ts';
 import { type ClusterIdentity, joinCluster, warnOfOpenZnodes } from '../membership/cluster-identity.ts';
 import { upgradeLayout } from '../membership/layout-upgrade.ts';

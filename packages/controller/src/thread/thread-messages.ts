@@ -2,7 +2,7 @@
 import type { MetadataUpdate, ReplicaReport } from '@odradek/metadata';
 import { defineMethod } from '@odradek/rpc';
 import type { ControllerStatus } from '../active/controller-status.ts';
-import type { Leases, SessionEnd } from '../leases/mandate.ts';
+import type { Leases, SessionEnd } from '../leases/serving-lease.ts';
 import type { ProducerIdBlock } from '../membership/producer-ids.ts';
 import type { ClusterIdentity } from '../membership/cluster-identity.ts';
 import type { BrokerDetails, ControlSettings } from '../settings.ts';

@@ -20,7 +20,7 @@ export interface RuntimeOptions<S extends Shard> extends InternalLogOptions {
   readonly createShard: (log: InternalLog) => S;
 }
 
-interface Tenure<S> {
+interface CoordinatorContext<S> {
   readonly log: InternalLog;
   readonly shard: S;
   state: 'loading' | 'active' | 'failed';
@@ -31,7 +31,7 @@ interface Tenure<S> {
 /** Makes the leader of each partition of an internal topic the coordinator of the keys that hash to it. */
 export class CoordinatorRuntime<S extends Shard> {
   readonly #options: RuntimeOptions<S>;
-  readonly #tenures = new Map<number, Tenure<S>>();
+  readonly #contexts = new Map<number, CoordinatorContext<S>>();
 
   constructor(options: RuntimeOptions<S>) {
     this.#options = options;
@@ -39,86 +39,86 @@ export class CoordinatorRuntime<S extends Shard> {
 
   /** A new epoch of an unbroken leadership keeps its shard: nobody else has written to the log. */
   elect(partition: number): void {
-    const state = this.#tenures.get(partition)?.state;
+    const state = this.#contexts.get(partition)?.state;
     if (state === 'loading' || state === 'active') return;
     this.resign(partition);
     const log = new InternalLog(this.#options, partition);
-    const tenure: Tenure<S> = { log, shard: this.#options.createShard(log), state: 'loading' };
-    this.#tenures.set(partition, tenure);
-    tenure.loading = this.#load(tenure);
+    const context: CoordinatorContext<S> = { log, shard: this.#options.createShard(log), state: 'loading' };
+    this.#contexts.set(partition, context);
+    context.loading = this.#load(context);
   }
 
   resign(partition: number): void {
-    const tenure = this.#tenures.get(partition);
-    this.#tenures.delete(partition);
-    tenure?.retryTimer?.cancel();
-    tenure?.log.close();
-    tenure?.shard.close();
+    const context = this.#contexts.get(partition);
+    this.#contexts.delete(partition);
+    context?.retryTimer?.cancel();
+    context?.log.close();
+    context?.shard.close();
   }
 
   async shard(partition: number): Promise<S> {
-    await this.#awaitLoad(this.#tenures.get(partition));
-    const tenure = this.#tenures.get(partition);
-    if (!tenure) throw new KafkaError(ErrorCode.NOT_COORDINATOR);
-    return requireActive(tenure);
+    await this.#awaitLoad(this.#contexts.get(partition));
+    const context = this.#contexts.get(partition);
+    if (!context) throw new KafkaError(ErrorCode.NOT_COORDINATOR);
+    return requireActive(context);
   }
 
   /** Fails rather than leave out a shard that is not ready. */
   async allShards(): Promise<S[]> {
-    await Promise.all(Array.from(this.#tenures.values(), (tenure) => this.#awaitLoad(tenure)));
-    return Array.from(this.#tenures.values(), (tenure) => requireActive(tenure));
+    await Promise.all(Array.from(this.#contexts.values(), (context) => this.#awaitLoad(context)));
+    return Array.from(this.#contexts.values(), (context) => requireActive(context));
   }
 
   onMarkerAppended(partition: number, marker: TransactionMarker): void {
-    this.#tenures.get(partition)?.log.onMarkerAppended(marker);
+    this.#contexts.get(partition)?.log.onMarkerAppended(marker);
   }
 
   activeShards(): S[] {
-    return [...this.#tenures.values()].filter(({ state }) => state === 'active').map(({ shard }) => shard);
+    return [...this.#contexts.values()].filter(({ state }) => state === 'active').map(({ shard }) => shard);
   }
 
   describe(): { partition: number; state: string }[] {
-    return Array.from(this.#tenures, ([partition, { state }]) => ({ partition, state }));
+    return Array.from(this.#contexts, ([partition, { state }]) => ({ partition, state }));
   }
 
   close(): void {
-    for (const partition of this.#tenures.keys()) this.resign(partition);
+    for (const partition of this.#contexts.keys()) this.resign(partition);
   }
 
-  async #awaitLoad(tenure: Tenure<S> | undefined): Promise<void> {
-    if (tenure?.state !== 'loading' || !tenure.loading) return;
+  async #awaitLoad(context: CoordinatorContext<S> | undefined): Promise<void> {
+    if (context?.state !== 'loading' || !context.loading) return;
     try {
-      await withTimeout(this.#options.clock, LOAD_WAIT_MS, 'The load', tenure.loading);
+      await withTimeout(this.#options.clock, LOAD_WAIT_MS, 'The load', context.loading);
     } catch (error) {
       if (!(error instanceof TimeoutError)) throw error;
     }
   }
 
-  async #load(tenure: Tenure<S>): Promise<void> {
+  async #load(context: CoordinatorContext<S>): Promise<void> {
     const { clock, logger, topic } = this.#options;
-    const { log, shard } = tenure;
+    const { log, shard } = context;
     const name = `${topic}-${log.partition}`;
-    const isCurrent = (): boolean => this.#tenures.get(log.partition) === tenure;
+    const isCurrent = (): boolean => this.#contexts.get(log.partition) === context;
     const startMs = clock.monotonicMs();
     try {
       // The election is announced in the middle of a metadata update: let that finish first.
       await Promise.resolve();
       const recordCount = await log.load(shard);
       if (!isCurrent()) return;
-      tenure.state = 'active';
+      context.state = 'active';
       shard.activate();
       const elapsedMs = Math.round(clock.monotonicMs() - startMs);
       if (recordCount > 0) logger.info(`Loaded ${recordCount} records of ${name} in ${elapsedMs} ms`);
     } catch (err) {
-      tenure.state = 'failed';
+      context.state = 'failed';
       if (!isCurrent()) return;
       logger.error({ err }, `Cannot load ${name}: it has no coordinator until a later attempt succeeds`);
-      tenure.retryTimer = clock.schedule(LOAD_RETRY_MS, () => this.elect(log.partition));
+      context.retryTimer = clock.schedule(LOAD_RETRY_MS, () => this.elect(log.partition));
     }
   }
 }
 
-function requireActive<S>({ state, shard }: Tenure<S>): S {
+function requireActive<S>({ state, shard }: CoordinatorContext<S>): S {
   if (state === 'loading') throw new KafkaError(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
   if (state === 'failed') throw new KafkaError(ErrorCode.COORDINATOR_NOT_AVAILABLE);
   return shard;

@@ -107,7 +107,7 @@ export class LogCopy {
     const isHandingOver =
       lostEndOffset !== undefined &&
       shorterCount === peerIds.length &&
-      this.#partition.forgoUnreplicatedTail(fromOffset);
+      this.#partition.giveUpUnreplicatedTail(fromOffset);
     return this.#withoutPeers(lostEndOffset, freshSourceId, isAnyoneAway || isHandingOver);
   }
 

@@ -8,7 +8,7 @@ import { messageOf, sleep, type Timer } from '@odradek/platform';
 import { ErrorCode, errorName } from '@odradek/protocol';
 import type { ReplicationContext } from '../context.ts';
 import { isSettled } from './isr-decisions.ts';
-import type { IsrKeeper, Partition } from './partition.ts';
+import type { IsrManager, Partition } from './partition.ts';
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const RETRY_DELAY_MS = 50;
@@ -38,7 +38,7 @@ const isCurrent = ([partition, change]: Submission): boolean => partition.leader
  * Looks for lagging followers, and takes the ISR changes of all partitions to the controller (KIP-497).
  * One request is in flight at a time, and what arises meanwhile forms the next.
  */
-export class AlterPartitionManager implements IsrKeeper {
+export class AlterPartitionManager implements IsrManager {
   readonly #context: ReplicationContext;
   readonly #controller: ControllerChannel;
   readonly #unsettled = new Set<Partition>();

@@ -36,7 +36,7 @@ export interface PartitionWatcher {
 }
 
 /** Carries a leader's ISR changes to the controller. */
-export interface IsrKeeper {
+export interface IsrManager {
   /** The partition has followers that may fall behind or catch up. */
   watch(partition: Partition): void;
   submit(partition: Partition, change: IsrChange): void;
@@ -64,7 +64,7 @@ export class Partition {
   isLeaderThrottled = false;
   isFollowerThrottled = false;
   readonly #context: ReplicationContext;
-  readonly #isrKeeper: IsrKeeper;
+  readonly #isrManager: IsrManager;
   #log: Log;
   #leadership: Leadership | undefined;
   // Most partitions are idle, so these are made on first use.
@@ -73,13 +73,13 @@ export class Partition {
 
   constructor(
     context: ReplicationContext,
-    isrKeeper: IsrKeeper,
+    isrManager: IsrManager,
     hostedTopic: HostedTopic,
     log: Log,
     state: PartitionState,
   ) {
     this.#context = context;
-    this.#isrKeeper = isrKeeper;
+    this.#isrManager = isrManager;
     this.#log = log;
     this.hostedTopic = hostedTopic;
     this.topic = hostedTopic.name;
@@ -135,7 +135,7 @@ export class Partition {
     leadership.setReplicas(this.state.replicas);
     leadership.adoptIsr(this.state);
     leadership.minIsr = effectiveMinIsr(this.#context.metadataCache, topic, this.state);
-    this.#isrKeeper.watch(this);
+    this.#isrManager.watch(this);
     this.advance();
   }
 
@@ -237,7 +237,7 @@ export class Partition {
    * No other replica has reached this damaged offset, so where a commit takes two it was never committed. A
    * follower may then join the ISR without it, take over, and have it truncated. Returns whether that is so.
    */
-  forgoUnreplicatedTail(offset: number): boolean {
+  giveUpUnreplicatedTail(offset: number): boolean {
     const leadership = this.#leadership;
     if (!leadership || leadership.minIsr < 2 || offset < this.highWatermark) return false;
     leadership.epochStartOffset = Math.min(leadership.epochStartOffset, offset);
@@ -262,10 +262,10 @@ export class Partition {
     const leadership = this.#leadership;
     if (!leadership) return;
     this.#log.isSoleReplica = leadership.isr.length === 1;
-    const proposal = this.#isrKeeper.isHeldBack(this)
+    const proposal = this.#isrManager.isHeldBack(this)
       ? undefined
       : (leadership.proposeExpansion(nowMs) ?? leadership.proposeSoleReplica(this.state));
-    if (proposal) this.#isrKeeper.submit(this, proposal);
+    if (proposal) this.#isrManager.submit(this, proposal);
     const highWatermark = nextHighWatermark(leadership, nowMs);
     const hasRisen = highWatermark > this.#log.highWatermark;
     if (hasRisen) this.#log.highWatermark = highWatermark;
@@ -325,7 +325,7 @@ export class Partition {
     this.hostedTopic.messagesIn += result.lastOffset - result.baseOffset + 1;
     if (leadership.followers.length > 0) {
       for (const follower of leadership.followers) follower.recordLeaderAppend(result.baseOffset);
-      this.#isrKeeper.watch(this);
+      this.#isrManager.watch(this);
       this.#emit('appended');
     }
     return result;

@@ -100,7 +100,12 @@ export class TestBroker {
       logManager: this.logManager,
       metadataCache,
       controller,
-      mandate: { hasSession: true, vouchesFor: () => true, covers: () => true, onChange: () => undefined },
+      servingLease: {
+        hasSession: true,
+        coversMetadata: () => true,
+        coversPartition: () => true,
+        onChange: () => undefined,
+      },
       credentials,
       logConfigFor: () => DEFAULT_LOG_CONFIG,
     });

@@ -5,7 +5,7 @@ import type { BrokerMachine } from '../world/broker-machine.ts';
 import type { SimulatedZooKeeper } from '../world/zookeeper.ts';
 import { demand } from './violation.ts';
 
-interface Reign {
+interface Leader {
   readonly topic: string;
   readonly topicId: string;
   readonly partition: number;
@@ -20,7 +20,7 @@ interface Reign {
 export class LeaseChecker {
   readonly #zookeeper: SimulatedZooKeeper;
   readonly #machines: readonly BrokerMachine[];
-  readonly #latest = new Map<string, Reign>();
+  readonly #latest = new Map<string, Leader>();
 
   constructor(zookeeper: SimulatedZooKeeper, machines: readonly BrokerMachine[]) {
     this.#zookeeper = zookeeper;
@@ -37,12 +37,12 @@ export class LeaseChecker {
   check(): void {
     for (const { host, broker } of this.#machines) {
       if (!broker || !this.#zookeeper.couldHaveExpired(host)) continue;
-      for (const reign of this.#latest.values()) {
-        const leaderEpoch = broker.metadataCache.partition(reign)?.leaderEpoch ?? Infinity;
+      for (const leader of this.#latest.values()) {
+        const leaderEpoch = broker.metadataCache.partition(leader)?.leaderEpoch ?? Infinity;
         demand(
-          host === reign.host || leaderEpoch >= reign.leaderEpoch || !isServedBy(broker, reign),
+          host === leader.host || leaderEpoch >= leader.leaderEpoch || !isServedBy(broker, leader),
           () =>
-            `${reign.topic}-${reign.partition}: ${host} has no session and serves in epoch ${leaderEpoch}, after ${reign.host} has led in epoch ${reign.leaderEpoch}`,
+            `${leader.topic}-${leader.partition}: ${host} has no session and serves in epoch ${leaderEpoch}, after ${leader.host} has led in epoch ${leader.leaderEpoch}`,
         );
       }
     }
@@ -51,7 +51,7 @@ export class LeaseChecker {
 
 export function isServedBy(
   broker: Broker,
-  { topic, partition }: Pick<Reign, 'topic' | 'partition'>,
+  { topic, partition }: Pick<Leader, 'topic' | 'partition'>,
 ): boolean {
   try {
     broker.replicaManager.leaderPartition(topic, partition);

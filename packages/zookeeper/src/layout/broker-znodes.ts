@@ -28,7 +28,7 @@ export interface ControllerClaim {
   readonly incarnationId: string;
   readonly controlEndpoint: BrokerInfo['controlEndpoint'];
   readonly controllerEpoch: number;
-  /** Of /controller_epoch during this reign: the version that fences its writes. */
+  /** Of /controller_epoch in this controller epoch: the version that fences its writes. */
   readonly epochZnodeVersion: number;
 }
 

@@ -40,7 +40,7 @@ export async function acceptLoss(
       throw new UserError(`${partitionName(target)} is still damaged on broker ${broker}: ${explanation}`);
     }
 
-    // An acceptance holds for one leader's term and the ranges known by then, so it may be needed again.
+    // An acceptance holds for one leader epoch and the ranges known by then, so it may be needed again.
     const leader = damagedReplicas.find(({ broker }) => broker === state.leader);
     if (!leader || leader.repair === 'copying') continue;
     if (leader.repair === 'waiting' && !isForced) {

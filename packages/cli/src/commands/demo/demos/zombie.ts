@@ -6,14 +6,14 @@ import { PROBE_TOPIC, SHORT_SESSION, SHORT_SESSION_MS, startStage } from '../sta
 export async function play(show: Show): Promise<void> {
   show.say(`A controller sleeps past its ${SHORT_SESSION_MS / 1000} s ZooKeeper session, then wakes.`, '');
   const { cluster, stage } = await startStage(show, { overrides: SHORT_SESSION });
-  const reign = await stage.controller();
-  const zombie = cluster.broker(reign.brokerId);
+  const original = await stage.controller();
+  const zombie = cluster.broker(original.brokerId);
   const partition = await stage.probeLedBy(zombie.id);
   const connection = await stage.connectTo(zombie);
 
   await zombie.pause();
-  show.say(`Paused broker ${zombie.id}, the controller at epoch ${reign.controllerEpoch}.`);
-  const successor = await stage.successorOf(reign);
+  show.say(`Paused broker ${zombie.id}, the controller at epoch ${original.controllerEpoch}.`);
+  const successor = await stage.successorOf(original);
   await cluster.waitUntilHealthy();
   show.say(
     `Its session has expired: /brokers/ids is ${formatIds(await stage.brokerIds())}.`,
@@ -22,14 +22,18 @@ export async function play(show: Show): Promise<void> {
   await stage.progress();
 
   // The check with which every write of the old controller begins. Alone, it changes nothing.
-  const fence = { type: 'check', path: ZnodePath.controllerEpoch, version: reign.epochZnodeVersion } as const;
+  const fence = {
+    type: 'check',
+    path: ZnodePath.controllerEpoch,
+    version: original.epochZnodeVersion,
+  } as const;
   const isFenced = await stage.zookeeper.multi([fence]).then(
     () => false,
     (error: unknown) => hasErrorCode(error, 'BAD_VERSION'),
   );
   show.claim(
     isFenced,
-    `ZooKeeper refuses a transaction that is conditional on epoch ${reign.controllerEpoch}.`,
+    `ZooKeeper refuses a transaction that is conditional on epoch ${original.controllerEpoch}.`,
   );
 
   const answer = stage.writeOnce(connection, partition);
@@ -47,13 +51,13 @@ export async function play(show: Show): Promise<void> {
   await cluster.waitUntilHealthy();
   const { metadataCache, control } = await stateOf(zombie);
   show.claim(
-    metadataCache.controllerEpoch > reign.controllerEpoch &&
-      control.controller?.controllerEpoch !== reign.controllerEpoch,
-    `Its reign is over: its cache names broker ${metadataCache.controllerId}, at epoch ${metadataCache.controllerEpoch}.`,
+    metadataCache.controllerEpoch > original.controllerEpoch &&
+      control.controller?.controllerEpoch !== original.controllerEpoch,
+    `It is the controller no more: its cache names broker ${metadataCache.controllerId}, at epoch ${metadataCache.controllerEpoch}.`,
   );
   show.claim(
-    (control.brokerEpoch ?? 0) > reign.brokerEpoch,
-    `It has registered anew: its broker epoch went from ${reign.brokerEpoch} to ${String(control.brokerEpoch)}.`,
+    (control.brokerEpoch ?? 0) > original.brokerEpoch,
+    `It has registered anew: its broker epoch went from ${original.brokerEpoch} to ${String(control.brokerEpoch)}.`,
   );
   await stage.verify();
 }

@@ -7,7 +7,7 @@ import {
   type ZooKeeperClient,
 } from '@odradek/zookeeper';
 import { Controller } from '../active/controller.ts';
-import type { SessionEnd } from '../leases/mandate.ts';
+import type { SessionEnd } from '../leases/serving-lease.ts';
 import type { LocalBroker } from '../local-broker.ts';
 import type { ControllerClient } from '../peers/controller-client.ts';
 import { type ControlStatus, StatusChanged } from '../thread/thread-messages.ts';
@@ -20,7 +20,7 @@ import { EXPIRY_ALLOWANCE, whileSessionLasts } from './sessions.ts';
 /** Time enough for any other broker to win. If none does, an isolated controller is better than none. */
 const ISOLATION_BACKOFF_MS = 1000;
 
-export interface TermOptions {
+export interface ActiveRegistrationOptions {
   readonly local: LocalBroker;
   readonly main: RpcPeer;
   readonly receiver: MetadataReceiver;
@@ -32,17 +32,17 @@ export interface TermOptions {
 }
 
 /** The life of one registration. Throughout, the broker follows the controller or is the controller. */
-export class Term {
+export class ActiveRegistration {
   readonly session: SessionMonitor;
-  readonly #options: TermOptions;
+  readonly #options: ActiveRegistrationOptions;
   readonly #election: ControllerElection;
   readonly #ended = deferred<string>();
   #controller: Controller | undefined;
-  #isolatedReignCount = 0;
+  #isolationCount = 0;
   #isLeaving = false;
   #hasEnded = false;
 
-  constructor(options: TermOptions) {
+  constructor(options: ActiveRegistrationOptions) {
     this.#options = options;
     const { local, receiver, zookeeper, broker } = options;
     receiver.onRegistered(broker.epoch);
@@ -160,11 +160,11 @@ export class Term {
       claim,
       cachedImage: receiver.image,
       // Two brokers that cannot reach each other would otherwise trade the role at a steady beat.
-      isolationTimeoutMs: sessionTimeoutMs * EXPIRY_ALLOWANCE * 2 ** this.#isolatedReignCount,
+      isolationTimeoutMs: sessionTimeoutMs * EXPIRY_ALLOWANCE * 2 ** this.#isolationCount,
       onStatus: (status) => this.#report({ controller: status }),
-      onPeerReached: () => (this.#isolatedReignCount = 0),
+      onPeerReached: () => (this.#isolationCount = 0),
       onIsolated: () => {
-        this.#isolatedReignCount++;
+        this.#isolationCount++;
         if (!this.#isLeaving) this.#election.withdraw(ISOLATION_BACKOFF_MS);
         whileSessionLasts(this.#resign(controller, 'it reaches no other broker'));
       },

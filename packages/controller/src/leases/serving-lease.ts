@@ -20,7 +20,7 @@ export type SessionEnd = Float64Array;
  * A broker's right to serve clients from its metadata. Its ZooKeeper session gives it, and failing that, leases
  * from other brokers. The main thread asks at each request, since a process can be paused at any moment.
  */
-export class Mandate {
+export class ServingLease {
   readonly sessionEnd: SessionEnd = new Float64Array(new SharedArrayBuffer(Float64Array.BYTES_PER_ELEMENT));
   readonly #clock: Clock;
   readonly #settings: ControlSettings;
@@ -39,18 +39,18 @@ export class Mandate {
   }
 
   /** Whether the broker may answer by the image's topics and ACLs. Most brokers must know of none newer. */
-  vouchesFor(image: ClusterImage): boolean {
+  coversMetadata(image: ClusterImage): boolean {
     if (this.hasSession) return true;
     const grantors = image.brokers.filter(({ id }) => this.#hasLeaseFrom(id, image));
     return grantors.length > image.brokers.length / 2;
   }
 
   /** Whether the broker may act as the leader that the image says it is. */
-  covers(image: ClusterImage, topic: TopicImage, state: PartitionState): boolean {
+  coversPartition(image: ClusterImage, topic: TopicImage, state: PartitionState): boolean {
     if (this.hasSession) return true;
     const isUnclean = allowsUncleanElection(image, topic, this.#settings);
-    const rivals = isUnclean ? state.replicas : possibleSuccessors(image, state);
-    return this.vouchesFor(image) && rivals.every((id) => this.#hasLeaseFrom(id, image));
+    const successors = isUnclean ? state.replicas : possibleSuccessors(image, state);
+    return this.coversMetadata(image) && successors.every((id) => this.#hasLeaseFrom(id, image));
   }
 
   /** Called soon after the session or a lease has been gained or lost. */
