@@ -1,5 +1,5 @@
 import { ACL_PATTERN_TYPE_CODES } from '../acl-codes.ts';
-import { int16, int32, int64, int8, string, structs } from '../schema/fields.ts';
+import { int16, int32, int64, int8, optionalString, string, struct, structs } from '../schema/fields.ts';
 
 /** Kafka leaves most empty by default, not null. One that quotes the request could outgrow a string. */
 export const errorMessage = string.nullable().clipped(2000);
@@ -8,6 +8,10 @@ export const errorMessage = string.nullable().clipped(2000);
 export const authorizedOperations = int32.default(-(2 ** 31));
 
 export const partitionErrors = structs({ partitionIndex: int32, errorCode: int16 });
+
+/** Where a client should turn, beside an error that sends it away (KIP-951). */
+export const currentLeader = struct({ leaderId: int32.default(-1), leaderEpoch: int32.default(-1) });
+export const nodeEndpoints = structs({ nodeId: int32, host: string, port: int32, rack: optionalString });
 
 export const configResource = { resourceType: int8, resourceName: string };
 

@@ -1,0 +1,63 @@
+// With an error that sends a client elsewhere, Produce and Fetch say where (KIP-951). That spares the client a
+// back-off and a Metadata request.
+import type { Node, TopicImage } from '@odradek/metadata';
+import { ErrorCode } from '@odradek/protocol';
+import type { RequestContext } from '../handler.ts';
+
+const { NOT_LEADER_OR_FOLLOWER, FENCED_LEADER_EPOCH } = ErrorCode;
+
+interface HintRules {
+  readonly firstVersion: number;
+  /**
+   * The version that @platformatic/kafka 1 speaks. It misreads whatever follows a tag, so here only the last
+   * partition of a response gets a hint.
+   */
+  readonly fragileVersion: number;
+  readonly errorCodes: readonly number[];
+}
+
+const RULES: Record<'Produce' | 'Fetch', HintRules> = {
+  Produce: { firstVersion: 10, fragileVersion: 11, errorCodes: [NOT_LEADER_OR_FOLLOWER] },
+  Fetch: { firstVersion: 16, fragileVersion: 17, errorCodes: [NOT_LEADER_OR_FOLLOWER, FENCED_LEADER_EPOCH] },
+};
+
+export interface CurrentLeader {
+  readonly leaderId: number;
+  readonly leaderEpoch: number;
+}
+
+/** The hints of one response. They name only a leader that this broker's Metadata would name now. */
+export class LeaderHints {
+  readonly #rules: HintRules;
+  readonly #context: RequestContext;
+  #leaders: Set<Node> | undefined;
+
+  constructor(api: keyof typeof RULES, context: RequestContext) {
+    this.#rules = RULES[api];
+    this.#context = context;
+  }
+
+  /** The addresses of the leaders named so far, on the client's listener. */
+  get nodeEndpoints(): (Omit<Node, 'id'> & { nodeId: number })[] | undefined {
+    return this.#leaders && Array.from(this.#leaders, ({ id, ...node }) => ({ nodeId: id, ...node }));
+  }
+
+  currentLeader(
+    topic: TopicImage | undefined,
+    partition: number,
+    errorCode: number,
+    isLastInResponse: boolean,
+  ): CurrentLeader | undefined {
+    const { broker, connection, apiVersion } = this.#context;
+    const { firstVersion, fragileVersion, errorCodes } = this.#rules;
+    if (apiVersion < firstVersion || !errorCodes.includes(errorCode)) return undefined;
+    if (apiVersion === fragileVersion && !isLastInResponse) return undefined;
+    const state = topic?.partitions[partition];
+    const leader = state && broker.metadataCache.nodes(connection.listenerName).get(state.leader);
+    if (!leader || !broker.hasCurrentMetadata) return undefined;
+    // A leader that lacks a lease may have been replaced, and does not know by whom.
+    if (leader.id === broker.brokerId && errorCode === NOT_LEADER_OR_FOLLOWER) return undefined;
+    (this.#leaders ??= new Set()).add(leader);
+    return { leaderId: leader.id, leaderEpoch: state.leaderEpoch };
+  }
+}
