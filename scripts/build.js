@@ -21,6 +21,8 @@ const common = {
   platform: 'node',
   target: 'node20.19',
   external: Object.keys({ ...dependencies, ...peerDependencies }),
+  // It adds only types, which work out a command's options from its flags.
+  alias: { '@commander-js/extra-typings': 'commander' },
   sourcemap: true,
   metafile: true,
   logLevel: 'warning',

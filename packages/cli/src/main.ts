@@ -1,12 +1,13 @@
 #!/usr/bin/env node
 import { printableLines, UserError } from '@odradek/platform';
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError } from '@commander-js/extra-typings';
 import manifest from '../../../package.json' with { type: 'json' };
-import { registerAdminCommands } from './commands/admin/index.ts';
-import { registerBrokerCommand } from './commands/broker.ts';
-import { registerClusterCommands } from './commands/cluster/index.ts';
-import { registerDashboardCommand } from './commands/dashboard/index.ts';
-import { registerDemoCommand } from './commands/demo/index.ts';
+import { UsageError } from './commands/admin/common/usage.ts';
+import { adminCommands } from './commands/admin/index.ts';
+import { brokerCommand } from './commands/broker.ts';
+import { clusterCommands } from './commands/cluster/index.ts';
+import { dashboardCommand } from './commands/dashboard/index.ts';
+import { demoCommand } from './commands/demo/index.ts';
 
 const FAILURE_EXIT_CODE = 1;
 const USAGE_EXIT_CODE = 2;
@@ -15,17 +16,19 @@ const program = new Command('odradek')
   .description('A Kafka-compatible broker cluster')
   .version(manifest.version)
   .exitOverride();
-registerClusterCommands(program);
-registerDashboardCommand(program);
-registerDemoCommand(program);
-registerAdminCommands(program);
-registerBrokerCommand(program);
+for (const command of [...clusterCommands, dashboardCommand, demoCommand, ...adminCommands, brokerCommand])
+  program.addCommand(command);
+
+function fail(line: string, exitCode: number): void {
+  process.stderr.write(`${printableLines(line)}\n`, () => process.exit(exitCode));
+}
 
 try {
   await program.parseAsync();
 } catch (error) {
   // Commander has printed its own message.
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : USAGE_EXIT_CODE);
-  if (!(error instanceof UserError)) throw error;
-  process.stderr.write(`odradek: ${printableLines(error.message)}\n`, () => process.exit(FAILURE_EXIT_CODE));
+  if (error instanceof UsageError) fail(`error: ${error.message}`, USAGE_EXIT_CODE);
+  else if (error instanceof UserError) fail(`odradek: ${error.message}`, FAILURE_EXIT_CODE);
+  else throw error;
 }

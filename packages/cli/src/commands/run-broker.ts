@@ -3,7 +3,7 @@ import { parseEnvironment, parseOverrides, parsePropertiesFile, runBrokerProcess
 import { type LogLevel, messageOf, UserError } from '@odradek/platform';
 import { hideSecretArguments } from './hide-arguments.ts';
 
-export interface BrokerCommandOptions {
+interface BrokerCommandOptions {
   readonly override?: string[];
   readonly env?: boolean;
   readonly logLevel: LogLevel;

@@ -1,36 +1,50 @@
-import type { Command } from 'commander';
-import { defineAcls } from './acls/command.ts';
-import { defineConfigs } from './configs/command.ts';
-import { defineConsume } from './consume/command.ts';
-import { defineElect } from './elect/command.ts';
-import { defineGroups } from './groups/command.ts';
-import { defineLogDirs } from './log-dirs/command.ts';
-import { defineMetadata } from './metadata/command.ts';
-import { defineProduce } from './produce/command.ts';
-import { defineReassign } from './reassign/command.ts';
-import { defineRepair } from './repair/command.ts';
-import { defineTopics } from './topics/command.ts';
-import { defineTransactions } from './transactions/command.ts';
-import { defineUsers } from './users/command.ts';
-import { defineZk } from './zk/command.ts';
+import type { KafkaClient } from '@odradek/client';
+import type { Command } from '@commander-js/extra-typings';
+import { acls } from './acls/command.ts';
+import type { ClientOptions } from './common/define.ts';
+import { configs } from './configs/command.ts';
+import { consume } from './consume/command.ts';
+import { elect } from './elect/command.ts';
+import { groups } from './groups/command.ts';
+import { logDirs } from './log-dirs/command.ts';
+import { metadata } from './metadata/command.ts';
+import { produce } from './produce/command.ts';
+import { reassign } from './reassign/command.ts';
+import { repair } from './repair/command.ts';
+import { topics } from './topics/command.ts';
+import { transactions } from './transactions/command.ts';
+import { users } from './users/command.ts';
+import { zk } from './zk/command.ts';
 
-/** The commands that work against any cluster. Each `command.ts` declares flags only, and loads its `run.ts` on use. */
-export function registerAdminCommands(program: Command): void {
-  const definitions = [
-    defineTopics,
-    defineConfigs,
-    defineProduce,
-    defineConsume,
-    defineGroups,
-    defineTransactions,
-    defineAcls,
-    defineUsers,
-    defineReassign,
-    defineElect,
-    defineRepair,
-    defineLogDirs,
-    defineMetadata,
-    defineZk,
-  ];
-  for (const define of definitions) define(program);
+/** For the commands that retry. By then a silent broker has lost its session, and its partitions have new leaders. */
+const STREAMING_TIMEOUT_MS = 8000;
+
+/** A `command.ts` declares flags only. Its `run.ts` is loaded on use, which keeps every command quick to start. */
+function bind<Options extends ClientOptions>(
+  command: Command<[], Options>,
+  load: () => Promise<{ run: (client: KafkaClient, options: Options) => Promise<void> }>,
+  requestTimeoutMs?: number,
+): Command<[], Options> {
+  return command.action(async (options) => {
+    const [{ withClient }, { run }] = await Promise.all([import('./common/with-client.ts'), load()]);
+    await withClient(options, requestTimeoutMs, (client) => run(client, options));
+  });
 }
+
+/** The commands that work against any cluster. */
+export const adminCommands = [
+  bind(topics, () => import('./topics/run.ts')),
+  bind(configs, () => import('./configs/run.ts')),
+  bind(produce, () => import('./produce/run.ts'), STREAMING_TIMEOUT_MS),
+  bind(consume, () => import('./consume/run.ts'), STREAMING_TIMEOUT_MS),
+  bind(groups, () => import('./groups/run.ts')),
+  bind(transactions, () => import('./transactions/run.ts')),
+  bind(acls, () => import('./acls/run.ts')),
+  bind(users, () => import('./users/run.ts')),
+  bind(reassign, () => import('./reassign/run.ts')),
+  bind(elect, () => import('./elect/run.ts')),
+  bind(repair, () => import('./repair/run.ts')),
+  bind(logDirs, () => import('./log-dirs/run.ts')),
+  bind(metadata, () => import('./metadata/run.ts')),
+  zk,
+];

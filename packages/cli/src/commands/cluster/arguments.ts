@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError } from '@commander-js/extra-typings';
 import type { TopicOptions } from '@odradek/cluster';
 
 export function parseTarget(text: string): number | 'controller' {
@@ -18,9 +18,4 @@ export function collectOverride(text: string, earlier: Record<string, string> = 
   const separator = text.indexOf('=');
   if (separator < 1) throw new InvalidArgumentError('Expected key=value.');
   return { ...earlier, [text.slice(0, separator).trim()]: text.slice(separator + 1).trim() };
-}
-
-/** For a value that may hold a password. It is checked later, since commander would quote it in an error. */
-export function collectText(text: string, earlier: string[] = []): string[] {
-  return [...earlier, text];
 }

@@ -10,7 +10,7 @@ import { findCluster, type ClusterChoice } from './registry.ts';
 
 const FOLLOW_INTERVAL_MS = 200;
 
-export interface LogsFlags extends ClusterChoice {
+interface LogsFlags extends ClusterChoice {
   readonly follow?: boolean;
   readonly lines: number;
   readonly json?: boolean;

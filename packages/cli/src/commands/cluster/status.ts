@@ -6,7 +6,7 @@ const EXIT_NOT_HEALTHY = 3;
 const DEFAULT_WAIT_SECONDS = 60;
 const LOOK_INTERVAL_MS = 100;
 
-export interface StatusFlags extends ClusterChoice {
+interface StatusFlags extends ClusterChoice {
   readonly wait?: number | true;
   readonly json?: boolean;
 }

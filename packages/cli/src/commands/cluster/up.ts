@@ -7,7 +7,7 @@ import { firstPort, listClusters } from './registry.ts';
 import { formatClientSettings, formatReport } from './report.ts';
 import { readSaslUsers } from './sasl-users.ts';
 
-export interface UpFlags extends Pick<
+interface UpFlags extends Pick<
   ClusterOptions,
   'brokers' | 'zookeeper' | 'externalHost' | 'logLevel' | 'tls'
 > {

@@ -1,32 +1,21 @@
-import { type Command, Option } from 'commander';
-import { commandConfigOption } from '../admin/common/define.ts';
+import { commandConfigOption, defineCommand, zookeeperOption } from '../admin/common/define.ts';
 import { integer } from '../admin/common/usage.ts';
 import { DASHBOARD_PORT } from './port.ts';
-import type { DashboardFlags } from './run.ts';
 
-const EXAMPLES = `
-"odradek up" serves a dashboard of its own, which can also kill and restart brokers.
-
-Examples:
-  odradek dashboard --zookeeper localhost:2181
-  odradek dashboard --zookeeper zk1:2181,zk2:2181/kafka --port 8080 --allow-load`;
-
-export function registerDashboardCommand(program: Command): void {
-  program
-    .command('dashboard')
-    .description('Serve a live, read-only view of any Odradek cluster, on loopback')
-    .addOption(
-      new Option(
-        '-z, --zookeeper <host:port[/chroot]>',
-        'default: that of the cluster from "up", or else localhost:2181',
-      ).env('ODRADEK_ZOOKEEPER'),
-    )
-    .addOption(
-      commandConfigOption("a Kafka client's properties, for TLS and SASL, and the brokers' http.token"),
-    )
-    .option('--port <port>', "the page's port; 0 takes a free one", integer(0, 65_535), DASHBOARD_PORT)
-    .option('--allow-load', 'let the page run the built-in load, which writes to the topic odradek-load')
-    .option('--in-container', "listen on every interface; publish the port on the host's loopback only")
-    .addHelpText('after', EXAMPLES)
-    .action(async (flags: DashboardFlags) => (await import('./run.ts')).runDashboard(flags));
-}
+export const dashboardCommand = defineCommand(
+  'dashboard',
+  'Serve a live, read-only view of any Odradek cluster, on loopback',
+  ['--zookeeper localhost:2181', '--zookeeper zk1:2181,zk2:2181/kafka --port 8080 --allow-load'],
+)
+  .addOption(zookeeperOption)
+  .addOption(
+    commandConfigOption("a Kafka client's properties, for TLS and SASL, and the brokers' http.token"),
+  )
+  .option('--port <port>', "the page's port; 0 takes a free one", integer(0, 65_535), DASHBOARD_PORT)
+  .option('--allow-load', 'let the page run the built-in load, which writes to the topic odradek-load')
+  .option('--in-container', "listen on every interface; publish the port on the host's loopback only")
+  .addHelpText(
+    'after',
+    '\n"odradek up" serves a dashboard of its own, which can also kill and restart brokers.',
+  )
+  .action(async (flags) => (await import('./run.ts')).runDashboard(flags));

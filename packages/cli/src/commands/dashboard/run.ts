@@ -3,7 +3,7 @@ import { startDashboard } from '@odradek/dashboard';
 import { defaultAddresses, loadCommandConfig } from '../admin/common/local-cluster.ts';
 import { notify } from '../admin/common/output.ts';
 
-export interface DashboardFlags {
+interface DashboardFlags {
   readonly zookeeper?: string;
   readonly commandConfig?: string;
   readonly port: number;

@@ -1,5 +1,6 @@
-import { Argument, type Command } from 'commander';
-import { integer } from '../admin/common/usage.ts';
+import { Argument } from '@commander-js/extra-typings';
+import { defineCommand } from '../admin/common/define.ts';
+import { integer, UsageError } from '../admin/common/usage.ts';
 import type { Show } from './show.ts';
 
 const DEFAULT_PARTITIONS = 60;
@@ -46,26 +47,31 @@ const DEMOS = {
   },
 } satisfies Record<string, Demo>;
 
-export function registerDemoCommand(program: Command): void {
-  const summaries = Object.entries(DEMOS).map(([name, { summary }]) => `  ${name.padEnd(10)}${summary}`);
-  program
-    .command('demo')
-    .description('Start a cluster, break it under load, and report what happens')
-    .addArgument(new Argument('[name]', 'which demo').choices(Object.keys(DEMOS)).default('failover'))
-    .option(
-      '--partitions <count>',
-      'for shutdown: how many the topic has',
-      integer(3, MAX_PARTITIONS),
-      DEFAULT_PARTITIONS,
-    )
-    .option('--secure', 'on a cluster with TLS, SASL and an authorizer')
-    .addHelpText('after', `\nDemos:\n${summaries.join('\n')}`)
-    .action(async (name: keyof typeof DEMOS, flags: DemoFlags, command: Command) => {
-      if (name !== 'shutdown' && command.getOptionValueSource('partitions') === 'cli') {
-        command.error('error: --partitions is only for the shutdown demo', { exitCode: 2 });
-      }
-      const demo: Demo = DEMOS[name];
-      const [{ perform }, { play }] = await Promise.all([import('./show.ts'), demo.load()]);
-      await perform((show) => play(show, flags), flags.secure);
-    });
-}
+const summaries = Object.entries(DEMOS).map(([name, { summary }]) => `  ${name.padEnd(10)}${summary}`);
+
+export const demoCommand = defineCommand(
+  'demo',
+  'Start a cluster, break it under load, and report what happens',
+  ['', 'shutdown --partitions 300'],
+)
+  .addArgument(
+    new Argument('[name]', 'which demo')
+      .choices(Object.keys(DEMOS) as (keyof typeof DEMOS)[])
+      .default('failover'),
+  )
+  .option(
+    '--partitions <count>',
+    'for shutdown: how many the topic has',
+    integer(3, MAX_PARTITIONS),
+    DEFAULT_PARTITIONS,
+  )
+  .option('--secure', 'on a cluster with TLS, SASL and an authorizer')
+  .addHelpText('after', `\nDemos:\n${summaries.join('\n')}`)
+  .action(async (name, flags, command) => {
+    if (name !== 'shutdown' && command.getOptionValueSource('partitions') === 'cli') {
+      throw new UsageError('--partitions is only for the shutdown demo');
+    }
+    const demo: Demo = DEMOS[name];
+    const [{ perform }, { play }] = await Promise.all([import('./show.ts'), demo.load()]);
+    await perform((show) => play(show, flags), flags.secure);
+  });

@@ -1,7 +1,7 @@
 import { KafkaClient, type KafkaClientOptions } from '@odradek/client';
 import { NetworkError, nodeClock, nodeNetwork, nodeRandom, printable, UserError } from '@odradek/platform';
 import { KafkaError, MalformedMessageError } from '@odradek/protocol';
-import type { ClusterOptions } from './define.ts';
+import type { ClientOptions } from './define.ts';
 import { defaultAddresses, loadCommandConfig } from './local-cluster.ts';
 import { notify } from './output.ts';
 import { commaList, UsageError } from './usage.ts';
@@ -10,7 +10,7 @@ import { commaList, UsageError } from './usage.ts';
 const MAX_ARGUMENT_BYTES = 32_767;
 
 /** A local cluster's own credentials go only to the addresses that were found with them. */
-async function findTarget({ bootstrapServer, commandConfig }: ClusterOptions): Promise<KafkaClientOptions> {
+async function findTarget({ bootstrapServer, commandConfig }: ClientOptions): Promise<KafkaClientOptions> {
   const given = await loadCommandConfig(commandConfig);
   const servers = bootstrapServer ?? given?.bootstrapServers;
   if (servers !== undefined) return { ...given?.connection, bootstrapServers: commaList(servers) };
@@ -21,7 +21,7 @@ async function findTarget({ bootstrapServer, commandConfig }: ClusterOptions): P
 
 /** Whatever the cluster refuses, or fails to answer, becomes a UserError: it is no fault in this program. */
 export async function withClient(
-  options: ClusterOptions,
+  options: ClientOptions,
   requestTimeoutMs: number | undefined,
   run: (client: KafkaClient) => Promise<void>,
 ): Promise<void> {

@@ -1,49 +1,26 @@
-import { type Command, Option } from 'commander';
-import { type ClusterOptions, defineClusterCommand } from '../common/define.ts';
+import { Option } from '@commander-js/extra-typings';
+import { clientCommand } from '../common/define.ts';
 import { repeated } from '../common/usage.ts';
 
-export interface ConfigsOptions extends ClusterOptions {
-  readonly describe?: true;
-  readonly alter?: true;
-  readonly topic?: string;
-  readonly broker?: string;
-  readonly brokerDefaults?: true;
-  readonly entityType?: 'topics' | 'brokers';
-  readonly entityName?: string;
-  readonly entityDefault?: true;
-  readonly all?: true;
-  readonly addConfig?: string[];
-  readonly addConfigFile?: string;
-  readonly deleteConfig?: string[];
-}
+export const configs = clientCommand('configs', 'Show or change the configs of topics and running brokers', [
+  '--describe --topic orders --all',
+  "--alter --topic orders --add-config 'retention.ms=60000,cleanup.policy=[compact,delete]'",
+  '--alter --entity-type brokers --entity-name 1 --add-config num.replica.fetchers=4',
+  '--alter --broker-defaults --delete-config min.insync.replicas',
+])
+  .option('--describe', 'print the configs that are set on the entity')
+  .option('--alter', 'apply all the changes given, or none')
+  .option('--topic <name>', 'the entity is this topic')
+  .option('--broker <id>', 'the entity is this broker')
+  .option('--broker-defaults', 'the entity is the default for all brokers')
+  .addOption(
+    new Option('--entity-type <type>', 'alone, it describes each of the type').choices(['topics', 'brokers']),
+  )
+  .option('--entity-name <name>', "a topic's name or a broker's id")
+  .option('--entity-default', 'the default for all brokers')
+  .option('--all', 'describe inherited configs too')
+  .option('--add-config <k=v,k2=[a,b]>', 'configs to set; may be repeated', repeated)
+  .option('--add-config-file <file>', 'a .properties file of configs to set')
+  .option('--delete-config <k,k2>', 'configs to remove; may be repeated', repeated);
 
-export function defineConfigs(program: Command): void {
-  const definition = {
-    name: 'configs',
-    description: 'Show or change the configs of topics and running brokers',
-    examples: [
-      '--describe --topic orders --all',
-      "--alter --topic orders --add-config 'retention.ms=60000,cleanup.policy=[compact,delete]'",
-      '--alter --entity-type brokers --entity-name 1 --add-config num.replica.fetchers=4',
-      '--alter --broker-defaults --delete-config min.insync.replicas',
-    ],
-  };
-  defineClusterCommand(program, definition, () => import('./run.ts'))
-    .option('--describe', 'print the configs that are set on the entity')
-    .option('--alter', 'apply all the changes given, or none')
-    .option('--topic <name>', 'the entity is this topic')
-    .option('--broker <id>', 'the entity is this broker')
-    .option('--broker-defaults', 'the entity is the default for all brokers')
-    .addOption(
-      new Option('--entity-type <type>', 'alone, it describes each of the type').choices([
-        'topics',
-        'brokers',
-      ]),
-    )
-    .option('--entity-name <name>', "a topic's name or a broker's id")
-    .option('--entity-default', 'the default for all brokers')
-    .option('--all', 'describe inherited configs too')
-    .option('--add-config <k=v,k2=[a,b]>', 'configs to set; may be repeated', repeated)
-    .option('--add-config-file <file>', 'a .properties file of configs to set')
-    .option('--delete-config <k,k2>', 'configs to remove; may be repeated', repeated);
-}
+export type ConfigsOptions = ReturnType<typeof configs.opts>;

@@ -1,47 +1,30 @@
-import type { Compression } from '@odradek/protocol';
-import { type Command, Option } from 'commander';
-import { type ClusterOptions, defineClusterCommand, STREAMING_TIMEOUT_MS } from '../common/define.ts';
+import { Option } from '@commander-js/extra-typings';
+import { clientCommand } from '../common/define.ts';
 import { integer, repeated } from '../common/usage.ts';
 
-export interface ProduceOptions extends ClusterOptions {
-  readonly topic: string;
-  readonly partition?: number;
-  readonly file?: string;
-  readonly compressionCodec: Compression;
-  readonly requestRequiredAcks: 'all' | '-1' | '1';
-  readonly property?: string[];
-  readonly readerProperty?: string[];
-}
+export const produce = clientCommand('produce', 'Write each line of standard input as a record', [
+  'echo hello | odradek produce --topic orders',
+  '--topic orders --partition 0 --file orders.txt --compression-codec lz4',
+  '--topic users --property parse.key=true --property key.separator=: --property null.marker=NULL',
+])
+  .requiredOption('--topic <name>', 'created if it is missing and the brokers allow that')
+  .option('--partition <number>', 'write all to this one (default: by key, or else in turn)', integer(0))
+  .option('--file <path>', 'read this instead of standard input')
+  .addOption(
+    new Option('--compression-codec <codec>', 'how to compress batches')
+      .choices(['none', 'gzip', 'snappy', 'lz4', 'zstd'])
+      .default('none'),
+  )
+  .addOption(
+    new Option('--request-required-acks <acks>', 'with 1, a failover can lose or repeat records')
+      .choices(['all', '-1', '1'])
+      .default('all'),
+  )
+  .option(
+    '--property <key=value>',
+    'parse.key, key.separator, parse.headers, headers.delimiter, headers.separator, headers.key.separator, null.marker, ignore.error; may be repeated',
+    repeated,
+  )
+  .option('--reader-property <key=value>', "Kafka 4's name for --property", repeated);
 
-export function defineProduce(program: Command): void {
-  const definition = {
-    name: 'produce',
-    description: 'Write each line of standard input as a record',
-    requestTimeoutMs: STREAMING_TIMEOUT_MS,
-    examples: [
-      'echo hello | odradek produce --topic orders',
-      '--topic orders --partition 0 --file orders.txt --compression-codec lz4',
-      '--topic users --property parse.key=true --property key.separator=: --property null.marker=NULL',
-    ],
-  };
-  defineClusterCommand(program, definition, () => import('./run.ts'))
-    .requiredOption('--topic <name>', 'created if it is missing and the brokers allow that')
-    .option('--partition <number>', 'write all to this one (default: by key, or else in turn)', integer(0))
-    .option('--file <path>', 'read this instead of standard input')
-    .addOption(
-      new Option('--compression-codec <codec>', 'how to compress batches')
-        .choices(['none', 'gzip', 'snappy', 'lz4', 'zstd'])
-        .default('none'),
-    )
-    .addOption(
-      new Option('--request-required-acks <acks>', 'with 1, a failover can lose or repeat records')
-        .choices(['all', '-1', '1'])
-        .default('all'),
-    )
-    .option(
-      '--property <key=value>',
-      'parse.key, key.separator, parse.headers, headers.delimiter, headers.separator, headers.key.separator, null.marker, ignore.error; may be repeated',
-      repeated,
-    )
-    .option('--reader-property <key=value>', "Kafka 4's name for --property", repeated);
-}
+export type ProduceOptions = ReturnType<typeof produce.opts>;

@@ -16,9 +16,18 @@ import {
 import { defaultAddresses } from '../common/local-cluster.ts';
 import { bytesToJson, plural, report, write } from '../common/output.ts';
 import { UsageError } from '../common/usage.ts';
-import type { ZkAction, ZkOptions } from './command.ts';
 
 const TIMEOUT_MS = 5000;
+
+export type ZkAction = 'ls' | 'get' | 'secure' | 'unsecure';
+
+interface ZkOptions {
+  readonly commandConfig?: string;
+  readonly zookeeper?: string;
+  readonly json?: true;
+  readonly recursive?: true;
+  readonly stat?: true;
+}
 
 export async function run(action: ZkAction, typedPath: string, options: ZkOptions): Promise<void> {
   const path = typedPath.replace(/(?<=.)\/$/, '');
