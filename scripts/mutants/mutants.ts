@@ -176,6 +176,6 @@ export const MUTANTS: readonly Mutant[] = [
   {
     name: 'transactions: no fencing of a zombie',
     file: 'coordinator/src/transaction/transitions.ts',
-    edits: [['known.producerEpoch === producer.producerEpoch ?', 'true ?']],
+    edits: [['expected.producerEpoch === producer.producerEpoch ?', 'true ?']],
   },
 ];

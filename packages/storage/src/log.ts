@@ -33,10 +33,12 @@ export interface AppendResult {
   readonly duplicate: boolean;
 }
 
-/** Taken before the coordinator is asked about a transaction. Any later marker of the producer voids it. */
+/** Taken before the coordinator is asked about a transaction. A later marker that may have ended it voids this. */
 export interface VerificationGuard {
   readonly producerId: number;
   readonly logEndOffset: number;
+  /** The producer takes a new epoch for each transaction (KIP-890). */
+  readonly hasOwnEpoch?: boolean;
 }
 
 export interface AppendOptions {

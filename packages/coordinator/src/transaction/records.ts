@@ -23,6 +23,8 @@ const TransactionLogValue = defineMessage({
     updateTimestampMs: int64,
     startTimestampMs: int64,
     previousProducerId: int64.since(1).default(-1).tagged(0),
+    nextProducerId: int64.since(1).default(-1).tagged(1),
+    clientTransactionVersion: int16.since(1).tagged(2),
     // Kafka keeps this in memory only, and skips the tag. Stored, it lets a bump be retried across a failover.
     previousProducerEpoch: int16.since(1).default(-1).tagged(10_000),
   },
@@ -35,12 +37,13 @@ export function transactionRecord(
 ): KeyedRecord {
   const key = encode(TransactionLogKey, TransactionLogKey.maxVersion, { transactionalId });
   if (!transaction) return { key, value: null };
-  const { state, partitions, bumpedFrom } = transaction;
+  const { state, partitions, bumpedFrom, transactionVersion } = transaction;
   const topics = Array.from(partitions, ([topic, indexes]) => ({ topic, partitionIds: [...indexes] }));
   const value = encode(TransactionLogValue, TransactionLogValue.maxVersion, {
     ...transaction,
     status: TRANSACTION_STATES.indexOf(state),
     partitions: state === 'Empty' ? null : topics,
+    clientTransactionVersion: transactionVersion === 2 ? transactionVersion : undefined,
     previousProducerId: bumpedFrom?.producerId,
     previousProducerEpoch: bumpedFrom?.producerEpoch,
   });
@@ -54,19 +57,26 @@ export function decodeRecord({ key, value }: KeyedRecord): {
 } {
   const { transactionalId } = decode(TransactionLogKey, key);
   if (!value) return { transactionalId };
-  const { status, partitions, previousProducerId, previousProducerEpoch, ...rest } = decode(
-    TransactionLogValue,
-    value,
-  );
+  const {
+    status,
+    partitions,
+    previousProducerId,
+    previousProducerEpoch,
+    nextProducerId,
+    clientTransactionVersion,
+    ...rest
+  } = decode(TransactionLogValue, value);
   const state = TRANSACTION_STATES[status];
   if (!state) throw new Error(`Transactional id ${transactionalId} is in the unknown state ${status}`);
   const bumpedFrom = { producerId: previousProducerId, producerEpoch: previousProducerEpoch };
-  const transaction = {
+  const transaction: Transaction = {
     transactionalId,
     ...rest,
     state,
     partitions: new Map(partitions?.map(({ topic, partitionIds }) => [topic, new Set(partitionIds)])),
+    transactionVersion: clientTransactionVersion >= 2 ? 2 : 1,
     bumpedFrom: previousProducerEpoch < 0 ? undefined : bumpedFrom,
+    nextProducerId: nextProducerId < 0 ? undefined : nextProducerId,
   };
   return { transactionalId, transaction };
 }

@@ -20,6 +20,7 @@ import { MarkerSender } from './peers/marker-sender.ts';
 import { MarkerWriter } from './peers/marker-writer.ts';
 import { PeerLinks } from './peers/peer-links.ts';
 import { TransactionVerifier } from './peers/transaction-verifier.ts';
+import { ProducerConnections } from './producer-connections.ts';
 import type { TransactionSettings } from './settings.ts';
 import { registerTransactionMetrics, type TransactionCounts } from './transaction-metrics.ts';
 import { TransactionShard } from './transaction-shard.ts';
@@ -57,6 +58,7 @@ export interface TransactionCoordinatorView {
 export class TransactionCoordinator extends Coordinator<TransactionShard> {
   readonly markerWriter: MarkerWriter;
   readonly verifier: TransactionVerifier;
+  readonly producerConnections = new ProducerConnections();
   readonly #options: TransactionCoordinatorOptions;
   readonly #links: PeerLinks;
   readonly #markerSender: MarkerSender;
@@ -70,7 +72,7 @@ export class TransactionCoordinator extends Coordinator<TransactionShard> {
     const links = new PeerLinks(shared);
     const markerWriter = new MarkerWriter(shared);
     const markerSender = new MarkerSender({ ...shared, links, markerWriter });
-    const counts: TransactionCounts = { committed: 0, aborted: 0, timedOut: 0 };
+    const counts: TransactionCounts = { committed: 0, committedInVersion2: 0, aborted: 0, timedOut: 0 };
     super({
       ...shared,
       topic: TRANSACTION_STATE_TOPIC,
@@ -99,6 +101,7 @@ export class TransactionCoordinator extends Coordinator<TransactionShard> {
       clock,
       transactions: () => this.#activeTransactions(),
       pendingMarkerCount: () => markerSender.pendingCount,
+      lateRequestCount: () => this.producerConnections.lateCount,
       counts,
     });
   }

@@ -109,18 +109,26 @@ export class TransactionDriver {
 
   async #finish(transaction: Transaction): Promise<void> {
     const { clock, markerSender, counts } = this.#options;
-    const { producerId, producerEpoch } = transaction;
+    const { producerId, producerEpoch, transactionVersion } = transaction;
     const isCommit = transaction.state === 'PrepareCommit';
     await this.#insist(async () => {
       // No partition may act on a decision that a failover could still undo.
       await this.#log.whenCommitted();
       const { partition: coordinatorPartition, leaderEpoch: coordinatorEpoch } = this.#log;
-      const marker = { producerId, producerEpoch, coordinatorPartition, coordinatorEpoch, isCommit };
+      const marker = {
+        producerId,
+        producerEpoch,
+        coordinatorPartition,
+        coordinatorEpoch,
+        isCommit,
+        transactionVersion,
+      };
       await markerSender.send(marker, listPartitions(transaction));
     });
     await this.#insist(() => {
       this.store(complete(transaction, clock.nowMs()));
       counts[isCommit ? 'committed' : 'aborted'] += 1;
+      if (isCommit && transactionVersion === 2) counts.committedInVersion2 += 1;
     });
   }
 

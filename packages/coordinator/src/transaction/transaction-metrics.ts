@@ -5,6 +5,7 @@ const PREFIX = 'kafka_coordinator_transaction';
 
 export interface TransactionCounts {
   committed: number;
+  committedInVersion2: number;
   aborted: number;
   timedOut: number;
 }
@@ -13,11 +14,12 @@ export interface TransactionMetricSources {
   readonly clock: Clock;
   readonly transactions: () => readonly Transaction[];
   readonly pendingMarkerCount: () => number;
+  readonly lateRequestCount: () => number;
   readonly counts: Readonly<TransactionCounts>;
 }
 
 export function registerTransactionMetrics(metrics: Metrics, sources: TransactionMetricSources): void {
-  const { clock, transactions, pendingMarkerCount, counts } = sources;
+  const { clock, transactions, pendingMarkerCount, lateRequestCount, counts } = sources;
   const open = (): Transaction[] => transactions().filter(isOpen);
   metrics.gauge(
     { name: `${PREFIX}_ids`, help: 'Transactional ids coordinated here', labelNames: ['state'] },
@@ -57,5 +59,23 @@ export function registerTransactionMetrics(metrics: Metrics, sources: Transactio
   metrics.counter(
     { name: `${PREFIX}_timeouts_total`, help: 'Transactions aborted for passing their timeout' },
     () => counts.timedOut,
+  );
+  metrics.counter(
+    {
+      name: `${PREFIX}_commits_total`,
+      help: 'Committed transactions, by the version of the protocol that their producers speak',
+      labelNames: ['version'],
+    },
+    () => [
+      { labels: { version: '1' }, value: counts.committed - counts.committedInVersion2 },
+      { labels: { version: '2' }, value: counts.committedInVersion2 },
+    ],
+  );
+  metrics.counter(
+    {
+      name: `${PREFIX}_late_requests_total`,
+      help: 'Requests refused because their producer had replaced the connection',
+    },
+    lateRequestCount,
   );
 }

@@ -6,6 +6,7 @@ import { FakePartition } from '../test-support/fake-partition.ts';
 import { transactionRecord } from './records.ts';
 import { WRITE_RETRY_MS } from './transaction-driver.ts';
 import { MARKER_WAIT_MS, TransactionShard } from './transaction-shard.ts';
+import type { TransactionVersion } from './transaction.ts';
 import { LAST_PRODUCER_EPOCH } from './transitions.ts';
 
 const ID = 'billing';
@@ -18,7 +19,7 @@ const REFUNDS = { topic: 'refunds', partition: 1 };
 async function start() {
   const clock = new ManualClock();
   const partition = new FakePartition(clock);
-  const counts = { committed: 0, aborted: 0, timedOut: 0 };
+  const counts = { committed: 0, committedInVersion2: 0, aborted: 0, timedOut: 0 };
   let nextProducerId = 100;
   const test = {
     clock,
@@ -58,6 +59,10 @@ async function start() {
       await test.shard.addPartitions(producer, [ORDERS]);
       return producer;
     },
+    async end(producer, isCommit: boolean, transactionVersion: TransactionVersion = 1) {
+      const next = await test.shard.endTransaction({ ...producer, isCommit, transactionVersion });
+      return { transactionalId: ID, ...next };
+    },
     async state() {
       await clock.advance(0);
       return test.shard.transactions()[0]?.state;
@@ -86,10 +91,10 @@ describe('a transaction', () => {
     const test = await start();
     const producer = await test.begin();
     await test.shard.addPartitions(producer, [REFUNDS, ORDERS]);
-    await test.shard.endTransaction(producer, isCommit);
+    await test.end(producer, isCommit);
     expect(await test.state()).toBe(state);
-    expect(await outcomeOf(test.shard.endTransaction(producer, isCommit))).toBe('NONE');
-    expect(await outcomeOf(test.shard.endTransaction(producer, !isCommit))).toBe('INVALID_TXN_STATE');
+    expect(await outcomeOf(test.end(producer, isCommit))).toBe('NONE');
+    expect(await outcomeOf(test.end(producer, !isCommit))).toBe('INVALID_TXN_STATE');
     await test.clock.advance(2 * TIMEOUT_MS);
     expect(test.markers).toMatchObject([
       { producerId: 100, producerEpoch: 0, coordinatorEpoch: 1, isCommit, partitions: [ORDERS, REFUNDS] },
@@ -99,7 +104,7 @@ describe('a transaction', () => {
   it('is untouched by any request that is refused', async () => {
     const test = await start();
     const zombie = await test.init();
-    expect(await outcomeOf(test.shard.endTransaction(zombie, false))).toBe('INVALID_TXN_STATE');
+    expect(await outcomeOf(test.end(zombie, false))).toBe('INVALID_TXN_STATE');
     const producer = await test.begin();
     const before = test.shard.transactions();
     for (const [impostor, error] of [
@@ -109,7 +114,7 @@ describe('a transaction', () => {
       [{ ...producer, transactionalId: 'other' }, 'INVALID_PRODUCER_ID_MAPPING'],
     ]) {
       expect(await outcomeOf(test.shard.addPartitions(impostor, [REFUNDS]))).toBe(error);
-      expect(await outcomeOf(test.shard.endTransaction(impostor, true))).toBe(error);
+      expect(await outcomeOf(test.end(impostor, true))).toBe(error);
       expect(await test.shard.verify(impostor, [ORDERS])).toEqual([ErrorCode[error]]);
     }
     expect(await outcomeOf(test.init(zombie))).toBe('PRODUCER_FENCED');
@@ -120,10 +125,13 @@ describe('a transaction', () => {
   it('holds the next one until its markers are written, but not for ever, and verifies nothing meanwhile', async () => {
     const test = await start();
     const producer = await test.begin();
-    expect(await test.shard.verify(producer, [ORDERS, REFUNDS])).toEqual([0, ErrorCode.INVALID_TXN_STATE]);
+    expect(await test.shard.verify(producer, [ORDERS, REFUNDS])).toEqual([
+      0,
+      ErrorCode.TRANSACTION_ABORTABLE,
+    ]);
     const gate = deferred();
     test.markerGate = gate.promise;
-    await test.shard.endTransaction(producer, true);
+    await test.end(producer, true);
     expect(await test.shard.verify(producer, [ORDERS])).toEqual([ErrorCode.CONCURRENT_TRANSACTIONS]);
     const tooEarly = outcomeOf(test.shard.addPartitions(producer, [REFUNDS]));
     await test.clock.advance(MARKER_WAIT_MS);
@@ -132,7 +140,10 @@ describe('a transaction', () => {
     const next = test.shard.addPartitions(producer, [REFUNDS]);
     gate.resolve();
     await next;
-    expect(await test.shard.verify(producer, [ORDERS, REFUNDS])).toEqual([ErrorCode.INVALID_TXN_STATE, 0]);
+    expect(await test.shard.verify(producer, [ORDERS, REFUNDS])).toEqual([
+      ErrorCode.TRANSACTION_ABORTABLE,
+      0,
+    ]);
   });
 
   it('is aborted at its timeout, which neither more partitions nor a failover extend', async () => {
@@ -145,8 +156,8 @@ describe('a transaction', () => {
     await test.clock.advance(1);
     expect(await test.state()).toBe('CompleteAbort');
     expect(test.markers).toMatchObject([{ producerEpoch: 1, isCommit: false }]);
-    expect(await outcomeOf(test.shard.endTransaction(producer, true))).toBe('PRODUCER_FENCED');
-    expect(test.counts).toEqual({ committed: 0, aborted: 1, timedOut: 1 });
+    expect(await outcomeOf(test.end(producer, true))).toBe('PRODUCER_FENCED');
+    expect(test.counts).toEqual({ committed: 0, committedInVersion2: 0, aborted: 1, timedOut: 1 });
   });
 
   it('times out once the log takes writes again', async () => {
@@ -158,6 +169,93 @@ describe('a transaction', () => {
     test.partition.appendError = undefined;
     await test.clock.advance(WRITE_RETRY_MS);
     expect(await test.state()).toBe('CompleteAbort');
+  });
+});
+
+describe('version 2', () => {
+  it.each([true, false])(
+    'ends an epoch with its transaction, and knows a retry (commit: %s)',
+    async (isCommit) => {
+      const test = await start();
+      const first = await test.begin();
+      test.markerGate = deferred().promise;
+      const second = await test.end(first, isCommit, 2);
+      expect(second).toEqual({ ...first, producerEpoch: 1 });
+      for (const stage of ['decided', 'completed by a successor']) {
+        expect(await test.end(first, isCommit, 2), stage).toEqual(second);
+        expect(await outcomeOf(test.end(first, !isCommit, 2)), stage).toBe('INVALID_TXN_STATE');
+        expect(await outcomeOf(test.shard.addPartitions(first, [REFUNDS], 2)), stage).toBe('PRODUCER_FENCED');
+        test.markerGate = undefined;
+        await test.failOver();
+        await test.state();
+      }
+      expect(test.markers.at(-1)).toMatchObject({ producerEpoch: 1, isCommit, transactionVersion: 2 });
+      expect(test.counts.committedInVersion2).toBe(isCommit ? 1 : 0);
+
+      await test.shard.addPartitions(second, [REFUNDS], 2);
+      expect(await outcomeOf(test.end(first, isCommit, 2))).toBe('PRODUCER_FENCED');
+      expect(await test.state()).toBe('Ongoing');
+    },
+  );
+
+  it('aborts what has not begun, once the markers before are written, and does not commit it', async () => {
+    const test = await start();
+    const first = await test.init();
+    expect(await outcomeOf(test.end(first, true, 2))).toBe('INVALID_TXN_STATE');
+    const second = await test.end(first, false, 2);
+    await test.shard.addPartitions(second, [ORDERS], 2);
+    const gate = deferred();
+    test.markerGate = gate.promise;
+    const third = await test.end(second, true, 2);
+    const aborting = test.end(third, false, 2);
+    expect(await test.state()).toBe('PrepareCommit');
+    gate.resolve();
+    expect(await aborting).toMatchObject({ producerEpoch: 3 });
+    expect(test.markers.map(({ partitions }) => partitions)).toEqual([[], [ORDERS], []]);
+  });
+
+  it.each([0, LAST_PRODUCER_EPOCH])('lets a producer carry on after a timeout at epoch %i', async (epoch) => {
+    for (const how of ['abort', 'InitProducerId']) {
+      const test = await start();
+      const producer = await test.storeEpoch(epoch);
+      await test.shard.addPartitions(producer, [ORDERS], 2);
+      await test.clock.advance(TIMEOUT_MS);
+      expect(await outcomeOf(test.end(producer, true, 2))).toBe('INVALID_TXN_STATE');
+      const recover = () => (how === 'abort' ? test.end(producer, false, 2) : test.init(producer));
+      const next = await recover();
+      expect(next.producerEpoch, how).toBe(epoch === 0 ? 1 : 0);
+      expect(await recover(), how).toEqual(next);
+      await test.shard.addPartitions(next, [ORDERS], 2);
+    }
+  });
+
+  it('gives a new producer id for the last epoch, which waits for the markers of the old one', async () => {
+    const test = await start();
+    const last = await test.storeEpoch(LAST_PRODUCER_EPOCH);
+    await test.shard.addPartitions(last, [ORDERS], 2);
+    const gate = deferred();
+    test.markerGate = gate.promise;
+    const renewed = await test.end(last, true, 2);
+    expect(renewed).toMatchObject({ producerId: 101, producerEpoch: 0 });
+    await test.failOver();
+    expect(await test.end(last, true, 2)).toEqual(renewed);
+    const aborting = test.end(renewed, false, 2);
+    expect(await test.state()).toBe('PrepareCommit');
+    gate.resolve();
+    expect(await aborting).toMatchObject({ producerId: 101, producerEpoch: 1 });
+    expect(test.markers[1]).toMatchObject({ producerId: 100, producerEpoch: 32_767, isCommit: true });
+  });
+
+  it("takes no earlier epoch for a retry if it was another's, or ended otherwise", async () => {
+    const test = await start();
+    const first = await test.init();
+    const bumped = await test.init(first);
+    await test.shard.addPartitions(bumped, [ORDERS]);
+    await test.end(bumped, true);
+    expect(await outcomeOf(test.end(first, true, 2))).toBe('PRODUCER_FENCED');
+    await test.shard.addPartitions(bumped, [ORDERS], 2);
+    await test.init();
+    expect(await outcomeOf(test.end(bumped, false, 2))).toBe('PRODUCER_FENCED');
   });
 });
 
@@ -212,7 +310,7 @@ describe('a coordinator', () => {
     const test = await start();
     const producer = await test.begin();
     test.partition.isReplicating = false;
-    const ending = outcomeOf(test.shard.endTransaction(producer, true));
+    const ending = outcomeOf(test.end(producer, true));
     await test.clock.advance(COMMIT_TIMEOUT_MS);
     expect([await ending, test.markers]).toEqual(['COORDINATOR_NOT_AVAILABLE', []]);
     test.partition.replicate();
@@ -223,10 +321,10 @@ describe('a coordinator', () => {
   it.each([true, false])('does not answer from memory once it is cut off (commit: %s)', async (isCommit) => {
     const test = await start();
     const producer = await test.begin();
-    await test.shard.endTransaction(producer, true);
+    await test.end(producer, true);
     await test.state();
     test.partition.isReplicating = false;
-    const ending = outcomeOf(test.shard.endTransaction(producer, isCommit));
+    const ending = outcomeOf(test.end(producer, isCommit));
     await test.clock.advance(COMMIT_TIMEOUT_MS);
     expect(await ending).toBe('COORDINATOR_NOT_AVAILABLE');
   });
@@ -264,7 +362,7 @@ describe('a coordinator', () => {
     const test = await start();
     const producer = await test.begin();
     test.markerGate = deferred().promise;
-    await test.shard.endTransaction(producer, true);
+    await test.end(producer, true);
     const held = outcomeOf(test.shard.addPartitions(producer, [REFUNDS]));
     expect(await test.state()).toBe('PrepareCommit');
     test.markerGate = undefined;
@@ -278,7 +376,7 @@ describe('a coordinator', () => {
     const producer = await test.begin();
     await test.clock.advance(1000);
     test.shard.expire(1000);
-    await test.shard.endTransaction(producer, true);
+    await test.end(producer, true);
     await test.clock.advance(999);
     test.shard.expire(1000);
     expect(await test.state()).toBe('CompleteCommit');

@@ -6,9 +6,17 @@ import type { InternalLog, KeyedRecord } from '../runtime/internal-log.ts';
 import { describeTransaction, type TransactionDescription } from './describe.ts';
 import { decodeRecord, transactionRecord } from './records.ts';
 import { type DriverOptions, TransactionDriver } from './transaction-driver.ts';
-import { isEnding, type Producer, type Transaction, type TransactionalProducer } from './transaction.ts';
+import {
+  currentProducer,
+  isEnding,
+  type Producer,
+  type Transaction,
+  type TransactionalProducer,
+  type TransactionVersion,
+} from './transaction.ts';
 import {
   addPartitions,
+  type EndRequest,
   endTransaction,
   initProducer,
   type InitRequest,
@@ -56,19 +64,23 @@ export class TransactionShard implements Shard {
       );
     }
     const newProducerId = mayNeedProducerId(known) ? await this.#options.newProducerId() : undefined;
-    const { producerId, producerEpoch } = await this.#change(request, (current, timestampMs) => {
+    const granted = await this.#change(request, (current, timestampMs) => {
       const outcome = initProducer(current, request, newProducerId, timestampMs);
       if (typeof outcome === 'number' || !isEnding(outcome)) return outcome;
       this.#driver.store(outcome);
       return ErrorCode.CONCURRENT_TRANSACTIONS;
     });
-    return { producerId, producerEpoch };
+    return currentProducer(granted);
   }
 
-  async addPartitions(producer: TransactionalProducer, partitions: readonly TopicPartition[]): Promise<void> {
+  async addPartitions(
+    producer: TransactionalProducer,
+    partitions: readonly TopicPartition[],
+    transactionVersion: TransactionVersion = 1,
+  ): Promise<void> {
     try {
       await this.#change(producer, (current, timestampMs) =>
-        addPartitions(current, producer, partitions, timestampMs),
+        addPartitions(current, producer, partitions, transactionVersion, timestampMs),
       );
     } catch (error) {
       if (!(error instanceof KafkaError) || error.code !== ErrorCode.MESSAGE_TOO_LARGE) throw error;
@@ -81,11 +93,15 @@ export class TransactionShard implements Shard {
     }
   }
 
-  /** Resolves once the decision is safe. The markers follow. */
-  async endTransaction(producer: TransactionalProducer, isCommit: boolean): Promise<void> {
-    await this.#change(producer, (current, timestampMs) =>
-      endTransaction(current, producer, isCommit, timestampMs),
+  /** Resolves once the decision is safe, with what the producer is from now on. The markers follow. */
+  async endTransaction(request: EndRequest): Promise<Producer> {
+    const known = this.#transactions.get(request.transactionalId);
+    const mayRotate = request.transactionVersion === 2 && known && mayNeedProducerId(known);
+    const newProducerId = mayRotate ? await this.#options.newProducerId() : undefined;
+    const decided = await this.#change(request, (current, timestampMs) =>
+      endTransaction(current, request, newProducerId, timestampMs),
     );
+    return currentProducer(decided);
   }
 
   /** An error code for each partition. */

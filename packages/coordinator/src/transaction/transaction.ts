@@ -16,6 +16,12 @@ export const TRANSACTION_STATES = [
 ] as const;
 export type TransactionState = (typeof TRANSACTION_STATES)[number];
 
+/**
+ * In version 1 of the protocol a producer adds its partitions itself, and keeps its epoch. In version 2 (KIP-890) its
+ * writes add them, and each transaction has an epoch of its own. The version of a request says which is meant.
+ */
+export type TransactionVersion = 1 | 2;
+
 export interface Producer {
   readonly producerId: number;
   readonly producerEpoch: number;
@@ -37,8 +43,19 @@ export interface Transaction extends TransactionalProducer {
   /** -1 until this producer's first transaction. */
   readonly startTimestampMs: number;
   readonly updateTimestampMs: number;
-  /** What the producer was before it asked for this epoch, by which its retry is told from a zombie (KIP-360). */
+  /** Of the request that last added partitions or decided. An abort by the coordinator counts as version 2. */
+  readonly transactionVersion: TransactionVersion;
+  /** What the producer was before this epoch, unless another took it over. It tells a retry from a zombie. */
   readonly bumpedFrom: Producer | undefined;
+  /** While the markers use up the last epoch of `producerId`: the id that takes its place. */
+  readonly nextProducerId: number | undefined;
+}
+
+/** What the producer's next request has to name. */
+export function currentProducer({ producerId, producerEpoch, nextProducerId }: Transaction): Producer {
+  return nextProducerId === undefined
+    ? { producerId, producerEpoch }
+    : { producerId: nextProducerId, producerEpoch: 0 };
 }
 
 export function isEnding({ state }: Transaction): boolean {

@@ -4,15 +4,17 @@ import assert from 'node:assert/strict';
 import type { TopicPartition } from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
 import {
+  currentProducer,
   isEnding,
   isOpen,
   type PartitionsByTopic,
   type Producer,
   type Transaction,
   type TransactionalProducer,
+  type TransactionVersion,
 } from './transaction.ts';
 
-/** The highest epoch that a producer is given. One more fits in an int16, and is kept for fencing it. */
+/** The highest epoch that a producer is given. One more fits in an int16, and is kept for markers. */
 export const LAST_PRODUCER_EPOCH = 32_766;
 const NO_PRODUCER_ID = -1;
 const NO_PARTITIONS: PartitionsByTopic = new Map();
@@ -24,7 +26,12 @@ export interface InitRequest extends TransactionalProducer {
   readonly transactionTimeoutMs: number;
 }
 
-/** Whether `initProducer` may want a new producer id, counting the epoch that an abort would use up. */
+export interface EndRequest extends TransactionalProducer {
+  readonly isCommit: boolean;
+  readonly transactionVersion: TransactionVersion;
+}
+
+/** Whether a transition may want a new producer id, counting the epoch that an abort would use up. */
 export function mayNeedProducerId(current: Transaction | undefined): boolean {
   return !current || current.producerEpoch + 1 >= LAST_PRODUCER_EPOCH;
 }
@@ -46,14 +53,19 @@ export function initProducer(
     partitions: NO_PARTITIONS,
     startTimestampMs: -1,
     updateTimestampMs: timestampMs,
+    transactionVersion: current?.transactionVersion ?? 1,
     bumpedFrom,
+    nextProducerId: undefined,
   });
 
   if (current) {
     const isRetry = isSameProducer(current.bumpedFrom, request);
-    if (bumpedFrom && !isRetry && !isSameProducer(current, request)) return ErrorCode.PRODUCER_FENCED;
+    const isCurrent = isSameProducer(currentProducer(current), request);
+    if (bumpedFrom && !isRetry && !isCurrent) return ErrorCode.PRODUCER_FENCED;
     if (isEnding(current)) return ErrorCode.CONCURRENT_TRANSACTIONS;
-    if (isRetry && current.producerEpoch <= LAST_PRODUCER_EPOCH) return current;
+    if (isRetry && current.producerEpoch <= LAST_PRODUCER_EPOCH) {
+      return hasEndedEpoch(current, request) ? grant(currentProducer(current)) : current;
+    }
     if (current.state === 'Ongoing') return { ...fence(current, timestampMs), timeoutMs, bumpedFrom };
     if (current.producerEpoch < LAST_PRODUCER_EPOCH) {
       return grant({ producerId: current.producerId, producerEpoch: current.producerEpoch + 1 });
@@ -63,11 +75,12 @@ export function initProducer(
   return grant({ producerId: newProducerId, producerEpoch: 0 });
 }
 
-/** AddPartitionsToTxn and AddOffsetsToTxn. The first of them begins a transaction. */
+/** AddPartitionsToTxn, AddOffsetsToTxn, and a write of version 2. The first of them begins a transaction. */
 export function addPartitions(
   known: Transaction | undefined,
   producer: Producer,
   added: readonly TopicPartition[],
+  transactionVersion: TransactionVersion,
   timestampMs: number,
 ): Outcome {
   const current = admit(known, producer);
@@ -78,42 +91,77 @@ export function addPartitions(
     partitions.set(topic, (partitions.get(topic) ?? new Set<number>()).add(partition));
   }
   const startTimestampMs = current.state === 'Ongoing' ? current.startTimestampMs : timestampMs;
-  return { ...current, state: 'Ongoing', partitions, startTimestampMs, updateTimestampMs: timestampMs };
+  return {
+    ...current,
+    state: 'Ongoing',
+    partitions,
+    transactionVersion,
+    startTimestampMs,
+    updateTimestampMs: timestampMs,
+  };
 }
 
 /** EndTxn. To repeat a decision is harmless, and to reverse it is refused. */
 export function endTransaction(
   known: Transaction | undefined,
-  producer: Producer,
-  isCommit: boolean,
+  request: EndRequest,
+  newProducerId: number | undefined,
   timestampMs: number,
 ): Outcome {
-  const current = admit(known, producer);
+  if (request.transactionVersion === 2) return endEpoch(known, request, newProducerId, timestampMs);
+  const current = admit(known, request);
   if (typeof current === 'number') return current;
-  const prepared = isCommit ? 'PrepareCommit' : 'PrepareAbort';
-  const completed = isCommit ? 'CompleteCommit' : 'CompleteAbort';
-  if (current.state === 'Ongoing') return { ...current, state: prepared, updateTimestampMs: timestampMs };
-  return current.state === prepared || current.state === completed ? current : ErrorCode.INVALID_TXN_STATE;
+  if (current.state === 'Ongoing') return decide(current, request.isCommit, timestampMs);
+  return hasDecided(current, request.isCommit) ? current : ErrorCode.INVALID_TXN_STATE;
+}
+
+/** Version 2. The epoch ends with its transaction, so no request of that one can count for the next. */
+function endEpoch(
+  known: Transaction | undefined,
+  request: EndRequest,
+  newProducerId: number | undefined,
+  timestampMs: number,
+): Outcome {
+  const { isCommit } = request;
+  if (known && hasEndedEpoch(known, request)) {
+    if (!hasDecided(known, isCommit)) return ErrorCode.INVALID_TXN_STATE;
+    if (currentProducer(known).producerEpoch <= LAST_PRODUCER_EPOCH) return known;
+    // A timeout took the last epoch.
+    if (isEnding(known) || newProducerId === undefined) return ErrorCode.CONCURRENT_TRANSACTIONS;
+    return { ...known, producerId: newProducerId, producerEpoch: 0 };
+  }
+  const current = admit(known, request);
+  if (typeof current === 'number') return current;
+  if (isEnding(current)) return ErrorCode.CONCURRENT_TRANSACTIONS;
+  // A producer cannot know whether a write that failed has begun a transaction, so it may always abort.
+  const hasBegun = current.state === 'Ongoing';
+  if (!hasBegun && isCommit) return ErrorCode.INVALID_TXN_STATE;
+  const isLastEpoch = current.producerEpoch === LAST_PRODUCER_EPOCH;
+  if (isLastEpoch && newProducerId === undefined) return ErrorCode.CONCURRENT_TRANSACTIONS;
+  return {
+    ...inNextEpoch(decide(current, isCommit, timestampMs)),
+    startTimestampMs: hasBegun ? current.startTimestampMs : timestampMs,
+    nextProducerId: isLastEpoch ? newProducerId : undefined,
+  };
 }
 
 /** Aborts against the producer's will. The markers carry the higher epoch, so each partition refuses it too. */
 export function fence(current: Transaction, timestampMs: number): Transaction {
   assert.equal(current.state, 'Ongoing');
-  const producerEpoch = Math.min(current.producerEpoch, LAST_PRODUCER_EPOCH) + 1;
-  return {
-    ...current,
-    state: 'PrepareAbort',
-    producerEpoch,
-    bumpedFrom: undefined,
-    updateTimestampMs: timestampMs,
-  };
+  return inNextEpoch(decide(current, false, timestampMs));
 }
 
 /** Every partition has its marker. */
 export function complete(current: Transaction, timestampMs: number): Transaction {
   assert(isEnding(current));
-  const state = current.state === 'PrepareCommit' ? 'CompleteCommit' : 'CompleteAbort';
-  return { ...current, state, partitions: NO_PARTITIONS, updateTimestampMs: timestampMs };
+  return {
+    ...current,
+    ...currentProducer(current),
+    state: current.state === 'PrepareCommit' ? 'CompleteCommit' : 'CompleteAbort',
+    partitions: NO_PARTITIONS,
+    nextProducerId: undefined,
+    updateTimestampMs: timestampMs,
+  };
 }
 
 /** Whether a marker is sure to follow what the producer writes to this partition now (KIP-890). */
@@ -125,7 +173,7 @@ export function verifyPartition(
   const current = admit(known, producer);
   if (typeof current === 'number') return current;
   if (isEnding(current)) return ErrorCode.CONCURRENT_TRANSACTIONS;
-  return current.partitions.get(topic)?.has(partition) ? ErrorCode.NONE : ErrorCode.INVALID_TXN_STATE;
+  return current.partitions.get(topic)?.has(partition) ? ErrorCode.NONE : ErrorCode.TRANSACTION_ABORTABLE;
 }
 
 /** Never more than the whole timeout, though the start was stamped by another broker's clock. */
@@ -137,9 +185,31 @@ export function isExpired(transaction: Transaction, expirationMs: number, timest
   return !isOpen(transaction) && transaction.updateTimestampMs + expirationMs <= timestampMs;
 }
 
+function decide(current: Transaction, isCommit: boolean, updateTimestampMs: number): Transaction {
+  const state = isCommit ? 'PrepareCommit' : 'PrepareAbort';
+  return { ...current, state, transactionVersion: 1, updateTimestampMs };
+}
+
+function inNextEpoch(decided: Transaction): Transaction {
+  const producerEpoch = Math.min(decided.producerEpoch, LAST_PRODUCER_EPOCH) + 1;
+  return { ...decided, producerEpoch, transactionVersion: 2, bumpedFrom: currentProducer(decided) };
+}
+
+function hasDecided({ state }: Transaction, isCommit: boolean): boolean {
+  return state.endsWith(isCommit ? 'Commit' : 'Abort');
+}
+
+/** Whether the latest decision is the one that ended this producer's epoch. */
+function hasEndedEpoch(known: Transaction, producer: Producer): boolean {
+  const isDecided = hasDecided(known, true) || hasDecided(known, false);
+  return isDecided && known.transactionVersion === 2 && isSameProducer(known.bumpedFrom, producer);
+}
+
 function admit(known: Transaction | undefined, producer: Producer): Outcome {
-  if (known?.producerId !== producer.producerId) return ErrorCode.INVALID_PRODUCER_ID_MAPPING;
-  return known.producerEpoch === producer.producerEpoch ? known : ErrorCode.PRODUCER_FENCED;
+  const expected = known && currentProducer(known);
+  if (!known || expected?.producerId !== producer.producerId) return ErrorCode.INVALID_PRODUCER_ID_MAPPING;
+  if (producer.producerEpoch > LAST_PRODUCER_EPOCH) return ErrorCode.PRODUCER_FENCED;
+  return expected.producerEpoch === producer.producerEpoch ? known : ErrorCode.PRODUCER_FENCED;
 }
 
 function isSameProducer(left: Producer | undefined, right: Producer): boolean {

@@ -17,6 +17,8 @@ export interface TransactionMarker {
   /** The leader epoch of the coordinator's partition of __transaction_state. */
   readonly coordinatorEpoch: number;
   readonly isCommit: boolean;
+  /** From 2, `producerEpoch` is one above that of the transaction (KIP-1228). A batch does not store it. */
+  readonly transactionVersion?: number;
 }
 
 export function buildMarkerBatch(marker: TransactionMarker, timestamp: number): Buffer {

@@ -183,6 +183,7 @@ export class PartitionLog implements Log {
     const nowMs = this.#home.clock.nowMs();
     const offset = this.logEndOffset;
     this.#appendAtEnd(buildMarkerBatch(marker, nowMs), leaderEpoch, nowMs);
+    this.state.producers.noteMarkerVersion(marker);
     return { baseOffset: offset, lastOffset: offset, logAppendTimeMs: -1, duplicate: false };
   }
 

@@ -30,6 +30,11 @@ import {
 import type { ProducerSnapshot } from './snapshot-format.ts';
 import { UnstableTransactions } from './unstable-transactions.ts';
 
+const MAX_EPOCH = 32_767;
+
+/** In version 2 of transactions, a marker has the epoch of the transaction after the one that it ends. */
+const bumpsEpoch = ({ transactionVersion = 0 }: TransactionMarker): boolean => transactionVersion >= 2;
+
 /** The producers of one partition and their transactions. All of it follows from the log's batches, in order. */
 export class ProducerState {
   readonly aborted: AbortedIndex;
@@ -112,20 +117,37 @@ export class ProducerState {
     }
     if (!isSequenced) return undefined;
     // A stranger's state may have expired, unless nothing was ever written: then its first batch was overtaken.
-    requireSequence(producerId, sequence, isLogUnwritten ? 0 : this.#nextSequence(producerId, epoch));
+    // Nor can state expire within an epoch that lasts for one transaction.
+    const nextSequence = isLogUnwritten ? 0 : this.#nextSequence(producerId, epoch);
+    requireSequence(producerId, sequence, guard?.hasOwnEpoch ? Math.max(nextSequence, 0) : nextSequence);
     requireSequence(producerId, sequence, this.#firstSequences?.get(producerId, epoch) ?? NONE);
     return undefined;
   }
 
   /** Throws if the marker comes from a producer or a coordinator that has been replaced. */
-  checkMarker({ producerId, producerEpoch, coordinatorEpoch }: TransactionMarker): void {
+  checkMarker(marker: TransactionMarker): void {
+    const { producerId, producerEpoch, coordinatorEpoch } = marker;
     const producer = this.#producers.get(producerId);
     requireEpoch(producerId, producer, producerEpoch);
+    if (
+      bumpsEpoch(marker) &&
+      producerEpoch < MAX_EPOCH &&
+      this.hasOpenTransaction(producerId, producerEpoch)
+    ) {
+      const message = `A marker for producer ${producerId} is for the transaction before that of epoch ${producerEpoch}`;
+      throw new KafkaError(ErrorCode.INVALID_PRODUCER_EPOCH, message);
+    }
     if (!producer || coordinatorEpoch >= producer.coordinatorEpoch) return;
     throw new KafkaError(
       ErrorCode.TRANSACTION_COORDINATOR_FENCED,
       `A marker for producer ${producerId} has coordinator epoch ${coordinatorEpoch}, after one with ${producer.coordinatorEpoch}`,
     );
+  }
+
+  /** For a marker that has just been recorded: its batch does not say of which version it is. */
+  noteMarkerVersion(marker: TransactionMarker): void {
+    const producer = this.#producers.get(marker.producerId);
+    if (producer && bumpsEpoch(marker)) producer.bumpingMarkerOffset = producer.lastMarkerOffset;
   }
 
   /** Takes note of a stamped batch, without judging it. */
@@ -219,12 +241,21 @@ export class ProducerState {
     return epoch === producer.epoch ? producer.nextSequence : 0;
   }
 
-  /** A marker since the guard was taken may have ended the very transaction that the coordinator vouched for. */
+  /**
+   * A marker since the guard was taken may have ended the very transaction that the coordinator vouched for. One
+   * that began the batch's epoch has not: a producer's next write often overtakes its last marker.
+   */
   #requireGuard(producerId: number, guard: VerificationGuard | undefined): void {
-    const markerOffset = this.#producers.get(producerId)?.lastMarkerOffset ?? this.#forgottenMarkerOffset;
-    if (guard?.producerId === producerId && markerOffset < guard.logEndOffset) return;
+    const producer = this.#producers.get(producerId);
+    const markerOffset = producer?.lastMarkerOffset ?? this.#forgottenMarkerOffset;
+    const isHarmless = markerOffset === producer?.bumpingMarkerOffset;
+    if (guard?.producerId === producerId && (markerOffset < guard.logEndOffset || isHarmless)) return;
     const message = `The batch of producer ${producerId} is not part of an open transaction`;
-    throw new KafkaError(ErrorCode.INVALID_TXN_STATE, message);
+    // Such a producer's retry has the coordinator asked again.
+    throw new KafkaError(
+      guard?.hasOwnEpoch ? ErrorCode.CONCURRENT_TRANSACTIONS : ErrorCode.INVALID_TXN_STATE,
+      message,
+    );
   }
 
   #recordData(producerId: number, producer: Producer, batch: Buffer): void {

@@ -27,6 +27,8 @@ export interface Producer {
   /** NONE until it has a marker, like `lastMarkerOffset`. */
   coordinatorEpoch: number;
   lastMarkerOffset: number;
+  /** Of the latest marker that is known to have ended an earlier epoch's transaction. Only its leader can know. */
+  bumpingMarkerOffset?: number;
   /** Of its last batch or marker. */
   lastTimestamp: number;
   lastSeenMs: number;

@@ -8,6 +8,7 @@ import {
   readMarker,
   stampBatch,
 } from '@odradek/protocol';
+import type { Log } from '../log.ts';
 import {
   allBatches,
   batchOf,
@@ -306,5 +307,46 @@ describe('compaction', () => {
     await replicate(copy);
     expect(await readCommitted(copy)).toEqual(['z=1', 'a=2', 'y=1']);
     expect(copy.activeProducers()).toMatchObject([{ lastSequence: 1, currentTxnStartOffset: -1 }]);
+  });
+});
+
+describe('an epoch for each transaction', () => {
+  const BUMPING = { producerEpoch: 1, transactionVersion: 2 };
+  const guardOf = (log: Log, epoch: number) => ({ ...log.guardTransaction(1, epoch, 0), hasOwnEpoch: true });
+  const append = (log: Log, epoch: number, sequence: number, guard = guardOf(log, epoch)) =>
+    log.appendAsLeader(transactionalBatch(1, 'next', sequence, epoch), 0, { guard });
+
+  it('takes a write that was verified while the marker before was on its way, and no repeat of that marker', async () => {
+    const { log } = await start();
+    write(log, 1, 'a');
+    const guard = guardOf(log, 1);
+    end(log, 1, 'commit', BUMPING);
+    end(log, 1, 'commit', BUMPING);
+    append(log, 1, 0, guard);
+    expect(() => end(log, 1, 'commit', BUMPING)).toThrow(codeOf(ErrorCode.INVALID_PRODUCER_EPOCH));
+    end(log, 1, 'abort', { ...BUMPING, producerEpoch: 2 });
+    await replicate(log);
+    expect(await readCommitted(log)).toEqual(['a']);
+  });
+
+  it.each([
+    [BUMPING, 'INVALID_PRODUCER_EPOCH'],
+    [{}, 'CONCURRENT_TRANSACTIONS'],
+  ])(
+    'refuses a write whose own transaction has ended meanwhile, by a marker of %o',
+    async (marker, error) => {
+      const { log } = await start();
+      const guard = guardOf(log, 0);
+      end(log, 1, 'abort', marker);
+      expect(() => append(log, 0, 0, guard)).toThrow(codeOf(ErrorCode[error]));
+    },
+  );
+
+  it('wants sequence 0 of a producer that only a marker has told of', async () => {
+    const { log } = await start();
+    const guard = guardOf(log, 1);
+    end(log, 1, 'abort', BUMPING);
+    expect(() => append(log, 1, 1, guard)).toThrow(outOfOrder);
+    expect(append(log, 1, 0, guard).baseOffset).toBe(1);
   });
 });

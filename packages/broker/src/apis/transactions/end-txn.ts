@@ -8,7 +8,11 @@ export const endTxn = defineHandler({
   authorization: [{ needs: 'Write', on: 'TransactionalId', namedBy: 'transactionalId' }],
   async handle(request, { broker, apiVersion }) {
     const shard = await broker.transactionCoordinator.shardFor(request.transactionalId);
-    await withFencingFor('EndTxn', apiVersion, shard.endTransaction(request, request.committed));
+    await withFencingFor(
+      'EndTxn',
+      apiVersion,
+      shard.endTransaction({ ...request, isCommit: request.committed, transactionVersion: 1 }),
+    );
     return {};
   },
   errorResponse: (_request, errorCode) => ({ errorCode }),

@@ -1,3 +1,4 @@
+import type { TransactionVerifier } from '@odradek/coordinator';
 import { ErrorCode, KafkaError, TxnOffsetCommitApi } from '@odradek/protocol';
 import { failCommit } from '../groups/offset-commit.ts';
 import { defineHandler } from '../handler.ts';
@@ -14,9 +15,15 @@ export const txnOffsetCommit = defineHandler({
     { needs: 'Read', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'topics' },
   ],
   async handle(request, { broker, apiVersion }) {
+    const verifier: Pick<TransactionVerifier, 'verify'> = {
+      verify: async (...question) =>
+        (await broker.transactionVerifier.verify(...question)).map((code) =>
+          code === ErrorCode.TRANSACTION_ABORTABLE ? ErrorCode.INVALID_TXN_STATE : code,
+        ),
+    };
     try {
       const shard = await broker.groupCoordinator.shardFor(request.groupId);
-      return { topics: await shard.commitOffsetsInTransaction(request, broker.transactionVerifier) };
+      return { topics: await shard.commitOffsetsInTransaction(request, verifier) };
     } catch (error) {
       const isLoading = error instanceof KafkaError && error.code === ErrorCode.COORDINATOR_LOAD_IN_PROGRESS;
       if (!isLoading || apiVersion >= FIRST_VERSION_THAT_WAITS_FOR_LOAD) throw error;

@@ -25,8 +25,8 @@ interface Sender {
 /**
  * Appends coordinators' markers to the partitions that this broker leads.
  *
- * A producer keeps its epoch from one transaction to the next, so a marker that arrived after its own retry would
- * end the wrong one. Three checks keep it out: the sequence, if it lingered in an abandoned connection; the leader
+ * In version 1 a producer keeps its epoch, so a marker that arrived after its own retry would end the next
+ * transaction. Three checks keep it out: the sequence, if it lingered in an abandoned connection; the leader
  * epoch, if the retry went to another leader; and the log's check of the coordinator epoch, if another sent it.
  */
 export class MarkerWriter {

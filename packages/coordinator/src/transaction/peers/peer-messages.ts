@@ -3,7 +3,7 @@
 import type { TopicPartition } from '@odradek/metadata';
 import type { TransactionMarker } from '@odradek/protocol';
 import { defineMethod } from '@odradek/rpc';
-import type { TransactionalProducer } from '../transaction.ts';
+import type { TransactionalProducer, TransactionVersion } from '../transaction.ts';
 
 export interface CoordinatorMarker extends TransactionMarker {
   /** The partition of __transaction_state whose leader epoch is the coordinator's epoch. */
@@ -23,6 +23,8 @@ export interface WriteMarkersRequest {
 
 export interface VerifyRequest extends TransactionalProducer {
   readonly partitions: readonly TopicPartition[];
+  /** In version 2, the coordinator adds the partitions. */
+  readonly transactionVersion: TransactionVersion;
 }
 
 /** NONE once the marker is committed. */

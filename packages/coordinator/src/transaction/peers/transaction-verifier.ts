@@ -2,10 +2,11 @@ import type { TopicPartition } from '@odradek/metadata';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import type { RpcConnection } from '@odradek/rpc';
 import type { TransactionShard } from '../transaction-shard.ts';
+import type { TransactionVersion } from '../transaction.ts';
 import type { PeerLinks } from './peer-links.ts';
 import { type VerifyRequest, VerifyTransaction } from './peer-messages.ts';
 
-/** Longer than a coordinator waits for its load and then for its log. */
+/** Longer than a coordinator waits for its load, for markers, and then for its log. */
 const VERIFY_TIMEOUT_MS = 8000;
 
 export interface VerifierOptions {
@@ -32,12 +33,13 @@ export class TransactionVerifier {
     producerId: number,
     producerEpoch: number,
     asked: readonly TopicPartition[],
+    transactionVersion: TransactionVersion = 1,
   ): Promise<readonly number[]> {
     const { brokerId, links, coordinatorOf } = this.#options;
     const coordinator = coordinatorOf(transactionalId);
     if (coordinator === undefined) return asked.map(() => ErrorCode.COORDINATOR_NOT_AVAILABLE);
     const partitions = asked.map(({ topic, partition }) => ({ topic, partition }));
-    const request = { transactionalId, producerId, producerEpoch, partitions };
+    const request = { transactionalId, producerId, producerEpoch, partitions, transactionVersion };
     if (coordinator === brokerId) return this.#answer(request);
     const errorCodes = await links.request(coordinator, VerifyTransaction, request, VERIFY_TIMEOUT_MS);
     return errorCodes ?? asked.map(() => ErrorCode.NETWORK_EXCEPTION);
@@ -47,10 +49,12 @@ export class TransactionVerifier {
     connection.handle(VerifyTransaction, (request) => this.#answer(request));
   }
 
-  async #answer({ partitions, ...producer }: VerifyRequest): Promise<readonly number[]> {
+  async #answer({ partitions, transactionVersion, ...producer }: VerifyRequest): Promise<readonly number[]> {
     try {
       const shard = await this.#options.shardFor(producer.transactionalId);
-      return await shard.verify(producer, partitions);
+      if (transactionVersion === 1) return await shard.verify(producer, partitions);
+      await shard.addPartitions(producer, partitions, transactionVersion);
+      return partitions.map(() => ErrorCode.NONE);
     } catch (error) {
       if (!(error instanceof KafkaError)) throw error;
       return partitions.map(() => error.code);
