@@ -191,7 +191,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     const changes = this.metadataCache.apply(update);
     if (this.#isClosed) return { offline: [], missing: [], damaged: [] };
     if (changes.brokersChanged) this.crashedBrokers.onBrokersChange();
-    if (changes.isSnapshot || update.users.length > 0) this.#authenticator?.endSessionsOfDeletedUsers();
+    if (changes.isSnapshot || update.entities.length > 0) this.#authenticator?.endSessionsOfDeletedUsers();
     if (changes.brokerConfigsChanged) {
       this.config.refresh(this.metadataCache);
       this.replicaManager.reconfigure(replicationSettings(this.config.current));

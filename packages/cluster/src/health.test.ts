@@ -40,7 +40,7 @@ function view({
     brokers,
     brokerConfigs: {},
     acls: [],
-    users: [],
+    entities: [],
     topics,
   });
   return summarize(

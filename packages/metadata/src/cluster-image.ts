@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { AclTable } from './acls/acl-table.ts';
+import { entityPath, partsOfPath } from './entities.ts';
 import {
   type BrokerInfo,
   type ClusterState,
@@ -55,7 +56,7 @@ export class ClusterImage {
   };
   #brokersById = new Map<number, BrokerInfo>();
   #acls = new AclTable();
-  readonly #users = new Map<string, Config>();
+  readonly #entities = new Map<string, Config>();
   readonly #topicsByName = new Map<string, MutableTopic>();
   readonly #topicsById = new Map<string, MutableTopic>();
 
@@ -93,20 +94,29 @@ export class ClusterImage {
     return this.#state.brokerConfigs[entity] ?? {};
   }
 
-  get userCount(): number {
-    return this.#users.size;
+  /** By path. None is empty. */
+  entityConfigs(): ReadonlyMap<string, Config> {
+    return this.#entities;
+  }
+
+  entityConfig(path: string): Config {
+    return this.#entities.get(path) ?? {};
   }
 
   get hasScramUsers(): boolean {
-    return [...this.#users.values()].some(hasScramCredential);
+    return this.userNames().some((name) => hasScramCredential(this.userConfig(name)));
   }
 
+  /** Of those that have a credential or a quota of their own. */
   userNames(): string[] {
-    return [...this.#users.keys()];
+    return [...this.#entities.keys()].flatMap((path) => {
+      const [part, client] = partsOfPath(path) ?? [];
+      return part?.type === 'users' && !client ? (part.name ?? []) : [];
+    });
   }
 
   userConfig(name: string): Config {
-    return this.#users.get(name) ?? {};
+    return this.entityConfig(entityPath('users', name));
   }
 
   topics(): IterableIterator<TopicImage> {
@@ -140,22 +150,22 @@ export class ClusterImage {
     const isSnapshot = update.kind === 'snapshot';
     if (isSnapshot) this.#acls = new AclTable(update.acls);
     else for (const resource of update.acls) this.#acls.set(resource);
-    this.#changeUsers(update);
+    this.#changeEntities(update);
     const topicChanges = isSnapshot ? this.#replaceTopics(update.topics) : this.#changeTopics(update);
     return { isSnapshot, brokersChanged, brokerConfigsChanged, ...topicChanges };
   }
 
   snapshot(): MetadataSnapshot {
     const topics = Array.from(this.topics(), (topic) => ({ ...topic, partitions: [...topic.partitions] }));
-    const users = Array.from(this.#users, ([name, config]) => ({ name, config }));
-    return { kind: 'snapshot', ...this.#state, topics, acls: this.#acls.all(), users };
+    const entities = Array.from(this.#entities, ([path, config]) => ({ path, config }));
+    return { kind: 'snapshot', ...this.#state, topics, acls: this.#acls.all(), entities };
   }
 
-  #changeUsers({ kind, users }: MetadataUpdate): void {
-    if (kind === 'snapshot') this.#users.clear();
-    for (const { name, config } of users) {
-      if (Object.keys(config).length > 0) this.#users.set(name, config);
-      else this.#users.delete(name);
+  #changeEntities({ kind, entities }: MetadataUpdate): void {
+    if (kind === 'snapshot') this.#entities.clear();
+    for (const { path, config } of entities) {
+      if (Object.keys(config).length > 0) this.#entities.set(path, config);
+      else this.#entities.delete(path);
     }
   }
 

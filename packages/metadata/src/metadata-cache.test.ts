@@ -25,7 +25,7 @@ const cluster = {
   brokers: [broker(1, ['INSIDE', 'OUTSIDE']), broker(2)],
   brokerConfigs: {},
   acls: [],
-  users: [],
+  entities: [],
 };
 const orders = { name: 'orders', id: 'first', config: {}, partitions: [state(0), state(1)] };
 const snapshot = (version, topics, changes = {}) => ({

@@ -74,9 +74,11 @@ export interface TopicImage {
   readonly partitions: readonly PartitionState[];
 }
 
-export interface UserImage {
-  readonly name: string;
-  /** SCRAM credentials by mechanism, which no log or answer may show. Empty if the user is gone. */
+/** A user, a client id, an address or a group. */
+export interface EntityImage {
+  /** See `entityPath`. */
+  readonly path: string;
+  /** A user's holds SCRAM credentials, which no log or answer may show. Empty if the entity is gone. */
   readonly config: Config;
 }
 
@@ -95,7 +97,7 @@ export interface MetadataSnapshot extends ClusterState {
   readonly kind: 'snapshot';
   readonly topics: readonly TopicImage[];
   readonly acls: readonly ResourceAcls[];
-  readonly users: readonly UserImage[];
+  readonly entities: readonly EntityImage[];
 }
 
 export interface TopicDelta {
@@ -116,7 +118,7 @@ export interface MetadataDelta extends ClusterState {
   /** The patterns that changed; one with no entries is gone. */
   readonly acls: readonly ResourceAcls[];
   /** Those that changed. */
-  readonly users: readonly UserImage[];
+  readonly entities: readonly EntityImage[];
 }
 
 export type MetadataUpdate = MetadataSnapshot | MetadataDelta;

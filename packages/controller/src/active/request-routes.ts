@@ -5,8 +5,8 @@ import type { ControllerContext } from './controller-context.ts';
 import { type Controller, notController } from './controller.ts';
 import { createAcls, deleteAcls } from './events/alter-acls.ts';
 import { alterConfigs } from './events/alter-configs.ts';
+import { alterEntities, alterUsers } from './events/alter-entities.ts';
 import { alterPartition } from './events/alter-partition.ts';
-import { alterUsers } from './events/alter-users.ts';
 import { controlledShutdown } from './events/controlled-shutdown.ts';
 import { createPartitions, createTopics } from './events/create-topics.ts';
 import { deleteTopics } from './events/delete-topics.ts';
@@ -44,6 +44,7 @@ export function serveControllerRequests(
   route(requests.CreateAcls, createAcls, 'admin');
   route(requests.DeleteAcls, deleteAcls, 'admin');
   route(requests.AlterUsers, alterUsers, 'admin');
+  route(requests.AlterEntities, alterEntities, 'admin');
   route(requests.ElectLeaders, electLeaders, 'admin');
   route(requests.AlterPartitionReassignments, alterReassignments, 'admin');
 }

@@ -1,4 +1,4 @@
-import { AlterUsers } from '@odradek/metadata';
+import { AlterEntities, AlterUsers, entityPath } from '@odradek/metadata';
 import { silentLogger } from '@odradek/platform';
 import { ErrorCode } from '@odradek/protocol';
 import { expect, it } from 'vitest';
@@ -13,11 +13,11 @@ async function alter(cluster: FakeCluster, users: [string, string | null][], onl
 }
 
 function expectEverywhere(cluster: FakeCluster, users: [string, string][]) {
-  const expected = new Map(users.map(([name, text]) => [name, { [KEY]: text }]));
+  const expected = new Map(users.map(([name, text]) => [entityPath('users', name), { [KEY]: text }]));
   return until(async () => {
     const stored = await loadImage(cluster.zookeeper, silentLogger);
     for (const image of [stored, ...cluster.live.map(({ cache }) => cache.snapshot())])
-      expect(new Map(image.users.map(({ name, config }) => [name, config]))).toEqual(expected);
+      expect(new Map(image.entities.map(({ path, config }) => [path, config]))).toEqual(expected);
   });
 }
 
@@ -71,4 +71,29 @@ it("takes up a user that Kafka's tools wrote into ZooKeeper", async () => {
     },
   ]);
   await expectEverywhere(cluster, [['a@b', 'x']]);
+});
+
+it("keeps quotas beside a user's credentials, and leaves no znode when both are gone", async () => {
+  const cluster = await FakeCluster.start(2);
+  const paths = [
+    'users/ann',
+    'users/ann/clients/<default>',
+    'users/bob/clients/a',
+    'clients/a',
+    'ips/%3A%3A1',
+  ];
+  const setAll = (rate: string | null) =>
+    cluster.ask(AlterEntities, { changes: paths.map((path) => ({ path, entries: { rate } })) });
+  await alter(cluster, [['ann', 'x']]);
+  await setAll('1');
+  const { entities } = await loadImage(cluster.zookeeper, silentLogger);
+  expect(Object.fromEntries(entities.map(({ path, config }) => [path, config]))).toEqual({
+    ...Object.fromEntries(paths.map((path) => [path, { rate: '1' }])),
+    'users/ann': { [KEY]: 'x', rate: '1' },
+    'users/bob': {},
+  });
+  await setAll(null);
+  await expectEverywhere(cluster, [['ann', 'x']]);
+  expect(await cluster.zookeeper.getChildren('/config/users')).toEqual(['ann']);
+  expect(await cluster.zookeeper.getChildren('/config/users/ann')).toEqual([]);
 });

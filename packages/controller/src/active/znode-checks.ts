@@ -24,7 +24,7 @@ import {
   encodeLayout,
   encodeLeaderAndIsr,
   encodeLiveBrokers,
-  userPath,
+  entityZnode,
   type Znode,
   ZnodePath,
 } from '@odradek/zookeeper';
@@ -56,7 +56,7 @@ export function* znodeChecks(context: ControllerContext): Generator<ZnodeCheck> 
     yield () => expectConfig(context, { resourceType: 'broker', name }, image.brokerConfig(name));
   }
   for (const pattern of image.acls.all()) yield () => expectAcls(context, pattern);
-  for (const name of image.userNames()) yield () => expectUser(context, name);
+  for (const path of image.entityConfigs().keys()) yield () => expectEntity(context, path);
   for (const { id: topicId, name, partitions } of image.topics()) {
     const ofTopic =
       (expect: (topic: TopicImage) => Expectation | undefined): ZnodeCheck =>
@@ -144,10 +144,9 @@ function expectConfig(context: ControllerContext, entity: ConfigEntity, config: 
   );
 }
 
-function expectUser(context: ControllerContext, name: string): Expectation | undefined {
-  const config = context.image.userConfig(name);
-  if (Object.keys(config).length === 0) return undefined;
-  return rebuilt(context, { path: userPath(name), data: encodeConfig(config) }, holdsConfig);
+function expectEntity(context: ControllerContext, path: string): Expectation | undefined {
+  const config = context.image.entityConfigs().get(path);
+  return config && rebuilt(context, { path: entityZnode(path), data: encodeConfig(config) }, holdsConfig);
 }
 
 function holdsConfig({ data }: Znode): boolean {

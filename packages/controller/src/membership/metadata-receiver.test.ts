@@ -7,7 +7,7 @@ const state = {
   brokers: [],
   brokerConfigs: {},
   acls: [],
-  users: [],
+  entities: [],
   topics: [],
 };
 const snapshot = (version: number) => ({ kind: 'snapshot', version, ...state });

@@ -1,14 +1,14 @@
 import {
   type ClusterState,
   type Config,
+  type EntityImage,
   type MetadataDelta,
   type PartitionState,
   patternKey,
   type ResourceAcls,
-  type UserImage,
 } from '@odradek/metadata';
 
-export type DeltaChanges = Pick<MetadataDelta, 'deletedTopicIds' | 'topics' | 'acls' | 'users'>;
+export type DeltaChanges = Pick<MetadataDelta, 'deletedTopicIds' | 'topics' | 'acls' | 'entities'>;
 
 interface ChangedTopic {
   readonly name: string;
@@ -21,15 +21,15 @@ export class DeltaBuilder {
   readonly #deletedTopicIds: string[] = [];
   readonly #topics = new Map<string, ChangedTopic>();
   readonly #acls = new Map<string, ResourceAcls>();
-  readonly #users = new Map<string, UserImage>();
+  readonly #entities = new Map<string, EntityImage>();
 
   /** Of the changes that the size of the image does not bound. */
   get unboundedCount(): number {
-    return this.#deletedTopicIds.length + this.#acls.size + this.#users.size;
+    return this.#deletedTopicIds.length + this.#acls.size + this.#entities.size;
   }
 
-  add({ deletedTopicIds, topics, acls, users }: DeltaChanges): void {
-    for (const user of users) this.#users.set(user.name, user);
+  add({ deletedTopicIds, topics, acls, entities }: DeltaChanges): void {
+    for (const entity of entities) this.#entities.set(entity.path, entity);
     for (const resource of acls) this.#acls.set(patternKey(resource), resource);
     for (const id of deletedTopicIds) {
       this.#topics.delete(id);
@@ -57,7 +57,7 @@ export class DeltaBuilder {
       deletedTopicIds: this.#deletedTopicIds,
       topics,
       acls: [...this.#acls.values()],
-      users: [...this.#users.values()],
+      entities: [...this.#entities.values()],
     };
   }
 }

@@ -9,24 +9,25 @@ import { decodeConfig, decodeLiveBrokers, ZnodePath, type ZooKeeperClient } from
 import type { Complaints } from './complaints.ts';
 import { loadAcls } from './acl-store.ts';
 import { loadTopic, withoutSharedIds } from './topic-loader.ts';
-import { loadUsers } from './user-store.ts';
+import { loadEntities } from './entity-store.ts';
 
 /**
  * Reads the whole image. Only the controller may: nobody else writes meanwhile, so the reads agree.
  * No damaged znode stops it: something harmless stands in for each.
  */
 export async function loadImage(zookeeper: ZooKeeperClient, logger: Complaints): Promise<MetadataSnapshot> {
-  const [stat, liveBrokers, entities = [], assigned = [], configured = [], acls, users] = await Promise.all([
-    zookeeper.exists(ZnodePath.metadataVersion),
-    zookeeper.getData(ZnodePath.liveBrokers),
-    zookeeper.getChildren(ZnodePath.brokerConfigs),
-    zookeeper.getChildren(ZnodePath.topics),
-    zookeeper.getChildren(ZnodePath.topicConfigs),
-    loadAcls(zookeeper, logger),
-    loadUsers(zookeeper, logger),
-  ]);
+  const [stat, liveBrokers, brokerEntities = [], assigned = [], configured = [], acls, entities] =
+    await Promise.all([
+      zookeeper.exists(ZnodePath.metadataVersion),
+      zookeeper.getData(ZnodePath.liveBrokers),
+      zookeeper.getChildren(ZnodePath.brokerConfigs),
+      zookeeper.getChildren(ZnodePath.topics),
+      zookeeper.getChildren(ZnodePath.topicConfigs),
+      loadAcls(zookeeper, logger),
+      loadEntities(zookeeper, logger),
+    ]);
   const brokerConfigs = await Promise.all(
-    entities
+    brokerEntities
       .sort()
       .map(async (entity) => [entity, await loadBrokerConfig(zookeeper, entity, logger)] as const),
   );
@@ -46,7 +47,7 @@ export async function loadImage(zookeeper: ZooKeeperClient, logger: Complaints):
       logger,
     ),
     acls,
-    users,
+    entities,
   };
 }
 

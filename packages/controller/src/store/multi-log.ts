@@ -84,7 +84,7 @@ export class MultiLog {
       deletedTopicIds: [],
       topics: [],
       acls: [],
-      users: [],
+      entities: [],
       ...change,
     } as const;
     this.decided.apply(delta);

@@ -104,7 +104,7 @@ export class Harness {
       controllerEpoch: 1,
       brokerConfigs: {},
       acls: [],
-      users: [],
+      entities: [],
       ...this.#image,
     };
     this.coordinator.onMetadataChange(this.metadataCache.apply(snapshot));

@@ -135,3 +135,17 @@ export interface AlterUsersRequest {
 }
 
 export const AlterUsers = defineMethod<AlterUsersRequest, readonly Outcome[]>('AlterUsers');
+
+export interface EntityChange {
+  /** See `entityPath`. */
+  readonly path: string;
+  /** Already validated. Null removes a key. */
+  readonly entries: Readonly<Record<string, string | null>>;
+  /** Whether the keys that are not named are removed. */
+  readonly replace?: boolean;
+}
+
+/** For quotas, and the configs of groups. */
+export const AlterEntities = defineMethod<{ readonly changes: readonly EntityChange[] }, readonly Outcome[]>(
+  'AlterEntities',
+);

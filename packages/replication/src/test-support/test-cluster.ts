@@ -114,7 +114,7 @@ export class TestCluster {
       brokers: Array.from(this.brokers.values(), (broker) => broker.info),
       brokerConfigs: {},
       acls: [],
-      users: [],
+      entities: [],
       topics: this.states.length > 0 ? [topic] : [],
     };
   }

@@ -46,7 +46,7 @@ test(
       deletedTopicIds: [stage.state.topicId],
       topics: [],
       acls: [],
-      users: [],
+      entities: [],
     } as const;
     expect(await stage.push(a, { update })).toBe('needs-snapshot');
   }),

@@ -7,12 +7,12 @@ import {
   decodePreferredElection,
   decodeReassignments,
   decodeTopicAssignment,
-  decodeUserChange,
+  decodeEntityChange,
   ZnodePath,
 } from '@odradek/zookeeper';
 import { removeIfThere } from '../../store/metadata-store.ts';
 import { listPartitionZnodes } from '../../store/topic-loader.ts';
-import { loadUser } from '../../store/user-store.ts';
+import { loadEntity } from '../../store/entity-store.ts';
 import type { ControllerContext } from '../controller-context.ts';
 import { checkConfigSize, setConfig } from './alter-configs.ts';
 import { deleteTopic } from './delete-topics.ts';
@@ -48,10 +48,10 @@ export async function handleConfigChanges(context: ControllerContext): Promise<v
   for (const name of ((await zookeeper.getChildren(ZnodePath.configChanges)) ?? []).sort()) {
     const path = ZnodePath.configChange(name);
     const notification = await zookeeper.getData(path);
-    const user = notification && decodeUserChange(notification.data);
-    if (user !== undefined) {
-      const loaded = await loadUser(zookeeper, user, logger);
-      store.write([removeIfThere(path)], { users: loaded ? [loaded] : [] });
+    const entityPath = notification && decodeEntityChange(notification.data);
+    if (entityPath !== undefined) {
+      const loaded = await loadEntity(zookeeper, entityPath, logger);
+      store.write([removeIfThere(path)], { entities: loaded ? [loaded] : [] });
       continue;
     }
     const entity = notification && decodeConfigChange(notification.data);
@@ -60,8 +60,7 @@ export async function handleConfigChanges(context: ControllerContext): Promise<v
     // Every topic has a config znode, so one that is gone does not ask for the defaults.
     const config = znode ? decodeConfig(znode.data) : entity?.resourceType === 'broker' && {};
     if (entity && config && !checkConfigSize(config)) await setConfig(context, entity, config, []);
-    else
-      logger.warn(`Ignoring ${path}: it does not name a topic, a broker or a user with a well-formed config`);
+    else logger.warn(`Ignoring ${path}: it does not name an entity with a well-formed config`);
     store.write([removeIfThere(path)]);
   }
 }

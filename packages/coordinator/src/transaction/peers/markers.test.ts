@@ -36,7 +36,7 @@ function setLeaders(cache: MetadataCache, name: string, leaders: number[], leade
     brokers: [],
     brokerConfigs: {},
     acls: [],
-    users: [],
+    entities: [],
     topics,
   });
 }
