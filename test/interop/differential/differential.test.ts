@@ -1,96 +1,81 @@
 import { readFileSync } from 'node:fs';
-import * as protocol from '@odradek/protocol';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, describe, expect, it } from 'vitest';
 import { lacks } from '../../support/requirements.ts';
 import { compareFields } from './fields.ts';
 import { explain, KNOWN_DIFFERENCES } from './known-differences.ts';
-import { type Script, Session, type TargetBroker } from './session.ts';
-import { RELEASES, type Setup, SETUPS, type Target } from './setups.ts';
-
-type Answers = Session['answers'];
+import { type Script, SERVED_APIS, Session, versionsOf } from './session.ts';
+import { type Setup, SETUPS, type Target } from './setups.ts';
 
 const SCRIPTS = SETUPS.flatMap((setup) =>
   Object.entries(setup.scripts).map(([name, script]) => [name, script, setup] as const),
 );
 
-async function run(script: Script, brokers: readonly TargetBroker[], { user }: Setup): Promise<Answers> {
-  const session = new Session(brokers, user);
+async function run(script: Script, { brokers }: Target, { user, prefix }: Setup) {
+  const session = new Session(brokers, user, prefix);
   await session.open();
   await script(session);
-  return session.answers;
+  return session;
 }
 
-/** Each step's differences from the release of Kafka whose whole answer is nearest to Odradek's. */
-function differences([ours, ...kafkas]: Answers[]) {
-  return [...ours].flatMap(([step, fields]) => {
-    const candidates = kafkas.map((theirs, index) =>
-      compareFields(fields, theirs.get(step)).map((difference) => ({
-        ...difference,
-        step,
-        release: RELEASES[index],
-        known: explain(step, difference),
-      })),
-    );
-    const unexplained = (list: (typeof candidates)[number]) => list.filter(({ known }) => !known).length;
-    return candidates.sort((a, b) => unexplained(a) - unexplained(b) || a.length - b.length)[0];
-  });
+function differences([odradek, kafka]: Session[]) {
+  return [...new Set([...odradek.answers.keys(), ...kafka.answers.keys()])].flatMap((step) =>
+    compareFields(odradek.answers.get(step) ?? {}, kafka.answers.get(step) ?? {}).map((difference) => ({
+      ...difference,
+      step,
+      known: explain(step, difference),
+    })),
+  );
 }
 
-describe.skipIf(lacks('java'))('the same requests to Odradek and to Apache Kafka', () => {
-  /** By setup: Odradek, then each release. */
-  const targets = new Map<Setup, Target[]>(SETUPS.map((setup) => [setup, []]));
-  /** By script: the answers of each of those. */
-  const runs = new Map<Script, Promise<Answers[]>>();
+// Clusters start and scripts run on first use, so that a test that is run alone pays for nothing else.
+describe.skipIf(lacks('java'))(
+  'the same requests to Odradek and to Apache Kafka',
+  { timeout: 400_000 },
+  () => {
+    const targets = new Map<Setup, Promise<Target>[]>();
+    const runs = new Map<Script, Promise<Session[]>>();
 
-  /** Runs a script on first use, so that any test can be run alone. */
-  function answersTo(script: Script, setup: Setup) {
-    if (!runs.has(script))
-      runs.set(script, Promise.all(targets.get(setup).map(({ brokers }) => run(script, brokers, setup))));
-    return runs.get(script);
-  }
-
-  async function allAnswers() {
-    const all = [];
-    for (const [, script, setup] of SCRIPTS) all.push(await answersTo(script, setup));
-    return all;
-  }
-
-  beforeAll(async () => {
-    for (const [setup, started] of targets) {
-      started.push(await setup.startOdradek());
-      for (const version of RELEASES) started.push(await setup.startKafka(version));
+    function sessionsOf(script: Script, setup: Setup) {
+      if (!targets.has(setup)) targets.set(setup, [setup.startOdradek(), setup.startKafka()]);
+      if (!runs.has(script))
+        runs.set(
+          script,
+          Promise.all(targets.get(setup).map(async (target) => run(script, await target, setup))),
+        );
+      return runs.get(script);
     }
-  });
-  afterAll(() => Promise.all([...targets.values()].flat().map((target) => target.close())));
 
-  it.each(SCRIPTS)('get the same answers in the script %s', async (_, script, setup) => {
-    const unexplained = differences(await answersTo(script, setup))
-      .filter(({ known }) => !known)
-      .map(
-        ({ step, path, ours, theirs, release }) =>
-          `${step}: ${path} is ${ours}, in Kafka ${release} ${theirs}`,
+    async function allSessions() {
+      const all: Session[][] = [];
+      for (const [, script, setup] of SCRIPTS) all.push(await sessionsOf(script, setup));
+      return all;
+    }
+
+    afterAll(() =>
+      Promise.allSettled([...targets.values()].flat().map(async (target) => (await target).close())),
+    );
+
+    it.each(SCRIPTS)('get the same answers in the script %s', async (_, script, setup) => {
+      const unexplained = differences(await sessionsOf(script, setup))
+        .filter(({ known }) => !known)
+        .map(({ step, path, ours, theirs }) => `${step}: ${path} is ${ours}, in Kafka ${theirs}`);
+      expect(unexplained).toEqual([]);
+    });
+
+    it('cover every version of every API that Odradek serves', async () => {
+      const served = SERVED_APIS.flatMap((api) =>
+        versionsOf(api).map((version) => `${api.name} v${version}`),
       );
-    expect(unexplained).toEqual([]);
-  });
+      const asked = new Set((await allSessions()).flatMap(([odradek]) => [...odradek.asked]));
+      expect(served.filter((version) => !asked.has(version))).toEqual([]);
+    });
 
-  it('cover every API that Odradek serves', async () => {
-    const [odradek] = targets.get(SETUPS[0]);
-    const { apiKeys } = await new Session(odradek.brokers).send(protocol.ApiVersionsApi, {}, { version: 0 });
-    const apis = Object.entries(protocol).flatMap(([name, value]) =>
-      name.endsWith('Api') ? [value as protocol.Api] : [],
-    );
-    const served = apiKeys.map(({ apiKey }) => apis.find(({ key }) => key === apiKey).name);
-    const asked = (await allAnswers()).flatMap(([ours]) =>
-      [...ours.keys()].map((step) => step.split(':')[0]),
-    );
-    expect(new Set(asked)).toEqual(new Set(served));
-  });
-
-  it('show every known difference, so that none is listed that has gone', async () => {
-    const seen = new Set((await allAnswers()).flatMap(differences).map(({ known }) => known));
-    expect(KNOWN_DIFFERENCES.filter((known) => !seen.has(known))).toEqual([]);
-  });
-});
+    it('show every known difference, so that none is listed that has gone', async () => {
+      const seen = new Set((await allSessions()).flatMap(differences).map(({ known }) => known));
+      expect(KNOWN_DIFFERENCES.filter((known) => !seen.has(known))).toEqual([]);
+    });
+  },
+);
 
 it('docs/differences.md has a row for each known difference in an answer, and for no other', () => {
   const page = readFileSync(new URL('../../../docs/differences.md', import.meta.url), 'utf8');

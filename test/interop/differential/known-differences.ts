@@ -95,12 +95,12 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
     subject: "A topic's configs",
     step: /^DescribeConfigs: all keys of a topic$/,
     field:
-      /\[(remote\.log\..+|local\.retention\..+|compression\.\w+\.level|message\.(format\.version|timestamp\.difference\.max\.ms))\].* = undefined/,
+      /\[((remote|errors\.deadletterqueue|local\.retention)\..+|compression\.\w+\.level)\].* = undefined|\[message\.downconversion\.enable\]/,
   },
   {
-    subject: "A topic's configs that Kafka 4 added or changed",
-    step: /^DescribeConfigs: all keys of a topic$/,
-    field: /\[max\.decompressed\.message\.bytes\]|\[message\.timestamp\.after\.max\.ms\]\.value = 3600000$/,
+    subject: 'The source of `min.insync.replicas`',
+    step: /^DescribeConfigs: (all keys of a topic|inherited from the broker)$/,
+    field: /\[min\.insync\.replicas\]\.(configSource = 4$|synonyms)/,
   },
   {
     subject: 'Synonyms in DescribeConfigs',

@@ -8,9 +8,9 @@ import {
   DescribeTransactionsApi,
   encodeRequest,
   ErrorCode,
-  FetchApi,
   FindCoordinatorApi,
   InitProducerIdApi,
+  isPrivateApi,
   ListOffsetsApi,
   MetadataApi,
   OffsetFetchApi,
@@ -20,9 +20,13 @@ import {
   SaslAuthenticateApi,
   SaslHandshakeApi,
 } from '@odradek/protocol';
+import { HANDLERS } from '../../../packages/broker/src/apis/index.ts';
 import { eventually } from '../../support/eventually.ts';
 import { type Conversation, converse } from './exchange.ts';
 import { type Fields, Flattener } from './fields.ts';
+import { withoutPrefix, withPrefix, withTopicIds } from './names.ts';
+
+export { UNKNOWN_TOPIC_ID } from './names.ts';
 
 export type Script = (session: Session) => Promise<void>;
 
@@ -39,7 +43,7 @@ export type User = keyof typeof PASSWORDS;
 export interface AskOptions<A extends Api> {
   /** Default: the controller or coordinator for the APIs that are theirs, else broker 1. */
   broker?: number;
-  /** Default: the highest that Odradek knows, or for Fetch the highest that names topics. */
+  /** Default: the last that names topics. In later ones the session fills in the ids of the topics it has created. */
   version?: number;
   /** Who asks, on a secured cluster. Default: the session's user. */
   user?: User;
@@ -49,16 +53,15 @@ export interface AskOptions<A extends Api> {
   view?: (response: ResponseOf<A>) => object;
 }
 
-const LAST_FETCH_BY_NAME = 12;
+export const SERVED_APIS = HANDLERS.map(({ api }) => api).filter((api) => !isPrivateApi(api));
+
 const CONTROLLER_APIS =
   /^(CreateTopics|DeleteTopics|CreatePartitions|ElectLeaders|.*PartitionReassignments)$/;
-const COORDINATOR_APIS = /Groups?$|^(Heartbeat|Offset(Commit|Fetch|Delete)|TxnOffsetCommit)$/;
+const COORDINATOR_APIS = /Groups?$|^(ConsumerGroup.*|Heartbeat|Offset(Commit|Fetch|Delete)|TxnOffsetCommit)$/;
 const TRANSACTION_COORDINATOR_APIS = /(Txn|Transactions)$|^InitProducerId$/;
 
 /** The timestamp of records, the same for every cluster. */
 export const NOW = Date.now();
-
-export const UNKNOWN_TOPIC_ID = 'BBBBBBBBBBBBBBBBBBBBBA';
 
 export const batchOf = (values: string[], options: BatchOptions = {}) =>
   buildBatch(
@@ -72,8 +75,6 @@ export const produceRequest = (name: string, records: Buffer | null, index = 0) 
   topicData: [{ name, partitionData: [{ index, records }] }],
 });
 
-const defaultVersion = (api: Api) => (api === FetchApi ? LAST_FETCH_BY_NAME : api.maxVersion);
-
 export const versionsOf = (api: Api, from = api.minVersion) =>
   Array.from({ length: api.maxVersion - from + 1 }, (_, index) => from + index);
 
@@ -81,15 +82,21 @@ export const versionsOf = (api: Api, from = api.minVersion) =>
 export class Session {
   /** By step, which is the API's name, a colon and a label. */
   readonly answers = new Map<string, Fields>();
+  /** The versions in which steps have asked, such as `Fetch v12`. */
+  readonly asked = new Set<string>();
   readonly brokers: readonly TargetBroker[];
+  /** Goes before names on the wire, which keeps this run apart from others on the same cluster. */
+  readonly prefix: string;
   controllerId = 1;
   coordinatorId = 1;
   transactionCoordinatorId = 1;
   readonly #user: User | undefined;
   readonly #flattener = new Flattener();
+  readonly #topicIds = new Map<string, string>();
 
-  constructor(brokers: readonly TargetBroker[], user?: User) {
+  constructor(brokers: readonly TargetBroker[], user?: User, prefix = '') {
     this.brokers = brokers;
+    this.prefix = prefix;
     this.#user = user;
     for (const { address, logDirectories } of brokers) {
       this.#flattener.label('port', address.split(':')[1]);
@@ -124,6 +131,7 @@ export class Session {
   /** A step: sends a request and keeps the answer. */
   async ask<A extends Api>(label: string, api: A, body: RequestInput<A>, options: AskOptions<A> = {}) {
     const response = await this.send(api, body, options);
+    this.asked.add(`${api.name} v${options.version ?? api.defaultVersion}`);
     this.record(label, api, response && (options.view?.(response) ?? response));
     return response;
   }
@@ -144,8 +152,10 @@ export class Session {
     this.answers.set(step, this.#flattener.flatten(answer ?? { connection: 'closed' }));
   }
 
-  encode<A extends Api>(api: A, body: RequestInput<A>, version = defaultVersion(api)) {
-    return Buffer.concat(encodeRequest(api, version, 1, 'differential', body));
+  encode<A extends Api>(api: A, body: RequestInput<A>, version = api.defaultVersion) {
+    const identified = version > api.defaultVersion ? withTopicIds(body, this.#topicIds) : body;
+    const request = this.prefix ? withPrefix(identified, this.prefix) : identified;
+    return Buffer.concat(encodeRequest(api, version, 1, 'differential', request));
   }
 
   /** Sends a request that is not a step. Undefined means that the broker hung up. */
@@ -154,7 +164,7 @@ export class Session {
     body: RequestInput<A>,
     options: AskOptions<A> = {},
   ): Promise<ResponseOf<A>> {
-    const { version = defaultVersion(api), broker = this.#brokerFor(api), user = this.#user } = options;
+    const { version = api.defaultVersion, broker = this.#brokerFor(api), user = this.#user } = options;
     if (!options.conversation) {
       return converse(this.brokers[broker - 1].address, async (conversation) => {
         if (user) await this.logIn(conversation, user);
@@ -162,7 +172,7 @@ export class Session {
       });
     }
     const frame = await options.conversation.send(this.encode(api, body, version));
-    return frame && decodeResponse(api, version, frame).body;
+    return frame && withoutPrefix(decodeResponse(api, version, frame).body, this.prefix);
   }
 
   async logIn(conversation: Conversation, user: User) {
@@ -205,10 +215,9 @@ export class Session {
       assignments: replicas.map((brokerIds, partitionIndex) => ({ partitionIndex, brokerIds })),
       configs: Object.entries(configs).map(([key, value]) => ({ name: key, value })),
     };
-    // Under ZooKeeper, Kafka holds on to a deleted name for a moment.
-    const isFree = ({ topics }) => topics[0].errorCode !== ErrorCode.TOPIC_ALREADY_EXISTS;
-    const [created] = (await this.until(CreateTopicsApi, { topics: [topic] }, isFree)).topics;
+    const [created] = (await this.send(CreateTopicsApi, { topics: [topic] })).topics;
     assert.equal(created.errorCode, 0, created.errorMessage);
+    this.#topicIds.set(name, created.topicId);
     await this.untilTopic(name, ({ partitions }) => partitions.length === replicas.length);
     for (const [partitionIndex, [broker]] of replicas.entries())
       await this.untilLeading(name, partitionIndex, broker);

@@ -1,11 +1,12 @@
-import { CURRENT_KAFKA, type KafkaVersion, ZOOKEEPER_KAFKA } from '../../../scripts/kafka/classpath.ts';
+import { DescribeLogDirsApi, MetadataApi } from '@odradek/protocol';
 import { startKafkaCluster } from '../../../scripts/kafka/cluster.ts';
 import { startTestCluster } from '../../support/cluster.ts';
 import * as openScripts from './scripts/index.ts';
 import * as securedScripts from './scripts/secured/index.ts';
-import { PASSWORDS, type Script, type TargetBroker, type User } from './session.ts';
+import { PASSWORDS, type Script, Session, type TargetBroker, type User } from './session.ts';
 
-export const RELEASES = [CURRENT_KAFKA, ZOOKEEPER_KAFKA] as const;
+/** The address of a Kafka like the one that `open` starts, which spares starting it for each run. */
+const RUNNING_KAFKA = process.env.ODRADEK_TEST_KAFKA;
 
 export interface Target {
   readonly brokers: readonly TargetBroker[];
@@ -16,8 +17,10 @@ export interface Target {
 export interface Setup {
   readonly scripts: Record<string, Script>;
   readonly user?: User;
+  /** For names, where Kafka has been used before. */
+  readonly prefix?: string;
   startOdradek(): Promise<Target>;
-  startKafka(version: KafkaVersion): Promise<Target>;
+  startKafka(): Promise<Target>;
 }
 
 const propertiesFor = (brokers: number) => ({
@@ -37,23 +40,32 @@ const propertiesFor = (brokers: number) => ({
 /** Two brokers are enough for a follower, and for a broker that is not the coordinator. */
 const SHAPE = { brokers: 2, logDirectories: 2 };
 
+async function attach(address: string): Promise<Target> {
+  const sessionAt = (at: string) => new Session([{ id: 1, address: at, logDirectories: [] }]);
+  const metadata = await sessionAt(address).send(MetadataApi, { topics: [] });
+  const brokers: TargetBroker[] = [];
+  for (const { nodeId, host, port } of metadata.brokers) {
+    const { results } = await sessionAt(`${host}:${port}`).send(DescribeLogDirsApi, { topics: [] });
+    const logDirectories = results.map(({ logDir }) => logDir).sort();
+    brokers[nodeId - 1] = { id: nodeId, address: `${host}:${port}`, logDirectories };
+  }
+  return { brokers, close: async () => undefined };
+}
+
 const open: Setup = {
   scripts: openScripts,
+  prefix: RUNNING_KAFKA && `run${Date.now().toString(36)}-`,
   startOdradek: () => startTestCluster({ ...SHAPE, overrides: propertiesFor(2), zookeeper: 'embedded' }),
-  startKafka: (version) => startKafkaCluster({ ...SHAPE, version, properties: propertiesFor(2) }),
-};
-
-const AUTHORIZERS = {
-  [CURRENT_KAFKA]: 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
-  [ZOOKEEPER_KAFKA]: 'kafka.security.authorizer.AclAuthorizer',
+  startKafka: () =>
+    RUNNING_KAFKA ? attach(RUNNING_KAFKA) : startKafkaCluster({ ...SHAPE, properties: propertiesFor(2) }),
 };
 
 /** KRaft's brokers reach their controller as the anonymous user. */
-const authorizing = (version: KafkaVersion) => ({
+const AUTHORIZING = {
   ...propertiesFor(1),
-  'authorizer.class.name': AUTHORIZERS[version],
+  'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
   'super.users': 'User:admin;User:ANONYMOUS',
-});
+};
 
 const PLAIN_LOGIN = [
   'org.apache.kafka.common.security.plain.PlainLoginModule required',
@@ -80,11 +92,10 @@ const secured: Setup = {
     startTestCluster({
       brokers: 1,
       sasl: { users: PASSWORDS },
-      overrides: authorizing(ZOOKEEPER_KAFKA),
+      overrides: AUTHORIZING,
       zookeeper: 'embedded',
     }),
-  startKafka: (version) =>
-    startKafkaCluster({ brokers: 1, version, properties: { ...authorizing(version), ...KAFKA_SASL } }),
+  startKafka: () => startKafkaCluster({ brokers: 1, properties: { ...AUTHORIZING, ...KAFKA_SASL } }),
 };
 
 export const SETUPS = [open, secured];
