@@ -8,7 +8,7 @@ import { type Platform, repeat, type Timer } from '@odradek/platform';
 import type { TransactionMarker } from '@odradek/protocol';
 import { Coordinator, type CoordinatorReplicas } from '../runtime/coordinator.ts';
 import type { TopicCreator } from '../runtime/internal-topic.ts';
-import { type GroupSummary, summarizeGroup } from './describe.ts';
+import { awaitedMembers } from './classic/describe.ts';
 import { type GroupCounts, registerGroupMetrics } from './group-metrics.ts';
 import { GroupShard } from './group-shard.ts';
 import type { Group } from './group.ts';
@@ -26,7 +26,7 @@ export interface GroupCoordinatorOptions {
 
 export interface GroupCoordinatorView {
   readonly partitions: readonly { partition: number; state: string }[];
-  readonly groups: readonly GroupSummary[];
+  readonly groups: readonly ReturnType<typeof summarizeGroup>[];
 }
 
 /** A broker's part in consumer groups: it coordinates those whose partition of __consumer_offsets it leads. */
@@ -61,7 +61,11 @@ export class GroupCoordinator extends Coordinator<GroupShard> {
 
   async listGroups(): Promise<{ groupId: string; protocolType: string; groupState: string }[]> {
     const groups = (await this.runtime.allShards()).flatMap((shard) => shard.groups());
-    return groups.map(({ id, protocolType, state }) => ({ groupId: id, protocolType, groupState: state }));
+    return groups.map(({ id, membership: { protocolType, state } }) => ({
+      groupId: id,
+      protocolType,
+      groupState: state,
+    }));
   }
 
   /** To be called in the same step as the append, so that groups see markers in the order of the log. */
@@ -86,4 +90,10 @@ export class GroupCoordinator extends Coordinator<GroupShard> {
   #activeGroups(): Group[] {
     return this.runtime.activeShards().flatMap((shard) => shard.groups());
   }
+}
+
+function summarizeGroup({ id, membership, offsets }: Group) {
+  const { state, generation, members } = membership;
+  const summary = { groupId: id, state, generation, memberCount: members.size };
+  return { ...summary, awaitedMembers: awaitedMembers(membership), offsetCount: offsets.size };
 }

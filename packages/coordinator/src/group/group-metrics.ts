@@ -1,7 +1,8 @@
-import type { TopicPartition } from '@odradek/metadata';
 import type { Metrics, Sample } from '@odradek/platform';
 import type { ReplicaManager } from '@odradek/replication';
-import { type Group, GROUP_STATES } from './group.ts';
+import { GROUP_STATES } from './classic/classic-group.ts';
+import type { Group } from './group.ts';
+import { keyOf } from './offsets/pending-offsets.ts';
 
 const JMX_PREFIX = 'kafka_coordinator_group_groupmetadatamanager';
 const OFFSET_LABELS = ['consumergroup', 'topic', 'partition'];
@@ -27,7 +28,7 @@ export function registerGroupMetrics(metrics: Metrics, sources: GroupMetricSourc
   for (const state of GROUP_STATES) {
     metrics.gauge(
       { name: `${JMX_PREFIX}_numgroups${state.toLowerCase()}`, help: `Groups in the state ${state}` },
-      () => groups().filter((group) => group.state === state).length,
+      () => groups().filter((group) => group.membership.state === state).length,
     );
   }
   metrics.counter(
@@ -43,7 +44,11 @@ export function registerGroupMetrics(metrics: Metrics, sources: GroupMetricSourc
   );
   metrics.gauge(
     { name: 'kafka_consumergroup_members', help: 'Members of a group', labelNames: ['consumergroup'] },
-    () => groups().map((group) => ({ labels: { consumergroup: group.id }, value: group.members.size })),
+    () =>
+      groups().map((group) => ({
+        labels: { consumergroup: group.id },
+        value: group.membership.members.size,
+      })),
   );
   registerLag(metrics, sources);
 }
@@ -84,8 +89,4 @@ function commitsOf(
       value: committed.offset,
     })),
   );
-}
-
-function keyOf({ topic, partition }: TopicPartition): string {
-  return `${topic}:${partition}`;
 }

@@ -1,13 +1,14 @@
-import { type Clock, type Logger, messageOf, type Random, type Timer } from '@odradek/platform';
+import { type Clock, deferred, type Logger, messageOf, type Random, type Timer } from '@odradek/platform';
+import type { ClusterImage } from '@odradek/metadata';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import type { InternalLog } from '../runtime/internal-log.ts';
+import { nextDeadlineMs, passDeadlines } from './classic/deadlines.ts';
+import { settleAssignment } from './classic/sync.ts';
 import type { GroupTable } from './group-table.ts';
 import type { Group } from './group.ts';
-import { nextDeadlineMs, passDeadlines } from './membership/deadlines.ts';
-import type { Step } from './membership/step.ts';
-import { abandonAssignment } from './membership/sync.ts';
-import { groupRecord } from './records.ts';
+import { encodeRecords } from './records.ts';
 import type { GroupSettings } from './settings.ts';
+import type { Context, Outcome } from './transition.ts';
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
@@ -16,16 +17,22 @@ export interface StepperOptions {
   readonly random: Random;
   readonly logger: Logger;
   readonly settings: GroupSettings;
+  readonly metadataCache: ClusterImage;
   readonly onRebalanceCompleted: () => void;
 }
 
-/** Runs membership transitions, and does the I/O that they ask for: the write, the log lines, the next timer. */
+export type Transition<Response> = (group: Group, context: Context) => Outcome<Response>;
+
+/** Runs membership transitions, and does the I/O for them: the write, the replies, the log lines, the next timer. */
 export class GroupStepper {
   readonly #options: StepperOptions;
   readonly #groups: GroupTable;
   readonly #log: InternalLog;
   /** One for each group. Heartbeats move deadlines without touching it, so it may fire with nothing to do. */
   readonly #timers = new Map<string, Timer>();
+  readonly #heldRequests = new Map<number, (reply: object) => void>();
+  #lastRequestId = 0;
+  #isClosed = false;
 
   constructor(options: StepperOptions, groups: GroupTable, log: InternalLog) {
     this.#options = options;
@@ -33,23 +40,39 @@ export class GroupStepper {
     this.#log = log;
   }
 
-  /** `storeError` is NONE unless the transition asked for a write that the log refused. */
-  run<T>(groupId: string, transition: (group: Group, step: Step) => T): { result: T; storeError: number } {
-    const { clock, random, logger, settings } = this.#options;
+  context(): Context {
+    const requestId = ++this.#lastRequestId;
+    const { clock, random, settings, metadataCache: image } = this.#options;
+    const newUuid = (): string => dashedUuid(random);
+    return { nowMs: clock.monotonicMs(), timestampMs: clock.nowMs(), settings, image, newUuid, requestId };
+  }
+
+  /** Returns the response, and an error code that is NONE unless the log refused the records. */
+  run<R>(groupId: string, transition: Transition<R>, context = this.context()): [R, number] {
+    if (this.#isClosed) throw new KafkaError(ErrorCode.NOT_COORDINATOR);
     const group = this.#groups.open(groupId);
-    const step: Step = {
-      nowMs: clock.monotonicMs(),
-      timestampMs: clock.nowMs(),
-      settings,
-      newUuid: () => dashedUuid(random),
-      events: [],
-    };
-    const result = transition(group, step);
-    const storeError = this.#store(group, step);
-    for (const event of step.events) logger.info({ group: groupId }, event);
+    const outcome = transition(group, context);
+    const storeError = this.#store(group, outcome);
+    this.#announce(group, outcome);
+    if (outcome.records.length > 0)
+      this.#announce(group, settleAssignment(group.membership, storeError, context));
     this.watch(group);
     this.#groups.release(group);
-    return { result, storeError };
+    return [outcome.response, storeError];
+  }
+
+  /** For a request that its transition may leave to a later one to answer. Throws if the log refuses. */
+  async hold<R extends object>(groupId: string, transition: Transition<R | undefined>): Promise<R> {
+    const context = this.context();
+    const { promise, resolve } = deferred<object>();
+    this.#heldRequests.set(context.requestId, resolve);
+    try {
+      const [response, storeError] = this.run(groupId, transition, context);
+      if (storeError !== ErrorCode.NONE) throw new KafkaError(storeError);
+      return response ?? ((await promise) as R);
+    } finally {
+      this.#heldRequests.delete(context.requestId);
+    }
   }
 
   /** Arranges for the group's next deadline to be acted on. */
@@ -57,37 +80,35 @@ export class GroupStepper {
     const { clock } = this.#options;
     this.#timers.get(group.id)?.cancel();
     this.#timers.delete(group.id);
-    const deadlineMs = nextDeadlineMs(group);
+    const deadlineMs = nextDeadlineMs(group.membership);
     if (deadlineMs === Infinity) return;
     const delayMs = Math.min(Math.ceil(deadlineMs - clock.monotonicMs()), MAX_TIMER_MS);
-    this.#timers.set(
-      group.id,
-      clock.schedule(Math.max(delayMs, 0), () => this.run(group.id, passDeadlines)),
-    );
+    const pass = (): unknown => this.run(group.id, (due, context) => passDeadlines(due.membership, context));
+    this.#timers.set(group.id, clock.schedule(Math.max(delayMs, 0), pass));
   }
 
   close(): void {
+    this.#isClosed = true;
+    for (const reply of this.#heldRequests.values()) reply({ errorCode: ErrorCode.NOT_COORDINATOR });
     for (const timer of this.#timers.values()) timer.cancel();
-    this.#timers.clear();
   }
 
-  #store(group: Group, step: Step): number {
-    if (!step.toStore) return ErrorCode.NONE;
-    const isAssignment = group.state === 'CompletingRebalance';
+  #store({ id, membership }: Group, { records }: Outcome<unknown>): number {
+    const isAssignment = records.length > 0 && membership.state === 'CompletingRebalance';
     try {
-      this.#log.append([groupRecord(group.id, step.toStore)]);
+      this.#log.append(encodeRecords(id, records));
       if (isAssignment) this.#options.onRebalanceCompleted();
       return ErrorCode.NONE;
     } catch (error) {
-      this.#options.logger.warn(
-        { group: group.id },
-        `Cannot store generation ${group.generation}: ${messageOf(error)}`,
-      );
+      this.#options.logger.warn({ group: id }, `Cannot store the membership: ${messageOf(error)}`);
       const isRetriable = error instanceof KafkaError && error.code !== ErrorCode.MESSAGE_TOO_LARGE;
-      const errorCode = isRetriable ? error.code : ErrorCode.UNKNOWN_SERVER_ERROR;
-      abandonAssignment(group, errorCode, step);
-      return errorCode;
+      return isRetriable ? error.code : ErrorCode.UNKNOWN_SERVER_ERROR;
     }
+  }
+
+  #announce({ id }: Group, { replies = [], events = [] }: Outcome<unknown>): void {
+    for (const { requestId, reply } of replies) this.#heldRequests.get(requestId)?.(reply);
+    for (const event of events) this.#options.logger.info({ group: id }, event);
   }
 }
 

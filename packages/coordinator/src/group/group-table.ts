@@ -1,6 +1,6 @@
 import { ErrorCode, KafkaError, type TransactionMarker } from '@odradek/protocol';
 import { Group } from './group.ts';
-import { replayStoredGroup } from './membership/stored-group.ts';
+import { replayStoredGroup } from './classic/stored-group.ts';
 import type { GroupRecord } from './records.ts';
 
 /** Clients can make groups for nothing, so there has to be an end to them. */
@@ -38,22 +38,11 @@ export class GroupTable {
     if (group.isVacant) this.#groups.delete(group.id);
   }
 
-  replay(record: GroupRecord, producerId: number | undefined, nowMs: number): void {
+  replay(record: GroupRecord & { groupId: string }, producerId: number | undefined, nowMs: number): void {
     const group = this.open(record.groupId);
-    if (record.kind === 'group') {
-      replayStoredGroup(group, record.value, nowMs);
-    } else if (!record.value) {
-      group.offsets.delete(record.topic, record.partition);
-      group.pendingOffsets.delete(record);
-    } else if (producerId === undefined) {
-      group.offsets.set(record.topic, record.partition, record.value);
-      group.pendingOffsets.overtake(record);
-    } else {
-      group.pendingOffsets.add(producerId, {
-        topic: record.topic,
-        partition: record.partition,
-        committed: record.value,
-      });
+    if (record.kind === 'classic') replayStoredGroup(group.membership, record.value, nowMs);
+    else group.offsets.replay(record, record.value, producerId);
+    if (producerId !== undefined) {
       const groupIds = this.#groupIdsByProducer.get(producerId) ?? new Set<string>();
       this.#groupIdsByProducer.set(producerId, groupIds.add(group.id));
     }
@@ -63,9 +52,7 @@ export class GroupTable {
   replayMarker({ producerId, isCommit }: TransactionMarker): void {
     for (const groupId of this.#groupIdsByProducer.get(producerId) ?? []) {
       const group = this.peek(groupId);
-      for (const { topic, partition, committed } of group.pendingOffsets.settle(producerId, isCommit)) {
-        group.offsets.set(topic, partition, committed);
-      }
+      group.offsets.replayMarker(producerId, isCommit);
       this.release(group);
     }
     this.#groupIdsByProducer.delete(producerId);

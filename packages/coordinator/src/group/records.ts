@@ -1,10 +1,17 @@
 // The records of __consumer_offsets, in Kafka's format.
-import type { TopicPartition } from '@odradek/metadata';
-import { bytes, defineMessage, int32, int64, optionalString, string, structs, uuid } from '@odradek/protocol';
+import {
+  bytes,
+  defineMessage,
+  int32,
+  int64,
+  optionalString,
+  string,
+  structs,
+  uuid,
+  type ValueOf,
+} from '@odradek/protocol';
 import type { KeyedRecord } from '../runtime/internal-log.ts';
 import { decode, encode } from '../runtime/record-format.ts';
-import type { StoredGroup } from './membership/stored-group.ts';
-import type { CommittedOffset } from './offsets/committed-offsets.ts';
 
 const OffsetCommitKey = defineMessage({
   name: 'OffsetCommitKey',
@@ -21,7 +28,9 @@ const OffsetCommitValue = defineMessage({
     leaderEpoch: int32.since(3).default(-1),
     metadata: string,
     commitTimestamp: int64,
+    // -1, unless the commit named its own retention time.
     expireTimestamp: int64.since(1).until(1).default(-1),
+    // Tells a topic from a later one of the same name.
     topicId: uuid.since(4).tagged(0),
   },
 });
@@ -60,49 +69,41 @@ const OFFSET_VALUE_VERSION = 4;
 /** The only version with a field for the commit's own expiry. */
 const EXPIRING_OFFSET_VALUE_VERSION = 1;
 
+export type CommittedOffset = ValueOf<typeof OffsetCommitValue>;
+/** A settled generation of a classic group. */
+export type StoredGroup = ValueOf<typeof GroupMetadataValue>;
+
 /** A null value deletes. */
 export type GroupRecord =
-  | ({ kind: 'offset'; groupId: string; value: CommittedOffset | null } & TopicPartition)
-  | { kind: 'group'; groupId: string; value: StoredGroup | null };
+  | { kind: 'offset'; topic: string; partition: number; value: CommittedOffset | null }
+  | { kind: 'classic'; value: StoredGroup | null };
 
-export function offsetRecord(
-  groupId: string,
-  { topic, partition }: TopicPartition,
-  value: CommittedOffset | null,
-): KeyedRecord {
-  const version = value && value.expireTimestamp >= 0 ? EXPIRING_OFFSET_VALUE_VERSION : OFFSET_VALUE_VERSION;
-  return {
-    key: encode(OffsetCommitKey, OffsetCommitKey.maxVersion, { groupId, topic, partition }),
-    value: value && encode(OffsetCommitValue, version, value),
-  };
-}
-
-export function groupRecord(groupId: string, value: StoredGroup | null): KeyedRecord {
-  return {
-    key: encode(GroupMetadataKey, GroupMetadataKey.maxVersion, { groupId }),
-    value: value && encode(GroupMetadataValue, GROUP_VALUE_VERSION, value),
-  };
+export function encodeRecords(groupId: string, records: readonly GroupRecord[]): KeyedRecord[] {
+  return records.map((record) => {
+    if (record.kind === 'classic') {
+      const key = encode(GroupMetadataKey, GroupMetadataKey.maxVersion, { groupId });
+      return { key, value: record.value && encode(GroupMetadataValue, GROUP_VALUE_VERSION, record.value) };
+    }
+    const { topic, partition, value } = record;
+    const version =
+      value && value.expireTimestamp >= 0 ? EXPIRING_OFFSET_VALUE_VERSION : OFFSET_VALUE_VERSION;
+    const key = encode(OffsetCommitKey, OffsetCommitKey.maxVersion, { groupId, topic, partition });
+    return { key, value: value && encode(OffsetCommitValue, version, value) };
+  });
 }
 
 /**
  * Undefined for other kinds of record, such as those of Kafka's newer group protocols. A value too new to read
  * throws: skipping it would silently rewind a group.
  */
-export function decodeRecord({ key, value }: KeyedRecord): GroupRecord | undefined {
-  const kind = key.readInt16BE();
-  if (kind <= OffsetCommitKey.maxVersion) {
-    return {
-      kind: 'offset',
-      ...decode(OffsetCommitKey, key),
-      value: value && decode(OffsetCommitValue, value),
-    };
-  }
-  if (kind === GroupMetadataKey.maxVersion) {
-    return {
-      kind: 'group',
-      ...decode(GroupMetadataKey, key),
-      value: value && decode(GroupMetadataValue, value),
-    };
-  }
-  return undefined;
+export function decodeRecord({ key, value }: KeyedRecord): (GroupRecord & { groupId: string }) | undefined {
+  const type = key.readInt16BE();
+  if (type > GroupMetadataKey.maxVersion) return undefined;
+  return type <= OffsetCommitKey.maxVersion
+    ? { kind: 'offset', ...decode(OffsetCommitKey, key), value: value && decode(OffsetCommitValue, value) }
+    : {
+        kind: 'classic',
+        ...decode(GroupMetadataKey, key),
+        value: value && decode(GroupMetadataValue, value),
+      };
 }

@@ -1,4 +1,4 @@
-import type { ClusterImage, TopicPartition } from '@odradek/metadata';
+import type { TopicPartition } from '@odradek/metadata';
 import {
   CONSUMER_PROTOCOL_TYPE,
   ErrorCode,
@@ -7,37 +7,44 @@ import {
   type RequestOf,
 } from '@odradek/protocol';
 import type { Group } from '../group.ts';
-import type { OffsetChange } from './results.ts';
-import { subscribedTopics } from './subscriptions.ts';
+import type { GroupRecord } from '../records.ts';
+import type { Context, Outcome } from '../transition.ts';
+import type { TopicResults } from './commit.ts';
+import { keyOf } from './pending-offsets.ts';
 
 export type DeleteOffsetsRequest = RequestOf<typeof OffsetDeleteApi>;
 
 /** OffsetDelete: which offsets to delete, and why not the others. Throws what refuses the whole request. */
-export function planOffsetDeletion(
+export function deleteOffsets(
   group: Group,
   request: DeleteOffsetsRequest,
-  image: ClusterImage,
-): OffsetChange<TopicPartition> {
+  { image }: Context,
+): Outcome<TopicResults[]> {
+  const { membership, offsets } = group;
   if (group.isVacant) throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND);
-  if (group.state !== 'Empty' && group.protocolType !== CONSUMER_PROTOCOL_TYPE) {
+  if (membership.state !== 'Empty' && membership.protocolType !== CONSUMER_PROTOCOL_TYPE) {
     throw new KafkaError(ErrorCode.NON_EMPTY_GROUP);
   }
-  const subscribed = subscribedTopics(group);
+  const subscribed = membership.subscribedTopics();
   const accepted = new Map<string, TopicPartition>();
   const decide = (topic: string, partition: number): ErrorCode => {
     if (!image.topic(topic)?.partitions[partition]) return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
     if (subscribed?.has(topic) ?? true) return ErrorCode.GROUP_SUBSCRIBED_TO_TOPIC;
-    if (group.offsets.get(topic, partition) ?? group.pendingOffsets.has({ topic, partition })) {
-      accepted.set(`${topic}:${partition}`, { topic, partition });
+    if (offsets.get(topic, partition) ?? offsets.pending.has({ topic, partition })) {
+      accepted.set(keyOf({ topic, partition }), { topic, partition });
     }
     return ErrorCode.NONE;
   };
-  const results = request.topics.map(({ name, partitions }) => ({
+  const response = request.topics.map(({ name, partitions }) => ({
     name,
     partitions: partitions.map(({ partitionIndex }) => ({
       partitionIndex,
       errorCode: decide(name, partitionIndex),
     })),
   }));
-  return { accepted: [...accepted.values()], results };
+  return { records: offsetTombstones([...accepted.values()]), response };
+}
+
+export function offsetTombstones(partitions: readonly TopicPartition[]): GroupRecord[] {
+  return partitions.map(({ topic, partition }) => ({ kind: 'offset', topic, partition, value: null }));
 }

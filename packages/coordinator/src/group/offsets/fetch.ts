@@ -1,7 +1,7 @@
 import type { ClusterImage } from '@odradek/metadata';
-import { ErrorCode } from '@odradek/protocol';
+import { ErrorCode, type OffsetFetchApi, type ResponseOf } from '@odradek/protocol';
 import type { Group } from '../group.ts';
-import type { CommittedOffset } from './committed-offsets.ts';
+import type { CommittedOffset } from '../records.ts';
 import { isOrphaned } from './expiry.ts';
 
 export interface WantedTopic {
@@ -14,13 +14,8 @@ export interface FetchedTopic {
   readonly partitions: readonly FetchedOffset[];
 }
 
-interface FetchedOffset {
-  readonly partitionIndex: number;
-  readonly committedOffset: number;
-  readonly committedLeaderEpoch: number;
-  readonly metadata: string;
-  readonly errorCode?: number;
-}
+type Answer = ResponseOf<typeof OffsetFetchApi>['topics'][number]['partitions'][number];
+type FetchedOffset = Omit<Answer, 'errorCode'> & Partial<Answer>;
 
 /** OffsetFetch. Every partition asked for is listed, with -1 if it has no commit; null asks for all commits. */
 export function fetchOffsets(
@@ -43,11 +38,10 @@ export function fetchOffsets(
 export function withholdUnstable(group: Group, topics: readonly FetchedTopic[]): FetchedTopic[] {
   return topics.map(({ name, partitions }) => ({
     name,
-    partitions: partitions.map((fetched) =>
-      group.pendingOffsets.has({ topic: name, partition: fetched.partitionIndex })
-        ? { ...toFetched(fetched.partitionIndex, undefined), errorCode: ErrorCode.UNSTABLE_OFFSET_COMMIT }
-        : fetched,
-    ),
+    partitions: partitions.map((fetched) => {
+      if (!group.offsets.pending.has({ topic: name, partition: fetched.partitionIndex })) return fetched;
+      return { ...toFetched(fetched.partitionIndex, undefined), errorCode: ErrorCode.UNSTABLE_OFFSET_COMMIT };
+    }),
   }));
 }
 

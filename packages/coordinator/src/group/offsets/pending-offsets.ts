@@ -1,5 +1,9 @@
 import type { TopicPartition } from '@odradek/metadata';
-import type { OffsetEntry } from './committed-offsets.ts';
+import type { CommittedOffset } from '../records.ts';
+
+export interface OffsetEntry extends TopicPartition {
+  readonly committed: CommittedOffset;
+}
 
 interface PendingCommit {
   readonly producerId: number;
@@ -61,6 +65,6 @@ export class PendingOffsets {
   }
 }
 
-function keyOf({ topic, partition }: TopicPartition): string {
+export function keyOf({ topic, partition }: TopicPartition): string {
   return `${topic}:${partition}`;
 }

@@ -1,27 +1,6 @@
-import type { Group } from '../group.ts';
-import { answerSync, type Member, metadataFor, type SyncReply } from './member.ts';
-
-/** A settled generation, as the log holds it: Kafka's GroupMetadataValue. */
-export interface StoredGroup {
-  readonly protocolType: string;
-  readonly generation: number;
-  readonly protocol: string | null;
-  readonly leader: string | null;
-  /** -1 when unknown. */
-  readonly currentStateTimestamp: number;
-  readonly members: readonly StoredMember[];
-}
-
-interface StoredMember {
-  readonly memberId: string;
-  readonly groupInstanceId: string | null;
-  readonly clientId: string;
-  readonly clientHost: string;
-  readonly rebalanceTimeout: number;
-  readonly sessionTimeout: number;
-  readonly subscription: Buffer;
-  readonly assignment: Buffer;
-}
+import type { ClassicGroup } from './classic-group.ts';
+import type { GroupRecord, StoredGroup } from '../records.ts';
+import { type Member, metadataFor } from './member.ts';
 
 /** What a tombstone leaves of a group. Its offsets have tombstones of their own. */
 const NO_MEMBERSHIP: StoredGroup = {
@@ -33,12 +12,12 @@ const NO_MEMBERSHIP: StoredGroup = {
   members: [],
 };
 
-export function snapshotOf(
-  group: Group,
+export function generationRecord(
+  group: ClassicGroup,
   timestampMs: number,
   assignmentOf: (member: Member) => Buffer = (member) => member.assignment,
-): StoredGroup {
-  return {
+): GroupRecord {
+  const value = {
     protocolType: group.protocolType,
     generation: group.generation,
     protocol: group.protocolName,
@@ -55,13 +34,14 @@ export function snapshotOf(
       assignment: assignmentOf(member),
     })),
   };
+  return { kind: 'classic', value };
 }
 
 /**
  * The only way in which a group becomes Stable, whether the record was written a moment ago or by a
  * coordinator that has died. Members of the same generation keep what the record lacks, such as held requests.
  */
-export function replayStoredGroup(group: Group, record: StoredGroup | null, nowMs: number): void {
+export function replayStoredGroup(group: ClassicGroup, record: StoredGroup | null, nowMs: number): void {
   const stored = record ?? NO_MEMBERSHIP;
   if (!record) group.pendingMemberDeadlinesMs.clear();
   const known = new Map(stored.generation === group.generation ? group.members : []);
@@ -78,15 +58,10 @@ export function replayStoredGroup(group: Group, record: StoredGroup | null, nowM
       known.get(storedMember.memberId) ?? restoreMember(storedMember, stored.protocol ?? '', nowMs);
     member.assignment = Buffer.from(storedMember.assignment);
     group.members.set(member.id, member);
-    answerSync(member, assignmentReply(group, member), nowMs);
   }
 }
 
-export function assignmentReply(group: Group, { assignment }: Member): SyncReply {
-  return { protocolType: group.protocolType, protocolName: group.protocolName, assignment };
-}
-
-function restoreMember(stored: StoredMember, protocolName: string, nowMs: number): Member {
+function restoreMember(stored: StoredGroup['members'][number], protocolName: string, nowMs: number): Member {
   return {
     id: stored.memberId,
     instanceId: stored.groupInstanceId,

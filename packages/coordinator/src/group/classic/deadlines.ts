@@ -1,10 +1,21 @@
-import type { Group } from '../group.ts';
-import type { Member } from './member.ts';
+import { ErrorCode, type HeartbeatApi, type RequestOf } from '@odradek/protocol';
+import type { ClassicGroup } from './classic-group.ts';
+import { type Member, renewSession } from './member.ts';
 import { completeJoin, completeJoinIfAllJoined, removeMember } from './rebalance.ts';
-import type { Step } from './step.ts';
+import { beginStep, type Context, type Outcome, type Step } from '../transition.ts';
+
+export type HeartbeatRequest = RequestOf<typeof HeartbeatApi>;
+
+/** Heartbeat. Its answer is also how a member learns that it must rejoin. */
+export function heartbeat(group: ClassicGroup, request: HeartbeatRequest, nowMs: number): ErrorCode {
+  const member = group.identifyInGeneration(request, request.generationId);
+  if (typeof member === 'number') return member;
+  renewSession(member, nowMs);
+  return group.state === 'PreparingRebalance' ? ErrorCode.REBALANCE_IN_PROGRESS : ErrorCode.NONE;
+}
 
 /** When `passDeadlines` next has something to do; Infinity if never. */
-export function nextDeadlineMs(group: Group): number {
+export function nextDeadlineMs(group: ClassicGroup): number {
   let earliestMs = Math.min(group.phaseDeadlineMs ?? Infinity, group.gatherUntilMs ?? Infinity);
   for (const deadlineMs of group.pendingMemberDeadlinesMs.values())
     earliestMs = Math.min(earliestMs, deadlineMs);
@@ -13,7 +24,8 @@ export function nextDeadlineMs(group: Group): number {
 }
 
 /** Everything that happens to a group merely because time passes. */
-export function passDeadlines(group: Group, step: Step): void {
+export function passDeadlines(group: ClassicGroup, context: Context): Outcome<undefined> {
+  const step = beginStep(context);
   for (const [memberId, deadlineMs] of group.pendingMemberDeadlinesMs) {
     if (deadlineMs <= step.nowMs) group.pendingMemberDeadlinesMs.delete(memberId);
   }
@@ -25,9 +37,10 @@ export function passDeadlines(group: Group, step: Step): void {
     else removeUnsynced(group, step);
   }
   completeJoinIfAllJoined(group, step);
+  return { ...step, response: undefined };
 }
 
-function removeUnsynced(group: Group, step: Step): void {
+function removeUnsynced(group: ClassicGroup, step: Step): void {
   group.phaseDeadlineMs = undefined;
   for (const member of [...group.members.values()].filter(({ owesSync }) => owesSync)) {
     removeMember(group, member, 'it did not ask for its assignment within the rebalance timeout', step);
@@ -36,5 +49,5 @@ function removeUnsynced(group: Group, step: Step): void {
 
 /** A member whose request is held is waiting for the coordinator, not the other way round. */
 function sessionEndMs(member: Member): number {
-  return member.replyToJoin || member.replyToSync ? Infinity : member.sessionDeadlineMs;
+  return member.heldJoinId || member.heldSyncId ? Infinity : member.sessionDeadlineMs;
 }

@@ -1,6 +1,6 @@
 import { ErrorCode, type JoinGroupApi, type RequestOf } from '@odradek/protocol';
-import type { Group } from '../group.ts';
-import { admissionError } from './admission.ts';
+import type { ClassicGroup } from './classic-group.ts';
+import { admissionError, areSameProtocols, electProtocol } from './admission.ts';
 import {
   answerJoin,
   type JoinReply,
@@ -9,10 +9,9 @@ import {
   NO_BYTES,
   refuseHeldRequests,
 } from './member.ts';
-import { areSameProtocols, electProtocol } from './protocols.ts';
 import { completeJoinIfAllJoined, generationReply, prepareRebalance } from './rebalance.ts';
-import type { Step } from './step.ts';
-import { snapshotOf } from './stored-group.ts';
+import { beginStep, type Context, type Outcome, type Step } from '../transition.ts';
+import { generationRecord } from './stored-group.ts';
 
 /** A client id can fill a string by itself, and would leave no room for the UUID. */
 const MAX_MEMBER_ID_PREFIX_LENGTH = 255;
@@ -29,74 +28,77 @@ export interface JoinRequest extends RequestOf<typeof JoinGroupApi> {
   readonly acceptsSkipAssignment: boolean;
 }
 
-type Reply = (reply: JoinReply) => void;
-
-/** JoinGroup. `reply` is called at once, or by the transition that ends the join phase. */
-export function join(group: Group, request: JoinRequest, reply: Reply, step: Step): void {
+/** JoinGroup. With no response the request is held, for the transition that ends the join phase to answer. */
+export function join(
+  group: ClassicGroup,
+  request: JoinRequest & { isGroupKnown: boolean },
+  context: Context,
+): Outcome<JoinReply | undefined> {
   const { memberId, groupInstanceId } = request;
-  const errorCode = admissionError(group, request, step.settings);
+  const errorCode = admissionError(group, request, context.settings);
   if (errorCode !== ErrorCode.NONE) {
-    reply({ errorCode, memberId: errorCode === ErrorCode.GROUP_MAX_SIZE_REACHED ? '' : memberId });
-    return;
+    const isFull = errorCode === ErrorCode.GROUP_MAX_SIZE_REACHED;
+    return { records: [], response: { errorCode, memberId: isFull ? '' : memberId } };
   }
-  if (memberId === '') joinWithoutId(group, request, reply, step);
+  const step = beginStep(context);
+  let response: JoinReply | undefined;
+  if (memberId === '') response = joinWithoutId(group, request, step);
   else if (groupInstanceId === null && group.pendingMemberDeadlinesMs.delete(memberId)) {
-    addMember(group, memberId, request, reply, step);
-  } else rejoin(group, request, reply, step);
+    addMember(group, memberId, request, step);
+  } else response = rejoin(group, request, step);
   completeJoinIfAllJoined(group, step);
+  return { ...step, response };
 }
 
-function joinWithoutId(group: Group, request: JoinRequest, reply: Reply, step: Step): void {
+function joinWithoutId(group: ClassicGroup, request: JoinRequest, step: Step): JoinReply | undefined {
   const { groupInstanceId, clientId } = request;
   const memberId = `${(groupInstanceId ?? clientId).slice(0, MAX_MEMBER_ID_PREFIX_LENGTH)}-${step.newUuid()}`;
-  const predecessor = groupInstanceId === null ? undefined : group.staticMember(groupInstanceId);
-  if (predecessor) replaceStaticMember(group, predecessor, memberId, request, reply, step);
-  else if (groupInstanceId === null && request.acceptsMemberIdRequired) {
+  if (groupInstanceId === null && request.acceptsMemberIdRequired) {
     group.pendingMemberDeadlinesMs.set(memberId, step.nowMs + request.sessionTimeoutMs);
-    reply({ errorCode: ErrorCode.MEMBER_ID_REQUIRED, memberId });
-  } else addMember(group, memberId, request, reply, step);
+    return { errorCode: ErrorCode.MEMBER_ID_REQUIRED, memberId };
+  }
+  const predecessor = groupInstanceId === null ? undefined : group.staticMember(groupInstanceId);
+  if (predecessor) replaceStaticMember(group, predecessor, memberId, request, step);
+  else addMember(group, memberId, request, step);
+  return undefined;
 }
 
-function addMember(group: Group, memberId: string, request: JoinRequest, reply: Reply, step: Step): void {
+function addMember(group: ClassicGroup, memberId: string, request: JoinRequest, step: Step): void {
   group.protocolType = request.protocolType;
-  seat(group, memberId, profileOf(request), reply, step);
+  seat(group, memberId, profileOf(request), step);
   if (group.gatherUntilMs !== undefined)
     group.gatherUntilMs = step.nowMs + step.settings.initialRebalanceDelayMs;
   prepareRebalance(group, `member ${memberId} joined`, step);
 }
 
-function rejoin(group: Group, request: JoinRequest, reply: Reply, step: Step): void {
+function rejoin(group: ClassicGroup, request: JoinRequest, step: Step): JoinReply | undefined {
   const member = group.identify(request);
-  if (typeof member === 'number') {
-    reply({ errorCode: member, memberId: request.memberId });
-    return;
-  }
+  if (typeof member === 'number') return { errorCode: member, memberId: request.memberId };
   // A settled leader rejoins to ask for a rebalance, say because a topic has grown. Anybody else who
   // rejoins with nothing new has merely missed the reply.
   const isSettledLeader = group.state === 'Stable' && member.id === group.leaderId;
   const isUnchanged = areSameProtocols(member.protocols, request.protocols);
-  if (group.state !== 'PreparingRebalance' && isUnchanged && !isSettledLeader) {
-    reply(generationReply(group, member));
-    return;
-  }
-  refuseHeldRequests(member, ErrorCode.REBALANCE_IN_PROGRESS, step.nowMs);
+  if (group.state !== 'PreparingRebalance' && isUnchanged && !isSettledLeader)
+    return generationReply(group, member);
+  refuseHeldRequests(member, ErrorCode.REBALANCE_IN_PROGRESS, step);
   const profile = { ...profileOf(request), instanceId: member.instanceId };
-  seat(group, member.id, profile, reply, step).assignment = member.assignment;
+  seat(group, member.id, profile, step).assignment = member.assignment;
   prepareRebalance(group, `member ${member.id} rejoined`, step);
+  return undefined;
 }
 
 /** A restarted static member takes over its predecessor's assignment, with no rebalance (KIP-345). */
 function replaceStaticMember(
-  group: Group,
+  group: ClassicGroup,
   predecessor: Member,
   memberId: string,
   request: JoinRequest,
-  reply: Reply,
+
   step: Step,
 ): void {
-  refuseHeldRequests(predecessor, ErrorCode.FENCED_INSTANCE_ID, step.nowMs);
+  refuseHeldRequests(predecessor, ErrorCode.FENCED_INSTANCE_ID, step);
   group.members.delete(predecessor.id);
-  const member = seat(group, memberId, profileOf(request), reply, step);
+  const member = seat(group, memberId, profileOf(request), step);
   member.assignment = predecessor.assignment;
   step.events.push(`Member ${memberId} replaces ${predecessor.id}`);
   const formerLeaderId = group.leaderId ?? '';
@@ -105,18 +107,19 @@ function replaceStaticMember(
     prepareRebalance(group, `static member ${memberId} restarted`, step);
     return;
   }
-  step.toStore = snapshotOf(group, step.timestampMs);
+  step.records.push(generationRecord(group, step.timestampMs));
   // A returning leader must know that it leads, as it is the one that notices when a topic grows. An older
   // client is not told, or it would compute an assignment that nobody would get.
   const leadership = request.acceptsSkipAssignment
     ? { skipAssignment: group.leaderId === memberId }
     : { leader: formerLeaderId, members: [] };
-  answerJoin(member, { ...generationReply(group, member), ...leadership }, step.nowMs);
+  answerJoin(member, { ...generationReply(group, member), ...leadership }, step);
 }
 
-function seat(group: Group, id: string, profile: MemberProfile, replyToJoin: Reply, step: Step): Member {
+function seat(group: ClassicGroup, id: string, profile: MemberProfile, step: Step): Member {
   const sessionDeadlineMs = step.nowMs + profile.sessionTimeoutMs;
-  const member = { ...profile, id, assignment: NO_BYTES, sessionDeadlineMs, replyToJoin, owesSync: false };
+  const heldJoinId = step.requestId;
+  const member = { ...profile, id, assignment: NO_BYTES, sessionDeadlineMs, heldJoinId, owesSync: false };
   group.members.set(id, member);
   return member;
 }

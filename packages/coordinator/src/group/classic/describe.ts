@@ -1,6 +1,6 @@
 import type { DescribeGroupsApi, ResponseInput } from '@odradek/protocol';
-import type { Group } from './group.ts';
-import { type Member, metadataFor, NO_BYTES } from './membership/member.ts';
+import type { ClassicGroup } from './classic-group.ts';
+import { type Member, metadataFor, NO_BYTES } from './member.ts';
 
 export type GroupDescription = NonNullable<ResponseInput<typeof DescribeGroupsApi>['groups']>[number];
 
@@ -8,11 +8,9 @@ export type GroupDescription = NonNullable<ResponseInput<typeof DescribeGroupsAp
  * DescribeGroups. During a rebalance Kafka leaves every member's metadata empty; here it is empty only for
  * the members that the rebalance awaits, which lets tools name them.
  */
-export function describeGroup(group: Group): GroupDescription {
-  if (group.isVacant) return { groupId: group.id, groupState: 'Dead' };
+export function describeGroup(group: ClassicGroup): GroupDescription {
   const isStable = group.state === 'Stable';
   return {
-    groupId: group.id,
     groupState: group.state,
     protocolType: group.protocolType,
     protocolData: (isStable ? group.protocolName : null) ?? '',
@@ -27,34 +25,18 @@ export function describeGroup(group: Group): GroupDescription {
   };
 }
 
-export interface GroupSummary {
-  readonly groupId: string;
-  readonly state: string;
-  readonly generation: number;
-  readonly memberCount: number;
-  readonly awaitedMembers: readonly string[];
-  readonly offsetCount: number;
-}
-
-/** For the broker's JSON view. */
-export function summarizeGroup(group: Group): GroupSummary {
+/** Whom a rebalance waits for. */
+export function awaitedMembers(group: ClassicGroup): string[] {
   const awaited = [...group.members.values()].filter((member) => isAwaited(group, member));
-  return {
-    groupId: group.id,
-    state: group.state,
-    generation: group.generation,
-    memberCount: group.members.size,
-    awaitedMembers: [...awaited.map(({ id }) => id), ...group.pendingMemberDeadlinesMs.keys()],
-    offsetCount: group.offsets.size,
-  };
+  return [...awaited.map(({ id }) => id), ...group.pendingMemberDeadlinesMs.keys()];
 }
 
-function isAwaited(group: Group, member: Member): boolean {
-  if (group.state === 'PreparingRebalance') return !member.replyToJoin;
+function isAwaited(group: ClassicGroup, member: Member): boolean {
+  if (group.state === 'PreparingRebalance') return !member.heldJoinId;
   return group.state === 'CompletingRebalance' && member.id === group.leaderId;
 }
 
-function shownMetadata(group: Group, member: Member): Buffer {
+function shownMetadata(group: ClassicGroup, member: Member): Buffer {
   const isElected = group.state !== 'PreparingRebalance';
   return metadataFor(member, isElected ? group.protocolName : (member.protocols[0]?.name ?? null));
 }

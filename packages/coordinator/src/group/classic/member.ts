@@ -1,4 +1,5 @@
 import type { JoinGroupApi, ResponseInput, SyncGroupApi } from '@odradek/protocol';
+import type { Step } from '../transition.ts';
 
 export type JoinReply = ResponseInput<typeof JoinGroupApi>;
 export type SyncReply = ResponseInput<typeof SyncGroupApi>;
@@ -27,9 +28,9 @@ export interface Member extends MemberProfile {
   assignment: Buffer;
   sessionDeadlineMs: number;
   /** Set while the member's JoinGroup is held. */
-  replyToJoin?: (reply: JoinReply) => void;
+  heldJoinId?: number;
   /** Set while the member's SyncGroup is held. */
-  replyToSync?: (reply: SyncReply) => void;
+  heldSyncId?: number;
   /** The member has been told of this generation, and has not yet asked for its assignment. */
   owesSync: boolean;
 }
@@ -43,21 +44,21 @@ export function renewSession(member: Member, nowMs: number): void {
 }
 
 /** A member cannot send heartbeats behind a held request, so its session starts afresh with the reply. */
-export function answerJoin(member: Member, reply: JoinReply, nowMs: number): void {
-  if (!member.replyToJoin) return;
-  member.replyToJoin(reply);
-  member.replyToJoin = undefined;
-  renewSession(member, nowMs);
+export function answerJoin(member: Member, reply: JoinReply, step: Step): void {
+  if (!member.heldJoinId) return;
+  step.replies.push({ requestId: member.heldJoinId, reply });
+  member.heldJoinId = undefined;
+  renewSession(member, step.nowMs);
 }
 
-export function answerSync(member: Member, reply: SyncReply, nowMs: number): void {
-  if (!member.replyToSync) return;
-  member.replyToSync(reply);
-  member.replyToSync = undefined;
-  renewSession(member, nowMs);
+export function answerSync(member: Member, reply: SyncReply, step: Step): void {
+  if (!member.heldSyncId) return;
+  step.replies.push({ requestId: member.heldSyncId, reply });
+  member.heldSyncId = undefined;
+  renewSession(member, step.nowMs);
 }
 
-export function refuseHeldRequests(member: Member, errorCode: number, nowMs: number): void {
-  answerJoin(member, { errorCode, memberId: member.id }, nowMs);
-  answerSync(member, { errorCode }, nowMs);
+export function refuseHeldRequests(member: Member, errorCode: number, step: Step): void {
+  answerJoin(member, { errorCode, memberId: member.id }, step);
+  answerSync(member, { errorCode }, step);
 }
