@@ -24,7 +24,7 @@ import { Authenticator } from './security/authenticator.ts';
 import { createInitialUsers } from './security/initial-users.ts';
 import type { ListenerSecurity } from './security/listener-security.ts';
 import type { Endpoints } from './server/endpoints.ts';
-import { RequestDispatcher, type RequestInterceptor } from './server/request-dispatcher.ts';
+import { RequestDispatcher, type RequestHooks } from './server/request-dispatcher.ts';
 import { TopicCreator } from './topic-creator.ts';
 
 /** What start-up has opened by the time that the logs are recovered. */
@@ -38,7 +38,7 @@ export interface BrokerParts {
   readonly initialUsers: ReadonlyMap<string, string>;
   readonly logManager: LogManager;
   readonly controlPlane: ControlPlane;
-  readonly interceptRequest: RequestInterceptor | undefined;
+  readonly requestHooks: RequestHooks | undefined;
   readonly fail: (error: Error) => void;
 }
 
@@ -140,7 +140,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       new AclAuthorizer(platform, authorization, () =>
         this.hasCurrentMetadata ? this.metadataCache.acls : undefined,
       );
-    this.#dispatcher = new RequestDispatcher(this, HANDLERS, hooks.interceptRequest);
+    this.#dispatcher = new RequestDispatcher(this, HANDLERS, hooks.requestHooks);
 
     replicaManager.onReportChange(() => controlPlane.reportReplicas());
     logManager.onDirectoryFailure(() => {

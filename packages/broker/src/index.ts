@@ -1,5 +1,5 @@
 export { HANDLERS } from './apis/index.ts';
-export { OPEN_TO_ALL, type Rule } from './authorization/rules.ts';
+export { NAME_KINDS, OPEN_TO_ALL, type Rule } from './authorization/rules.ts';
 export type { Broker } from './broker.ts';
 export { BROKER_KEYS, OWN_KEYS } from './config/broker-keys.ts';
 export { parseEnvironment, parseOverrides, parsePropertiesFile } from './config/sources.ts';
@@ -10,4 +10,5 @@ export { startControlThread } from './process/control-thread.ts';
 export { startFetcherThread } from './process/fetcher-thread.ts';
 export { runBrokerProcess } from './process/run-broker.ts';
 export { serveLocalRequest } from './server/local-request.ts';
-export type { RequestInterceptor } from './server/request-dispatcher.ts';
+export * from './server/pipeline.ts';
+export type { RequestHooks } from './server/request-dispatcher.ts';

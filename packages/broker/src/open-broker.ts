@@ -11,13 +11,13 @@ import { parseInitialUsers } from './security/initial-users.ts';
 import { loadListenerSecurity } from './security/listener-security.ts';
 import { peerTls } from './security/peer-tls.ts';
 import { advertisedPeerHost, bindEndpoints } from './server/endpoints.ts';
-import type { RequestInterceptor } from './server/request-dispatcher.ts';
+import type { RequestHooks } from './server/request-dispatcher.ts';
 
 export interface BrokerOptions {
   readonly properties: Config;
   /** The broker cannot go on, and its process must exit. */
   readonly fail: (error: Error) => void;
-  readonly interceptRequest?: RequestInterceptor;
+  readonly requestHooks?: RequestHooks;
 }
 
 /**
@@ -26,7 +26,7 @@ export interface BrokerOptions {
  */
 export async function openBroker(
   platform: Platform,
-  { properties, fail, interceptRequest }: BrokerOptions,
+  { properties, fail, requestHooks }: BrokerOptions,
 ): Promise<Broker> {
   const staticConfig = checkProperties(properties, platform.logger);
   const { brokerId, listeners } = staticConfig;
@@ -77,7 +77,7 @@ export async function openBroker(
     initialUsers,
     logManager,
     controlPlane,
-    interceptRequest,
+    requestHooks,
     fail,
   });
   return broker;

@@ -24,6 +24,7 @@ export {
   ZERO_UUID,
 } from './schema/fields.ts';
 export { defineMessage, type InputOf, type Message, type ValueOf } from './schema/message.ts';
+export * from './schema/resources.ts';
 
 export { FrameReader } from './wire/frame-reader.ts';
 export * from './wire/framing.ts';

@@ -41,7 +41,11 @@ export interface VerificationGuard {
   readonly hasOwnEpoch?: boolean;
 }
 
+/** A batch that has been checked ahead of its append: in the form that the log stores, or why it is refused. */
+export type Admission = Buffer | Error;
+
 export interface AppendOptions {
+  readonly admission?: Admission | undefined;
   /** A batch that opens a transaction is refused without one. */
   readonly guard?: VerificationGuard | undefined;
   /** A coordinator writes in a producer's name, without sequences. */

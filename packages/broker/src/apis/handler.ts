@@ -1,15 +1,18 @@
-import type {
-  Api,
-  EntryAllowance,
-  RequestOf,
-  ResponseInput,
-  SaslAuthenticateApi,
-  SaslHandshakeApi,
+import assert from 'node:assert/strict';
+import {
+  type Api,
+  type EntryAllowance,
+  mentions,
+  type RequestOf,
+  type ResponseInput,
+  type SaslAuthenticateApi,
+  type SaslHandshakeApi,
 } from '@odradek/protocol';
 import type { Access } from '../authorization/access.ts';
-import type { Authorization, AuthorizationOf } from '../authorization/rules.ts';
+import { type Authorization, NAME_KINDS, OPEN_TO_ALL } from '../authorization/rules.ts';
 import type { BrokerServices } from '../broker-services.ts';
 import type { Limit } from '../limits/limit-reporter.ts';
+import type { AppendOrder } from './data/append-order.ts';
 
 /** Answers nothing, as for a produce with acks=0. */
 export const NO_RESPONSE = Symbol('no response');
@@ -47,6 +50,7 @@ export interface ClientConnectionInfo {
   readonly entryAllowance: EntryAllowance;
   /** Starts no later request until `work` settles, which lets a pipelined handler take effect late, and in order. */
   holdUntil(work: Promise<unknown>): void;
+  readonly appendOrder: AppendOrder;
   /** Notes the bytes of records that a fetch has read, and returns how many it may hold in all. */
   holdFetched(bytes: number): number;
 }
@@ -61,7 +65,7 @@ export interface RequestContext {
 
 export interface Handler<A extends Api = Api> {
   readonly api: A;
-  /** What a client needs, which the dispatcher enforces if the broker has an authorizer. */
+  /** What a client needs, which the pipeline enforces if the broker has an authorizer. */
   readonly authorization: Authorization;
   /**
    * Whether the connection's next request may start before this one is answered. The handler must then take
@@ -74,8 +78,12 @@ export interface Handler<A extends Api = Api> {
   errorResponse(request: RequestOf<A>, errorCode: number): Reply<A>;
 }
 
-export function defineHandler<A extends Api>(
-  handler: Omit<Handler<A>, 'authorization'> & { readonly authorization: NoInfer<AuthorizationOf<A>> },
-): Handler<A> {
-  return handler as Handler<A>;
+export function defineHandler<A extends Api>(handler: Handler<A>): Handler<A> {
+  const { api, authorization } = handler;
+  for (const { on, isListing, askedByHandler } of authorization === OPEN_TO_ALL ? [] : authorization) {
+    if (on === 'Cluster' || askedByHandler) continue;
+    const layout = (isListing ? api.response : api.request).layout(api.maxVersion);
+    assert(mentions(layout, NAME_KINDS[on]), `${api.name} names no ${on}, so its rule would guard nothing`);
+  }
+  return handler;
 }

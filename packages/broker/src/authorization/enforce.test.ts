@@ -1,13 +1,15 @@
 import { AclTable } from '@odradek/metadata';
 import { deferred } from '@odradek/platform';
-import { ErrorCode } from '@odradek/protocol';
+import { ErrorCode, mentions } from '@odradek/protocol';
 import { describe, expect, it } from 'vitest';
 import { offsetFetch } from '../apis/groups/offset-fetch.ts';
 import { fetchHandler } from '../apis/data/fetch.ts';
 import { CLOSE_CONNECTION } from '../apis/handler.ts';
-import { Access } from './access.ts';
+import { HANDLERS } from '../apis/index.ts';
+import { handle } from '../server/pipeline.ts';
 import { AclAuthorizer } from './acl-authorizer.ts';
 import { enforce } from './enforce.ts';
+import { NAME_KINDS, OPEN_TO_ALL } from './rules.ts';
 
 /** Starts a request that is allowed, and lets it go on once the broker's ACLs have become `later`. */
 async function answerAcross(handler, request, later: AclTable | undefined) {
@@ -33,14 +35,28 @@ async function answerAcross(handler, request, later: AclTable | undefined) {
     },
   };
   const connection = { principal: 'User:alice', clientHost: '127.0.0.1' };
-  const access = new Access({ authorizer, client: connection, authorization: handler.authorization });
-  const reply = enforce(handler, request, { broker, connection, access, apiVersion: 7 });
+  const reply = enforce({ handler, request, broker, connection, apiVersion: 7 }, handle);
   acls = later;
   waiting.resolve();
   return { reply: await reply, logged };
 }
 
 const FETCH = { replicaId: -1, isolationLevel: 0 };
+
+it('finds what each rule guards, in every version', () => {
+  const unguarded = [];
+  for (const { api, authorization } of HANDLERS) {
+    for (const { on, askedByHandler, isListing } of authorization === OPEN_TO_ALL ? [] : authorization) {
+      if (on === 'Cluster' || askedByHandler) continue;
+      for (let version = api.minVersion; version <= api.maxVersion; version++) {
+        const layout = (isListing ? api.response : api.request).layout(version);
+        if (!mentions(layout, NAME_KINDS[on])) unguarded.push(`${api.name} ${version} ${on}`);
+      }
+    }
+  }
+  // These versions have no transactions.
+  expect(unguarded).toEqual([0, 1, 2].map((version) => `Produce ${version} TransactionalId`));
+});
 
 describe('a request that waits', () => {
   it.each([

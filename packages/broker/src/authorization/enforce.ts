@@ -1,88 +1,67 @@
-// Runs a handler inside the rules that it states.
-import assert from 'node:assert/strict';
-import { type Api, KafkaError, type RequestOf } from '@odradek/protocol';
-import { CLOSE_CONNECTION, type Handler, type Reply, type RequestContext } from '../apis/handler.ts';
-import { DENIAL_CODES } from './access.ts';
-import { OPEN_TO_ALL, type Rule } from './rules.ts';
+// The pipeline's stage that runs a handler inside the rules that it states.
+import { ErrorCode, joinMessages, type Names, splitMessage } from '@odradek/protocol';
+import { CLOSE_CONNECTION } from '../apis/handler.ts';
+import { type Exchange, type Outcome, type Step, whenReady } from '../server/pipeline.ts';
+import { Access, DENIAL_CODES } from './access.ts';
+import { NAME_KINDS, OPEN_TO_ALL } from './rules.ts';
 
-type Request = RequestOf<Api>;
-/** A reply, or a promise of one. */
-type Outcome = ReturnType<Handler['handle']>;
-
-/** Throws a KafkaError to refuse the whole request. Synchronous up to the handler, which pipelining relies on. */
-export function enforce(handler: Handler, request: Request, context: RequestContext): Outcome {
-  const { broker, connection, access } = context;
-  const rules = handler.authorization;
-  if (rules === OPEN_TO_ALL) return handler.handle(request, context);
+/** Synchronous up to the handler, which pipelining relies on. */
+export function enforce(exchange: Exchange, next: Step): Outcome {
+  const { broker, connection, handler, apiVersion } = exchange;
+  const { api, authorization } = handler;
+  const { authorizer } = broker;
+  if (authorization === OPEN_TO_ALL) return next(exchange);
   // Clients give up after a denial, but try again after a closed connection.
-  if (!broker.authorizer?.canJudge(connection)) return CLOSE_CONNECTION;
+  if (!authorizer?.canJudge(connection)) return CLOSE_CONNECTION;
+  const access = new Access({ authorizer, client: connection, apiName: api.name, authorization });
+  const [asked, answered] = [api.request.layout(apiVersion), api.response.layout(apiVersion)];
 
-  const applyFrom = (index: number, asked: Request): Outcome => {
-    const rule: Rule | undefined = rules[index];
-    if (!rule) return handler.handle(asked, context);
-    const proceed = (allowed = asked): Outcome => applyFrom(index + 1, allowed);
-    if ('askedByHandler' in rule) return proceed();
-    if (rule.orOnCluster && access.has(rule.orOnCluster, 'Cluster')) return proceed();
-    const { needs, on } = rule;
+  const applyFrom = (index: number, request: unknown): Outcome => {
+    const rule = authorization[index];
+    if (!rule) return next({ ...exchange, request, access });
+    const proceed = (allowed: unknown): Outcome => applyFrom(index + 1, allowed);
+    const { needs, on, orOnCluster } = rule;
+    if (rule.askedByHandler || (orOnCluster && access.has(orOnCluster, 'Cluster'))) return proceed(request);
+    if (on === 'Cluster')
+      return access.check(needs, on) ? proceed(request) : handler.errorResponse(request, DENIAL_CODES[on]);
 
-    if ('listedIn' in rule) {
-      const isVisible = (item: unknown): boolean => access.has(needs, on, nameOf(item, rule.namedBy));
-      return amend(proceed(), rule.listedIn, (items) => items.filter(isVisible));
+    const kind = NAME_KINDS[on];
+    const nameOf = (names: Names): string | undefined =>
+      names[kind] ??
+      (kind === 'topic' ? broker.metadataCache.topicById(names.topicId ?? '')?.name : undefined);
+    if (rule.isListing) {
+      const isHidden = (names: Names): boolean => !access.has(needs, on, nameOf(names) ?? '');
+      return whenReady(proceed(request), (reply) => {
+        if (typeof reply === 'symbol') return reply;
+        const emptied = Object.fromEntries(answered.lists.map(({ field }) => [field, []]));
+        return splitMessage(answered, reply, kind, isHidden).rest ?? { ...(reply as object), ...emptied };
+      });
     }
-    if ('each' in rule) {
-      const allowed: unknown[] = [];
-      const denied: unknown[] = [];
-      for (const item of listOf(asked, rule.each)) {
-        (access.check(needs, on, nameOf(item, rule.namedBy)) ? allowed : denied).push(item);
-      }
-      if (denied.length === 0) return proceed();
-      const refusal = handler.errorResponse(withList(asked, rule.each, denied), DENIAL_CODES[on]);
-      if (allowed.length === 0) return refusal;
-      const outcome = proceed(withList(asked, rule.each, allowed));
+
+    const refusing = (whole: unknown, code: number, isRefused: (names: Names) => boolean, go = proceed) => {
+      const { picked, rest } = splitMessage(asked, whole, kind, isRefused);
+      if (picked === undefined) return go(whole);
+      const refusal = handler.errorResponse(picked, code);
+      if (rest === undefined) return refusal;
       // With acks=0, what is allowed is appended, and the closing tells of the rest.
-      if (refusal === CLOSE_CONNECTION) return whenReady(outcome, () => refusal);
-      return amend(outcome, rule.answeredIn, (items) => [...items, ...listOf(refusal, rule.answeredIn)]);
-    }
-    if (!('namedBy' in rule)) access.require(needs, on);
-    else if (fieldOf(asked, rule.namedBy) !== null) access.require(needs, on, nameOf(asked, rule.namedBy));
-    return proceed();
+      return whenReady(go(rest), (reply) => {
+        if (typeof refusal === 'symbol') return refusal;
+        return typeof reply === 'symbol' ? reply : joinMessages(answered, reply, refusal);
+      });
+    };
+    const isDenied = (names: Names): boolean => {
+      const name = nameOf(names);
+      return name !== undefined && !access.check(needs, on, name);
+    };
+    const refuseDenied = (known: unknown): Outcome => refusing(known, DENIAL_CODES[on], isDenied);
+    if (kind !== 'topic' || !asked.kinds.has('topicId')) return refuseDenied(request);
+    // An id cannot be judged without its name, and may have one by the time that the handler looks.
+    return refusing(
+      request,
+      ErrorCode.UNKNOWN_TOPIC_ID,
+      (names) => nameOf(names) === undefined,
+      refuseDenied,
+    );
   };
-  const outcome = applyFrom(0, request);
-  if (!(outcome instanceof Promise)) return outcome;
-  return outcome.then(
-    (reply: Reply<Api>) => (access.hasGuessed ? CLOSE_CONNECTION : reply),
-    (error: unknown) => {
-      if (access.hasGuessed && error instanceof KafkaError) return CLOSE_CONNECTION;
-      throw error;
-    },
-  );
-}
-
-function whenReady(outcome: Outcome, change: (reply: Reply<Api>) => Reply<Api>): Outcome {
-  return outcome instanceof Promise ? outcome.then(change) : change(outcome);
-}
-
-function amend(outcome: Outcome, list: string, change: (items: readonly unknown[]) => unknown[]): Outcome {
-  return whenReady(outcome, (reply) =>
-    typeof reply === 'symbol' ? reply : withList(reply, list, change(listOf(reply, list))),
-  );
-}
-
-// `AuthorizationOf` has checked these fields against the API's schema.
-function fieldOf(message: unknown, field: string): unknown {
-  return (message as Readonly<Record<string, unknown>>)[field];
-}
-
-function listOf(message: unknown, field: string): readonly unknown[] {
-  return (fieldOf(message, field) ?? []) as readonly unknown[];
-}
-
-function withList(message: unknown, field: string, items: readonly unknown[]): object {
-  return { ...(message as object), [field]: items };
-}
-
-function nameOf(item: unknown, field: string | undefined): string {
-  const name = field === undefined ? item : fieldOf(item, field);
-  assert(typeof name === 'string', 'A rule names its resource by a string');
-  return name;
+  return whenReady(applyFrom(0, exchange.request), (reply) => (access.hasGuessed ? CLOSE_CONNECTION : reply));
 }

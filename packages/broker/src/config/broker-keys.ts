@@ -242,7 +242,7 @@ const GROUP_KEYS = {
   ),
 };
 
-export const TRANSACTION_KEYS = {
+const TRANSACTION_KEYS = {
   'transaction.max.timeout.ms': fixed(int(1), '900000', 'The longest timeout that a producer may ask for.'),
   'transactional.id.expiration.ms': fixed(
     int(1),

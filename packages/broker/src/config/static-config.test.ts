@@ -23,20 +23,13 @@ describe('checkProperties', () => {
     expect(warnings).toEqual([]);
   });
 
-  it('starts with a mistake in a transaction key, and says so', () => {
-    const { warnings, live } = check({ 'transaction.max.timeout.ms': '15m' });
-    expect(warnings).toEqual([expect.stringMatching(/transaction.max.timeout.ms.*The default applies/)]);
-    expect(live.get('transaction.max.timeout.ms')).toBe(900_000);
-  });
-
   it.each([
-    ['max.connection.creation.rate', '-1', 20_000],
-    ['queued.max.request.bytes', 'lots', 536_870_912],
-    ['sasl.server.max.receive.size', '1MB', 524_288],
-  ])('starts with a mistake in %s, which was once ignored', (key, text, fallback) => {
-    const { warnings, live } = check({ [key]: text });
-    expect(warnings).toEqual([expect.stringMatching(new RegExp(`${key}.*The default applies`))]);
-    expect(live.get(key)).toBe(fallback);
+    ['transaction.max.timeout.ms', '15m'],
+    ['max.connection.creation.rate', '-1'],
+    ['queued.max.request.bytes', 'lots'],
+    ['sasl.server.max.receive.size', '1MB'],
+  ])('refuses a mistake in %s', (key, text) => {
+    expect(() => check({ [key]: text })).toThrow(key);
   });
 
   it('has a valid default for every key', () => {

@@ -4,20 +4,12 @@ import { ConfigSource } from '@odradek/protocol';
 import { readDigestCredentials } from '@odradek/zookeeper';
 import { authorizerSettings } from './authorizer-settings.ts';
 import { BrokerConfig } from './broker-config.ts';
-import { BROKER_KEYS, isBrokerKey, TRANSACTION_KEYS } from './broker-keys.ts';
+import { BROKER_KEYS, isBrokerKey } from './broker-keys.ts';
 import { type ListenerPlan, planListeners } from './listeners.ts';
 import { securityKeyOf } from './security-keys.ts';
 import { suggestion } from './suggest.ts';
 import { groupOf, IGNORED_KEYS, LISTENER_PREFIX, REFUSED_KEYS } from './unsupported-keys.ts';
 import { valueProblem } from './value-types.ts';
-
-/** Earlier releases passed over these keys, and a file that started one of those must start this one. */
-const ONCE_IGNORED_KEYS: ReadonlySet<string> = new Set([
-  ...Object.keys(TRANSACTION_KEYS),
-  'max.connection.creation.rate',
-  'queued.max.request.bytes',
-  'sasl.server.max.receive.size',
-]);
 
 /** What a broker was started with, checked. */
 export interface StaticConfig {
@@ -44,10 +36,6 @@ export function checkProperties(given: Config, logger: Logger): StaticConfig {
     } else if (isBrokerKey(key)) {
       const { type } = BROKER_KEYS[key];
       const problem = valueProblem(key, type, text);
-      if (problem && ONCE_IGNORED_KEYS.has(key)) {
-        logger.warn(`${problem}. The default applies`);
-        continue;
-      }
       if (problem) throw new UserError(problem);
       if (type.name !== 'password') questionLiteral(key, text, logger);
       if (text !== '') properties[key] = text;

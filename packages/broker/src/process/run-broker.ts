@@ -11,21 +11,21 @@ import {
 } from '@odradek/platform';
 import type { Broker } from '../broker.ts';
 import { openBroker } from '../open-broker.ts';
-import type { RequestInterceptor } from '../server/request-dispatcher.ts';
+import type { RequestHooks } from '../server/request-dispatcher.ts';
 
 export interface BrokerProcessOptions {
   readonly properties: Config;
   readonly logLevel: LogLevel;
   readonly threadScripts: ThreadScripts;
   readonly wrapPlatform?: (platform: Platform) => Platform;
-  readonly interceptRequest?: RequestInterceptor;
+  readonly requestHooks?: RequestHooks;
 }
 
 const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143 } as const;
 
 /** Makes this process a broker, and resolves once it serves. After a rejection the caller must exit. */
 export async function runBrokerProcess(options: BrokerProcessOptions): Promise<Broker> {
-  const { properties, logLevel, threadScripts, wrapPlatform, interceptRequest } = options;
+  const { properties, logLevel, threadScripts, wrapPlatform, requestHooks } = options;
   const fields = { broker: Number(properties['broker.id'] ?? properties['node.id']) };
   const nodePlatform = createNodePlatform({ level: logLevel, fields }, threadScripts);
   const platform = wrapPlatform?.(nodePlatform) ?? nodePlatform;
@@ -48,7 +48,7 @@ export async function runBrokerProcess(options: BrokerProcessOptions): Promise<B
     });
   }
 
-  broker = await openBroker(platform, { properties, fail, interceptRequest });
+  broker = await openBroker(platform, { properties, fail, requestHooks });
   await broker.join();
   tuneCollectorUnderLoad();
   const listeners = broker.listeners.map((listener) => `${listener.name}://${formatAddress(listener)}`);

@@ -5,6 +5,7 @@ import {
   MalformedMessageError,
   OversizedMessageError,
 } from '@odradek/protocol';
+import { AppendOrder } from '../apis/data/append-order.ts';
 import {
   ANONYMOUS,
   type ClientConnectionInfo,
@@ -47,6 +48,7 @@ export class ClientConnection implements ClientConnectionInfo {
   readonly listenerName: string;
   readonly clientHost: string;
   readonly entryAllowance: EntryAllowance;
+  readonly appendOrder = new AppendOrder();
   isDropped = false;
   readonly #services: ConnectionServices;
   readonly #socket: Socket;

@@ -5,14 +5,15 @@ import {
   decodeResponse,
   encodeRequest,
   encodeResponse,
-  KafkaError,
   type RequestInput,
   type ResponseOf,
 } from '@odradek/protocol';
-import { ANONYMOUS, type ClientConnectionInfo, type Handler, type Reply } from '../apis/handler.ts';
+import { AppendOrder } from '../apis/data/append-order.ts';
+import { ANONYMOUS, type ClientConnectionInfo } from '../apis/handler.ts';
 import { HANDLERS } from '../apis/index.ts';
 import { Access } from '../authorization/access.ts';
 import type { BrokerServices } from '../broker-services.ts';
+import { handle } from './pipeline.ts';
 
 const LENGTH_BYTES = 4;
 
@@ -26,6 +27,7 @@ const NO_CONNECTION: ClientConnectionInfo = {
   report: () => undefined,
   entryAllowance: { max: Infinity, used: 0 },
   holdUntil: () => undefined,
+  appendOrder: new AppendOrder(),
   holdFetched: () => Infinity,
 };
 
@@ -40,25 +42,23 @@ export async function serveLocalRequest<A extends Api>(
   api: A,
   input: RequestInput<A>,
 ): Promise<ResponseOf<A>> {
-  const handler = HANDLERS.find((candidate) => candidate.api === api) as Handler<A> | undefined;
+  const handler = HANDLERS.find((candidate) => candidate.api === api);
   assert(handler, `${api.name} is served`);
   const apiVersion = api.defaultVersion;
   // The codecs fill in the defaults.
   const { body } = decodeRequest(api, toFrame(encodeRequest(api, apiVersion, 0, null, input)));
-  const context = {
+  const reply = await handle({
     broker,
+    handler,
+    request: body,
+    requestBytes: 0,
+    correlationId: 0,
+    startedAtMs: 0,
     connection: NO_CONNECTION,
     access: Access.UNRESTRICTED,
     apiVersion,
     clientId: null,
-  };
-  let reply: Reply<A>;
-  try {
-    reply = await handler.handle(body, context);
-  } catch (error) {
-    if (!(error instanceof KafkaError)) throw error;
-    reply = handler.errorResponse(body, error.code);
-  }
+  });
   assert(typeof reply !== 'symbol', 'An admin request is answered');
   return decodeResponse(api, apiVersion, toFrame(encodeResponse(api, apiVersion, 0, reply))).body;
 }

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import type { Histogram } from '@odradek/platform';
 import {
   type Api,
@@ -6,7 +5,6 @@ import {
   decodeRequest,
   encodeResponse,
   ErrorCode,
-  KafkaError,
   MalformedMessageError,
   peekRequestHeader,
 } from '@odradek/protocol';
@@ -20,12 +18,16 @@ import {
 import { Access } from '../authorization/access.ts';
 import { enforce } from '../authorization/enforce.ts';
 import type { BrokerServices } from '../broker-services.ts';
+import { chain, type Exchange, type Stage, type Step } from './pipeline.ts';
 
 /** A response's bytes, none at all, or the end of the connection. */
 export type Answer = readonly Buffer[] | typeof CLOSE_CONNECTION;
 
-/** May name an error code with which to answer a request instead of carrying it out. */
-export type RequestInterceptor = (apiName: string) => number | undefined;
+/** What the program that hosts a broker may put in its pipeline. `odradek broker` puts nothing. */
+export interface RequestHooks {
+  readonly trace?: Stage;
+  readonly faults?: Stage;
+}
 
 const LATENCY_BUCKETS_MS = [0.25, 0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1000, 5000, 30_000];
 
@@ -34,17 +36,17 @@ interface Route {
   latency?: Histogram;
 }
 
-/** Turns a request's frame into its answer. */
+/** The two ends of the pipeline: it decodes a request's frame, and encodes the reply that the stages give. */
 export class RequestDispatcher {
   readonly #broker: BrokerServices;
   readonly #routes: Map<number, Route>;
-  readonly #intercept: RequestInterceptor | undefined;
+  readonly #pipeline: Step;
   readonly #latencyOf: (labels: { request: string }) => Histogram;
 
-  constructor(broker: BrokerServices, handlers: readonly Handler[], intercept?: RequestInterceptor) {
+  constructor(broker: BrokerServices, handlers: readonly Handler[], hooks: RequestHooks = {}) {
     this.#broker = broker;
     this.#routes = new Map(handlers.map((handler) => [handler.api.key, { handler }]));
-    this.#intercept = intercept;
+    this.#pipeline = chain([hooks.trace, hooks.faults, broker.authorizer && enforce]);
     this.#latencyOf = broker.platform.metrics.histogram(
       {
         name: 'kafka_network_requestmetrics_totaltimems',
@@ -72,56 +74,36 @@ export class RequestDispatcher {
       throw new MalformedMessageError(`Version ${apiVersion} of ${api.name} is not served`);
     }
     const { header, body } = decodeRequest(api, frame, connection.entryAllowance);
-
-    const answer = (reply: Reply<Api>): Answer => {
-      route.latency ??= this.#latencyOf({ request: api.name });
-      route.latency.observe(this.#broker.platform.clock.monotonicMs() - startedAtMs);
-      return this.#encode(api, apiVersion, correlationId, reply);
+    const exchange: Exchange = {
+      broker: this.#broker,
+      connection,
+      access: Access.UNRESTRICTED,
+      apiVersion,
+      clientId: header.clientId,
+      handler,
+      request: body,
+      correlationId,
+      requestBytes: frame.length,
+      startedAtMs,
     };
-    const fail = (error: unknown): Answer =>
-      answer(handler.errorResponse(body, this.#errorCodeOf(api, error)));
-
-    const injectedCode = this.#intercept?.(api.name);
-    if (injectedCode !== undefined) return answer(handler.errorResponse(body, injectedCode));
-    try {
-      const broker = this.#broker;
-      const { authorizer } = broker;
-      const access = authorizer
-        ? new Access({
-            authorizer,
-            client: connection,
-            apiName: api.name,
-            authorization: handler.authorization,
-          })
-        : Access.UNRESTRICTED;
-      const context = { broker, connection, access, apiVersion, clientId: header.clientId };
-      const reply = authorizer ? enforce(handler, body, context) : handler.handle(body, context);
-      return reply instanceof Promise ? reply.then(answer, fail) : answer(reply);
-    } catch (error) {
-      return fail(error);
-    }
+    const outcome = this.#pipeline(exchange);
+    if (outcome instanceof Promise) return outcome.then((reply) => this.#encode(route, exchange, reply));
+    return this.#encode(route, exchange, outcome);
   }
 
-  #encode(api: Api, version: number, correlationId: number, reply: Reply<Api>): Answer {
+  #encode(route: Route, { apiVersion, correlationId, startedAtMs }: Exchange, reply: Reply<Api>): Answer {
+    const { clock, logger } = this.#broker.platform;
+    const { api } = route.handler;
+    route.latency ??= this.#latencyOf({ request: api.name });
+    route.latency.observe(clock.monotonicMs() - startedAtMs);
     if (reply === NO_RESPONSE) return [];
     if (reply === CLOSE_CONNECTION) return CLOSE_CONNECTION;
     try {
-      return encodeResponse(api, version, correlationId, reply);
+      return encodeResponse(api, apiVersion, correlationId, reply);
     } catch (error) {
-      this.#broker.platform.logger.error(
-        { err: error },
-        `Cannot encode a response to ${api.name} v${version}`,
-      );
+      logger.error({ err: error }, `Cannot encode a response to ${api.name} v${apiVersion}`);
       return CLOSE_CONNECTION;
     }
-  }
-
-  #errorCodeOf(api: Api, error: unknown): number {
-    if (error instanceof KafkaError) return error.code;
-    // A broker whose invariant is broken must stop before it does harm.
-    if (error instanceof assert.AssertionError) throw error;
-    this.#broker.platform.logger.error({ err: error }, `Failed to handle ${api.name}`);
-    return ErrorCode.UNKNOWN_SERVER_ERROR;
   }
 }
 

@@ -72,7 +72,14 @@ export class HostedBroker implements BrokerCommands {
         ...this.#wrapPlatform(platform),
         logger: withWarningListener(platform.logger, noteWarning),
       }),
-      interceptRequest: (api) => tickets.claim(api),
+      requestHooks: {
+        faults: (exchange, next) => {
+          const errorCode = tickets.claim(exchange.handler.api.name);
+          return errorCode === undefined
+            ? next(exchange)
+            : exchange.handler.errorResponse(exchange.request, errorCode);
+        },
+      },
     });
     const external = this.#broker.listeners.find(({ name }) => name === EXTERNAL_LISTENER);
     const addresses = {

@@ -4,6 +4,7 @@ import { Writer } from '../wire/writer.ts';
 import { compileDecoder, type Decoder } from './compile-decoder.ts';
 import { compileEncoder, type Encoder } from './compile-encoder.ts';
 import type { InputOfShape, Shape, ValueOfShape } from './fields.ts';
+import { type Layout, layoutOf } from './resources.ts';
 
 export interface MessageVersions {
   readonly name: string;
@@ -24,6 +25,7 @@ export class Message<Value = unknown, Input = unknown> {
   readonly #flexibleSince: number;
   readonly #decoders: (Decoder | undefined)[] = [];
   readonly #encoders: (Encoder | undefined)[] = [];
+  readonly #layouts: (Layout | undefined)[] = [];
 
   constructor({ name, versions, flexibleSince = Infinity }: MessageVersions, shape: Shape) {
     this.name = name;
@@ -34,6 +36,11 @@ export class Message<Value = unknown, Input = unknown> {
 
   isFlexible(version: number): boolean {
     return version >= this.#flexibleSince;
+  }
+
+  /** Where this version names topics, partitions, groups and transactional ids. */
+  layout(version: number): Layout {
+    return (this.#layouts[version] ??= layoutOf(this.shape, version));
   }
 
   encode(version: number, value: Input): Buffer {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { effectiveMinIsr, type IsrChange, type PartitionState } from '@odradek/metadata';
 import { ErrorCode, KafkaError, type TransactionMarker } from '@odradek/protocol';
-import type { AppendResult, Log, OffsetRange, VerificationGuard } from '@odradek/storage';
+import type { Admission, AppendResult, Log, OffsetRange, VerificationGuard } from '@odradek/storage';
 import type { ReplicationContext } from '../context.ts';
 import type { SlotPosition } from '../peer-messages.ts';
 import { DelayedOperation } from './delayed-operation.ts';
@@ -167,9 +167,9 @@ export class Partition {
   }
 
   /** Throws KafkaError. Nothing is acknowledged yet: wait for a milestone. */
-  append(batch: Buffer, acks: number, guard?: TransactionGuard): AppendResult {
+  append(batch: Buffer, acks: number, guard?: TransactionGuard, admission?: Admission): AppendResult {
     const leadership = this.#requireWritable(acks, guard);
-    const result = this.#log.appendAsLeader(batch, leadership.leaderEpoch, guard && { guard });
+    const result = this.#log.appendAsLeader(batch, leadership.leaderEpoch, { guard, admission });
     return this.#noteAppend(leadership, result, batch.length);
   }
 

@@ -2,7 +2,6 @@ import { ManualClock, silentLogger } from '@odradek/platform';
 import { buildBatch, ErrorCode, readRecords } from '@odradek/protocol';
 import { expect, it } from 'vitest';
 import { DEFAULT_LOG_CONFIG } from '../config.ts';
-import { admitProducedBatch } from '../log/admission.ts';
 import { Inflater } from './inflater.ts';
 import { runJob } from './jobs.ts';
 
@@ -49,18 +48,15 @@ const produced = (batch, changes = {}) => ({
   ...changes,
 });
 
-function append({ batch }) {
-  try {
-    return readRecords(admitProducedBatch(batch, DEFAULT_LOG_CONFIG, 0, false))[0].value.length / MEBIBYTE;
-  } catch (error) {
-    return error;
-  }
-}
+const sizeOrError = (admission) =>
+  admission instanceof Error ? admission : readRecords(admission)[0].value.length / MEBIBYTE;
 
 it("shares one allowance among a request's batches, and starts no thread for them", () => {
   const { inflater, threads } = setUp();
   const allowance = { leftBytes: 2.5 * MEBIBYTE };
-  const admitted = [1, 1, 1, 0].map((size) => inflater.admitNow(produced(zeros(size)), allowance));
+  const admitted = [1, 1, 1, 0].map(
+    (size) => inflater.admitNow(produced(zeros(size)), allowance) !== undefined,
+  );
   expect({ admitted, threads }).toEqual({ admitted: [true, true, false, false], threads: [] });
 });
 
@@ -68,9 +64,9 @@ it('admits what is within the limit, refuses the rest, and then lets its thread 
   const { clock, inflater, threads, jobs, step } = setUp();
   const compacted = { config: { ...DEFAULT_LOG_CONFIG, cleanupPolicy: ['compact'] } };
   const batches = [produced(zeros(9)), produced(BOMB), produced(zeros(2), compacted)];
-  for (const each of batches) void inflater.admitLater(each);
+  const done = batches.map((each) => inflater.admitLater(each));
   while (jobs.length > 0) await step();
-  expect(batches.map(append)).toMatchObject([
+  expect((await Promise.all(done)).map(sizeOrError)).toMatchObject([
     9,
     { code: ErrorCode.MESSAGE_TOO_LARGE },
     { code: ErrorCode.INVALID_RECORD, recordErrors: [{ batchIndex: 0 }] },
@@ -100,9 +96,8 @@ it('asks for a batch again if its thread fails, and skips one whose client has g
   jobs.length = 0;
   threads[0].exit(new Error('Out of memory'));
   await step();
-  await Promise.all(done);
   const putOff = { code: ErrorCode.REQUEST_TIMED_OUT };
-  expect(batches.map(append)).toMatchObject([putOff, putOff, 2]);
+  expect((await Promise.all(done)).map(sizeOrError)).toMatchObject([putOff, putOff, 2]);
 });
 
 it('searches a large batch by time on the thread', async () => {

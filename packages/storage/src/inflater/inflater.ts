@@ -8,8 +8,7 @@ import {
   MAX_DECOMPRESSED_BYTES,
 } from '@odradek/protocol';
 import type { LogConfig } from '../config.ts';
-import type { TimestampedOffset } from '../log.ts';
-import { rememberAdmission } from '../log/admission.ts';
+import type { Admission, TimestampedOffset } from '../log.ts';
 import { type Attempt, type InflaterPlatform, InflaterThread } from './inflater-thread.ts';
 import { errorOf, type Job, type Outcome, runJob } from './jobs.ts';
 
@@ -48,22 +47,21 @@ export class Inflater {
     this.#thread = new InflaterThread(platform);
   }
 
-  /** Checks a batch ahead of its append, which then inflates nothing. False if the allowance is too small. */
-  admitNow(produced: ProducedBatch, allowance: InflationAllowance): boolean {
-    if (allowance.leftBytes === 0) return false;
+  /** Checks a batch ahead of its append, which then inflates nothing. Undefined if the allowance is too small. */
+  admitNow(produced: ProducedBatch, allowance: InflationAllowance): Admission | undefined {
+    if (allowance.leftBytes === 0) return undefined;
     allowance.leftBytes = Math.min(allowance.leftBytes, produced.maxDecompressedBytes);
     const outcome = runJob(this.#admission(produced), produced.batch, allowance);
-    if (outcome.kind === 'over-allowance') return false;
+    if (outcome.kind === 'over-allowance') return undefined;
     this.#judge(produced.sender, outcome);
-    remember(produced, outcome);
-    return true;
+    return admissionOf(produced, outcome);
   }
 
   /** The same, for a batch of any size. Never rejects: the append throws what there is to throw. */
-  async admitLater(produced: ProducedBatch): Promise<void> {
+  async admitLater(produced: ProducedBatch): Promise<Admission> {
     const { batch, maxDecompressedBytes: maxBytes, isWanted, sender } = produced;
     const attempt = { job: this.#admission(produced), batch, maxBytes, isWanted };
-    remember(produced, await this.#runOnThread(attempt, sender));
+    return admissionOf(produced, await this.#runOnThread(attempt, sender));
   }
 
   async search(job: Exclude<Job, { kind: 'admit' }>, batch: Buffer): Promise<TimestampedOffset | undefined> {
@@ -114,13 +112,11 @@ export class Inflater {
   }
 }
 
-function remember({ batch, maxDecompressedBytes, onTooLarge }: ProducedBatch, outcome: Outcome): void {
+function admissionOf({ maxDecompressedBytes, onTooLarge }: ProducedBatch, outcome: Outcome): Admission {
   assert(outcome.kind !== 'searched');
-  if (outcome.kind === 'admitted') rememberAdmission(batch, asBuffer(outcome.payload[0]));
-  else if (outcome.kind === 'refused') rememberAdmission(batch, errorOf(outcome));
-  else {
-    const error = new DecompressionLimitError(maxDecompressedBytes);
-    rememberAdmission(batch, error);
-    onTooLarge(error);
-  }
+  if (outcome.kind === 'admitted') return asBuffer(outcome.payload[0]);
+  if (outcome.kind === 'refused') return errorOf(outcome);
+  const error = new DecompressionLimitError(maxDecompressedBytes);
+  onTooLarge(error);
+  return error;
 }

@@ -3,31 +3,11 @@ import {
   batchLastOffset,
   ErrorCode,
   type InflationAllowance,
-  isCompressedBatch,
   KafkaError,
   recompressBatch,
   validateProducedBatch,
 } from '@odradek/protocol';
 import type { LogConfig } from '../config.ts';
-
-/** What `prepareProducedBatch` made of the compressed batches that the inflater has seen. */
-const admissions = new WeakMap<Buffer, Buffer | KafkaError>();
-
-export function rememberAdmission(batch: Buffer, admission: Buffer | KafkaError): void {
-  admissions.set(batch, admission);
-}
-
-/** `prepareProducedBatch`, unless that has been done ahead of the append. */
-export function admitProducedBatch(
-  batch: Buffer,
-  config: LogConfig,
-  nowMs: number,
-  isFromCoordinator: boolean,
-): Buffer {
-  const admission = isCompressedBatch(batch) ? admissions.get(batch) : undefined;
-  if (admission instanceof KafkaError) throw admission;
-  return admission ?? prepareProducedBatch(batch, config, nowMs, isFromCoordinator);
-}
 
 /** Holds a producer's batch to the topic's rules, and returns it in the form that the log stores. */
 export function prepareProducedBatch(

@@ -28,7 +28,7 @@ import type {
 } from '../log.ts';
 import { DamagedAbortedIndexError } from '../producers/aborted-index.ts';
 import { leadingBatches } from '../segment/batches.ts';
-import { admitProducedBatch, assertAscending } from './admission.ts';
+import { assertAscending, prepareProducedBatch } from './admission.ts';
 import { readFromDisk, requireInRange, withSegments } from './disk-reads.ts';
 import { LogDurability } from './log-durability.ts';
 import type { LogHome } from './log-home.ts';
@@ -164,7 +164,10 @@ export class PartitionLog implements Log {
   appendAsLeader(produced: Buffer, leaderEpoch: number, options?: AppendOptions): AppendResult {
     this.tasks.assertOpen();
     const nowMs = this.#home.clock.nowMs();
-    const batch = admitProducedBatch(produced, this.config, nowMs, options?.isFromCoordinator ?? false);
+    const batch =
+      options?.admission ??
+      prepareProducedBatch(produced, this.config, nowMs, options?.isFromCoordinator ?? false);
+    if (batch instanceof Error) throw batch;
     const baseOffset = this.logEndOffset;
     const original = this.state.producers.check(batch, baseOffset === 0, options?.guard);
     if (!original) this.#appendAtEnd(batch, leaderEpoch, nowMs);

@@ -5,7 +5,7 @@ import { defineHandler } from '../handler.ts';
 
 export const createPartitions = defineHandler({
   api: CreatePartitionsApi,
-  authorization: [{ needs: 'Alter', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'results' }],
+  authorization: [{ needs: 'Alter', on: 'Topic' }],
   async handle({ topics, validateOnly, timeoutMs }, { broker }) {
     const { distinct, isRepeated } = distinctBy(topics, ({ name }) => name);
     const results = await forwardValid(

@@ -23,14 +23,7 @@ const MAX_TOPICS = 10_000;
 export const createTopics = defineHandler({
   api: CreateTopicsApi,
   authorization: [
-    {
-      needs: 'Create',
-      on: 'Topic',
-      orOnCluster: 'Create',
-      each: 'topics',
-      namedBy: 'name',
-      answeredIn: 'topics',
-    },
+    { needs: 'Create', on: 'Topic', orOnCluster: 'Create' },
     { needs: 'DescribeConfigs', on: 'Topic', askedByHandler: 'to be told its settings' },
   ],
   async handle({ topics, validateOnly, timeoutMs }, { broker, access }) {

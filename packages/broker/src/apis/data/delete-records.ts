@@ -16,7 +16,7 @@ interface PartitionResult {
 
 export const deleteRecordsHandler = defineHandler({
   api: DeleteRecordsApi,
-  authorization: [{ needs: 'Delete', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'topics' }],
+  authorization: [{ needs: 'Delete', on: 'Topic' }],
 
   async handle(request, { broker }) {
     const operation = new DelayedOperation(broker.platform.clock);

@@ -7,7 +7,7 @@ import { kafkaErrorOf } from './partition-errors.ts';
 
 export const describeProducersHandler = defineHandler({
   api: DescribeProducersApi,
-  authorization: [{ needs: 'Read', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'topics' }],
+  authorization: [{ needs: 'Read', on: 'Topic' }],
 
   handle({ topics }, { broker }) {
     // A partition may have many producers, so a small request must not get them over and over.

@@ -8,10 +8,9 @@ import { fetchHandler } from './fetch.ts';
 import { listOffsetsHandler } from './list-offsets.ts';
 import { offsetForLeaderEpochHandler } from './offset-for-leader-epoch.ts';
 import { produceHandler } from './produce.ts';
-import { screeningBatches } from './screen-batches.ts';
 
 export const dataHandlers: readonly Handler[] = [
-  screeningBatches(produceHandler),
+  produceHandler,
   fetchHandler,
   listOffsetsHandler,
   offsetForLeaderEpochHandler,

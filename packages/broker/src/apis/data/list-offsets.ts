@@ -21,7 +21,7 @@ type Answer = Partial<TimestampedOffset> & { readonly errorCode: number };
 
 export const listOffsetsHandler = defineHandler({
   api: ListOffsetsApi,
-  authorization: [{ needs: 'Describe', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'topics' }],
+  authorization: [{ needs: 'Describe', on: 'Topic' }],
 
   async handle(request, context) {
     checkIsolationLevel(request.isolationLevel);

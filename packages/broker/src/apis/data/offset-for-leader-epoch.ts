@@ -5,16 +5,7 @@ import { kafkaErrorOf } from './partition-errors.ts';
 
 export const offsetForLeaderEpochHandler = defineHandler({
   api: OffsetForLeaderEpochApi,
-  authorization: [
-    {
-      needs: 'Describe',
-      on: 'Topic',
-      orOnCluster: 'ClusterAction',
-      each: 'topics',
-      namedBy: 'topic',
-      answeredIn: 'topics',
-    },
-  ],
+  authorization: [{ needs: 'Describe', on: 'Topic', orOnCluster: 'ClusterAction' }],
 
   handle: ({ topics }, { broker }) => ({
     topics: topics.map(({ topic, partitions }) => ({

@@ -1,6 +1,7 @@
 import { deferred, ManualClock } from '@odradek/platform';
 import { batchBaseSequence, buildBatch, ErrorCode } from '@odradek/protocol';
 import { expect, test } from 'vitest';
+import { AppendOrder } from './append-order.ts';
 import { produceHandler } from './produce.ts';
 
 /** A leader of every partition, with no transaction open, and a coordinator that answers when it is told to. */
@@ -23,7 +24,7 @@ function start() {
     replicaManager: { leaderPartition: () => partition },
     transactionVerifier: { verify },
   };
-  const sharedConnection = {};
+  const sharedConnection = { appendOrder: new AppendOrder() };
   const produce = async (
     baseSequence: number,
     { transactionalId = 'id', connection = sharedConnection, producerIds = [1] } = {},
@@ -52,7 +53,7 @@ function start() {
 test("requests are verified side by side, append in their connection's order, and hold up no other", async () => {
   const { appended, questions, produce, answer, commit } = start();
   const answers = [produce(0), produce(1), produce(2, { transactionalId: null })];
-  answers.push(produce(50, { transactionalId: null, connection: {} }));
+  answers.push(produce(50, { transactionalId: null, connection: { appendOrder: new AppendOrder() } }));
   expect(questions).toHaveLength(2);
   await answer(1, ErrorCode.NONE);
   expect(appended).toEqual([50]);

@@ -1,6 +1,7 @@
 import { ManualClock } from '@odradek/platform';
 import { ErrorCode } from '@odradek/protocol';
 import { expect, test } from 'vitest';
+import { AppendOrder } from './append-order.ts';
 import { produceHandler } from './produce.ts';
 
 test('a request that has held the thread for a second appends no more', async () => {
@@ -19,7 +20,11 @@ test('a request that has held the thread for a second appends no more', async ()
   const topicData = [{ name: 'orders', partitionData }];
   const request = { transactionalId: null, acks: 1, timeoutMs: 30_000, topicData };
 
-  const { responses } = await produceHandler.handle(request, { broker, apiVersion: 9 });
+  const { responses } = await produceHandler.handle(request, {
+    broker,
+    connection: { appendOrder: new AppendOrder() },
+    apiVersion: 9,
+  });
   expect(responses[0].partitionResponses).toMatchObject([
     { errorCode: ErrorCode.NONE, baseOffset: 7 },
     { errorCode: ErrorCode.NONE, baseOffset: 7 },

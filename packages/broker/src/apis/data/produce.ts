@@ -1,4 +1,5 @@
 // Produce, versions 3 to 9. Versions 0 to 2 are advertised for old librdkafka's sake, and refused.
+// A request goes through four steps: screen, verify, append and await. Most wait only in the last.
 import { isInternalTopic } from '@odradek/metadata';
 import {
   BATCH_HEADER_BYTES,
@@ -13,9 +14,9 @@ import {
 } from '@odradek/protocol';
 import { ACKS_ALL, DelayedOperation } from '@odradek/replication';
 import { CLOSE_CONNECTION, defineHandler, NO_RESPONSE, type Reply, type RequestContext } from '../handler.ts';
-import { appendInOrder } from './append-order.ts';
 import { kafkaErrorOf, withoutStorageError } from './partition-errors.ts';
 import { type Verdicts, verifyTransaction } from './produce-verification.ts';
+import { type Admissions, screenBatches } from './screen-batches.ts';
 
 const FIRST_SERVED_VERSION = 3;
 const FIRST_VERSION_WITH_STORAGE_ERROR = 4;
@@ -26,6 +27,14 @@ const NO_BYTES = Buffer.alloc(0);
 
 type Request = RequestOf<typeof ProduceApi>;
 type PartitionData = Request['topicData'][number]['partitionData'][number];
+type Outcome = Reply<typeof ProduceApi> | Promise<Reply<typeof ProduceApi>>;
+
+/** What the steps before the append have learnt of a request's batches. */
+interface Findings {
+  readonly admissions: Admissions;
+  /** Undefined for a request without a transactional id. */
+  readonly verdicts: Verdicts | undefined;
+}
 
 interface PartitionResponse {
   readonly index: number;
@@ -40,8 +49,8 @@ interface PartitionResponse {
 export const produceHandler = defineHandler({
   api: ProduceApi,
   authorization: [
-    { needs: 'Write', on: 'TransactionalId', namedBy: 'transactionalId' },
-    { needs: 'Write', on: 'Topic', each: 'topicData', namedBy: 'name', answeredIn: 'responses' },
+    { needs: 'Write', on: 'TransactionalId' },
+    { needs: 'Write', on: 'Topic' },
   ],
   isPipelined: true,
 
@@ -49,9 +58,20 @@ export const produceHandler = defineHandler({
     const { acks, transactionalId, topicData } = request;
     if (context.apiVersion < FIRST_SERVED_VERSION) throw new KafkaError(ErrorCode.UNSUPPORTED_VERSION);
     if (acks !== 0 && acks !== 1 && acks !== ACKS_ALL) throw new KafkaError(ErrorCode.INVALID_REQUIRED_ACKS);
-    const verifying =
-      transactionalId === null ? undefined : verifyTransaction(context.broker, transactionalId, topicData);
-    return appendInOrder(context.connection, verifying, (verdicts) => appendAll(request, verdicts, context));
+    const { broker, connection } = context;
+    const verifyAndAppend = (admissions: Admissions): Outcome => {
+      const verifying =
+        transactionalId === null ? undefined : verifyTransaction(broker, transactionalId, topicData);
+      return connection.appendOrder.take(verifying, (verdicts) =>
+        appendAndAwait(request, { admissions, verdicts }, context),
+      );
+    };
+    const screening = screenBatches(request, context);
+    if (!(screening instanceof Promise)) return verifyAndAppend(screening);
+    const reply = screening.then(verifyAndAppend);
+    // Registered second, so this request takes its turn before the connection's next one starts.
+    connection.holdUntil(screening);
+    return reply;
   },
 
   errorResponse({ acks, topicData }, errorCode): Reply<typeof ProduceApi> {
@@ -65,12 +85,7 @@ export const produceHandler = defineHandler({
   },
 });
 
-/** `verdicts` is undefined for a request without a transactional id. */
-function appendAll(
-  request: Request,
-  verdicts: Verdicts | undefined,
-  context: RequestContext,
-): Reply<typeof ProduceApi> | Promise<Reply<typeof ProduceApi>> {
+function appendAndAwait(request: Request, findings: Findings, context: RequestContext): Outcome {
   const { acks } = request;
   const { clock } = context.broker.platform;
   const operation = new DelayedOperation(clock);
@@ -80,7 +95,7 @@ function appendAll(
     partitionResponses: partitionData.map((data) =>
       clock.monotonicMs() > deadlineMs
         ? { ...unanswered(data.index), errorCode: ErrorCode.REQUEST_TIMED_OUT }
-        : append(name, data, acks, verdicts, operation, context),
+        : append(name, data, acks, findings, operation, context),
     ),
   }));
   if (acks !== 0) return operation.complete(request.timeoutMs, { responses });
@@ -106,7 +121,7 @@ function append(
   topic: string,
   { index, records }: PartitionData,
   acks: number,
-  verdicts: Verdicts | undefined,
+  { admissions, verdicts }: Findings,
   operation: DelayedOperation,
   { broker, apiVersion }: RequestContext,
 ): PartitionResponse {
@@ -121,7 +136,12 @@ function append(
     const verdict = verdicts?.get(batch);
     if (verdict instanceof KafkaError) throw verdict;
     response.logStartOffset = partition.log.logStartOffset;
-    const { baseOffset, lastOffset, logAppendTimeMs } = partition.append(batch, acks, verdict);
+    const { baseOffset, lastOffset, logAppendTimeMs } = partition.append(
+      batch,
+      acks,
+      verdict,
+      admissions?.get(batch),
+    );
     if (acks === 0) return response;
     operation.add(partition, acks === ACKS_ALL ? 'committed' : 'written', lastOffset + 1, (errorCode) => {
       response.errorCode = errorAfterAppend(errorCode);

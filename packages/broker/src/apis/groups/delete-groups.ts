@@ -4,7 +4,7 @@ import { orFailure } from './shared.ts';
 
 export const deleteGroups = defineHandler({
   api: DeleteGroupsApi,
-  authorization: [{ needs: 'Delete', on: 'Group', each: 'groupsNames', answeredIn: 'results' }],
+  authorization: [{ needs: 'Delete', on: 'Group' }],
   async handle({ groupsNames }, { broker }) {
     const results = [...new Set(groupsNames)].map((groupId) =>
       orFailure<{ groupId: string; errorCode: number }>(

@@ -5,7 +5,7 @@ import { orFailure } from './shared.ts';
 /** An unknown group is described as Dead, with no error. */
 export const describeGroups = defineHandler({
   api: DescribeGroupsApi,
-  authorization: [{ needs: 'Describe', on: 'Group', each: 'groups', answeredIn: 'groups' }],
+  authorization: [{ needs: 'Describe', on: 'Group' }],
   async handle({ groups, includeAuthorizedOperations }, { broker, access }) {
     const descriptions = [...new Set(groups)].map((groupId) =>
       orFailure<{ groupId?: string; errorCode?: number }>(

@@ -4,7 +4,7 @@ import { requireGroupId } from './shared.ts';
 
 export const heartbeat = defineHandler({
   api: HeartbeatApi,
-  authorization: [{ needs: 'Read', on: 'Group', namedBy: 'groupId' }],
+  authorization: [{ needs: 'Read', on: 'Group' }],
   async handle(request, { broker }) {
     const shard = await broker.groupCoordinator.shardFor(requireGroupId(request.groupId));
     return { errorCode: shard.heartbeat(request) };

@@ -8,7 +8,7 @@ const FIRST_VERSION_WITH_SKIP_ASSIGNMENT = 9;
 /** Answered when the join phase ends, which may take until the rebalance timeout. */
 export const joinGroup = defineHandler({
   api: JoinGroupApi,
-  authorization: [{ needs: 'Read', on: 'Group', namedBy: 'groupId' }],
+  authorization: [{ needs: 'Read', on: 'Group' }],
   async handle(request, { broker, connection, clientId, apiVersion }) {
     const shard = await broker.groupCoordinator.shardFor(requireGroupId(request.groupId));
     const reply = await shard.join({

@@ -6,7 +6,7 @@ const FIRST_BATCHED_VERSION = 3;
 
 export const leaveGroup = defineHandler({
   api: LeaveGroupApi,
-  authorization: [{ needs: 'Read', on: 'Group', namedBy: 'groupId' }],
+  authorization: [{ needs: 'Read', on: 'Group' }],
   async handle({ groupId, memberId, members }, { broker, apiVersion }) {
     const shard = await broker.groupCoordinator.shardFor(requireGroupId(groupId));
     if (apiVersion >= FIRST_BATCHED_VERSION) return { members: await shard.leave(groupId, members) };

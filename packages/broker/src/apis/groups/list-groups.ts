@@ -4,9 +4,7 @@ import { defineHandler } from '../handler.ts';
 /** Lists only the groups coordinated here: clients ask every broker. */
 export const listGroups = defineHandler({
   api: ListGroupsApi,
-  authorization: [
-    { needs: 'Describe', on: 'Group', orOnCluster: 'Describe', listedIn: 'groups', namedBy: 'groupId' },
-  ],
+  authorization: [{ needs: 'Describe', on: 'Group', orOnCluster: 'Describe', isListing: true }],
   async handle({ statesFilter }, { broker }) {
     const states = new Set(statesFilter.map((state) => state.trim().toLowerCase()));
     const groups = await broker.groupCoordinator.listGroups();

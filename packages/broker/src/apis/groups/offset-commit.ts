@@ -5,8 +5,8 @@ import { defineHandler } from '../handler.ts';
 export const offsetCommit = defineHandler({
   api: OffsetCommitApi,
   authorization: [
-    { needs: 'Read', on: 'Group', namedBy: 'groupId' },
-    { needs: 'Read', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'topics' },
+    { needs: 'Read', on: 'Group' },
+    { needs: 'Read', on: 'Topic' },
   ],
   async handle(request, { broker }) {
     const shard = await broker.groupCoordinator.shardFor(request.groupId);

@@ -5,8 +5,8 @@ import { requireGroupId } from './shared.ts';
 export const offsetDelete = defineHandler({
   api: OffsetDeleteApi,
   authorization: [
-    { needs: 'Delete', on: 'Group', namedBy: 'groupId' },
-    { needs: 'Read', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'topics' },
+    { needs: 'Delete', on: 'Group' },
+    { needs: 'Read', on: 'Topic' },
   ],
   async handle(request, { broker }) {
     const shard = await broker.groupCoordinator.shardFor(requireGroupId(request.groupId));

@@ -7,7 +7,7 @@ const FIRST_VERSION_WITH_PROTOCOL = 5;
 /** Answered once the leader's assignment is replicated. */
 export const syncGroup = defineHandler({
   api: SyncGroupApi,
-  authorization: [{ needs: 'Read', on: 'Group', namedBy: 'groupId' }],
+  authorization: [{ needs: 'Read', on: 'Group' }],
   async handle(request, { broker, apiVersion }) {
     const namesProtocol = request.protocolType !== null && request.protocolName !== null;
     if (apiVersion >= FIRST_VERSION_WITH_PROTOCOL && !namesProtocol) {

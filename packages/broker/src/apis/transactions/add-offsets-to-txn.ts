@@ -7,8 +7,8 @@ import { withFencingFor } from './fencing.ts';
 export const addOffsetsToTxn = defineHandler({
   api: AddOffsetsToTxnApi,
   authorization: [
-    { needs: 'Write', on: 'TransactionalId', namedBy: 'transactionalId' },
-    { needs: 'Read', on: 'Group', namedBy: 'groupId' },
+    { needs: 'Write', on: 'TransactionalId' },
+    { needs: 'Read', on: 'Group' },
   ],
   async handle(request, { broker, apiVersion }) {
     const partition = await broker.groupCoordinator.partitionFor(request.groupId);

@@ -6,7 +6,7 @@ import { withFencingFor } from './fencing.ts';
 export const addPartitionsToTxn = defineHandler({
   api: AddPartitionsToTxnApi,
   authorization: [
-    { needs: 'Write', on: 'TransactionalId', namedBy: 'v3AndBelowTransactionalId' },
+    { needs: 'Write', on: 'TransactionalId' },
     { needs: 'Write', on: 'Topic', askedByHandler: 'each that is named' },
   ],
   async handle(request, { broker, access, apiVersion }) {

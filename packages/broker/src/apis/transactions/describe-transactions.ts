@@ -5,7 +5,7 @@ import { defineHandler } from '../handler.ts';
 export const describeTransactions = defineHandler({
   api: DescribeTransactionsApi,
   authorization: [
-    { needs: 'Describe', on: 'TransactionalId', each: 'transactionalIds', answeredIn: 'transactionStates' },
+    { needs: 'Describe', on: 'TransactionalId' },
     { needs: 'Describe', on: 'Topic', askedByHandler: 'to see it listed' },
   ],
   async handle({ transactionalIds }, { broker, access }) {

@@ -5,7 +5,7 @@ import { withFencingFor } from './fencing.ts';
 /** Answered once the decision is replicated. Consumers see its effect a moment later, when the markers are. */
 export const endTxn = defineHandler({
   api: EndTxnApi,
-  authorization: [{ needs: 'Write', on: 'TransactionalId', namedBy: 'transactionalId' }],
+  authorization: [{ needs: 'Write', on: 'TransactionalId' }],
   async handle(request, { broker, apiVersion }) {
     const shard = await broker.transactionCoordinator.shardFor(request.transactionalId);
     await withFencingFor(

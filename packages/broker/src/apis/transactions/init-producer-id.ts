@@ -11,7 +11,7 @@ const failure = (errorCode: number): { errorCode: number; producerEpoch: number 
 export const initProducerId = defineHandler({
   api: InitProducerIdApi,
   authorization: [
-    { needs: 'Write', on: 'TransactionalId', namedBy: 'transactionalId' },
+    { needs: 'Write', on: 'TransactionalId' },
     { needs: 'IdempotentWrite', on: 'Cluster', askedByHandler: 'without a transactional id' },
     { needs: 'Write', on: 'Topic', askedByHandler: 'whichever, in place of IdempotentWrite' },
   ],

@@ -10,9 +10,9 @@ const FIRST_VERSION_THAT_WAITS_FOR_LOAD = 2;
 export const txnOffsetCommit = defineHandler({
   api: TxnOffsetCommitApi,
   authorization: [
-    { needs: 'Write', on: 'TransactionalId', namedBy: 'transactionalId' },
-    { needs: 'Read', on: 'Group', namedBy: 'groupId' },
-    { needs: 'Read', on: 'Topic', each: 'topics', namedBy: 'name', answeredIn: 'topics' },
+    { needs: 'Write', on: 'TransactionalId' },
+    { needs: 'Read', on: 'Group' },
+    { needs: 'Read', on: 'Topic' },
   ],
   async handle(request, { broker, apiVersion }) {
     const verifier: Pick<TransactionVerifier, 'verify'> = {

@@ -1,0 +1,52 @@
+// connection → decode → trace → faults → quota → authorize → handle → (back through each) → encode
+import assert from 'node:assert/strict';
+import { type Api, ErrorCode, KafkaError, type RequestOf } from '@odradek/protocol';
+import type { Handler, Reply, RequestContext } from '../apis/handler.ts';
+
+/** The one value that travels through the pipeline. A stage that changes it passes on a copy. */
+export interface Exchange extends RequestContext {
+  readonly handler: Handler;
+  readonly request: RequestOf<Api>;
+  readonly correlationId: number;
+  readonly requestBytes: number;
+  readonly startedAtMs: number;
+}
+
+export type Outcome = Reply<Api> | Promise<Reply<Api>>;
+
+/** The rest of the pipeline, from some stage on. Errors come back as replies. */
+export type Step = (exchange: Exchange) => Outcome;
+
+/**
+ * May answer by itself, or call `next` and look at or change the reply. Pipelined requests take effect in order, so
+ * a stage that waits before it calls `next` must hold the connection meanwhile.
+ */
+export type Stage = (exchange: Exchange, next: Step) => Outcome;
+
+/** A stage that is not installed is not in the chain of calls. */
+export function chain(stages: readonly (Stage | undefined)[]): Step {
+  return stages.reduceRight<Step>((next, stage) => (stage ? (each) => stage(each, next) : next), handle);
+}
+
+/** Adds no wait to a reply that is ready. */
+export function whenReady(outcome: Outcome, change: (reply: Reply<Api>) => Outcome): Outcome {
+  return outcome instanceof Promise ? outcome.then(change) : change(outcome);
+}
+
+/** The last step. */
+export function handle(exchange: Exchange): Outcome {
+  try {
+    const outcome = exchange.handler.handle(exchange.request, exchange);
+    return outcome instanceof Promise ? outcome.catch((error: unknown) => fail(exchange, error)) : outcome;
+  } catch (error) {
+    return fail(exchange, error);
+  }
+}
+
+function fail({ broker, handler, request }: Exchange, error: unknown): Reply<Api> {
+  if (error instanceof KafkaError) return handler.errorResponse(request, error.code);
+  // A broker whose invariant is broken must stop before it does harm.
+  if (error instanceof assert.AssertionError) throw error;
+  broker.platform.logger.error({ err: error }, `Failed to handle ${handler.api.name}`);
+  return handler.errorResponse(request, ErrorCode.UNKNOWN_SERVER_ERROR);
+}
