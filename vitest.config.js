@@ -3,16 +3,18 @@ import { defineConfig } from 'vitest/config';
 /** The default of a second would make `expect.poll` a test of the machine's speed. */
 const POLLING = { poll: { timeout: 30_000 } };
 
-/** Suites that start real processes run one file at a time, so that they do not starve each other. */
-const processSuite = (name) => ({
+/** How many files of a suite run at once. Those that start JVMs or take fixed ports must run alone. */
+const PROCESS_SUITES = { integration: 2, abuse: 1, interop: 1, package: 1, docker: 1, browser: 1 };
+
+const processSuite = ([name, maxWorkers], index) => ({
   test: {
     name,
     include: [`test/${name}/**/*.test.ts`],
-    fileParallelism: false,
+    maxWorkers,
     expect: POLLING,
     testTimeout: 120_000,
     hookTimeout: 300_000,
-    sequence: { groupOrder: 1 },
+    sequence: { groupOrder: index + 1 },
   },
 });
 
@@ -26,10 +28,11 @@ export default defineConfig({
           testTimeout: 60_000,
           expect: POLLING,
           isolate: false,
+          maxWorkers: '100%',
           setupFiles: ['test/support/seed-properties.ts'],
         },
       },
-      ...['integration', 'abuse', 'interop', 'package', 'docker', 'browser'].map(processSuite),
+      ...Object.entries(PROCESS_SUITES).map(processSuite),
     ],
   },
 });
