@@ -1,6 +1,14 @@
 // connection → decode → trace → faults → quota → authorize → handle → (back through each) → encode
 import assert from 'node:assert/strict';
-import { type Api, ErrorCode, KafkaError, type RequestOf } from '@odradek/protocol';
+import { sleep } from '@odradek/platform';
+import {
+  type Api,
+  encodeResponse,
+  ErrorCode,
+  KafkaError,
+  type RequestOf,
+  totalBytes,
+} from '@odradek/protocol';
 import type { Handler, Reply, RequestContext } from '../apis/handler.ts';
 
 /** The one value that travels through the pipeline. A stage that changes it passes on a copy. */
@@ -31,6 +39,21 @@ export function chain(stages: readonly (Stage | undefined)[]): Step {
 /** Adds no wait to a reply that is ready. */
 export function whenReady(outcome: Outcome, change: (reply: Reply<Api>) => Outcome): Outcome {
   return outcome instanceof Promise ? outcome.then(change) : change(outcome);
+}
+
+/** What the reply will take on the wire. Encoding it copies no large batch. */
+export function responseBytes({ handler, apiVersion }: Exchange, reply: Reply<Api>): number {
+  return typeof reply === 'symbol' ? 0 : totalBytes(encodeResponse(handler.api, apiVersion, 0, reply));
+}
+
+/** As Kafka does (KIP-219): the answer leaves at once and tells the client to wait, and no request starts meanwhile. */
+export function throttled(
+  { broker, connection }: Exchange,
+  reply: Reply<Api>,
+  throttleTimeMs: number,
+): Reply<Api> {
+  connection.holdUntil(sleep(broker.platform.clock, throttleTimeMs));
+  return typeof reply === 'symbol' ? reply : { ...(reply as object), throttleTimeMs };
 }
 
 /** The last step. */
