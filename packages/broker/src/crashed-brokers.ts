@@ -19,7 +19,7 @@ export interface CrashedBrokersOptions {
  */
 export class CrashedBrokers {
   readonly #options: CrashedBrokersOptions;
-  readonly #crashes = new Map<number, { broker: BrokerInfo; listedUntilMs: number }>();
+  readonly #departures = new Map<number, { broker: BrokerInfo; listedUntilMs: number }>();
   #lastLive: readonly BrokerInfo[] = [];
 
   constructor(options: CrashedBrokersOptions) {
@@ -30,23 +30,35 @@ export class CrashedBrokers {
     const { metadataCache, listedForMs } = this.#options;
     const departed = this.#lastLive.filter(({ id }) => !metadataCache.broker(id));
     this.#lastLive = metadataCache.brokers;
-    for (const { id } of metadataCache.brokers) this.#crashes.delete(id);
-    for (const broker of departed) if (listedForMs > 0 && !broker.isShuttingDown) void this.#list(broker);
+    for (const { id } of metadataCache.brokers) this.#departures.delete(id);
+    for (const broker of departed) {
+      if (listedForMs > 0 && !broker.isShuttingDown) void this.#list(broker);
+      else this.#departures.set(broker.id, { broker, listedUntilMs: -Infinity });
+    }
   }
 
   /** The live brokers that have this listener, and then the crashed ones. */
   withLiveNodes(listenerName: string): Node[] {
-    const { metadataCache, clock } = this.#options;
-    const crashed = [...this.#crashes.values()]
-      .filter(({ listedUntilMs }) => clock.monotonicMs() < listedUntilMs)
+    const live = this.#options.metadataCache.nodes(listenerName).values();
+    return [...live, ...this.#departedNodes(listenerName, true)];
+  }
+
+  /** Kafka's word for those that have stopped or crashed, and are no longer listed. */
+  fencedNodes(listenerName: string): Node[] {
+    return this.#departedNodes(listenerName, false);
+  }
+
+  #departedNodes(listenerName: string, areListed: boolean): Node[] {
+    const nowMs = this.#options.clock.monotonicMs();
+    return [...this.#departures.values()]
+      .filter(({ listedUntilMs }) => listedUntilMs > nowMs === areListed)
       .flatMap(({ broker }) => nodeOf(broker, listenerName) ?? []);
-    return [...metadataCache.nodes(listenerName).values(), ...crashed];
   }
 
   async #list(broker: BrokerInfo): Promise<void> {
     const { clock, listedForMs, checkHealth } = this.#options;
     const crash = { broker, listedUntilMs: clock.monotonicMs() + listedForMs };
-    this.#crashes.set(broker.id, crash);
+    this.#departures.set(broker.id, crash);
     // One that is paused or cut off has had its session already, and a client that dialled it would wait in vain.
     if ((await checkHealth(broker)) !== 'dead') crash.listedUntilMs = -Infinity;
   }

@@ -211,6 +211,15 @@ const ADMIN_ROWS = [
     { includeClusterAuthorizedOperations: true },
     { shows: ({ clusterAuthorizedOperations }) => clusterAuthorizedOperations > 0 },
   ),
+  row(protocol.DescribeTopicPartitionsApi, ['Describe Topic t'], { topics: [{ name: 't' }] }),
+  row(
+    protocol.DescribeTopicPartitionsApi,
+    ['Describe Topic t'],
+    {},
+    { shows: ({ topics }) => topics.length > 0 },
+  ),
+  row(protocol.ListConfigResourcesApi, ['DescribeConfigs Cluster'], {}),
+  row(protocol.UpdateFeaturesApi, ['Alter Cluster'], {}),
   row(protocol.CreateTopicsApi, ['Create Topic new'], newTopics('new')),
   row(
     protocol.DeleteTopicsApi,

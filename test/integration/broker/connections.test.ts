@@ -100,7 +100,7 @@ describe('a client connection', () => {
     await eventually(() => expect(frames).toHaveLength(2));
     expect(decodeResponse(ApiVersionsApi, 0, frames[0]).body).toMatchObject({
       errorCode: ErrorCode.UNSUPPORTED_VERSION,
-      apiKeys: [{ apiKey: 18, minVersion: 0, maxVersion: 4 }],
+      apiKeys: [{ apiKey: 18, minVersion: 0, maxVersion: 5 }],
     });
   });
 

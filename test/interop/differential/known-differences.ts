@@ -108,6 +108,21 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
     field: /synonyms\[log\.retention\.(hours|bytes')\]/,
   },
   {
+    subject: 'DescribeTopicPartitions for an empty name',
+    step: /^DescribeTopicPartitions: an empty name$/,
+    field: /errorCode = INVALID_TOPIC_EXCEPTION|topicAuthorizedOperations/,
+  },
+  {
+    subject: "Lowering a feature's level",
+    step: /^UpdateFeatures: a downgrade$/,
+    field: /^errorCode = INVALID_UPDATE_VERSION/,
+  },
+  {
+    subject: 'Loggers in ListConfigResources',
+    step: /^ListConfigResources: (loggers|all), v1$/,
+    field: /^resources = \[("2 resourceful","4 1","4 2")?\]$/,
+  },
+  {
     subject: 'Setting an unknown broker config',
     step: /^IncrementalAlterConfigs: unknown broker key$/,
     field: /= INVALID_REQUEST/,

@@ -10,10 +10,13 @@ import { electLeaders } from './admin/elect-leaders.ts';
 import { listPartitionReassignments } from './admin/list-partition-reassignments.ts';
 import { apiVersions } from './cluster/api-versions.ts';
 import { describeCluster } from './cluster/describe-cluster.ts';
+import { describeTopicPartitions } from './cluster/describe-topic-partitions.ts';
 import { metadata } from './cluster/metadata.ts';
+import { updateFeatures } from './cluster/update-features.ts';
 import { alterConfigs } from './configs/alter-configs.ts';
 import { describeConfigs } from './configs/describe-configs.ts';
 import { incrementalAlterConfigs } from './configs/incremental-alter-configs.ts';
+import { listConfigResources } from './configs/list-config-resources.ts';
 import { dataHandlers } from './data/index.ts';
 import { groupHandlers } from './groups/index.ts';
 import type { Handler } from './handler.ts';
@@ -25,6 +28,8 @@ export const HANDLERS: readonly Handler[] = [
   apiVersions(() => HANDLERS.map(({ api }) => api).filter((api) => !isPrivateApi(api))),
   metadata,
   describeCluster,
+  describeTopicPartitions,
+  updateFeatures,
   describeAcls,
   createAcls,
   deleteAcls,
@@ -34,6 +39,7 @@ export const HANDLERS: readonly Handler[] = [
   electLeaders,
   alterPartitionReassignments,
   listPartitionReassignments,
+  listConfigResources,
   describeConfigs,
   alterConfigs,
   incrementalAlterConfigs,

@@ -81,6 +81,11 @@ const NETWORK_KEYS = {
     '536870912',
     "All clients' unanswered requests; past it, hoarders are dropped. -1, as in Kafka: no limit.",
   ),
+  'max.request.partition.size.limit': fixed(
+    int(1),
+    '2000',
+    'Partitions in a page of DescribeTopicPartitions.',
+  ),
   'fetch.max.bytes': fixed(int(1024), '57671680', 'The most that one Fetch response holds.'),
   'max.incremental.fetch.session.cache.slots': fixed(int(0), '1000', "Clients' fetch sessions."),
 };

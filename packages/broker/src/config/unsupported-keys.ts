@@ -130,11 +130,9 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
     keys: words(`quota.window. controller.quota. replication.quota. alter.log.dirs.replication.quota.`),
   },
   {
-    reason:
-      'Consumers read from leaders, in classic groups; there is no tiered storage or DescribeTopicPartitions',
+    reason: 'Consumers read from leaders, in classic groups; there is no tiered storage',
     keys: words(`replica.selector.class group.consumer. group.share. group.streams. share. errors.deadletterqueue.
-      remote. log.local.retention. log.remote. follower.fetch.last.tiered.offset.enable
-      max.request.partition.size.limit`),
+      remote. log.local.retention. log.remote. follower.fetch.last.tiered.offset.enable`),
   },
 ];
 

@@ -149,6 +149,19 @@ describe('reassignment', () => {
     ]);
   });
 
+  it('can be held to the replication factor that the partition is heading for', async () => {
+    const cluster = await FakeCluster.start();
+    await cluster.create('t', { assignments: [[1, 2]] });
+    const errorOf = async (replicas: number[] | null) => {
+      const request = { reassignments: [{ ...T0, replicas }], keepsReplicationFactor: true };
+      return (await cluster.ask(AlterPartitionReassignments, request))[0].errorCode;
+    };
+    expect(await errorOf([1, 3])).toBe(ErrorCode.NONE);
+    expect(await errorOf([1, 3, 2])).toBe(ErrorCode.INVALID_REPLICATION_FACTOR);
+    expect(cluster.state('t')).toMatchObject({ addingReplicas: [3], removingReplicas: [2] });
+    expect(await errorOf(null)).toBe(ErrorCode.NONE);
+  });
+
   it('writes the znode of a large topic once per multi, not once per partition', async () => {
     const cluster = await FakeCluster.start();
     await cluster.create('t', { assignments: Array.from({ length: 1200 }, () => [1, 2]) });

@@ -9,6 +9,19 @@ export function isReassigning(state: ReplicaAssignment): boolean {
   return state.addingReplicas.length + state.removingReplicas.length > 0;
 }
 
+/** Amid a reassignment, the factor that counts is the one that it is heading for. */
+export function checkReplicationFactor(
+  state: ReplicaAssignment,
+  target: readonly number[],
+): Refusal | undefined {
+  const factor = without(state.replicas, state.removingReplicas).length;
+  if (target.length === factor) return undefined;
+  return refuse(
+    ErrorCode.INVALID_REPLICATION_FACTOR,
+    `This would change the replication factor from ${factor} to ${target.length}`,
+  );
+}
+
 /** Starts a reassignment, or replaces the one under way. A null target cancels it. */
 export function reassign(
   state: PartitionState,

@@ -108,10 +108,14 @@ export interface Reassignment extends TopicPartition {
   readonly replicas: readonly number[] | null;
 }
 
-export const AlterPartitionReassignments = defineMethod<
-  { readonly reassignments: readonly Reassignment[] },
-  readonly Outcome[]
->('AlterPartitionReassignments');
+export interface ReassignmentRequest {
+  readonly reassignments: readonly Reassignment[];
+  readonly keepsReplicationFactor?: boolean;
+}
+
+export const AlterPartitionReassignments = defineMethod<ReassignmentRequest, readonly Outcome[]>(
+  'AlterPartitionReassignments',
+);
 
 /** The ACLs are already validated. One that exists counts as created. */
 export const CreateAcls = defineMethod<{ readonly acls: readonly Acl[] }, readonly Outcome[]>('CreateAcls');

@@ -9,11 +9,12 @@ const endpointType = int8.since(1).default(BROKER_ENDPOINTS);
 export const DescribeClusterApi = defineApi({
   key: 60,
   name: 'DescribeCluster',
-  versions: [0, 1],
+  versions: [0, 2],
   flexibleSince: 0,
   request: {
     includeClusterAuthorizedOperations: boolean,
     endpointType,
+    includeFencedBrokers: boolean.since(2),
   },
   response: {
     throttleTimeMs: int32,
@@ -22,7 +23,13 @@ export const DescribeClusterApi = defineApi({
     endpointType,
     clusterId: string,
     controllerId: int32.default(-1),
-    brokers: structs({ brokerId: int32, host: string, port: int32, rack: optionalString }),
+    brokers: structs({
+      brokerId: int32,
+      host: string,
+      port: int32,
+      rack: optionalString,
+      isFenced: boolean.since(2),
+    }),
     clusterAuthorizedOperations: authorizedOperations,
   },
 });

@@ -6,7 +6,7 @@ import { errorMessage } from './shared-fields.ts';
 export const FindCoordinatorApi = defineApi({
   key: 10,
   name: 'FindCoordinator',
-  versions: [0, 4],
+  versions: [0, 6],
   flexibleSince: 3,
   request: {
     key: string.until(3),

@@ -6,7 +6,7 @@ import { authorizedOperations } from './shared-fields.ts';
 export const MetadataApi = defineApi({
   key: 3,
   name: 'Metadata',
-  versions: [0, 12],
+  versions: [0, 13],
   flexibleSince: 9,
   request: {
     topics: structs({ topicId: uuid.since(10), name: string.nullable(10) }).nullable(1),
@@ -38,5 +38,6 @@ export const MetadataApi = defineApi({
       topicAuthorizedOperations: authorizedOperations.since(8),
     }),
     clusterAuthorizedOperations: authorizedOperations.since(8).until(10),
+    errorCode: int16.since(13),
   },
 });

@@ -6,6 +6,7 @@ import {
   DescribeAclsApi,
   DescribeClientQuotasApi,
   DescribeClusterApi,
+  FindCoordinatorApi,
   MetadataApi,
   SaslAuthenticateApi,
   SaslHandshakeApi,
@@ -96,6 +97,7 @@ export const metadata: Script = async (session) => {
     { ...named('listed'), ...operations },
     { version: 10 },
   );
+  await session.ask('by id, v11', MetadataApi, { topics: [{ topicId, name: null }] }, { version: 11 });
   await session.ask('topic to create', MetadataApi, { ...named('automatic'), allowAutoTopicCreation: true });
   await session.untilTopic('automatic', ({ partitions }) => partitions[0]?.isrNodes.length === 2);
 };
@@ -105,8 +107,13 @@ export const cluster: Script = async (session) => {
   await session.ask('authorized operations', DescribeClusterApi, {
     includeClusterAuthorizedOperations: true,
   });
+  await session.ask('fenced brokers too', DescribeClusterApi, { includeFencedBrokers: true });
   await session.ask('controller endpoints', DescribeClusterApi, { endpointType: 2 });
   await session.ask('unknown endpoint type', DescribeClusterApi, { endpointType: 9 });
+  for (const version of [5, 6]) {
+    const request = { keyType: 2, coordinatorKeys: ['malformed'] };
+    await session.ask(`of a share group, v${version}`, FindCoordinatorApi, request, { version });
+  }
 
   const ofUser = { components: [{ entityType: 'user', match: 'ann' }] };
   await session.askInEachVersion('of a user', DescribeClientQuotasApi, ofUser);

@@ -24,9 +24,14 @@ export const reassignments: Script = async (session) => {
     'unknown broker': moving('moved', [9]),
     'nothing to cancel': moving('moved', null),
     'no topics': { topics: [] },
-    'no change': moving('moved', [1]),
-    valid: moving('moved', [2]),
+    'forbidden to grow': { ...moving('moved', [1, 2]), allowReplicationFactorChange: false },
+    'forbidden to grow onto an unknown broker': {
+      ...moving('moved', [1, 9]),
+      allowReplicationFactorChange: false,
+    },
+    valid: { ...moving('moved', [2]), allowReplicationFactorChange: false },
   };
+  await session.askInEachVersion('no change', AlterPartitionReassignmentsApi, moving('moved', [1]));
   for (const [label, request] of Object.entries(requests))
     await session.ask(label, AlterPartitionReassignmentsApi, request);
   await session.untilTopic(

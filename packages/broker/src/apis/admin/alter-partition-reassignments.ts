@@ -8,7 +8,7 @@ import { forwardPartitions } from './forward-partitions.ts';
 export const alterPartitionReassignments = defineHandler({
   api: AlterPartitionReassignmentsApi,
   authorization: [{ needs: 'Alter', on: 'Cluster' }],
-  async handle({ topics, timeoutMs }, { broker }) {
+  async handle({ topics, timeoutMs, allowReplicationFactorChange }, { broker }) {
     const results = await forwardPartitions(
       topics.flatMap(({ name, partitions }) =>
         partitions.map(({ partitionIndex, replicas }) => ({
@@ -21,7 +21,7 @@ export const alterPartitionReassignments = defineHandler({
       (reassignments) =>
         broker.controller.request(
           AlterPartitionReassignments,
-          { reassignments },
+          { reassignments, keepsReplicationFactor: !allowReplicationFactorChange },
           controllerTimeoutMs(timeoutMs),
         ),
     );
@@ -30,7 +30,11 @@ export const alterPartitionReassignments = defineHandler({
       ({ item }) => item.topic,
       ({ item, outcome }) => ({ partitionIndex: item.partition, ...outcome }),
     );
-    return { errorMessage: null, responses: byTopic.map(([name, partitions]) => ({ name, partitions })) };
+    return {
+      allowReplicationFactorChange,
+      errorMessage: null,
+      responses: byTopic.map(([name, partitions]) => ({ name, partitions })),
+    };
   },
   errorResponse: ({ topics }, errorCode) => ({
     errorCode,

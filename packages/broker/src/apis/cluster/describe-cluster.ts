@@ -6,7 +6,10 @@ const EndpointType = { BROKERS: 1, CONTROLLERS: 2 };
 export const describeCluster = defineHandler({
   api: DescribeClusterApi,
   authorization: [{ needs: 'Describe', on: 'Cluster', askedByHandler: 'only for its authorized operations' }],
-  handle({ endpointType, includeClusterAuthorizedOperations }, { broker, connection, access }) {
+  handle(
+    { endpointType, includeClusterAuthorizedOperations, includeFencedBrokers },
+    { broker, connection, access },
+  ) {
     if (!broker.hasCurrentMetadata) return CLOSE_CONNECTION;
     if (endpointType !== EndpointType.BROKERS) {
       const isKnown = endpointType === EndpointType.CONTROLLERS;
@@ -16,10 +19,15 @@ export const describeCluster = defineHandler({
       };
     }
     const nodes = broker.crashedBrokers.withLiveNodes(connection.listenerName);
+    const fenced = includeFencedBrokers ? broker.crashedBrokers.fencedNodes(connection.listenerName) : [];
     return {
       clusterId: broker.clusterId,
       controllerId: broker.metadataCache.controllerId,
-      brokers: nodes.map(({ id, ...node }) => ({ brokerId: id, ...node })),
+      brokers: [...nodes, ...fenced].map((node) => ({
+        ...node,
+        brokerId: node.id,
+        isFenced: fenced.includes(node),
+      })),
       clusterAuthorizedOperations: includeClusterAuthorizedOperations
         ? access.authorizedOperations('Cluster')
         : undefined,

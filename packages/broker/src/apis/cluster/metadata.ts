@@ -52,7 +52,14 @@ export const metadata = defineHandler({
 });
 
 function errorResponse({ topics }: Request, errorCode: number): Reply<typeof MetadataApi> {
-  return { topics: (topics ?? []).map(({ name, topicId }) => ({ errorCode, name: name ?? '', topicId })) };
+  return {
+    errorCode,
+    topics: (topics ?? []).map(({ name, topicId }) => ({ errorCode, name: name ?? '', topicId })),
+  };
+}
+
+export function missingTopicError(name: string): number {
+  return topicNameProblem(name) ? ErrorCode.INVALID_TOPIC_EXCEPTION : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
 }
 
 function isAskedById({ name, topicId }: AskedTopic): boolean {
@@ -96,7 +103,7 @@ function describe(
   creationErrors: Map<string, number>,
 ): Reply<typeof MetadataApi> {
   const { broker, connection, access, apiVersion } = context;
-  // A stale answer would send clients to old leaders, and there is no error that sends them to another broker.
+  // A stale answer would send clients to old leaders, and hanging up sends a client of any version to another broker.
   if (!broker.hasCurrentMetadata) return CLOSE_CONNECTION;
   const cache = broker.metadataCache;
   const describeTopic = ({ name, id, partitions }: TopicImage): TopicResponse => ({
@@ -122,10 +129,11 @@ function describe(
       };
     }
     if (topic) return describeTopic(topic);
-    const missing = topicNameProblem(name)
-      ? ErrorCode.INVALID_TOPIC_EXCEPTION
-      : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
-    return { errorCode: creationErrors.get(name) ?? missing, name, isInternal: isInternalTopic(name) };
+    return {
+      errorCode: creationErrors.get(name) ?? missingTopicError(name),
+      name,
+      isInternal: isInternalTopic(name),
+    };
   };
   const asked = apiVersion === 0 && request.topics?.length === 0 ? null : request.topics;
   const distinct = asked && new Map(asked.map((topic) => [lookupKey(topic), topic]));

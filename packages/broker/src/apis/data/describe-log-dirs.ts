@@ -1,4 +1,3 @@
-// DescribeLogDirs, versions 1 to 4.
 import { DescribeLogDirsApi, ErrorCode } from '@odradek/protocol';
 import type { Log, LogManager } from '@odradek/storage';
 import { defineHandler } from '../handler.ts';

@@ -1,9 +1,9 @@
-import type { Outcome, Reassignment, TopicImage } from '@odradek/metadata';
+import type { Outcome, ReassignmentRequest, TopicImage } from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
 import { encodeTopicAssignment } from '@odradek/zookeeper';
 import { isRefusal, refuse } from '../../decisions/partition.ts';
 import { checkReplicas } from '../../decisions/placement.ts';
-import { reassign } from '../../decisions/reassignment.ts';
+import { checkReplicationFactor, reassign } from '../../decisions/reassignment.ts';
 import { MAX_ASSIGNMENT_BYTES } from '../../store/metadata-store.ts';
 import type { ControllerContext } from '../controller-context.ts';
 import { findPartition, handleEach, SUCCESS } from './outcomes.ts';
@@ -11,7 +11,7 @@ import { findPartition, handleEach, SUCCESS } from './outcomes.ts';
 /** Only starts or cancels them. Each completes in `reconcilePartition`, once its new replicas are in sync. */
 export async function alterReassignments(
   context: ControllerContext,
-  { reassignments }: { readonly reassignments: readonly Reassignment[] },
+  { reassignments, keepsReplicationFactor }: ReassignmentRequest,
 ): Promise<Outcome[]> {
   const znodeBytes = new Map<TopicImage, number>();
   const outcomes = await handleEach(context, reassignments, (reassignment) => {
@@ -22,6 +22,7 @@ export async function alterReassignments(
     const isAvailable = (id: number): boolean => state.replicas.includes(id) || context.channels.has(id);
     const decided =
       (replicas && checkReplicas(replicas, isAvailable)) ??
+      (replicas && keepsReplicationFactor ? checkReplicationFactor(state, replicas) : undefined) ??
       reassign(state, replicas, context.factsOf(topic, state));
     if (isRefusal(decided)) return decided;
 

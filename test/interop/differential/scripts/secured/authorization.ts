@@ -54,6 +54,7 @@ async function askAboutTopic(ask: Ask, name: string) {
     allowAutoTopicCreation: true,
     includeTopicAuthorizedOperations: true,
   });
+  await ask(protocol.DescribeTopicPartitionsApi, { topics: [{ name }] });
   await ask(protocol.ProduceApi, produceRequest(name, batchOf(['a'])));
   await ask(protocol.FetchApi, { topics: [{ topic: name, partitions: [{ partitionMaxBytes: 1000 }] }] });
   await ask(protocol.ListOffsetsApi, { replicaId: -1, topics: [{ name, partitions: [{ timestamp: -1 }] }] });
@@ -109,6 +110,8 @@ async function askAboutTheRest(ask: Ask, topicId: string) {
   await ask(protocol.IncrementalAlterConfigsApi, { resources: broker });
   await ask(protocol.DescribeLogDirsApi, { topics: [] }, { view: ({ errorCode }) => ({ errorCode }) });
   await ask(protocol.ListPartitionReassignmentsApi, {});
+  await ask(protocol.ListConfigResourcesApi, { resourceTypes: [ConfigResource.BROKER] });
+  await ask(protocol.UpdateFeaturesApi, { validateOnly: true });
   await ask(protocol.WriteTxnMarkersApi, {
     markers: [{ ...identity, topics: [{ name: 'guarded', partitionIndexes: [0] }] }],
   });
@@ -138,6 +141,7 @@ export const authorization: Script = async (session) => {
     const ask = asGuest(session, `${label}, more`);
     const view = ({ topics }) => ({ topics: topics.map(({ name }) => name).sort() });
     await ask(protocol.MetadataApi, { topics: null }, { view });
+    await ask(protocol.DescribeTopicPartitionsApi, {}, { view });
     await ask(protocol.InitProducerIdApi, { transactionalId: null });
     await ask(protocol.FindCoordinatorApi, { keyType: 1, coordinatorKeys: [identity.transactionalId] });
   }
