@@ -149,7 +149,7 @@ export const MUTANTS: readonly Mutant[] = [
   },
   {
     name: 'transactions: a stable offset that passes open ones',
-    file: 'replication/src/isolation.ts',
+    file: 'replication/src/batches.ts',
     edits: [['? log.lastStableOffset :', '? log.highWatermark :']],
   },
   {

@@ -1,4 +1,5 @@
-import { batchLastOffset, batchSizeBytes, isBatchIntact } from '@odradek/protocol';
+import { batchLastOffset, batchSizeBytes, isBatchIntact, IsolationLevel } from '@odradek/protocol';
+import type { Log } from '@odradek/storage';
 
 export const NO_RECORDS: readonly Buffer[] = [];
 
@@ -21,7 +22,10 @@ export function endOffsetOf(batches: readonly Buffer[]): number | undefined {
   return lastOffset + 1;
 }
 
-/** Whether a read stopped short of `upToOffset`, at a size limit or at the end of a segment. */
-export function stopsShort(batches: readonly Buffer[], upToOffset: number): boolean {
-  return (endOffsetOf(batches) ?? upToOffset) < upToOffset;
+/** Where the log ends for a consumer. */
+export function visibleEndOffset(
+  log: Pick<Log, 'highWatermark' | 'lastStableOffset'>,
+  isolationLevel: number,
+): number {
+  return isolationLevel === IsolationLevel.READ_COMMITTED ? log.lastStableOffset : log.highWatermark;
 }

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import {
   isLogLost,
   type PartitionChange,
@@ -15,6 +16,10 @@ import { type IsrManager, Partition } from './partition/partition.ts';
 
 type Absence = 'offline' | 'missing';
 
+class TopicReplicas extends HostedTopic {
+  readonly partitions = new Map<number, Partition>();
+}
+
 export interface HostedReplicasOptions {
   readonly logManager: LogManager;
   readonly logConfigFor: (topic: TopicImage) => LogConfig;
@@ -25,7 +30,7 @@ export class HostedReplicas {
   readonly #context: ReplicationContext;
   readonly #isrManager: IsrManager;
   readonly #options: HostedReplicasOptions;
-  readonly #topicsById = new Map<string, HostedTopic>();
+  readonly #topicsById = new Map<string, TopicReplicas>();
   readonly #absent = new Map<string, { readonly id: PartitionId; readonly absence: Absence }>();
   readonly #damaged = new Set<Partition>();
 
@@ -35,7 +40,7 @@ export class HostedReplicas {
     this.#options = options;
   }
 
-  topics(): HostedTopic[] {
+  topics(): TopicReplicas[] {
     return [...this.#topicsById.values()];
   }
 
@@ -95,6 +100,7 @@ export class HostedReplicas {
     if (this.#absent.size > 0) this.#absent.delete(partitionKey(id));
     const hostedTopic = this.#topicFor(topic);
     const partition = new Partition(this.#context, this.#isrManager, hostedTopic, log, state);
+    assert(!hostedTopic.partitions.has(state.partition), 'A replica is opened once');
     hostedTopic.partitions.set(state.partition, partition);
     this.noteDamageChange(partition);
     return partition;
@@ -129,8 +135,8 @@ export class HostedReplicas {
 
   configure(topics: Iterable<TopicImage>): void {
     for (const topic of topics) {
-      const hostedTopic = this.#topicsById.get(topic.id);
-      hostedTopic?.configure(topic, this.#options.logConfigFor(topic));
+      this.#topicsById.get(topic.id)?.configure(topic, this.#options.logConfigFor(topic));
+      for (const partition of this.partitionsOf(topic.id)) partition.configure();
     }
   }
 
@@ -145,8 +151,9 @@ export class HostedReplicas {
     return { ...report, damaged };
   }
 
-  #topicFor(image: TopicImage): HostedTopic {
-    const topic = this.#topicsById.get(image.id) ?? new HostedTopic(image, this.#options.logConfigFor(image));
+  #topicFor(image: TopicImage): TopicReplicas {
+    const topic =
+      this.#topicsById.get(image.id) ?? new TopicReplicas(image, this.#options.logConfigFor(image));
     this.#topicsById.set(image.id, topic);
     return topic;
   }

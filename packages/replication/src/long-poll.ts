@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import type { Clock, Timer } from '@odradek/platform';
 
 /** How long after news a fetch that has some bytes, but fewer than its minimum, reads again. */
@@ -12,6 +13,7 @@ export class LongPoll {
   #isToppingUp = false;
   #timer: Timer | undefined;
   #resume: (() => void) | undefined;
+  #cancellation: Error | undefined;
 
   constructor(clock: Clock, maxWaitMs: number) {
     this.#clock = clock;
@@ -29,6 +31,7 @@ export class LongPoll {
    * for each append would cost the square of their number.
    */
   wait(hasBytes: boolean): Promise<void> {
+    assert(!this.#resume, 'A poll serves one fetch');
     return new Promise((resolve) => {
       this.#resume = resolve;
       this.#isToppingUp = hasBytes;
@@ -48,6 +51,16 @@ export class LongPoll {
   finish(): void {
     this.#isOver = true;
     this.#resumeAfterTurn();
+  }
+
+  /** The fetch must fail. */
+  cancel(reason: Error): void {
+    this.#cancellation = reason;
+    this.finish();
+  }
+
+  throwIfCancelled(): void {
+    if (this.#cancellation) throw this.#cancellation;
   }
 
   finishWithin(delayMs: number): void {

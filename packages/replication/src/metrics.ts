@@ -2,35 +2,71 @@ import type { LogManager } from '@odradek/storage';
 import type { ReplicationContext } from './context.ts';
 import type { HostedReplicas } from './hosted-replicas.ts';
 import type { Leadership } from './partition/leadership.ts';
+import type { Partition } from './partition/partition.ts';
+
+/** Kafka's allowance for a coordinator to end a transaction that has timed out. */
+const LATE_AFTER_TIMEOUT_MS = 5 * 60_000;
 
 /** Under the names that Prometheus's JMX exporter gives to Kafka's. The fetcher managers add their own. */
 export function registerReplicaMetrics(
-  { platform: { metrics }, counters }: ReplicationContext,
+  context: ReplicationContext,
   replicas: HostedReplicas,
   logManager: LogManager,
 ): void {
+  const { counters } = context;
+  const { metrics, clock } = context.platform;
   const gauge = (name: string, help: string, read: () => number): void =>
     metrics.gauge({ name: `kafka_server_replicamanager_${name}`, help }, read);
-  const leaders = (matches: (leadership: Leadership) => boolean) => (): number =>
-    replicas.partitions().filter(({ leadership }) => leadership && matches(leadership)).length;
+  const countLed = (name: string, help: string, matches: (led: Leadership, at: Partition) => boolean): void =>
+    gauge(name, help, () => {
+      return replicas.partitions().filter((each) => each.leadership && matches(each.leadership, each)).length;
+    });
 
   gauge('partitioncount', 'Replicas online on this broker', () => replicas.partitions().length);
-  gauge(
-    'leadercount',
-    'Partitions led by this broker',
-    leaders(() => true),
+  gauge('offlinereplicacount', 'Replicas in failed log directories', () => replicas.report().offline.length);
+  gauge('produceridcount', 'Producers remembered, summed over replicas', () =>
+    replicas.partitions().reduce((sum, { log }) => sum + log.producerCount, 0),
   );
-  gauge(
+  countLed('leadercount', 'Partitions led by this broker', () => true);
+  countLed(
     'underminisrpartitioncount',
     'Led partitions below min.insync.replicas',
-    leaders(({ isr, minIsr }) => isr.length < minIsr),
+    ({ isr, minIsr }) => isr.length < minIsr,
   );
-  gauge(
+  countLed(
     'atminisrpartitioncount',
     'Led partitions at min.insync.replicas',
-    leaders(({ isr, minIsr }) => isr.length === minIsr),
+    ({ isr, minIsr }) => isr.length === minIsr,
   );
-  gauge('offlinereplicacount', 'Replicas in failed log directories', () => replicas.report().offline.length);
+  countLed(
+    'reassigningpartitions',
+    'Led partitions that are being reassigned',
+    (_, { state }) => state.addingReplicas.length + state.removingReplicas.length > 0,
+  );
+  countLed(
+    'underreplicatedpartitions',
+    'Led partitions with a replica out of the ISR',
+    ({ isr }, { state }) => isr.length < state.replicas.length - state.addingReplicas.length,
+  );
+  countLed(
+    'partitionswithlatetransactionscount',
+    'Led partitions with a transaction open for longer than any may be',
+    ({ log }) =>
+      clock.nowMs() - log.oldestTransactionSeenMs >
+      context.settings.transactionMaxTimeoutMs + LATE_AFTER_TIMEOUT_MS,
+  );
+  metrics.gauge(
+    {
+      name: 'kafka_cluster_partition_laststableoffsetlag',
+      help: 'Offsets between the last stable offset and the high watermark, for led partitions that have any',
+      labelNames: ['topic', 'partition'],
+    },
+    () =>
+      replicas.partitions().flatMap(({ leadership, topic, partition, log }) => {
+        const value = log.highWatermark - log.lastStableOffset;
+        return leadership && value > 0 ? [{ labels: { topic, partition: String(partition) }, value }] : [];
+      }),
+  );
   metrics.gauge(
     { name: 'odradek_log_damagedreplicas', help: 'Replicas on this broker that await repair' },
     () => replicas.damaged().length,
@@ -48,28 +84,6 @@ export function registerReplicaMetrics(
           value: endOffset - startOffset,
         })),
       ),
-  );
-  gauge(
-    'reassigningpartitions',
-    'Led partitions that are being reassigned',
-    () =>
-      replicas
-        .partitions()
-        .filter(
-          ({ leadership, state }) =>
-            leadership && state.addingReplicas.length + state.removingReplicas.length > 0,
-        ).length,
-  );
-  gauge(
-    'underreplicatedpartitions',
-    'Led partitions with a replica out of the ISR',
-    () =>
-      replicas
-        .partitions()
-        .filter(
-          ({ leadership, state }) =>
-            leadership && leadership.isr.length < state.replicas.length - state.addingReplicas.length,
-        ).length,
   );
   metrics.gauge(
     { name: 'kafka_log_logmanager_offlinelogdirectorycount', help: 'Log directories that have failed' },

@@ -1,6 +1,7 @@
 // Between a follower and a leader. A connection is one fetch session: the leader remembers what it was told,
 // and each side names only what has changed, so an idle partition costs nothing.
 import type { PartitionId, TopicPartition } from '@odradek/metadata';
+import { asBuffer } from '@odradek/platform';
 import { defineMethod } from '@odradek/rpc';
 import type { CompactionState, EpochEnd } from '@odradek/storage';
 import type { Mismatch } from './partition/divergence.ts';
@@ -15,37 +16,66 @@ export interface SlotAssignment extends PartitionId {
 }
 
 /** Acknowledges all below `fetchOffset`, and asks for records once: none follow until the next position. */
-export type SlotPosition = readonly [
-  slot: number,
-  fetchOffset: number,
-  lastFetchedEpoch: number,
-  logStartOffset: number,
+export interface SlotPosition {
+  readonly slot: number;
+  readonly fetchOffset: number;
+  readonly lastFetchedEpoch: number;
+  readonly logStartOffset: number;
   /** From the refusal at which this copy began, if it began below the leader's horizon. */
-  dropCount?: number,
-];
+  readonly dropCount: number | undefined;
+}
+
+export interface SlotData {
+  readonly slot: number;
+  readonly highWatermark: number;
+  readonly logStartOffset: number;
+  readonly recordBytes: number;
+}
+
+// These two travel for every busy partition in every round, as JSON and then between threads, so they go
+// without their fields' names. Only the four functions below know the order.
+type PackedPosition = readonly [number, number, number, number, number?];
+export type PackedData = readonly [number, number, number, number];
+
+export function packPosition(at: SlotPosition): PackedPosition {
+  const packed = [at.slot, at.fetchOffset, at.lastFetchedEpoch, at.logStartOffset] as const;
+  return at.dropCount === undefined ? packed : [...packed, at.dropCount];
+}
+
+export function unpackPosition(packed: PackedPosition): SlotPosition {
+  const [slot, fetchOffset, lastFetchedEpoch, logStartOffset, dropCount] = packed;
+  return { slot, fetchOffset, lastFetchedEpoch, logStartOffset, dropCount };
+}
+
+export function packData({ slot, highWatermark, logStartOffset, recordBytes }: SlotData): PackedData {
+  return [slot, highWatermark, logStartOffset, recordBytes];
+}
+
+/** Gives each slot its part of the payload, which has arrived in one piece. */
+export function unpackData({ data, payload }: ReplicaFetchResponse): (SlotData & { records: Buffer })[] {
+  const bytes = asBuffer(payload[0] ?? new Uint8Array());
+  let position = 0;
+  return data.map(([slot, highWatermark, logStartOffset, recordBytes]) => {
+    const records = bytes.subarray(position, (position += recordBytes));
+    return { slot, highWatermark, logStartOffset, recordBytes, records };
+  });
+}
 
 export interface ReplicaFetchRequest {
-  readonly positions: readonly SlotPosition[];
+  readonly positions: readonly PackedPosition[];
   readonly added?: readonly SlotAssignment[];
   readonly removed?: readonly number[];
   /** Sent first, and again when it changes. */
-  readonly terms?: FetchTerms;
+  readonly settings?: FetchSettings;
 }
 
-export interface FetchTerms {
+export interface FetchSettings {
   readonly brokerEpoch: number;
   readonly maxWaitMs: number;
   readonly minBytes: number;
   readonly partitionMaxBytes: number;
   readonly responseMaxBytes: number;
 }
-
-export type SlotData = readonly [
-  slot: number,
-  highWatermark: number,
-  logStartOffset: number,
-  recordBytes: number,
-];
 
 /** The follower may hold records whose tombstones or markers the leader has dropped. */
 export interface BehindHorizon extends CompactionState {
@@ -55,9 +85,11 @@ export interface BehindHorizon extends CompactionState {
 
 export type Refusal = Mismatch | BehindHorizon | { readonly kind: 'fenced' | 'corrupt' | 'unreadable' };
 
+export type SlotRefusal = Refusal & { readonly slot: number };
+
 export interface ReplicaFetchResponse {
-  readonly data: readonly SlotData[];
-  readonly refusals?: readonly (readonly [slot: number, refusal: Refusal])[];
+  readonly data: readonly PackedData[];
+  readonly refusals?: readonly SlotRefusal[];
   /** The record batches of `data`, in its order. */
   readonly payload: readonly Uint8Array[];
 }

@@ -14,10 +14,13 @@ import type { Platform } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import type { PeerCredentials, RpcConnection } from '@odradek/rpc';
 import type { Log, LogManager } from '@odradek/storage';
-import { NO_BROKER_EPOCH, type ReplicationContext } from './context.ts';
-import { unlessDirectoryFails } from './directory-failure.ts';
-import { type DamageDescription, describeDamagedReplica } from './describe-damage.ts';
-import { describeReplica, type ReplicationDescription } from './describe.ts';
+import { NO_BROKER_EPOCH, type ReplicationContext, type ReplicationSettings } from './context.ts';
+import {
+  type DamageDescription,
+  describeDamagedReplica,
+  describeReplica,
+  type ReplicationDescription,
+} from './describe.ts';
 import { ReplicaAlterLogDirsManager } from './fetcher/replica-alter-log-dirs-manager.ts';
 import { ReplicaFetcherManager } from './fetcher/replica-fetcher-manager.ts';
 import { HostedReplicas, type HostedReplicasOptions } from './hosted-replicas.ts';
@@ -26,10 +29,8 @@ import { registerReplicaMetrics } from './metrics.ts';
 import { AlterPartitionManager } from './partition/alter-partition-manager.ts';
 import { NO_EPOCH } from './partition/divergence.ts';
 import type { Partition } from './partition/partition.ts';
-import { type LeadershipChange, ReplicaRoles } from './replica-roles.ts';
+import { type LeadershipChange, ReplicaRoles, unlessDirectoryFails } from './replica-roles.ts';
 import { ServingGate, type ServingLease } from './serving-gate.ts';
-import type { ReplicationSettings } from './settings.ts';
-import { registerTransactionMetrics } from './transaction-metrics.ts';
 
 export interface ReplicaManagerOptions extends HostedReplicasOptions {
   readonly platform: Platform;
@@ -87,7 +88,6 @@ export class ReplicaManager {
     logManager.onDirectoryFailure((directory, logs) => this.handleLogDirFailure(directory, logs));
     logManager.onDamageChange((log) => this.#handleDamageChange(log));
     registerReplicaMetrics(context, this.#replicas, logManager);
-    registerTransactionMetrics(context, this.#replicas);
   }
 
   get settings(): ReplicationSettings {

@@ -1,6 +1,6 @@
 import type { TopicPartition } from '@odradek/metadata';
+import { ErrorCode, KafkaError } from '@odradek/protocol';
 import type { ReplicationContext } from './context.ts';
-import { unlessDirectoryFails } from './directory-failure.ts';
 import type { InitialFetchState } from './fetcher/abstract-fetcher-thread.ts';
 import type { ReplicaFetcherManager } from './fetcher/replica-fetcher-manager.ts';
 import type { Partition } from './partition/partition.ts';
@@ -85,5 +85,14 @@ export class ReplicaRoles {
 
   #noteChange({ topic, partition, leaderEpoch }: Partition, isLeader: boolean): void {
     this.#unannounced.push({ topic, partition, leaderEpoch, isLeader });
+  }
+}
+
+/** A push must be applied whole. The LogManager reports a failed directory by itself, straight afterwards. */
+export function unlessDirectoryFails(work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    if (!(error instanceof KafkaError && error.code === ErrorCode.KAFKA_STORAGE_ERROR)) throw error;
   }
 }

@@ -7,8 +7,8 @@ import {
   ZERO_UUID,
 } from '@odradek/protocol';
 import type { AbortedTransaction, EpochEnd, Log } from '@odradek/storage';
-import { endOffsetOf, NO_RECORDS } from '../batches.ts';
-import { visibleEndOffset } from '../isolation.ts';
+import { endOffsetOf, NO_RECORDS, visibleEndOffset } from '../batches.ts';
+import type { PartitionRead } from '../fetch-loop.ts';
 import { findMismatch } from '../partition/divergence.ts';
 import type { Partition, PartitionEvent, PartitionWatcher } from '../partition/partition.ts';
 import type { ReplicaManager } from '../replica-manager.ts';
@@ -22,14 +22,13 @@ export type TopicReference = Pick<FetchRequest['topics'][number], 'topic' | 'top
 /** Asked at every read, so that a revoked permission stops a session and a fetch that waits. */
 export type ReadPermission = (topic: TopicReference) => boolean;
 
-export interface FetchedPartition extends TopicReference {
+export interface FetchedPartition extends TopicReference, PartitionRead {
   readonly partition: number;
   readonly errorCode: number;
   /** All three are -1 beside an error. */
   readonly highWatermark: number;
   readonly lastStableOffset: number;
   readonly logStartOffset: number;
-  readonly records: readonly Buffer[];
   /** Those among the records, for a read_committed fetch that has any records. */
   readonly abortedTransactions?: readonly AbortedTransaction[];
   /** The reader's log differs from this one: where the epoch that they may share ends. */
@@ -104,26 +103,21 @@ export class CachedPartition implements PartitionWatcher {
         partition.watch(this);
         this.#partition = partition;
       }
-      return this.#readLog(
-        partition,
-        Math.min(maxBytes, this.request.partitionMaxBytes),
-        isFirst,
-        isolationLevel,
-      );
+      return this.#readLog(partition, maxBytes, isFirst, isolationLevel);
     } catch (error) {
       return this.#failure(error);
     }
   }
 
   /** Returns whether the result tells the consumer anything that it has not been told. */
-  markSent({ errorCode, records, highWatermark, logStartOffset, divergingEpoch }: FetchedPartition): boolean {
+  markSent({ isUrgent, records, highWatermark, logStartOffset, divergingEpoch }: FetchedPartition): boolean {
     const hasMoved = highWatermark !== this.#sentHighWatermark || logStartOffset !== this.#sentLogStartOffset;
     // An error or a divergence is repeated until the consumer acts on it.
     this.#sentHighWatermark = divergingEpoch ? -1 : highWatermark;
     this.#sentLogStartOffset = logStartOffset;
     const hostedTopic = this.#partition?.hostedTopic;
     if (hostedTopic) for (const buffer of records) hostedTopic.bytesOut += buffer.length;
-    return hasMoved || records.length > 0 || errorCode !== ErrorCode.NONE || divergingEpoch !== undefined;
+    return hasMoved || records.length > 0 || isUrgent;
   }
 
   #readLog(
@@ -135,6 +129,7 @@ export class CachedPartition implements PartitionWatcher {
     const { log } = partition;
     const { highWatermark, lastStableOffset, logStartOffset } = log;
     const { fetchOffset, lastFetchedEpoch } = this.request;
+    const upToOffset = visibleEndOffset(log, isolationLevel);
     const result = (records: readonly Buffer[]): FetchedPartition => ({
       topic: this.#reference.topic,
       topicId: this.#reference.topicId,
@@ -144,11 +139,12 @@ export class CachedPartition implements PartitionWatcher {
       lastStableOffset,
       logStartOffset,
       records,
+      visibleEndOffset: upToOffset,
+      isUrgent: false,
     });
     const mismatch = findMismatch(log, fetchOffset, lastFetchedEpoch);
     if (mismatch?.kind === 'out-of-range') throw new KafkaError(ErrorCode.OFFSET_OUT_OF_RANGE);
-    if (mismatch) return { ...result(NO_RECORDS), divergingEpoch: mismatch };
-    const upToOffset = visibleEndOffset(log, isolationLevel);
+    if (mismatch) return { ...result(NO_RECORDS), divergingEpoch: mismatch, isUrgent: true };
     if (fetchOffset >= upToOffset || (maxBytes <= 0 && !isFirst)) return result(NO_RECORDS);
     const read = log.read(fetchOffset, upToOffset, Math.max(maxBytes, 0), isFirst);
     const finish =
@@ -183,6 +179,8 @@ export class CachedPartition implements PartitionWatcher {
       lastStableOffset: -1,
       logStartOffset: -1,
       records: NO_RECORDS,
+      visibleEndOffset: -1,
+      isUrgent: true,
     };
   }
 }

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { topicNameProblem } from '@odradek/metadata';
 import { type Platform, randomBelow } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
@@ -155,6 +156,7 @@ export class FetchSessionCache {
   #remove({ id, session }: Entry): void {
     this.#entries.delete(id);
     this.#partitionCount -= session.size;
+    assert(this.#partitionCount >= 0, 'A session is removed once');
     session.close();
   }
 

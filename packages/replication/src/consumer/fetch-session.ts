@@ -1,6 +1,5 @@
-import { ErrorCode, IsolationLevel, KafkaError, totalBytes } from '@odradek/protocol';
-import { stopsShort } from '../batches.ts';
-import { visibleEndOffset } from '../isolation.ts';
+import { ErrorCode, IsolationLevel, KafkaError } from '@odradek/protocol';
+import { runFetch } from '../fetch-loop.ts';
 import type { LongPoll } from '../long-poll.ts';
 import type { ReplicaManager } from '../replica-manager.ts';
 import {
@@ -9,15 +8,6 @@ import {
   type FetchRequest,
   type ReadPermission,
 } from './cached-partition.ts';
-
-interface Reading {
-  readonly results: (readonly [CachedPartition, FetchedPartition])[];
-  bytes: number;
-  /** A batch did not fit in what was left. Trying each further partition would cost a read from disk apiece. */
-  isFull: boolean;
-  /** An error must be told at once, and a read that stopped short gains nothing by waiting. */
-  isUrgent: boolean;
-}
 
 /**
  * The partitions that one consumer fetches (KIP-227). Partitions report their own changes, so a fetch reads
@@ -67,49 +57,31 @@ export class FetchSession {
   }
 
   /** Gives the partitions with news: at first, all of them. Throws KafkaError if a later fetch overtakes it. */
-  async fetch(
+  fetch(
     poll: LongPoll,
     minBytes: number,
-    roomFor: (heldBytes: number) => number,
+    responseMaxBytes: (heldBytes: number) => number,
     mayRead?: ReadPermission,
   ): Promise<FetchedPartition[]> {
-    this.#poll?.finish();
-    this.#poll = poll;
+    this.#replacePoll(poll);
     if (mayRead) this.#noticeDenials(mayRead);
-    for (;;) {
-      const reading: Reading = { results: [], bytes: 0, isFull: false, isUrgent: this.size === 0 };
-      let maxBytes = roomFor(0);
-      for (const cached of this.#changed) {
-        const leftBytes = reading.isFull ? 0 : Math.max(maxBytes - reading.bytes, 0);
-        const read =
-          mayRead && cached.isDeniedBy(mayRead)
-            ? cached.deny()
-            : cached.read(this.#replicas, leftBytes, reading.bytes === 0, this.#isolationLevel);
-        const result = read instanceof Promise ? await read : read;
-        this.#requireTurn(poll);
-        if (read instanceof Promise && result.records.length === 0 && reading.bytes > 0) {
-          reading.isFull = leftBytes < cached.request.partitionMaxBytes;
-        }
-        reading.results.push([cached, result]);
-        reading.bytes += totalBytes(result.records);
-        if (result.records.length > 0) maxBytes = roomFor(reading.bytes);
-        reading.isUrgent ||=
-          reading.isFull ||
-          result.errorCode !== ErrorCode.NONE ||
-          result.divergingEpoch !== undefined ||
-          (reading.bytes < minBytes &&
-            stopsShort(result.records, visibleEndOffset(result, this.#isolationLevel)));
-      }
-      if (poll.isOver || reading.isUrgent || reading.bytes >= minBytes) return this.#answer(reading);
-      await poll.wait(reading.bytes > 0);
-      this.#requireTurn(poll);
-    }
+    if (this.size === 0) poll.finish();
+    return runFetch(poll, {
+      changed: this.#changed,
+      minBytes,
+      responseMaxBytes,
+      partitionMaxBytes: (cached) => cached.request.partitionMaxBytes,
+      read: (cached, maxBytes, heldBytes) =>
+        mayRead && cached.isDeniedBy(mayRead)
+          ? cached.deny()
+          : cached.read(this.#replicas, maxBytes, heldBytes === 0, this.#isolationLevel),
+      answer: (reads) => this.#answer(reads),
+    });
   }
 
   close(): void {
     for (const topic of this.#topics.values()) for (const cached of topic.values()) cached.release();
-    this.#poll?.finish();
-    this.#poll = undefined;
+    this.#replacePoll(undefined);
   }
 
   readonly #onChange = (cached: CachedPartition): void => {
@@ -125,14 +97,15 @@ export class FetchSession {
     }
   }
 
-  #requireTurn(poll: LongPoll): void {
-    if (this.#poll !== poll) throw new KafkaError(ErrorCode.FETCH_SESSION_ID_NOT_FOUND);
+  #replacePoll(poll: LongPoll | undefined): void {
+    this.#poll?.cancel(new KafkaError(ErrorCode.FETCH_SESSION_ID_NOT_FOUND));
+    this.#poll = poll;
   }
 
-  #answer({ results }: Reading): FetchedPartition[] {
+  #answer(reads: ReadonlyMap<CachedPartition, FetchedPartition>): FetchedPartition[] {
     this.#poll = undefined;
     const news: FetchedPartition[] = [];
-    for (const [cached, result] of results) {
+    for (const [cached, result] of reads) {
       if (cached.markSent(result)) news.push(result);
       const isIdle = cached.isIdle(this.#isolationLevel);
       if (isIdle || result.records.length > 0) this.#changed.delete(cached);

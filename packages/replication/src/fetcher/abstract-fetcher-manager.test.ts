@@ -1,7 +1,7 @@
-import { expect, it } from 'vitest';
 import { ErrorCode } from '@odradek/protocol';
+import { expect, it } from 'vitest';
 import { TestCluster, until } from '../test-support/test-cluster.ts';
-import { fetcherIdOf } from './fetcher-id.ts';
+import { fetcherIdOf } from './abstract-fetcher-manager.ts';
 
 const threadsOf = (broker) => broker.manager.describe().replicaFetcherManager.threads;
 

@@ -7,7 +7,6 @@ import type {
   InitialFetchState,
   SourceBroker,
 } from './abstract-fetcher-thread.ts';
-import { fetcherIdOf } from './fetcher-id.ts';
 
 export interface FetcherManagerDescription {
   readonly numFetchersPerBroker: number;
@@ -197,4 +196,13 @@ export abstract class AbstractFetcherManager<Thread extends AbstractFetcherThrea
       }
     });
   }
+}
+
+/** Kafka's hash of a partition, built on Java's String.hashCode, modulo the number of fetchers. */
+export function fetcherIdOf(topic: string, partition: number, fetcherCount: number): number {
+  let hash = 0;
+  for (let index = 0; index < topic.length; index++)
+    hash = (Math.imul(31, hash) + topic.charCodeAt(index)) | 0;
+  const sum = (Math.imul(31, hash) + partition) | 0;
+  return (sum === -(2 ** 31) ? 0 : Math.abs(sum)) % fetcherCount;
 }

@@ -1,7 +1,17 @@
 import type { Platform, Thread } from '@odradek/platform';
-import { type DialOptions, RpcError, ThreadRpc } from '@odradek/rpc';
+import { defineMethod, type DialOptions, RpcError, ThreadRpc } from '@odradek/rpc';
 import type { ReplicaFetchRequest, ReplicaFetchResponse } from '../peer-messages.ts';
-import { CloseLink, FetchOverLink, InterruptLink, OpenLink } from './worker-messages.ts';
+
+// From the main thread to a fetcher worker. A link is one connection to one leader.
+export const OpenLink = defineMethod<{ readonly linkId: number; readonly dial: DialOptions }>('OpenLink');
+export const InterruptLink = defineMethod<number>('InterruptLink');
+export const CloseLink = defineMethod<number>('CloseLink');
+
+/** The answer's batches have had their CRCs checked, and its payload is in one piece. */
+export const FetchOverLink = defineMethod<
+  readonly [linkId: number, timeoutMs: number, request: ReplicaFetchRequest],
+  ReplicaFetchResponse
+>('FetchOverLink');
 
 /** A connection to a leader that a worker holds. Failures are RpcErrors. */
 export interface LeaderLink {

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { describeRanges, type LogManager } from '@odradek/storage';
 import type { ReplicationContext } from '../context.ts';
-import type { FinishedRepair } from '../describe-damage.ts';
+import type { FinishedRepair } from '../describe.ts';
 import { NO_EPOCH } from '../partition/divergence.ts';
 import type { Partition } from '../partition/partition.ts';
 import { Throttle } from '../throttle.ts';

@@ -1,18 +1,21 @@
-import { asBuffer, type Timer } from '@odradek/platform';
+import assert from 'node:assert/strict';
+import type { Timer } from '@odradek/platform';
 import { RpcError } from '@odradek/rpc';
 import type { Log } from '@odradek/storage';
+import type { ReplicationSettings } from '../context.ts';
 import { NO_EPOCH } from '../partition/divergence.ts';
 import type { Partition } from '../partition/partition.ts';
-import type {
-  BehindHorizon,
-  FetchTerms,
-  Refusal,
-  ReplicaFetchRequest,
-  ReplicaFetchResponse,
-  SlotData,
-  SlotPosition,
+import {
+  type BehindHorizon,
+  type FetchSettings,
+  packPosition,
+  type Refusal,
+  type ReplicaFetchRequest,
+  type ReplicaFetchResponse,
+  type SlotData,
+  type SlotPosition,
+  unpackData,
 } from '../peer-messages.ts';
-import type { ReplicationSettings } from '../settings.ts';
 import type { Throttle } from '../throttle.ts';
 import {
   AbstractFetcherThread,
@@ -125,11 +128,11 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
   }
 
   #buildRequest(session: SessionChanges): ReplicaFetchRequest {
-    const positions: SlotPosition[] = [];
+    const positions = [];
     for (const slot of session.moved) {
       try {
         const position = this.#positionOf(slot);
-        if (position) positions.push(position);
+        if (position) positions.push(packPosition(position));
       } catch (error) {
         this.fail(slot.state, error);
       }
@@ -137,11 +140,11 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
     session.moved.clear();
     const membership = session.takeMembership();
     if (this.#sentSettings !== this.context.settings)
-      return { positions, ...membership, terms: this.#terms() };
+      return { positions, ...membership, settings: this.#fetchSettings() };
     return membership ? { positions, ...membership } : { positions };
   }
 
-  #terms(): FetchTerms {
+  #fetchSettings(): FetchSettings {
     const settings = (this.#sentSettings = this.context.settings);
     return {
       brokerEpoch: this.context.brokerEpoch,
@@ -168,32 +171,30 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
       this.#delay(slot, delayMs);
       return undefined;
     }
-    const position = [
-      slot.id,
-      log.logEndOffset,
-      log.lastBatchEpoch ?? NO_EPOCH,
-      slot.storedLogStartOffset,
-    ] as const;
-    return dropCount === undefined ? position : [...position, dropCount];
+    return {
+      slot: slot.id,
+      fetchOffset: log.logEndOffset,
+      lastFetchedEpoch: log.lastBatchEpoch ?? NO_EPOCH,
+      logStartOffset: slot.storedLogStartOffset,
+      dropCount,
+    };
   }
 
   /** Refusals come first: a slot whose records are corrupt has data as well. */
-  #processResponse(session: SessionChanges, { data, refusals, payload }: ReplicaFetchResponse): void {
-    const refused = refusals && new Map(refusals);
-    for (const [id, refusal] of refusals ?? []) {
-      this.#withSlot(session.slot(id), (slot) => this.#processRefusal(slot, refusal));
+  #processResponse(session: SessionChanges, response: ReplicaFetchResponse): void {
+    const refused = response.refusals && new Map(response.refusals.map((refusal) => [refusal.slot, refusal]));
+    for (const refusal of refused?.values() ?? []) {
+      this.#withSlot(session.slot(refusal.slot), (slot) => this.#processRefusal(slot, refusal));
     }
-    const bytes = asBuffer(payload[0] ?? new Uint8Array());
-    let position = 0;
-    for (const slotData of data) {
-      const records = bytes.subarray(position, (position += slotData[3]));
-      if (refused?.has(slotData[0])) continue;
-      this.#withSlot(session.slot(slotData[0]), (slot) => this.#processData(slot, slotData, records));
+    for (const data of unpackData(response)) {
+      if (refused?.has(data.slot)) continue;
+      this.#withSlot(session.slot(data.slot), (slot) => this.#processData(slot, data, data.records));
     }
   }
 
   #withSlot(slot: Slot | undefined, process: (slot: Slot) => void): void {
     if (!slot || !this.isRunning) return;
+    assert(!slot.state.partition.leadership, 'A leader takes nothing from a fetcher');
     try {
       process(slot);
     } catch (error) {
@@ -201,7 +202,7 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
     }
   }
 
-  #processData(slot: Slot, [, highWatermark, logStartOffset]: SlotData, records: Buffer): void {
+  #processData(slot: Slot, { highWatermark, logStartOffset }: SlotData, records: Buffer): void {
     const { partition } = slot.state;
     const { log } = partition;
     if (records.length > 0) {

@@ -1,8 +1,8 @@
-import { asBuffer, messageOf, type Port, type ThreadPlatform } from '@odradek/platform';
+import { messageOf, type Port, type ThreadPlatform } from '@odradek/platform';
 import { dial, type DialOptions, type RpcConnection, RpcError, ThreadRpc } from '@odradek/rpc';
 import { areBatchesIntact } from '../batches.ts';
-import { InterruptFetch, ReplicaFetch, type ReplicaFetchResponse } from '../peer-messages.ts';
-import { CloseLink, FetchOverLink, InterruptLink, OpenLink } from './worker-messages.ts';
+import { InterruptFetch, ReplicaFetch, type ReplicaFetchResponse, unpackData } from '../peer-messages.ts';
+import { CloseLink, FetchOverLink, InterruptLink, OpenLink } from './fetcher-worker.ts';
 
 /**
  * The body of a fetcher worker. It does what needs no log: the WebSocket to each leader, decoding and CRCs.
@@ -43,20 +43,17 @@ function dialLeader(platform: ThreadPlatform, options: DialOptions): Promise<Rpc
 }
 
 function withCorruptionMarked(response: ReplicaFetchResponse): ReplicaFetchResponse {
-  const payload = asBuffer(response.payload[0] ?? new Uint8Array());
   let { refusals } = response;
-  let position = 0;
-  for (const [slot, , , recordBytes] of response.data) {
-    const records = payload.subarray(position, (position += recordBytes));
+  for (const { slot, records, recordBytes } of unpackData(response)) {
     if (records.length !== recordBytes || !areBatchesIntact(records)) {
-      refusals = [...(refusals ?? []), [slot, { kind: 'corrupt' }]];
+      refusals = [...(refusals ?? []), { slot, kind: 'corrupt' }];
     }
   }
-  return { data: response.data, refusals, payload: compact(payload) };
+  return { data: response.data, refusals, payload: compact(response.payload[0]) };
 }
 
 /** A small payload is a view of a larger pool, all of which would be cloned and then kept by the log. */
-function compact(payload: Buffer): Uint8Array[] {
-  if (payload.length === 0) return [];
+function compact(payload: Uint8Array | undefined): Uint8Array[] {
+  if (!payload?.length) return [];
   return [payload.length * 2 < payload.buffer.byteLength ? new Uint8Array(payload) : payload];
 }

@@ -1,20 +1,23 @@
 import { KafkaError, totalBytes } from '@odradek/protocol';
 import { type RpcConnection, RpcError } from '@odradek/rpc';
 import type { Log } from '@odradek/storage';
-import { NO_RECORDS, stopsShort } from '../batches.ts';
+import { NO_RECORDS } from '../batches.ts';
 import { NO_BROKER_EPOCH, type ReplicationContext } from '../context.ts';
+import { type PartitionRead, runFetch } from '../fetch-loop.ts';
 import type { HostedReplicas } from '../hosted-replicas.ts';
 import { LongPoll } from '../long-poll.ts';
 import { findMismatch, NO_EPOCH } from '../partition/divergence.ts';
 import type { Partition, PartitionEvent } from '../partition/partition.ts';
 import {
-  type FetchTerms,
+  type FetchSettings,
   InterruptFetch,
-  type Refusal,
+  packData,
+  type PackedData,
   ReplicaFetch,
   type ReplicaFetchRequest,
   type ReplicaFetchResponse,
-  type SlotData,
+  type SlotRefusal,
+  unpackPosition,
 } from '../peer-messages.ts';
 import type { Throttle } from '../throttle.ts';
 import { FollowerSlot, type SlotOwner } from './follower-slot.ts';
@@ -22,15 +25,7 @@ import { FollowerSlot, type SlotOwner } from './follower-slot.ts';
 /** A new high watermark travels with the next records, or alone after this long. */
 const HIGH_WATERMARK_LINGER_MS = 25;
 
-/** What one pass over the changed slots has read. Nothing counts as sent until it is answered. */
-interface Reading {
-  readonly records: Map<FollowerSlot, readonly Buffer[]>;
-  bytes: number;
-  /** A batch did not fit in what was left. Trying each further slot would cost a read from disk apiece. */
-  isFull: boolean;
-  /** Waiting would add nothing, or would hold up something that matters. */
-  isUrgent: boolean;
-}
+type Records = readonly Buffer[];
 
 /** The leader's side of one fetcher's connection. Each round visits only the slots that have changed. */
 export class FollowerSession implements SlotOwner {
@@ -45,7 +40,7 @@ export class FollowerSession implements SlotOwner {
   readonly #changed = new Set<FollowerSlot>();
   /** Slots whose follower had its push first. They wait here for ours, and so it need not back off. */
   readonly #early = new Set<FollowerSlot>();
-  #terms: FetchTerms | undefined;
+  #settings: FetchSettings | undefined;
   #poll: LongPoll | undefined;
   #isLingering = false;
 
@@ -69,7 +64,7 @@ export class FollowerSession implements SlotOwner {
   }
 
   get brokerEpoch(): number {
-    return this.#terms?.brokerEpoch ?? NO_BROKER_EPOCH;
+    return this.#settings?.brokerEpoch ?? NO_BROKER_EPOCH;
   }
 
   close(): void {
@@ -98,30 +93,27 @@ export class FollowerSession implements SlotOwner {
     else if (slot.position) this.#poll?.wake();
   }
 
-  async #fetch(request: ReplicaFetchRequest): Promise<ReplicaFetchResponse> {
-    const terms = (this.#terms = request.terms ?? this.#terms);
-    if (!terms || this.#poll) throw new RpcError('remote', 'A fetch is out of turn');
+  #fetch(request: ReplicaFetchRequest): Promise<ReplicaFetchResponse> {
+    const settings = (this.#settings = request.settings ?? this.#settings);
+    if (!settings || this.#poll) throw new RpcError('remote', 'A fetch is out of turn');
     const { clock } = this.#context.platform;
-    const poll = (this.#poll = new LongPoll(clock, terms.maxWaitMs));
+    const poll = (this.#poll = new LongPoll(clock, settings.maxWaitMs));
     this.fetchedAtMs = clock.monotonicMs();
     this.#isLingering = false;
     this.#apply(request);
-    for (;;) {
-      const reading: Reading = { records: new Map(), bytes: 0, isFull: false, isUrgent: false };
-      for (const slot of this.#changed) {
-        const read = this.#read(slot, reading, terms);
-        const records = read instanceof Promise ? await read : read;
-        if (read instanceof Promise && records.length === 0 && reading.bytes > 0) {
-          reading.isFull = terms.responseMaxBytes - reading.bytes < terms.partitionMaxBytes;
-        }
-        this.#note(slot, records, reading, terms);
-      }
-      if (poll.isOver || reading.isUrgent || reading.isFull || reading.bytes >= Math.max(terms.minBytes, 1)) {
-        this.#poll = undefined;
-        return this.#answer(reading);
-      }
-      await poll.wait(reading.bytes > 0);
-    }
+    return runFetch(poll, {
+      changed: this.#changed,
+      minBytes: Math.max(settings.minBytes, 1),
+      responseMaxBytes: () => settings.responseMaxBytes,
+      partitionMaxBytes: () => settings.partitionMaxBytes,
+      read: (slot, maxBytes, heldBytes) => {
+        const records = this.#readLog(slot, maxBytes, heldBytes);
+        return records instanceof Promise
+          ? records.then((found) => this.#review(slot, found, heldBytes))
+          : this.#review(slot, records, heldBytes);
+      },
+      answer: (reads) => this.#answer(reads),
+    });
   }
 
   #apply({ added = [], removed = [], positions }: ReplicaFetchRequest): void {
@@ -139,31 +131,26 @@ export class FollowerSession implements SlotOwner {
       if (!slot.attach(this.#context, this.#replicas)) this.#early.add(slot);
       this.#changed.add(slot);
     }
-    for (const position of positions) {
-      const slot = this.#slots.get(position[0]);
+    for (const position of positions.map(unpackPosition)) {
+      const slot = this.#slots.get(position.slot);
       if (!slot) continue;
       this.#changed.add(slot);
       slot.moveTo(position);
     }
   }
 
-  #read(
-    slot: FollowerSlot,
-    reading: Reading,
-    terms: FetchTerms,
-  ): readonly Buffer[] | Promise<readonly Buffer[]> {
+  #readLog(slot: FollowerSlot, maxBytes: number, heldBytes: number): Records | Promise<Records> {
     const { partition, position } = slot;
-    if (!partition || !position || !slot.hasRecordsToSend || reading.isFull) return NO_RECORDS;
-    let maxBytes = Math.min(terms.partitionMaxBytes, terms.responseMaxBytes - reading.bytes);
+    if (!partition || !position || !slot.hasRecordsToSend) return NO_RECORDS;
     if (partition.isLeaderThrottled && slot.isCatchingUp) {
       const delayMs = this.#throttle.delayMs();
       if (delayMs > 0) this.#poll?.finishWithin(delayMs);
-      maxBytes = delayMs > 0 ? 0 : Math.min(maxBytes, this.#throttle.burstBytes - reading.bytes);
+      maxBytes = delayMs > 0 ? 0 : Math.min(maxBytes, this.#throttle.burstBytes - heldBytes);
     }
     if (maxBytes <= 0) return NO_RECORDS;
     const { log } = partition;
     try {
-      const read = log.read(position[1], log.logEndOffset, maxBytes, reading.bytes === 0);
+      const read = log.read(position.fetchOffset, log.logEndOffset, maxBytes, heldBytes === 0);
       return read instanceof Promise
         ? read.catch((error: unknown) => this.#onReadError(slot, log, error))
         : read;
@@ -172,7 +159,7 @@ export class FollowerSession implements SlotOwner {
     }
   }
 
-  #onReadError(slot: FollowerSlot, log: Log, error: unknown): readonly Buffer[] {
+  #onReadError(slot: FollowerSlot, log: Log, error: unknown): Records {
     if (!(error instanceof KafkaError)) throw error;
     const { partition, position } = slot;
     if (partition?.log !== log) {
@@ -180,37 +167,36 @@ export class FollowerSession implements SlotOwner {
       this.#poll?.wake();
     } else if (position) {
       // Retention may have passed the follower since its position was checked.
-      slot.refuse(findMismatch(log, position[1], NO_EPOCH) ?? { kind: 'unreadable' });
+      slot.refuse(findMismatch(log, position.fetchOffset, NO_EPOCH) ?? { kind: 'unreadable' });
     }
     return NO_RECORDS;
   }
 
-  #note(slot: FollowerSlot, records: readonly Buffer[], reading: Reading, terms: FetchTerms): void {
-    const { partition } = slot;
+  #review(slot: FollowerSlot, records: Records, heldBytes: number): PartitionRead {
     slot.checkHorizon(this.#context.settings.replicaLagTimeMaxMs);
-    if (slot.refusal) reading.isUrgent = true;
-    if (!partition || slot.refusal) return;
-    if (records.length > 0) {
-      reading.records.set(slot, records);
-      reading.bytes += totalBytes(records);
-      reading.isUrgent ||= reading.bytes < terms.minBytes && stopsShort(records, partition.log.logEndOffset);
-    } else if (partition.log.logStartOffset > (slot.position?.[3] ?? Infinity)) {
-      reading.isUrgent ||= partition.log.logStartOffset !== slot.sentLogStartOffset;
-    }
-    if (reading.bytes === 0 && partition.highWatermark !== slot.sentHighWatermark) this.#linger();
+    const { partition, position, refusal } = slot;
+    if (!partition || refusal) return { records: NO_RECORDS, visibleEndOffset: -1, isUrgent: !!refusal };
+    const { logStartOffset, logEndOffset, highWatermark } = partition.log;
+    if (records.length > 0) return { records, visibleEndOffset: logEndOffset, isUrgent: false };
+    if (heldBytes === 0 && highWatermark !== slot.sentHighWatermark) this.#linger();
+    // A DeleteRecords may be waiting for this follower to move its log start.
+    const isUrgent =
+      logStartOffset > (position?.logStartOffset ?? Infinity) && logStartOffset !== slot.sentLogStartOffset;
+    return { records, visibleEndOffset: logEndOffset, isUrgent };
   }
 
-  #answer(reading: Reading): ReplicaFetchResponse {
-    const data: SlotData[] = [];
+  #answer(reads: ReadonlyMap<FollowerSlot, PartitionRead>): ReplicaFetchResponse {
+    this.#poll = undefined;
+    const data: PackedData[] = [];
     const payload: Buffer[] = [];
-    let refusals: [number, Refusal][] | undefined;
+    let refusals: SlotRefusal[] | undefined;
     for (const slot of this.#changed) {
       const { partition, refusal } = slot;
       if (refusal) {
-        (refusals ??= []).push([slot.assignment.slot, refusal]);
+        (refusals ??= []).push({ ...refusal, slot: slot.assignment.slot });
         slot.refusal = undefined;
       } else if (partition && slot.position) {
-        const records = reading.records.get(slot) ?? NO_RECORDS;
+        const records = reads.get(slot)?.records ?? NO_RECORDS;
         const slotData = this.#send(slot, partition, totalBytes(records));
         if (slotData) data.push(slotData);
         for (const buffer of records) payload.push(buffer);
@@ -221,7 +207,7 @@ export class FollowerSession implements SlotOwner {
   }
 
   /** Undefined if the follower knows it all. */
-  #send(slot: FollowerSlot, partition: Partition, recordBytes: number): SlotData | undefined {
+  #send(slot: FollowerSlot, partition: Partition, recordBytes: number): PackedData | undefined {
     const { highWatermark, logStartOffset } = partition.log;
     if (recordBytes > 0) {
       this.#context.counters.replicationBytesOut += recordBytes;
@@ -233,7 +219,7 @@ export class FollowerSession implements SlotOwner {
     }
     slot.sentHighWatermark = highWatermark;
     slot.sentLogStartOffset = logStartOffset;
-    return [slot.assignment.slot, highWatermark, logStartOffset, recordBytes];
+    return packData({ slot: slot.assignment.slot, highWatermark, logStartOffset, recordBytes });
   }
 
   #linger(): void {

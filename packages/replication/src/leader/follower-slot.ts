@@ -45,12 +45,12 @@ export class FollowerSlot implements FollowerLink, PartitionWatcher {
   }
 
   get hasRecordsToSend(): boolean {
-    return this.position !== undefined && this.position[1] < (this.partition?.log.logEndOffset ?? 0);
+    return this.position !== undefined && this.position.fetchOffset < (this.partition?.log.logEndOffset ?? 0);
   }
 
   /** A follower that holds all that is committed is in the ISR or about to join, and is never held back. */
   get isCatchingUp(): boolean {
-    return this.position !== undefined && this.position[1] < (this.partition?.highWatermark ?? 0);
+    return this.position !== undefined && this.position.fetchOffset < (this.partition?.highWatermark ?? 0);
   }
 
   onPartitionEvent(event: PartitionEvent): void {
@@ -82,7 +82,7 @@ export class FollowerSlot implements FollowerLink, PartitionWatcher {
   moveTo(position: SlotPosition): void {
     this.position = position;
     if (!this.partition) return;
-    const mismatch = findMismatch(this.partition.log, position[1], position[2]);
+    const mismatch = findMismatch(this.partition.log, position.fetchOffset, position.lastFetchedEpoch);
     if (mismatch) this.refuse(mismatch);
     else this.partition.recordFollowerFetch(this, position);
   }
@@ -92,7 +92,7 @@ export class FollowerSlot implements FollowerLink, PartitionWatcher {
     const { partition, position } = this;
     if (!partition || !position) return;
     const { log, state } = partition;
-    const [, fetchOffset, , , dropCount] = position;
+    const { fetchOffset, dropCount } = position;
     if (fetchOffset >= log.highWatermark && state.isr.includes(this.brokerId)) return;
     const { compaction, logStartOffset } = log;
     if (fetchOffset < compaction.horizonOffset) log.keepTombstonesFor(keepTombstonesMs);

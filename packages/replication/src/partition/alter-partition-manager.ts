@@ -105,7 +105,8 @@ export class AlterPartitionManager implements IsrManager {
       if (submissions.length === 0) continue;
       const results = await this.#request(submissions.map(([, change]) => change));
       const retries = submissions.filter(
-        (submission, index) => isCurrent(submission) && !this.#settle(submission[0], results[index]),
+        ([partition, change], index) =>
+          isCurrent([partition, change]) && !this.#settle(partition, results[index]),
       );
       for (const [partition, change] of retries) this.#unsent.set(partition, change);
       if (retries.length > 0 || this.#heldBack.size > 0) await this.#backOff();

@@ -1,15 +1,53 @@
+import assert from 'node:assert/strict';
 import type { Clock, Timer } from '@odradek/platform';
 import { ErrorCode } from '@odradek/protocol';
-import type { OffsetWaiter } from './offset-waiters.ts';
-import type { Milestone, Partition } from './partition.ts';
+
+/** How far an offset has come: into the leader's file, below the high watermark, or out of every live log. */
+export type Milestone = 'written' | 'committed' | 'deleted';
+
+export interface OffsetWaiter {
+  readonly offset: number;
+  /** Called once, with Kafka's error code. It must not call back into the partition. */
+  settle(errorCode: number): void;
+}
+
+/** Requests that wait for a rising offset to reach theirs, lowest first. */
+export class OffsetWaiters {
+  readonly #waiters: OffsetWaiter[] = [];
+
+  get isEmpty(): boolean {
+    return this.#waiters.length === 0;
+  }
+
+  add(waiter: OffsetWaiter): void {
+    const index = this.#waiters.findLastIndex((other) => other.offset <= waiter.offset) + 1;
+    if (index === this.#waiters.length) this.#waiters.push(waiter);
+    else this.#waiters.splice(index, 0, waiter);
+  }
+
+  remove(waiter: OffsetWaiter): void {
+    const index = this.#waiters.indexOf(waiter);
+    if (index >= 0) this.#waiters.splice(index, 1);
+  }
+
+  settleUpTo(offset: number, errorCode: number): void {
+    for (let first = this.#waiters[0]; first && first.offset <= offset; first = this.#waiters[0]) {
+      this.#waiters.shift();
+      first.settle(errorCode);
+    }
+  }
+}
+
+interface AwaitedPartition {
+  addWaiter(milestone: Milestone, waiter: OffsetWaiter): void;
+  removeWaiter(milestone: Milestone, waiter: OffsetWaiter): void;
+}
 
 interface Wait extends OffsetWaiter {
-  readonly partition: Partition;
+  readonly partition: AwaitedPartition;
   readonly milestone: Milestone;
   isSettled: boolean;
 }
-
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** A request that waits on several partitions, with one timer and one promise for them all. */
 export class DelayedOperation {
@@ -25,7 +63,7 @@ export class DelayedOperation {
 
   /** `onSettled` gets NONE, or why the offset did not reach the milestone. It may be called at once. */
   add(
-    partition: Partition,
+    partition: AwaitedPartition,
     milestone: Milestone,
     offset: number,
     onSettled: (errorCode: number) => void,
@@ -36,6 +74,7 @@ export class DelayedOperation {
       offset,
       isSettled: false,
       settle: (errorCode) => {
+        assert(!wait.isSettled, 'A wait is settled once');
         wait.isSettled = true;
         onSettled(errorCode);
         if (--this.#unsettledCount > 0) return;
@@ -55,9 +94,7 @@ export class DelayedOperation {
       this.#complete = () => resolve(result);
       // A local write always ends, and as in Kafka the timeout does not apply to it.
       if (this.#waits.every((wait) => wait.milestone === 'written')) return;
-      this.#timer = this.#clock.schedule(Math.min(Math.max(timeoutMs, 0), MAX_TIMER_MS), () =>
-        this.#expire(),
-      );
+      this.#timer = this.#clock.schedule(Math.max(timeoutMs, 0), () => this.#expire());
     });
   }
 

@@ -1,7 +1,6 @@
 import type { TopicImage } from '@odradek/metadata';
 import type { LogConfig } from '@odradek/storage';
 import { parseThrottledReplicas, type ThrottledReplicas } from '../throttle.ts';
-import type { Partition } from './partition.ts';
 
 const NO_REPLICAS: ThrottledReplicas = () => false;
 
@@ -9,7 +8,6 @@ const NO_REPLICAS: ThrottledReplicas = () => false;
 export class HostedTopic {
   readonly name: string;
   readonly id: string;
-  readonly partitions = new Map<number, Partition>();
   logConfig: LogConfig;
   throttledLeaders = NO_REPLICAS;
   throttledFollowers = NO_REPLICAS;
@@ -30,6 +28,5 @@ export class HostedTopic {
     this.logConfig = logConfig;
     this.throttledLeaders = throttled('leader');
     this.throttledFollowers = throttled('follower');
-    for (const partition of this.partitions.values()) partition.configure();
   }
 }

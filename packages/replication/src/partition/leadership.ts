@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import type { IsrChange, PartitionState } from '@odradek/metadata';
 import type { Log } from '@odradek/storage';
 import type { ReplicationContext } from '../context.ts';
@@ -110,6 +111,11 @@ export class Leadership implements LeaderView {
   }
 
   #propose(isr: readonly number[]): IsrChange {
+    assert(!this.proposal, 'One ISR change is in flight at a time');
+    assert(
+      isr.every((id) => this.maximalIsr.includes(id)),
+      'The high watermark waits for all who are proposed',
+    );
     this.proposal = {
       topicId: this.log.topicId,
       partition: this.log.partition,

@@ -1,6 +1,6 @@
 import { ErrorCode, IsolationLevel, KafkaError, ListOffsetsTimestamp } from '@odradek/protocol';
 import type { TimestampedOffset } from '@odradek/storage';
-import { visibleEndOffset } from '../isolation.ts';
+import { visibleEndOffset } from '../batches.ts';
 import { NO_EPOCH } from './divergence.ts';
 import type { Partition } from './partition.ts';
 

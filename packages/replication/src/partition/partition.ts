@@ -4,17 +4,13 @@ import { ErrorCode, KafkaError, type TransactionMarker } from '@odradek/protocol
 import type { Admission, AppendResult, Log, OffsetRange, VerificationGuard } from '@odradek/storage';
 import type { ReplicationContext } from '../context.ts';
 import type { SlotPosition } from '../peer-messages.ts';
-import { DelayedOperation } from './delayed-operation.ts';
+import { DelayedOperation, type Milestone, type OffsetWaiter, OffsetWaiters } from './delayed-operation.ts';
 import type { HostedTopic } from './hosted-topic.ts';
 import { nextHighWatermark } from './isr-decisions.ts';
 import { Leadership } from './leadership.ts';
-import { type OffsetWaiter, OffsetWaiters } from './offset-waiters.ts';
 import type { FollowerLink } from './remote-replica.ts';
 
 export const ACKS_ALL = -1;
-
-/** How far an offset has come: into the leader's file, below the high watermark, or out of every live log. */
-export type Milestone = 'written' | 'committed' | 'deleted';
 
 /** It holds for one leader epoch: between two, the log may lose what the guard rests on. */
 export interface TransactionGuard extends VerificationGuard {
@@ -121,6 +117,7 @@ export class Partition {
 
   /** Takes up the leader epoch of `state`. Requests that wait carry over, as the log has lost nothing. */
   makeLeader(): void {
+    assert(this.state.leader === this.#context.brokerId, 'Only the controller makes a leader');
     this.#log.assignEpoch(this.leaderEpoch);
     this.#leadership = new Leadership(this.#context, this.#log, this.state, this.#leadership);
     this.#emit('leadership-changed');
@@ -268,7 +265,10 @@ export class Partition {
     if (proposal) this.#isrManager.submit(this, proposal);
     const highWatermark = nextHighWatermark(leadership, nowMs);
     const hasRisen = highWatermark > this.#log.highWatermark;
-    if (hasRisen) this.#log.highWatermark = highWatermark;
+    if (hasRisen) {
+      assert(highWatermark <= this.#log.writtenEndOffset, 'Nothing is committed before it is written');
+      this.#log.highWatermark = highWatermark;
+    }
     this.#settleWaiters(leadership);
     if (hasRisen) this.#emit('committed');
   }
@@ -321,6 +321,7 @@ export class Partition {
 
   #noteAppend(leadership: Leadership, result: AppendResult, sizeBytes: number): AppendResult {
     if (result.duplicate) return result;
+    assert(result.lastOffset + 1 === this.#log.logEndOffset, 'A leader appends at the end of its log');
     this.hostedTopic.bytesIn += sizeBytes;
     this.hostedTopic.messagesIn += result.lastOffset - result.baseOffset + 1;
     if (leadership.followers.length > 0) {

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { NO_BROKER_EPOCH, type ReplicationContext } from '../context.ts';
 import type { SlotPosition } from '../peer-messages.ts';
 import { caughtUpTimeAfterFetch, type FollowerView, UNKNOWN_OFFSET } from './isr-decisions.ts';
@@ -44,7 +45,8 @@ export class RemoteReplica implements FollowerView {
 
   /** A position that was overtaken by one from a later session is ignored. */
   recordFetch(link: FollowerLink, position: SlotPosition, leaderEndOffset: number): void {
-    const [slot, fetchOffset, , logStartOffset] = position;
+    const { slot, fetchOffset, logStartOffset } = position;
+    assert(fetchOffset <= leaderEndOffset, 'A follower acknowledges only what its leader has');
     if (link.brokerEpoch === this.brokerEpoch ? slot < this.#slot : link.brokerEpoch < this.brokerEpoch)
       return;
     // What a broker had before it restarted is no reason to hold the high watermark for it now.

@@ -7,8 +7,8 @@ import {
 } from '@odradek/metadata';
 import {
   type Clock,
-  type Disk,
   createNodeMetrics,
+  type Disk,
   nodeDisk,
   nodeNetwork,
   nodeRandom,
@@ -17,9 +17,9 @@ import {
 import { buildBatch, readRecords, splitBatches } from '@odradek/protocol';
 import { RpcServer } from '@odradek/rpc';
 import { DEFAULT_LOG_CONFIG, DEFAULT_LOG_MANAGER_SETTINGS, LogManager } from '@odradek/storage';
+import type { ReplicationSettings } from '../context.ts';
 import type { Partition } from '../partition/partition.ts';
 import { ReplicaManager } from '../replica-manager.ts';
-import type { ReplicationSettings } from '../settings.ts';
 import { InThreadWorkers } from './in-thread-workers.ts';
 
 export const SETTINGS: ReplicationSettings = {

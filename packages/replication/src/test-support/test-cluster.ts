@@ -1,11 +1,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { onTestFinished, vi } from 'vitest';
 import type { Config, IsrChange, IsrChangeResult, MetadataSnapshot, PartitionState } from '@odradek/metadata';
 import { ManualClock } from '@odradek/platform';
 import { ErrorCode } from '@odradek/protocol';
-import type { ReplicationSettings } from '../settings.ts';
+import { onTestFinished, vi } from 'vitest';
+import type { ReplicationSettings } from '../context.ts';
 import { TestBroker } from './test-broker.ts';
 
 export interface TestClusterOptions {
