@@ -1,5 +1,5 @@
+import type { LocalLog } from './log/local-log.ts';
 import { ignoreClosure, inBackground } from './log/log-tasks.ts';
-import type { PartitionLog } from './log/partition-log.ts';
 
 /** A flush holds several files open, and its syncs take the threads that reads from disk need too. */
 const MAX_REQUESTED_FLUSHES = 4;
@@ -11,8 +11,8 @@ const MAX_SOLE_REPLICAS_AT_ONCE = 64;
  */
 export class BackgroundFlusher {
   readonly #budgetBytes: number;
-  readonly #unflushed = new Map<PartitionLog, number>();
-  readonly #requested = new Set<PartitionLog>();
+  readonly #unflushed = new Map<LocalLog, number>();
+  readonly #requested = new Set<LocalLog>();
   #runningRequests = 0;
   #unflushedBytes = 0;
   #isFlushing = false;
@@ -21,14 +21,14 @@ export class BackgroundFlusher {
     this.#budgetBytes = budgetBytes;
   }
 
-  noteWritten(log: PartitionLog, sizeBytes: number): void {
+  noteWritten(log: LocalLog, sizeBytes: number): void {
     this.#unflushed.set(log, (this.#unflushed.get(log) ?? 0) + sizeBytes);
     this.#unflushedBytes += sizeBytes;
     if (this.#unflushedBytes > this.#budgetBytes && !this.#isFlushing) inBackground(this.#flushOldest());
   }
 
   /** Whatever the budget says. Thousands of logs may roll or be truncated together, so they take turns. */
-  flushSoon(log: PartitionLog): void {
+  flushSoon(log: LocalLog): void {
     this.#requested.add(log);
     if (this.#runningRequests < MAX_REQUESTED_FLUSHES) inBackground(this.#flushRequested());
   }
@@ -42,7 +42,7 @@ export class BackgroundFlusher {
     }
   }
 
-  forget(log: PartitionLog): void {
+  forget(log: LocalLog): void {
     this.#unflushedBytes -= this.#unflushed.get(log) ?? 0;
     this.#unflushed.delete(log);
   }

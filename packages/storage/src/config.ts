@@ -100,3 +100,6 @@ export const DEFAULT_LOG_MANAGER_SETTINGS: Omit<LogManagerSettings, 'brokerId' |
   scrubIntervalMs: 10_000,
   scrubBytesPerSecond: 16 * MEBIBYTE,
 };
+
+/** Timers cannot wait longer: about 25 days. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;

@@ -7,13 +7,14 @@ import type { UnreadTopics } from './directory/checkpoint-format.ts';
 import { DirectorySet } from './directory/directory-set.ts';
 import { isLegalIdentity } from './directory/folder-names.ts';
 import type { LogDirectory, StorageContext } from './directory/log-directory.ts';
+import type { InflaterPlatform } from './inflater/inflater-thread.ts';
+import { Inflater } from './inflater/inflater.ts';
 import { LogTable } from './log-table.ts';
 import type { Log, LogIdentity } from './log.ts';
+import type { LocalLog } from './log/local-log.ts';
 import { ignoreClosure, inBackground } from './log/log-tasks.ts';
 import { PartitionLog } from './log/partition-log.ts';
 import { promoteFutureLog } from './log/promotion.ts';
-import type { InflaterPlatform } from './inflater/inflater-thread.ts';
-import { Inflater } from './inflater/inflater.ts';
 import { TailCache } from './log/tail-cache.ts';
 import { Maintenance } from './maintenance.ts';
 import { FilePool } from './segment/file-pool.ts';
@@ -337,9 +338,10 @@ export class LogManager {
     if (log.tasks.isOpen) await this.#directories.require(log.directory).retire(log, kind, ready);
   }
 
-  #announceDamage(log: PartitionLog): void {
+  #announceDamage(damaged: LocalLog): void {
     void Promise.resolve().then(() => {
-      for (const listener of this.#damageListeners) listener(log);
+      const log = this.#current.get(damaged.topicId, damaged.partition);
+      if (log === damaged) for (const listener of this.#damageListeners) listener(log);
     });
   }
 

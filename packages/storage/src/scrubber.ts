@@ -1,11 +1,11 @@
 import type { Timer } from '@odradek/platform';
 import { batchLastOffset, totalBytes } from '@odradek/protocol';
+import { MAX_TIMER_MS } from './config.ts';
 import { DamagedRangeError, rangeAt } from './damage.ts';
 import type { StorageContext } from './directory/log-directory.ts';
 import { ignoreClosure, inBackground } from './log/log-tasks.ts';
 import type { PartitionLog } from './log/partition-log.ts';
 import type { Segment } from './segment/segment.ts';
-import { MAX_TIMER_MS } from './timer-limit.ts';
 
 const CHUNK_BYTES = 1024 * 1024;
 /** Opening a file and waking up cost about as much as checking this much. */

@@ -1,4 +1,4 @@
-import { nextTurn, type Clock } from '@odradek/platform';
+import { type Clock, nextTurn } from '@odradek/platform';
 import {
   batchDeleteHorizonMs,
   batchLastOffset,
@@ -8,8 +8,8 @@ import {
   RecordScanner,
 } from '@odradek/protocol';
 import type { StorageContext } from '../directory/log-directory.ts';
+import { chunksOf } from '../log/log-reads.ts';
 import type { PartitionLog } from '../log/partition-log.ts';
-import { chunksOf } from '../log/segment-reads.ts';
 import { CLEANED_SUFFIX } from '../segment/file-names.ts';
 import { Segment, SegmentChangedError } from '../segment/segment.ts';
 import type { CleaningPlan } from './cleaning-plan.ts';

@@ -2,8 +2,8 @@ import { KafkaError } from '@odradek/protocol';
 import { DamagedRangeError } from '../damage.ts';
 import type { StorageContext } from '../directory/log-directory.ts';
 import type { PartitionLog } from '../log/partition-log.ts';
-import { agingSinceMs } from '../log/segment-age.ts';
-import { isPastMaxLag, planCleaning, type CleaningPlan, type SealedSegment } from './cleaning-plan.ts';
+import { agingSinceMs } from '../log/retention.ts';
+import { type CleaningPlan, isPastMaxLag, planCleaning, type SealedSegment } from './cleaning-plan.ts';
 import { Compaction } from './compaction.ts';
 
 /** Compacts one log at a time, the dirtiest first. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Clock, Timer } from '@odradek/platform';
-import { MAX_TIMER_MS } from '../timer-limit.ts';
+import { MAX_TIMER_MS } from '../config.ts';
 import { retiredFolderName } from './folder-names.ts';
 import type { FolderParent } from './log-folder.ts';
 

@@ -1,28 +1,28 @@
 import { dirname, join } from 'node:path';
 import {
-  DiskError,
-  replaceFile,
   type Clock,
   type Disk,
+  DiskError,
   type DiskSpace,
   type Logger,
+  replaceFile,
 } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import type { LogManagerSettings } from '../config.ts';
-import type { LogHome } from '../log/log-home.ts';
-import { marksOfEmptyLog, type LogState } from '../log/log-state.ts';
+import type { Inflater } from '../inflater/inflater.ts';
+import type { LocalLog, LogHome } from '../log/local-log.ts';
+import { type LogState, marksOfEmptyLog } from '../log/log-state.ts';
 import { inBackground } from '../log/log-tasks.ts';
 import { PartitionLog } from '../log/partition-log.ts';
-import { emptyLogState } from '../log/recovery.ts';
-import type { Inflater } from '../inflater/inflater.ts';
 import { ReadGate } from '../log/read-gate.ts';
+import { emptyLogState } from '../log/recovery.ts';
 import type { TailCache } from '../log/tail-cache.ts';
 import type { FilePool } from '../segment/file-pool.ts';
 import { CHECKPOINT_FILE, type UnreadTopics } from './checkpoint-format.ts';
 import { Checkpointer } from './checkpointer.ts';
 import { FolderRemover } from './folder-remover.ts';
 import { CLEAN_SHUTDOWN_FILE, type Inspection } from './inspection.ts';
-import { LogFolder, type CopyIdentity, type FolderParent } from './log-folder.ts';
+import { type CopyIdentity, type FolderParent, LogFolder } from './log-folder.ts';
 import { FORMAT_VERSION, formatMetaProperties, META_FILE, type MetaProperties } from './meta-properties.ts';
 
 /** What all directories of a broker share. */
@@ -33,9 +33,9 @@ export interface StorageContext {
   readonly pool: FilePool;
   readonly tailCache: TailCache;
   readonly inflater: Inflater;
-  noteWritten(log: PartitionLog, sizeBytes: number): void;
-  flushSoon(log: PartitionLog): void;
-  noteDamageChanged(log: PartitionLog): void;
+  noteWritten(log: LocalLog, sizeBytes: number): void;
+  flushSoon(log: LocalLog): void;
+  noteDamageChanged(log: LocalLog): void;
   noteFailure(directory: LogDirectory, logs: PartitionLog[]): void;
 }
 
@@ -148,19 +148,19 @@ export class LogDirectory implements LogHome, FolderParent {
     return this.#track(retirement);
   }
 
-  noteWritten(log: PartitionLog, sizeBytes: number): void {
+  noteWritten(log: LocalLog, sizeBytes: number): void {
     this.#context.noteWritten(log, sizeBytes);
   }
 
-  flushSoon(log: PartitionLog): void {
+  flushSoon(log: LocalLog): void {
     this.#context.flushSoon(log);
   }
 
-  noteDamageChanged(log: PartitionLog): void {
+  noteDamageChanged(log: LocalLog): void {
     this.#context.noteDamageChanged(log);
   }
 
-  noteMarksChanged(log: PartitionLog): void {
+  noteMarksChanged(log: LocalLog): void {
     if (log.tasks.isOpen) this.#checkpointer.noteChanged(log.state);
   }
 

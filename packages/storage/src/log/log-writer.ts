@@ -1,11 +1,9 @@
-import type { Clock, Timer } from '@odradek/platform';
-import { batchLastOffset, KafkaError, totalBytes } from '@odradek/protocol';
-import type { LogConfig } from '../config.ts';
+import { type Clock, deferred, type Deferred, type Timer } from '@odradek/platform';
+import { batchLastOffset, ErrorCode, KafkaError, totalBytes } from '@odradek/protocol';
+import { type LogConfig, MAX_TIMER_MS } from '../config.ts';
 import type { SegmentList } from '../segment/segment-list.ts';
-import { MAX_TIMER_MS } from '../timer-limit.ts';
 import type { LogDurability } from './log-durability.ts';
 import { inBackground, type LogTasks } from './log-tasks.ts';
-import { WriteProgress } from './write-progress.ts';
 
 export interface WriterHost {
   readonly tasks: LogTasks;
@@ -152,5 +150,65 @@ export class LogWriter {
       this.#syncTimer = undefined;
       inBackground(this.#host.durability.sync());
     });
+  }
+}
+
+interface Waiter extends Deferred<void> {
+  readonly offset: number;
+}
+
+/** The offset up to which appends may be acknowledged, and those who wait for it to rise. */
+class WriteProgress {
+  listener: (() => void) | undefined;
+  #offset: number;
+  /** By ascending offset. */
+  #waiters: Waiter[] = [];
+
+  constructor(offset: number) {
+    this.#offset = offset;
+  }
+
+  get offset(): number {
+    return this.#offset;
+  }
+
+  whenReached(offset: number): Promise<void> {
+    if (offset <= this.#offset) return Promise.resolve();
+    const last = this.#waiters.at(-1);
+    if (last?.offset === offset) return last.promise;
+    const waiter = { ...deferred(), offset };
+    this.#waiters.push(waiter);
+    return waiter.promise;
+  }
+
+  advanceTo(offset: number): void {
+    if (offset <= this.#offset) return;
+    this.#offset = offset;
+    for (let first; (first = this.#waiters[0]) && first.offset <= offset;) {
+      this.#waiters.shift();
+      first.resolve();
+    }
+    this.listener?.();
+  }
+
+  /** What lies beyond must be reported again. Those who wait go on waiting. */
+  retreatTo(offset: number): void {
+    this.#offset = Math.min(this.#offset, offset);
+  }
+
+  truncateTo(endOffset: number): void {
+    this.retreatTo(endOffset);
+    if (this.#waiters.length === 0) return;
+    this.failAbove(endOffset, new KafkaError(ErrorCode.NOT_LEADER_OR_FOLLOWER, 'The log was truncated'));
+  }
+
+  restartAt(offset: number): void {
+    this.truncateTo(-1);
+    this.#offset = offset;
+  }
+
+  failAbove(offset: number, error: KafkaError): void {
+    for (const waiter of this.#waiters) if (waiter.offset > offset) waiter.reject(error);
+    this.#waiters = this.#waiters.filter((waiter) => waiter.offset <= offset);
   }
 }

@@ -1,11 +1,11 @@
-import type { PartitionLog } from './partition-log.ts';
+import type { LocalLog } from './local-log.ts';
 
 /**
  * Makes a future log the current one on disk. Renaming its folder is the commit: until then a restart finds
  * the old copy, and afterwards this one, whose incarnation is the greater. Nothing that is appended meanwhile
  * is reported as written before `retireOldCopy` has resolved, so either copy has all that was acknowledged.
  */
-export async function promoteFutureLog(log: PartitionLog, retireOldCopy: () => Promise<void>): Promise<void> {
+export async function promoteFutureLog(log: LocalLog, retireOldCopy: () => Promise<void>): Promise<void> {
   const { folder, segments } = log.state;
   const rename = async (): Promise<void> => {
     await log.tasks.alone(() => {

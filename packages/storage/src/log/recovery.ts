@@ -209,7 +209,8 @@ class Recovery {
     const epochsOffset = this.#epochs.latest === undefined ? 0 : epochsEndOffset;
     this.#hasStoredEpochs = epochsOffset >= segments.endOffset;
     const snapshotOffset = this.#snapshots.restore(
-      { producers: this.#producers, marks: this.#marks },
+      this.#producers,
+      this.#marks.cleaner.cleanedOffset,
       segments.holding(0).baseOffset,
       segments.endOffset,
       nowMs,

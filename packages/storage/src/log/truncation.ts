@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
+import type { LocalLog } from './local-log.ts';
 import { clampMarks, marksOfEmptyLog } from './log-state.ts';
 import { inBackground } from './log-tasks.ts';
-import type { PartitionLog } from './partition-log.ts';
 
 /** Readers see the result at once. The files may follow later, and until they have, writes wait. */
-export function truncateLog(log: PartitionLog, offset: number, nowMs: number): void {
+export function truncateLog(log: LocalLog, offset: number): void {
   if (offset < log.logStartOffset) {
     restartLog(log, offset);
   } else if (offset < log.logEndOffset) {
@@ -14,13 +14,13 @@ export function truncateLog(log: PartitionLog, offset: number, nowMs: number): v
     clampMarks(log.state.marks, log.logEndOffset);
     // Otherwise the retry of a batch that is gone would pass for a duplicate, and a marker that is gone would count.
     log.state.snapshots.removeAbove(log.logEndOffset);
-    if (log.state.producers.lastOffset >= log.logEndOffset) replayProducers(log, nowMs);
+    if (log.state.producers.lastOffset >= log.logEndOffset) replayProducers(log);
   }
   log.state.epochs.truncateFromEnd(log.logEndOffset);
 }
 
 /** Empties the log, and has it go on from `offset`. */
-export function restartLog(log: PartitionLog, offset: number): void {
+export function restartLog(log: LocalLog, offset: number): void {
   assert(offset >= 0, `A log cannot start at offset ${offset}`);
   const { segments, marks, epochs, producers, snapshots, folder } = log.state;
   const removed = segments.restartAt(offset);
@@ -36,7 +36,7 @@ export function restartLog(log: PartitionLog, offset: number): void {
   snapshots.removeAbove(-1);
 }
 
-function cutBatches(log: PartitionLog, offset: number): void {
+function cutBatches(log: LocalLog, offset: number): void {
   const { durability, writer } = log;
   const { segments, marks } = log.state;
   writer.write();
@@ -60,10 +60,17 @@ function cutBatches(log: PartitionLog, offset: number): void {
 }
 
 /** Makes the producer state anew, from the last snapshot that is whole and the batches after it. */
-export function replayProducers(log: PartitionLog, nowMs: number): void {
+export function replayProducers(log: LocalLog): void {
   const { state } = log;
+  const nowMs = log.home.clock.nowMs();
   const { producers, snapshots, segments } = state;
-  const replayFrom = snapshots.restore(state, segments.holding(0).baseOffset, log.logEndOffset, nowMs);
+  const replayFrom = snapshots.restore(
+    producers,
+    state.marks.cleaner.cleanedOffset,
+    segments.holding(0).baseOffset,
+    log.logEndOffset,
+    nowMs,
+  );
   state.isReplayIncomplete = false;
   const batches = segments.scan(replayFrom, (range) => {
     state.isReplayIncomplete ||= range.endOffset > log.logStartOffset;
@@ -73,6 +80,6 @@ export function replayProducers(log: PartitionLog, nowMs: number): void {
   for (const batch of log.writer.pending) producers.record(batch, nowMs);
 }
 
-function flushAfter(log: PartitionLog, cut: Promise<void>): void {
+function flushAfter(log: LocalLog, cut: Promise<void>): void {
   inBackground(cut.then(() => log.writer.drain()).then(() => log.flushSoon()));
 }

@@ -1,5 +1,4 @@
-import { syncFile, type LogFolder } from '../directory/log-folder.ts';
-import type { LogMarks } from '../log/log-state.ts';
+import { type LogFolder, syncFile } from '../directory/log-folder.ts';
 import { fileNameFor, SNAPSHOT_SUFFIX } from '../segment/file-names.ts';
 import type { SegmentList } from '../segment/segment-list.ts';
 import type { ProducerState } from './producer-state.ts';
@@ -38,12 +37,12 @@ export class ProducerSnapshots {
    * One below `firstOffset` is no use: the batches between the two are gone, and its sequences would be stale.
    */
   restore(
-    { producers, marks }: { readonly producers: ProducerState; readonly marks: LogMarks },
+    producers: ProducerState,
+    cleanedOffset: number,
     firstOffset: number,
     endOffset: number,
     nowMs: number,
   ): number {
-    const { cleanedOffset } = marks.cleaner;
     this.removeAbove(endOffset);
     for (const offset of this.#offsets.filter((offset) => offset >= firstOffset).reverse()) {
       const bytes = this.#folder.disk.readFile(this.#pathOf(offset));

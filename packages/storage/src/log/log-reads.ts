@@ -1,20 +1,69 @@
-import { batchLastOffset, batchMaxTimestamp, batchRecordCount, totalBytes } from '@odradek/protocol';
-import { DamagedRangeError } from '../damage.ts';
+// Reads that the tail cache cannot serve. They take time, in which the log may be truncated, trimmed or compacted.
+import { nextTurn } from '@odradek/platform';
+import {
+  batchLastOffset,
+  batchMaxTimestamp,
+  batchRecordCount,
+  ErrorCode,
+  KafkaError,
+  totalBytes,
+} from '@odradek/protocol';
+import { DamagedRangeError, rangeAt } from '../damage.ts';
 import type { Inflater } from '../inflater/inflater.ts';
 import type { TimestampedOffset } from '../log.ts';
 import { joinAdjacent } from '../segment/batches.ts';
 import type { SegmentList } from '../segment/segment-list.ts';
-import { SegmentChangedError, type Segment } from '../segment/segment.ts';
+import { type Segment, SegmentChangedError } from '../segment/segment.ts';
 import type { ReadRequest } from '../segment/verification.ts';
+import type { LocalLog } from './local-log.ts';
 
 /** Small enough that handling one chunk does not hold up clients. */
 const CHUNK_BYTES = 128 * 1024;
+
+export function requireInRange(log: LocalLog, offset: number): void {
+  log.tasks.assertOpen();
+  if (offset >= log.logStartOffset && offset <= log.logEndOffset) return;
+  const message = `Offset ${offset} is outside the log, which spans ${log.logStartOffset} to ${log.logEndOffset}`;
+  throw new KafkaError(ErrorCode.OFFSET_OUT_OF_RANGE, message);
+}
+
+/** Gives nothing if the log is truncated meanwhile. */
+export async function readFromDisk(log: LocalLog, range: ReadRequest): Promise<Buffer[]> {
+  const { truncations } = log.durability;
+  const read = async (segments: SegmentList): Promise<Buffer[]> => {
+    if (truncations !== log.durability.truncations) return [];
+    requireInRange(log, range.fromOffset);
+    const damaged = rangeAt(log.damagedRanges, range.fromOffset);
+    if (damaged) throw new DamagedRangeError(damaged);
+    return readFromSegments(segments, range);
+  };
+  const found = await log.home.readGate.run(range.maxBytes, () =>
+    withSegments(log, range.fromOffset + 1, read),
+  );
+  return truncations === log.durability.truncations ? found : [];
+}
+
+/** Waits until the segments reach an offset, and starts again whenever a segment changes under the task. */
+export async function withSegments<T>(
+  log: LocalLog,
+  neededEndOffset: number,
+  task: (segments: SegmentList) => Promise<T>,
+): Promise<T> {
+  if (neededEndOffset > log.state.segments.endOffset) {
+    await nextTurn(log.home.clock);
+    await log.writer.drain();
+  }
+  for (;;) {
+    const result = await log.tasks.reading(() => task(log.state.segments));
+    if (result) return result.value;
+  }
+}
 
 /**
  * Reads from one segment, unless that gives only batches that compaction has emptied: clients that advance by
  * records would ask for those again for ever, so the read goes on to a batch that has some.
  */
-export async function readFromSegments(segments: SegmentList, request: ReadRequest): Promise<Buffer[]> {
+async function readFromSegments(segments: SegmentList, request: ReadRequest): Promise<Buffer[]> {
   const found: Buffer[] = [];
   let { fromOffset, maxBytes } = request;
   try {
