@@ -146,7 +146,7 @@ export class LogManager {
       mayCompact: (log) => !this.#futureOf(log) && !this.#promotions.has(log),
       checkpoint: () => {
         this.#flusher.flushSoleReplicas();
-        for (const directory of this.#directories.online) directory.checkpointInBackground();
+        for (const directory of this.#directories.online) inBackground(directory.checkpoint());
       },
     });
   }

@@ -1,9 +1,8 @@
-import { deferred, repeat, type Timer } from '@odradek/platform';
-import type { ZooKeeperClient } from '@odradek/zookeeper';
+import { type Clock, deferred, repeat, sleep, type Timer, UserError } from '@odradek/platform';
+import { ANY_VERSION, type ZooKeeperClient } from '@odradek/zookeeper';
 import { LeaseHolder, type LeaseHolderOptions } from '../leases/lease-holder.ts';
 import { leaseDurationMs } from '../leases/lease-messages.ts';
 import type { SessionEnd } from '../leases/serving-lease.ts';
-import { isSessionForgotten } from './forgotten-session.ts';
 import { whileSessionLasts } from './sessions.ts';
 
 const RENEWALS_PER_LEASE = 5;
@@ -124,4 +123,37 @@ export class SessionMonitor {
     const { local, sessionEnd } = this.#options;
     return (sessionEnd[0] ?? 0) - local.platform.clock.monotonicMs();
   }
+}
+
+/**
+ * A ZooKeeper that was wiped or restored hangs up on a client that has seen later writes, just as one without a
+ * quorum does, and never says that the session has expired. Only a second session tells the two apart: it stays
+ * connected for a whole timeout while the first cannot connect at all.
+ */
+async function isSessionForgotten(
+  clock: Clock,
+  zookeeper: ZooKeeperClient,
+  openSession: () => Promise<ZooKeeperClient>,
+  isWanted: () => boolean,
+): Promise<boolean> {
+  await sleep(clock, zookeeper.sessionTimeoutMs);
+  const { connectionCount } = zookeeper;
+  const isShutOut = (): boolean =>
+    isWanted() && !zookeeper.isConnected && zookeeper.connectionCount === connectionCount;
+  if (!isShutOut()) return false;
+  let second: ZooKeeperClient;
+  try {
+    second = await openSession();
+  } catch (error) {
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+  if (isShutOut()) await sleep(clock, zookeeper.sessionTimeoutMs);
+  // A write, since a cut link looks connected for a while, and a follower without a leader answers reads.
+  const isServed = await second.multi([{ type: 'check', path: '/', version: ANY_VERSION }]).then(
+    () => second.connectionCount === 1,
+    () => false,
+  );
+  await second.close();
+  return isServed && isShutOut();
 }

@@ -1,8 +1,7 @@
-import { formatAddress, repeat, sleep } from '@odradek/platform';
-import { RpcClient, type RpcPeer } from '@odradek/rpc';
+import { formatAddress, type Port, repeat, sleep, type ThreadPlatform } from '@odradek/platform';
+import { RpcClient, type RpcPeer, ThreadRpc } from '@odradek/rpc';
 import type { LocalBroker } from '../local-broker.ts';
 import { checkPeer, type Peer } from './crash-detection.ts';
-import { loopbackPair } from './loopback.ts';
 import { Ping } from './peer-messages.ts';
 
 const DIAL_TIMEOUT_MS = 2000;
@@ -120,4 +119,14 @@ export class PeerLink {
     }
     this.#isChecking = false;
   }
+}
+
+/** Both ends of a link inside one thread, by which a broker is its own peer without touching the network. */
+function loopbackPair(platform: ThreadPlatform): [RpcPeer, RpcPeer] {
+  const listeners: ((message: unknown) => void)[] = [];
+  const portAt = (end: 0 | 1): Port => ({
+    post: (message) => queueMicrotask(() => listeners[1 - end]?.(message)),
+    onMessage: (listener) => (listeners[end] = listener),
+  });
+  return [new ThreadRpc(platform, portAt(0)), new ThreadRpc(platform, portAt(1))];
 }

@@ -1,4 +1,5 @@
 import {
+  ancestorsOf,
   type ControllerClaim,
   encodeWriteId,
   hasErrorCode,
@@ -8,7 +9,6 @@ import {
   ZooKeeperError,
 } from '@odradek/zookeeper';
 import { stillLatestEpoch } from '../membership/eviction.ts';
-import { fitToZnodes } from './fit-writes.ts';
 
 /** A later controller has been elected. */
 export class ControllerMovedError extends Error {
@@ -64,4 +64,31 @@ export async function requireControllerEpoch(
   const epoch = await zookeeper.getData(ZnodePath.controllerEpoch);
   if (epoch?.stat.version !== claim.epochZnodeVersion)
     throw new ControllerMovedError('The controller epoch has moved on');
+}
+
+/**
+ * The controller writes what its image says, whatever somebody has created or deleted by hand: one such znode must
+ * not hold up the rest of its multi. This returns writes of the same effect for the znodes that are there now.
+ */
+async function fitToZnodes(
+  zookeeper: ZooKeeperClient,
+  writes: readonly Operation[],
+  parentData: (path: string) => string,
+): Promise<Operation[]> {
+  const paths = [...new Set(writes.flatMap(({ path }) => [...ancestorsOf(path), path]))];
+  const stats = await Promise.all(paths.map((path) => zookeeper.exists(path)));
+  const present = new Set(paths.filter((_path, index) => stats[index]));
+
+  return writes.flatMap((write): Operation[] => {
+    if (write.type === 'check') return [write];
+    if (write.type === 'remove') return present.delete(write.path) ? [write] : [];
+    const { path, data } = write;
+    if (present.has(path)) return data === undefined ? [] : [{ type: 'setData', path, data }];
+    const parents = ancestorsOf(path).filter((parent) => !present.has(parent));
+    for (const created of [...parents, path]) present.add(created);
+    return [
+      ...parents.map((parent) => ({ type: 'create', path: parent, data: parentData(parent) }) as const),
+      { type: 'create', path, data },
+    ];
+  });
 }

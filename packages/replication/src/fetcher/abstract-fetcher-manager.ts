@@ -45,31 +45,15 @@ export abstract class AbstractFetcherManager<Thread extends AbstractFetcherThrea
         { name: `kafka_server_${name}_${metric}`.toLowerCase(), help, labelNames: ['clientId'] },
         () => [{ labels: { clientId }, value: read() }],
       );
-    gauge('MaxLag', 'Records by which the furthest partition trails its source', () => this.maxLag);
-    gauge('MinFetchRate', 'Fetches a second of the slowest thread, over a minute', () => this.minFetchRate);
-    gauge('DeadThreadCount', 'Threads that died and await replacement', () => this.deadThreadCount);
-    gauge('FailedPartitionsCount', 'Partitions dropped after an error', () => this.failedPartitionsCount);
-  }
-
-  get numFetchersPerBroker(): number {
-    return this.#numFetchersPerBroker;
-  }
-
-  get maxLag(): number {
-    return Math.max(0, ...this.#threads().map((thread) => thread.maxLag));
-  }
-
-  get minFetchRate(): number {
-    const rates = this.#threads().map((thread) => thread.fetchRate.perSecond);
-    return rates.length === 0 ? 0 : Math.min(...rates);
-  }
-
-  get deadThreadCount(): number {
-    return this.#threads().filter((thread) => thread.isDead).length;
-  }
-
-  get failedPartitionsCount(): number {
-    return this.#failedPartitions.size;
+    gauge('MaxLag', 'Records by which the furthest partition trails its source', () =>
+      Math.max(0, ...this.#threads().map((thread) => thread.maxLag)),
+    );
+    gauge('MinFetchRate', 'Fetches a second of the slowest thread, over a minute', () => {
+      const rates = this.#threads().map((thread) => thread.fetchRate.perSecond);
+      return rates.length === 0 ? 0 : Math.min(...rates);
+    });
+    gauge('DeadThreadCount', 'Threads that died and await replacement', () => this.#deadThreads().length);
+    gauge('FailedPartitionsCount', 'Partitions dropped after an error', () => this.#failedPartitions.size);
   }
 
   abstract createFetcherThread(fetcherId: number, sourceBroker: SourceBroker): Thread;
@@ -165,6 +149,10 @@ export abstract class AbstractFetcherManager<Thread extends AbstractFetcherThrea
     return [...this.fetcherThreadMap.values()];
   }
 
+  #deadThreads(): Thread[] {
+    return this.#threads().filter((thread) => thread.isDead);
+  }
+
   #threadFor(sourceBroker: SourceBroker, fetcherId: number): Thread {
     const thread = this.fetcherThreadMap.get(keyOf(sourceBroker.id, fetcherId));
     const isUsable = thread?.sourceBroker.incarnationId === sourceBroker.incarnationId && !thread.isDead;
@@ -190,7 +178,7 @@ export abstract class AbstractFetcherManager<Thread extends AbstractFetcherThrea
     const { platform, settings } = this.context;
     this.#replacementTimer ??= platform.clock.schedule(settings.replicaFetchBackoffMs, () => {
       this.#replacementTimer = undefined;
-      for (const thread of this.#threads().filter((each) => each.isDead)) {
+      for (const thread of this.#deadThreads()) {
         this.#logger.info(`Replacing ${thread.name}`);
         this.#startThread(thread.sourceBroker, thread.fetcherId);
       }

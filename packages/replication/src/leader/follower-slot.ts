@@ -3,10 +3,10 @@ import type { HostedReplicas } from '../hosted-replicas.ts';
 import { findMismatch } from '../partition/divergence.ts';
 import { mayContinue } from '../partition/horizon.ts';
 import type { Partition, PartitionEvent, PartitionWatcher } from '../partition/partition.ts';
-import type { FollowerLink } from '../partition/remote-replica.ts';
+import type { FollowerConnection, FollowerLink } from '../partition/remote-replica.ts';
 import type { Refusal, SlotAssignment, SlotPosition } from '../peer-messages.ts';
 
-export interface SlotOwner extends Omit<FollowerLink, 'isServed'> {
+export interface SlotOwner extends FollowerConnection {
   onSlotEvent(slot: FollowerSlot, event: PartitionEvent): void;
 }
 
@@ -21,23 +21,11 @@ export class FollowerSlot implements FollowerLink, PartitionWatcher {
   refusal: Refusal | undefined;
   sentHighWatermark = -1;
   sentLogStartOffset = -1;
-  readonly #owner: SlotOwner;
+  readonly session: SlotOwner;
 
-  constructor(owner: SlotOwner, assignment: SlotAssignment) {
-    this.#owner = owner;
+  constructor(session: SlotOwner, assignment: SlotAssignment) {
+    this.session = session;
     this.assignment = assignment;
-  }
-
-  get brokerId(): number {
-    return this.#owner.brokerId;
-  }
-
-  get brokerEpoch(): number {
-    return this.#owner.brokerEpoch;
-  }
-
-  get fetchedAtMs(): number {
-    return this.#owner.fetchedAtMs;
   }
 
   get isServed(): boolean {
@@ -54,7 +42,7 @@ export class FollowerSlot implements FollowerLink, PartitionWatcher {
   }
 
   onPartitionEvent(event: PartitionEvent): void {
-    this.#owner.onSlotEvent(this, event);
+    this.session.onSlotEvent(this, event);
   }
 
   /** Returns false if the follower is ahead of this broker's metadata, and the slot must wait for a push. */
@@ -63,7 +51,7 @@ export class FollowerSlot implements FollowerLink, PartitionWatcher {
     const { leaderEpoch } = this.assignment;
     const partition = replicas.get(this.assignment);
     const leadership = partition?.leadership;
-    if (leadership?.leaderEpoch === leaderEpoch && leadership.follower(this.brokerId)) {
+    if (leadership?.leaderEpoch === leaderEpoch && leadership.follower(this.session.brokerId)) {
       this.partition = partition;
       partition?.watch(this);
       if (this.position) this.moveTo(this.position);
@@ -93,7 +81,7 @@ export class FollowerSlot implements FollowerLink, PartitionWatcher {
     if (!partition || !position) return;
     const { log, state } = partition;
     const { fetchOffset, dropCount } = position;
-    if (fetchOffset >= log.highWatermark && state.isr.includes(this.brokerId)) return;
+    if (fetchOffset >= log.highWatermark && state.isr.includes(this.session.brokerId)) return;
     const { compaction, logStartOffset } = log;
     if (fetchOffset < compaction.horizonOffset) log.keepTombstonesFor(keepTombstonesMs);
     if (mayContinue({ dropCount, cleanedOffset: 0 }, fetchOffset, compaction)) return;

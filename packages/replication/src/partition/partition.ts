@@ -250,8 +250,8 @@ export class Partition {
 
   /** The position has been checked against the log: a diverged follower makes no progress. */
   recordFollowerFetch(link: FollowerLink, position: SlotPosition): void {
-    this.#leadership?.follower(link.brokerId)?.recordFetch(link, position, this.#log.logEndOffset);
-    this.advance(link.fetchedAtMs);
+    this.#leadership?.follower(link.session.brokerId)?.recordFetch(link, position, this.#log.logEndOffset);
+    this.advance(link.session.fetchedAtMs);
   }
 
   /** Does all that the leader's knowledge now allows: expands the ISR, commits, and answers those who wait. */

@@ -3,14 +3,18 @@ import { NO_BROKER_EPOCH, type ReplicationContext } from '../context.ts';
 import type { SlotPosition } from '../peer-messages.ts';
 import { caughtUpTimeAfterFetch, type FollowerView, UNKNOWN_OFFSET } from './isr-decisions.ts';
 
-/** The slot, in a follower's session, through which it fetches the partition. */
-export interface FollowerLink {
+export interface FollowerConnection {
   readonly brokerId: number;
   readonly brokerEpoch: number;
-  /** False once the follower has dropped the partition or hung up. */
-  readonly isServed: boolean;
   /** Each fetch counts for every partition of the session, named in it or not. */
   readonly fetchedAtMs: number;
+}
+
+/** The slot, in a follower's session, through which it fetches the partition. */
+export interface FollowerLink {
+  readonly session: FollowerConnection;
+  /** False once the follower has dropped the partition or hung up. */
+  readonly isServed: boolean;
 }
 
 /** What a leader knows of one follower, in one leader epoch. */
@@ -31,7 +35,7 @@ export class RemoteReplica implements FollowerView {
   }
 
   get brokerEpoch(): number {
-    return this.#link?.brokerEpoch ?? NO_BROKER_EPOCH;
+    return this.#link?.session.brokerEpoch ?? NO_BROKER_EPOCH;
   }
 
   /** What an earlier registration of the broker fetched says nothing about its disk today (KIP-903). */
@@ -39,31 +43,31 @@ export class RemoteReplica implements FollowerView {
     const { metadataCache, settings } = this.#context;
     const broker = metadataCache.broker(this.brokerId);
     const link = this.#link;
-    if (!link?.isServed || broker?.epoch !== link.brokerEpoch || broker.isShuttingDown) return false;
-    return nowMs - link.fetchedAtMs <= settings.replicaLagTimeMaxMs;
+    if (!link?.isServed || broker?.epoch !== link.session.brokerEpoch || broker.isShuttingDown) return false;
+    return nowMs - link.session.fetchedAtMs <= settings.replicaLagTimeMaxMs;
   }
 
   /** A position that was overtaken by one from a later session is ignored. */
   recordFetch(link: FollowerLink, position: SlotPosition, leaderEndOffset: number): void {
     const { slot, fetchOffset, logStartOffset } = position;
     assert(fetchOffset <= leaderEndOffset, 'A follower acknowledges only what its leader has');
-    if (link.brokerEpoch === this.brokerEpoch ? slot < this.#slot : link.brokerEpoch < this.brokerEpoch)
-      return;
+    const { brokerEpoch, fetchedAtMs } = link.session;
+    if (brokerEpoch === this.brokerEpoch ? slot < this.#slot : brokerEpoch < this.brokerEpoch) return;
     // What a broker had before it restarted is no reason to hold the high watermark for it now.
-    if (this.#link && link.brokerEpoch !== this.brokerEpoch) this.caughtUpAtMs = this.fetchedAtMs = -Infinity;
+    if (this.#link && brokerEpoch !== this.brokerEpoch) this.caughtUpAtMs = this.fetchedAtMs = -Infinity;
     this.#link = link;
     this.#slot = slot;
-    this.caughtUpAtMs = caughtUpTimeAfterFetch(this, fetchOffset, leaderEndOffset, link.fetchedAtMs);
+    this.caughtUpAtMs = caughtUpTimeAfterFetch(this, fetchOffset, leaderEndOffset, fetchedAtMs);
     this.endOffset = fetchOffset;
     this.logStartOffset = logStartOffset;
-    this.fetchedAtMs = link.fetchedAtMs;
+    this.fetchedAtMs = fetchedAtMs;
     this.leaderEndOffsetAtFetch = leaderEndOffset;
   }
 
   /** An idle partition is left out of fetches, so its follower's credit for them is given here. */
   recordLeaderAppend(previousEndOffset: number): void {
     if (this.#link && this.endOffset === previousEndOffset) {
-      this.caughtUpAtMs = Math.max(this.caughtUpAtMs, this.#link.fetchedAtMs);
+      this.caughtUpAtMs = Math.max(this.caughtUpAtMs, this.#link.session.fetchedAtMs);
     }
   }
 }

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { DiskError, randomUuid, UserError, type Random } from '@odradek/platform';
+import { DiskError, type Random, randomUuid, UserError } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { inBackground } from '../log/log-tasks.ts';
 import type { UnreadTopics } from './checkpoint-format.ts';
@@ -10,12 +10,12 @@ import { LogDirectory, type StorageContext } from './log-directory.ts';
 /** All of log.dirs, and what they must agree on: the cluster, and the highest metadata version. */
 export class DirectorySet {
   readonly paths: readonly string[];
+  clusterId: string | undefined;
+  stoppedCleanly: boolean;
+  metadataVersion: number | undefined;
+  unreadTopics: UnreadTopics;
   readonly #context: StorageContext;
   readonly #opened: LogDirectory[] = [];
-  #clusterId: string | undefined;
-  #stoppedCleanly: boolean;
-  #metadataVersion: number | undefined;
-  #unreadTopics: UnreadTopics;
   #storingVersion: Promise<void> | undefined;
   #hasStoredVersion: boolean;
 
@@ -31,32 +31,16 @@ export class DirectorySet {
       throw error;
     }
     const used = this.#opened.map(({ inspection }) => inspection).filter(({ meta }) => meta);
-    this.#stoppedCleanly = used.length > 0 && used.every(({ isMarkedClean }) => isMarkedClean);
+    this.stoppedCleanly = used.length > 0 && used.every(({ isMarkedClean }) => isMarkedClean);
     const versions = used.flatMap(({ checkpoint }) => checkpoint?.metadataVersion ?? []);
-    this.#metadataVersion = versions.length > 0 ? Math.max(...versions) : undefined;
+    this.metadataVersion = versions.length > 0 ? Math.max(...versions) : undefined;
     this.#hasStoredVersion = versions.length > 0;
-    const latest = used.find(({ checkpoint }) => checkpoint?.metadataVersion === this.#metadataVersion);
-    this.#unreadTopics = latest?.checkpoint?.unreadTopics ?? new Map();
+    const latest = used.find(({ checkpoint }) => checkpoint?.metadataVersion === this.metadataVersion);
+    this.unreadTopics = latest?.checkpoint?.unreadTopics ?? new Map();
   }
 
   get online(): LogDirectory[] {
     return this.#opened.filter((directory) => directory.isOnline);
-  }
-
-  get clusterId(): string | undefined {
-    return this.#clusterId;
-  }
-
-  get stoppedCleanly(): boolean {
-    return this.#stoppedCleanly;
-  }
-
-  get metadataVersion(): number | undefined {
-    return this.#metadataVersion;
-  }
-
-  get unreadTopics(): UnreadTopics {
-    return this.#unreadTopics;
   }
 
   get storingFirstVersion(): Promise<void> | undefined {
@@ -81,12 +65,12 @@ export class DirectorySet {
   }
 
   async recover(clusterId: string): Promise<void> {
-    this.#clusterId = clusterId;
+    this.clusterId = clusterId;
     const { brokerId } = this.#context.settings;
     for (const directory of this.#opened) {
       try {
         await directory.begin({ brokerId, clusterId, directoryId: directory.id });
-        if (!(await loadDirectory(this.#context, directory))) this.#stoppedCleanly = false;
+        if (!(await loadDirectory(this.#context, directory))) this.stoppedCleanly = false;
         // Recovery may have moved a recovery point back, and the old one must not outlast the next write.
         await directory.checkpoint();
       } catch (error) {
@@ -98,9 +82,9 @@ export class DirectorySet {
   }
 
   recordMetadataVersion(version: number, unreadTopics: UnreadTopics): void {
-    if (version <= (this.#metadataVersion ?? -1)) return;
-    this.#metadataVersion = version;
-    this.#unreadTopics = unreadTopics;
+    if (version <= (this.metadataVersion ?? -1)) return;
+    this.metadataVersion = version;
+    this.unreadTopics = unreadTopics;
     if (this.#storingVersion) return;
     this.#storingVersion = this.#storeMetadataVersion();
     inBackground(this.#storingVersion);
@@ -119,7 +103,7 @@ export class DirectorySet {
         const inspection = inspectDirectory(pool.disk, logger, path, settings.brokerId);
         const id = inspection.meta?.directoryId ?? randomUuid(random);
         this.#opened.push(new LogDirectory(this.#context, path, id, inspection));
-        this.#clusterId ??= inspection.meta?.clusterId;
+        this.clusterId ??= inspection.meta?.clusterId;
       } catch (error) {
         if (!(error instanceof DiskError)) throw error;
         faults.push(`${path}: ${error.message}`);
@@ -127,17 +111,17 @@ export class DirectorySet {
     }
     if (this.#opened.length === 0) throw new UserError(`No log directory can be used. ${faults.join('; ')}`);
     for (const fault of faults) logger.error(`A log directory is offline. ${fault}`);
-    if (this.#clusterId !== undefined) this.assertCluster(this.#clusterId);
+    if (this.clusterId !== undefined) this.assertCluster(this.clusterId);
   }
 
   /** A stored version vouches for the logs created before it, in whichever directory, so they go first. */
   async #storeMetadataVersion(): Promise<void> {
     for (
       let stored: number | undefined;
-      this.#metadataVersion !== undefined && stored !== this.#metadataVersion;
+      this.metadataVersion !== undefined && stored !== this.metadataVersion;
     ) {
-      stored = this.#metadataVersion;
-      const unreadTopics = this.#unreadTopics;
+      stored = this.metadataVersion;
+      const unreadTopics = this.unreadTopics;
       if (this.online.length > 1) await this.#checkpointAll();
       for (const directory of this.online) directory.setMetadataVersion(stored, unreadTopics);
       await this.#checkpointAll();

@@ -1,22 +1,11 @@
 import { dirname, join } from 'node:path';
-import {
-  type Clock,
-  type Disk,
-  DiskError,
-  type DiskSpace,
-  type Logger,
-  replaceFile,
-} from '@odradek/platform';
+import { type Disk, DiskError, type DiskSpace, replaceFile } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
-import type { LogManagerSettings } from '../config.ts';
-import type { Inflater } from '../inflater/inflater.ts';
-import type { LocalLog, LogHome } from '../log/local-log.ts';
+import type { LocalLog, LogContext, LogHome } from '../log/local-log.ts';
 import { type LogState, marksOfEmptyLog } from '../log/log-state.ts';
-import { inBackground } from '../log/log-tasks.ts';
 import { PartitionLog } from '../log/partition-log.ts';
 import { ReadGate } from '../log/read-gate.ts';
 import { emptyLogState } from '../log/recovery.ts';
-import type { TailCache } from '../log/tail-cache.ts';
 import type { FilePool } from '../segment/file-pool.ts';
 import { CHECKPOINT_FILE, type UnreadTopics } from './checkpoint-format.ts';
 import { Checkpointer } from './checkpointer.ts';
@@ -26,16 +15,8 @@ import { type CopyIdentity, type FolderParent, LogFolder } from './log-folder.ts
 import { FORMAT_VERSION, formatMetaProperties, META_FILE, type MetaProperties } from './meta-properties.ts';
 
 /** What all directories of a broker share. */
-export interface StorageContext {
-  readonly clock: Clock;
-  readonly logger: Logger;
-  readonly settings: LogManagerSettings;
+export interface StorageContext extends LogContext {
   readonly pool: FilePool;
-  readonly tailCache: TailCache;
-  readonly inflater: Inflater;
-  noteWritten(log: LocalLog, sizeBytes: number): void;
-  flushSoon(log: LocalLog): void;
-  noteDamageChanged(log: LocalLog): void;
   noteFailure(directory: LogDirectory, logs: PartitionLog[]): void;
 }
 
@@ -44,33 +25,23 @@ export class LogDirectory implements LogHome, FolderParent {
   readonly path: string;
   readonly id: string;
   readonly disk: Disk;
-  readonly clock: Clock;
-  readonly logger: Logger;
-  readonly settings: LogManagerSettings;
-  readonly tailCache: TailCache;
-  readonly inflater: Inflater;
+  readonly context: StorageContext;
   readonly readGate = new ReadGate();
   readonly inspection: Inspection;
   readonly takenNames = new Set<string>();
   readonly logs = new Set<PartitionLog>();
   readonly remover: FolderRemover;
-  readonly #context: StorageContext;
   readonly #checkpointer: Checkpointer;
   readonly #closings = new Set<Promise<unknown>>();
   #failure: KafkaError | undefined;
 
   constructor(context: StorageContext, path: string, id: string, inspection: Inspection) {
-    this.#context = context;
+    this.context = context;
     this.path = path;
     this.id = id;
     this.inspection = inspection;
     this.disk = context.pool.disk;
-    this.clock = context.clock;
-    this.logger = context.logger;
-    this.settings = context.settings;
-    this.tailCache = context.tailCache;
-    this.inflater = context.inflater;
-    this.remover = new FolderRemover(this, this.clock, (error) => this.absorbError(error));
+    this.remover = new FolderRemover(this, this.context.clock, (error) => this.absorbError(error));
     this.#checkpointer = new Checkpointer(this.disk, join(path, CHECKPOINT_FILE), inspection.checkpoint);
   }
 
@@ -86,11 +57,11 @@ export class LogDirectory implements LogHome, FolderParent {
       `The log directory ${this.path} is offline: ${error.message}`,
     );
     this.#failure = failure;
-    this.logger.error({ err: error }, failure.message);
+    this.context.logger.error({ err: error }, failure.message);
     const logs = [...this.logs];
     this.logs.clear();
     for (const log of logs) void this.#track(log.close(failure));
-    this.#context.noteFailure(this, logs);
+    this.context.noteFailure(this, logs);
     return failure;
   };
 
@@ -111,7 +82,7 @@ export class LogDirectory implements LogHome, FolderParent {
 
   create(identity: CopyIdentity, isFuture: boolean): PartitionLog {
     const folder = new LogFolder(this, identity, isFuture);
-    return this.adopt(emptyLogState(this.#context.pool, folder, marksOfEmptyLog(0)));
+    return this.adopt(emptyLogState(this.context.pool, folder, marksOfEmptyLog(0)));
   }
 
   adopt(state: LogState): PartitionLog {
@@ -127,7 +98,7 @@ export class LogDirectory implements LogHome, FolderParent {
     kind: 'delete' | 'stray',
     ready: Promise<boolean> = Promise.resolve(true),
   ): Promise<void> {
-    const { fileDeleteDelayMs, setAsideDelayMs } = this.settings;
+    const { fileDeleteDelayMs, setAsideDelayMs } = this.context.settings;
     const deleteDelayMs = log.isConfigured ? log.config.fileDeleteDelayMs : fileDeleteDelayMs;
     this.logs.delete(log);
     const closed = log.close(new KafkaError(ErrorCode.NOT_LEADER_OR_FOLLOWER, 'The log is no longer here'));
@@ -140,24 +111,13 @@ export class LogDirectory implements LogHome, FolderParent {
           kind,
           kind === 'stray' ? setAsideDelayMs : deleteDelayMs,
         );
-        if (kind === 'stray') this.logger.warn(`Set ${name} aside as ${join(this.path, retiredName)}`);
+        if (kind === 'stray')
+          this.context.logger.warn(`Set ${name} aside as ${join(this.path, retiredName)}`);
       }
       this.#checkpointer.remove(log.state);
       await this.checkpoint();
     });
     return this.#track(retirement);
-  }
-
-  noteWritten(log: LocalLog, sizeBytes: number): void {
-    this.#context.noteWritten(log, sizeBytes);
-  }
-
-  flushSoon(log: LocalLog): void {
-    this.#context.flushSoon(log);
-  }
-
-  noteDamageChanged(log: LocalLog): void {
-    this.#context.noteDamageChanged(log);
   }
 
   noteMarksChanged(log: LocalLog): void {
@@ -185,10 +145,6 @@ export class LogDirectory implements LogHome, FolderParent {
       this.absorbError(error);
       return undefined;
     }
-  }
-
-  checkpointInBackground(): void {
-    inBackground(this.checkpoint());
   }
 
   /** The logs must have been flushed. `ending` is what to leave behind for the next start. */

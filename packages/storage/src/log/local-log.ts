@@ -11,20 +11,25 @@ import { LogWriter } from './log-writer.ts';
 import type { ReadGate } from './read-gate.ts';
 import { Tail, type TailCache } from './tail-cache.ts';
 
-/** What a log needs of the directory that it lives in. */
-export interface LogHome {
-  readonly path: string;
+/** What all logs of a broker share. */
+export interface LogContext {
   readonly clock: Clock;
   readonly logger: Logger;
   readonly settings: LogManagerSettings;
   readonly tailCache: TailCache;
   readonly inflater: Inflater;
-  readonly readGate: ReadGate;
-  /** Takes the directory offline for a DiskError, and returns the error to throw in its place. */
-  readonly translateError: (error: unknown) => unknown;
   noteWritten(log: LocalLog, sizeBytes: number): void;
   flushSoon(log: LocalLog): void;
   noteDamageChanged(log: LocalLog): void;
+}
+
+/** What a log needs of the directory that it lives in. */
+export interface LogHome {
+  readonly path: string;
+  readonly context: LogContext;
+  readonly readGate: ReadGate;
+  /** Takes the directory offline for a DiskError, and returns the error to throw in its place. */
+  readonly translateError: (error: unknown) => unknown;
   noteMarksChanged(log: LocalLog): void;
   /** Resolves when all the marks noted so far are durable. */
   checkpoint(): Promise<void>;
@@ -37,6 +42,7 @@ export class LocalLog {
   readonly partition: number;
   readonly incarnation: number;
   readonly home: LogHome;
+  readonly context: LogContext;
   readonly state: LogState;
   readonly tasks: LogTasks;
   readonly durability: LogDurability;
@@ -50,14 +56,15 @@ export class LocalLog {
     ({ topic: this.topic, topicId: this.topicId, partition: this.partition } = state.folder.identity);
     this.incarnation = state.folder.identity.incarnation;
     this.home = home;
+    this.context = home.context;
     this.state = state;
-    this.tail = new Tail(home.tailCache);
+    this.tail = new Tail(this.context.tailCache);
     this.tasks = new LogTasks((error) => {
       if (error instanceof DamagedRangeError) this.noteDamage(error.range);
       return home.translateError(error);
     });
     this.durability = new LogDurability(state, this.tasks, this);
-    this.writer = new LogWriter(this, home.clock, state.segments);
+    this.writer = new LogWriter(this, this.context.clock, state.segments);
   }
 
   get directory(): string {
@@ -108,7 +115,7 @@ export class LocalLog {
   set isSoleReplica(isSole: boolean) {
     if (isSole === this.#isSoleReplica) return;
     this.#isSoleReplica = isSole;
-    this.writer.setSyncsEveryWrite(isSole && this.home.settings.syncsSoleReplica);
+    this.writer.setSyncsEveryWrite(isSole && this.context.settings.syncsSoleReplica);
   }
 
   get damagedRanges(): readonly OffsetRange[] {
@@ -143,11 +150,11 @@ export class LocalLog {
     const range = clipRange(found, this.logStartOffset, this.logEndOffset);
     marks.damagedRanges = withRange(before, range);
     if (marks.damagedRanges === before || !this.tasks.isOpen) return;
-    this.home.logger.error(
-      `Offsets ${describeRange(range)} of ${this.topic}-${this.partition} are damaged on broker ${this.home.settings.brokerId}, in ${folder.path}`,
+    this.context.logger.error(
+      `Offsets ${describeRange(range)} of ${this.topic}-${this.partition} are damaged on broker ${this.context.settings.brokerId}, in ${folder.path}`,
     );
     this.noteMarksChanged();
-    this.home.noteDamageChanged(this);
+    this.context.noteDamageChanged(this);
   }
 
   storeMarks(): Promise<void> {
@@ -160,11 +167,11 @@ export class LocalLog {
   }
 
   noteWritten(sizeBytes: number): void {
-    this.home.noteWritten(this, sizeBytes);
+    this.context.noteWritten(this, sizeBytes);
   }
 
   flushSoon(): void {
-    this.home.flushSoon(this);
+    this.context.flushSoon(this);
   }
 
   isAllWritten(): boolean {

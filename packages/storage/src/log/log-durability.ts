@@ -1,7 +1,7 @@
 import { replaceFile } from '@odradek/platform';
 import type { Segment } from '../segment/segment.ts';
 import { LEADER_EPOCH_FILE } from './leader-epochs.ts';
-import { startOfSegment, type LogState, type RecoveryPoint } from './log-state.ts';
+import { type LogState, type RecoveryPoint, startOfSegment } from './log-state.ts';
 import type { LogTasks } from './log-tasks.ts';
 
 export interface DurabilityHost {
@@ -64,7 +64,7 @@ export class LogDurability {
     );
   }
 
-  /** Syncs the batches and their witnesses alone: recovery can rebuild all else from them. */
+  /** Syncs the batches and their confirmations alone: recovery can rebuild all else from them. */
   sync(): Promise<void> {
     return this.#tasks.serially(async () => {
       const { segments, folder } = this.#state;

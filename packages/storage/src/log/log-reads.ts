@@ -50,7 +50,7 @@ export async function withSegments<T>(
   task: (segments: SegmentList) => Promise<T>,
 ): Promise<T> {
   if (neededEndOffset > log.state.segments.endOffset) {
-    await nextTurn(log.home.clock);
+    await nextTurn(log.context.clock);
     await log.writer.drain();
   }
   for (;;) {

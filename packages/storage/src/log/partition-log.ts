@@ -53,7 +53,7 @@ export class PartitionLog extends LocalLog implements Log {
   /** A copy that has yet to pass the horizon that it inherited must not move it. */
   get mayDropTombstones(): boolean {
     const isPastHorizon = this.logEndOffset >= this.state.marks.horizonOffset;
-    return isPastHorizon && this.home.clock.monotonicMs() >= this.#keepTombstonesUntilMs;
+    return isPastHorizon && this.context.clock.monotonicMs() >= this.#keepTombstonesUntilMs;
   }
 
   get producerCount(): number {
@@ -74,7 +74,7 @@ export class PartitionLog extends LocalLog implements Log {
 
   appendAsLeader(produced: Buffer, leaderEpoch: number, options?: AppendOptions): AppendResult {
     this.tasks.assertOpen();
-    const nowMs = this.home.clock.nowMs();
+    const nowMs = this.context.clock.nowMs();
     const batch =
       options?.admission ??
       prepareProducedBatch(produced, this.config, nowMs, options?.isFromCoordinator ?? false);
@@ -94,7 +94,7 @@ export class PartitionLog extends LocalLog implements Log {
   appendMarker(marker: TransactionMarker, leaderEpoch: number): AppendResult {
     this.tasks.assertOpen();
     this.state.producers.checkMarker(marker);
-    const nowMs = this.home.clock.nowMs();
+    const nowMs = this.context.clock.nowMs();
     const offset = this.logEndOffset;
     this.#appendAtEnd(buildMarkerBatch(marker, nowMs), leaderEpoch, nowMs);
     this.state.producers.noteMarkerVersion(marker);
@@ -108,7 +108,7 @@ export class PartitionLog extends LocalLog implements Log {
   ): VerificationGuard | undefined {
     const { producers } = this.state;
     if (producers.hasOpenTransaction(producerId, producerEpoch)) return undefined;
-    producers.noteOffer(producerId, { epoch: producerEpoch, sequence, seenMs: this.home.clock.nowMs() });
+    producers.noteOffer(producerId, { epoch: producerEpoch, sequence, seenMs: this.context.clock.nowMs() });
     return { producerId, logEndOffset: this.logEndOffset };
   }
 
@@ -133,7 +133,7 @@ export class PartitionLog extends LocalLog implements Log {
     }
     // Nobody reads a follower's tail, so it is not cached.
     this.tail.clear();
-    const nowMs = this.home.clock.nowMs();
+    const nowMs = this.context.clock.nowMs();
     for (const batch of batches) this.#append(batch, nowMs);
   }
 
@@ -166,7 +166,7 @@ export class PartitionLog extends LocalLog implements Log {
         return search();
       } catch (error) {
         if (!(error instanceof DamagedAbortedIndexError)) throw error;
-        this.home.logger.warn(`${error.message}: making it anew`);
+        this.context.logger.warn(`${error.message}: making it anew`);
         replayProducers(this);
         return search();
       }
@@ -179,13 +179,13 @@ export class PartitionLog extends LocalLog implements Log {
 
   offsetForTimestamp(timestamp: number): Promise<TimestampedOffset | undefined> {
     return withSegments(this, this.logEndOffset, (segments) =>
-      findByTimestamp(this.home.inflater, segments, this.logStartOffset, timestamp),
+      findByTimestamp(this.context.inflater, segments, this.logStartOffset, timestamp),
     );
   }
 
   offsetOfMaxTimestamp(): Promise<TimestampedOffset | undefined> {
     return withSegments(this, this.logEndOffset, (segments) =>
-      findMaxTimestamp(this.home.inflater, segments, this.logStartOffset),
+      findMaxTimestamp(this.context.inflater, segments, this.logStartOffset),
     );
   }
 
@@ -198,7 +198,7 @@ export class PartitionLog extends LocalLog implements Log {
   }
 
   keepTombstonesFor(durationMs: number): void {
-    this.#keepTombstonesUntilMs = this.home.clock.monotonicMs() + durationMs;
+    this.#keepTombstonesUntilMs = this.context.clock.monotonicMs() + durationMs;
   }
 
   assignEpoch(leaderEpoch: number): void {
@@ -241,7 +241,7 @@ export class PartitionLog extends LocalLog implements Log {
   #changeExtent(change: () => void): void {
     const before = this.damagedRanges;
     this.tasks.now(change);
-    if (before.length > 0 && this.damagedRanges !== before) this.home.noteDamageChanged(this);
+    if (before.length > 0 && this.damagedRanges !== before) this.context.noteDamageChanged(this);
   }
 
   #appendAtEnd(batch: Buffer, leaderEpoch: number, nowMs: number): void {

@@ -62,7 +62,7 @@ function cutBatches(log: LocalLog, offset: number): void {
 /** Makes the producer state anew, from the last snapshot that is whole and the batches after it. */
 export function replayProducers(log: LocalLog): void {
   const { state } = log;
-  const nowMs = log.home.clock.nowMs();
+  const nowMs = log.context.clock.nowMs();
   const { producers, snapshots, segments } = state;
   const replayFrom = snapshots.restore(
     producers,

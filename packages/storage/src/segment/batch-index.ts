@@ -8,7 +8,7 @@ import {
   isPredictable,
   startBoundary,
 } from './boundary.ts';
-import { pathOf, type FileHandle, type FilePool } from './file-pool.ts';
+import { type FileHandle, type FilePool, pathOf } from './file-pool.ts';
 
 /** A block is what lies between two entries: one batch, or several that take at most this much. */
 export const MAX_BLOCK_BYTES = 4096;
@@ -31,7 +31,7 @@ export class BatchIndex {
   #lastEntryPosition = 0;
   #storedCount = 0;
   #recent: Boundary[] = [];
-  #hasUnwrittenWitness = false;
+  #hasUnwrittenConfirmation = false;
 
   constructor(pool: FilePool, handle: FileHandle, baseOffset: number) {
     this.#pool = pool;
@@ -44,9 +44,9 @@ export class BatchIndex {
     return this.#end;
   }
 
-  /** Most entries can wait for a flush, since recovery makes them again from the batches. A witness cannot. */
+  /** Most entries can wait for a flush, since recovery makes them again from the batches. A confirmation cannot. */
   get isWriteDue(): boolean {
-    return this.#hasUnwrittenWitness || this.#recent.length >= MAX_UNWRITTEN_ENTRIES;
+    return this.#hasUnwrittenConfirmation || this.#recent.length >= MAX_UNWRITTEN_ENTRIES;
   }
 
   /** Adopts the file's first entries, up to an offset. It stops early if it meets a damaged one. */
@@ -60,21 +60,21 @@ export class BatchIndex {
   }
 
   /** The checksums, by position, in the file's further entries. Undefined if the file cannot be relied on. */
-  readWitnesses(): Map<number, number> | undefined {
+  readConfirmations(): Map<number, number> | undefined {
     if (!this.#pool.disk.status(pathOf(this.handle))) return undefined;
     const file = this.#pool.open(this.handle);
     const storedBytes = this.#storedCount * ENTRY_BYTES;
     const bytes = file.readSync(storedBytes, Math.max(file.sizeBytes() - storedBytes, 0));
-    const witnesses = new Map<number, number>();
+    const confirmations = new Map<number, number>();
     for (let start = 0; start < bytes.length; start += ENTRY_BYTES) {
       const entry = decodeBoundary(bytes, start, this.#start.offset);
       if (!entry) return undefined;
-      witnesses.set(entry.position, entry.checksum);
+      confirmations.set(entry.position, entry.checksum);
     }
-    return this.#storedCount + witnesses.size > 0 ? witnesses : undefined;
+    return this.#storedCount + confirmations.size > 0 ? confirmations : undefined;
   }
 
-  /** A batch whose offset or epoch cannot be predicted gets an entry straight after it: its witness. */
+  /** A batch whose offset or epoch cannot be predicted gets an entry straight after it: its confirmation. */
   add(batch: Buffer, intervalBytes: number): void {
     const before = this.#end;
     const blockBytes = before.position + batch.length - this.#lastEntryPosition;
@@ -82,7 +82,7 @@ export class BatchIndex {
     this.#end = boundaryAfter(before, batch);
     if (isPredictable(before, batch)) return;
     this.endBlock();
-    this.#hasUnwrittenWitness = true;
+    this.#hasUnwrittenConfirmation = true;
   }
 
   endBlock(): void {
@@ -123,7 +123,7 @@ export class BatchIndex {
     this.#end = end;
   }
 
-  /** It cuts the file last, so that no crash takes a witness that the file held before. */
+  /** It cuts the file last, so that no crash takes a confirmation that the file held before. */
   write(): void {
     const file = this.#pool.open(this.handle);
     if (this.#recent.length > 0) {
@@ -131,7 +131,7 @@ export class BatchIndex {
     }
     this.#storedCount += this.#recent.length;
     this.#recent = [];
-    this.#hasUnwrittenWitness = false;
+    this.#hasUnwrittenConfirmation = false;
     if (file.sizeBytes() > this.#storedCount * ENTRY_BYTES) file.truncate(this.#storedCount * ENTRY_BYTES);
   }
 

@@ -12,7 +12,7 @@ import { BatchIndex, DamagedIndexError, MAX_BLOCK_BYTES } from './batch-index.ts
 import { joinAdjacent, leadingBatches } from './batches.ts';
 import { type Boundary, boundaryAfter, haveHeaders, isPredictable } from './boundary.ts';
 import { BATCH_INDEX_SUFFIX, fileNameFor, LOG_SUFFIX } from './file-names.ts';
-import { pathOf, type FileHandle, type FilePool } from './file-pool.ts';
+import { type FileHandle, type FilePool, pathOf } from './file-pool.ts';
 import { KafkaIndexes } from './kafka-indexes.ts';
 import { type Extent, type ReadRequest, verifiedBatches } from './verification.ts';
 
@@ -227,21 +227,21 @@ export class Segment {
     if (!this.#hasFile) return;
     this.#kafkaIndexes.truncateTo(this.endOffset);
     if (this.fileBytes === this.sizeBytes) return;
-    const witnesses = this.#index.readWitnesses();
+    const confirmations = this.#index.readConfirmations();
     this.#isIndexSynced = false;
     for (const batch of this.scan(this.sizeBytes)) {
       const { position, checksum } = boundaryAfter(this.#index.end, batch);
-      const isWitnessed = witnesses?.get(position) === checksum;
+      const isConfirmed = confirmations?.get(position) === checksum;
       const isInPlace =
-        isWitnessed ||
+        isConfirmed ||
         isPredictable(this.#index.end, batch) ||
-        (!witnesses && this.#isPlausible(batch, position, limitOffset));
+        (!confirmations && this.#isPlausible(batch, position, limitOffset));
       if (!isInPlace || !this.#mayAdd(batch, limitOffset)) break;
       this.#add(batch, MAX_BLOCK_BYTES);
-      if (isWitnessed) this.#index.endBlock();
+      if (isConfirmed) this.#index.endBlock();
       yield batch;
     }
-    if (!witnesses) this.#writeIndex();
+    if (!confirmations) this.#writeIndex();
   }
 
   /** Whatever is framed as a batch, unverified. */
@@ -275,7 +275,7 @@ export class Segment {
     return isInOrder && this.canHold(lastOffset) && isBatchIntact(batch);
   }
 
-  /** For want of a witness. Gaps and new epochs are legal, but a damaged offset or epoch clashes with its neighbours. */
+  /** For want of a confirmation. Gaps and new epochs are legal, but a damaged offset or epoch clashes with its neighbours. */
   #isPlausible(batch: Buffer, endPosition: number, limitOffset: number): boolean {
     const [epoch, endOffset] = [batchLeaderEpoch(batch), batchLastOffset(batch) + 1];
     if (epoch < this.#index.end.leaderEpoch) return false;
