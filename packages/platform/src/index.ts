@@ -14,6 +14,7 @@ export * from './replace-file.ts';
 export * from './threads.ts';
 export * from './throttled-log.ts';
 
+export * from './security/forge.ts';
 export * from './security/host-pattern.ts';
 export * from './security/jaas.ts';
 export * from './security/tls-options.ts';

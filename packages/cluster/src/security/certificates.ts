@@ -8,29 +8,15 @@ import {
   X509Certificate,
 } from 'node:crypto';
 import { isIP } from 'node:net';
-import * as der from './der.ts';
+import { childAt, childrenOf, fromDer, loadForge, toDer } from '@odradek/platform';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 const AUTHORITY_DAYS = 3650;
 /** Apple's systems refuse a server's certificate that lasts longer than 825 days. */
 const CERTIFICATE_DAYS = 800;
 
-const OID = {
-  commonName: '2.5.4.3',
-  subjectKeyIdentifier: '2.5.29.14',
-  keyUsage: '2.5.29.15',
-  subjectAltName: '2.5.29.17',
-  basicConstraints: '2.5.29.19',
-  authorityKeyIdentifier: '2.5.29.35',
-  extendedKeyUsage: '2.5.29.37',
-  serverAuth: '1.3.6.1.5.5.7.3.1',
-  clientAuth: '1.3.6.1.5.5.7.3.2',
-  ecdsaWithSha256: '1.2.840.10045.4.3.2',
-};
-const SIGNS_DATA = der.bitString(Buffer.of(0b1000_0000), 7);
-const SIGNS_CERTIFICATES = der.bitString(Buffer.of(0b0000_0110), 1);
-const VERSION_3 = der.explicit(0, der.integer(Buffer.of(2)));
-const NAME_TAGS = { dns: 2, ip: 7 };
+const ECDSA_WITH_SHA256 = '1.2.840.10045.4.3.2';
+const NAME_TYPES = { dns: 2, ip: 7 };
 
 /** Both in PEM. The key is PKCS#8, as Kafka's Java client needs it. */
 export interface CertifiedKey {
@@ -47,72 +33,65 @@ export interface Subject {
 
 const inDays = (days: number): Date => new Date(Date.now() + days * DAY_MS);
 
-function distinguishedName(commonName: string): Buffer {
-  return der.sequence(der.set(der.sequence(der.objectId(OID.commonName), der.utf8String(commonName))));
-}
-
-function extension(oid: string, value: Buffer, isCritical = false): Buffer {
-  return der.sequence(der.objectId(oid), ...(isCritical ? [der.TRUE] : []), der.octetString(value));
-}
-
 function publicKeyInfo(key: KeyObject | string): Buffer {
   return createPublicKey(key).export({ type: 'spki', format: 'der' });
 }
 
-function keyIdentifier(key: KeyObject | string): Buffer {
-  return createHash('sha256').update(publicKeyInfo(key)).digest().subarray(0, 20);
+function keyIdentifier(key: KeyObject | string): string {
+  return createHash('sha256').update(publicKeyInfo(key)).digest().toString('latin1', 0, 20);
 }
 
-function ipv6Bytes(address: string): Buffer {
-  // A URL writes an embedded IPv4 address in hexadecimal too.
-  const normalized = new URL(`http://[${address.replace(/%.*/, '')}]`).hostname.slice(1, -1);
-  const [head = [], tail = []] = normalized.split('::').map((half) => half.split(':').filter(Boolean));
-  const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill('0'), ...tail];
-  return Buffer.from(groups.map((group) => group.padStart(4, '0')).join(''), 'hex');
-}
-
-function alternativeName(host: string): Buffer {
-  const version = isIP(host);
-  if (version === 0) return der.implicit(NAME_TAGS.dns, Buffer.from(host));
-  return der.implicit(
-    NAME_TAGS.ip,
-    version === 4 ? Buffer.from(host.split('.').map(Number)) : ipv6Bytes(host),
-  );
+function alternativeName(host: string): object {
+  if (isIP(host) === 0) return { type: NAME_TYPES.dns, value: host };
+  // Forge reads no zone, and no IPv4 address within an IPv6 one. A URL writes that in hexadecimal.
+  const ip = isIP(host) === 4 ? host : new URL(`http://[${host.replace(/%.*/, '')}]`).hostname.slice(1, -1);
+  return { type: NAME_TYPES.ip, ip };
 }
 
 /** Makes a key and its certificate, which signs itself if there is no authority. */
 function certify(
-  commonName: string,
+  name: string,
   notAfter: Date,
-  extensions: readonly Buffer[],
+  extensions: readonly object[],
   authority?: CertifiedKey,
 ): CertifiedKey {
+  const { asn1, jsbn, pki } = loadForge();
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const signingKey = authority?.key ?? privateKey;
-  const issuer = authority
-    ? new X509Certificate(authority.certificate).subject.slice('CN='.length)
-    : commonName;
-  const algorithm = der.sequence(der.objectId(OID.ecdsaWithSha256));
-  // A day early, for machines whose clocks are behind.
-  const notBefore = new Date(Math.min(Date.now(), notAfter.getTime()) - DAY_MS);
-  const identifiers = [
-    extension(OID.subjectKeyIdentifier, der.octetString(keyIdentifier(privateKey))),
-    extension(OID.authorityKeyIdentifier, der.sequence(der.implicit(0, keyIdentifier(signingKey)))),
-  ];
-  const body = der.sequence(
-    VERSION_3,
-    // The first byte keeps the serial number positive.
-    der.integer(Buffer.concat([Buffer.of(1), randomBytes(15)])),
-    algorithm,
-    distinguishedName(issuer),
-    der.sequence(der.time(notBefore), der.time(notAfter)),
-    distinguishedName(commonName),
-    publicKeyInfo(privateKey),
-    der.explicit(3, der.sequence(...extensions, ...identifiers)),
+  const issuer = authority ? new X509Certificate(authority.certificate).subject.slice('CN='.length) : name;
+  const named = (value: string) => [{ shortName: 'CN', value, valueTagClass: asn1.Type.UTF8 as number }];
+  const identifier = asn1.create(
+    asn1.Class.UNIVERSAL,
+    asn1.Type.OCTETSTRING,
+    false,
+    keyIdentifier(privateKey),
   );
-  const signed = der.sequence(body, algorithm, der.bitString(sign('sha256', body, signingKey)));
+
+  const draft = pki.createCertificate();
+  // The first byte keeps it positive.
+  draft.serialNumber = `01${randomBytes(15).toString('hex')}`;
+  // A day early, for machines whose clocks are behind.
+  draft.validity = { notBefore: new Date(Math.min(Date.now(), notAfter.getTime()) - DAY_MS), notAfter };
+  draft.setSubject(named(name));
+  draft.setIssuer(named(issuer));
+  draft.setExtensions([
+    ...extensions,
+    { name: 'subjectKeyIdentifier', value: identifier },
+    { name: 'authorityKeyIdentifier', keyIdentifier: keyIdentifier(signingKey) },
+  ]);
+  draft.signatureOid = draft.siginfo.algorithmOid = ECDSA_WITH_SHA256;
+
+  // Forge knows only RSA, whose keys are slow to make. So Node's key and signature replace the draft's, and the
+  // algorithm loses its parameters.
+  draft.publicKey = pki.setRsaPublicKey(jsbn.BigInteger.ONE, jsbn.BigInteger.ONE);
+  const certificate = pki.certificateToAsn1(draft);
+  const body = childAt(certificate, 0);
+  childrenOf(body)[6] = fromDer(publicKeyInfo(privateKey));
+  for (const algorithm of [childAt(body, 2), childAt(certificate, 1)]) childrenOf(algorithm).pop();
+  const signature = `\0${sign('sha256', toDer(body), signingKey).toString('latin1')}`;
+  childrenOf(certificate)[2] = asn1.create(asn1.Class.UNIVERSAL, asn1.Type.BITSTRING, false, signature);
   return {
-    certificate: new X509Certificate(signed).toString(),
+    certificate: new X509Certificate(toDer(certificate)).toString(),
     key: privateKey.export({ type: 'pkcs8', format: 'pem' }).toString(),
   };
 }
@@ -120,8 +99,8 @@ function certify(
 /** `commonName` must need no escaping in a distinguished name. */
 export function createAuthority(commonName: string): CertifiedKey {
   return certify(commonName, inDays(AUTHORITY_DAYS), [
-    extension(OID.basicConstraints, der.sequence(der.TRUE), true),
-    extension(OID.keyUsage, SIGNS_CERTIFICATES, true),
+    { name: 'basicConstraints', critical: true, cA: true },
+    { name: 'keyUsage', critical: true, keyCertSign: true, cRLSign: true },
   ]);
 }
 
@@ -129,12 +108,10 @@ export function createAuthority(commonName: string): CertifiedKey {
 export function issueCertificate(authority: CertifiedKey, subject: Subject): CertifiedKey {
   const { commonName, hosts = [], notAfter = inDays(CERTIFICATE_DAYS) } = subject;
   const extensions = [
-    extension(OID.basicConstraints, der.sequence(), true),
-    extension(OID.keyUsage, SIGNS_DATA, true),
-    extension(OID.extendedKeyUsage, der.sequence(der.objectId(OID.serverAuth), der.objectId(OID.clientAuth))),
+    { name: 'basicConstraints', critical: true },
+    { name: 'keyUsage', critical: true, digitalSignature: true },
+    { name: 'extKeyUsage', serverAuth: true, clientAuth: true },
+    ...(hosts.length > 0 ? [{ name: 'subjectAltName', altNames: hosts.map(alternativeName) }] : []),
   ];
-  if (hosts.length > 0) {
-    extensions.push(extension(OID.subjectAltName, der.sequence(...hosts.map(alternativeName))));
-  }
   return certify(commonName, notAfter, extensions, authority);
 }

@@ -1,4 +1,4 @@
-import { DerTag, DerValue } from './der.ts';
+import { type Asn1, childAt, childrenOf, contentOf, fromDer, oidOf, toDer } from './forge.ts';
 
 /** The only ones that RFC 2253 has. Any other attribute, an e-mail address too, is printed as numbers. */
 const KEYWORDS: Readonly<Record<string, string>> = {
@@ -13,33 +13,27 @@ const KEYWORDS: Readonly<Record<string, string>> = {
   '0.9.2342.19200300.100.1.25': 'DC',
 };
 
-const STRING_ENCODINGS: Readonly<Record<number, 'utf8' | 'latin1' | 'utf-16be'>> = {
-  0x0c: 'utf8',
-  0x13: 'latin1',
-  0x14: 'latin1',
-  0x16: 'latin1',
-  0x1b: 'latin1',
-  0x1e: 'utf-16be',
-};
+const UTF8_STRING = 0x0c;
+/** UTF-8, printable, teletex, IA5, general and BMP strings. Forge gives all but the first as text. */
+const STRING_TYPES: readonly number[] = [UTF8_STRING, 0x13, 0x14, 0x16, 0x1b, 0x1e];
 
 /** A certificate's subject as Java's X500Principal.getName() gives it, since Kafka's ACLs hold that text. */
 export function subjectOf(certificate: Buffer): string {
-  const body = new DerValue(certificate).child(0);
-  const hasVersion = body.child(0).tag === DerTag.CONTEXT_0;
-  return body
-    .child(hasVersion ? 5 : 4)
-    .children.reverse()
-    .map(({ children }) => children.map(formatAttribute).join('+'))
+  const body = childAt(fromDer(certificate), 0);
+  const hasVersion = childAt(body, 0).constructed;
+  return childrenOf(childAt(body, hasVersion ? 5 : 4))
+    .map((name) => childrenOf(name).map(formatAttribute).join('+'))
+    .reverse()
     .join(',');
 }
 
-function formatAttribute(attribute: DerValue): string {
-  const { oid } = attribute.child(0);
-  const { tag, content, encoded } = attribute.child(1);
-  const [keyword, encoding] = [KEYWORDS[oid], STRING_ENCODINGS[tag]];
-  if (!keyword || !encoding) return `${keyword ?? oid}=#${encoded.toString('hex')}`;
-  const text =
-    encoding === 'utf-16be' ? new TextDecoder(encoding).decode(content) : content.toString(encoding);
+function formatAttribute(attribute: Asn1): string {
+  const [oid, field] = [oidOf(childAt(attribute, 0)), childAt(attribute, 1)];
+  const keyword = KEYWORDS[oid];
+  const type: number = field.type;
+  if (!keyword || !STRING_TYPES.includes(type) || typeof field.value !== 'string')
+    return `${keyword ?? oid}=#${toDer(field).toString('hex')}`;
+  const text = type === UTF8_STRING ? contentOf(field).toString() : field.value;
   const escaped = text
     .replaceAll(/[,=+<>#;"\\]/g, '\\$&')
     .replaceAll('\0', '\\00')

@@ -25,6 +25,12 @@ const ca = tlsText('ca.pem');
 test.each<[string, Settings]>([
   ["openssl's PKCS#12", store('keystore', 'openssl.p12')],
   ['PKCS#12 under triple DES', store('keystore', 'openssl-3des.p12')],
+  ['PKCS#12 under RC2', store('keystore', 'openssl-rc2.p12')],
+  ['PKCS#12 whose password is not ASCII', store('keystore', 'openssl-unicode.p12', 'zámek-ř')],
+  [
+    'PKCS#12 with plain certificates, given only the password of its key',
+    { 'ssl.keystore.location': tlsFile('openssl-open.p12'), 'ssl.key.password': 'store-secret' },
+  ],
   ["keytool's PKCS#12", store('keystore', 'keytool.p12')],
   ['PEM', inline('broker-key.pem')],
   ['PEM whose lines were joined', inline('broker-key.pem', '')],
@@ -41,7 +47,6 @@ test.each(['openssl-trust.p12', 'keytool-trust.p12', 'ca.pem'])('reads the trust
 
 test.each<[string, Settings]>([
   ['JKS is not supported. Convert it: keytool', store('truststore', 'keytool-trust.jks')],
-  ['older tools use RC2', store('keystore', 'openssl-rc2.p12')],
   ['its password is wrong', store('keystore', 'keytool.p12', 'wrong-secret')],
   ['it needs a password', { 'ssl.truststore.location': tlsFile('keytool-trust.p12') }],
   ['there is no such file', store('keystore', 'missing.p12')],

@@ -2,10 +2,10 @@
 import { createPrivateKey, type KeyObject, type PrivateKeyInput, X509Certificate } from 'node:crypto';
 import { decodeText } from '../decode-text.ts';
 import { messageOf, UserError } from '../errors.ts';
-import { DerTag } from './der.ts';
 import { readPkcs12 } from './pkcs12.ts';
 import type { TlsStores } from './tls-options.ts';
 
+const DER_SEQUENCE = 0x30;
 const JAVA_STORE_MAGIC = ['feedfeed', 'cececece'];
 const PEM_BLOCK = /-----BEGIN ([A-Z\d ]+)-----([^]*?)-----END \1-----/g;
 const PEM_ENCRYPTION_HEADERS = /^\s*Proc-Type:\s*4,ENCRYPTED\s*DEK-Info:\s*(\S+)/;
@@ -80,7 +80,7 @@ function fileStore(prefix: string, setting: Setting, readFile: ReadFile): Store 
     }
     const text = decodeText(file);
     if (text.includes('-----BEGIN ')) return readPem(text);
-    if (file[0] !== DerTag.SEQUENCE) throw new UserError('it is neither PEM nor PKCS#12');
+    if (file[0] !== DER_SEQUENCE) throw new UserError('it is neither PEM nor PKCS#12');
     const { keys, certificates } = readPkcs12(file, setting(`${prefix}.password`));
     return { keys: keys.map((key) => ({ key, format: 'der', type: 'pkcs8' })), certificates };
   });
