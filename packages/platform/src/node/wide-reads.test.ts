@@ -1,6 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { PassThrough } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
 import { nodeNetwork } from './network.ts';
+import { acceptWithWideReads } from './wide-reads.ts';
 
 test.each(['tcp', 'webSocket'])(
   '%s sockets that share a read buffer each get their own bytes',
@@ -30,3 +33,11 @@ test.each(['tcp', 'webSocket'])(
     expect(await Promise.all(sizes.map((size) => echo(randomBytes(size))))).toEqual(sizes.map(() => true));
   },
 );
+
+test('a stream with no handle to move is read as it is, and loses nothing before its reader comes', async () => {
+  const accepted = new PassThrough().pause();
+  const stream = acceptWithWideReads(accepted);
+  accepted.write('early');
+  await new Promise(setImmediate);
+  expect(String(await once(stream, 'data'))).toBe('early');
+});

@@ -23,10 +23,20 @@ export function connectWithWideReads(options: net.TcpNetConnectOpts): net.Socket
   return open((onread) => net.connect({ ...options, onread }));
 }
 
-/** A server has no `onread` option, so the handle moves to a new stream. The server must pause on connect. */
-export function acceptWithWideReads(accepted: net.Socket & { _handle?: unknown }): net.Socket {
+type WithHandle = net.Socket & { _handle?: unknown };
+
+/**
+ * A server has no `onread` option, so the private handle moves to a new stream. Where Node does not allow that, the
+ * accepted stream serves as it is. The server must pause on connect.
+ */
+export function acceptWithWideReads(accepted: WithHandle): net.Socket {
   const handle = accepted._handle;
+  const stream: WithHandle = open(
+    (onread) => new net.Socket({ handle, onread } as net.SocketConstructorOpts),
+  );
+  if (!handle || stream._handle !== handle)
+    return accepted.on('newListener', (event) => event === 'data' && accepted.resume());
   accepted._handle = null;
   accepted.destroy();
-  return open((onread) => new net.Socket({ handle, onread } as net.SocketConstructorOpts));
+  return stream;
 }
