@@ -18,7 +18,7 @@ const VIEW_TIMEOUT_MS = 1000;
 export interface Inspection {
   readonly controllerId: number | undefined;
   readonly problems: readonly string[];
-  readonly repairs?: readonly string[];
+  readonly repairs: readonly string[];
 }
 
 /** Asks the running brokers what they believe, and waits for the answers to add up. */

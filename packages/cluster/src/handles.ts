@@ -1,80 +1,41 @@
-import { UserError } from '@odradek/platform';
-import type {
-  Broker,
-  ClientChoice,
-  ClientSettings,
-  Cluster,
-  LinkEnd,
-  LinkOptions,
-  LogCorruption,
-  WaitOptions,
-} from './api.ts';
+import type { Broker, Cluster, LinkEnd, LinkOptions } from './api.ts';
 import type { BrokerDescription } from './brokers/local-broker.ts';
-import {
-  brokerIdOf,
-  checkBoolean,
-  checkChoice,
-  checkFields,
-  checkInteger,
-  checkText,
-  refuse,
-} from './checks.ts';
 import { noSuchBroker } from './failure.ts';
-import type { End, LinkSelection } from './faults/fault-plan.ts';
-import { resolveInjectedError } from './faults/injected-error.ts';
-import type { Backend, LifecycleAction } from './operations.ts';
-import { checkBrokerOptions } from './options.ts';
-import { javaSettings, kafkajsSettings, librdkafkaSettings, MECHANISMS } from './security/client-settings.ts';
-import { readPasswords } from './security/passwords.ts';
+import { clientSettingsOf } from './operations/client-settings.ts';
+import type { Backend, InputOf, OperationName } from './operations/index.ts';
+import { isObject, refuse } from './schema.ts';
 
-// Handles check their arguments and hold no state. Their methods are async, so that a mistake rejects.
+// Handles turn arguments into an operation's input, and hold no state. Their methods are async, so that a
+// mistake rejects.
 
-function toEnd(end: LinkEnd | undefined): End {
-  if (end === 'brokers' || end === 'zookeeper' || end === 'clients') return end;
-  return (
-    brokerIdOf(end) ?? refuse('A link end', 'a broker, its id, or one of brokers, zookeeper, clients', end)
-  );
+/** A broker's handle becomes its id. Anything else is left for the schema to judge. */
+export function idOf<Other>(value: Broker | Other): number | Other {
+  return isObject(value) && typeof value.id === 'number' ? value.id : (value as Other);
 }
 
-function toLink(
-  from: LinkEnd | undefined,
-  to: LinkEnd | undefined,
-  options: LinkOptions = {},
-): LinkSelection {
-  checkFields('options', options, { oneWay: checkBoolean });
-  return { from: toEnd(from), to: toEnd(to), ...options };
+/** For spreading, which would make nothing of a promise or a number. */
+export function spreadable<Options extends object | undefined>(options: Options): Options {
+  return options === undefined || isObject(options) ? options : refuse('options', 'an object', options);
 }
 
-function toWait(options: WaitOptions = {}): WaitOptions {
-  checkFields('options', options, { timeoutMs: (name, value) => checkInteger(name, value, 0) });
-  return options;
+function toLink(from: LinkEnd, to: LinkEnd, options: LinkOptions | undefined): InputOf<'cut'> {
+  return { ...spreadable(options), from: idOf(from), to: idOf(to) };
 }
 
-function toCorruption(corruption: LogCorruption): LogCorruption {
-  checkFields('corruption', corruption, {
-    topic: checkText,
-    partition: (name, value) => checkInteger(name, value, 0),
-    offset: (name, value) => checkInteger(name, value, 0, Number.MAX_SAFE_INTEGER),
-    harm: (name, value) => checkChoice(name, value, ['flip-bit', 'cut-segment', 'delete-segment']),
-  });
-  // These two may not be left out.
-  checkText('corruption.topic', corruption.topic);
-  checkInteger('corruption.partition', corruption.partition, 0);
-  return corruption;
-}
-
-function createBrokerHandle(backend: Backend, brokerId: number): Broker {
+function createBrokerHandle(backend: Backend, broker: number): Broker {
   const { call } = backend;
   const describe = (): BrokerDescription => {
     const { brokers } = backend.describe();
-    const description = brokers.find(({ id }) => id === brokerId);
-    if (!description) throw noSuchBroker(brokerId, brokers.length);
+    const description = brokers.find(({ id }) => id === broker);
+    if (!description) throw noSuchBroker(broker, brokers.length);
     return description;
   };
-  const lifecycle = (action: LifecycleAction) => () => call('lifecycle', { brokerId, action });
   const { logDirectories, logFile } = describe();
+  const act = (name: keyof Broker & OperationName) => async () => {
+    await call(name, { broker });
+  };
   return {
-    id: brokerId,
+    id: broker,
     logDirectories,
     logFile,
     get state() {
@@ -92,60 +53,35 @@ function createBrokerHandle(backend: Backend, brokerId: number): Broker {
     get httpAddress() {
       return describe().httpAddress;
     },
-    kill: lifecycle('kill'),
-    stop: lifecycle('stop'),
-    start: lifecycle('start'),
-    pause: lifecycle('pause'),
-    hang: lifecycle('hang'),
-    resume: lifecycle('resume'),
-    crashFetcherThread: () => call('crashFetcherThread', { brokerId }),
-    async failLogDirectory(fault = {}) {
-      checkFields('fault', fault, {
-        directory: checkText,
-        mode: (name, value) => checkChoice(name, value, ['broken', 'full']),
-      });
-      await call('failLogDirectory', { ...fault, brokerId });
+    kill: act('kill'),
+    stop: act('stop'),
+    start: act('start'),
+    pause: act('pause'),
+    hang: act('hang'),
+    resume: act('resume'),
+    crashFetcherThread: act('crashFetcherThread'),
+    async failLogDirectory(fault) {
+      await call('failLogDirectory', { ...spreadable(fault), broker });
     },
-    repairLogDirectories: () => call('repairLogDirectories', { brokerId }),
-    corruptLog: async (corruption) => call('corruptLog', { ...toCorruption(corruption), brokerId }),
+    repairLogDirectories: act('repairLogDirectories'),
+    corruptLog: async (corruption) => call('corruptLog', { ...spreadable(corruption), broker }),
   };
 }
 
 function createFaultMethods({ call }: Backend): Pick<Cluster, 'cut' | 'addLatency' | 'heal' | 'injectError'> {
   return {
-    cut: async (from, to, options) =>
-      call('changeLink', { link: toLink(from, to, options), change: { isCut: true } }),
+    async cut(from, to, options) {
+      await call('cut', toLink(from, to, options));
+    },
     async addLatency(from, to, latencyMs, options) {
-      checkInteger('latencyMs', latencyMs, 0);
-      await call('changeLink', { link: toLink(from, to, options), change: { latencyMs } });
+      await call('addLatency', { ...toLink(from, to, options), latencyMs });
     },
     async heal(from?: LinkEnd, to?: LinkEnd, options?: LinkOptions) {
-      if (from === undefined) return call('healLinks', {});
-      if (to === undefined) throw new UserError('heal takes both ends of a link, or neither.');
-      return call('changeLink', { link: toLink(from, to, options) });
+      await call('heal', { ...spreadable(options), from: idOf(from), to: idOf(to) });
     },
-    injectError: async (injection) => call('injectError', await resolveInjectedError(injection)),
-  };
-}
-
-function clientSettingsOf(cluster: Cluster, choice: ClientChoice): ClientSettings {
-  const { security, bootstrapServers, dataDirectory } = cluster;
-  const { users = [] } = security;
-  if (users.length === 0 && (choice.user ?? choice.mechanism) !== undefined) {
-    throw new UserError('This cluster has no users: start it with the sasl option.');
-  }
-  checkFields('choice', choice, {
-    user: (name, value) => checkChoice(name, value, users),
-    mechanism: (name, value) => checkChoice(name, value, MECHANISMS),
-  });
-  const { user = users[0], mechanism = security.mechanism } = choice;
-  const login = mechanism && readPasswords(dataDirectory)?.users.find(({ username }) => username === user);
-  if (mechanism && !login) throw new UserError('The cluster is closed, and its passwords are gone.');
-  const access = { ...security, bootstrapServers, login: login && { ...login, mechanism } };
-  return {
-    java: javaSettings(access),
-    librdkafka: librdkafkaSettings(access),
-    kafkajs: kafkajsSettings(access),
+    async injectError(injection) {
+      await call('injectError', { ...spreadable(injection), broker: idOf(injection.broker) });
+    },
   };
 }
 
@@ -160,39 +96,32 @@ export function createClusterHandle(backend: Backend): Cluster {
     handles.set(id, handle);
     return handle;
   };
-  const cluster: Cluster = {
+  const perform = async (name: 'killZooKeeper' | 'startZooKeeper' | 'reset'): Promise<void> => {
+    await call(name, {});
+  };
+  return {
     ...createFaultMethods(backend),
     address,
     dataDirectory,
     security,
-    clientSettings: (choice = {}) => clientSettingsOf(cluster, choice),
-    zookeeper: {
-      ...zookeeper,
-      kill: () => call('zookeeper', { action: 'kill' }),
-      start: () => call('zookeeper', { action: 'start' }),
-    },
+    clientSettings: (choice = {}) => clientSettingsOf(backend.describe(), choice),
+    zookeeper: { ...zookeeper, kill: () => perform('killZooKeeper'), start: () => perform('startZooKeeper') },
     get bootstrapServers() {
-      // A broker that has never started has no address.
-      return backend.describe().brokers.flatMap((description) => description.address || []);
+      return [...backend.describe().bootstrapServers];
     },
     get brokers() {
       return backend.describe().brokers.map(({ id }) => broker(id));
     },
     broker,
-    controller: async (options) => broker(await call('controller', toWait(options))),
-    async leader(topic, partition, options) {
-      checkText('topic', topic);
-      checkInteger('partition', partition, 0);
-      return broker(await call('leader', { topic, partition, ...toWait(options) }));
+    controller: async (options = {}) => broker((await call('controller', options)).id),
+    leader: async (topic, partition, options) =>
+      broker((await call('leader', { ...spreadable(options), topic, partition })).id),
+    async waitUntilHealthy(options = {}) {
+      await call('waitUntilHealthy', options);
     },
-    waitUntilHealthy: async (options) => call('waitUntilHealthy', toWait(options)),
-    async addBroker(options = {}) {
-      checkBrokerOptions('options', options);
-      return broker(await call('addBroker', options));
-    },
-    reset: () => call('reset', {}),
+    addBroker: async (options = {}) => broker((await call('addBroker', options)).id),
+    reset: () => perform('reset'),
     close: () => backend.close(),
     [Symbol.asyncDispose]: () => backend.close(),
   };
-  return cluster;
 }

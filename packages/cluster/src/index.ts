@@ -6,7 +6,9 @@ export { ClusterTimeoutError, fromFailure, toFailure, type Failure } from './fai
 export { createClusterHandle } from './handles.ts';
 export { spawnEntryPoint } from './host/child.ts';
 export { startBackend, type LocalBackend } from './local-backend.ts';
-export type { Backend } from './operations.ts';
+export { type Backend, OPERATIONS } from './operations/index.ts';
+export { checkClusterOptions } from './options.ts';
+export { openApiDocument } from './remote/openapi.ts';
 export { ClusterUnreachableError, connectBackend, type RemoteBackend } from './remote/remote-backend.ts';
 export { createAuthority, issueCertificate, type CertifiedKey } from './security/certificates.ts';
 export { javaLines, javaSettings, librdkafkaLines, librdkafkaSettings } from './security/client-settings.ts';

@@ -3,10 +3,10 @@ import type { ClusterOptions } from './api.ts';
 import { DataDirectory } from './host/data-directory.ts';
 import { Janitor } from './host/janitor.ts';
 import { LocalCluster } from './local-cluster.ts';
-import { createOperations, type Backend, type Call, type ClusterDescription } from './operations.ts';
+import type { ClusterDescription } from './operations/cluster.ts';
+import { type Backend, type Call, checkCall } from './operations/index.ts';
 import { checkClusterOptions } from './options.ts';
 import { startControlServer } from './remote/control-server.ts';
-import { SHUT_DOWN } from './remote/wire.ts';
 
 /** What the CLI and the tests can choose beyond a user's options. */
 export interface HostOptions {
@@ -70,29 +70,22 @@ function openDataDirectory({ dataDirectory }: ClusterOptions, janitor: Janitor):
 }
 
 async function serve(cluster: LocalCluster, janitor: Janitor, teardown: Teardown): Promise<LocalBackend> {
-  const { kind, connectString, passedOver } = await cluster.zookeeper;
-  const operations = createOperations(cluster) as unknown as Record<string, (request: unknown) => unknown>;
+  const { passedOver } = await cluster.zookeeper;
   const closed = deferred();
+  const describe = (): ClusterDescription => cluster.describe();
 
-  const describe = (): ClusterDescription => ({
-    brokers: cluster.brokers.map((broker) => broker.describe()),
-    zookeeper: { kind, connectString },
-    dataDirectory: cluster.dataDirectory.path,
-    security: cluster.security?.description,
-  });
-
-  async function perform(name: string, request: unknown): Promise<unknown> {
-    if (name === SHUT_DOWN) {
-      void close().catch(() => undefined);
-      return teardown.run();
-    }
+  async function perform(name: string, input: unknown): Promise<object> {
+    const operation = checkCall(name, input);
     // A cluster that is stopping can still be found, so that a second `down` waits for its end.
-    if (teardown.hasBegun && name !== 'describe') throw new UserError('The cluster is closed.');
-    const operation = Object.hasOwn(operations, name) ? operations[name] : undefined;
-    if (!operation) throw new UserError(`This cluster has no operation ${name}.`);
-    return await operation(request);
+    if (teardown.hasBegun && name !== 'describe' && name !== 'shutDown')
+      throw new UserError('The cluster is closed.');
+    return (await operation.run(cluster, input)) ?? {};
   }
 
+  cluster.shutDown = () => {
+    void close().catch(() => undefined);
+    return teardown.run();
+  };
   const server = await startControlServer({ perform, describe });
   let closing: Promise<void> | undefined;
   // The server goes last, so that whoever asked it for the shutdown gets an answer.

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { UserError } from '@odradek/platform';
 import type { BrokerOptions, ClusterOptions } from './api.ts';
 import { planBroker, type PlanContext } from './brokers/broker-plan.ts';
@@ -8,6 +9,7 @@ import { FaultPlan } from './faults/fault-plan.ts';
 import type { DataDirectory } from './host/data-directory.ts';
 import type { Janitor } from './host/janitor.ts';
 import { PortReservations } from './host/ports.ts';
+import type { ClusterDescription } from './operations/cluster.ts';
 import { DEFAULT_TIMEOUT_MS, listBrokers } from './options.ts';
 import { ClusterSecurity } from './security/cluster-security.ts';
 import { Turns, unlessSlow, waitFor } from './waiting.ts';
@@ -27,12 +29,15 @@ export class LocalCluster {
   readonly zookeeper: Promise<ZooKeeperProvider>;
   readonly security: ClusterSecurity | undefined;
   readonly timeoutMs: number;
+  /** Ends the cluster and all that it has on the machine. Whoever serves it sets this. */
+  shutDown = (): Promise<void> => this.close();
   readonly #options: ClusterOptions;
   readonly #brokers: LocalBroker[] = [];
   readonly #initialBrokers: readonly BrokerOptions[];
   readonly #planContext: PlanContext;
   readonly #surroundings: BrokerSurroundings;
   readonly #additions = new Turns();
+  #startedZooKeeper: ZooKeeperProvider | undefined;
   #isClosed = false;
   #lastZooKeeperWarning: string | undefined;
 
@@ -87,9 +92,24 @@ export class LocalCluster {
     return broker;
   }
 
+  describe(): ClusterDescription {
+    assert(this.#startedZooKeeper, 'The cluster has started');
+    const { kind, connectString } = this.#startedZooKeeper;
+    const brokers = this.#brokers.map((broker) => broker.describe());
+    return {
+      // A broker that has never started has no address.
+      bootstrapServers: brokers.flatMap(({ address }) => address || []),
+      brokers,
+      zookeeper: { kind, connectString },
+      dataDirectory: this.dataDirectory.path,
+      security: this.security?.description,
+    };
+  }
+
   async start(): Promise<void> {
     try {
       await this.#startAll();
+      this.#startedZooKeeper = await this.zookeeper;
     } catch (error) {
       // Of a ZooKeeper that fails once it serves, the brokers can say only that it does not answer.
       if (this.#lastZooKeeperWarning !== undefined && error instanceof Error) {

@@ -7,7 +7,7 @@ it.each([
   [{ broker: 3 }, "options has no 'broker'. It takes brokers,"],
   [{ brokers: 0 }, 'options.brokers must be a whole number from 1 to 100, not 0.'],
   [{ brokers: '3' }, "not '3'"],
-  [{ brokers: [] }, 'options.brokers.length must be'],
+  [{ brokers: [] }, 'The number of brokers must be'],
   [{ brokers: [{}, { rack: '' }] }, 'options.brokers[1].rack must be'],
   [{ topics: ['orders'] }, 'options.topics[0] must be an object'],
   [{ topics: [{ partitions: 1 }] }, 'options.topics[0].name must be'],

@@ -1,20 +1,29 @@
 import { isIPv6 } from 'node:net';
+import * as v from 'valibot';
 import { LOG_LEVELS, UserError } from '@odradek/platform';
-import type { BrokerOptions, ClusterOptions, Properties, TopicOptions } from './api.ts';
+import type { BrokerOptions, ClusterOptions, SaslOptions } from './api.ts';
+import { InvalidInputError } from './failure.ts';
+import { MAX_PORT } from './host/ports.ts';
 import {
-  checkBoolean,
-  checkChoice,
-  checkFields,
-  checkInteger,
-  checkObject,
-  checkText,
+  anyText,
+  checkInput,
+  choice,
+  dictionary,
+  either,
+  fields,
+  flag,
+  integer,
+  isObject,
+  list,
+  optional,
   refuse,
-  type Check,
-} from './checks.ts';
+  type Schema,
+  text,
+  withRule,
+} from './schema.ts';
 import { ADMIN } from './security/passwords.ts';
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
-export const MAX_PORT = 65_535;
 const DEFAULT_BROKER_COUNT = 3;
 const MAX_BROKER_COUNT = 100;
 const MAX_LOG_DIRECTORY_COUNT = 100;
@@ -27,105 +36,96 @@ const RESERVED_PROPERTIES = {
   'log.dirs': 'choose the data directory instead',
 };
 
-const checkPositive: Check = (name, value) => checkInteger(name, value, 1);
-const checkLogDirectoryCount: Check = (name, value) => checkInteger(name, value, 1, MAX_LOG_DIRECTORY_COUNT);
+const properties = dictionary(either([anyText(), v.number(), flag()], 'a string, a number or a boolean'));
+const logDirectoryCount = integer(1, MAX_LOG_DIRECTORY_COUNT);
+const brokerCount = integer(1, MAX_BROKER_COUNT);
 
-function checkHost(name: string, value: unknown): void {
-  if (typeof value === 'string' && (/^[\w.-]+$/.test(value) || isIPv6(value))) return;
-  refuse(name, 'a host name or an IP address, without a port', value);
-}
-
-function checkProperties(name: string, value: unknown): asserts value is Properties {
-  checkObject(name, value);
-  for (const [key, setting] of Object.entries(value)) {
-    if (!['string', 'number', 'boolean'].includes(typeof setting)) {
-      refuse(`${name}['${key}']`, 'a string, a number or a boolean', setting);
-    }
-  }
-}
-
-function checkOverrides(name: string, value: unknown): void {
-  checkProperties(name, value);
+const overrides = withRule(properties, (given) => {
   for (const [key, advice] of Object.entries(RESERVED_PROPERTIES)) {
-    if (key in value) throw new UserError(`${key} cannot be overridden: ${advice}.`);
+    if (key in given) throw new InvalidInputError(`${key} cannot be overridden: ${advice}.`);
   }
-}
+});
 
-export function checkBrokerOptions(name: string, value: unknown): void {
-  const checks: Record<keyof BrokerOptions, Check> = {
-    rack: checkText,
-    logDirectories: checkLogDirectoryCount,
-    overrides: checkOverrides,
-  };
-  checkFields(name, value, checks);
-}
+export const brokerOptions = fields({
+  rack: optional(text()),
+  logDirectories: optional(logDirectoryCount, "How many it has. Default: the cluster's."),
+  overrides: optional(overrides, "Broker properties, applied after the cluster's."),
+});
 
-function checkBrokers(name: string, value: unknown): void {
-  if (!Array.isArray(value)) {
-    checkInteger(name, value, 1, MAX_BROKER_COUNT);
-    return;
-  }
-  checkInteger(`${name}.length`, value.length, 1, MAX_BROKER_COUNT);
-  value.forEach((broker, index) => checkBrokerOptions(`${name}[${index}]`, broker));
-}
+export const topicOptions = fields({
+  name: text(),
+  partitions: optional(integer(1), "Default: the brokers' `num.partitions`."),
+  replicationFactor: optional(brokerCount, "Default: the brokers' `default.replication.factor`."),
+  configs: optional(properties, "Topic configs, under Kafka's names."),
+});
 
-function checkTopics(name: string, value: unknown): void {
-  if (!Array.isArray(value)) refuse(name, 'an array', value);
-  const checks: Record<keyof TopicOptions, Check> = {
-    name: checkText,
-    partitions: checkPositive,
-    replicationFactor: (field, factor) => checkInteger(field, factor, 1, MAX_BROKER_COUNT),
-    configs: checkProperties,
-  };
+const brokers = either(
+  [
+    brokerCount,
+    withRule(list(brokerOptions), ({ length }) => checkInput(brokerCount, length, 'The number of brokers')),
+  ],
+  `a whole number from 1 to ${MAX_BROKER_COUNT}, or an array`,
+);
+
+const topics = withRule(list(topicOptions), (declared) => {
   const names = new Set<string>();
-  value.forEach((topic: TopicOptions, index) => {
-    checkFields(`${name}[${index}]`, topic, checks);
-    checkText(`${name}[${index}].name`, topic.name);
-    if (names.has(topic.name)) throw new UserError(`Topic ${topic.name} is declared twice.`);
-    names.add(topic.name);
-  });
-}
-
-/** Unlike the other checks, this never quotes a value: it may be a password. */
-function checkSasl(name: string, value: unknown): void {
-  const isRecord = (each: unknown): each is Record<string, unknown> =>
-    typeof each === 'object' && each !== null && !Array.isArray(each);
-  const isPrintable = (text: unknown): boolean => typeof text === 'string' && /^\P{Cc}+$/u.test(text);
-  if (!isRecord(value) || !isRecord(value.users) || Object.keys(value.users).length === 0) {
-    throw new UserError(`${name} must give passwords by user name, such as { users: { alice: 'secret' } }.`);
+  for (const { name } of declared) {
+    if (names.has(name)) throw new InvalidInputError(`Topic ${name} is declared twice.`);
+    names.add(name);
   }
-  checkFields(name, value, { users: () => undefined });
+});
+
+const host = v.custom<string>(
+  (value) => typeof value === 'string' && (/^[\w.-]+$/.test(value) || isIPv6(value)),
+  'a host name or an IP address, without a port',
+);
+
+/** Unlike a schema's message, this never quotes a value: it may be a password. */
+function checkPasswords(value: unknown): void {
+  const isPrintable = (each: unknown): boolean => typeof each === 'string' && /^\P{Cc}+$/u.test(each);
+  if (!isObject(value) || !isObject(value.users) || Object.keys(value.users).length === 0) {
+    throw new InvalidInputError(
+      "sasl must give passwords by user name, such as { users: { alice: 'secret' } }.",
+    );
+  }
   for (const [user, password] of Object.entries(value.users)) {
     if (!isPrintable(user)) refuse("A user's name", 'text without control characters', user);
-    if (user === ADMIN) throw new UserError(`The user ${ADMIN} is the cluster's own: choose another name.`);
+    if (user === ADMIN)
+      throw new InvalidInputError(`The user ${ADMIN} is the cluster's own: choose another name.`);
     if (password !== null && !isPrintable(password)) {
-      throw new UserError(
+      throw new InvalidInputError(
         `The password of ${user} must be a string that is not empty, without control characters.`,
       );
     }
   }
 }
 
-export function checkClusterOptions(options: ClusterOptions): void {
-  const checks: Record<keyof ClusterOptions, Check> = {
-    brokers: checkBrokers,
-    topics: checkTopics,
-    overrides: checkOverrides,
-    logDirectories: checkLogDirectoryCount,
-    failoverMode: (name, value) => checkChoice(name, value, ['fast', 'session-timeout']),
-    zookeeper: checkText,
-    port: (name, value) => checkInteger(name, value, 0, MAX_PORT),
-    externalHost: checkHost,
-    tls: checkBoolean,
-    sasl: checkSasl,
-    dataDirectory: checkText,
-    logLevel: (name, value) => checkChoice(name, value, LOG_LEVELS),
-    timeoutMs: checkPositive,
-  };
-  checkFields('options', options, checks);
+const sasl = v.pipe(withRule(v.any(), checkPasswords), fields({ users: v.any() })) as Schema<SaslOptions>;
+
+const clusterOptions = fields({
+  brokers: optional(brokers),
+  topics: optional(topics),
+  overrides: optional(overrides),
+  logDirectories: optional(logDirectoryCount),
+  failoverMode: optional(choice(['fast', 'session-timeout'])),
+  zookeeper: optional(text()),
+  port: optional(integer(0, MAX_PORT)),
+  externalHost: optional(host),
+  tls: optional(flag()),
+  sasl: optional(sasl),
+  dataDirectory: optional(text()),
+  logLevel: optional(choice(LOG_LEVELS)),
+  timeoutMs: optional(integer(1)),
+} satisfies Record<keyof ClusterOptions, Schema>);
+
+/** `name` stands for the options in a message. */
+export function checkClusterOptions(options: unknown, name = 'options'): asserts options is ClusterOptions {
+  checkInput(clusterOptions, options, name);
   // The cluster would start, report and remember a ZooKeeper that no broker uses.
   if (options.overrides && 'zookeeper.connect' in options.overrides) {
-    throw new UserError('zookeeper.connect cannot be overridden: give it as the zookeeper option instead.');
+    throw new InvalidInputError(
+      'zookeeper.connect cannot be overridden: give it as the zookeeper option instead.',
+    );
   }
 }
 
@@ -139,8 +139,4 @@ export function listBrokers({ brokers }: ClusterOptions, storedCount: number): r
     );
   }
   return list;
-}
-
-export function stringifyProperties(properties: Properties): Record<string, string> {
-  return Object.fromEntries(Object.entries(properties).map(([key, value]) => [key, String(value)]));
 }

@@ -152,7 +152,7 @@ describe('faults', () => {
   it('mistakes are refused', async () => {
     await expect(cluster.cut(1, 9)).rejects.toThrow('There is no broker 9');
     await expect(cluster.cut(1, 'zk')).rejects.toThrow('one of brokers, zookeeper, clients');
-    await expect(cluster.cut(null, 2)).rejects.toThrow('A link end must be');
+    await expect(cluster.cut(null, 2)).rejects.toThrow('cut.from must be');
     await expect(cluster.cut(1, 2, { oneWay: 'no' })).rejects.toThrow('true or false');
     expect(() => cluster.broker('1')).toThrow("must be a number, not '1'");
     const broker = Promise.resolve(leader);

@@ -291,7 +291,7 @@ describe.skipIf(lacks('kcat', 'java'))('a damaged or long-absent replica', () =>
     for (const topic of ['empty', 'absent'])
       await expect(victim.corruptLog({ topic, partition: 0 })).rejects.toThrow(`no record of ${topic}-0`);
     await expect(victim.corruptLog({ topic: 'value' } as never)).rejects.toThrow(
-      'corruption.partition must be',
+      'corruptLog.partition must be',
     );
     await commandLine.fail('repair --accept-loss --topic value', 2, '--accept-loss needs --partition');
     await commandLine.fail('repair --topic absent', 1, 'Topic absent does not exist');

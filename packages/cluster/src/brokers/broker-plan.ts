@@ -1,8 +1,7 @@
 import { formatAddress, UserError } from '@odradek/platform';
 import type { BrokerOptions, ClusterOptions, Properties } from '../api.ts';
 import type { DataDirectory } from '../host/data-directory.ts';
-import { LOOPBACK, type PortReservations } from '../host/ports.ts';
-import { MAX_PORT, stringifyProperties } from '../options.ts';
+import { LOOPBACK, MAX_PORT, type PortReservations } from '../host/ports.ts';
 import { type ClusterSecurity, protocolOf } from '../security/cluster-security.ts';
 
 export const EXTERNAL_LISTENER = 'EXTERNAL';
@@ -39,6 +38,10 @@ export function localDefaults(brokerCount: number): Properties {
     'replica.lag.time.max.ms': 10_000,
     'leader.imbalance.check.interval.seconds': 10,
   };
+}
+
+function stringifyProperties(properties: Properties): Record<string, string> {
+  return Object.fromEntries(Object.entries(properties).map(([key, value]) => [key, String(value)]));
 }
 
 async function planListeners(id: number, { options, ports }: PlanContext): Promise<Properties> {

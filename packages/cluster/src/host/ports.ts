@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { UserError } from '@odradek/platform';
 
+export const MAX_PORT = 65_535;
 export const LOOPBACK = '127.0.0.1';
 
 async function canListen(port: number): Promise<boolean> {

@@ -11,7 +11,7 @@ async function answer({ id, name, parameters }: CommandRequest): Promise<Command
     return { id, result: await command(...parameters) };
   } catch (error) {
     const failure = toFailure(error);
-    if (!failure.isUserError) console.error(error);
+    if (failure.error === 'internal') console.error(error);
     return { id, failure };
   }
 }

@@ -3,16 +3,19 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { UserError } from '@odradek/platform';
-import { toFailure } from '../failure.ts';
+import { FAILURE_KINDS, toFailure } from '../failure.ts';
 import { LOOPBACK } from '../host/ports.ts';
-import type { ClusterDescription } from '../operations.ts';
+import type { ClusterDescription } from '../operations/cluster.ts';
+import { isObject } from '../schema.ts';
 import { unlessSlow } from '../waiting.ts';
-import { CONTROL_VERSION, readJson, VERSION_HEADER, type Answer } from './wire.ts';
+import { openApiDocument } from './openapi.ts';
+import { CONTROL_VERSION, OTHER_VERSION, readJson, VERSION_HEADER } from './wire.ts';
 
 const CLOSE_GRACE_MS = 1000;
+const MAX_REQUEST_BYTES = 128 * 1024 * 1024;
 
 export interface Controlled {
-  perform(name: string, request: unknown): Promise<unknown>;
+  perform(name: string, input: unknown): Promise<object>;
   describe(): ClusterDescription;
 }
 
@@ -27,18 +30,36 @@ function startsWithSecret(text: string, secret: Buffer): boolean {
   return start.length === secret.length && timingSafeEqual(start, secret);
 }
 
+/** Python's None and Go's nil arrive as null, and mean that a field is not set. */
+function withoutNulls(input: unknown): unknown {
+  return isObject(input)
+    ? Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null))
+    : input;
+}
+
+type Answer = readonly [status: number, body: object];
+
 async function answer(controlled: Controlled, name: string, request: IncomingMessage): Promise<Answer> {
+  const { method, headers } = request;
   try {
-    if (request.headers[VERSION_HEADER] !== String(CONTROL_VERSION)) {
-      throw new UserError(
-        'This cluster was started by another version of Odradek: control it with that one.',
-      );
+    if (method === 'GET' && name === 'openapi.json') return [200, await openApiDocument()];
+    if (method !== 'POST') {
+      return [405, { error: 'invalid', message: 'POST to an operation. GET /openapi.json lists them.' }];
     }
-    const result = await controlled.perform(name, await readJson(request));
-    return { result, description: controlled.describe() };
+    if ((headers[VERSION_HEADER] ?? CONTROL_VERSION) !== CONTROL_VERSION) throw new UserError(OTHER_VERSION);
+    return [200, await controlled.perform(name, withoutNulls(await readJson(request, MAX_REQUEST_BYTES)))];
   } catch (error) {
-    return { failure: toFailure(error), description: controlled.describe() };
+    const failure = toFailure(error);
+    return [FAILURE_KINDS[failure.error].status, failure];
   }
+}
+
+function send(response: ServerResponse, [status, body]: Answer): void {
+  if (status === 405) response.setHeader('allow', 'POST');
+  response.statusCode = status;
+  response.setHeader('content-type', 'application/json').setHeader(VERSION_HEADER, CONTROL_VERSION);
+  // A connection that is kept could be closed just as its client uses it, and few clients repeat a POST.
+  response.setHeader('connection', 'close').end(`${JSON.stringify(body)}\n`);
 }
 
 /** Any web page or local user can dial loopback, so the address carries a token that they cannot guess. */
@@ -46,19 +67,19 @@ export async function startControlServer(controlled: Controlled): Promise<Contro
   const token = randomBytes(16).toString('hex');
   const prefix = Buffer.from(`/${token}/`);
 
-  function serve(request: IncomingMessage, response: ServerResponse): void {
-    const { url = '', method } = request;
-    response.setHeader('connection', 'close');
-    if (method !== 'POST' || !startsWithSecret(url, prefix)) {
-      response.writeHead(404).end();
-      return;
+  async function serve(request: IncomingMessage): Promise<Answer> {
+    const { url = '', headers } = request;
+    if (!startsWithSecret(`${url}/`, prefix)) {
+      return [
+        403,
+        { error: 'forbidden', message: "The path must begin with the token of the cluster's address." },
+      ];
     }
-    void answer(controlled, url.slice(prefix.length), request).then((body) =>
-      response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body)),
-    );
+    const [status, body] = await answer(controlled, url.slice(prefix.length), request);
+    return [status, VERSION_HEADER in headers ? { ...body, cluster: controlled.describe() } : body];
   }
 
-  const server = createServer(serve);
+  const server = createServer((request, response) => void serve(request).then((it) => send(response, it)));
   await once(server.listen(0, LOOPBACK), 'listening');
   return {
     address: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/${token}`,

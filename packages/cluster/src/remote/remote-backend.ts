@@ -1,10 +1,12 @@
+import { constants } from 'node:buffer';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { messageOf, UserError } from '@odradek/platform';
-import { refuse } from '../checks.ts';
-import { fromFailure } from '../failure.ts';
-import type { Backend, Call, ClusterDescription } from '../operations.ts';
+import { type Failure, fromFailure } from '../failure.ts';
+import type { ClusterDescription } from '../operations/cluster.ts';
+import { type Backend, type Call, checkCall } from '../operations/index.ts';
+import { refuse } from '../schema.ts';
 import { within } from '../waiting.ts';
-import { CONTROL_VERSION, readJson, SHUT_DOWN, VERSION_HEADER, type Answer } from './wire.ts';
+import { CONTROL_VERSION, OTHER_VERSION, readJson, VERSION_HEADER } from './wire.ts';
 
 const CONNECT_TIMEOUT_MS = 30_000;
 const ADDRESS_PATTERN = /^http:\/\/127\.0\.0\.1:\d{1,5}\/[0-9a-f]+$/;
@@ -13,13 +15,14 @@ export class ClusterUnreachableError extends UserError {
   override readonly name = 'ClusterUnreachableError';
 }
 
-async function post(address: string, name: string, body: unknown): Promise<Answer> {
+async function post(address: string, name: string, input: unknown): Promise<[IncomingMessage, unknown]> {
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const options = { method: 'POST', agent: false, headers: { [VERSION_HEADER]: CONTROL_VERSION } };
-      httpRequest(`${address}/${name}`, options, resolve).on('error', reject).end(JSON.stringify(body));
+      httpRequest(`${address}/${name}`, options, resolve).on('error', reject).end(JSON.stringify(input));
     });
-    if (response.statusCode === 200) return (await readJson(response)) as Answer;
+    if (response.statusCode !== 403 && response.headers['content-type'] === 'application/json')
+      return [response, await readJson(response, constants.MAX_STRING_LENGTH)];
     response.destroy();
     throw new Error('the address was not accepted');
   } catch (error) {
@@ -41,12 +44,16 @@ export async function connectBackend(address: string): Promise<RemoteBackend> {
   let description: ClusterDescription;
   let isClosed = false;
 
-  async function perform(name: string, request: unknown): Promise<unknown> {
+  async function perform(name: string, input: unknown): Promise<unknown> {
     if (isClosed) throw new UserError('The cluster is closed.');
-    const answer = await post(address, name, request);
-    description = answer.description ?? description;
-    if ('failure' in answer) throw fromFailure(answer.failure);
-    return answer.result;
+    // JSON would hide a mistake such as NaN or a promise.
+    checkCall(name, input);
+    const [{ statusCode, headers }, body] = await post(address, name, input);
+    if (headers[VERSION_HEADER] !== CONTROL_VERSION) throw new UserError(OTHER_VERSION);
+    const { cluster, ...result } = body as { cluster: ClusterDescription };
+    description = cluster;
+    if (statusCode !== 200) throw fromFailure(result as Failure);
+    return result;
   }
 
   // A suspended process accepts the connection and never answers.
@@ -60,7 +67,7 @@ export async function connectBackend(address: string): Promise<RemoteBackend> {
       return Promise.resolve();
     },
     shutDown: async () => {
-      await perform(SHUT_DOWN, {});
+      await perform('shutDown', {});
     },
   };
 }

@@ -1,28 +1,32 @@
 import type { IncomingMessage } from 'node:http';
-import type { Failure } from '../failure.ts';
-import type { ClusterDescription } from '../operations.ts';
+import { messageOf } from '@odradek/platform';
+import { InvalidInputError } from '../failure.ts';
 
 // A call is `POST <address>/<operation>`, with JSON both ways.
 
-/** Rises when an operation changes: `odradek down` may be newer than the cluster that it talks to. */
-export const CONTROL_VERSION = 1;
+/**
+ * Rises when an operation changes: `odradek down` may be newer than the cluster that it talks to. Every answer
+ * has the header. A caller that sends it is a handle, and finds the cluster's description in `cluster` too.
+ */
+export const CONTROL_VERSION = '2';
 export const VERSION_HEADER = 'odradek-control-version';
-/** Ends the cluster. It is for the CLI, and no handle offers it. */
-export const SHUT_DOWN = 'shutDown';
+export const OTHER_VERSION =
+  'This cluster was started by another version of Odradek: control it with that one.';
 
-const MAX_BODY_BYTES = 1024 * 1024;
-
-export type Answer =
-  | { readonly result?: unknown; readonly description: ClusterDescription }
-  | { readonly failure: Failure; readonly description?: ClusterDescription };
-
-export async function readJson(message: IncomingMessage): Promise<unknown> {
+/** An empty body is an empty object. One that is too long is read to its end, so that the sender gets the error. */
+export async function readJson(message: IncomingMessage, maxBytes: number): Promise<unknown> {
   const chunks: Buffer[] = [];
   let sizeBytes = 0;
   for await (const chunk of message as AsyncIterable<Buffer>) {
     sizeBytes += chunk.length;
-    if (sizeBytes > MAX_BODY_BYTES) throw new Error(`The message is longer than ${MAX_BODY_BYTES} bytes.`);
-    chunks.push(chunk);
+    if (sizeBytes <= maxBytes) chunks.push(chunk);
   }
-  return JSON.parse(Buffer.concat(chunks).toString());
+  if (sizeBytes > maxBytes) throw new InvalidInputError(`The body is longer than ${maxBytes} bytes.`);
+  try {
+    return sizeBytes === 0
+      ? {}
+      : JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks)));
+  } catch (error) {
+    throw new InvalidInputError(`The body is not JSON: ${messageOf(error)}`);
+  }
 }

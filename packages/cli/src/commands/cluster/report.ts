@@ -37,14 +37,13 @@ const ZOOKEEPER_KINDS: Record<ZooKeeper['kind'], string> = {
 };
 
 export async function reportOn(backend: Backend, dashboard: string | undefined): Promise<ClusterReport> {
-  const { controllerId, problems, repairs = [] } = await backend.call('inspect', {});
+  const { controllerId, problems, repairs } = await backend.call('inspect', {});
   const description = backend.describe();
   return {
     healthy: problems.length === 0,
     problems,
     repairs,
     controller: controllerId ?? null,
-    bootstrapServers: description.brokers.flatMap(({ address }) => address || []),
     ...description,
     address: backend.address,
     dashboard,

@@ -1,0 +1,122 @@
+import { mkdirSync, mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import { InvalidInputError, NotFoundError } from '../failure.ts';
+import { CLEAR_FLOW, type Flow } from '../faults/broker-faults.ts';
+import type { LinkSelection } from '../faults/fault-plan.ts';
+import { resolveInjectedError } from '../faults/injected-error.ts';
+import type { LocalCluster } from '../local-cluster.ts';
+import { about, anyText, choice, either, fields, flag, integer, long, optional, text } from '../schema.ts';
+import { brokerId, operation } from './operation.ts';
+
+const linkEnd = about(
+  either(
+    [brokerId, choice(['brokers', 'zookeeper', 'clients'])],
+    "a broker's id, or one of brokers, zookeeper, clients",
+  ),
+  "A broker's id, or `brokers` for all but the other end, `zookeeper` or `clients`.",
+);
+const oneWay = optional(flag(), 'Affects only what travels from the first end to the second.');
+const link = { from: linkEnd, to: linkEnd, oneWay };
+
+function changeLink(cluster: LocalCluster, selection: LinkSelection, change: Partial<Flow>): Promise<void> {
+  for (const end of [selection.from, selection.to]) if (typeof end === 'number') cluster.broker(end);
+  const brokerIds = cluster.brokers.map(({ id }) => id);
+  cluster.faults.changeLink(selection, change, brokerIds);
+  return cluster.pushFaults();
+}
+
+export const FAULT_OPERATIONS = {
+  cut: operation({
+    summary: 'Silences a link: nothing arrives and nothing is refused, as when packets are dropped.',
+    input: fields(link),
+    run: (cluster, selection) => changeLink(cluster, selection, { isCut: true }),
+  }),
+  addLatency: operation({
+    summary: 'Delays what travels over a link.',
+    input: fields({ ...link, latencyMs: about(integer(0), 'In each direction.') }),
+    run: (cluster, { latencyMs, ...selection }) => changeLink(cluster, selection, { latencyMs }),
+  }),
+  heal: operation({
+    summary: 'Ends the cut and the latency of one link, or of all.',
+    input: fields({ from: optional(linkEnd), to: optional(linkEnd), oneWay }),
+    run(cluster, { from, to, oneWay }) {
+      if (from !== undefined && to !== undefined)
+        return changeLink(cluster, { from, to, oneWay }, CLEAR_FLOW);
+      if (from !== to) throw new InvalidInputError('heal takes both ends of a link, or neither.');
+      cluster.faults.healLinks();
+      return cluster.pushFaults();
+    },
+  }),
+  injectError: operation({
+    summary: 'Answers the next requests of an API with an error, without carrying them out.',
+    input: fields({
+      api: about(text(), "Kafka's name for the API, such as `Produce`."),
+      error: about(
+        either([text(), integer(-1)], 'the name or code of a Kafka error'),
+        "Kafka's name, or its code.",
+      ),
+      count: optional(integer(1), 'How many requests get it, counted across the brokers. Default: 1.'),
+      broker: optional(brokerId, 'Default: whichever broker is asked.'),
+    }),
+    async run(cluster, injection) {
+      const resolved = await resolveInjectedError(injection);
+      if (injection.broker !== undefined) cluster.broker(injection.broker);
+      const { errorTickets } = cluster.dataDirectory;
+      mkdirSync(errorTickets, { recursive: true });
+      const ticketDirectory = mkdtempSync(join(errorTickets, 'e'));
+      cluster.faults.injectError({ ...resolved, ticketDirectory }, injection.broker);
+      await cluster.pushFaults();
+    },
+  }),
+  crashFetcherThread: operation({
+    summary: 'Makes one replica fetcher thread die of an uncaught error.',
+    input: fields({ broker: brokerId }),
+    run: (cluster, { broker }) => cluster.broker(broker).running().call('crashFetcherThread'),
+  }),
+  failLogDirectory: operation({
+    summary: 'Makes I/O fail in a log directory. The broker notices at its next I/O there.',
+    input: fields({
+      broker: brokerId,
+      directory: optional(text(), "One of the broker's `logDirectories`. Default: the first."),
+      mode: optional(
+        choice(['broken', 'full']),
+        'A broken one fails all I/O, a full one only writes. Default: `broken`.',
+      ),
+    }),
+    run(cluster, { broker, directory, mode = 'broken' }) {
+      const { logDirectories } = cluster.broker(broker).plan;
+      const path = logDirectories.find((candidate) => candidate === (directory ?? candidate));
+      if (!path)
+        throw new NotFoundError(`Broker ${broker}'s log directories are ${logDirectories.join(', ')}.`);
+      cluster.faults.failDirectory(path, mode);
+      return cluster.pushFaults();
+    },
+  }),
+  repairLogDirectories: operation({
+    summary: "Ends the faults of a broker's directories. One that went offline returns at its next start.",
+    input: fields({ broker: brokerId }),
+    run(cluster, { broker }) {
+      cluster.faults.repairDirectories(cluster.broker(broker).plan.logDirectories);
+      return cluster.pushFaults();
+    },
+  }),
+  corruptLog: operation({
+    summary: "Damages a replica's files, whether its broker runs or not, and tells nobody.",
+    input: fields({
+      broker: brokerId,
+      topic: text(),
+      partition: integer(0),
+      offset: optional(long(), 'The first record at or after it is harmed. Default: the oldest.'),
+      harm: optional(choice(['flip-bit', 'cut-segment', 'delete-segment']), 'Default: `flip-bit`.'),
+    }),
+    output: fields({
+      file: about(anyText(), "The segment's path."),
+      startOffset: long(),
+      endOffset: about(long(), 'The first offset after the harmed ones.'),
+    }),
+    async run(cluster, { broker, ...corruption }) {
+      const { corruptLog } = await import('../faults/corrupt-log.ts');
+      return corruptLog(broker, cluster.broker(broker).plan.logDirectories, corruption);
+    },
+  }),
+};

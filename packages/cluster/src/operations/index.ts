@@ -1,0 +1,43 @@
+import { NotFoundError } from '../failure.ts';
+import { checkInput, type TypeOf } from '../schema.ts';
+import { clientSettings } from './client-settings.ts';
+import { CLUSTER_OPERATIONS, type ClusterDescription } from './cluster.ts';
+import { FAULT_OPERATIONS } from './faults.ts';
+import type { Operation } from './operation.ts';
+import { PROCESS_OPERATIONS } from './processes.ts';
+
+/**
+ * All that can be done to a cluster. The library's handles, the HTTP API with its OpenAPI document, the
+ * command line and the dashboard's buttons are views of this table.
+ */
+export const OPERATIONS = {
+  ...CLUSTER_OPERATIONS,
+  clientSettings,
+  ...PROCESS_OPERATIONS,
+  ...FAULT_OPERATIONS,
+};
+
+export type OperationName = keyof typeof OPERATIONS;
+export type InputOf<Name extends OperationName> = TypeOf<(typeof OPERATIONS)[Name]['input']>;
+export type OutputOf<Name extends OperationName> = Awaited<ReturnType<(typeof OPERATIONS)[Name]['run']>>;
+export type Call = <Name extends OperationName>(name: Name, input: InputOf<Name>) => Promise<OutputOf<Name>>;
+
+/** A cluster as its handles see it, in this process or another. */
+export interface Backend {
+  readonly address: string;
+  readonly call: Call;
+  describe(): ClusterDescription;
+  close(): Promise<void>;
+}
+
+/** Returns the operation, if there is one of that name and it takes that input. */
+export function checkCall(name: string, input: unknown): Operation {
+  if (!Object.hasOwn(OPERATIONS, name)) {
+    throw new NotFoundError(
+      `There is no operation '${name}'. There are ${Object.keys(OPERATIONS).join(', ')}.`,
+    );
+  }
+  const operation: Operation = OPERATIONS[name as OperationName];
+  checkInput(operation.input, input, name);
+  return operation;
+}
