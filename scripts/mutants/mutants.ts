@@ -174,6 +174,28 @@ export const MUTANTS: readonly Mutant[] = [
     edits: [['values()) this.#driver.watch(transaction);', 'values()) void transaction;']],
   },
   {
+    name: 'transactions: version 1 takes a request from a replaced connection',
+    file: 'coordinator/src/transaction/producer-connections.ts',
+    edits: [['connectionSerial < (this', '0 > (this']],
+    verdict: /nobody had asked|is torn|is lost|had been fenced/,
+  },
+  {
+    name: 'transactions: version 2 keeps its epoch',
+    file: 'coordinator/src/transaction/transitions.ts',
+    edits: [
+      [
+        '...inNextEpoch(decide(current, isCommit, timestampMs)),',
+        '...decide(current, isCommit, timestampMs),',
+      ],
+    ],
+    verdict: /nobody had asked|is torn|is lost|had been fenced/,
+  },
+  {
+    name: 'transactions: a write of version 2 adds no partition',
+    file: 'coordinator/src/transaction/peers/transaction-verifier.ts',
+    edits: [['addPartitions(producer, partitions,', 'addPartitions(producer, [],']],
+  },
+  {
     name: 'transactions: no fencing of a zombie',
     file: 'coordinator/src/transaction/transitions.ts',
     edits: [['expected.producerEpoch === producer.producerEpoch ?', 'true ?']],

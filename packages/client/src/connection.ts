@@ -17,11 +17,13 @@ import {
   FrameReader,
   isPrivateApi,
   KafkaError,
+  lastApiVersionOfTransactions1,
   MalformedMessageError,
   type RequestInput,
   type ResponseOf,
   SaslAuthenticateApi,
   SaslHandshakeApi,
+  type TransactionVersion,
 } from '@odradek/protocol';
 import { throwIfError } from './errors.ts';
 import { logIn, type SaslOptions } from './sasl.ts';
@@ -40,6 +42,8 @@ export interface ConnectionOptions {
   readonly connectTimeoutMs?: number;
   /** Default 40 s, which outlasts the 30 s that requests usually give a broker. */
   readonly requestTimeoutMs?: number;
+  /** Default 2, which Kafka has from 4.0. */
+  readonly transactionVersion?: TransactionVersion;
   /** For SSL and SASL_SSL listeners. */
   readonly tls?: TlsClientOptions | undefined;
   /** For SASL_PLAINTEXT and SASL_SSL listeners. */
@@ -125,7 +129,8 @@ export class Connection {
         `${formatAddress(this.address)} serves no version of ${api.name} that this client speaks`,
       );
     }
-    return Math.min(range.maxVersion, api.defaultVersion);
+    const lastWanted = this.#options.transactionVersion === 1 ? lastApiVersionOfTransactions1(api) : Infinity;
+    return Math.min(range.maxVersion, api.defaultVersion, lastWanted);
   }
 
   /** Error codes in the response are left to the caller. A timeout closes the connection. */

@@ -20,16 +20,16 @@ export interface TransactionalIdentity {
 }
 
 /**
- * One epoch of a transactional id, with one method for each step of the protocol. It does not check their order.
+ * A transactional id's producer, with one method for each step of the protocol. It does not check their order.
  *
- * A request that got no answer may still arrive, and would count for a later transaction of the same epoch. So after
- * any failure, start another producer.
+ * In version 1 of the protocol, a request that got no answer may still arrive, and count for a later transaction. So
+ * after any failure, start another producer. In version 2 it is enough to abort.
  */
 export class TransactionalProducer {
-  readonly identity: TransactionalIdentity;
   readonly #client: KafkaClient;
   readonly #coordinator: Coordinator;
   readonly #sequences = new Map<string, number>();
+  #identity: TransactionalIdentity;
 
   /** Fences every earlier producer of the id, and aborts what it left open. With `previous`, only if that is current. */
   static async start(
@@ -47,12 +47,17 @@ export class TransactionalProducer {
   }
 
   private constructor(client: KafkaClient, coordinator: Coordinator, identity: TransactionalIdentity) {
-    this.identity = identity;
+    this.#identity = identity;
     this.#client = client;
     this.#coordinator = coordinator;
   }
 
-  /** Begins a transaction, if none is open. */
+  /** In version 2, each `end` changes it. */
+  get identity(): TransactionalIdentity {
+    return this.#identity;
+  }
+
+  /** Begins a transaction, if none is open. Version 2 does without it. */
   async addPartitions(partitions: readonly TopicPartition[]): Promise<void> {
     const request = {
       v3AndBelowTransactionalId: this.identity.transactionalId,
@@ -63,7 +68,7 @@ export class TransactionalProducer {
     this.#coordinator.check(await this.#coordinator.ask(AddPartitionsToTxnApi, request, firstRefusal));
   }
 
-  /** To a partition that has been added. Returns the base offset. */
+  /** Returns the base offset. */
   send(target: TopicPartition, records: readonly RecordInput[]): Promise<number> {
     const baseSequence = this.#sequences.get(partitionName(target)) ?? 0;
     this.#sequences.set(partitionName(target), (baseSequence + records.length) & 0x7fffffff);
@@ -74,13 +79,21 @@ export class TransactionalProducer {
   /** They become the group's if the transaction commits. */
   async sendOffsets(group: Group, offsets: readonly PartitionOffset[]): Promise<void> {
     const request = { ...this.identity, groupId: group.id };
-    this.#coordinator.check(await this.#coordinator.ask(AddOffsetsToTxnApi, request, (response) => response));
+    if (this.#client.options.transactionVersion === 1)
+      this.#coordinator.check(
+        await this.#coordinator.ask(AddOffsetsToTxnApi, request, (response) => response),
+      );
     await group.commitInTransaction(offsets, this.identity);
   }
 
   async end(outcome: 'commit' | 'abort'): Promise<void> {
     const request = { ...this.identity, committed: outcome === 'commit' };
-    this.#coordinator.check(await this.#coordinator.ask(EndTxnApi, request, (response) => response));
+    const ended = await this.#coordinator.ask(EndTxnApi, request, (response) => response);
+    this.#coordinator.check(ended);
+    const { producerId, producerEpoch } = ended;
+    if (producerId < 0 || producerEpoch === request.producerEpoch) return;
+    this.#identity = { ...this.#identity, producerId, producerEpoch };
+    this.#sequences.clear();
   }
 }
 

@@ -2,6 +2,7 @@ export { GroupCoordinator } from './group/group-coordinator.ts';
 export type { WantedTopic } from './group/offsets/fetch.ts';
 export type { GroupSettings } from './group/settings.ts';
 export type { TransactionVerifier } from './transaction/peers/transaction-verifier.ts';
+export type { TransactionalProducer } from './transaction/transaction.ts';
 export type { TransactionSettings } from './transaction/settings.ts';
 export {
   TransactionCoordinator,

@@ -6,6 +6,7 @@ export * from './consumer-protocol.ts';
 export * from './error-codes.ts';
 export * from './errors.ts';
 export * from './sasl.ts';
+export * from './transaction-versions.ts';
 
 export type { Api, RequestInput, RequestOf, ResponseInput, ResponseOf } from './schema/api.ts';
 export {

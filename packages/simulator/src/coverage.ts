@@ -52,7 +52,10 @@ const RARE_PATHS: Readonly<Record<string, RegExp>> = {
   'transaction committed': /^Ended transaction \d+: commit/,
   'transaction committed on a retry': /^Ended transaction \d+: commit, on a retry/,
   'transactional producer fenced': /^A transaction fails.*(PRODUCER_FENCED|INVALID_PRODUCER_EPOCH)/,
-  'write outside its transaction refused': /^A transaction fails.*INVALID_TXN_STATE/,
+  'write outside its transaction refused': /^A transaction fails.*(INVALID_TXN_STATE|TRANSACTION_ABORTABLE)/,
+  'late request in version 1 of transactions': /^Late requests arrive in version 1/,
+  'late request in version 2 of transactions': /^Late requests arrive in version 2/,
+  'producer recovers by an abort': /^The producer recovers/,
 };
 
 export const RARE_PATH_NAMES = Object.keys(RARE_PATHS);

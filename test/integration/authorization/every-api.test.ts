@@ -73,8 +73,13 @@ describe('every API', () => {
     expect(new Set(HANDLERS.map(({ api }) => api.key))).toEqual(new Set(tried));
   });
 
-  async function expectDenied(client, { api, shows, since = api.minVersion }: Row, request, missing: string) {
-    for (let version = since; version <= api.maxVersion; version++) {
+  async function expectDenied(
+    client,
+    { api, shows, since = api.minVersion, until = api.maxVersion }: Row,
+    request,
+    missing: string,
+  ) {
+    for (let version = since; version <= until; version++) {
       const response = await client.send(api, request, version);
       const expected = shows ? [] : [DENIALS[missing.split(' ')[1]]];
       expect(errorsIn(response), `version ${version} without ${missing}`).toEqual(expected);
@@ -98,7 +103,7 @@ describe('every API', () => {
 
       // What can be done only once still succeeds, so the denied requests had no effect.
       await allow(...needs);
-      const response = await alice.send(api, request, api.maxVersion);
+      const response = await alice.send(api, request, row.until ?? api.maxVersion);
       expect(errorsIn(response)).toEqual(error ? [error] : []);
       expect(shows?.(response) ?? true).toBe(true);
       await expectDenied(bob, row, request, needs[0]);

@@ -16,6 +16,8 @@ export interface Row {
   readonly shows?: (response: never) => boolean;
   /** The first version that can carry the request and its denial. */
   readonly since?: number;
+  /** The last version that needs these. */
+  readonly until?: number;
 }
 
 export const batch = (options = {}) =>
@@ -55,6 +57,9 @@ export const addPartitions = ({ transactionalId, producerId, producerEpoch }, ..
   v3AndBelowProducerId: producerId,
   v3AndBelowProducerEpoch: producerEpoch,
   v3AndBelowTopics: names.map((name) => ({ name, partitions: [0] })),
+  transactions: [
+    { transactionalId, producerId, producerEpoch, topics: names.map((name) => ({ name, partitions: [0] })) },
+  ],
 });
 
 export async function beginTransaction(admin: Connection, transactionalId: string) {
@@ -71,10 +76,15 @@ const withGroup = (groupId: string, request: object) => async (admin: Connection
   await commit(admin, groupId, 't');
   return request;
 };
-const fetchFromT = async (admin: Connection) => {
-  const [{ topicId }] = (await admin.send(protocol.MetadataApi, { topics: [{ name: 't' }] })).topics;
-  return { topics: [{ topic: 't', topicId, partitions: FIRST_PARTITION }] };
-};
+const idOfT = async (admin: Connection) =>
+  (await admin.send(protocol.MetadataApi, { topics: [{ name: 't' }] })).topics[0].topicId;
+const fetchFromT = async (admin: Connection) => ({
+  topics: [{ topic: 't', topicId: await idOfT(admin), partitions: FIRST_PARTITION }],
+});
+const produceToT = async (admin: Connection, records = batch()) => ({
+  ...produceTo(),
+  topicData: [{ name: 't', topicId: await idOfT(admin), partitionData: [{ index: 0, records }] }],
+});
 
 const { TOPIC, BROKER } = protocol.ConfigResourceType;
 const topicConfig = { resources: [{ resourceType: TOPIC, resourceName: 't', configs: [] }] };
@@ -89,7 +99,7 @@ const row = (api, needs: string[], request: Row['request'], rest: Partial<Row> =
 });
 
 const DATA_ROWS = [
-  row(protocol.ProduceApi, ['Write Topic t'], produceTo('t')),
+  row(protocol.ProduceApi, ['Write Topic t'], produceToT),
   row(protocol.FetchApi, ['Read Topic t'], fetchFromT),
   row(protocol.ListOffsetsApi, ['Describe Topic t'], {
     replicaId: -1,
@@ -153,8 +163,17 @@ const TRANSACTION_ROWS = [
     transactionalId: 'x',
     transactionTimeoutMs: 60_000,
   }),
-  row(protocol.AddPartitionsToTxnApi, ['Write TransactionalId add', 'Write Topic t'], async (admin) =>
-    addPartitions(await newProducer(admin, 'add'), 't'),
+  row(
+    protocol.AddPartitionsToTxnApi,
+    ['Write TransactionalId add', 'Write Topic t'],
+    async (admin) => addPartitions(await newProducer(admin, 'add'), 't'),
+    { until: 3 },
+  ),
+  row(
+    protocol.AddPartitionsToTxnApi,
+    ['ClusterAction Cluster'],
+    async (admin) => addPartitions(await newProducer(admin, 'vouch'), 't'),
+    { since: 4 },
   ),
   row(
     protocol.ProduceApi,
@@ -162,11 +181,7 @@ const TRANSACTION_ROWS = [
     async (admin) => {
       const producer = await beginTransaction(admin, 'send');
       const records = batch({ ...producer, baseSequence: 0, isTransactional: true });
-      return {
-        ...produceTo(),
-        ...producer,
-        topicData: [{ name: 't', partitionData: [{ index: 0, records }] }],
-      };
+      return { ...(await produceToT(admin, records)), ...producer };
     },
     { since: 3 },
   ),
@@ -178,7 +193,8 @@ const TRANSACTION_ROWS = [
     protocol.TxnOffsetCommitApi,
     ['Write TransactionalId offsets', 'Read Group g', 'Read Topic t'],
     async (admin) => {
-      const request = { ...(await newProducer(admin, 'offsets')), groupId: 'g', topics: offsetsOf('t') };
+      const topics = [{ ...offsetsOf('t')[0], topicId: await idOfT(admin) }];
+      const request = { ...(await newProducer(admin, 'offsets')), groupId: 'g', topics };
       await succeed(admin, protocol.AddOffsetsToTxnApi, request);
       return request;
     },

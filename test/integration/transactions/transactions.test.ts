@@ -40,11 +40,16 @@ beforeAll(() => {
 afterAll(() => client?.close());
 
 const partitionsOf = (topic: string) => [0, 1, 2].map((partition) => ({ topic, partition }));
-const start = (id: string, timeoutMs = TIMEOUT_MS) => TransactionalProducer.start(client, id, timeoutMs);
+const start = (id: string) => TransactionalProducer.start(client, id, TIMEOUT_MS);
+
+function olderClient() {
+  const older = new KafkaClient(client.platform, { ...client.options, transactionVersion: 1 });
+  onTestFinished(() => older.close());
+  return older;
+}
 
 /** Begins a transaction with one record in each partition. */
 async function write(producer: TransactionalProducer, topic: string, value: string) {
-  await producer.addPartitions(partitionsOf(topic));
   for (const target of partitionsOf(topic)) await producer.send(target, [{ value: Buffer.from(value) }]);
 }
 
@@ -141,14 +146,15 @@ describe('a transaction', () => {
     await expectEverywhere('fenced', ['successor']);
   });
 
-  it('takes no write outside its partitions, and times out', async () => {
-    const producer = await start('slow');
+  it('of version 1 takes no write outside its partitions, and times out', async () => {
+    const older = olderClient();
+    const producer = await TransactionalProducer.start(older, 'slow', TIMEOUT_MS);
     for (const target of partitionsOf('late')) {
       await expect(producer.send(target, [{ value: null }])).rejects.toMatchObject({
-        code: ErrorCode.INVALID_TXN_STATE,
+        code: ErrorCode.TRANSACTION_ABORTABLE,
       });
     }
-    const hasty = await start('hasty', 1);
+    const hasty = await TransactionalProducer.start(older, 'hasty', 1);
     await hasty.addPartitions(partitionsOf('late'));
     await expectState('hasty', 'CompleteAbort');
     await expect(hasty.end('commit')).rejects.toMatchObject({ code: ErrorCode.PRODUCER_FENCED });

@@ -2,11 +2,14 @@ import assert from 'node:assert/strict';
 import {
   AddOffsetsToTxnApi,
   AddPartitionsToTxnApi,
+  type Api,
   DescribeTransactionsApi,
   EndTxnApi,
   InitProducerIdApi,
+  lastApiVersionOfTransactions1,
+  transactionVersionOf,
 } from '@odradek/protocol';
-import { batchOf, produceRequest, type Session } from './session.ts';
+import { batchOf, produceRequest, type Session, versionsOf } from './session.ts';
 
 export interface Identity {
   readonly transactionalId: string;
@@ -16,12 +19,26 @@ export interface Identity {
 
 export const TRANSACTION_TIMEOUT_MS = 300_000;
 
-export const addingPartitions = (identity: Identity, topics: Record<string, number[]>) => ({
-  v3AndBelowTransactionalId: identity.transactionalId,
-  v3AndBelowProducerId: identity.producerId,
-  v3AndBelowProducerEpoch: identity.producerEpoch,
-  v3AndBelowTopics: Object.entries(topics).map(([name, partitions]) => ({ name, partitions })),
-});
+export const inTransactions1 = (api: Api) => ({ version: lastApiVersionOfTransactions1(api) });
+
+export const versionsInTransactions = (transactionVersion: 1 | 2, api: Api, from?: number) =>
+  versionsOf(api, from).filter((version) => transactionVersionOf(api, version) === transactionVersion);
+
+/** In the form of every version. */
+export function addingPartitions(
+  identity: Identity,
+  partitionsByTopic: Record<string, number[]>,
+  verifyOnly = false,
+) {
+  const topics = Object.entries(partitionsByTopic).map(([name, partitions]) => ({ name, partitions }));
+  return {
+    v3AndBelowTransactionalId: identity.transactionalId,
+    v3AndBelowProducerId: identity.producerId,
+    v3AndBelowProducerEpoch: identity.producerEpoch,
+    v3AndBelowTopics: topics,
+    transactions: [{ ...identity, verifyOnly, topics }],
+  };
+}
 
 /** One record. */
 export const writing = (
@@ -40,9 +57,9 @@ export const committingOffset = (identity: Identity, groupId: string, name: stri
   topics: [{ name, partitions: [{ committedOffset: 5, committedMetadata: 'note', ...partition }] }],
 });
 
-/** Brings a transactional id to the state that a step needs. Only `describe` and `start` are steps. */
+/** Brings a transactional id to the state that a step needs. Only the methods that take a label are steps. */
 export class TransactionalProducer {
-  readonly identity: Identity;
+  identity: Identity;
   readonly #session: Session;
 
   /** Fences any earlier producer of this id. `label` must be given where there is one. */
@@ -73,8 +90,22 @@ export class TransactionalProducer {
   }
 
   async end(committed: boolean) {
-    assert.equal((await this.#session.send(EndTxnApi, { ...this.identity, committed })).errorCode, 0);
+    const answer = await this.#session.send(
+      EndTxnApi,
+      { ...this.identity, committed },
+      inTransactions1(EndTxnApi),
+    );
+    assert.equal(answer.errorCode, 0);
     await this.untilComplete();
+  }
+
+  /** In version 2 of transactions. Returns the identity that it had before. */
+  async endEpoch(label: string, committed: boolean) {
+    const before = this.identity;
+    const { producerId, producerEpoch } = await this.#session.ask(label, EndTxnApi, { ...before, committed });
+    this.identity = { ...before, producerId, producerEpoch };
+    await this.untilComplete();
+    return before;
   }
 
   /** The markers are written after EndTxn is answered. */

@@ -9,6 +9,7 @@ import { startTestedCluster, type TestedCluster } from '../tested-cluster.ts';
 import { Application } from './application.ts';
 import { INPUT, Input, PARTITIONS } from './input.ts';
 import { ONE_COORDINATOR_EACH, ROLES, transactionCoordinator } from './roles.ts';
+import { transactionVersionsIn } from './transaction-versions.ts';
 import { countWords, KAFKA_STREAMS, lastCounts } from './word-count.ts';
 
 const ROLE_NAMES = Object.keys(ROLES) as (keyof typeof ROLES)[];
@@ -25,6 +26,7 @@ if (!ENDING) throw new Error('ODRADEK_TEST_SIGNAL must be SIGKILL or SIGTERM');
 
 const pipelines = CLIENTS.filter(({ transforms }) => transforms);
 const clients = [...pipelines, KAFKA_STREAMS].filter((client) => isChosen(client) && !lacks(...client.needs));
+const SPEAKERS_OF_VERSION_2 = ['java', 'franz-go', KAFKA_STREAMS.name];
 const names = clients.map(({ name }) => name);
 
 // All run side by side, from one input, through one sequence of kills.
@@ -121,6 +123,12 @@ describe.skipIf(lacks('kcat') || clients.length === 0)(
         },
       );
     }
+
+    it.each(names)('%s commits in the newest version of transactions that it has', async (name) => {
+      expect(await transactionVersionsIn(admin, name)).toEqual([
+        SPEAKERS_OF_VERSION_2.includes(name) ? 2 : 1,
+      ]);
+    });
 
     it.runIf(names.includes(KAFKA_STREAMS.name))('Kafka Streams counts each word once', async () => {
       await applications

@@ -33,6 +33,8 @@ export interface SaslExchange {
 }
 
 export interface ClientConnectionInfo {
+  /** Rises as the broker accepts connections. */
+  readonly serial: number;
   readonly listenerName: string;
   readonly clientHost: string;
   /** Who the client is, as ACLs name it: `User:alice`. */

@@ -45,6 +45,8 @@ interface InFlightRequest extends RequestSize {
 
 /** One client's socket. Requests take effect in arrival order, and responses leave in that order. */
 export class ClientConnection implements ClientConnectionInfo {
+  static #count = 0;
+  readonly serial = ++ClientConnection.#count;
   readonly listenerName: string;
   readonly clientHost: string;
   readonly entryAllowance: EntryAllowance;

@@ -18,6 +18,7 @@ import { handle } from './pipeline.ts';
 const LENGTH_BYTES = 4;
 
 const NO_CONNECTION: ClientConnectionInfo = {
+  serial: 0,
   listenerName: '',
   clientHost: '',
   principal: ANONYMOUS,

@@ -1,12 +1,11 @@
 import { deferred, ManualClock, silentLogger } from '@odradek/platform';
-import { buildBatch, ErrorCode, errorName, KafkaError } from '@odradek/protocol';
+import { buildBatch, ErrorCode, errorName, KafkaError, type TransactionVersion } from '@odradek/protocol';
 import { describe, expect, it } from 'vitest';
 import { InternalLog } from '../runtime/internal-log.ts';
 import { FakePartition } from '../test-support/fake-partition.ts';
 import { transactionRecord } from './records.ts';
 import { WRITE_RETRY_MS } from './transaction-driver.ts';
 import { MARKER_WAIT_MS, TransactionShard } from './transaction-shard.ts';
-import type { TransactionVersion } from './transaction.ts';
 import { LAST_PRODUCER_EPOCH } from './transitions.ts';
 
 const ID = 'billing';

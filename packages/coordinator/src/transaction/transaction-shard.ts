@@ -1,6 +1,6 @@
 import type { TopicPartition } from '@odradek/metadata';
 import { messageOf } from '@odradek/platform';
-import { ErrorCode, KafkaError } from '@odradek/protocol';
+import { ErrorCode, KafkaError, type TransactionVersion } from '@odradek/protocol';
 import type { Shard } from '../runtime/coordinator-runtime.ts';
 import type { InternalLog, KeyedRecord } from '../runtime/internal-log.ts';
 import { describeTransaction, type TransactionDescription } from './describe.ts';
@@ -12,7 +12,6 @@ import {
   type Producer,
   type Transaction,
   type TransactionalProducer,
-  type TransactionVersion,
 } from './transaction.ts';
 import {
   addPartitions,

@@ -1,4 +1,5 @@
 import type { TopicPartition } from '@odradek/metadata';
+import type { TransactionVersion } from '@odradek/protocol';
 
 /**
  * Empty -> Ongoing (the producer adds partitions) -> PrepareCommit or PrepareAbort (decided for good, and the
@@ -15,12 +16,6 @@ export const TRANSACTION_STATES = [
   'CompleteAbort',
 ] as const;
 export type TransactionState = (typeof TRANSACTION_STATES)[number];
-
-/**
- * In version 1 of the protocol a producer adds its partitions itself, and keeps its epoch. In version 2 (KIP-890) its
- * writes add them, and each transaction has an epoch of its own. The version of a request says which is meant.
- */
-export type TransactionVersion = 1 | 2;
 
 export interface Producer {
   readonly producerId: number;

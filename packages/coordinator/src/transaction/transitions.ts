@@ -2,7 +2,7 @@
 // returns what is to be stored, or the error that refuses the request. CONCURRENT_TRANSACTIONS means "not yet".
 import assert from 'node:assert/strict';
 import type { TopicPartition } from '@odradek/metadata';
-import { ErrorCode } from '@odradek/protocol';
+import { ErrorCode, type TransactionVersion } from '@odradek/protocol';
 import {
   currentProducer,
   isEnding,
@@ -11,7 +11,6 @@ import {
   type Producer,
   type Transaction,
   type TransactionalProducer,
-  type TransactionVersion,
 } from './transaction.ts';
 
 /** The highest epoch that a producer is given. One more fits in an int16, and is kept for markers. */

@@ -6,7 +6,7 @@ import { transactionalProducer } from './shared-fields.ts';
 export const AddOffsetsToTxnApi = defineApi({
   key: 25,
   name: 'AddOffsetsToTxn',
-  versions: [0, 3],
+  versions: [0, 4],
   flexibleSince: 3,
   request: { ...transactionalProducer, groupId: string },
   response: { throttleTimeMs: int32, errorCode: int16 },

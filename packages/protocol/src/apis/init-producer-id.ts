@@ -5,7 +5,7 @@ import { int16, int32, int64, string } from '../schema/fields.ts';
 export const InitProducerIdApi = defineApi({
   key: 22,
   name: 'InitProducerId',
-  versions: [0, 4],
+  versions: [0, 5],
   flexibleSince: 2,
   request: {
     transactionalId: string.nullable(),

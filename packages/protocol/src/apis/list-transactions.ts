@@ -1,5 +1,5 @@
 import { defineApi } from '../schema/api.ts';
-import { array, int16, int32, int64, string, structs } from '../schema/fields.ts';
+import { array, int16, int32, int64, optionalString, string, structs } from '../schema/fields.ts';
 
 /** Lists the transactional ids that this broker coordinates. An empty filter lets all through. */
 export const ListTransactionsApi = defineApi({
@@ -11,6 +11,7 @@ export const ListTransactionsApi = defineApi({
     stateFilters: array(string),
     producerIdFilters: array(int64),
     durationFilter: int64.since(1).default(-1),
+    transactionalIdPattern: optionalString.since(2),
   },
   response: {
     throttleTimeMs: int32,

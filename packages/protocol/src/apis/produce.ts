@@ -1,6 +1,6 @@
 import { defineApi } from '../schema/api.ts';
-import { int16, int32, int64, optionalString, records, string, structs } from '../schema/fields.ts';
-import { errorMessage } from './shared-fields.ts';
+import { int16, int32, int64, optionalString, records, string, structs, uuid } from '../schema/fields.ts';
+import { currentLeader, errorMessage, nodeEndpoints } from './shared-fields.ts';
 
 /**
  * Appends one batch to each partition. Versions below 3 are listed only because old librdkafka needs to see
@@ -9,20 +9,22 @@ import { errorMessage } from './shared-fields.ts';
 export const ProduceApi = defineApi({
   key: 0,
   name: 'Produce',
-  versions: [0, 9],
+  versions: [0, 13],
   flexibleSince: 9,
   request: {
     transactionalId: optionalString.since(3),
     acks: int16,
     timeoutMs: int32,
     topicData: structs({
-      name: string,
+      name: string.until(12),
+      topicId: uuid.since(13),
       partitionData: structs({ index: int32, records: records.nullable().default(null) }),
     }),
   },
   response: {
     responses: structs({
-      name: string,
+      name: string.until(12),
+      topicId: uuid.since(13),
       partitionResponses: structs({
         index: int32,
         errorCode: int16,
@@ -31,8 +33,10 @@ export const ProduceApi = defineApi({
         logStartOffset: int64.since(5).default(-1),
         recordErrors: structs({ batchIndex: int32, batchIndexErrorMessage: optionalString }).since(8),
         errorMessage: errorMessage.default(null).since(8),
+        currentLeader: currentLeader.since(10).tagged(0),
       }),
     }),
     throttleTimeMs: int32.since(1),
+    nodeEndpoints: nodeEndpoints.since(10).tagged(0),
   },
 });

@@ -1,12 +1,12 @@
 import { defineApi } from '../schema/api.ts';
-import { int16, int32, int64, optionalString, string, structs } from '../schema/fields.ts';
+import { int16, int32, int64, optionalString, string, structs, uuid } from '../schema/fields.ts';
 import { partitionErrors } from './shared-fields.ts';
 
 /** Stores a group's positions, which count once the producer's transaction commits. */
 export const TxnOffsetCommitApi = defineApi({
   key: 28,
   name: 'TxnOffsetCommit',
-  versions: [0, 3],
+  versions: [0, 6],
   flexibleSince: 3,
   request: {
     transactionalId: string,
@@ -17,7 +17,8 @@ export const TxnOffsetCommitApi = defineApi({
     memberId: string.since(3),
     groupInstanceId: optionalString.since(3),
     topics: structs({
-      name: string,
+      name: string.until(5),
+      topicId: uuid.since(6),
       partitions: structs({
         partitionIndex: int32,
         committedOffset: int64,
@@ -28,6 +29,6 @@ export const TxnOffsetCommitApi = defineApi({
   },
   response: {
     throttleTimeMs: int32,
-    topics: structs({ name: string, partitions: partitionErrors }),
+    topics: structs({ name: string.until(5), topicId: uuid.since(6), partitions: partitionErrors }),
   },
 });

@@ -1,12 +1,12 @@
 import { defineApi } from '../schema/api.ts';
-import { array, boolean, int16, int32, int64, string, structs } from '../schema/fields.ts';
+import { array, boolean, int16, int32, int64, int8, string, structs } from '../schema/fields.ts';
 import { partitionErrors } from './shared-fields.ts';
 
 /** Ends transactions in some partitions. Kafka's coordinators send it, and so do tools, to abort one that hangs. */
 export const WriteTxnMarkersApi = defineApi({
   key: 27,
   name: 'WriteTxnMarkers',
-  versions: [1, 1],
+  versions: [1, 2],
   flexibleSince: 1,
   request: {
     markers: structs({
@@ -15,6 +15,7 @@ export const WriteTxnMarkersApi = defineApi({
       transactionResult: boolean,
       topics: structs({ name: string, partitionIndexes: array(int32) }),
       coordinatorEpoch: int32,
+      transactionVersion: int8.since(2),
     }),
   },
   response: {

@@ -59,7 +59,7 @@ const ANOMALIES: [name: string, verdict: string, ...steps: (() => void)[]][] = [
     'a misreported commit',
     'was refused',
     () => history.attemptCommit(1),
-    () => history.refuseCommit(1),
+    () => history.ruleOutCommit(1, 'its commit was refused'),
     () => read(left),
   ],
   ["a zombie's commit", 'been fenced', () => history.grantEpoch('writer', 1), commit],

@@ -96,10 +96,10 @@ export class TransactionHistory {
     this.#learnCommitted(this.#transaction(serial), 'its commit was acknowledged');
   }
 
-  /** The only attempt got an error that rules the commit out. */
-  refuseCommit(serial: number): void {
+  /** For when the only attempt to commit was refused, or an abort was acknowledged. */
+  ruleOutCommit(serial: number, why: string): void {
     const transaction = this.#transaction(serial);
-    transaction.whyUncommitted ??= 'its commit was refused';
+    transaction.whyUncommitted ??= why;
     this.#demandOneFate(transaction);
   }
 

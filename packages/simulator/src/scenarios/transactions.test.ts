@@ -1,9 +1,10 @@
-import { TransactionalProducer } from '@odradek/client';
+import { Group, TransactionalProducer } from '@odradek/client';
 import { TRANSACTION_STATE_TOPIC } from '@odradek/metadata';
-import { EndTxnApi, ErrorCode } from '@odradek/protocol';
+import { EndTxnApi, ErrorCode, TxnOffsetCommitApi } from '@odradek/protocol';
 import { expect, test } from 'vitest';
 import { whyUnstable } from '../checkers/health.ts';
 import { type Cast, scenario, type Stage } from '../test-support/stage.ts';
+import { LateRequests } from '../workloads/late-requests.ts';
 import { readToEnd } from '../workloads/topics.ts';
 
 const LEFT = { topic: 'left', partition: 0 };
@@ -11,18 +12,24 @@ const RIGHT = { topic: 'right', partition: 0 };
 const TIMEOUT_MS = 8000;
 
 const record = (value: string) => [{ value: Buffer.from(value) }];
-const start = (stage: Stage): Promise<TransactionalProducer> =>
-  TransactionalProducer.start(stage.client, 'writer', TIMEOUT_MS);
+const start = (stage: Stage, client = stage.client): Promise<TransactionalProducer> =>
+  TransactionalProducer.start(client, 'writer', TIMEOUT_MS);
+const clientIn = (stage: Stage, transactionVersion: 1 | 2) =>
+  stage.cluster.client('client', { transactionVersion });
 
 /** `a` leads LEFT, `b` leads RIGHT, and `c` is the coordinator. Returns a producer that has added both. */
-async function begin(stage: Stage, { a, b, c, controller }: Cast): Promise<TransactionalProducer> {
+async function begin(
+  stage: Stage,
+  { a, b, c, controller }: Cast,
+  client = stage.client,
+): Promise<TransactionalProducer> {
   await stage.createTopic(LEFT.topic, [[a, b, controller]]);
   await stage.createTopic(RIGHT.topic, [[b, a, controller]]);
   await start(stage);
   await stage.reassign([c, b, controller], TRANSACTION_STATE_TOPIC);
   await stage.cluster.untilAtRest();
   await stage.elect(c, TRANSACTION_STATE_TOPIC);
-  const producer = await start(stage);
+  const producer = await start(stage, client);
   await producer.addPartitions([LEFT, RIGHT]);
   return producer;
 }
@@ -114,10 +121,10 @@ test(
 test(
   'a batch that arrives after its abort is refused, and leaves no transaction hanging',
   scenario(async (stage, cast) => {
-    const producer = await writeBoth(await begin(stage, cast), 'aborted');
+    const producer = await writeBoth(await begin(stage, cast, clientIn(stage, 1)), 'aborted');
     await producer.end('abort');
     await stage.until(() => stage.logOn(cast.a, LEFT.topic).lastStableOffset === 2);
-    await expect(producer.send(LEFT, record('late'))).rejects.toThrow('INVALID_TXN_STATE');
+    await expect(producer.send(LEFT, record('late'))).rejects.toThrow('TRANSACTION_ABORTABLE');
     expect(stage.logOn(cast.a, LEFT.topic).logEndOffset).toBe(2);
     expect(await committedValues(stage)).toEqual([[], []]);
   }),
@@ -137,17 +144,69 @@ test(
   }),
 );
 
+for (const version of [1, 2] as const) {
+  test(
+    `KAFKA-17754: in version ${version}, a late commit and a late offset do not count for the next transaction`,
+    scenario(async (stage, cast) => {
+      const late = new LateRequests(clientIn(stage, version));
+      const group = new Group(late.client, 'readers');
+      const producer = await writeBoth(await begin(stage, cast, late.client), 'one');
+      late.delayNext(EndTxnApi);
+      await producer.end('commit');
+
+      const writeAmidLateRequest = async (value: string, offset: number) => {
+        if (version === 1) await producer.addPartitions([LEFT, RIGHT]);
+        await writeBoth(producer, value);
+        await producer.sendOffsets(group, [{ ...LEFT, offset }]);
+        expect(late.deliver()).toBe(1);
+        await stage.cluster.sleep(100);
+      };
+      await writeAmidLateRequest('aborted', 2);
+      late.delayNext(TxnOffsetCommitApi);
+      await producer.sendOffsets(group, [{ ...LEFT, offset: 3 }]);
+      await producer.end('abort');
+      await writeAmidLateRequest('two', 4);
+      await producer.end('commit');
+
+      expect(await committedValues(stage)).toEqual([
+        ['one', 'two'],
+        ['one', 'two'],
+      ]);
+      expect(await group.committedOffsets()).toEqual([{ ...LEFT, offset: 4 }]);
+    }),
+  );
+}
+
+test(
+  'a client that goes back to a connection which it had replaced loses only that connection',
+  scenario(async (stage, cast) => {
+    const [older, newer] = [clientIn(stage, 1), clientIn(stage, 1)];
+    const producer = await begin(stage, cast, older);
+    await producer.send(LEFT, record('first'));
+    const options = { ...producer.identity, baseSequence: 1, isTransactional: true };
+    const connections = await Promise.all(
+      [cast.a, cast.b, cast.c].map(({ brokerId }) => older.connectionTo(brokerId)),
+    );
+    await newer.produce(LEFT.topic, 0, record('second'), options);
+    await older.produce(LEFT.topic, 0, record('third'), { ...options, baseSequence: 2 });
+    await producer.send(RIGHT, record('other'));
+    await producer.end('commit');
+    expect(connections.map(({ isOpen }) => isOpen)).toEqual([false, true, true]);
+    expect(await committedValues(stage)).toEqual([['first', 'second', 'third'], ['other']]);
+  }),
+);
+
 test(
   'a deposed coordinator does not take the commit of a later transaction for a repeat',
   scenario(async (stage, cast) => {
     const { b, c } = cast;
-    const producer = await writeBoth(await begin(stage, cast), 'one');
+    const producer = await writeBoth(await begin(stage, cast, clientIn(stage, 1)), 'one');
     await producer.end('commit');
     await committedValues(stage);
     await stage.cluster.sleep(100);
     stage.isolate(c);
     await stage.until(() => stage.stateOf(TRANSACTION_STATE_TOPIC)?.leader === b.brokerId);
-    const answer = await stage.clientOf(c).sendToAny(EndTxnApi, { ...producer.identity, committed: true });
+    const answer = await stage.clientOf(c).sendToAny(EndTxnApi, { ...producer.identity, committed: true }, 4);
     expect(answer.errorCode).not.toBe(ErrorCode.NONE);
   }),
 );

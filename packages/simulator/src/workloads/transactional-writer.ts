@@ -9,9 +9,17 @@ import {
 } from '@odradek/client';
 import { OFFSETS_TOPIC } from '@odradek/metadata';
 import { messageOf, NetworkError, randomBelow } from '@odradek/platform';
-import { ErrorCode } from '@odradek/protocol';
+import {
+  AddPartitionsToTxnApi,
+  EndTxnApi,
+  ErrorCode,
+  ProduceApi,
+  type TransactionVersion,
+  TxnOffsetCommitApi,
+} from '@odradek/protocol';
 import type { TransactionHistory } from '../checkers/transaction-history.ts';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
+import { LateRequests } from './late-requests.ts';
 import { expecting } from './workload.ts';
 
 const KEY_COUNT = 4;
@@ -23,15 +31,20 @@ const REFUSALS = [
   ErrorCode.PRODUCER_FENCED,
   ErrorCode.INVALID_PRODUCER_EPOCH,
   ErrorCode.INVALID_TXN_STATE,
+  ErrorCode.TRANSACTION_ABORTABLE,
   ErrorCode.INVALID_PRODUCER_ID_MAPPING,
 ];
 /** After these, a write is not in the log. */
-const DEFINITE_WRITE_ERRORS = [...REFUSALS, ErrorCode.NOT_ENOUGH_REPLICAS];
+const DEFINITE_WRITE_ERRORS = [...REFUSALS, ErrorCode.NOT_ENOUGH_REPLICAS, ErrorCode.CONCURRENT_TRANSACTIONS];
+/** The share of transactions of which one request arrives during a later one, and the requests that may. */
+const LATE_SHARE = 0.5;
+const LATE_APIS = [EndTxnApi, EndTxnApi, ProduceApi, TxnOffsetCommitApi, AddPartitionsToTxnApi];
 
 export type Ending = 'commit' | 'abort' | 'dawdle' | 'zombie' | 'abandon' | 'write late';
 
 export interface WriterOptions {
   readonly name: string;
+  readonly transactionVersion: TransactionVersion;
   readonly history: TransactionHistory;
   readonly partitions: readonly [TopicPartition, ...TopicPartition[]];
   readonly nextSerial: () => number;
@@ -42,6 +55,7 @@ export class TransactionalWriter {
   readonly #cluster: SimulatedCluster;
   readonly #options: WriterOptions;
   readonly #history: TransactionHistory;
+  readonly #late: LateRequests;
   readonly #client: KafkaClient;
   readonly #group: Group;
   readonly #timeoutMs: number;
@@ -56,29 +70,38 @@ export class TransactionalWriter {
     this.#cluster = cluster;
     this.#options = options;
     this.#history = options.history;
-    this.#client = cluster.client(options.name, {
-      isolationLevel: 'read_committed',
-      retryTimeoutMs: GIVE_UP_MS,
-      onRetry: (error) => this.#retried.push(error),
-    });
+    this.#late = new LateRequests(
+      cluster.client(options.name, {
+        transactionVersion: options.transactionVersion,
+        isolationLevel: 'read_committed',
+        retryTimeoutMs: GIVE_UP_MS,
+        onRetry: (error) => this.#retried.push(error),
+      }),
+    );
+    this.#client = this.#late.client;
     this.#group = new Group(this.#client, options.name);
     this.#timeoutMs = cluster.pick(TIMEOUTS_MS);
   }
 
   /** Resolves with whether a commit was acknowledged. */
   async transact(ending: Ending): Promise<boolean> {
+    const hasOwnEpochs = this.#options.transactionVersion === 2;
+    const isKept =
+      ['commit', 'abort', 'dawdle'].includes(ending) || (hasOwnEpochs && ending === 'write late');
     this.#retried.length = 0;
+    let producer: TransactionalProducer | undefined;
+    const serial = this.#options.nextSerial();
     try {
-      const producer = this.#producer ?? (await this.#start());
+      producer = this.#producer ?? (await this.#start());
       this.#producer = undefined;
-      const isCommitted = await this.#play(producer, ending);
-      // KAFKA-17754: a request that got no answer may yet arrive, and only a new epoch makes it harmless.
-      const isInDoubt = this.#retried.some((error) => error instanceof NetworkError);
-      if (!isInDoubt && ['commit', 'abort', 'dawdle'].includes(ending)) this.#producer = producer;
+      const isCommitted = await this.#play(producer, serial, ending);
+      if (isKept && (hasOwnEpochs || !this.#isInDoubt())) this.#producer = producer;
       return isCommitted;
     } catch (error) {
       this.#note(`A transaction fails: ${messageOf(error)}`);
       expecting(REFUSALS)(error);
+      if (producer && hasOwnEpochs && isKept && this.#chance(0.7))
+        await this.#recover(producer, serial).catch(expecting(REFUSALS));
       return false;
     }
   }
@@ -101,25 +124,45 @@ export class TransactionalWriter {
       this.#timeoutMs,
       previous,
     );
-    this.#history.grantEpoch(transactionalId, producer.identity.producerEpoch);
-    this.#lastIdentity = producer.identity;
+    this.#noteGrant(producer.identity);
     return producer;
   }
 
-  async #play(producer: TransactionalProducer, ending: Ending): Promise<boolean> {
-    const { partitions, nextSerial } = this.#options;
+  #noteGrant(identity: TransactionalIdentity): void {
+    this.#history.grantEpoch(identity.transactionalId, identity.producerEpoch);
+    this.#lastIdentity = identity;
+  }
+
+  /** What version 1 leaves open: a broker cannot tell that a request is late if its retry went to another. */
+  #isInDoubt(): boolean {
+    const hasChangedBroker = this.#late.hasChangedBroker([EndTxnApi, TxnOffsetCommitApi]);
+    return hasChangedBroker && this.#retried.some((error) => error instanceof NetworkError);
+  }
+
+  /** In version 2, an abort is all that a producer needs after a failure, whatever is still on its way. */
+  async #recover(producer: TransactionalProducer, serial: number): Promise<void> {
+    await this.#end(producer, serial, 'abort');
+    this.#history.ruleOutCommit(serial, 'its abort was acknowledged');
+    this.#note('The producer recovers by an abort');
+    this.#producer = producer;
+  }
+
+  async #play(producer: TransactionalProducer, serial: number, ending: Ending): Promise<boolean> {
+    const { partitions, transactionVersion } = this.#options;
     const { transactionalId, producerEpoch } = producer.identity;
-    const serial = nextSerial();
     const targets = this.#chance(0.7) ? partitions : [this.#cluster.pick(partitions)];
     const writeAgain = (): Promise<void> => this.#write(producer, serial, this.#cluster.pick(targets));
     this.#note(`Transaction ${serial} begins, to ${ending}`, producer.identity);
     this.#history.begin(serial, transactionalId, producerEpoch);
-    await producer.addPartitions(targets);
+    this.#late.delayNext(this.#chance(LATE_SHARE) ? this.#cluster.pick(LATE_APIS) : undefined);
+    if (transactionVersion === 1) await producer.addPartitions(targets);
     await allEnded(targets.map((target) => this.#write(producer, serial, target)));
     if (this.#chance(0.4)) {
       this.#history.attemptOffsets(serial, this.#group.id);
       await producer.sendOffsets(this.#group, [{ ...partitions[0], offset: serial }]);
     }
+    if (this.#chance(0.8) && this.#late.deliver() > 0)
+      this.#note(`Late requests arrive in version ${transactionVersion}`);
     await this.#cluster.sleep(this.#cluster.world.random.fraction() * MAX_OPEN_MS);
 
     switch (ending) {
@@ -137,12 +180,14 @@ export class TransactionalWriter {
       case 'abort':
         await this.#end(producer, serial, 'abort');
         return false;
-      case 'write late':
-        // It races the markers, or comes after them.
+      case 'write late': {
+        // It races the markers, or comes after them. In version 2 it has to leave before the epoch changes.
+        const delayMs = transactionVersion === 1 ? this.#cluster.pick([0, 1, 2, 4, 30]) : 0;
+        if (transactionVersion === 2 && this.#chance(0.5)) this.#late.delayNext(ProduceApi);
         await allEnded([
           this.#end(producer, serial, 'abort'),
           this.#cluster
-            .sleep(this.#cluster.pick([0, 1, 2, 4, 30]))
+            .sleep(delayMs)
             .then(writeAgain)
             .catch((error: unknown) => {
               // Its first attempt may be in the log, and the marker between that and its retry.
@@ -151,6 +196,7 @@ export class TransactionalWriter {
             }),
         ]);
         return false;
+      }
       case 'abandon':
         // Nobody takes up its id, so only the timeout can end it.
         this.#abandonedCount++;
@@ -184,7 +230,7 @@ export class TransactionalWriter {
     await this.#end(producer, serial, 'commit').catch((error: unknown) => {
       // The refusal of a retry says nothing about the attempts before it.
       if (this.#retried.length === earlierCount && hasCode(error, ...REFUSALS))
-        this.#history.refuseCommit(serial);
+        this.#history.ruleOutCommit(serial, 'its commit was refused');
       throw error;
     });
     this.#history.acknowledgeCommit(serial);
@@ -194,7 +240,9 @@ export class TransactionalWriter {
   async #end(producer: TransactionalProducer, serial: number, outcome: 'commit' | 'abort'): Promise<void> {
     const earlierCount = this.#retried.length;
     this.#note(`Ending transaction ${serial}: ${outcome}`);
+    const before = producer.identity;
     await producer.end(outcome);
+    if (producer.identity !== before) this.#noteGrant(producer.identity);
     this.#note(
       `Ended transaction ${serial}: ${outcome}${this.#retried.length > earlierCount ? ', on a retry' : ''}`,
     );

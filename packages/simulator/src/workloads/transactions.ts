@@ -43,8 +43,15 @@ export class TransactionsWorkload implements Workload {
     this.#cluster = cluster;
     this.#auditor = cluster.client('auditor');
     const shared = { history: this.#history, partitions: PARTITIONS, nextSerial: () => ++this.#serial };
+    // Only the first has its links cut.
+    const indexOfOlder = cluster.pick([0, 1]);
     this.#writers = [0, 1].map(
-      (index) => new TransactionalWriter(cluster, { ...shared, name: `producer-${index}` }),
+      (index) =>
+        new TransactionalWriter(cluster, {
+          ...shared,
+          name: `producer-${index}`,
+          transactionVersion: index === indexOfOlder ? 1 : 2,
+        }),
     );
   }
 

@@ -6,5 +6,6 @@ export * from './groups.ts';
 export * from './produce.ts';
 export * from './replicas.ts';
 export * from './topics.ts';
+export * from './transaction-epochs.ts';
 export * from './transactional-records.ts';
 export * from './transactions.ts';

@@ -11,8 +11,14 @@ import {
   TxnOffsetCommitApi,
   WriteTxnMarkersApi,
 } from '@odradek/protocol';
-import { batchOf, NOW, produceRequest, type Script, versionsOf } from '../session.ts';
-import { committingOffset, TransactionalProducer, writing } from '../transactional-producer.ts';
+import { batchOf, NOW, produceRequest, type Script } from '../session.ts';
+import {
+  committingOffset,
+  inTransactions1,
+  TransactionalProducer,
+  versionsInTransactions,
+  writing,
+} from '../transactional-producer.ts';
 
 const READ_COMMITTED = 1;
 
@@ -21,9 +27,12 @@ export const verification: Script = async (session) => {
   const producer = await TransactionalProducer.start(session, 'verified');
   const { identity } = producer;
   const write = (label: string, sequence: number, partition = 0, options = {}) =>
-    session.ask(label, ProduceApi, writing(identity, 'verified', sequence, partition), options);
+    session.ask(label, ProduceApi, writing(identity, 'verified', sequence, partition), {
+      ...inTransactions1(ProduceApi),
+      ...options,
+    });
 
-  for (const version of versionsOf(ProduceApi, 3))
+  for (const version of versionsInTransactions(1, ProduceApi, 3))
     await write(`no transaction, v${version}`, 0, 0, { version });
   await producer.addPartitions({ verified: [0, 2] });
   await write('partition outside the transaction', 0, 1);
@@ -134,12 +143,15 @@ export const markers: Script = async (session) => {
   };
 
   await mark('old producer epoch', { producerEpoch: 0 });
+  await mark('old producer epoch, v1', { producerEpoch: 0 }, { version: 1 });
+  await mark('in version 2, at the epoch that is open', { transactionVersion: 2 });
   await mark('to a follower', {}, { broker: 2 });
   await mark('broker with no replica', on('marked-elsewhere'));
   await mark('unknown partition', on('marked', 9));
   await mark('unknown topic', on('absent'));
   await mark('abort');
-  await mark('repeat');
+  await mark('repeat', {}, { version: 1 });
+  await mark('in version 2, at the epoch that has ended', { transactionVersion: 2 });
   await mark('old coordinator epoch', { coordinatorEpoch: 4 });
   await session.ask('no markers', WriteTxnMarkersApi, {});
   await session.ask('aborted by a tool', FetchApi, {
@@ -174,15 +186,17 @@ export const transactionalOffsets: Script = async (session) => {
     );
   };
 
-  await session.askInEachVersion('no transaction', TxnOffsetCommitApi, committing());
+  for (const version of versionsInTransactions(1, TxnOffsetCommitApi))
+    await commit(`no transaction, v${version}`, committing(), { version });
   await producer.addOffsets('stable');
   await session.askInEachVersion('valid', TxnOffsetCommitApi, committing({ committedLeaderEpoch: 0 }));
-  await commit('unknown topic', committing({}, 'stable', 'absent'));
-  await commit('unknown partition', committing({ partitionIndex: 9 }));
+  await session.askInEachVersion('unknown topic', TxnOffsetCommitApi, committing({}, 'stable', 'absent'));
+  await session.askInEachVersion('unknown partition', TxnOffsetCommitApi, committing({ partitionIndex: 9 }));
+  await commit('empty group id', committing({}, ''));
   await commit('too much metadata', committing({ committedMetadata: 'x'.repeat(5000) }));
   await commit('no topics', { ...committing(), topics: [] });
   await commit('not the coordinator', committing(), { broker: 3 - session.coordinatorId });
-  await commit('generation of an unknown group', {
+  await session.askInEachVersion('generation of an unknown group', TxnOffsetCommitApi, {
     ...committing({}, 'nobody'),
     generationIdOrMemberEpoch: 3,
   });
@@ -242,6 +256,7 @@ export const transactionalOffsetsOfMembers: Script = async (session) => {
   await commit('unknown instance', { groupInstanceId: 'stranger' });
   await commit('unknown member', { memberId: 'stranger' });
   await commit('wrong generation', { generationIdOrMemberEpoch: generationId + 1 });
+  await commit('wrong generation, v6', { generationIdOrMemberEpoch: generationId + 1 }, { version: 6 });
   await commit('member without a generation', { generationIdOrMemberEpoch: -1 });
   await commit('generation without a member', { memberId: '' });
   await commit('neither', { memberId: '', generationIdOrMemberEpoch: -1 });

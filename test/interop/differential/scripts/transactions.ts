@@ -16,6 +16,7 @@ import {
   type Identity,
   TRANSACTION_TIMEOUT_MS,
   TransactionalProducer,
+  versionsInTransactions,
   writing,
 } from '../transactional-producer.ts';
 
@@ -96,10 +97,16 @@ export const transactionStates: Script = async (session) => {
     session.askInEachVersion(label, EndTxnApi, { ...identity, committed }, options);
 
   await end('commit before a beginning', true);
-  await end('abort before a beginning', false);
+  for (const version of versionsInTransactions(1, EndTxnApi))
+    await session.ask(`abort before a beginning, v${version}`, EndTxnApi, identity, { version });
   await add('unknown topic among others', { enlisted: [0], absent: [0] });
   await add('unknown partition', { enlisted: [0, 9, -1] });
   await add('not the coordinator', { enlisted: [0] }, otherBroker(session));
+  await session.ask(
+    'internal topic',
+    AddPartitionsToTxnApi,
+    addingPartitions(identity, { enlisted: [0], __consumer_offsets: [0] }),
+  );
   await producer.describe('empty');
 
   await add('valid', { enlisted: [0] });
@@ -112,7 +119,7 @@ export const transactionStates: Script = async (session) => {
   await end('not the coordinator', true, otherBroker(session));
   await producer.describe('ongoing');
 
-  for (const version of versionsOf(EndTxnApi)) {
+  for (const version of versionsInTransactions(1, EndTxnApi)) {
     for (const committed of [true, false]) {
       const label = `${committed ? 'commit' : 'abort'}, v${version}`;
       const request = { ...identity, committed };
@@ -169,6 +176,7 @@ export const transactionTimeout: Script = async (session) => {
   await producer.describe('timed out');
   await tryEverything(session, 'timed out', producer.identity, 'abandoned');
   await session.ask('after a timeout', InitProducerIdApi, initializing('slow', producer.identity));
+  await producer.describe('renewed after a timeout');
 };
 
 export const transactionLists: Script = async (session) => {
@@ -195,6 +203,15 @@ export const transactionLists: Script = async (session) => {
     stateFilters: ['Ongoing'],
     producerIdFilters: [idle.identity.producerId],
   });
+  for (const transactionalIdPattern of [
+    '.*listed-(idle|open)',
+    'listed',
+    '',
+    '.*(?i)DONE',
+    '(',
+    '.*(?=open)open',
+  ])
+    await list(`by the pattern "${transactionalIdPattern}"`, { transactionalIdPattern });
   await list('older than an hour', { durationFilter: 3_600_000 });
   await list('not the coordinator', {}, otherBroker(session));
 

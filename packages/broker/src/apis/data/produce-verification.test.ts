@@ -23,11 +23,13 @@ function start() {
     platform: { clock: new ManualClock() },
     replicaManager: { leaderPartition: () => partition },
     transactionVerifier: { verify },
+    transactionCoordinator: { producerConnections: { admit: () => true } },
+    metadataCache: { topic: () => undefined },
   };
   const sharedConnection = { appendOrder: new AppendOrder() };
   const produce = async (
     baseSequence: number,
-    { transactionalId = 'id', connection = sharedConnection, producerIds = [1] } = {},
+    { transactionalId = 'id', connection = sharedConnection, producerIds = [1], apiVersion = 9 } = {},
   ) => {
     const partitionData = producerIds.map((producerId, index) => ({
       index,
@@ -39,7 +41,7 @@ function start() {
       }),
     }));
     const request = { transactionalId, acks: -1, timeoutMs: 1000, topicData: [{ name: 't', partitionData }] };
-    const { responses } = await produceHandler.handle(request, { broker, connection, apiVersion: 9 });
+    const { responses } = await produceHandler.handle(request, { broker, connection, apiVersion });
     return responses[0].partitionResponses.map(({ errorCode }) => errorCode);
   };
   const answer = (index: number, ...codes: number[]) => {
@@ -66,15 +68,18 @@ test("requests are verified side by side, append in their connection's order, an
 });
 
 test.each([
-  ['INVALID_TXN_STATE', 'INVALID_TXN_STATE'],
+  ['TRANSACTION_ABORTABLE', 'INVALID_TXN_STATE', 10],
+  ['TRANSACTION_ABORTABLE', 'TRANSACTION_ABORTABLE', 11],
+  ['UNKNOWN_SERVER_ERROR', 'UNKNOWN_SERVER_ERROR', 12],
   ['PRODUCER_FENCED', 'INVALID_PRODUCER_EPOCH'],
   ['INVALID_PRODUCER_ID_MAPPING', 'INVALID_PRODUCER_ID_MAPPING'],
-  ['CONCURRENT_TRANSACTIONS', 'NOT_ENOUGH_REPLICAS'],
+  ['CONCURRENT_TRANSACTIONS', 'NOT_ENOUGH_REPLICAS', 11],
+  ['CONCURRENT_TRANSACTIONS', 'CONCURRENT_TRANSACTIONS', 12],
   ['NOT_COORDINATOR', 'NOT_ENOUGH_REPLICAS'],
   ['NETWORK_EXCEPTION', 'NOT_ENOUGH_REPLICAS'],
-])("the coordinator's %s fails just that partition, with %s", async (told, answered) => {
+])("the coordinator's %s fails just that partition, with %s", async (told, answered, apiVersion = 9) => {
   const { appended, produce, answer, commit } = start();
-  const codes = produce(0, { producerIds: [1, 1] });
+  const codes = produce(0, { producerIds: [1, 1], apiVersion });
   await answer(0, ErrorCode[told], ErrorCode.NONE);
   commit();
   expect(await codes).toEqual([ErrorCode[answered], ErrorCode.NONE]);

@@ -15,7 +15,11 @@ test('a request that has held the thread for a second appends no more', async ()
     addWaiter: (_milestone, waiter) => waiter.settle(ErrorCode.NONE),
   });
   const clock = Object.assign(new ManualClock(), { monotonicMs: () => 600 * appended.length });
-  const broker = { platform: { clock }, replicaManager: { leaderPartition } };
+  const broker = {
+    platform: { clock },
+    replicaManager: { leaderPartition },
+    metadataCache: { topic: () => undefined },
+  };
   const partitionData = [0, 1, 2, 3].map((index) => ({ index, records: null }));
   const topicData = [{ name: 'orders', partitionData }];
   const request = { transactionalId: null, acks: 1, timeoutMs: 30_000, topicData };

@@ -1,4 +1,4 @@
-// Produce, versions 3 to 9. Versions 0 to 2 are advertised for old librdkafka's sake, and refused.
+// Produce, versions 3 to 13. Versions 0 to 2 are advertised for old librdkafka's sake, and refused.
 // A request goes through four steps: screen, verify, append and await. Most wait only in the last.
 import { isInternalTopic } from '@odradek/metadata';
 import {
@@ -14,19 +14,22 @@ import {
 } from '@odradek/protocol';
 import { ACKS_ALL, DelayedOperation } from '@odradek/replication';
 import { CLOSE_CONNECTION, defineHandler, NO_RESPONSE, type Reply, type RequestContext } from '../handler.ts';
+import { type CurrentLeader, LeaderHints } from './leader-hints.ts';
 import { kafkaErrorOf, withoutStorageError } from './partition-errors.ts';
-import { type Verdicts, verifyTransaction } from './produce-verification.ts';
+import { isLateWrite, type Verdicts, verifyTransaction } from './produce-verification.ts';
 import { type Admissions, screenBatches } from './screen-batches.ts';
 
 const FIRST_SERVED_VERSION = 3;
 const FIRST_VERSION_WITH_STORAGE_ERROR = 4;
 const FIRST_VERSION_WITH_ZSTD = 7;
+const FIRST_VERSION_WITH_TOPIC_IDS = 13;
 /** A batch may inflate a thousandfold, and the thread serves nobody else meanwhile. Later ones are sent again. */
 const MAX_APPENDING_MS = 1000;
 const NO_BYTES = Buffer.alloc(0);
 
 type Request = RequestOf<typeof ProduceApi>;
-type PartitionData = Request['topicData'][number]['partitionData'][number];
+type TopicData = Request['topicData'][number];
+type PartitionData = TopicData['partitionData'][number];
 type Outcome = Reply<typeof ProduceApi> | Promise<Reply<typeof ProduceApi>>;
 
 /** What the steps before the append have learnt of a request's batches. */
@@ -44,6 +47,7 @@ interface PartitionResponse {
   logStartOffset: number;
   errorMessage: string | null;
   recordErrors: InvalidRecordsError['recordErrors'] | undefined;
+  currentLeader: CurrentLeader | undefined;
 }
 
 export const produceHandler = defineHandler({
@@ -59,11 +63,15 @@ export const produceHandler = defineHandler({
     if (context.apiVersion < FIRST_SERVED_VERSION) throw new KafkaError(ErrorCode.UNSUPPORTED_VERSION);
     if (acks !== 0 && acks !== 1 && acks !== ACKS_ALL) throw new KafkaError(ErrorCode.INVALID_REQUIRED_ACKS);
     const { broker, connection } = context;
+    if (context.apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS)
+      for (const topic of topicData) topic.name = broker.metadataCache.topicById(topic.topicId)?.name ?? '';
     const verifyAndAppend = (admissions: Admissions): Outcome => {
       const verifying =
-        transactionalId === null ? undefined : verifyTransaction(broker, transactionalId, topicData);
+        transactionalId === null ? undefined : verifyTransaction(context, transactionalId, topicData);
       return connection.appendOrder.take(verifying, (verdicts) =>
-        appendAndAwait(request, { admissions, verdicts }, context),
+        isLateWrite(request, context)
+          ? CLOSE_CONNECTION
+          : appendAndAwait(request, { admissions, verdicts }, context),
       );
     };
     const screening = screenBatches(request, context);
@@ -77,8 +85,9 @@ export const produceHandler = defineHandler({
   errorResponse({ acks, topicData }, errorCode): Reply<typeof ProduceApi> {
     if (acks === 0) return CLOSE_CONNECTION;
     return {
-      responses: topicData.map(({ name, partitionData }) => ({
+      responses: topicData.map(({ name, topicId, partitionData }) => ({
         name,
+        topicId,
         partitionResponses: partitionData.map(({ index }) => ({ ...unanswered(index), errorCode })),
       })),
     };
@@ -90,18 +99,46 @@ function appendAndAwait(request: Request, findings: Findings, context: RequestCo
   const { clock } = context.broker.platform;
   const operation = new DelayedOperation(clock);
   const deadlineMs = clock.monotonicMs() + MAX_APPENDING_MS;
-  const responses = request.topicData.map(({ name, partitionData }) => ({
-    name,
-    partitionResponses: partitionData.map((data) =>
+  const responses = request.topicData.map((topic) => ({
+    name: topic.name,
+    topicId: topic.topicId,
+    partitionResponses: topic.partitionData.map((data) =>
       clock.monotonicMs() > deadlineMs
         ? { ...unanswered(data.index), errorCode: ErrorCode.REQUEST_TIMED_OUT }
-        : append(name, data, acks, findings, operation, context),
+        : append(topic, data, acks, findings, operation, context),
     ),
   }));
-  if (acks !== 0) return operation.complete(request.timeoutMs, { responses });
+  if (acks !== 0)
+    return operation.complete(request.timeoutMs, {
+      responses,
+      nodeEndpoints: addLeaderHints(responses, context),
+    });
   // With no response to carry an error, only a closed connection makes the producer refresh its metadata.
   const hasFailed = responses.some((topic) => topic.partitionResponses.some((each) => each.errorCode !== 0));
   return hasFailed ? CLOSE_CONNECTION : NO_RESPONSE;
+}
+
+/** Returns the leaders' addresses. An error that comes after the append needs no hint. */
+function addLeaderHints(
+  responses: readonly { name: string; partitionResponses: readonly PartitionResponse[] }[],
+  context: RequestContext,
+): LeaderHints['nodeEndpoints'] {
+  let hints: LeaderHints | undefined;
+  for (const { name, partitionResponses } of responses) {
+    for (const response of partitionResponses) {
+      const { index, errorCode } = response;
+      if (errorCode === ErrorCode.NONE) continue;
+      const isLast = response === responses.at(-1)?.partitionResponses.at(-1);
+      hints ??= new LeaderHints('Produce', context);
+      response.currentLeader = hints.currentLeader(
+        context.broker.metadataCache.topic(name),
+        index,
+        errorCode,
+        isLast,
+      );
+    }
+  }
+  return hints?.nodeEndpoints;
 }
 
 function unanswered(index: number): PartitionResponse {
@@ -113,12 +150,13 @@ function unanswered(index: number): PartitionResponse {
     logStartOffset: -1,
     errorMessage: null,
     recordErrors: undefined,
+    currentLeader: undefined,
   };
 }
 
 /** The response is filled in when the batch is as safe as `acks` asks, or has failed to become so. */
 function append(
-  topic: string,
+  { name: topic, topicId }: TopicData,
   { index, records }: PartitionData,
   acks: number,
   { admissions, verdicts }: Findings,
@@ -127,6 +165,9 @@ function append(
 ): PartitionResponse {
   const response = unanswered(index);
   try {
+    // Asked again, since the name may have passed to a new topic while the request waited.
+    if (apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS && broker.metadataCache.topic(topic)?.id !== topicId)
+      throw new KafkaError(ErrorCode.UNKNOWN_TOPIC_ID);
     if (isInternalTopic(topic)) {
       throw new KafkaError(ErrorCode.INVALID_TOPIC_EXCEPTION, `Cannot append to internal topic ${topic}`);
     }

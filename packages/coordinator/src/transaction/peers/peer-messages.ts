@@ -1,9 +1,9 @@
 // Between a transaction's coordinator and the leaders of its partitions.
 // Each is answered with an error code for each marker or partition, in order.
 import type { TopicPartition } from '@odradek/metadata';
-import type { TransactionMarker } from '@odradek/protocol';
+import type { TransactionMarker, TransactionVersion } from '@odradek/protocol';
 import { defineMethod } from '@odradek/rpc';
-import type { TransactionalProducer, TransactionVersion } from '../transaction.ts';
+import type { TransactionalProducer } from '../transaction.ts';
 
 export interface CoordinatorMarker extends TransactionMarker {
   /** The partition of __transaction_state whose leader epoch is the coordinator's epoch. */

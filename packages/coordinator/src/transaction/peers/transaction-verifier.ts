@@ -1,8 +1,7 @@
 import type { TopicPartition } from '@odradek/metadata';
-import { ErrorCode, KafkaError } from '@odradek/protocol';
+import { ErrorCode, KafkaError, type TransactionVersion } from '@odradek/protocol';
 import type { RpcConnection } from '@odradek/rpc';
 import type { TransactionShard } from '../transaction-shard.ts';
-import type { TransactionVersion } from '../transaction.ts';
 import type { PeerLinks } from './peer-links.ts';
 import { type VerifyRequest, VerifyTransaction } from './peer-messages.ts';
 
