@@ -3,7 +3,7 @@ import { formatNumber, type Row, type Target } from './results.ts';
 const [WIDTH, LABEL_WIDTH, RIGHT_MARGIN, TOP, ROW_HEIGHT] = [920, 370, 60, 64, 19];
 const TICKS = [0.5, 1, 2, 5, 10, 20, 50, 100];
 const [MIN_ADVANTAGE, MAX_ADVANTAGE] = [0.4, 130];
-const COLOURS = { met: '#2b7a9e', missed: '#d1603d', grid: '#dddddd', text: '#222222' };
+const COLOURS = { better: '#2b7a9e', worse: '#d1603d', grid: '#dddddd', text: '#222222' };
 
 /** Turns a ratio so that more is better, whichever way its figure counts. */
 function advantage(ratio: number, target: Target): number {
@@ -28,23 +28,21 @@ function bar(title: string, ratio: number, target: Target, index: number): strin
   const y = TOP + index * ROW_HEIGHT;
   const times = advantage(ratio, target);
   const [even, end] = [position(1), position(times)];
-  const goal = position(advantage('atMost' in target ? target.atMost : target.atLeast, target));
-  const fill = target.isMet ? COLOURS.met : COLOURS.missed;
+  const fill = times >= 1 ? COLOURS.better : COLOURS.worse;
   return [
     text(LABEL_WIDTH - 6, y + 11, title, 'end'),
     `<rect x="${Math.min(even, end)}" y="${y + 1}" width="${Math.abs(end - even)}" height="12" fill="${fill}"/>`,
-    verticalLine(goal, y - 1, y + 15, COLOURS.text),
-    text(Math.max(even, end, goal) + 5, y + 11, `${formatNumber(times)}×`),
+    text(Math.max(even, end) + 5, y + 11, `${formatNumber(times)}×`),
   ];
 }
 
-/** A bar for each ratio that has a target, on a logarithmic scale. */
+/** A bar for each ratio whose target says which way is better, on a logarithmic scale. */
 export function plotRatios(rows: readonly Row[]): string {
   const judged = rows.flatMap(({ system, title, ratio, target }) =>
     system === 'kafka-4' && ratio !== undefined && target ? [{ title, ratio, target }] : [],
   );
   const bottom = TOP + judged.length * ROW_HEIGHT;
-  const heading = 'How many times better than Kafka. A tick marks the target, and a red bar misses it.';
+  const heading = 'How many times better than Kafka. A red bar is worse than Kafka.';
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${WIDTH} ${bottom + 10}" font-family="sans-serif" font-size="12" fill="${COLOURS.text}">`,
     '<rect width="100%" height="100%" fill="white"/>',

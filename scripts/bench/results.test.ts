@@ -35,9 +35,7 @@ it("judges the ratio of medians, and only against Kafka's defaults", () => {
     [4000, 0.05, true],
     [500, 0.4, undefined],
   ]);
-  expect(markdownTable(rows)).toMatch(
-    /Pause +\| 200 ms \(100–900\) \| 1,000 ms +\| 0\.2 +\| ≤ 0\.1: \*\*missed/,
-  );
+  expect(markdownTable(rows)).toMatch(/Pause +\| 200 ms \(100–900\) \| 1,000 ms +\| 0\.2 +\|\n/);
   expect(misses(rows)).toEqual(['Missed: Pause: 0.2 of kafka-4, and the target is ≤ 0.1']);
 });
 

@@ -1,12 +1,8 @@
-import { describeBound, formatNumber, type Row } from './results.ts';
+import { formatNumber, type Row } from './results.ts';
 
 function measurement({ median, values, unit }: Row): string {
   const range = [Math.min(...values), Math.max(...values)].map(formatNumber).join('–');
   return `${formatNumber(median)} ${unit}${values.length > 1 ? ` (${range})` : ''}`;
-}
-
-function verdict({ target }: Row): string {
-  return target ? `${describeBound(target)}: ${target.isMet ? 'met' : '**missed**'}` : '';
 }
 
 /** Odradek and the newest Kafka share a line. Any other system has one of its own, under theirs. */
@@ -20,7 +16,6 @@ function figureLines([first, ...others]: readonly Row[]): string[][] {
       ours ? measurement(ours) : '',
       theirs ? measurement(theirs) : '',
       theirs?.ratio === undefined ? '' : formatNumber(theirs.ratio),
-      rows.map(verdict).join(''),
     ];
   };
   const isPaired = ({ system }: Row) => system === 'kafka-4' && !first.system.startsWith('kafka');
@@ -34,7 +29,7 @@ function figureLines([first, ...others]: readonly Row[]): string[][] {
 
 /** Medians, each with its range. */
 export function markdownTable(rows: readonly Row[]): string {
-  const header = ['Figure', 'Odradek', 'Kafka', 'Ratio', 'Target'];
+  const header = ['Figure', 'Odradek', 'Kafka', 'Ratio'];
   const titles = [...new Set(rows.map(({ title }) => title))];
   const body = titles.flatMap((title) => figureLines(rows.filter((row) => row.title === title)));
   const widths = header.map((_, column) =>
