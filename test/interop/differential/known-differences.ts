@@ -77,6 +77,16 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
     field: /errorCode = INVALID_REQUEST|acls = \[\]|throttleTimeMs = 0|connection = undefined/,
   },
   {
+    subject: 'An ACL that two filters of DeleteAcls match',
+    step: /^DeleteAcls: overlapping filters$/,
+    field: /^filterResults\[1\]\.acls = \[("0  2 orders [^"]+",?){2}\]$/,
+  },
+  {
+    subject: "Both of a user's SCRAM credentials in one request",
+    step: /^AlterUserScramCredentials: two mechanisms at once$/,
+    field: /errorCode = NONE/,
+  },
+  {
     subject: 'SCRAM for an unknown user',
     step: /^SaslAuthenticate: unknown SCRAM user$/,
     field: /^(errorCode = NONE|authBytes = "r=nonce)/,

@@ -13,7 +13,11 @@ export const deleteTopics = defineHandler({
   api: DeleteTopicsApi,
   authorization: [
     { needs: 'Delete', on: 'Topic', askedByHandler: 'each that is named' },
-    { needs: 'Describe', on: 'Topic', askedByHandler: 'to be told the name behind an id' },
+    {
+      needs: 'Describe',
+      on: 'Topic',
+      askedByHandler: 'to be told that it is unknown, or the name behind an id',
+    },
   ],
   async handle(request, { broker, access, apiVersion }) {
     if (!broker.config.get('delete.topic.enable')) {
@@ -28,8 +32,10 @@ export const deleteTopics = defineHandler({
       distinct,
       (asked) => {
         if (isRepeated(asked)) throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Duplicate topic.');
-        // A name is checked before it is looked up, so that a refusal does not tell whether the topic exists.
-        access.require('Delete', 'Topic', asked.name ?? find(asked, broker.metadataCache).name);
+        // Only a client that may describe a topic learns whether it exists.
+        const hiddenName =
+          asked.name !== null && !access.has('Describe', 'Topic', asked.name) ? asked.name : null;
+        access.require('Delete', 'Topic', hiddenName ?? find(asked, broker.metadataCache).name);
         return find(asked, broker.metadataCache);
       },
       (topics) => {
