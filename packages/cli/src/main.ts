@@ -15,6 +15,7 @@ const USAGE_EXIT_CODE = 2;
 const program = new Command('odradek')
   .description('A Kafka-compatible broker cluster')
   .version(manifest.version)
+  .enablePositionalOptions()
   .exitOverride();
 for (const command of [...clusterCommands, dashboardCommand, demoCommand, ...adminCommands, brokerCommand])
   program.addCommand(command);

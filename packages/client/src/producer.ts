@@ -9,6 +9,11 @@ import { groupBy } from './partitions.ts';
 const TARGET_BATCH_BYTES = 256 * 1024;
 const RECORD_OVERHEAD_BYTES = 10;
 
+export interface ProducerRecord extends RecordInput {
+  /** Wins over the producer's. */
+  readonly partition?: number;
+}
+
 export interface ProducerOptions {
   readonly topic: string;
   /** By default the key decides, and records without one go to each partition in turn, a `send` at a time. */
@@ -47,7 +52,7 @@ export class Producer {
     this.#keylessPartition = randomBelow(client.platform.random, partitionCount);
   }
 
-  async send(records: readonly RecordInput[]): Promise<void> {
+  async send(records: readonly ProducerRecord[]): Promise<void> {
     if (records.length === 0) return;
     if (this.#options.acks !== 1) this.#identity ??= await this.#initProducerId();
     const results = await Promise.allSettled(
@@ -66,11 +71,12 @@ export class Producer {
     });
   }
 
-  #byPartition(records: readonly RecordInput[]): Map<number, RecordInput[]> {
+  #byPartition(records: readonly ProducerRecord[]): Map<number, RecordInput[]> {
     this.#keylessPartition = (this.#keylessPartition + 1) % this.#partitionCount;
     return groupBy(
       records,
-      ({ key }) =>
+      ({ key, partition }) =>
+        partition ??
         this.#options.partition ??
         (key ? partitionForKey(key, this.#partitionCount) : this.#keylessPartition),
     );

@@ -128,8 +128,9 @@ export class LocalCluster {
         .running()
         .call('storeUsers', ...users),
     );
-    await this.#createDeclaredTopics();
+    const existing = await this.#createDeclaredTopics();
     await this.watcher.waitUntilStarted(this.timeoutMs);
+    await this.#warnOfDifferences(existing);
     this.security?.writeConfigFiles(this.#brokers.map((broker) => broker.describe().address));
   }
 
@@ -213,6 +214,14 @@ export class LocalCluster {
     const brokers = plans.map((plan) => new LocalBroker(plan, this.#surroundings));
     this.#brokers.push(...brokers);
     await Promise.all(brokers.map((broker) => broker.start()));
+  }
+
+  async #warnOfDifferences(existingTopics: readonly string[]): Promise<void> {
+    for (const topic of this.#options.topics ?? []) {
+      if (!existingTopics.includes(topic.name)) continue;
+      const differences = await this.broker(1).running().call('compareWithDeclared', topic);
+      for (const difference of differences) this.#surroundings.onWarning(difference);
+    }
   }
 
   async #createDeclaredTopics(): Promise<string[]> {

@@ -52,6 +52,28 @@ test('keys, headers and tombstones pass through', async () => {
   expect(sorted(printed)).toEqual(sorted('a:1,b:2\tapple\tred\nNO_HEADERS\tpear\tnull\n'));
 });
 
+test('what consume prints as JSON can be produced again, and a new topic is announced', async () => {
+  await succeed('produce --topic originals --key k --header a=1=2 --header a=', Buffer.from([0xff, 10]));
+  const printed = await output(`${readAll('originals')} --json`);
+  const original = JSON.parse(printed);
+  const headers = [
+    { key: 'a', value: '1=2' },
+    { key: 'a', value: '' },
+  ];
+  expect(original).toMatchObject({ key: 'k', value: { base64: '/w==' }, headers });
+  const { stderr } = await succeed('produce --topic orginals --from-json', printed);
+  expect(stderr).toBe(
+    'Topic orginals did not exist, and has been created with 1 partition. Did you mean originals?\n',
+  );
+  await fail(
+    'produce --topic orginals --from-json',
+    1,
+    /line 3, with 1 record ack/,
+    '\n{"value":"v","partition":5}\nx',
+  );
+  expect(await json(`${readAll('orginals')} --max-messages 1`)).toEqual({ ...original, topic: 'orginals' });
+});
+
 test('a line that the topic refuses is named, with all before it written and none after', async () => {
   const input = `${numberedLines(0, 500)}${'x'.repeat(2000)}\nafter\n`;
   await fail('produce --topic small', 1, /line 501, with 500 records acknowledged.*MESSAGE_TOO_LARGE/, input);

@@ -34,6 +34,7 @@ export interface BrokerCommands {
   view(request: ViewRequest): BrokerView;
   /** Returns the names of those that existed already. */
   createTopics(topics: readonly TopicOptions[], timeoutMs: number): Promise<string[]>;
+  compareWithDeclared(topic: TopicOptions): Promise<string[]>;
   deleteAllTopics(timeoutMs: number): Promise<void>;
   storeUsers(logins: readonly Login[], removed: readonly string[]): Promise<void>;
   setFaults(faults: BrokerFaults): void;

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -9,13 +9,27 @@ import type { Janitor } from './janitor.ts';
 /** The highest N among the entries called `PREFIX-N`, or 0. */
 function highestNumbered(directory: string, prefix: string): number {
   const pattern = new RegExp(`^${prefix}-(\\d+)$`);
-  const names = existsSync(directory) ? readdirSync(directory) : [];
+  const names = statSync(directory, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(directory) : [];
   return Math.max(0, ...names.map((name) => Number(pattern.exec(name)?.[1] ?? 0)));
 }
 
 /** `log.dirs` is a list: a broker would take each part for a directory, and write outside this one. */
 function refuseComma(path: string): void {
   if (path.includes(',')) throw new UserError(`A data directory's path cannot hold a comma: ${path}`);
+}
+
+function resolveGiven(path: string): string {
+  // No shell has expanded it in a library call, in `--data-dir=~/kafka`, or on Windows.
+  return resolve(path.replace(/^~(?=$|[/\\])/, () => homedir()));
+}
+
+const logFileIn = (directory: string, brokerId: number): string => join(directory, `broker-${brokerId}.log`);
+
+/** What the brokers of a data directory have logged, whether or not a cluster runs in it. */
+export function listLogFiles(givenPath: string): { id: number; logFile: string }[] {
+  const path = resolveGiven(givenPath);
+  const ids = Array.from({ length: highestNumbered(path, 'broker') }, (_, index) => index + 1);
+  return ids.map((id) => ({ id, logFile: logFileIn(path, id) })).filter(({ logFile }) => existsSync(logFile));
 }
 
 /** Where a cluster keeps its files: ZooKeeper's, and for each broker `broker-N/logs-K/` and `broker-N.log`. */
@@ -38,8 +52,7 @@ export class DataDirectory {
   }
 
   static open(givenPath: string): DataDirectory {
-    // No shell has expanded it in a library call, in `--data-dir=~/kafka`, or on Windows.
-    const path = resolve(givenPath.replace(/^~(?=$|[/\\])/, () => homedir()));
+    const path = resolveGiven(givenPath);
     refuseComma(path);
     let lock;
     try {
@@ -75,7 +88,7 @@ export class DataDirectory {
   }
 
   logFile(brokerId: number): string {
-    return join(this.path, `broker-${brokerId}.log`);
+    return logFileIn(this.path, brokerId);
   }
 
   async close(): Promise<void> {

@@ -22,9 +22,10 @@ export class Janitor {
   }
 
   /** The id is forgotten as soon as the process ends, because the system may then reuse it. */
-  watchProcess(child: ChildProcess): void {
-    const { pid } = child;
-    if (pid === undefined) return;
+  watchProcess(child: ChildProcess, { withGroup = false } = {}): void {
+    if (child.pid === undefined) return;
+    // To `kill`, a negative id means the group that the process leads.
+    const pid = withGroup ? -child.pid : child.pid;
     this.#pids.add(pid);
     this.#report();
     child.once('exit', () => {

@@ -20,6 +20,7 @@ import { withFaultyNetwork } from '../faults/faulty-network.ts';
 import { summarize, type BrokerView, type ViewRequest } from '../health.ts';
 import type { Login } from '../security/client-settings.ts';
 import { damageLines } from './damage-lines.ts';
+import { compareWithDeclared } from './declared-topics.ts';
 import { SharedFaults } from './shared-faults.ts';
 import { createTopics, deleteTopics } from './topic-admin.ts';
 import { storeUsers } from './user-admin.ts';
@@ -109,6 +110,10 @@ export class HostedBroker implements BrokerCommands {
 
   createTopics(topics: readonly TopicOptions[], timeoutMs: number): Promise<string[]> {
     return createTopics(this.#broker, topics, timeoutMs);
+  }
+
+  compareWithDeclared(topic: TopicOptions): Promise<string[]> {
+    return compareWithDeclared(this.#broker, topic);
   }
 
   deleteAllTopics(timeoutMs: number): Promise<void> {

@@ -1,6 +1,14 @@
 import { InvalidArgumentError } from '@commander-js/extra-typings';
 import type { TopicOptions } from '@odradek/cluster';
 
+export const MAX_PORT = 65_535;
+
+/** It becomes part of a file's name. */
+export function parseClusterName(text: string): string {
+  if (/^[a-z\d][\w.-]{0,63}$/i.test(text)) return text;
+  throw new InvalidArgumentError('Expected up to 64 letters, digits, dots, dashes and underscores.');
+}
+
 export function parseTarget(text: string): number | 'controller' {
   if (text === 'controller') return text;
   if (/^\d+$/.test(text)) return Number(text);

@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import type { Broker, BrokerState } from '@odradek/cluster';
 import { UserError } from '@odradek/platform';
-import { findCluster, type ClusterChoice, type FoundCluster } from './registry.ts';
+import type { ClusterChoice } from './local-command.ts';
+import { findCluster, type FoundCluster, readRecord, writeRecord } from './registry.ts';
 
 const OUTCOMES = {
   kill: 'Killed',
@@ -24,17 +26,29 @@ export function findController({ cluster }: FoundCluster): Promise<Broker> {
   return cluster.controller({ timeoutMs: CONTROLLER_TIMEOUT_MS });
 }
 
+interface FormerControllers {
+  /** Tells this run of the cluster from earlier ones in the same directory. */
+  readonly host: string;
+  /** The brokers that were taken down as "controller", the latest last. */
+  readonly ids: readonly number[];
+}
+
 /** The role has moved on by the time of `start controller`, which therefore undoes `kill controller`. */
 async function brokerCalledController(found: FoundCluster, action: BrokerAction): Promise<Broker> {
+  const { cluster } = found;
+  const path = join(cluster.dataDirectory, 'former-controllers.json');
+  const { host } = new URL(cluster.address);
+  const stored = readRecord(path) as FormerControllers | undefined;
+  const ids = stored?.host === host ? stored.ids : [];
   const state = STATE_UNDONE_BY[action];
   if (!state) {
     const controller = await findController(found);
-    found.rememberController(controller.id);
+    writeRecord(path, { host, ids: [...ids.filter((id) => id !== controller.id), controller.id] });
     return controller;
   }
-  const id = found.formerControllerIds.findLast((former) => found.cluster.broker(former).state === state);
+  const id = ids.findLast((former) => cluster.broker(former).state === state);
   if (id === undefined) throw new UserError(`No broker was ${state} as "controller". Name one by its id.`);
-  return found.cluster.broker(id);
+  return cluster.broker(id);
 }
 
 export async function actOnBroker(

@@ -1,5 +1,6 @@
 import { ClusterUnreachableError } from '@odradek/cluster';
-import { describeAbsence, lookForCluster, type ClusterChoice } from './registry.ts';
+import type { ClusterChoice } from './local-command.ts';
+import { describeAbsence, lookForCluster } from './registry.ts';
 
 /** Succeeds if there is nothing to stop, so that a clean-up script can always call it. */
 export async function down(choice: ClusterChoice): Promise<void> {

@@ -1,15 +1,16 @@
-import { startBackend, type ClusterOptions, type LocalBackend } from '@odradek/cluster';
+import { exitCodeOfSignal, startBackend, type ClusterOptions, type LocalBackend } from '@odradek/cluster';
 import { printable } from '@odradek/platform';
+import { onAnyEnded } from './parents.ts';
 import { registerCluster } from './registry.ts';
 import { reportOn, type ClusterReport } from './report.ts';
-
-const SIGNALS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
-/** npm passes on a signal that the terminal has sent to both of us, so one Ctrl+C can arrive twice. */
-const SIGNAL_ECHO_MS = 500;
+import { withoutEcho } from './signals.ts';
 
 export interface HostRequest {
   readonly options: ClusterOptions;
+  readonly name: string | undefined;
   readonly hasDashboard: boolean;
+  /** The cluster ends with the first of these processes. */
+  readonly parentPids: readonly number[];
 }
 
 export interface Started {
@@ -19,24 +20,20 @@ export interface Started {
 }
 
 function closeOnSignals(backend: LocalBackend, say: (line: string) => void): void {
-  let firstSignalAtMs: number | undefined;
-  for (const [signal, exitCode] of Object.entries(SIGNALS)) {
-    process.on(signal, () => {
-      if (firstSignalAtMs === undefined) {
-        firstSignalAtMs = performance.now();
-        say('Stopping the brokers, then ZooKeeper. Press Ctrl+C again to kill them.');
-        void backend.close();
-      } else if (performance.now() - firstSignalAtMs > SIGNAL_ECHO_MS) {
-        // The janitor does the killing.
-        process.exit(exitCode);
-      }
-    });
-  }
+  let isStopping = false;
+  const listener = withoutEcho((signal) => {
+    // The janitor does the killing.
+    if (isStopping) process.exit(exitCodeOfSignal(signal));
+    isStopping = true;
+    say('Stopping the brokers, then ZooKeeper. Press Ctrl+C again to kill them.');
+    void backend.close();
+  });
+  for (const signal of ['SIGHUP', 'SIGINT', 'SIGTERM'] as const) process.on(signal, listener);
 }
 
-/** Runs a cluster in this process until a signal or `odradek down` ends it. */
+/** Runs a cluster in this process until a signal, `odradek down` or the end of its parent ends it. */
 export async function hostCluster(
-  { options, hasDashboard }: HostRequest,
+  { options, name, hasDashboard, parentPids }: HostRequest,
   onStarted: (started: Started) => void,
   say: (line: string) => void,
 ): Promise<void> {
@@ -52,7 +49,8 @@ export async function hostCluster(
   notes.push(...backend.passedOverZooKeepers.map((reason) => `Looking for a real ZooKeeper: ${reason}.`));
   try {
     const dashboard = await (await dashboardModule)?.serveBeside(backend, options);
-    registerCluster(backend, dashboard);
+    registerCluster(backend, { name, dashboard, options });
+    onAnyEnded(parentPids, () => void backend.close());
     closeOnSignals(backend, say);
     const report = await reportOn(backend, dashboard);
     onStarted({ report, notes });

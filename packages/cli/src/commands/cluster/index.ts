@@ -1,11 +1,8 @@
-import type { ClusterOptions } from '@odradek/cluster';
-import { Option } from '@commander-js/extra-typings';
-import { defineCommand } from '../admin/common/define.ts';
-import { integer, repeated } from '../admin/common/usage.ts';
-import { collectOverride, collectTopic, parseTarget } from './arguments.ts';
+import { integer } from '../admin/common/usage.ts';
+import { parseTarget } from './arguments.ts';
 import type { BrokerAction } from './broker-action.ts';
-
-const MAX_PORT = 65_535;
+import { localCommand } from './local-command.ts';
+import { run, up } from './start-flags.ts';
 
 const BROKER_ACTIONS: Record<BrokerAction, string> = {
   kill: 'End a broker of the local cluster at once, as kill -9 does',
@@ -15,61 +12,8 @@ const BROKER_ACTIONS: Record<BrokerAction, string> = {
   resume: 'Let a paused broker of the local cluster go on',
 };
 
-/** A command on a cluster that `up` started. */
-const localCommand = (name: string, description: string, examples: readonly string[]) =>
-  defineCommand(name, description, examples).option(
-    '--port <port>',
-    "which cluster, if several run: its first broker's port",
-    integer(1, MAX_PORT),
-  );
-
-const up = defineCommand('up', 'Start a local cluster: ZooKeeper and one process for each broker', [
-  '',
-  '--detach --topic orders:6:3 --data-dir ./kafka-data',
-  '--tls --sasl-user alice',
-  '--brokers 5 --port 19092 --override failover.mode=session-timeout',
-])
-  .option('--brokers <count>', 'how many brokers (default: 3, or those of --data-dir)', integer(1, 100))
-  .option(
-    '--port <port>',
-    "broker 1's port, from which the others count up; 0 takes free ones",
-    integer(0, MAX_PORT),
-    9092,
-  )
-  .option('--data-dir <directory>', 'keep the data here (default: a temporary directory)')
-  .option(
-    '--topic <name:partitions:replicas>',
-    'create a topic; the counts are optional (repeatable)',
-    collectTopic,
-  )
-  .option('--override <key=value>', 'set a property on every broker (repeatable)', collectOverride)
-  .option(
-    '--zookeeper <kind>',
-    'auto, docker, local, embedded or HOST:PORT',
-    (kind) => kind as NonNullable<ClusterOptions['zookeeper']>,
-    'auto',
-  )
-  .option(
-    '--external-host <host>',
-    'add a listener for containers, open on every interface, that advertises this host',
-  )
-  .option('--tls', 'clients and brokers connect with TLS, under generated certificates')
-  .option(
-    '--sasl-user <name[=password]>',
-    'clients must log in; a password that is left out is generated (repeatable)',
-    // Checked later, since commander would quote the password in an error.
-    repeated,
-  )
-  .option('--sasl-users-file <file>', 'the same, from name=password lines; - is standard input')
-  .addOption(
-    new Option('--log-level <level>', "of the brokers' logs")
-      .choices(['debug', 'info', 'warn', 'error'])
-      .default('info'),
-  )
-  .option('--no-dashboard', 'do not serve the dashboard')
-  .option('-d, --detach', 'return once the cluster is usable, and leave it running')
-  .option('--json', 'describe the cluster as JSON')
-  .action(async (flags) => (await import('./up.ts')).up(flags));
+up.action(async (flags) => (await import('./up.ts')).up(flags));
+run.action(async (program, args, flags) => (await import('./run.ts')).run([program, ...args], flags));
 
 const down = localCommand('down', 'Stop the local cluster, and remove its data unless it has a --data-dir', [
   '',
@@ -94,6 +38,7 @@ const logs = localCommand('logs', "Show the logs of the local cluster's brokers,
   'controller --lines 20',
 ])
   .argument('[broker]', 'an id, or "controller" (default: all)', parseTarget)
+  .option('--data-dir <directory>', 'read the logs in this data directory, whether or not its cluster runs')
   .option('-f, --follow', 'keep printing new lines')
   .option('-n, --lines <count>', 'how many of the last lines', integer(0, 1_000_000), 100)
   .option('--json', 'print the lines as the brokers wrote them')
@@ -109,4 +54,4 @@ const brokerActions = (Object.keys(BROKER_ACTIONS) as BrokerAction[]).map((actio
     );
 });
 
-export const clusterCommands = [up, down, status, logs, ...brokerActions];
+export const clusterCommands = [up, run, down, status, logs, ...brokerActions];

@@ -1,16 +1,18 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Broker } from '@odradek/cluster';
-import { printable } from '@odradek/platform';
-import { write } from '../admin/common/output.ts';
+import { type Broker, listLogFiles } from '@odradek/cluster';
+import { printable, UserError } from '@odradek/platform';
+import { notify, write } from '../admin/common/output.ts';
 import { findController } from './broker-action.ts';
 import { formatLogLine } from './log-format.ts';
 import { LogReader } from './log-reader.ts';
-import { findCluster, type ClusterChoice } from './registry.ts';
+import type { ClusterChoice } from './local-command.ts';
+import { describeAbsence, findKeptData, type FoundCluster, lookForCluster } from './registry.ts';
 
 const FOLLOW_INTERVAL_MS = 200;
 
 interface LogsFlags extends ClusterChoice {
+  readonly dataDir?: string;
   readonly follow?: boolean;
   readonly lines: number;
   readonly json?: boolean;
@@ -32,12 +34,52 @@ function readLines(brokerId: number, reader: LogReader): LogLine[] {
   });
 }
 
-export async function logs(target: number | 'controller' | undefined, flags: LogsFlags): Promise<void> {
-  const found = await findCluster(flags);
-  let brokers: readonly Broker[] = found.cluster.brokers;
-  if (target !== undefined)
-    brokers = [target === 'controller' ? await findController(found) : found.cluster.broker(target)];
-  const readers = brokers
+interface LogSource {
+  readonly files: readonly Pick<Broker, 'id' | 'logFile'>[];
+  /** Whether more may be written. */
+  isRunning(): Promise<boolean>;
+}
+
+type Target = number | 'controller' | undefined;
+
+async function ofCluster(found: FoundCluster, target: Target): Promise<LogSource> {
+  const { cluster, backend } = found;
+  const only = target === 'controller' ? (await findController(found)).id : target;
+  return {
+    files: only === undefined ? cluster.brokers : [cluster.broker(only)],
+    isRunning: () =>
+      backend.call('describe', {}).then(
+        () => true,
+        () => false,
+      ),
+  };
+}
+
+function ofDirectory(directory: string, target: Target, mayGrow: boolean): LogSource {
+  if (target === 'controller')
+    throw new UserError('Only a running cluster has a controller. Name a broker by its id.');
+  const files = listLogFiles(directory).filter(({ id }) => id === (target ?? id));
+  if (files.length === 0)
+    throw new UserError(
+      `${directory} holds no log of ${target === undefined ? 'any broker' : `broker ${target}`}.`,
+    );
+  return { files, isRunning: () => Promise.resolve(mayGrow) };
+}
+
+async function findSource(target: Target, flags: LogsFlags): Promise<LogSource> {
+  if (flags.dataDir !== undefined) return ofDirectory(flags.dataDir, target, true);
+  const found = await lookForCluster(flags);
+  if (found) return ofCluster(found, target);
+  const directory = findKeptData(flags);
+  if (directory === undefined)
+    throw new UserError(`${describeAbsence(flags)} Logs outlive a cluster only in its --data-dir.`);
+  notify(`The cluster has stopped. Its logs are in ${directory}.`);
+  return ofDirectory(directory, target, false);
+}
+
+export async function logs(target: Target, flags: LogsFlags): Promise<void> {
+  const source = await findSource(target, flags);
+  const readers = source.files
     .filter(({ logFile }) => existsSync(logFile))
     .map(({ id, logFile }) => ({ id, reader: new LogReader(logFile, flags.lines) }));
 
@@ -48,17 +90,12 @@ export async function logs(target: number | 'controller' | undefined, flags: Log
     const shown = lines.slice(Math.max(lines.length - limit, 0));
     return write(shown.map((line) => `${flags.json ? line.raw : line.text}\n`).join(''));
   };
-  const isRunning = (): Promise<boolean> =>
-    found.backend.call('describe', {}).then(
-      () => true,
-      () => false,
-    );
 
   let goesOn = (await printNewLines(flags.lines)) && flags.follow;
   while (goesOn) {
     await sleep(FOLLOW_INTERVAL_MS);
     // In this order, so that a cluster's last lines are printed.
-    const stillRuns = await isRunning();
+    const stillRuns = await source.isRunning();
     goesOn = (await printNewLines()) && stillRuns;
   }
   for (const { reader } of readers) reader.close();

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findCluster, lookForCluster, type ClusterChoice } from './registry.ts';
+import type { ClusterChoice } from './local-command.ts';
+import { findCluster, lookForCluster } from './registry.ts';
 import { formatReport, reportOn } from './report.ts';
 
 const EXIT_NOT_HEALTHY = 3;

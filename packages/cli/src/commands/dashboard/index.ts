@@ -1,4 +1,10 @@
-import { commandConfigOption, defineCommand, zookeeperOption } from '../admin/common/define.ts';
+import {
+  commandConfigOption,
+  defineCommand,
+  nameOption,
+  preferName,
+  zookeeperOption,
+} from '../admin/common/define.ts';
 import { integer } from '../admin/common/usage.ts';
 import { DASHBOARD_PORT } from './port.ts';
 
@@ -8,6 +14,8 @@ export const dashboardCommand = defineCommand(
   ['--zookeeper localhost:2181', '--zookeeper zk1:2181,zk2:2181/kafka --port 8080 --allow-load'],
 )
   .addOption(zookeeperOption)
+  .addOption(nameOption)
+  .hook('preAction', preferName)
   .addOption(
     commandConfigOption("a Kafka client's properties, for TLS and SASL, and the brokers' http.token"),
   )

@@ -4,6 +4,7 @@ import { defaultAddresses, loadCommandConfig } from '../admin/common/local-clust
 import { notify } from '../admin/common/output.ts';
 
 interface DashboardFlags {
+  readonly name?: string;
   readonly zookeeper?: string;
   readonly commandConfig?: string;
   readonly port: number;
@@ -14,7 +15,7 @@ interface DashboardFlags {
 export async function runDashboard(flags: DashboardFlags): Promise<void> {
   const found =
     flags.zookeeper === undefined
-      ? await defaultAddresses('--zookeeper')
+      ? await defaultAddresses(flags, '--zookeeper')
       : { ...flags, zookeeper: flags.zookeeper };
   const config = await loadCommandConfig(flags.commandConfig ?? found.commandConfig);
   const dashboard = await startDashboard({

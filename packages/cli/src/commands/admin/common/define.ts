@@ -1,4 +1,5 @@
-import { Command, Option } from '@commander-js/extra-typings';
+import { Command, type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
+import { flagName, UsageError } from './usage.ts';
 
 /** Each example is what follows the command's name, or a whole line if it names `odradek`. */
 export function defineCommand(name: string, description: string, examples: readonly string[]): Command {
@@ -11,6 +12,22 @@ export function defineCommand(name: string, description: string, examples: reado
     .exitOverride();
 }
 
+export const nameOption = new Option(
+  '--name <name>',
+  'which local cluster (default: that of ODRADEK_ADDRESS, or else the one from "up")',
+);
+
+/** A hook. --name overrules the variables that choose another cluster, and contradicts their flags. */
+export function preferName(command: CommandUnknownOpts): void {
+  if (command.getOptionValue('name') === undefined) return;
+  for (const key of ['bootstrapServer', 'zookeeper', 'commandConfig']) {
+    const source = command.getOptionValueSource(key);
+    if (source === 'env') command.setOptionValue(key, undefined);
+    else if (source === 'cli' && key !== 'commandConfig')
+      throw new UsageError(`--name cannot be used with ${flagName(key)}`);
+  }
+}
+
 export const zookeeperOption = new Option(
   '-z, --zookeeper <host:port[/chroot]>',
   'default: that of the cluster from "up", or else localhost:2181',
@@ -20,7 +37,7 @@ export function commandConfigOption(description: string): Option<'--command-conf
   return new Option('--command-config <file>', description).env('ODRADEK_COMMAND_CONFIG');
 }
 
-export type ClientOptions = { bootstrapServer?: string; commandConfig?: string; json?: true };
+export type ClientOptions = { name?: string; bootstrapServer?: string; commandConfig?: string; json?: true };
 
 /** A command that works through a client of the cluster at --bootstrap-server. */
 export function clientCommand(...definition: Parameters<typeof defineCommand>): Command<[], ClientOptions> {
@@ -32,5 +49,7 @@ export function clientCommand(...definition: Parameters<typeof defineCommand>): 
         'default: the cluster from "up", or else localhost:9092',
       ).env('ODRADEK_BOOTSTRAP_SERVER'),
     )
+    .addOption(nameOption)
+    .hook('preAction', preferName)
     .addOption(commandConfigOption("a Kafka client's properties, for TLS and SASL"));
 }

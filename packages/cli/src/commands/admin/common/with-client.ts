@@ -10,11 +10,15 @@ import { commaList, UsageError } from './usage.ts';
 const MAX_ARGUMENT_BYTES = 32_767;
 
 /** A local cluster's own credentials go only to the addresses that were found with them. */
-async function findTarget({ bootstrapServer, commandConfig }: ClientOptions): Promise<KafkaClientOptions> {
+async function findTarget({
+  name,
+  bootstrapServer,
+  commandConfig,
+}: ClientOptions): Promise<KafkaClientOptions> {
   const given = await loadCommandConfig(commandConfig);
-  const servers = bootstrapServer ?? given?.bootstrapServers;
+  const servers = name === undefined ? (bootstrapServer ?? given?.bootstrapServers) : undefined;
   if (servers !== undefined) return { ...given?.connection, bootstrapServers: commaList(servers) };
-  const local = await defaultAddresses('--bootstrap-server');
+  const local = await defaultAddresses({ name }, '--bootstrap-server');
   const config = given ?? (await loadCommandConfig(local.commandConfig));
   return { ...config?.connection, bootstrapServers: local.bootstrapServers };
 }

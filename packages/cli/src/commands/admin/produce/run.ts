@@ -1,19 +1,23 @@
 import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
-import { type KafkaClient, ProduceError, Producer, throwIfError } from '@odradek/client';
+import { type KafkaClient, ProduceError, Producer, type ProducerRecord, throwIfError } from '@odradek/client';
 import { messageOf, UserError } from '@odradek/platform';
-import { ErrorCode, type RecordInput } from '@odradek/protocol';
+import { ErrorCode } from '@odradek/protocol';
+import { closest, distance } from 'fastest-levenshtein';
 import { findPartitions, noSuchTopic } from '../common/cluster.ts';
 import { notify, plural, report } from '../common/output.ts';
+import { splitAssignment } from '../common/usage.ts';
 import type { ProduceOptions } from './command.ts';
+import { parseJsonLine } from './json-parser.ts';
 import { createLineParser } from './line-parser.ts';
 import { splitLines } from './lines.ts';
 
 const FILE_CHUNK_BYTES = 256 * 1024;
+const MAX_TYPING_MISTAKES = 2;
 
 export async function run(client: KafkaClient, options: ProduceOptions): Promise<void> {
   const { topic, partition, file } = options;
-  const parseLine = createLineParser([...(options.property ?? []), ...(options.readerProperty ?? [])]);
+  const parseLine = chooseParser(options);
   const input = file === undefined || file === '-' ? process.stdin : await openFile(file);
   try {
     const partitionCount = await findOrCreateTopic(client, topic);
@@ -26,11 +30,48 @@ export async function run(client: KafkaClient, options: ProduceOptions): Promise
       compression: options.compressionCodec,
     });
     if (input === process.stdin && process.stdin.isTTY) notify('Each line is a record. End with Ctrl+D.');
-    await sendLines(producer, splitLines(input), parseLine);
+    await sendLines(producer, splitLines(input), (line) => {
+      const record = parseLine(line);
+      return record && place(record, partitionCount, partition);
+    });
     await report(options, { topic, records: producer.acknowledgedCount }, []);
   } finally {
     input.destroy();
   }
+}
+
+type LineParser = (line: Buffer) => ProducerRecord | undefined;
+
+function chooseParser({
+  key,
+  header = [],
+  fromJson,
+  property = [],
+  readerProperty = [],
+}: ProduceOptions): LineParser {
+  const parse: LineParser = fromJson ? parseJsonLine : createLineParser([...property, ...readerProperty]);
+  if (key === undefined && header.length === 0) return parse;
+  const keyBytes = key === undefined ? undefined : Buffer.from(key);
+  const headers = header.map((text) => {
+    const [name, value] = splitAssignment(text, '--header');
+    return { key: name, value: Buffer.from(value) };
+  });
+  return (line) => {
+    const record = parse(line);
+    if (keyBytes && record?.key) throw new UserError('it has a key of its own, which --key would replace');
+    return (
+      record && { ...record, key: keyBytes ?? record.key, headers: [...(record.headers ?? []), ...headers] }
+    );
+  };
+}
+
+/**
+ * The topic may have other partitions than the one that the record was read from. A key finds its own home,
+ * and records without one stay together, and so in order.
+ */
+function place(record: ProducerRecord, partitionCount: number, chosen: number | undefined): ProducerRecord {
+  if (record.partition === undefined) return record;
+  return { ...record, partition: chosen ?? (record.key ? undefined : record.partition % partitionCount) };
 }
 
 async function openFile(path: string): Promise<Readable> {
@@ -45,7 +86,7 @@ async function openFile(path: string): Promise<Readable> {
 async function findOrCreateTopic(client: KafkaClient, name: string): Promise<number> {
   const isFound = (await client.metadata([name])).topics[0]?.errorCode === ErrorCode.NONE;
   let unknownAnswers = 0;
-  return client.retry(async () => {
+  const partitionCount = await client.retry(async () => {
     const [topic] = (await client.metadata([name], { allowAutoTopicCreation: !isFound })).topics;
     // Kafka 4 also says "unknown" while it creates the topic, so the answer is believed only after a second or two.
     if (topic?.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION && ++unknownAnswers > 8)
@@ -53,22 +94,38 @@ async function findOrCreateTopic(client: KafkaClient, name: string): Promise<num
     throwIfError(topic, `Topic ${name}`);
     return topic.partitions.length;
   });
+  if (!isFound) {
+    const created = `Topic ${name} did not exist, and has been created with ${plural(partitionCount, 'partition')}.`;
+    const similar = await findSimilarTopic(client, name);
+    notify(similar === undefined ? created : `${created} Did you mean ${similar}?`);
+  }
+  return partitionCount;
+}
+
+async function findSimilarTopic(client: KafkaClient, name: string): Promise<string | undefined> {
+  const others = (await client.metadata()).topics.flatMap((topic) =>
+    topic.name && topic.name !== name ? [topic.name] : [],
+  );
+  if (others.length === 0) return undefined;
+  const nearest = closest(name, others);
+  return distance(name, nearest) <= Math.min(MAX_TYPING_MISTAKES, name.length / 2) ? nearest : undefined;
 }
 
 async function sendLines(
   producer: Producer,
   chunks: AsyncIterable<Buffer[]>,
-  parseLine: (line: Buffer) => RecordInput,
+  parseLine: LineParser,
 ): Promise<void> {
   let linesBefore = 0;
-  let records: RecordInput[] = [];
+  // One for each line, so that an error can name its line.
+  let records: (ProducerRecord | undefined)[] = [];
   try {
     for await (const lines of chunks) {
       try {
         for (const line of lines) records.push(parseLine(line));
       } finally {
         // The lines before a bad one are written, wherever the chunk happens to begin.
-        await producer.send(records);
+        await producer.send(records.filter((record) => record !== undefined));
       }
       linesBefore += records.length;
       records = [];

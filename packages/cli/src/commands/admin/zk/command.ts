@@ -1,4 +1,10 @@
-import { commandConfigOption, defineCommand, zookeeperOption } from '../common/define.ts';
+import {
+  commandConfigOption,
+  defineCommand,
+  nameOption,
+  preferName,
+  zookeeperOption,
+} from '../common/define.ts';
 import type { ZkAction } from './run.ts';
 
 const subcommand = (name: ZkAction, description: string, examples: readonly string[]) =>
@@ -9,6 +15,8 @@ const subcommand = (name: ZkAction, description: string, examples: readonly stri
   )
     .option('--json', 'print JSON')
     .addOption(zookeeperOption)
+    .addOption(nameOption)
+    .hook('preAction', preferName)
     .addOption(commandConfigOption('properties with zookeeper.digest.username and zookeeper.digest.password'))
     .action(async function () {
       await (await import('./run.ts')).run(name, this.args[0] ?? '/', this.opts());

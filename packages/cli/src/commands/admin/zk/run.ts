@@ -22,6 +22,7 @@ const TIMEOUT_MS = 5000;
 export type ZkAction = 'ls' | 'get' | 'secure' | 'unsecure';
 
 interface ZkOptions {
+  readonly name?: string;
   readonly commandConfig?: string;
   readonly zookeeper?: string;
   readonly json?: true;
@@ -32,7 +33,7 @@ interface ZkOptions {
 export async function run(action: ZkAction, typedPath: string, options: ZkOptions): Promise<void> {
   const path = typedPath.replace(/(?<=.)\/$/, '');
   if (!isValidPath(path)) throw new UsageError(`"${typedPath}" is not a znode path, such as /brokers/ids`);
-  const connectString = options.zookeeper ?? (await defaultAddresses('--zookeeper')).zookeeper;
+  const connectString = options.zookeeper ?? (await defaultAddresses(options, '--zookeeper')).zookeeper;
   const { servers, chroot } = parseConnectString(connectString);
   // Never a local cluster's own, unasked: they would show its secrets.
   const credentials = await readCredentials(options.commandConfig);

@@ -1,0 +1,66 @@
+import { isUtf8 } from 'node:buffer';
+import type { ProducerRecord } from '@odradek/client';
+import { UserError } from '@odradek/platform';
+import type { RecordHeader } from '@odradek/protocol';
+
+const FIELDS = ['key', 'value', 'headers', 'timestamp', 'partition', 'topic', 'offset'];
+const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function toBytes(value: unknown, name: string): Buffer | null {
+  if (value === null) return null;
+  if (typeof value === 'string') return Buffer.from(value);
+  const base64 = isObject(value) && Object.keys(value).length === 1 && value.base64;
+  if (typeof base64 === 'string' && BASE64.test(base64)) return Buffer.from(base64, 'base64');
+  throw new UserError(`its ${name} must be a string, null or {"base64": "..."}`);
+}
+
+function toHeaders(headers: unknown): RecordHeader[] {
+  const mistake = new UserError('its headers must be a list such as [{"key": "trace", "value": "a1"}]');
+  if (!Array.isArray(headers)) throw mistake;
+  return headers.map((header: unknown) => {
+    if (!isObject(header) || typeof header.key !== 'string') throw mistake;
+    return { key: header.key, value: toBytes(header.value, `header ${header.key}`) };
+  });
+}
+
+/** Undefined for none, which Kafka writes as -1. */
+function toNumber(value: unknown, name: string): number | undefined {
+  if (value === undefined || value === null || value === -1) return undefined;
+  if (typeof value === 'number' && Number.isSafeInteger(value) && value >= 0) return value;
+  throw new UserError(`its ${name} must be a whole number`);
+}
+
+function parseObject(text: string): Record<string, unknown> {
+  try {
+    const parsed: unknown = JSON.parse(text);
+    if (isObject(parsed)) return parsed;
+  } catch {
+    // The same sentence serves.
+  }
+  throw new UserError('it is not a JSON object on one line');
+}
+
+/** Reads a line of `consume --json`. An empty line is no record. */
+export function parseJsonLine(line: Buffer): ProducerRecord | undefined {
+  if (!isUtf8(line)) throw new UserError('it is not UTF-8');
+  const text = line.toString().trim();
+  if (text === '') return undefined;
+  const fields = parseObject(text);
+  const unknown = Object.keys(fields).find((name) => !FIELDS.includes(name));
+  if (unknown !== undefined) {
+    throw new UserError(
+      `a record has no field ${JSON.stringify(unknown)}. To write each line as a value, leave out --from-json`,
+    );
+  }
+  return {
+    key: toBytes(fields.key ?? null, 'key'),
+    value: toBytes(fields.value, 'value'),
+    headers: toHeaders(fields.headers ?? []),
+    timestamp: toNumber(fields.timestamp, 'timestamp'),
+    partition: toNumber(fields.partition, 'partition'),
+  };
+}

@@ -1,0 +1,91 @@
+import { Option } from '@commander-js/extra-typings';
+import { defineCommand } from '../admin/common/define.ts';
+import { integer, repeated } from '../admin/common/usage.ts';
+import { collectOverride, collectTopic, MAX_PORT, parseClusterName } from './arguments.ts';
+
+interface Defaults {
+  readonly port: string;
+  readonly zookeeper: string;
+}
+
+/** No flag has a default of commander's, which could not be told from a flag that overrules --config. */
+const startCommand = (defaults: Defaults, ...definition: Parameters<typeof defineCommand>) =>
+  defineCommand(...definition)
+    .option('--config <file>', 'the options of startCluster, as YAML or JSON; other flags win over it')
+    .option('--name <name>', 'by which other commands can choose this cluster', parseClusterName)
+    .option('--brokers <count>', 'how many brokers (default: 3, or those of --data-dir)', integer(1, 100))
+    .option(
+      '--port <port>',
+      `broker 1's port, from which the others count up; 0 takes free ones (default: ${defaults.port})`,
+      integer(0, MAX_PORT),
+    )
+    .option('--data-dir <directory>', 'keep the data here (default: a temporary directory)')
+    .option(
+      '--topic <name:partitions:replicas>',
+      'create a topic; the counts are optional (repeatable)',
+      collectTopic,
+    )
+    .option('--override <key=value>', 'set a property on every broker (repeatable)', collectOverride)
+    .option(
+      '--zookeeper <kind>',
+      `auto, docker, local, embedded or HOST:PORT (default: ${defaults.zookeeper})`,
+    )
+    .option(
+      '--external-host <host>',
+      'add a listener for containers, open on every interface, that advertises this host',
+    )
+    .option('--tls', 'clients and brokers connect with TLS, under generated certificates')
+    .option(
+      '--sasl-user <name[=password]>',
+      'clients must log in; a password that is left out is generated (repeatable)',
+      // Checked later, since commander would quote the password in an error.
+      repeated,
+    )
+    .option('--sasl-users-file <file>', 'the same, from name=password lines; - is standard input')
+    .addOption(
+      new Option('--log-level <level>', "of the brokers' logs (default: info)").choices([
+        'debug',
+        'info',
+        'warn',
+        'error',
+      ]),
+    );
+
+export type StartFlags = ReturnType<ReturnType<typeof startCommand>['opts']>;
+
+export const up = startCommand(
+  { port: '9092, or 0 with --name', zookeeper: 'auto' },
+  'up',
+  'Start a local cluster: ZooKeeper and one process for each broker',
+  [
+    '',
+    '--detach --topic orders:6:3 --data-dir ./kafka-data',
+    '--config odradek.yaml --name shop',
+    '--tls --sasl-user alice',
+    '--brokers 5 --port 19092 --override failover.mode=session-timeout',
+  ],
+)
+  .option('--no-dashboard', 'do not serve the dashboard')
+  .option('-d, --detach', 'return once the cluster is usable, and leave it running')
+  .option(
+    '--exit-with-parent [pid]',
+    'stop when the process that ran this command ends, or this one',
+    integer(1),
+  )
+  .option('--json', 'describe the cluster as JSON');
+
+export type UpFlags = ReturnType<typeof up.opts>;
+
+export const run = startCommand(
+  { port: '0', zookeeper: 'embedded' },
+  'run',
+  'Run a command beside a cluster of its own, and exit with its exit code',
+  ['--topic orders:3 -- pytest', '--config odradek.yaml -- go test ./...', '--dashboard -- bash'],
+)
+  .option('--dashboard', 'serve the dashboard, and print its link')
+  .argument('<program>', 'finds the cluster in KAFKA_BOOTSTRAP_SERVERS and ODRADEK_ADDRESS')
+  .argument('[arguments...]', 'passed on as they are, with no shell')
+  .usage('[options] -- <program> [arguments...]')
+  .passThroughOptions();
+
+export type RunFlags = ReturnType<typeof run.opts>;

@@ -1,0 +1,64 @@
+import { checkClusterOptions, type ClusterOptions, type TopicOptions } from '@odradek/cluster';
+import { nodeRandom, UserError } from '@odradek/platform';
+import { firstPort, listClusters } from './registry.ts';
+import { readSaslUsers } from './sasl-users.ts';
+import type { StartFlags } from './start-flags.ts';
+
+function withoutUndefined<T extends object>(value: T): Partial<T> {
+  return Object.fromEntries(Object.entries(value).filter(([, each]) => each !== undefined)) as Partial<T>;
+}
+
+/** A flag for a topic of the file changes its counts, and leaves its configs. */
+function mergeTopics(
+  declared: readonly TopicOptions[] = [],
+  flags: readonly TopicOptions[] = [],
+): TopicOptions[] {
+  return [
+    ...declared.filter(({ name }) => !flags.some((flag) => flag.name === name)),
+    ...flags.map((flag) => ({
+      ...(declared.find(({ name }) => name === flag.name) ?? flag),
+      ...withoutUndefined(flag),
+    })),
+  ];
+}
+
+/** An authorizer closes /state to the dashboard too, and only a cluster with TLS or SASL makes its own token. */
+function withHttpToken(options: ClusterOptions): ClusterOptions {
+  const { tls, sasl, overrides } = options;
+  if (tls || sasl || !overrides?.['authorizer.class.name']) return options;
+  return { ...options, overrides: { 'http.token': nodeRandom.bytes(32).toString('hex'), ...overrides } };
+}
+
+async function refuseRunningTwin(name: string | undefined, port: number | undefined): Promise<void> {
+  for (const other of await listClusters()) {
+    if (name !== undefined && other.name === name)
+      throw new UserError(
+        `A cluster named ${name} is running already. End it with "odradek down --name ${name}".`,
+      );
+    if (firstPort(other.cluster) === port) {
+      throw new UserError(
+        `A cluster is running on port ${port} already. End it with "odradek down", or choose another --port.`,
+      );
+    }
+  }
+}
+
+/** Flags win over --config, and that over the command's defaults. */
+export async function readStartOptions(flags: StartFlags, defaults: ClusterOptions): Promise<ClusterOptions> {
+  const { brokers, port, zookeeper, externalHost, tls, logLevel, config } = flags;
+  const file = config === undefined ? {} : await (await import('./cluster-file.ts')).readClusterFile(config);
+  const sasl = await readSaslUsers(flags.saslUser ?? [], flags.saslUsersFile);
+  const described = typeof file.brokers === 'object' ? file.brokers : [];
+  const options = {
+    ...defaults,
+    ...file,
+    ...withoutUndefined({ port, zookeeper, externalHost, tls, logLevel, dataDirectory: flags.dataDir }),
+    ...(brokers && { brokers: Array.from({ length: brokers }, (_, index) => described[index] ?? {}) }),
+    ...(sasl && { sasl: { users: { ...file.sasl?.users, ...sasl.users } } }),
+    topics: mergeTopics(file.topics, flags.topic),
+    overrides: { ...file.overrides, ...flags.override },
+  };
+  checkClusterOptions(options);
+  if (flags.name !== undefined || options.port) await refuseRunningTwin(flags.name, options.port);
+  return withHttpToken(options);
+}
