@@ -26,6 +26,7 @@ const TOOL_CLASSES = {
   'consumer-perf-test': 'ConsumerPerformance',
   'delete-records': 'DeleteRecordsCommand',
   'dump-log': 'DumpLogSegments',
+  features: 'FeatureCommand',
   'get-offsets': 'GetOffsetShell',
   'leader-election': 'LeaderElectionCommand',
   'log-dirs': 'LogDirsCommand',

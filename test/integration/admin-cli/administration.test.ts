@@ -48,6 +48,7 @@ test("a broker's cache and ZooKeeper name the same controller", async () => {
   const { id } = await cluster().controller();
   expect(await json('metadata --broker 2 --topic known')).toMatchObject({
     controller: id,
+    features: { 'eligible.leader.replicas.version': 1 },
     brokers: cluster().brokers.map(({ address }) => ({ address })),
     topics: [{ name: 'known' }],
   });
@@ -66,6 +67,11 @@ test('a generated plan is executed, and the preferred leader elected', async () 
     'reassign --verify --reassignment-json-file plan.json',
     1,
     'moved-0 is not where the plan wants it',
+  );
+  await fail(
+    'reassign --execute --reassignment-json-file plan.json --disallow-replication-factor-change',
+    1,
+    'replication factor from 1 to 2',
   );
   const { stdout, stderr } = await succeed('reassign --execute --reassignment-json-file plan.json');
   expect(stdout).toMatch(/moved +0 +done +2,3 .*\nmoved +1 +done +3,2 /);
@@ -125,10 +131,13 @@ test.each([
 ])('odradek %s exits with %i', (line, exitCode, message) => fail(line, exitCode, message));
 
 test('a dead broker shows in the filters, and is no use as a bootstrap server', async () => {
+  await succeed('topics --create --topic thin --replica-assignment 1:3 --config min.insync.replicas=2');
   const broker = cluster().broker(3);
   await broker.kill();
-  await eventually(async () =>
-    expect(await output('topics --describe --under-replicated-partitions')).toContain('Topic: known'),
-  );
+  await eventually(async () => {
+    const description = await output('topics --describe --under-replicated-partitions');
+    expect(description).toContain('Topic: known');
+    expect(description).toMatch(/Topic: thin .*\n.* ELIGIBLE\n +0 +1 +\d +1,3 +1 +3 +3\n/);
+  });
   await fail(`topics --list --bootstrap-server ${broker.address}`, 1, 'No broker can be reached');
 });

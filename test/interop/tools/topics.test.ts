@@ -1,10 +1,14 @@
 import { describe, expect, it } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
+import { runKafkaTool } from '../../support/java.ts';
 import { lacks } from '../../support/requirements.ts';
 import { useCluster } from './harness.ts';
 
 describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for topics and configs", () => {
-  const { tool, refusal, partitions, produce } = useCluster({ topics: [{ name: 'tuned', partitions: 1 }] });
+  const { cluster, tool, refusal, partitions, produce } = useCluster({
+    topics: [{ name: 'tuned', partitions: 1 }],
+    overrides: { 'max.request.partition.size.limit': 2 },
+  });
 
   it('kafka-topics creates, describes, grows, lists and deletes a topic', async () => {
     await tool(
@@ -19,6 +23,8 @@ describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for topics and configs", (
 
     await tool('topics', '--alter --topic orders --partitions 5');
     await eventually(async () => expect(await partitions('orders')).toHaveLength(5));
+    const pages = await tool('topics', '--describe --topic orders');
+    expect(pages.match(/(?<=Partition: )\d/g)).toEqual(['0', '1', '2', '3', '4']);
     expect(await tool('topics', '--list')).toBe('orders\ntuned\n');
 
     await tool('topics', '--delete --topic orders');
@@ -72,5 +78,31 @@ describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for topics and configs", (
 
   it('kafka-broker-api-versions lists the APIs', async () => {
     expect(await tool('broker-api-versions')).toMatch(/Produce\(0\): 0 to \d+ \[usable: \d+\]/);
+  });
+
+  it('kafka-features lists the features, and explains why one cannot change', async () => {
+    const feature = 'eligible.leader.replicas.version';
+    expect(await tool('features', 'describe')).toContain(
+      `Feature: ${feature} SupportedMinVersion: 1 SupportedMaxVersion: 1 FinalizedVersionLevel: 1`,
+    );
+    expect(await tool('features', `upgrade --feature ${feature}=1`)).toContain('was upgraded to 1');
+    expect(await refusal('features', `disable --feature ${feature}`)).toContain('cannot change it to 0');
+  });
+
+  it('kafka-topics and kafka-cluster show a stopped broker as an eligible leader, and as fenced', async () => {
+    await tool('topics', '--create --topic thin --replica-assignment 1:3 --config min.insync.replicas=2');
+    await cluster().broker(3).stop();
+    await eventually(async () =>
+      expect(await tool('topics', '--describe --topic thin')).toContain('Isr: 1 Elr: 3'),
+    );
+    const servers = ['--bootstrap-server', cluster().broker(1).address];
+    await eventually(async () => {
+      const { stdout } = await runKafkaTool('cluster', [
+        'list-endpoints',
+        ...servers,
+        '--include-fenced-brokers',
+      ]);
+      expect(stdout.match(/\w*fenced/g).sort()).toEqual(['fenced', 'unfenced', 'unfenced']);
+    });
   });
 });

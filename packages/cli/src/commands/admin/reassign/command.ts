@@ -31,6 +31,7 @@ export const reassign = clientCommand('reassign', 'Move replicas between brokers
   .option('--replica-alter-log-dirs-throttle <bytes/s>', 'limit the copying between log directories', rate)
   .option('--preserve-throttles', 'leave the throttles set at the end')
   .option('--additional', 'execute although other moves are under way')
+  .option('--disallow-replication-factor-change', 'refuse a plan that changes the number of copies')
   .option('--no-wait', 'return once the moves have begun');
 
 export type ReassignOptions = ReturnType<typeof reassign.opts>;

@@ -27,6 +27,7 @@ export async function startMoves(
       `Already moving ${plural(underWay.length, 'partition')}: see --list, and use --additional to go ahead`,
     );
   }
+  if (options.disallowReplicationFactorChange) checkReplicationFactors(targets, underWay);
   const moves = targets.map(toMove);
   await liveBrokerIds(
     client,
@@ -71,6 +72,22 @@ function toMove({ topic, partition, replicas, state }: Target & { state: Partiti
   const addingReplicas = replicas.filter((broker) => !state.replicas.includes(broker));
   const removingReplicas = state.replicas.filter((broker) => !replicas.includes(broker));
   return { topic, partition, replicas: [...replicas, ...removingReplicas], addingReplicas, removingReplicas };
+}
+
+/** A broker could check this too, but would start the rest of the plan. */
+function checkReplicationFactors(
+  targets: readonly (Target & { state: PartitionState })[],
+  underWay: readonly Move[],
+): void {
+  const leaving = new Map(underWay.map((move) => [partitionName(move), move.removingReplicas.length]));
+  for (const target of targets) {
+    const name = partitionName(target);
+    const factor = target.state.replicas.length - (leaving.get(name) ?? 0);
+    if (target.replicas.length !== factor)
+      throw new UserError(
+        `${name}: the plan changes the replication factor from ${factor} to ${target.replicas.length}`,
+      );
+  }
 }
 
 async function checkDirectories(client: KafkaClient, moves: readonly DirectoryMove[]): Promise<void> {

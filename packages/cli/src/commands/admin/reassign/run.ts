@@ -23,6 +23,7 @@ export async function run(client: KafkaClient, options: ReassignOptions): Promis
     throttle: ['execute'],
     replicaAlterLogDirsThrottle: ['execute'],
     additional: ['execute'],
+    disallowReplicationFactorChange: ['execute'],
   });
   if (action === 'generate') await write(`${formatPlan(await generatePlan(client, options))}\n`);
   else if (action === 'execute') await execute(client, options);

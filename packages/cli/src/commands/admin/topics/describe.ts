@@ -1,10 +1,16 @@
 import type { KafkaClient } from '@odradek/client';
+import { DescribeTopicPartitionsApi, ErrorCode, KafkaError, type ResponseOf } from '@odradek/protocol';
 import { PARTITION_COLUMNS, type PartitionState, type Topic } from '../common/cluster.ts';
 import { describeConfigs } from '../common/configs.ts';
 import { paragraphs, report, table } from '../common/output.ts';
 import type { TopicsOptions } from './command.ts';
 
+interface PartitionDescription extends PartitionState {
+  readonly eligibleLeaders: readonly number[];
+}
+
 interface TopicDescription extends Topic {
+  readonly partitions: readonly PartitionDescription[];
   readonly partitionCount: number;
   readonly replicationFactor: number;
   readonly configs: Record<string, string | null>;
@@ -22,6 +28,10 @@ export async function describeTopics(
     const minIsr = Number(configs.find(({ name }) => name === 'min.insync.replicas')?.value ?? 1);
     const partitions = topic.partitions.filter((state) => isWanted(state, minIsr, options));
     if (partitions.length === 0 || (options.topicsWithOverrides && overrides.length === 0)) continue;
+    // Only a partition with too small an ISR has any.
+    const eligible = partitions.some(({ isr }) => isr.length < minIsr)
+      ? await eligibleLeaders(client, topic.name)
+      : [];
     descriptions.push({
       ...topic,
       partitionCount: topic.partitions.length,
@@ -31,10 +41,29 @@ export async function describeTopics(
         Infinity,
       ),
       configs: Object.fromEntries(overrides.map(({ name, value }) => [name, value])),
-      partitions,
+      partitions: partitions.map((state) => ({ ...state, eligibleLeaders: eligible[state.partition] ?? [] })),
     });
   }
   await report(options, descriptions, paragraphs(descriptions.map(format)));
+}
+
+/** By partition. Kafka with ZooKeeper has none, and lacks the API. */
+async function eligibleLeaders(client: KafkaClient, name: string): Promise<(number[] | null)[]> {
+  const found: (number[] | null)[] = [];
+  let page: ResponseOf<typeof DescribeTopicPartitionsApi> | undefined;
+  try {
+    do {
+      page = await client.sendToAny(DescribeTopicPartitionsApi, {
+        topics: [{ name }],
+        cursor: page?.nextCursor,
+      });
+      for (const state of page.topics[0]?.partitions ?? [])
+        found[state.partitionIndex] = state.eligibleLeaderReplicas;
+    } while (page.nextCursor);
+  } catch (error) {
+    if (!(error instanceof KafkaError && error.code === ErrorCode.UNSUPPORTED_VERSION)) throw error;
+  }
+  return found;
 }
 
 /** With several filters, a partition need pass only one. */
@@ -61,8 +90,11 @@ function format({
   partitions,
 }: TopicDescription): string[] {
   const overrides = Object.entries(configs).map(([key, value]) => `${key}=${value ?? ''}`);
+  const columns = partitions.some((state) => state.eligibleLeaders.length > 0)
+    ? { ...PARTITION_COLUMNS, ELIGIBLE: (state: PartitionDescription) => state.eligibleLeaders }
+    : PARTITION_COLUMNS;
   return [
     `Topic: ${name}  TopicId: ${topicId}  PartitionCount: ${partitionCount}  ReplicationFactor: ${replicationFactor}  Configs: ${overrides.join(',') || '-'}`,
-    ...table(partitions, PARTITION_COLUMNS).map((line) => `  ${line}`),
+    ...table(partitions, columns).map((line) => `  ${line}`),
   ];
 }
