@@ -52,6 +52,12 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
     field: /errorCode = DUPLICATE_SEQUENCE_NUMBER/,
   },
   {
+    subject: 'Produce 0 to 2',
+    step: /^Produce: valid, v[012]$/,
+    field:
+      /errorCode = UNSUPPORTED_VERSION|^connection = undefined|^throttleTimeMs|^responses.*\.(name|topicId|index|baseOffset|log\w+|recordErrors|currentLeader\.\w+) =|^nodeEndpoints/,
+  },
+  {
     subject: 'InitProducerId while a transaction is open',
     step: /^InitProducerId: while a transaction is open$/,
     field: /^(errorCode = NONE|producerId = producer|producerEpoch = 2)/,

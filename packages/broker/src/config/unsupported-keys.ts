@@ -121,7 +121,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
   },
   {
     reason:
-      'Transactions are always verified, time out on the dot, and have no two-phase commit or epoch bump each',
+      'Transactions are always verified, time out on the dot, wait for markers without polling, and have no two-phase commit',
     keys: words(`transaction.partition.verification.enable transaction.abort.timed.out.transaction.cleanup.interval.ms
       transaction.two.phase.commit.enable add.partitions.to.txn.`),
   },

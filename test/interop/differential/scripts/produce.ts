@@ -18,7 +18,7 @@ export const produce: Script = async (session) => {
   await session.createTopic('written', [[1, 2]], { 'max.message.bytes': '1000' });
   await session.createTopic('written-elsewhere', [[2]]);
   const valid = produceRequest('written', batchOf(['a', 'b']));
-  for (const version of versionsOf(ProduceApi, 3))
+  for (const version of versionsOf(ProduceApi))
     await session.ask(`valid, v${version}`, ProduceApi, valid, { version });
   for (const compression of COMPRESSIONS) {
     await session.ask(compression, ProduceApi, produceRequest('written', batchOf(['a'], { compression })));

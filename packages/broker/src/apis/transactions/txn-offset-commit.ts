@@ -6,7 +6,7 @@ import {
   transactionVersionOf,
   TxnOffsetCommitApi,
 } from '@odradek/protocol';
-import { orFailure } from '../groups/shared.ts';
+import { orFailure, requireGroupId } from '../groups/shared.ts';
 import { CLOSE_CONNECTION, defineHandler, type RequestContext } from '../handler.ts';
 import { isLate } from './late-requests.ts';
 
@@ -49,7 +49,7 @@ export const txnOffsetCommit = defineHandler({
         )
       )
         return [];
-      const shard = await groupCoordinator.shardFor(request.groupId);
+      const shard = await groupCoordinator.shardFor(requireGroupId(request.groupId));
       const results = await shard.commitOffsetsInTransaction(
         { ...request, topics },
         verifierFor(request, context),

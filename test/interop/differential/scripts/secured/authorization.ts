@@ -103,6 +103,12 @@ async function askAboutTheRest(ask: Ask, topicId: string) {
   await ask(protocol.InitProducerIdApi, { transactionalId: identity.transactionalId });
   await ask(protocol.AddOffsetsToTxnApi, { ...identity, groupId });
   await ask(protocol.EndTxnApi, identity);
+  await ask(protocol.AddPartitionsToTxnApi, addingPartitions(identity, { guarded: [0] }), { version: 5 });
+  await ask(
+    protocol.TxnOffsetCommitApi,
+    { ...identity, groupId, topics: [{ topicId, partitions: [{}] }] },
+    { version: 6 },
+  );
   await ask(protocol.DescribeTransactionsApi, { transactionalIds: [identity.transactionalId] });
   await ask(protocol.ListTransactionsApi, {});
   await ask(protocol.DescribeClusterApi, { includeClusterAuthorizedOperations: true });
