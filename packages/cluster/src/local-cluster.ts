@@ -1,15 +1,14 @@
 import assert from 'node:assert/strict';
 import { UserError } from '@odradek/platform';
-import type { BrokerOptions, ClusterOptions } from './api.ts';
+import type { BrokerOptions, ClusterOptions, Security, ZooKeeper } from './api.ts';
 import { planBroker, type PlanContext } from './brokers/broker-plan.ts';
-import { LocalBroker, type BrokerSurroundings } from './brokers/local-broker.ts';
+import { type BrokerDescription, type BrokerSurroundings, LocalBroker } from './brokers/local-broker.ts';
 import { ClusterWatcher } from './cluster-watcher.ts';
 import { noSuchBroker } from './failure.ts';
 import { FaultPlan } from './faults/fault-plan.ts';
 import type { DataDirectory } from './host/data-directory.ts';
 import type { Janitor } from './host/janitor.ts';
 import { PortReservations } from './host/ports.ts';
-import type { ClusterDescription } from './operations/cluster.ts';
 import { DEFAULT_TIMEOUT_MS, listBrokers } from './options.ts';
 import { ClusterSecurity } from './security/cluster-security.ts';
 import { Turns, unlessSlow, waitFor } from './waiting.ts';
@@ -19,6 +18,15 @@ export interface Host {
   readonly janitor: Janitor;
   readonly hasSignals: boolean;
   onWarning(message: string): void;
+}
+
+export interface ClusterDescription {
+  readonly bootstrapServers: readonly string[];
+  readonly brokers: readonly BrokerDescription[];
+  readonly zookeeper: Pick<ZooKeeper, 'kind' | 'connectString'>;
+  readonly dataDirectory: string;
+  /** Absent if nothing is secured. A description is printed, so no secret belongs in it. */
+  readonly security?: Security | undefined;
 }
 
 /** The processes of a cluster, in the process that owns them. */

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { UserError } from '@odradek/platform';
 import type { ClientChoice, ClientSettings } from '../api.ts';
+import type { ClusterDescription } from '../local-cluster.ts';
 import {
   about,
   anyText,
@@ -19,7 +20,6 @@ import {
   MECHANISMS,
 } from '../security/client-settings.ts';
 import { readPasswords } from '../security/passwords.ts';
-import type { ClusterDescription } from './cluster.ts';
 import { operation } from './operation.ts';
 
 const clientChoice = fields({

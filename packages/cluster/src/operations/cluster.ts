@@ -1,5 +1,5 @@
-import type { Security, ZooKeeper } from '../api.ts';
-import type { BrokerDescription } from '../brokers/local-broker.ts';
+import type { Security } from '../api.ts';
+import type { ClusterDescription } from '../local-cluster.ts';
 import { brokerOptions } from '../options.ts';
 import {
   about,
@@ -15,15 +15,6 @@ import {
 } from '../schema.ts';
 import { MECHANISMS } from '../security/client-settings.ts';
 import { brokerDescription, brokerId, nothing, operation, timeoutMs } from './operation.ts';
-
-export interface ClusterDescription {
-  readonly bootstrapServers: readonly string[];
-  readonly brokers: readonly BrokerDescription[];
-  readonly zookeeper: Pick<ZooKeeper, 'kind' | 'connectString'>;
-  readonly dataDirectory: string;
-  /** Absent if nothing is secured. A description is printed, so no secret belongs in it. */
-  readonly security?: Security | undefined;
-}
 
 const paths = optional(dictionary(anyText()), 'Paths of files.');
 

@@ -1,7 +1,8 @@
 import { NotFoundError } from '../failure.ts';
+import type { ClusterDescription } from '../local-cluster.ts';
 import { checkInput, type TypeOf } from '../schema.ts';
 import { clientSettings } from './client-settings.ts';
-import { CLUSTER_OPERATIONS, type ClusterDescription } from './cluster.ts';
+import { CLUSTER_OPERATIONS } from './cluster.ts';
 import { FAULT_OPERATIONS } from './faults.ts';
 import type { Operation } from './operation.ts';
 import { PROCESS_OPERATIONS } from './processes.ts';

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { UserError } from '@odradek/platform';
 import { FAILURE_KINDS, toFailure } from '../failure.ts';
 import { LOOPBACK } from '../host/ports.ts';
-import type { ClusterDescription } from '../operations/cluster.ts';
+import type { ClusterDescription } from '../local-cluster.ts';
 import { isObject } from '../schema.ts';
 import { unlessSlow } from '../waiting.ts';
 import { openApiDocument } from './openapi.ts';

@@ -2,7 +2,7 @@ import { constants } from 'node:buffer';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { messageOf, UserError } from '@odradek/platform';
 import { type Failure, fromFailure } from '../failure.ts';
-import type { ClusterDescription } from '../operations/cluster.ts';
+import type { ClusterDescription } from '../local-cluster.ts';
 import { type Backend, type Call, checkCall } from '../operations/index.ts';
 import { refuse } from '../schema.ts';
 import { within } from '../waiting.ts';
