@@ -9,6 +9,6 @@ export { openBroker } from './open-broker.ts';
 export { startControlThread } from './process/control-thread.ts';
 export { startFetcherThread } from './process/fetcher-thread.ts';
 export { runBrokerProcess } from './process/run-broker.ts';
-export { serveLocalRequest } from './server/local-request.ts';
+export { serveLocalFrame, serveLocalRequest } from './server/local-request.ts';
 export * from './server/pipeline.ts';
 export type { RequestHooks } from './server/request-dispatcher.ts';

@@ -7,6 +7,7 @@ import {
   type Timer,
   type TlsClientOptions,
   toError,
+  type Transport,
 } from '@odradek/platform';
 import {
   type Api,
@@ -34,7 +35,9 @@ const MAX_REQUESTS_IN_FLIGHT = 10_000;
 const USABLE_SESSION_SHARE = 0.85;
 export const DEFAULT_REQUEST_TIMEOUT_MS = 40_000;
 
-export type ClientPlatform = Pick<ThreadPlatform, 'clock' | 'network' | 'random'>;
+export interface ClientPlatform extends Pick<ThreadPlatform, 'clock' | 'random'> {
+  readonly network: { readonly tcp: Pick<Transport, 'connect'> };
+}
 
 export interface ConnectionOptions {
   readonly clientId?: string;

@@ -46,6 +46,11 @@ export class Coordinator {
     });
   }
 
+  /** The id of its broker, looked up anew. */
+  locate(): Promise<number> {
+    return this.#client.retry(() => this.#find());
+  }
+
   check<T extends Outcome>(outcome: T | undefined): asserts outcome is T {
     throwIfError(outcome, this.#subject);
   }

@@ -9,11 +9,6 @@ import { groupBy } from './partitions.ts';
 const TARGET_BATCH_BYTES = 256 * 1024;
 const RECORD_OVERHEAD_BYTES = 10;
 
-export interface ProducerRecord extends RecordInput {
-  /** Wins over the producer's. */
-  readonly partition?: number;
-}
-
 export interface ProducerOptions {
   readonly topic: string;
   /** By default the key decides, and records without one go to each partition in turn, a `send` at a time. */
@@ -21,6 +16,22 @@ export interface ProducerOptions {
   readonly compression?: Compression;
   /** With -1, the default, the producer is idempotent: a retry never writes twice. */
   readonly acks?: 1 | -1;
+}
+
+export interface ProducerRecord extends RecordInput {
+  /** Wins over the producer's. */
+  readonly partition?: number | undefined;
+}
+
+interface Position {
+  readonly partition: number;
+  offset: number;
+}
+
+/** A record, and where it goes. The offset is known once it is acknowledged. */
+interface Placed {
+  readonly record: RecordInput;
+  readonly position: Position;
 }
 
 /** A `send` failed. The partition's records before `record` were written; after a timeout, some later ones may be. */
@@ -52,15 +63,22 @@ export class Producer {
     this.#keylessPartition = randomBelow(client.platform.random, partitionCount);
   }
 
-  async send(records: readonly ProducerRecord[]): Promise<void> {
-    if (records.length === 0) return;
+  /** Returns where each record went. */
+  async send(records: readonly ProducerRecord[]): Promise<Position[]> {
+    if (records.length === 0) return [];
     if (this.#options.acks !== 1) this.#identity ??= await this.#initProducerId();
+    this.#keylessPartition = (this.#keylessPartition + 1) % this.#partitionCount;
+    const placed = records.map((record) => ({
+      record,
+      position: { partition: this.#partitionOf(record), offset: -1 },
+    }));
     const results = await Promise.allSettled(
-      [...this.#byPartition(records)].map(async ([partition, share]) => {
+      [...groupBy(placed, ({ position }) => position.partition)].map(async ([partition, share]) => {
         for (const batch of cutIntoBatches(share)) await this.#sendBatch(partition, batch);
       }),
     );
     for (const result of results) if (result.status === 'rejected') throw result.reason;
+    return placed.map(({ position }) => position);
   }
 
   #initProducerId(): Promise<{ producerId: number; producerEpoch: number }> {
@@ -71,24 +89,23 @@ export class Producer {
     });
   }
 
-  #byPartition(records: readonly ProducerRecord[]): Map<number, RecordInput[]> {
-    this.#keylessPartition = (this.#keylessPartition + 1) % this.#partitionCount;
-    return groupBy(
-      records,
-      ({ key, partition }) =>
-        partition ??
-        this.#options.partition ??
-        (key ? partitionForKey(key, this.#partitionCount) : this.#keylessPartition),
-    );
+  #partitionOf({ key, partition = this.#options.partition }: ProducerRecord): number {
+    return partition ?? (key ? partitionForKey(key, this.#partitionCount) : this.#keylessPartition);
   }
 
   /** A batch that is refused is halved, which finds the topic's size limit or the record at fault. */
-  async #sendBatch(partition: number, records: readonly RecordInput[]): Promise<void> {
+  async #sendBatch(partition: number, batch: readonly Placed[]): Promise<void> {
+    const records = batch.map(({ record }) => record);
     const { topic, compression, acks } = this.#options;
     const baseSequence = this.#sequences.get(partition) ?? 0;
     const idempotence = this.#identity && { ...this.#identity, baseSequence };
     try {
-      await this.#client.produce(topic, partition, records, { compression, acks, ...idempotence });
+      const baseOffset = await this.#client.produce(topic, partition, records, {
+        compression,
+        acks,
+        ...idempotence,
+      });
+      batch.forEach(({ position }, index) => (position.offset = baseOffset + index));
       this.#sequences.set(partition, (baseSequence + records.length) & 0x7fffffff);
       this.acknowledgedCount += records.length;
     } catch (error) {
@@ -100,23 +117,24 @@ export class Producer {
       );
       if (!isRefused || records.length === 1) throw new ProduceError(records[0] ?? {}, error);
       const middle = records.length >> 1;
-      await this.#sendBatch(partition, records.slice(0, middle));
-      await this.#sendBatch(partition, records.slice(middle));
+      await this.#sendBatch(partition, batch.slice(0, middle));
+      await this.#sendBatch(partition, batch.slice(middle));
     }
   }
 }
 
-function* cutIntoBatches(records: readonly RecordInput[]): Generator<RecordInput[]> {
-  let batch: RecordInput[] = [];
+function* cutIntoBatches(share: readonly Placed[]): Generator<Placed[]> {
+  let batch: Placed[] = [];
   let batchBytes = 0;
-  for (const record of records) {
-    const recordBytes = RECORD_OVERHEAD_BYTES + (record.key?.length ?? 0) + (record.value?.length ?? 0);
+  for (const placed of share) {
+    const { key, value } = placed.record;
+    const recordBytes = RECORD_OVERHEAD_BYTES + (key?.length ?? 0) + (value?.length ?? 0);
     if (batch.length > 0 && batchBytes + recordBytes > TARGET_BATCH_BYTES) {
       yield batch;
       batch = [];
       batchBytes = 0;
     }
-    batch.push(record);
+    batch.push(placed);
     batchBytes += recordBytes;
   }
   yield batch;

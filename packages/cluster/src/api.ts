@@ -10,6 +10,8 @@ export interface TopicOptions {
   /** Default: the brokers' `default.replication.factor`. */
   readonly replicationFactor?: number;
   readonly configs?: Properties;
+  /** For each partition, the ids of its replicas' brokers, the leader first. It replaces the two counts. */
+  readonly assignment?: readonly (readonly number[])[];
 }
 
 export interface BrokerOptions {
@@ -206,7 +208,103 @@ export interface ClientSettings {
   };
 }
 
-export interface Cluster {
+/** Values by name. A name that is repeated has an array. */
+export type RecordHeaders<Data = string> = Readonly<Record<string, Data | null | readonly (Data | null)[]>>;
+
+export interface NewRecord<Data = string | Uint8Array> {
+  readonly key?: Data | null;
+  /** Null or absent for a tombstone. */
+  readonly value?: Data | null;
+  readonly headers?: RecordHeaders<Data>;
+  /** Default: the one that Java's producer chooses for the key. Records with no key share one. */
+  readonly partition?: number;
+  /** In milliseconds since 1970. Default: now. */
+  readonly timestamp?: number;
+}
+
+export interface RecordPosition {
+  readonly partition: number;
+  readonly offset: number;
+}
+
+export interface StoredRecord<Data = string> extends RecordPosition {
+  readonly timestamp: number;
+  readonly key: Data | null;
+  readonly value: Data | null;
+  readonly headers: RecordHeaders<Data>;
+}
+
+export interface RecordsOptions extends WaitOptions {
+  /** Default: all. */
+  readonly partition?: number;
+  /** In each partition. Default: the log's start. */
+  readonly fromOffset?: number;
+  /** Waits until there are at least this many. */
+  readonly count?: number;
+  /** Gives at most this many. */
+  readonly limit?: number;
+  /** Default: `read_uncommitted`. */
+  readonly isolationLevel?: 'read_uncommitted' | 'read_committed';
+}
+
+/** With no condition, the wait is for `stable`. */
+export interface GroupCondition extends WaitOptions {
+  /** It has members, and no rebalance is under way. */
+  readonly stable?: boolean;
+  /** It has exactly this many. */
+  readonly members?: number;
+  /** At most this many records lie beyond its committed offsets. */
+  readonly lag?: number;
+}
+
+export interface GroupStatus {
+  /** Kafka's name for it. A group that does not exist is `Dead`. */
+  readonly state: string;
+  readonly members: readonly {
+    readonly memberId: string;
+    readonly groupInstanceId: string | null;
+    readonly clientId: string;
+    readonly host: string;
+    readonly partitions: readonly { readonly topic: string; readonly partition: number }[];
+  }[];
+  /** Null if the group has no partitions, or one is offline. */
+  readonly lag: number | null;
+  readonly offsets: readonly {
+    readonly topic: string;
+    readonly partition: number;
+    readonly committedOffset: number | null;
+    readonly endOffset: number | null;
+    readonly lag: number | null;
+  }[];
+}
+
+/** What a test does with Kafka itself. It needs no permission, no fault strikes it, and the trace omits it. */
+export interface TopicsAndGroups {
+  /** Resolves with its name once the running brokers know of it. Rejects if it exists. */
+  createTopic(topic: TopicOptions): Promise<string>;
+  /** Writes with acks=all, each record once, and says where each went. Text or bytes alone are a value. */
+  produce(
+    topic: string,
+    records: readonly (NewRecord | string | Uint8Array)[],
+    options?: WaitOptions,
+  ): Promise<readonly RecordPosition[]>;
+  /** By partition and then by offset. As text, a record that is not UTF-8 rejects. */
+  records(topic: string, options?: RecordsOptions & { readonly encoding?: 'text' }): Promise<StoredRecord[]>;
+  records(
+    topic: string,
+    options: RecordsOptions & { readonly encoding: 'bytes' },
+  ): Promise<StoredRecord<Uint8Array>[]>;
+  /** Waits until a running broker leads the partition. */
+  leader(topic: string, partition: number, options?: WaitOptions): Promise<Broker>;
+  /** Hands leadership to another replica, by default the next that is in sync, and makes it the preferred one. */
+  moveLeader(topic: string, partition: number, to?: Broker | number, options?: WaitOptions): Promise<Broker>;
+  /** Waits until a running broker coordinates the group, or the transactional id. */
+  coordinator(id: string | { readonly transactionalId: string }, options?: WaitOptions): Promise<Broker>;
+  /** Waits until all the conditions hold. On timeout the error says what it saw. */
+  waitForGroup(group: string, condition?: GroupCondition): Promise<GroupStatus>;
+}
+
+export interface Cluster extends TopicsAndGroups {
   /** `host:port` of every broker, running or not. */
   readonly bootstrapServers: string[];
   readonly brokers: readonly Broker[];
@@ -220,8 +318,6 @@ export interface Cluster {
   broker(id: number): Broker;
   /** Waits until a running broker is the controller. */
   controller(options?: WaitOptions): Promise<Broker>;
-  /** Waits until a running broker leads the partition. */
-  leader(topic: string, partition: number, options?: WaitOptions): Promise<Broker>;
   /**
    * Resolves when all running brokers agree on a live controller and live leaders, and every running
    * replica is in sync, with no known damage. On timeout the error names what is missing.

@@ -1,6 +1,7 @@
 import { UserError } from '@odradek/platform';
 import type { LocalBroker } from './brokers/local-broker.ts';
 import {
+  bestInformedId,
   findController,
   findLeader,
   healthProblems,
@@ -71,6 +72,31 @@ export class ClusterWatcher {
     await this.#waitForNoProblems('the brokers to agree', timeoutMs, () => ({}));
   }
 
+  /** The running broker with the newest metadata. */
+  async bestInformed(): Promise<LocalBroker> {
+    const id = bestInformedId(await this.#views({}));
+    const broker = this.#brokers.find((candidate) => candidate.id === id);
+    if (!broker) throw new UserError('No broker is running.');
+    return broker;
+  }
+
+  /** Waits until what one broker knows now has reached all that run and are registered. */
+  async waitForSpread(timeoutMs: number): Promise<void> {
+    let version: number | undefined;
+    await waitFor('the change to reach the brokers', timeoutMs, async () => {
+      const views = await this.#views({});
+      const newest = views.get(bestInformedId(views) ?? -1);
+      if (!newest) return { problems: ['no broker answers'] };
+      const wanted = (version ??= newest.version);
+      const late = newest.liveIds.filter((id) => views.has(id) && (views.get(id)?.version ?? -1) < wanted);
+      return late.length === 0 ? { value: true } : { problems: late.map((id) => `broker ${id} lacks it`) };
+    });
+  }
+
+  checkNotClosed(): void {
+    if (this.#isClosed) throw new UserError('The cluster is closed.');
+  }
+
   /** Fails the waits that are under way. */
   close(): void {
     this.#isClosed = true;
@@ -95,7 +121,7 @@ export class ClusterWatcher {
   }
 
   async #views(request: ViewRequest): Promise<Views> {
-    if (this.#isClosed) throw new UserError('The cluster is closed.');
+    this.checkNotClosed();
     const runningIds = this.#runningIds();
     const entries = this.#brokers
       .filter(({ id }) => runningIds.includes(id))

@@ -1,22 +1,14 @@
 import type { Broker, Cluster, LinkEnd, LinkOptions } from './api.ts';
+import { idOf, spreadable } from './arguments.ts';
 import type { BrokerDescription } from './brokers/local-broker.ts';
 import { noSuchBroker } from './failure.ts';
+import { createKafkaMethods } from './kafka-handle.ts';
 import { clientSettingsOf } from './operations/client-settings.ts';
 import type { Backend, InputOf, OperationName } from './operations/index.ts';
-import { isObject, refuse } from './schema.ts';
+import { refuse } from './schema.ts';
 
 // Handles turn arguments into an operation's input, and hold no state. Their methods are async, so that a
 // mistake rejects.
-
-/** A broker's handle becomes its id. Anything else is left for the schema to judge. */
-export function idOf<Other>(value: Broker | Other): number | Other {
-  return isObject(value) && typeof value.id === 'number' ? value.id : (value as Other);
-}
-
-/** For spreading, which would make nothing of a promise or a number. */
-export function spreadable<Options extends object | undefined>(options: Options): Options {
-  return options === undefined || isObject(options) ? options : refuse('options', 'an object', options);
-}
 
 function toLink(from: LinkEnd, to: LinkEnd, options: LinkOptions | undefined): InputOf<'cut'> {
   return { ...spreadable(options), from: idOf(from), to: idOf(to) };
@@ -101,6 +93,7 @@ export function createClusterHandle(backend: Backend): Cluster {
   };
   return {
     ...createFaultMethods(backend),
+    ...createKafkaMethods(backend, broker),
     address,
     dataDirectory,
     security,
@@ -114,8 +107,6 @@ export function createClusterHandle(backend: Backend): Cluster {
     },
     broker,
     controller: async (options = {}) => broker((await call('controller', options)).id),
-    leader: async (topic, partition, options) =>
-      broker((await call('leader', { ...spreadable(options), topic, partition })).id),
     async waitUntilHealthy(options = {}) {
       await call('waitUntilHealthy', options);
     },

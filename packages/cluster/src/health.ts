@@ -127,6 +127,11 @@ function newestView(views: Views): BrokerView | undefined {
   return ready.sort((left, right) => right.version - left.version)[0];
 }
 
+export function bestInformedId(views: Views): number | undefined {
+  const newest = newestView(views);
+  return newest && [...views.keys()].find((id) => views.get(id) === newest);
+}
+
 function viewProblems(views: Views, newest: BrokerView | undefined): string[] {
   if (views.size === 0) return ['no broker is running'];
   return [...views].flatMap(([id, view]) => {

@@ -52,12 +52,25 @@ export const brokerOptions = fields({
   overrides: optional(overrides, "Broker properties, applied after the cluster's."),
 });
 
-export const topicOptions = fields({
-  name: text(),
-  partitions: optional(integer(1), "Default: the brokers' `num.partitions`."),
-  replicationFactor: optional(brokerCount, "Default: the brokers' `default.replication.factor`."),
-  configs: optional(properties, "Topic configs, under Kafka's names."),
-});
+export const topicOptions = withRule(
+  fields({
+    name: text(),
+    partitions: optional(integer(1), "Default: the brokers' `num.partitions`."),
+    replicationFactor: optional(brokerCount, "Default: the brokers' `default.replication.factor`."),
+    configs: optional(properties, "Topic configs, under Kafka's names."),
+    assignment: optional(
+      list(list(integer(1))),
+      "For each partition, its replicas' brokers, the leader first.",
+    ),
+  }),
+  ({ name, assignment, partitions, replicationFactor }) => {
+    if (assignment?.length === 0) throw new InvalidInputError(`The assignment of ${name} has no partition.`);
+    if (assignment && (partitions ?? replicationFactor) !== undefined)
+      throw new InvalidInputError(
+        `${name} has an assignment, so it takes neither partitions nor replicationFactor.`,
+      );
+  },
+);
 
 const brokers = either(
   [

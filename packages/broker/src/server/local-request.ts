@@ -5,6 +5,7 @@ import {
   decodeResponse,
   encodeRequest,
   encodeResponse,
+  peekRequestHeader,
   type RequestInput,
   type ResponseOf,
 } from '@odradek/protocol';
@@ -17,9 +18,10 @@ import { handle } from './pipeline.ts';
 
 const LENGTH_BYTES = 4;
 
-const NO_CONNECTION: ClientConnectionInfo = {
+type LocalServices = BrokerServices & { readonly listeners: readonly { readonly name: string }[] };
+
+const NO_CONNECTION: Omit<ClientConnectionInfo, 'listenerName'> = {
   serial: 0,
-  listenerName: '',
   clientHost: '',
   principal: ANONYMOUS,
   onClose: () => () => undefined,
@@ -35,31 +37,34 @@ const NO_CONNECTION: ClientConnectionInfo = {
 const toFrame = (parts: readonly Buffer[]): Buffer => Buffer.concat(parts).subarray(LENGTH_BYTES);
 
 /**
- * Serves an admin request of the program that hosts the broker. It is checked as any client's would be, but
- * it passes no listener and no authorizer.
+ * Serves a request of the program that hosts the broker. It is checked as any client's would be, but it passes
+ * no listener and no authorizer. It takes a frame without its length, and gives one with it.
  */
-export async function serveLocalRequest<A extends Api>(
-  broker: BrokerServices,
-  api: A,
-  input: RequestInput<A>,
-): Promise<ResponseOf<A>> {
-  const handler = HANDLERS.find((candidate) => candidate.api === api);
-  assert(handler, `${api.name} is served`);
-  const apiVersion = api.defaultVersion;
-  // The codecs fill in the defaults.
-  const { body } = decodeRequest(api, toFrame(encodeRequest(api, apiVersion, 0, null, input)));
+export async function serveLocalFrame(broker: LocalServices, frame: Buffer): Promise<Buffer[]> {
+  const { apiKey, apiVersion, correlationId } = peekRequestHeader(frame);
+  const handler = HANDLERS.find(({ api }) => api.key === apiKey);
+  assert(handler, `API ${apiKey} is served`);
   const reply = await handle({
     broker,
     handler,
-    request: body,
+    request: decodeRequest(handler.api, frame).body,
     requestBytes: 0,
-    correlationId: 0,
+    correlationId,
     startedAtMs: 0,
-    connection: NO_CONNECTION,
+    connection: { ...NO_CONNECTION, listenerName: broker.listeners[0]?.name ?? '' },
     access: Access.UNRESTRICTED,
     apiVersion,
     clientId: null,
   });
-  assert(typeof reply !== 'symbol', 'An admin request is answered');
-  return decodeResponse(api, apiVersion, toFrame(encodeResponse(api, apiVersion, 0, reply))).body;
+  assert(typeof reply !== 'symbol', 'A local request is answered');
+  return encodeResponse(handler.api, apiVersion, correlationId, reply);
+}
+
+export async function serveLocalRequest<A extends Api>(
+  broker: LocalServices,
+  api: A,
+  input: RequestInput<A>,
+): Promise<ResponseOf<A>> {
+  const request = toFrame(encodeRequest(api, api.defaultVersion, 0, null, input));
+  return decodeResponse(api, api.defaultVersion, toFrame(await serveLocalFrame(broker, request))).body;
 }

@@ -32,6 +32,8 @@ export interface BrokerCommands {
   /** The process exits instead of answering. */
   stop(): Promise<void>;
   view(request: ViewRequest): BrokerView;
+  /** Answers a request of Kafka's protocol. Both frames are in base64. */
+  serve(request: string): Promise<string>;
   /** Returns the names of those that existed already. */
   createTopics(topics: readonly TopicOptions[], timeoutMs: number): Promise<string[]>;
   compareWithDeclared(topic: TopicOptions): Promise<string[]>;

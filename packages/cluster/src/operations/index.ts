@@ -4,6 +4,7 @@ import { checkInput, type TypeOf } from '../schema.ts';
 import { clientSettings } from './client-settings.ts';
 import { CLUSTER_OPERATIONS } from './cluster.ts';
 import { FAULT_OPERATIONS } from './faults.ts';
+import { KAFKA_OPERATIONS } from './kafka.ts';
 import type { Operation } from './operation.ts';
 import { PROCESS_OPERATIONS } from './processes.ts';
 
@@ -14,6 +15,7 @@ import { PROCESS_OPERATIONS } from './processes.ts';
 export const OPERATIONS = {
   ...CLUSTER_OPERATIONS,
   clientSettings,
+  ...KAFKA_OPERATIONS,
   ...PROCESS_OPERATIONS,
   ...FAULT_OPERATIONS,
 };

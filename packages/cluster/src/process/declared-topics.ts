@@ -4,7 +4,8 @@ import type { TopicOptions } from '../api.ts';
 
 /** A sentence for each way in which a topic that exists is not as it is declared. */
 export async function compareWithDeclared(broker: Broker, declared: TopicOptions): Promise<string[]> {
-  const { name, partitions, replicationFactor, configs = {} } = declared;
+  const { name, assignment, configs = {} } = declared;
+  const { partitions = assignment?.length, replicationFactor = assignment?.[0]?.length } = declared;
   const { topics } = await serveLocalRequest(broker, MetadataApi, {
     topics: [{ name }],
     allowAutoTopicCreation: false,

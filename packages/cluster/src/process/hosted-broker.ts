@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readSync } from 'node:fs';
-import { runBrokerProcess, type Broker } from '@odradek/broker';
+import { runBrokerProcess, serveLocalFrame, type Broker } from '@odradek/broker';
 import {
   formatAddress,
   UserError,
@@ -106,6 +106,12 @@ export class HostedBroker implements BrokerCommands {
     const lacksSession = !controller.servingLease.hasSession;
     const damage = request.runningIds && damageLines(this.#broker.brokerId, replicaManager.describeDamage());
     return { ...summarize(metadataCache, isReady, defaults, request), ...damage, lacksSession };
+  }
+
+  async serve(request: string): Promise<string> {
+    return Buffer.concat(await serveLocalFrame(this.#broker, Buffer.from(request, 'base64'))).toString(
+      'base64',
+    );
   }
 
   createTopics(topics: readonly TopicOptions[], timeoutMs: number): Promise<string[]> {

@@ -28,6 +28,7 @@ export async function createTopics(
     name: topic.name,
     numPartitions: topic.partitions ?? USE_BROKER_DEFAULT,
     replicationFactor: topic.replicationFactor ?? USE_BROKER_DEFAULT,
+    assignments: topic.assignment?.map((brokerIds, partitionIndex) => ({ partitionIndex, brokerIds })),
     configs: Object.entries(topic.configs ?? {}).map(([name, value]) => ({ name, value: String(value) })),
   }));
   const response = await serveLocalRequest(broker, CreateTopicsApi, { topics, timeoutMs });

@@ -18,11 +18,10 @@ export class LateRequests {
   /** `model` gives its host and its options. */
   constructor({ platform, options }: KafkaClient) {
     const direct = platform.network.tcp;
-    const tcp: Transport = {
-      ...direct,
+    const tcp: Pick<Transport, 'connect'> = {
       connect: async (...dial) => this.#intercept(await direct.connect(...dial)),
     };
-    this.client = new KafkaClient({ ...platform, network: { ...platform.network, tcp } }, options);
+    this.client = new KafkaClient({ ...platform, network: { tcp } }, options);
   }
 
   /** Keeps back the next request of that API. */

@@ -2,12 +2,13 @@ import {
   type ConsumedRecord,
   Consumer,
   type KafkaClient,
+  offsetsAt,
+  offsetsByName,
   partitionName,
   type PartitionOffset,
 } from '@odradek/client';
 import { nodeClock, UserError } from '@odradek/platform';
 import { ListOffsetsTimestamp } from '@odradek/protocol';
-import { offsetsAt, offsetsByName } from '../common/offsets.ts';
 import { write } from '../common/output.ts';
 import type { ConsumeOptions } from './command.ts';
 import type { Formatter } from './formatter.ts';

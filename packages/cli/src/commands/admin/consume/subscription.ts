@@ -2,13 +2,13 @@ import {
   GroupMember,
   isTransient,
   type KafkaClient,
+  offsetsAt,
   partitionName,
   type PartitionOffset,
   type TopicPartition,
 } from '@odradek/client';
 import { ListOffsetsTimestamp } from '@odradek/protocol';
 import { findPartitions, partitionsOf, topicPattern, topicsOf } from '../common/cluster.ts';
-import { offsetsAt } from '../common/offsets.ts';
 import type { ConsumeOptions } from './command.ts';
 
 /** Decides which partitions to read and from where, alone or as a member of a group. */

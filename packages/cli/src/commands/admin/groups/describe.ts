@@ -1,45 +1,29 @@
 import {
-  assignedPartitions,
+  type DescribedMember,
   type Group,
   type GroupDescription,
-  type GroupPosition,
+  type GroupProgress,
   type KafkaClient,
   type Lag,
-  partitionLag,
+  measureProgress,
+  membersOf,
   partitionName,
-  partitionsOfGroup,
-  type TopicPartition,
   totalLag,
 } from '@odradek/client';
 import { UserError } from '@odradek/platform';
-import { CONSUMER_PROTOCOL_TYPE, ListOffsetsTimestamp } from '@odradek/protocol';
 import { comparePartitions } from '../common/cluster.ts';
-import { offsetsAt, offsetsByName } from '../common/offsets.ts';
 import { paragraphs, plural, report, table, throwProblems } from '../common/output.ts';
 import type { GroupsOptions } from './command.ts';
-
-interface Member {
-  readonly memberId: string;
-  readonly groupInstanceId: string | null;
-  readonly clientId: string;
-  readonly host: string;
-  readonly partitions: readonly TopicPartition[];
-}
-
-interface Progress extends TopicPartition, GroupPosition {
-  readonly lag: number | null;
-  readonly memberId: string | null;
-}
 
 interface GroupReport {
   readonly group: string;
   readonly state: string;
   readonly protocol: string;
-  readonly members: readonly Member[];
+  readonly members: readonly DescribedMember[];
   /** The ids of the members that a rebalance waits for. Null if the broker does not tell. */
   readonly awaiting: readonly string[] | null;
   readonly lag: Lag;
-  readonly offsets: readonly Progress[];
+  readonly offsets: readonly GroupProgress[];
 }
 
 export function noSuchGroup(group: Group): UserError {
@@ -67,17 +51,8 @@ async function buildReport(
   group: Group,
   description: GroupDescription,
 ): Promise<GroupReport> {
-  const members = description.members.map(
-    ({ memberId, groupInstanceId, clientId, clientHost, memberAssignment }) => ({
-      memberId,
-      groupInstanceId,
-      clientId,
-      host: clientHost,
-      partitions:
-        description.protocolType === CONSUMER_PROTOCOL_TYPE ? assignedPartitions(memberAssignment) : [],
-    }),
-  );
-  const offsets = await measureLag(client, group, members);
+  const members = membersOf(description);
+  const offsets = (await measureProgress(client, group, members)).sort(comparePartitions);
   return {
     group: group.id,
     state: description.groupState,
@@ -96,39 +71,6 @@ function awaitedMembers({ groupState, members }: GroupDescription): string[] | n
   return awaited.length === members.length && members.length > 1
     ? null
     : awaited.map(({ memberId }) => memberId);
-}
-
-async function measureLag(
-  client: KafkaClient,
-  group: Group,
-  members: readonly Member[],
-): Promise<Progress[]> {
-  const committed = await group.committedOffsets();
-  const owners = new Map(
-    members.flatMap(({ memberId, partitions }) => partitions.map((it) => [partitionName(it), memberId])),
-  );
-  const used = [...committed, ...members.flatMap(({ partitions }) => partitions)];
-  const { topics } = await client.metadata([...new Set(used.map(({ topic }) => topic))]);
-  const existing = topics.flatMap(({ name, partitions }) =>
-    partitions.map(({ partitionIndex }) => ({ topic: name ?? '', partition: partitionIndex })),
-  );
-  const partitions = partitionsOfGroup(used, existing).sort(comparePartitions);
-
-  const online = partitions.filter(
-    ({ topic, partition }) => client.knownLeader(topic, partition) !== undefined,
-  );
-  const starts = offsetsByName(await offsetsAt(client, online, ListOffsetsTimestamp.EARLIEST));
-  const ends = offsetsByName(await offsetsAt(client, online, ListOffsetsTimestamp.LATEST));
-  const current = offsetsByName(committed);
-  return partitions.map(({ topic, partition }) => {
-    const name = partitionName({ topic, partition });
-    const position = {
-      currentOffset: current.get(name) ?? null,
-      logStartOffset: starts.get(name) ?? null,
-      logEndOffset: ends.get(name) ?? null,
-    };
-    return { topic, partition, ...position, lag: partitionLag(position), memberId: owners.get(name) ?? null };
-  });
 }
 
 function describeLag({ min, max }: Lag): string {

@@ -1,6 +1,8 @@
 import {
   type Group,
   type KafkaClient,
+  offsetsAt,
+  offsetsByName,
   partitionName,
   type PartitionOffset,
   type TopicPartition,
@@ -8,7 +10,6 @@ import {
 import { nodeClock, UserError } from '@odradek/platform';
 import { ListOffsetsTimestamp } from '@odradek/protocol';
 import { comparePartitions, findPartitions, partitionsOf } from '../common/cluster.ts';
-import { offsetsAt, offsetsByName } from '../common/offsets.ts';
 import { notify, report, table } from '../common/output.ts';
 import { commaList, exactlyOne, UsageError } from '../common/usage.ts';
 import type { GroupsOptions } from './command.ts';

@@ -1,4 +1,5 @@
-import { type KafkaClient, partitionName, type PartitionOffset, type TopicPartition } from '@odradek/client';
+import type { KafkaClient } from './kafka-client.ts';
+import { partitionName, type PartitionOffset, type TopicPartition } from './partitions.ts';
 
 const MAX_CONCURRENT_LOOKUPS = 500;
 

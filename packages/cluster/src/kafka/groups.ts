@@ -1,0 +1,105 @@
+import {
+  Coordinator,
+  Group,
+  type GroupProgress,
+  type KafkaClient,
+  measureProgress,
+  membersOf,
+  partitionName,
+} from '@odradek/client';
+import type { GroupCondition, GroupStatus, WaitOptions } from '../api.ts';
+import { InvalidInputError } from '../failure.ts';
+import type { LocalCluster } from '../local-cluster.ts';
+import { type Finding, waitFor } from '../waiting.ts';
+import { withDirectClient } from './direct-client.ts';
+
+/** Enough for the markers and the aborted records at the end of a test's partition. */
+const TAIL_FETCH_BYTES = 64 * 1024;
+
+interface AboutGroup extends WaitOptions {
+  readonly group: string;
+}
+
+async function runningCoordinator(cluster: LocalCluster, coordinator: Coordinator): Promise<Finding<number>> {
+  const id = await coordinator.locate();
+  const { state } = cluster.broker(id);
+  return state === 'running' ? { value: id } : { problems: [`it is still broker ${id}, which is ${state}`] };
+}
+
+export function findCoordinator(
+  cluster: LocalCluster,
+  input: Partial<AboutGroup> & { readonly transactionalId?: string },
+): Promise<number> {
+  const { group, transactionalId } = input;
+  const key = group ?? transactionalId;
+  if (key === undefined || (group !== undefined && transactionalId !== undefined))
+    throw new InvalidInputError('coordinator takes either a group or a transactionalId.');
+  const what = `the coordinator of ${key}`;
+  return withDirectClient(cluster, { ...input, what }, (client, timeoutMs) => {
+    const coordinator = new Coordinator(client, group === undefined ? 'Transaction' : 'Group', key);
+    return waitFor(what, timeoutMs, () => runningCoordinator(cluster, coordinator));
+  });
+}
+
+/** Markers and aborted records take offsets, and few consumers commit past those at a partition's end. */
+async function recordsLeft(client: KafkaClient, progress: GroupProgress): Promise<number | null> {
+  const { topic, partition, logStartOffset, logEndOffset } = progress;
+  if (logStartOffset === null || logEndOffset === null) return null;
+  const start = Math.max(progress.currentOffset ?? 0, logStartOffset);
+  if (start >= logEndOffset) return 0;
+  const { records, nextOffset } = await client.fetch(topic, partition, start, { maxBytes: TAIL_FETCH_BYTES });
+  return records.length + Math.max(logEndOffset - nextOffset, 0);
+}
+
+function unmet({ state, members, lag, offsets }: GroupStatus, wanted: GroupCondition): string[] {
+  const problems = [];
+  if (wanted.stable !== undefined && wanted.stable !== (state === 'Stable')) problems.push(`it is ${state}`);
+  if (wanted.members !== undefined && wanted.members !== members.length) {
+    const clients = members.map(({ clientId }) => clientId).join(', ');
+    problems.push(
+      members.length > 0 ? `its member count is ${members.length} (${clients})` : 'it has no members',
+    );
+  }
+  if (wanted.lag !== undefined && (lag === null || lag > wanted.lag)) {
+    problems.push(lag === null ? 'its lag is unknown' : `its lag is ${lag}`);
+    if (offsets.length === 0) problems.push('it has committed nothing, and is assigned nothing');
+    for (const each of offsets.filter((it) => it.lag !== 0)) {
+      const commit = each.committedOffset === null ? 'no commit' : `a commit of ${each.committedOffset}`;
+      const end = each.endOffset === null ? 'no leader' : `ends at ${each.endOffset}`;
+      problems.push(`${partitionName(each)} has ${commit} and ${end}`);
+    }
+  }
+  return problems;
+}
+
+export function waitForGroup(
+  cluster: LocalCluster,
+  input: AboutGroup & GroupCondition,
+): Promise<GroupStatus> {
+  const hasCondition = (input.stable ?? input.members ?? input.lag) !== undefined;
+  const wanted = hasCondition ? input : { stable: true };
+  const errand = { ...input, what: `group ${input.group}` };
+  return withDirectClient(cluster, errand, (client, timeoutMs) =>
+    withDirectClient(cluster, { ...errand, isolationLevel: 'read_committed' }, (committedReader) => {
+      const group = new Group(client, input.group);
+      return waitFor(errand.what, timeoutMs, async (): Promise<Finding<GroupStatus>> => {
+        const description = await group.describe();
+        const members = membersOf(description);
+        const offsets = await Promise.all(
+          (await measureProgress(client, group, members)).map(async (progress) => ({
+            topic: progress.topic,
+            partition: progress.partition,
+            committedOffset: progress.currentOffset,
+            endOffset: progress.logEndOffset,
+            lag: await recordsLeft(committedReader, progress),
+          })),
+        );
+        const isKnown = offsets.length > 0 && offsets.every(({ lag }) => lag !== null);
+        const lag = isKnown ? offsets.reduce((sum, each) => sum + (each.lag ?? 0), 0) : null;
+        const status = { state: description.groupState, members, lag, offsets };
+        const problems = unmet(status, wanted);
+        return problems.length === 0 ? { value: status } : { problems };
+      });
+    }),
+  );
+}
