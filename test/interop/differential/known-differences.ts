@@ -85,7 +85,7 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
   {
     subject: 'An ACL that two filters of DeleteAcls match',
     step: /^DeleteAcls: overlapping filters$/,
-    field: /^filterResults\[1\]\.acls = \[("0  2 orders [^"]+",?){2}\]$/,
+    field: /^filterResults\[1\]\.acls = \[("0 {2}2 orders [^"]+",?){2}\]$/,
   },
   {
     subject: "Both of a user's SCRAM credentials in one request",

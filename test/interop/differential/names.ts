@@ -8,7 +8,7 @@ const PATTERN_FIELDS = /^(subscribedTopicRegex|transactionalIdPattern)$/;
 /** A prefix would change what is wrong with any other name, or make an internal topic an ordinary one. */
 const ORDINARY_NAME = /^[a-z][\w.-]{0,200}$/i;
 
-type Struct = Record<string, any>;
+type Struct = Record<string, unknown>;
 
 /** Copies a message, passing each struct and the name of the field that holds it through `change`. */
 function mapStructs(value, change: (struct: Struct, field: string) => Struct, field = '') {
@@ -51,7 +51,7 @@ export function withoutPrefix<T>(response: T, prefix: string): T {
 export function withTopicIds<T>(request: T, ids: ReadonlyMap<string, string>): T {
   return mapStructs(request, (struct, field) =>
     /topic/i.test(field)
-      ? { topicId: ids.get(struct.name ?? struct.topic) ?? UNKNOWN_TOPIC_ID, ...struct }
+      ? { topicId: ids.get(String(struct.name ?? struct.topic)) ?? UNKNOWN_TOPIC_ID, ...struct }
       : struct,
   );
 }
