@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { printableLines, UserError } from '@odradek/platform';
-import { Command, CommanderError } from '@commander-js/extra-typings';
+import { Command, CommanderError, type CommandUnknownOpts } from '@commander-js/extra-typings';
 import manifest from '../../../package.json' with { type: 'json' };
 import { UsageError } from './commands/admin/common/usage.ts';
 import { adminCommands } from './commands/admin/index.ts';
@@ -15,10 +15,21 @@ const USAGE_EXIT_CODE = 2;
 const program = new Command('odradek')
   .description('A Kafka-compatible broker cluster')
   .version(manifest.version)
+  .configureHelp({ subcommandTerm: (command) => command.name() })
   .enablePositionalOptions()
   .exitOverride();
-for (const command of [...clusterCommands, dashboardCommand, demoCommand, ...adminCommands, brokerCommand])
-  program.addCommand(command);
+
+function addGroup(heading: string, commands: readonly CommandUnknownOpts[]): void {
+  for (const command of commands) program.addCommand(command.helpGroup(heading));
+}
+
+addGroup('Run a cluster:', [...clusterCommands, dashboardCommand, demoCommand, brokerCommand]);
+addGroup('Use any Kafka cluster:', adminCommands);
+// Declaring these loads the library's table of operations, which the other commands need not wait for.
+if (!program.commands.some((command) => command.name() === process.argv[2])) {
+  const { operationCommands } = await import('./commands/operations/index.ts');
+  addGroup('Control a local cluster:', await operationCommands());
+}
 
 function fail(line: string, exitCode: number): void {
   process.stderr.write(`${printableLines(line)}\n`, () => process.exit(exitCode));

@@ -2,13 +2,19 @@ export * from './library.ts';
 
 // For the CLI, which is not bound to what users are promised.
 export type { BrokerDescription } from './brokers/local-broker.ts';
-export { ClusterTimeoutError, fromFailure, toFailure, type Failure } from './failure.ts';
+export { ClusterTimeoutError, fromFailure, InvalidInputError, toFailure, type Failure } from './failure.ts';
 export { createClusterHandle } from './handles.ts';
 export { type Application, CannotRunError, exitCodeOfSignal, startApplication } from './host/application.ts';
 export { spawnEntryPoint } from './host/child.ts';
 export { listLogFiles } from './host/data-directory.ts';
 export { startBackend, type LocalBackend } from './local-backend.ts';
-export { type Backend, OPERATIONS } from './operations/index.ts';
+export {
+  type Backend,
+  checkCall,
+  type OperationName,
+  OPERATIONS,
+  type OutputOf,
+} from './operations/index.ts';
 export { checkClusterOptions } from './options.ts';
 export { openApiDocument } from './remote/openapi.ts';
 export { ClusterUnreachableError, connectBackend, type RemoteBackend } from './remote/remote-backend.ts';

@@ -15,6 +15,12 @@ export function parseTarget(text: string): number | 'controller' {
   throw new InvalidArgumentError('Expected a broker id or "controller".');
 }
 
+export function parsePartition(text: string): { topic: string; partition: number } {
+  const [, topic, partition] = /^([^:]+):(\d+)$/.exec(text) ?? [];
+  if (!topic) throw new InvalidArgumentError('Expected topic:partition, such as orders:0.');
+  return { topic, partition: Number(partition) };
+}
+
 export function collectTopic(text: string, earlier: TopicOptions[] = []): TopicOptions[] {
   const [, name, partitions, replicas] = /^([^:]+)(?::([1-9]\d*)(?::([1-9]\d*))?)?$/.exec(text) ?? [];
   if (!name) throw new InvalidArgumentError('Expected name[:partitions[:replicas]], such as orders:6:3.');

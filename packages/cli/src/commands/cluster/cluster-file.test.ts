@@ -45,6 +45,7 @@ it('keeps names, passwords and properties as they were typed', async () => {
 it.each([
   ['JSON with tabs', '{\n\t"brokers": 2\n}'],
   ['UTF-16 with CRLF', Buffer.from('\ufeff# two\r\nbrokers: 2\r\n', 'utf16le')],
+  ['lines that end with CR', '# two\rbrokers: 2\r'],
   ['a section that is commented out', 'brokers: 2\ntopics:\n#  - name: orders\n'],
 ])('reads %s', async (_, content) => {
   expect(await read(content)).toEqual({ brokers: 2 });

@@ -13,8 +13,12 @@ const NEEDS_QUOTES =
 
 function parseYaml(text: string): unknown {
   const lineCounter = new LineCounter();
-  // A pretty error quotes its line, which may hold a password.
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  // The library takes no lone CR for a line's end. A pretty error quotes its line, which may hold a password.
+  const document = parseDocument(text.replaceAll(/\r\n?/g, '\n'), {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+  });
   const refuse = (position: number, reason: string): never => {
     throw new UserError(`line ${lineCounter.linePos(position).line}: ${reason}`);
   };

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Broker, listLogFiles } from '@odradek/cluster';
 import { printable, UserError } from '@odradek/platform';
 import { notify, write } from '../admin/common/output.ts';
-import { findController } from './broker-action.ts';
+import { findController } from './find-controller.ts';
 import { formatLogLine } from './log-format.ts';
 import { LogReader } from './log-reader.ts';
 import type { ClusterChoice } from './local-command.ts';
@@ -42,9 +42,8 @@ interface LogSource {
 
 type Target = number | 'controller' | undefined;
 
-async function ofCluster(found: FoundCluster, target: Target): Promise<LogSource> {
-  const { cluster, backend } = found;
-  const only = target === 'controller' ? (await findController(found)).id : target;
+async function ofCluster({ cluster, backend }: FoundCluster, target: Target): Promise<LogSource> {
+  const only = target === 'controller' ? (await findController(cluster)).id : target;
   return {
     files: only === undefined ? cluster.brokers : [cluster.broker(only)],
     isRunning: () =>
