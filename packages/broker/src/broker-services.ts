@@ -7,6 +7,7 @@ import type { Authorizer } from './authorization/access.ts';
 import type { LiveConfig } from './config/live-config.ts';
 import type { CrashedBrokers } from './crashed-brokers.ts';
 import type { ProducerIdAllocator } from './producer-id-allocator.ts';
+import type { ClientQuotas } from './quotas/client-quotas.ts';
 import type { TopicCreator } from './topic-creator.ts';
 
 /** The parts of a running broker that API handlers use. */
@@ -21,6 +22,7 @@ export interface BrokerServices {
   readonly crashedBrokers: CrashedBrokers;
   /** Undefined if every client may do everything. */
   readonly authorizer: Authorizer | undefined;
+  readonly quotas: ClientQuotas;
   readonly controller: ControllerChannel;
   readonly logManager: LogManager;
   readonly replicaManager: ReplicaManager;

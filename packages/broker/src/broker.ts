@@ -20,6 +20,7 @@ import type { LiveConfig } from './config/live-config.ts';
 import { groupSettings, replicationSettings, transactionSettings } from './config/settings.ts';
 import { CrashedBrokers } from './crashed-brokers.ts';
 import { ProducerIdAllocator } from './producer-id-allocator.ts';
+import { ClientQuotas } from './quotas/client-quotas.ts';
 import { Authenticator } from './security/authenticator.ts';
 import { createInitialUsers } from './security/initial-users.ts';
 import type { ListenerSecurity } from './security/listener-security.ts';
@@ -51,6 +52,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   readonly metadataCache = new MetadataCache();
   readonly crashedBrokers: CrashedBrokers;
   readonly authorizer: AclAuthorizer | undefined;
+  readonly quotas: ClientQuotas;
   readonly controller: ControlPlane;
   readonly logManager: LogManager;
   readonly replicaManager: ReplicaManager;
@@ -140,6 +142,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       new AclAuthorizer(platform, authorization, () =>
         this.hasCurrentMetadata ? this.metadataCache.acls : undefined,
       );
+    this.quotas = new ClientQuotas(platform, config);
     this.#dispatcher = new RequestDispatcher(this, HANDLERS, hooks.requestHooks);
 
     replicaManager.onReportChange(() => controlPlane.reportReplicas());
@@ -192,6 +195,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     if (this.#isClosed) return { offline: [], missing: [], damaged: [] };
     if (changes.brokersChanged) this.crashedBrokers.onBrokersChange();
     if (changes.isSnapshot || update.entities.length > 0) this.#authenticator?.endSessionsOfDeletedUsers();
+    this.quotas.table.apply(update);
     if (changes.brokerConfigsChanged) {
       this.config.refresh(this.metadataCache);
       this.replicaManager.reconfigure(replicationSettings(this.config.current));
@@ -203,7 +207,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     if (!this.#hasJoined) {
       this.#hasJoined = true;
       this.logManager.startMaintenance();
-      this.#endpoints.socketServer.serve(this.#dispatcher, this.#authenticator);
+      this.#endpoints.socketServer.serve(this.#dispatcher, this.quotas, this.#authenticator);
       this.#firstPush.resolve();
     }
     // Once this is acknowledged, new partitions count on this broker. After a crash it must not take them for lost.

@@ -276,6 +276,9 @@ const ADMIN_ROWS = [
 
 const SECURITY_ROWS = [
   row(protocol.DescribeClientQuotasApi, ['DescribeConfigs Cluster'], {}),
+  row(protocol.AlterClientQuotasApi, ['AlterConfigs Cluster'], {
+    entries: [{ entity: [{ entityType: 'user', entityName: 'carol' }], ops: [] }],
+  }),
   row(protocol.DescribeAclsApi, ['Describe Cluster'], ANY_ACL),
   row(protocol.CreateAclsApi, ['Alter Cluster'], { creations: [creationOf('carol', 'Read Topic t')] }),
   row(protocol.DeleteAclsApi, ['Alter Cluster'], {

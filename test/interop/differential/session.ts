@@ -47,6 +47,7 @@ export interface AskOptions<A extends Api> {
   version?: number;
   /** Who asks, on a secured cluster. Default: the session's user. */
   user?: User;
+  clientId?: string;
   /** A connection to go on with. Default: a new one. */
   conversation?: Conversation;
   /** What to compare, where the whole response depends on chance. */
@@ -152,10 +153,15 @@ export class Session {
     this.answers.set(step, this.#flattener.flatten(answer ?? { connection: 'closed' }));
   }
 
-  encode<A extends Api>(api: A, body: RequestInput<A>, version = api.defaultVersion) {
+  encode<A extends Api>(
+    api: A,
+    body: RequestInput<A>,
+    version = api.defaultVersion,
+    clientId = 'differential',
+  ) {
     const identified = version > api.defaultVersion ? withTopicIds(body, this.#topicIds) : body;
     const request = this.prefix ? withPrefix(identified, this.prefix) : identified;
-    return Buffer.concat(encodeRequest(api, version, 1, 'differential', request));
+    return Buffer.concat(encodeRequest(api, version, 1, clientId, request));
   }
 
   /** Sends a request that is not a step. Undefined means that the broker hung up. */
@@ -168,10 +174,10 @@ export class Session {
     if (!options.conversation) {
       return converse(this.brokers[broker - 1].address, async (conversation) => {
         if (user) await this.logIn(conversation, user);
-        return this.send(api, body, { version, conversation });
+        return this.send(api, body, { ...options, conversation });
       });
     }
-    const frame = await options.conversation.send(this.encode(api, body, version));
+    const frame = await options.conversation.send(this.encode(api, body, version, options.clientId));
     return frame && withoutPrefix(decodeResponse(api, version, frame).body, this.prefix);
   }
 

@@ -25,15 +25,20 @@ export function outcomeOf(error: unknown): Outcome {
   return { errorCode: error.code, errorMessage: error.message };
 }
 
-/** `prepare` throws a KafkaError to refuse one item, which does not keep the others from being sent. */
+/**
+ * `prepare` and `charge` throw a KafkaError to refuse one item, which does not keep the others from being sent.
+ * `charge` may return a refund, for a change that the controller refuses.
+ */
 export async function forwardValid<Item, Change>(
   items: readonly Item[],
   prepare: (item: Item) => Change,
   send: (changes: Change[]) => Promise<readonly Outcome[]>,
+  charge?: (change: Change) => (() => void) | undefined,
 ): Promise<Forwarded<Item, Change>[]> {
   const prepared = items.map((item) => {
     try {
-      return { item, change: prepare(item), refusal: undefined };
+      const change = prepare(item);
+      return { item, change, refund: charge?.(change), refusal: undefined };
     } catch (error) {
       return { item, change: undefined, refusal: outcomeOf(error) };
     }
@@ -44,9 +49,10 @@ export async function forwardValid<Item, Change>(
       ? []
       : await send(changes).catch((error: unknown) => changes.map(() => outcomeOf(error)));
   let nextIndex = 0;
-  return prepared.map(({ item, change, refusal }) => {
+  return prepared.map(({ item, change, refund, refusal }) => {
     const outcome = refusal ?? outcomes[nextIndex++];
     assert(outcome, 'The controller answers for every change');
+    if (outcome.errorCode !== ErrorCode.NONE) refund?.();
     return { item, change, outcome };
   });
 }

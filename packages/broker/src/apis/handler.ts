@@ -57,12 +57,17 @@ export interface ClientConnectionInfo {
   holdFetched(bytes: number): number;
 }
 
+/** Throws a KafkaError while the client is over its quota. Returns a function that refunds the charge. */
+export type ChargeMutations = (partitionCount: number) => () => void;
+
 export interface RequestContext {
   readonly broker: BrokerServices;
   readonly connection: ClientConnectionInfo;
   readonly access: Access;
   readonly apiVersion: number;
   readonly clientId: string | null;
+  /** Only if the client has a controller_mutation_rate. */
+  readonly chargeMutations?: ChargeMutations | undefined;
 }
 
 export interface Handler<A extends Api = Api> {

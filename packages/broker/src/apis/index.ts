@@ -20,6 +20,7 @@ import { listConfigResources } from './configs/list-config-resources.ts';
 import { dataHandlers } from './data/index.ts';
 import { groupHandlers } from './groups/index.ts';
 import type { Handler } from './handler.ts';
+import { quotaHandlers } from './quotas/index.ts';
 import { transactionHandlers } from './transactions/index.ts';
 import { userHandlers } from './users/index.ts';
 
@@ -47,4 +48,5 @@ export const HANDLERS: readonly Handler[] = [
   ...groupHandlers,
   ...transactionHandlers,
   ...userHandlers,
+  ...quotaHandlers,
 ];

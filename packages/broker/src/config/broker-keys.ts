@@ -75,6 +75,10 @@ const NETWORK_KEYS = {
     '20000',
     'New client connections in a second; more are closed. Kafka: no limit.',
   ),
+  'quota.window.num': fixed(int(1, 1000), '11', 'Over how many windows a [quota](quotas.md) is measured.'),
+  'quota.window.size.seconds': fixed(int(1), '1', 'The length of each.'),
+  'controller.quota.window.num': fixed(int(1), '11', 'How many windows of mutations may come as one burst.'),
+  'controller.quota.window.size.seconds': fixed(int(1), '1', 'The length of each.'),
   'sasl.server.max.receive.size': fixed(int(0), '524288', 'The longest request before authentication.'),
   'queued.max.request.bytes': fixed(
     long(-Infinity),

@@ -128,7 +128,7 @@ describe('checkProperties', () => {
     [{ 'listener.name.a.max.connections': '60000', 'max.connections': '90000' }, /without the prefix/],
     [{ 'log.message.timestamp.difference.max.ms': '60000' }, /use log.message.timestamp.before.max.ms/],
     [{ 'log.cleaner.io.max.bytes.per.second': '1000000' }, /cannot be throttled/],
-    [{ 'quota.producer.default': '1000000' }, /no client quotas/],
+    [{ 'quota.producer.default': '1000000' }, /set a default quota/],
     [{ 'cordoned.log.dirs': '/a' }, /any directory/],
     [{ 'max.decompressed.message.bytes': '0' }, /at least 1/],
     [{ 'http.token': 'two words' }, /ASCII without spaces/],

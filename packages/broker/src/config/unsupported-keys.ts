@@ -55,7 +55,7 @@ export const REFUSED_KEYS: readonly RefusedKeyGroup[] = [
     noLimitFrom: LONG_MAX,
   },
   {
-    reason: 'there are no client quotas',
+    reason: 'Kafka 3 dropped it; set a default quota with `odradek quotas`',
     keys: words('quota.producer.default quota.consumer.default'),
     noLimitFrom: LONG_MAX,
   },
@@ -126,8 +126,8 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
       transaction.two.phase.commit.enable add.partitions.to.txn.`),
   },
   {
-    reason: 'There are no client quotas, and throttles need no sampling windows',
-    keys: words(`quota.window. controller.quota. replication.quota. alter.log.dirs.replication.quota.`),
+    reason: "Replication's throttles need no sampling windows",
+    keys: words(`replication.quota. alter.log.dirs.replication.quota.`),
   },
   {
     reason: 'Consumers read from leaders, in classic groups; there is no tiered storage',

@@ -6,6 +6,7 @@ const LIMITS = [
   'max.connections.per.ip',
   'max.connection.creation.rate',
   'max.connection.creation.rate.per.ip',
+  'connection_creation_rate',
   'max.unauthenticated.connections',
   'connections.max.unauthenticated.ms',
   'connections.max.idle.ms',

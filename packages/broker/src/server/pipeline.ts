@@ -1,6 +1,6 @@
 // connection → decode → trace → faults → quota → authorize → handle → (back through each) → encode
 import assert from 'node:assert/strict';
-import { sleep } from '@odradek/platform';
+import { deferred } from '@odradek/platform';
 import {
   type Api,
   encodeResponse,
@@ -47,13 +47,22 @@ export function responseBytes({ handler, apiVersion }: Exchange, reply: Reply<Ap
 }
 
 /** As Kafka does (KIP-219): the answer leaves at once and tells the client to wait, and no request starts meanwhile. */
-export function throttled(
-  { broker, connection }: Exchange,
-  reply: Reply<Api>,
-  throttleTimeMs: number,
-): Reply<Api> {
-  connection.holdUntil(sleep(broker.platform.clock, throttleTimeMs));
+export function throttled(exchange: Exchange, reply: Reply<Api>, throttleTimeMs: number): Reply<Api> {
+  mute(exchange, throttleTimeMs);
   return typeof reply === 'symbol' ? reply : { ...(reply as object), throttleTimeMs };
+}
+
+/** It ends when the client hangs up, so that no timer keeps a closed connection in memory. */
+export function mute({ broker, connection }: Exchange, durationMs: number): void {
+  const muted = deferred();
+  const end = (): void => {
+    timer.cancel();
+    stopListening();
+    muted.resolve();
+  };
+  const timer = broker.platform.clock.schedule(durationMs, end);
+  const stopListening = connection.onClose(end);
+  connection.holdUntil(muted.promise);
 }
 
 /** The last step. */

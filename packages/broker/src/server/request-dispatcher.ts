@@ -18,6 +18,7 @@ import {
 import { Access } from '../authorization/access.ts';
 import { enforce } from '../authorization/enforce.ts';
 import type { BrokerServices } from '../broker-services.ts';
+import { throttle } from '../quotas/throttle.ts';
 import { chain, type Exchange, type Stage, type Step } from './pipeline.ts';
 
 /** A response's bytes, none at all, or the end of the connection. */
@@ -41,12 +42,15 @@ export class RequestDispatcher {
   readonly #broker: BrokerServices;
   readonly #routes: Map<number, Route>;
   readonly #pipeline: Step;
+  /** Takes its place while any quota is set. */
+  readonly #meteredPipeline: Step;
   readonly #latencyOf: (labels: { request: string }) => Histogram;
 
   constructor(broker: BrokerServices, handlers: readonly Handler[], hooks: RequestHooks = {}) {
     this.#broker = broker;
     this.#routes = new Map(handlers.map((handler) => [handler.api.key, { handler }]));
     this.#pipeline = chain([hooks.trace, hooks.faults, broker.authorizer && enforce]);
+    this.#meteredPipeline = chain([hooks.trace, hooks.faults, throttle, broker.authorizer && enforce]);
     this.#latencyOf = broker.platform.metrics.histogram(
       {
         name: 'kafka_network_requestmetrics_totaltimems',
@@ -86,7 +90,8 @@ export class RequestDispatcher {
       requestBytes: frame.length,
       startedAtMs,
     };
-    const outcome = this.#pipeline(exchange);
+    const pipeline = this.#broker.quotas.table.hasClientQuotas ? this.#meteredPipeline : this.#pipeline;
+    const outcome = pipeline(exchange);
     if (outcome instanceof Promise) return outcome.then((reply) => this.#encode(route, exchange, reply));
     return this.#encode(route, exchange, outcome);
   }

@@ -9,8 +9,9 @@ import {
 } from '@odradek/platform';
 import type { LiveConfig } from '../config/live-config.ts';
 import { type ClientLimits, createClientLimits } from '../limits/client-limits.ts';
-import { ConnectionQuotas } from '../limits/connection-quotas.ts';
+import { ConnectionQuotas, type Refusal } from '../limits/connection-quotas.ts';
 import { UnauthenticatedConnections } from '../limits/unauthenticated-connections.ts';
+import type { ClientQuotas } from '../quotas/client-quotas.ts';
 import type { Authenticator } from '../security/authenticator.ts';
 import { ClientConnection, type ConnectionServices } from './client-connection.ts';
 import type { RequestDispatcher } from './request-dispatcher.ts';
@@ -18,6 +19,7 @@ import { TurnScheduler } from './turn-scheduler.ts';
 
 const MIN_IDLE_CHECK_MS = 100;
 const MAX_IDLE_CHECK_MS = 30_000;
+const OVER_QUOTA: Refusal = { limit: 'connection_creation_rate', reason: 'its address is over its quota' };
 
 /** The client listeners and their connections. */
 export class SocketServer {
@@ -29,6 +31,7 @@ export class SocketServer {
   readonly #quotas: ConnectionQuotas;
   readonly #unauthenticated: UnauthenticatedConnections;
   #services: ConnectionServices | undefined;
+  #clientQuotas: ClientQuotas | undefined;
   #idleCheck: Timer | undefined;
 
   constructor(platform: Platform, config: LiveConfig) {
@@ -56,9 +59,10 @@ export class SocketServer {
   }
 
   /** Until this call clients are hung up on, which sends them to another broker. */
-  serve(dispatcher: RequestDispatcher, authenticator?: Authenticator): void {
+  serve(dispatcher: RequestDispatcher, clientQuotas: ClientQuotas, authenticator?: Authenticator): void {
     const platform = this.#platform;
     const turns = new TurnScheduler(platform.clock);
+    this.#clientQuotas = clientQuotas;
     this.#services = {
       platform,
       dispatcher,
@@ -82,7 +86,8 @@ export class SocketServer {
 
   #accept(socket: Socket, listenerName: string): void {
     const { host } = socket.remoteAddress;
-    const refusal = this.#services && this.#quotas.admit(host);
+    const refusal =
+      this.#services && (this.#clientQuotas?.admitsConnection(host) ? this.#quotas.admit(host) : OVER_QUOTA);
     if (refusal) this.limits.reporter.report(refusal.limit, host, `Refusing a connection: ${refusal.reason}`);
     if (refusal || !this.#services) {
       socket.destroy();

@@ -29,6 +29,11 @@ export function parseHostPattern(text: string): HostPattern | undefined {
   };
 }
 
+/** One spelling for each IP address. Undefined if the text is none. */
+export function canonicalIp(text: string): string | undefined {
+  return parseIp(text)?.address.replace(MAPPED_IPV4, '');
+}
+
 function parseIp(text: string): SocketAddress | undefined {
   if (!isIP(text)) return undefined;
   return new SocketAddress({ address: text.replace(/%.*/, ''), family: isIPv4(text) ? 'ipv4' : 'ipv6' });

@@ -1,5 +1,6 @@
 export { AddOffsetsToTxnApi } from './add-offsets-to-txn.ts';
 export { AddPartitionsToTxnApi } from './add-partitions-to-txn.ts';
+export { AlterClientQuotasApi } from './alter-client-quotas.ts';
 export { AlterConfigsApi } from './alter-configs.ts';
 export { AlterPartitionReassignmentsApi } from './alter-partition-reassignments.ts';
 export { AlterReplicaLogDirsApi } from './alter-replica-log-dirs.ts';

@@ -4,7 +4,6 @@ import {
   CreateAclsApi,
   DeleteAclsApi,
   DescribeAclsApi,
-  DescribeClientQuotasApi,
   DescribeClusterApi,
   FindCoordinatorApi,
   MetadataApi,
@@ -114,10 +113,6 @@ export const cluster: Script = async (session) => {
     const request = { keyType: 2, coordinatorKeys: ['malformed'] };
     await session.ask(`of a share group, v${version}`, FindCoordinatorApi, request, { version });
   }
-
-  const ofUser = { components: [{ entityType: 'user', match: 'ann' }] };
-  await session.askInEachVersion('of a user', DescribeClientQuotasApi, ofUser);
-  await session.ask('all', DescribeClientQuotasApi, {});
 };
 
 export const withoutSecurity: Script = async (session) => {

@@ -4,6 +4,7 @@ export * from './discovery.ts';
 export * from './fetch.ts';
 export * from './groups.ts';
 export * from './produce.ts';
+export * from './quotas.ts';
 export * from './replicas.ts';
 export * from './topics.ts';
 export * from './transaction-epochs.ts';

@@ -6,7 +6,7 @@ import { defineHandler } from '../handler.ts';
 export const createPartitions = defineHandler({
   api: CreatePartitionsApi,
   authorization: [{ needs: 'Alter', on: 'Topic' }],
-  async handle({ topics, validateOnly, timeoutMs }, { broker }) {
+  async handle({ topics, validateOnly, timeoutMs }, { broker, chargeMutations }) {
     const { distinct, isRepeated } = distinctBy(topics, ({ name }) => name);
     const results = await forwardValid(
       distinct,
@@ -27,6 +27,10 @@ export const createPartitions = defineHandler({
           { topics: valid, validateOnly },
           controllerTimeoutMs(timeoutMs),
         ),
+      ({ topic, count }) => {
+        const added = count - (broker.metadataCache.topic(topic)?.partitions.length ?? count);
+        return added > 0 ? chargeMutations?.(added) : undefined;
+      },
     );
     return { results: results.map(({ item: { name }, outcome }) => ({ name, ...outcome })) };
   },

@@ -26,7 +26,7 @@ export const createTopics = defineHandler({
     { needs: 'Create', on: 'Topic', orOnCluster: 'Create' },
     { needs: 'DescribeConfigs', on: 'Topic', askedByHandler: 'to be told its settings' },
   ],
-  async handle({ topics, validateOnly, timeoutMs }, { broker, access }) {
+  async handle({ topics, validateOnly, timeoutMs }, { broker, access, chargeMutations }) {
     const { distinct, isRepeated } = distinctBy(topics, ({ name }) => name);
     if (distinct.length > MAX_TOPICS) {
       const errorMessage = `One request can create at most ${MAX_TOPICS} topics`;
@@ -46,6 +46,8 @@ export const createTopics = defineHandler({
           { topics: valid, validateOnly },
           controllerTimeoutMs(timeoutMs),
         ),
+      ({ name, partitionCount }) =>
+        broker.metadataCache.topic(name) ? undefined : chargeMutations?.(partitionCount),
     );
     return {
       topics: results.map(({ item: { name }, change, outcome }) => {

@@ -19,7 +19,7 @@ export const deleteTopics = defineHandler({
       askedByHandler: 'to be told that it is unknown, or the name behind an id',
     },
   ],
-  async handle(request, { broker, access, apiVersion }) {
+  async handle(request, { broker, access, apiVersion, chargeMutations }) {
     if (!broker.config.get('delete.topic.enable')) {
       const knowsError = apiVersion >= FIRST_VERSION_WITH_DISABLED_ERROR;
       throw new KafkaError(knowsError ? ErrorCode.TOPIC_DELETION_DISABLED : ErrorCode.INVALID_REQUEST);
@@ -42,6 +42,7 @@ export const deleteTopics = defineHandler({
         const topicIds = topics.map(({ id }) => id);
         return broker.controller.request(DeleteTopics, { topicIds }, controllerTimeoutMs(request.timeoutMs));
       },
+      ({ partitions }) => chargeMutations?.(partitions.length),
     );
     const visibleName = (topicId: string): string | null => {
       const name = broker.metadataCache.topicById(topicId)?.name;

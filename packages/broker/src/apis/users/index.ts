@@ -1,6 +1,5 @@
 import type { Handler } from '../handler.ts';
 import { alterUserScramCredentials } from './alter-user-scram-credentials.ts';
-import { describeClientQuotas } from './describe-client-quotas.ts';
 import { describeUserScramCredentials } from './describe-user-scram-credentials.ts';
 import { saslAuthenticate, saslHandshake } from './sasl.ts';
 
@@ -9,5 +8,4 @@ export const userHandlers: readonly Handler[] = [
   saslAuthenticate,
   describeUserScramCredentials,
   alterUserScramCredentials,
-  describeClientQuotas,
 ];

@@ -122,6 +122,9 @@ async function askAboutTheRest(ask: Ask, topicId: string) {
     markers: [{ ...identity, topics: [{ name: 'guarded', partitionIndexes: [0] }] }],
   });
   await ask(protocol.DescribeClientQuotasApi, {});
+  await ask(protocol.AlterClientQuotasApi, {
+    entries: [{ entity: [{ entityType: 'user', entityName: 'nobody' }], ops: [] }],
+  });
   await ask(protocol.DescribeAclsApi, aclFilter({ resourceNameFilter: 'absent' }));
   await ask(protocol.CreateAclsApi, { creations: [acl('mine')] });
   await ask(protocol.DeleteAclsApi, { filters: [aclFilter()] });
