@@ -17,12 +17,16 @@ interface OpenApiDocument {
 
 function operationCommand(name: OperationName, summary: string, schema: JsonSchema): CommandUnknownOpts {
   const view = (VIEWS[name] ?? {}) as View;
-  const command = localCommand(view.command ?? flagName(name).slice(2), summary, view.examples ?? ['']);
+  const command = localCommand(
+    view.command ?? flagName(name).slice(2),
+    summary,
+    view.examples ?? [''],
+  ).option('--json', 'print JSON');
   const fields = addFields(command, schema, view.positional ?? []);
-  return command.option('--json', 'print JSON').action((flags) =>
+  return command.action(() =>
     withInput(command, name, fields, async (backend, input) => {
       const output = (await backend.call(name, input)) ?? {};
-      await report(flags, output, view.show?.(output) ?? showFields(output));
+      await report(command.opts(), output, view.show?.(output) ?? showFields(output));
     }),
   );
 }

@@ -34,6 +34,7 @@ export const VIEWS: { readonly [Name in OperationName]?: View<OutputOf<Name>> } 
   addBroker: { examples: ['', '--rack b --overrides num.replica.fetchers=2'], show: showId },
   createTopic: {
     positional: ['name'],
+    show: ({ name }) => [`Created topic ${name}.`],
     examples: ['orders --partitions 6 --configs retention.ms=60000', "orders --assignment '[[1,2],[2,3]]'"],
   },
   waitForGroup: { positional: ['group'], examples: ['billing --members 2 --stable', 'billing --lag 0'] },
