@@ -17,6 +17,7 @@ const LAYERS = [
   'coordinator',
   'broker',
   'client',
+  'observer',
   'cluster',
   'dashboard',
   'cli',

@@ -15,6 +15,7 @@ import type { LogManager } from '@odradek/storage';
 import { HANDLERS } from './apis/index.ts';
 import { AclAuthorizer } from './authorization/acl-authorizer.ts';
 import type { BrokerServices } from './broker-services.ts';
+import type { BrokerState, BrokerSummary } from './broker-state.ts';
 import { authorizerSettings } from './config/authorizer-settings.ts';
 import type { LiveConfig } from './config/live-config.ts';
 import { groupSettings, replicationSettings, transactionSettings } from './config/settings.ts';
@@ -224,7 +225,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   }
 
   /** The part of `describe` whose cost does not grow with the partitions. */
-  summarize(): object {
+  summarize(): BrokerSummary {
     const { version, controllerId, controllerEpoch, brokers } = this.metadataCache;
     const state = this.#state === 'running' && !this.hasCurrentMetadata ? 'fenced' : this.#state;
     return {
@@ -236,7 +237,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     };
   }
 
-  describe(): object {
+  describe(): BrokerState {
     return {
       ...this.summarize(),
       ...this.replicaManager.describe(),

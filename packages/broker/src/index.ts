@@ -1,5 +1,6 @@
 export { HANDLERS } from './apis/index.ts';
 export { NAME_KINDS, OPEN_TO_ALL, type Rule } from './authorization/rules.ts';
+export type * from './broker-state.ts';
 export type { Broker } from './broker.ts';
 export { BROKER_KEYS, OWN_KEYS } from './config/broker-keys.ts';
 export { parseEnvironment, parseOverrides, parsePropertiesFile } from './config/sources.ts';

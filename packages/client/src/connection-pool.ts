@@ -29,6 +29,9 @@ export class ConnectionPool {
     const existing = this.#entries.get(key);
     if (existing && (existing.connection?.isOpen ?? true)) return existing.opening;
 
+    // Brokers may come back at ever new addresses.
+    for (const [other, { connection }] of this.#entries)
+      if (connection?.isClosed) this.#entries.delete(other);
     const controller = new AbortController();
     const entry: Entry = {
       controller,
@@ -38,7 +41,7 @@ export class ConnectionPool {
     try {
       return (entry.connection = await entry.opening);
     } catch (error) {
-      this.#entries.delete(key);
+      if (this.#entries.get(key) === entry) this.#entries.delete(key);
       throw error;
     }
   }
@@ -68,6 +71,11 @@ export class ConnectionPool {
 
   close(): void {
     this.#isClosed = true;
+    this.disconnect();
+  }
+
+  /** Requests in flight reject, and later ones connect again. */
+  disconnect(): void {
     for (const { controller } of this.#entries.values()) controller.abort();
     this.#entries.clear();
   }

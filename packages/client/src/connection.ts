@@ -122,6 +122,14 @@ export class Connection {
     return this.#failure === undefined && !this.#isRetired;
   }
 
+  get requestTimeoutMs(): number {
+    return this.#options.requestTimeoutMs ?? DEFAULT_REQUEST_TIMEOUT_MS;
+  }
+
+  get isClosed(): boolean {
+    return this.#failure !== undefined;
+  }
+
   /** The newest version that suits both ends. A private API is not advertised, so it is simply tried. */
   versionFor(api: Api): number {
     if (isPrivateApi(api)) return api.maxVersion;
@@ -141,7 +149,7 @@ export class Connection {
     api: A,
     body: RequestInput<A>,
     version = this.versionFor(api),
-    timeoutMs = this.#options.requestTimeoutMs ?? DEFAULT_REQUEST_TIMEOUT_MS,
+    timeoutMs = this.requestTimeoutMs,
   ): Promise<ResponseOf<A>> {
     if (this.#pending.length >= MAX_REQUESTS_IN_FLIGHT)
       throw new RangeError('Too many requests are in flight');

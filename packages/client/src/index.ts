@@ -1,4 +1,5 @@
 export { type ClientPlatform, Connection, type ConnectionOptions } from './connection.ts';
+export { ConnectionPool } from './connection-pool.ts';
 export * from './consumer.ts';
 export * from './coordinator.ts';
 export * from './errors.ts';
@@ -9,6 +10,7 @@ export * from './groups/progress.ts';
 export { type ClusterMetadata, KafkaClient, type KafkaClientOptions } from './kafka-client.ts';
 export * from './offsets.ts';
 export * from './partitions.ts';
+export * from './produce-requests.ts';
 export * from './producer.ts';
 export type { SaslOptions } from './sasl.ts';
 export * from './transactional-producer.ts';

@@ -1,7 +1,6 @@
-import { type Address, messageOf, parseAddress, sleep, UserError } from '@odradek/platform';
+import { type Address, formatAddress, messageOf, parseAddress, sleep, UserError } from '@odradek/platform';
 import {
   type Api,
-  type BatchOptions,
   buildBatch,
   ErrorCode,
   FetchApi,
@@ -9,22 +8,17 @@ import {
   KafkaError,
   ListOffsetsApi,
   MetadataApi,
-  ProduceApi,
   type RecordInput,
   type RequestInput,
   type ResponseOf,
 } from '@odradek/protocol';
 import { ConnectionPool } from './connection-pool.ts';
-import {
-  type ClientPlatform,
-  type Connection,
-  type ConnectionOptions,
-  DEFAULT_REQUEST_TIMEOUT_MS,
-} from './connection.ts';
+import { type ClientPlatform, type Connection, type ConnectionOptions } from './connection.ts';
 import { isTransient, throwIfError } from './errors.ts';
 import { decodeFetched, type FetchedRecords } from './fetched-records.ts';
 import { KnownLeaders } from './known-leaders.ts';
 import { partitionName } from './partitions.ts';
+import { produceBatch, type ProduceOptions } from './produce-requests.ts';
 
 const FIRST_BACKOFF_MS = 10;
 const MAX_BACKOFF_MS = 500;
@@ -46,12 +40,6 @@ export interface KafkaClientOptions extends ConnectionOptions {
   readonly onWarning?: (message: string) => void;
 }
 
-export interface ProduceOptions extends BatchOptions {
-  /** Default -1, which waits for all in-sync replicas. */
-  readonly acks?: 1 | -1;
-  readonly transactionalId?: string;
-}
-
 export type ClusterMetadata = ResponseOf<typeof MetadataApi>;
 
 /** Finds brokers and leaders. `send` and `sendToAny` try once; the calls about a partition follow its leader. */
@@ -62,6 +50,8 @@ export class KafkaClient {
   readonly #bootstrapAddresses: readonly Address[];
   readonly #brokers = new Map<number, Address>();
   readonly #leaders = new KnownLeaders();
+  /** The addresses that have yet to answer `askAllBrokers`. */
+  readonly #asked = new Set<string>();
   #warnedAtMs = -Infinity;
 
   constructor(platform: ClientPlatform, options: KafkaClientOptions) {
@@ -93,16 +83,16 @@ export class KafkaClient {
     }
   }
 
+  anyConnection(): Promise<Connection> {
+    return this.#pool.connectToAny([...this.#bootstrapAddresses, ...this.#brokers.values()]);
+  }
+
   async send<A extends Api>(brokerId: number, api: A, body: RequestInput<A>): Promise<ResponseOf<A>> {
     return (await this.connectionTo(brokerId)).send(api, body);
   }
 
   async sendToAny<A extends Api>(api: A, body: RequestInput<A>, version?: number): Promise<ResponseOf<A>> {
-    const connection = await this.#pool.connectToAny([
-      ...this.#bootstrapAddresses,
-      ...this.#brokers.values(),
-    ]);
-    return connection.send(api, body, version);
+    return (await this.anyConnection()).send(api, body, version);
   }
 
   /** Of all topics by default, and of the live brokers. Errors about a topic are left in the answer. */
@@ -116,9 +106,27 @@ export class KafkaClient {
       liveBrokersOnly: true,
     });
     this.#brokers.clear();
-    for (const { nodeId, host, port } of metadata.brokers) this.#brokers.set(nodeId, { host, port });
-    for (const topic of metadata.topics) this.#leaders.update(topic);
+    this.#learn(metadata);
     return metadata;
+  }
+
+  /** Asks every broker about a topic and waits for none, so that no paused or stale one hides its leaders. */
+  askAllBrokers(topic: string): void {
+    const request = { topics: [{ name: topic }], allowAutoTopicCreation: false, liveBrokersOnly: true };
+    for (const address of [...this.#bootstrapAddresses, ...this.#brokers.values()]) {
+      const key = formatAddress(address);
+      if (this.#asked.has(key)) continue;
+      this.#asked.add(key);
+      void this.#pool
+        .connect(address)
+        .then(async (connection) => this.#learn(await connection.send(MetadataApi, request)))
+        .catch(() => undefined)
+        .finally(() => this.#asked.delete(key));
+    }
+  }
+
+  knownAddress(brokerId: number): Address | undefined {
+    return this.#brokers.get(brokerId);
   }
 
   /** As of the newest metadata seen. Undefined if there is none. */
@@ -162,18 +170,9 @@ export class KafkaClient {
     options: ProduceOptions = {},
   ): Promise<number> {
     const batch = buildBatch(records, { timestamp: this.platform.clock.nowMs(), ...options });
-    return this.#atLeader(topic, partition, async (leaderId, subject) => {
-      const response = await this.send(leaderId, ProduceApi, {
-        transactionalId: options.transactionalId,
-        acks: options.acks ?? -1,
-        // The broker should give up first, since it can say why.
-        timeoutMs: Math.floor(0.75 * (this.options.requestTimeoutMs ?? DEFAULT_REQUEST_TIMEOUT_MS)),
-        topicData: [{ name: topic, partitionData: [{ index: partition, records: batch }] }],
-      });
-      const result = response.responses[0]?.partitionResponses[0];
-      throwIfError(result, subject);
-      return result.baseOffset;
-    });
+    return this.#atLeader(topic, partition, async (leaderId) =>
+      produceBatch(await this.connectionTo(leaderId), { topic, partition }, batch, options),
+    );
   }
 
   /** One fetch. By default it does not wait for records. */
@@ -214,6 +213,11 @@ export class KafkaClient {
 
   close(): void {
     this.#pool.close();
+  }
+
+  #learn({ brokers, topics }: ClusterMetadata): void {
+    for (const { nodeId, host, port } of brokers) this.#brokers.set(nodeId, { host, port });
+    for (const topic of topics) this.#leaders.update(topic);
   }
 
   #atLeader<T>(

@@ -1,9 +1,10 @@
 import { messageOf, randomBelow } from '@odradek/platform';
-import { type Compression, ErrorCode, InitProducerIdApi, type RecordInput } from '@odradek/protocol';
-import { hasCode, throwIfError } from './errors.ts';
+import { type Compression, ErrorCode, type RecordInput } from '@odradek/protocol';
+import { hasCode } from './errors.ts';
 import type { KafkaClient } from './kafka-client.ts';
 import { partitionForKey } from './partitioner.ts';
 import { groupBy } from './partitions.ts';
+import { initProducerId, type ProducerIdentity } from './produce-requests.ts';
 
 /** Kafka's default limit on a batch is about 1 MB. */
 const TARGET_BATCH_BYTES = 256 * 1024;
@@ -53,7 +54,7 @@ export class Producer {
   readonly #options: ProducerOptions;
   readonly #partitionCount: number;
   readonly #sequences = new Map<number, number>();
-  #identity: { producerId: number; producerEpoch: number } | undefined;
+  #identity: ProducerIdentity | undefined;
   #keylessPartition: number;
 
   constructor(client: KafkaClient, partitionCount: number, options: ProducerOptions) {
@@ -66,7 +67,10 @@ export class Producer {
   /** Returns where each record went. */
   async send(records: readonly ProducerRecord[]): Promise<Position[]> {
     if (records.length === 0) return [];
-    if (this.#options.acks !== 1) this.#identity ??= await this.#initProducerId();
+    if (this.#options.acks !== 1)
+      this.#identity ??= await this.#client.retry(async () =>
+        initProducerId(await this.#client.anyConnection()),
+      );
     this.#keylessPartition = (this.#keylessPartition + 1) % this.#partitionCount;
     const placed = records.map((record) => ({
       record,
@@ -79,14 +83,6 @@ export class Producer {
     );
     for (const result of results) if (result.status === 'rejected') throw result.reason;
     return placed.map(({ position }) => position);
-  }
-
-  #initProducerId(): Promise<{ producerId: number; producerEpoch: number }> {
-    return this.#client.retry(async () => {
-      const response = await this.#client.sendToAny(InitProducerIdApi, { transactionalId: null });
-      throwIfError(response, 'Getting a producer id');
-      return { producerId: response.producerId, producerEpoch: response.producerEpoch };
-    });
   }
 
   #partitionOf({ key, partition = this.#options.partition }: ProducerRecord): number {

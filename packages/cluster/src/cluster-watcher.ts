@@ -1,5 +1,3 @@
-import { UserError } from '@odradek/platform';
-import type { LocalBroker } from './brokers/local-broker.ts';
 import {
   bestInformedId,
   findController,
@@ -10,7 +8,9 @@ import {
   statusProblems,
   type ViewRequest,
   type Views,
-} from './health.ts';
+} from '@odradek/observer';
+import { UserError } from '@odradek/platform';
+import type { LocalBroker } from './brokers/local-broker.ts';
 import { unlessSlow, waitFor } from './waiting.ts';
 
 /** A broker that is silent for this long is asked again. */

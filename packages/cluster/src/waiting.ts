@@ -1,6 +1,7 @@
 // The global timers may be a test framework's fakes.
 import { performance } from 'node:perf_hooks';
 import { clearTimeout, setTimeout } from 'node:timers';
+import type { Finding } from '@odradek/observer';
 import { ClusterTimeoutError } from './failure.ts';
 
 const MIN_POLL_INTERVAL_MS = 5;
@@ -20,9 +21,6 @@ export async function within<T>(timeoutMs: number, what: string, work: Promise<T
   if (!outcome) throw new ClusterTimeoutError(`${what} timed out after ${timeoutMs} ms.`);
   return outcome.value;
 }
-
-/** What a wait was for, or what stands in its way. */
-export type Finding<T> = { readonly value: T } | { readonly problems: readonly string[] };
 
 /** Looks until it finds, often at first. On timeout the error lists the last look's problems. */
 export async function waitFor<T>(

@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Load } from '@odradek/observer';
 import { LiveCluster } from './live-cluster.ts';
-import { Load } from './load/load.ts';
 import { ClusterObserver } from './observe/cluster-observer.ts';
 
 vi.mock('./observe/queries.ts', () => ({ runningAddresses: () => [] }));

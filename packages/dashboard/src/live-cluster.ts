@@ -1,11 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Cluster } from '@odradek/cluster';
+import { type ClientSecurity, Load, LOAD_TOPIC, sumCounts } from '@odradek/observer';
 import { UserError } from '@odradek/platform';
 import type { WebSocket } from 'ws';
 import { Actions } from './actions.ts';
-import type { ClientSecurity } from './broker-clients.ts';
-import { Load, LOAD_TOPIC } from './load/load.ts';
-import { sumCounts } from './load/ledger.ts';
 import type { LoadView, Request } from './messages.ts';
 import { ClusterObserver } from './observe/cluster-observer.ts';
 import { openTransactions } from './observe/open-transactions.ts';
@@ -160,7 +158,7 @@ export class LiveCluster {
   }
 
   async #openLoad(): Promise<Load> {
-    const { security } = this.#observer.clients;
+    const { security } = this.#observer;
     this.#load = await Load.open({ bootstrapServers: runningAddresses(this.#observer), security });
     this.timeline.follow(this.#load);
     return this.#load;

@@ -1,5 +1,9 @@
+import type { LoadCounts, LoadSample } from '@odradek/observer';
+
 // What the server and the page say to each other over /live, as JSON text. Types only.
 // Each `…AtMs` is a time on the server's clock, since the Unix epoch. Null means "not observed".
+
+export type { LoadSample };
 
 export type BrokerAction = 'kill' | 'stop' | 'pause' | 'resume' | 'isolate' | 'reconnect' | 'restart';
 
@@ -55,15 +59,6 @@ export interface LinkView {
   /** In records, of the partition that is furthest behind. Null until the follower has fetched each of them. */
   readonly maxLag: number | null;
   readonly fetchesPerSecond: number;
-}
-
-export interface LoadCounts {
-  readonly acknowledged: number;
-  /** Acknowledged, and read back. */
-  readonly read: number;
-  /** Acknowledged, and missing from the log. */
-  readonly lost: number;
-  readonly duplicated: number;
 }
 
 export interface LoadView extends LoadCounts {
@@ -161,14 +156,6 @@ export interface Failover {
   readonly steps: readonly FailoverStep[];
   /** No step is pending. */
   readonly isComplete: boolean;
-}
-
-/** A quarter of a second of the built-in load, ending at `atMs`. Latencies are null if nothing was acknowledged. */
-export interface LoadSample {
-  readonly atMs: number;
-  readonly recordsPerSecond: number;
-  readonly medianLatencyMs: number | null;
-  readonly maxLatencyMs: number | null;
 }
 
 export interface OpenTransactionsView {

@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import { get } from 'node:http';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { Load } from '@odradek/observer';
 import { WebSocket } from 'ws';
 import { Group, GroupMember, KafkaClient } from '@odradek/client';
 import type { Cluster } from '@odradek/cluster';
-import { type Dashboard, Load, startDashboard } from '@odradek/dashboard';
+import { type Dashboard, startDashboard } from '@odradek/dashboard';
 import { nodeClock, nodeNetwork, nodeRandom } from '@odradek/platform';
 import { DeleteRecordsApi } from '@odradek/protocol';
 import { startTestCluster } from '../../support/cluster.ts';

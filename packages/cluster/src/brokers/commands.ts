@@ -1,8 +1,8 @@
+import type { BrokerView, ViewRequest } from '@odradek/observer';
 import type { LogLevel } from '@odradek/platform';
 import type { TopicOptions } from '../api.ts';
 import type { Failure } from '../failure.ts';
 import type { BrokerFaults } from '../faults/broker-faults.ts';
-import type { BrokerView, ViewRequest } from '../health.ts';
 import type { Login } from '../security/client-settings.ts';
 
 export interface StartSettings {

@@ -7,10 +7,11 @@ import {
   membersOf,
   partitionName,
 } from '@odradek/client';
+import type { Finding } from '@odradek/observer';
 import type { GroupCondition, GroupStatus, WaitOptions } from '../api.ts';
 import { InvalidInputError } from '../failure.ts';
 import type { LocalCluster } from '../local-cluster.ts';
-import { type Finding, waitFor } from '../waiting.ts';
+import { waitFor } from '../waiting.ts';
 import { withDirectClient } from './direct-client.ts';
 
 /** Enough for the markers and the aborted records at the end of a test's partition. */

@@ -1,11 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { type KafkaClient, offsetsAt, Producer, type ProducerRecord } from '@odradek/client';
+import type { Finding } from '@odradek/observer';
 import { UserError } from '@odradek/platform';
 import { type KafkaRecord, ListOffsetsTimestamp } from '@odradek/protocol';
 import type { NewRecord, RecordPosition, RecordsOptions, StoredRecord, WaitOptions } from '../api.ts';
 import { InvalidInputError, NotFoundError } from '../failure.ts';
 import type { LocalCluster } from '../local-cluster.ts';
-import { type Finding, waitFor } from '../waiting.ts';
+import { waitFor } from '../waiting.ts';
 import { withDirectClient } from './direct-client.ts';
 import { partitionsOf } from './topics.ts';
 

@@ -7,6 +7,7 @@ import {
   throwIfError,
   type TopicPartition,
 } from '@odradek/client';
+import type { Finding } from '@odradek/observer';
 import { UserError } from '@odradek/platform';
 import {
   AlterPartitionReassignmentsApi,
@@ -18,7 +19,7 @@ import {
 import type { WaitOptions } from '../api.ts';
 import { NotFoundError } from '../failure.ts';
 import type { LocalCluster } from '../local-cluster.ts';
-import { type Finding, waitFor } from '../waiting.ts';
+import { waitFor } from '../waiting.ts';
 import { withDirectClient } from './direct-client.ts';
 
 type PartitionMetadata = ClusterMetadata['topics'][number]['partitions'][number];

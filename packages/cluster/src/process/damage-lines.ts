@@ -1,6 +1,6 @@
+import type { BrokerView } from '@odradek/observer';
 import type { DamageDescription } from '@odradek/replication';
 import { describeRanges } from '@odradek/storage';
-import type { BrokerView } from '../health.ts';
 
 /** What one broker has to say about its own disks. */
 export function damageLines(

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readSync } from 'node:fs';
 import { runBrokerProcess, serveLocalFrame, type Broker } from '@odradek/broker';
+import { type BrokerView, summarize, type ViewRequest } from '@odradek/observer';
 import {
   formatAddress,
   UserError,
@@ -17,7 +18,6 @@ import type { BrokerFaults } from '../faults/broker-faults.ts';
 import { ErrorTickets } from '../faults/error-tickets.ts';
 import { faultyDisk } from '../faults/faulty-disk.ts';
 import { withFaultyNetwork } from '../faults/faulty-network.ts';
-import { summarize, type BrokerView, type ViewRequest } from '../health.ts';
 import type { Login } from '../security/client-settings.ts';
 import { damageLines } from './damage-lines.ts';
 import { compareWithDeclared } from './declared-topics.ts';

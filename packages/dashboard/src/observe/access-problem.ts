@@ -1,8 +1,13 @@
+import {
+  clientAddress,
+  type ClientSecurity,
+  createClient,
+  readState,
+  STATE_IS_LOCKED,
+} from '@odradek/observer';
 import { messageOf } from '@odradek/platform';
 import { MetadataApi } from '@odradek/protocol';
 import type { RegisteredBroker } from '@odradek/zookeeper';
-import { type ClientSecurity, createClient } from '../broker-clients.ts';
-import { clientAddress, readState, STATE_IS_LOCKED } from './broker-state.ts';
 
 /** Why the brokers do not let the dashboard in, if that is so. The page would only look empty. */
 export async function findAccessProblem(

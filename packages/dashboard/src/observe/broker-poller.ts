@@ -1,11 +1,10 @@
 import type { Agent } from 'node:http';
+import type { BrokerState, BrokerSummary } from '@odradek/broker';
 import { partitionName } from '@odradek/client';
+import { type ClientSecurity, nowMs, readState, readSummary } from '@odradek/observer';
 import type { DamageDescription } from '@odradek/replication';
 import type { RegisteredBroker } from '@odradek/zookeeper';
-import type { ClientSecurity } from '../broker-clients.ts';
 import type { BrokerView, FetcherManagerView } from '../messages.ts';
-import { nowMs } from '../time.ts';
-import { type BrokerState, type BrokerSummary, readState, readSummary } from './broker-state.ts';
 import { fetcherViews, linksFrom, type Replicas } from './partition-views.ts';
 
 const MIN_DETAIL_INTERVAL_MS = 500;

@@ -1,12 +1,18 @@
 import { Agent } from 'node:http';
-import type { ClusterMetadata } from '@odradek/client';
-import { UserError } from '@odradek/platform';
+import type { ClusterMetadata, ConnectionPool } from '@odradek/client';
+import {
+  clientAddress,
+  type ClientSecurity,
+  conditionOfPartition,
+  createPool,
+  nowMs,
+  type PartitionCondition,
+  STATE_IS_LOCKED,
+} from '@odradek/observer';
+import { parseAddress, UserError } from '@odradek/platform';
 import { MetadataApi } from '@odradek/protocol';
-import { BrokerClients, type ClientSecurity } from '../broker-clients.ts';
 import type { BrokerView, ClusterView, LinkView, PartitionView } from '../messages.ts';
-import { nowMs } from '../time.ts';
 import { BrokerPoller } from './broker-poller.ts';
-import { clientAddress, STATE_IS_LOCKED } from './broker-state.ts';
 import { damageView } from './damage-views.ts';
 import { partitionViews, type Replica } from './partition-views.ts';
 import type { ZooKeeperWatcher } from './zookeeper-watcher.ts';
@@ -23,7 +29,8 @@ type Observed = Omit<ClusterView, 'brokers' | 'canAddBroker' | 'load'> & {
 export class ClusterObserver {
   /** By `topic-partition`, in order. The map is replaced, never changed. */
   partitions: ReadonlyMap<string, PartitionView> = new Map();
-  readonly clients: BrokerClients;
+  readonly security: ClientSecurity;
+  readonly #pool: ConnectionPool;
   readonly #zookeeper: ZooKeeperWatcher;
   readonly #agent = new Agent({ keepAlive: true });
   readonly #pollers = new Map<number, BrokerPoller>();
@@ -34,7 +41,8 @@ export class ClusterObserver {
   #viewInputs: unknown[] = [];
 
   constructor(zookeeper: ZooKeeperWatcher, security: ClientSecurity = {}) {
-    this.clients = new BrokerClients(security);
+    this.security = security;
+    this.#pool = createPool(security);
     this.#zookeeper = zookeeper;
   }
 
@@ -59,10 +67,7 @@ export class ClusterObserver {
       const poller = this.#pollers.get(registration.id);
       if (poller) poller.registration = registration;
       else if (this.#pollers.size < MAX_BROKERS)
-        this.#pollers.set(
-          registration.id,
-          new BrokerPoller(registration, this.#agent, this.clients.security),
-        );
+        this.#pollers.set(registration.id, new BrokerPoller(registration, this.#agent, this.security));
     }
   }
 
@@ -92,6 +97,8 @@ export class ClusterObserver {
     this.#viewInputs = inputs;
 
     const partitions = [...this.partitions.values()];
+    const countOf = (condition: PartitionCondition): number | null =>
+      this.#ifKnown(partitions.filter((view) => conditionOfPartition(view) === condition).length);
     return {
       nowMs: nowMs(),
       zookeeper: { connectString, isConnected },
@@ -101,10 +108,8 @@ export class ClusterObserver {
       brokers: this.#brokerViews(partitions, registeredIds),
       links: this.#links(registeredIds),
       partitionCount: this.#ifKnown(partitions.length),
-      underReplicatedCount: this.#ifKnown(
-        partitions.filter(({ isr, replicas }) => isr.length < replicas.length).length,
-      ),
-      offlineCount: this.#ifKnown(partitions.filter(({ leader }) => leader === null).length),
+      underReplicatedCount: countOf('under-replicated'),
+      offlineCount: countOf('offline'),
       damage: damageView(this.brokers.flatMap(({ detail }) => detail?.damage ?? [])),
     };
   }
@@ -112,15 +117,15 @@ export class ClusterObserver {
   /** Lets go of connections and of what would be stale by the next page. */
   rest(): void {
     this.#agent.destroy();
-    this.clients.disconnect();
+    this.#pool.disconnect();
     for (const [id, { registration }] of this.#pollers)
-      this.#pollers.set(id, new BrokerPoller(registration, this.#agent, this.clients.security));
+      this.#pollers.set(id, new BrokerPoller(registration, this.#agent, this.security));
     this.#topicsVersion = -1;
   }
 
   close(): void {
     this.#agent.destroy();
-    this.clients.close();
+    this.#pool.close();
   }
 
   #ifKnown(count: number): number | null {
@@ -129,7 +134,7 @@ export class ClusterObserver {
 
   /** Only when this broker's cache is newer than what was read before. */
   async #readTopics({ status, cache, registration }: BrokerPoller): Promise<void> {
-    const address = clientAddress(registration, this.clients.security);
+    const address = parseAddress(clientAddress(registration, this.security) ?? '');
     const version = cache?.version ?? -1;
     // The version goes back only if the cluster was wiped and begun again.
     if (
@@ -141,7 +146,7 @@ export class ClusterObserver {
     if (nowMs() < this.#nextTopicsAtMs) return;
     this.#nextTopicsAtMs = Infinity;
     try {
-      const { topics } = await this.clients.send(address, MetadataApi, { topics: null });
+      const { topics } = await (await this.#pool.connect(address)).send(MetadataApi, { topics: null });
       this.#topics = [...topics].sort((left, right) => (left.name ?? '').localeCompare(right.name ?? ''));
       this.#topicsVersion = version;
       this.#nextTopicsAtMs = nowMs() + this.partitions.size * METADATA_INTERVAL_MS_PER_PARTITION;
@@ -171,7 +176,7 @@ export class ClusterObserver {
       const isRegistered = registeredIds.has(id);
       return {
         id,
-        address: (poller && clientAddress(poller.registration, this.clients.security)) ?? null,
+        address: (poller && clientAddress(poller.registration, this.security)) ?? null,
         rack: poller?.registration.rack ?? null,
         isRegistered,
         status: poller?.status ?? (isRegistered ? 'silent' : 'down'),

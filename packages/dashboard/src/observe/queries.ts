@@ -1,18 +1,16 @@
 import {
-  assignedPartitions,
   Group,
   type KafkaClient,
+  membersOf,
   partitionLag,
   partitionName,
   partitionsOfGroup,
-  type TopicPartition,
   totalLag,
 } from '@odradek/client';
+import { clientAddress, createClient } from '@odradek/observer';
 import { UserError } from '@odradek/platform';
-import { CONSUMER_PROTOCOL_TYPE, type KafkaRecord, ListOffsetsTimestamp } from '@odradek/protocol';
-import { createClient } from '../broker-clients.ts';
+import { type KafkaRecord, ListOffsetsTimestamp } from '@odradek/protocol';
 import type { GroupView, PartitionView, RecordView } from '../messages.ts';
-import { clientAddress } from './broker-state.ts';
 import type { ClusterObserver } from './cluster-observer.ts';
 
 const MAX_GROUPS = 200;
@@ -24,7 +22,7 @@ const MAX_TEXT_BYTES = 1024;
 export function runningAddresses(observer: ClusterObserver): string[] {
   const addresses = observer.brokers
     .filter(({ status }) => status === 'running')
-    .flatMap(({ registration }) => clientAddress(registration, observer.clients.security) ?? []);
+    .flatMap(({ registration }) => clientAddress(registration, observer.security) ?? []);
   if (addresses.length === 0) throw new UserError('No broker is running.');
   return addresses;
 }
@@ -33,7 +31,7 @@ async function withClient<T>(
   observer: ClusterObserver,
   use: (client: KafkaClient) => Promise<T>,
 ): Promise<T> {
-  const client = createClient(runningAddresses(observer), observer.clients.security);
+  const client = createClient(runningAddresses(observer), observer.security);
   try {
     return await use(client);
   } finally {
@@ -60,17 +58,12 @@ export function listGroups(observer: ClusterObserver): Promise<GroupView[]> {
   );
 }
 
-async function assignmentOf(group: Group): Promise<TopicPartition[]> {
-  const { protocolType, members } = await group.describe();
-  if (protocolType !== CONSUMER_PROTOCOL_TYPE) return [];
-  return members.flatMap(({ memberAssignment }) => assignedPartitions(memberAssignment));
-}
-
 async function measureLag(
   observer: ClusterObserver,
   group: Group,
 ): Promise<Pick<GroupView, 'lag' | 'partitions'>> {
-  const [assigned, committed] = await Promise.all([assignmentOf(group), group.committedOffsets()]);
+  const [description, committed] = await Promise.all([group.describe(), group.committedOffsets()]);
+  const assigned = membersOf(description).flatMap(({ partitions }) => partitions);
   const offsets = new Map(committed.map((it) => [partitionName(it), it.offset]));
   const partitions = partitionsOfGroup([...assigned, ...committed], [...observer.partitions.values()]);
   const positions = partitions.map(({ topic, partition }) => {

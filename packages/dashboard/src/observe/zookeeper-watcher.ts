@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { BrokerInfo } from '@odradek/metadata';
+import { nowMs, PLATFORM } from '@odradek/observer';
 import { formatAddress, silentLogger, UserError } from '@odradek/platform';
 import {
   type ControllerClaim,
@@ -17,9 +18,7 @@ import {
   ZooKeeperClient,
   ZooKeeperError,
 } from '@odradek/zookeeper';
-import { PLATFORM } from '../broker-clients.ts';
 import type { ZnodeView } from '../messages.ts';
-import { nowMs } from '../time.ts';
 
 const TIMEOUT_MS = 10_000;
 const RECONNECT_DELAY_MS = 500;

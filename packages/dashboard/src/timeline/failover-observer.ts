@@ -1,12 +1,10 @@
 import { Agent } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
+import { type Load, nowMs, pollDelayMs, readSummary } from '@odradek/observer';
 import { deferred, nodeClock, parseAddress, withTimeout } from '@odradek/platform';
 import type { RegisteredBroker } from '@odradek/zookeeper';
-import type { Load } from '../load/load.ts';
 import type { Failover } from '../messages.ts';
-import { readSummary } from '../observe/broker-state.ts';
 import { type Membership, ZooKeeperWatcher } from '../observe/zookeeper-watcher.ts';
-import { nowMs, pollDelayMs } from '../time.ts';
 import { Sentinel } from './sentinel.ts';
 import type { FaultKind } from './steps.ts';
 import { EXIT_PATIENCE_MS, Timeline } from './timeline.ts';

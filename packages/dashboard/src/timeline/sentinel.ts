@@ -1,10 +1,9 @@
 import type { Agent } from 'node:http';
 import { connect } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
+import { nowMs, readSummary } from '@odradek/observer';
 import { deferred, nodeLookup } from '@odradek/platform';
 import type { RegisteredBroker } from '@odradek/zookeeper';
-import { readSummary } from '../observe/broker-state.ts';
-import { nowMs } from '../time.ts';
 
 const RETRY_DELAY_MS = 1000;
 

@@ -1,5 +1,5 @@
+import { roundToTenth } from '@odradek/observer';
 import type { Failover, FailoverStep, StepName } from '../messages.ts';
-import { roundToTenth } from '../time.ts';
 
 export type FaultKind = 'pause' | 'isolate' | 'stop';
 

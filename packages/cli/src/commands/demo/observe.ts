@@ -1,10 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
+import type { BrokerState } from '@odradek/broker';
 import type { Broker } from '@odradek/cluster';
-import type { ControlStatus } from '@odradek/controller';
-import type { ClusterState } from '@odradek/metadata';
-import { nodeRandom, UserError } from '@odradek/platform';
-import type { ReplicationDescription } from '@odradek/replication';
+import { readState } from '@odradek/observer';
+import { nodeRandom, parseAddress, UserError } from '@odradek/platform';
 
 /** Only there to end a demo that is stuck. No claim rests on it. */
 export const PATIENCE_MS = 120_000;
@@ -26,17 +25,12 @@ export async function until<T>(
   throw new UserError(`Waited ${PATIENCE_MS} ms for ${what}`);
 }
 
-export interface ReportedState extends ReplicationDescription {
-  readonly metadataCache: Omit<ClusterState, 'brokerConfigs'>;
-  readonly control: ControlStatus;
-}
-
-export async function stateOf({ httpAddress }: Broker): Promise<ReportedState> {
-  const response = await fetch(`http://${httpAddress}/state`, {
-    headers: { authorization: `Bearer ${HTTP_TOKEN}` },
-    signal: AbortSignal.timeout(PATIENCE_MS),
+export function stateOf({ id, httpAddress }: Broker): Promise<BrokerState> {
+  const httpEndpoint = parseAddress(httpAddress) ?? null;
+  return until(`the state of broker ${id}`, async () => {
+    const state = await readState({ id, httpEndpoint }, undefined, { httpToken: HTTP_TOKEN });
+    return typeof state !== 'string' && state;
   });
-  return (await response.json()) as ReportedState;
 }
 
 /** The latest match in the broker's log. */

@@ -1,16 +1,9 @@
 import assert from 'node:assert/strict';
-import { Connection, KafkaClient } from '@odradek/client';
+import { Connection, KafkaClient, produceBatch } from '@odradek/client';
 import { type Broker, type Cluster, type ClusterOptions, startCluster } from '@odradek/cluster';
-import { type ClientSecurity, Load } from '@odradek/dashboard';
-import {
-  NetworkError,
-  nodeClock,
-  nodeNetwork,
-  nodeRandom,
-  parseAddress,
-  silentLogger,
-} from '@odradek/platform';
-import { buildBatch, errorName, ProduceApi } from '@odradek/protocol';
+import { type ClientSecurity, Load, PLATFORM } from '@odradek/observer';
+import { NetworkError, parseAddress, silentLogger } from '@odradek/platform';
+import { buildBatch, errorName, KafkaError } from '@odradek/protocol';
 import {
   type ControllerClaim,
   createNodeZooKeeperConnector,
@@ -33,8 +26,6 @@ const PROGRESS_RECORDS = 100;
 const SECURED = { tls: true, sasl: { users: { demo: null } } };
 const AUTHORIZER = { 'authorizer.class.name': 'kafka.security.authorizer.AclAuthorizer' };
 
-const platform = { clock: nodeClock, network: nodeNetwork, random: nodeRandom, logger: silentLogger };
-
 export interface StageOptions {
   readonly bootstrapServers: string[];
   readonly connectString: string;
@@ -55,9 +46,13 @@ export class Stage {
     const { bootstrapServers, connectString, security, topic, partitions } = options;
     const settings = { connectString, sessionTimeoutMs: 30_000, connectionTimeoutMs: 30_000 };
     const zookeeper = await show.use(() =>
-      ZooKeeperClient.connect(platform, createNodeZooKeeperConnector(), settings),
+      ZooKeeperClient.connect(
+        { ...PLATFORM, logger: silentLogger },
+        createNodeZooKeeperConnector(),
+        settings,
+      ),
     );
-    const client = await show.use(() => new KafkaClient(platform, { ...security, bootstrapServers }));
+    const client = await show.use(() => new KafkaClient(PLATFORM, { ...security, bootstrapServers }));
     const load = await show.use(() => Load.start({ bootstrapServers, security, topic, partitions }));
     const stage = new Stage(show, { topic, client, zookeeper, load });
     await stage.progress();
@@ -99,22 +94,17 @@ export class Stage {
     const address = parseAddress(broker.address);
     assert(address);
     const timeouts = { connectTimeoutMs: PATIENCE_MS, requestTimeoutMs: 2 * PATIENCE_MS };
-    return this.#show.use(() => Connection.open(platform, address, { ...this.client.options, ...timeouts }));
+    return this.#show.use(() => Connection.open(PLATFORM, address, { ...this.client.options, ...timeouts }));
   }
 
   /** One try at an acks=all write to the probe topic. Returns Kafka's name for the outcome: NONE is success. */
   async writeOnce(connection: Connection, partition: number): Promise<string> {
-    const records = buildBatch([{ value: Buffer.from('probe') }], { timestamp: nodeClock.nowMs() });
+    const records = buildBatch([{ value: Buffer.from('probe') }], { timestamp: Date.now() });
     try {
-      const { responses } = await connection.send(ProduceApi, {
-        acks: -1,
-        timeoutMs: PATIENCE_MS,
-        topicData: [{ name: PROBE_TOPIC, partitionData: [{ index: partition, records }] }],
-      });
-      const result = responses[0]?.partitionResponses[0];
-      assert(result);
-      return errorName(result.errorCode);
+      await produceBatch(connection, { topic: PROBE_TOPIC, partition }, records);
+      return 'NONE';
     } catch (error) {
+      if (error instanceof KafkaError) return errorName(error.code);
       if (error instanceof NetworkError) return 'the connection closed';
       throw error;
     }

@@ -1,21 +1,12 @@
+import { conditionOfPartition, CONDITIONS } from '@odradek/observer';
 import type { PartitionView } from '../../messages.ts';
 import { partitionName } from '../live/state.ts';
-
-/** The worst first. */
-export const CONDITIONS = ['offline', 'under-replicated', 'healthy'] as const;
-
-export type PartitionCondition = (typeof CONDITIONS)[number];
 
 /** An empty field lets everything through. */
 export interface PartitionFilter {
   readonly name: string;
   readonly condition: string;
   readonly leader: string;
-}
-
-export function conditionOfPartition({ leader, isr, replicas }: PartitionView): PartitionCondition {
-  if (leader === null) return 'offline';
-  return isr.length < replicas.length ? 'under-replicated' : 'healthy';
 }
 
 export function filterPartitions(

@@ -1,8 +1,8 @@
 import type { TargetedMouseEvent, VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { conditionOfPartition, CONDITIONS, type PartitionCondition } from '@odradek/observer';
 import type { PartitionView } from '../../messages.ts';
 import { formatCount } from '../format.ts';
-import { conditionOfPartition, CONDITIONS, type PartitionCondition } from './partition-filter.ts';
 
 const CELL = 10;
 const MAX_COLUMNS_IN_PAGES = 10;

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
+import { conditionOfBroker } from '@odradek/observer';
 import type { BrokerView, ClusterView, LinkView } from '../../messages.ts';
 import { capitalize, formatCount, plural, UNKNOWN } from '../format.ts';
 import type { Perform } from '../live/perform.ts';
 import { Badge } from '../widgets/badge.tsx';
 import { Figure } from '../widgets/figure.tsx';
 import { BrokerActions } from './broker-actions.tsx';
-import { conditionOf } from './health.ts';
 
 interface BrokersProps {
   readonly cluster: ClusterView;
@@ -25,7 +25,7 @@ export function Brokers({ cluster, perform }: BrokersProps): VNode {
 
 function BrokerCard({ broker, cluster, perform }: BrokersProps & { broker: BrokerView }): VNode {
   const { id } = broker;
-  const condition = conditionOf(broker);
+  const condition = conditionOfBroker(broker);
   const tone = condition === 'running' ? 'good' : condition === 'down' ? 'bad' : 'warn';
   const isAnswering = broker.status !== 'down' && broker.status !== 'silent';
   const isController = id === cluster.controllerId;

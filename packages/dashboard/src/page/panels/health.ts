@@ -1,4 +1,4 @@
-import type { BrokerView } from '../../messages.ts';
+import { conditionOfBroker, conditionOfCluster } from '@odradek/observer';
 import { plural } from '../format.ts';
 import type { PageState } from '../live/state.ts';
 import type { Tone } from '../widgets/badge.tsx';
@@ -9,12 +9,6 @@ export interface Health {
   readonly tone: Tone;
   readonly title: string;
   readonly detail: string;
-}
-
-/** In one word; `running` is the only good one. */
-export function conditionOf({ fault, status, isRegistered }: BrokerView): string {
-  if (status === 'down') return status;
-  return fault ?? (status === 'running' && !isRegistered ? 'unregistered' : status);
 }
 
 /** The worst that is known, in a word and a sentence. */
@@ -31,8 +25,8 @@ export function healthOf({ isConnected, cluster, failovers }: PageState): Health
   const underReplicatedCount = cluster.underReplicatedCount ?? 0;
   const problems = [
     ...brokers
-      .filter((broker) => conditionOf(broker) !== 'running')
-      .map((broker) => `Broker ${broker.id} is ${conditionOf(broker)}.`),
+      .filter((broker) => conditionOfBroker(broker) !== 'running')
+      .map((broker) => `Broker ${broker.id} is ${conditionOfBroker(broker)}.`),
     controllerId === null && 'There is no controller.',
     offlineCount > 0 && `${plural(offlineCount, 'partition')} without a leader.`,
     underReplicatedCount > 0 && `${plural(underReplicatedCount, 'partition')} under-replicated.`,
@@ -40,10 +34,8 @@ export function healthOf({ isConnected, cluster, failovers }: PageState): Health
   ];
   const detail = problems.filter(Boolean).join(' ');
   if (failovers.some(({ isComplete }) => !isComplete)) return { tone: 'busy', title: 'Failing over', detail };
-  if (controllerId === null || offlineCount > 0) return { tone: 'bad', title: 'Unavailable', detail };
-  if (damage.replicas.some(({ repair }) => repair === 'lost'))
-    return { tone: 'bad', title: 'Records lost', detail };
-  if (detail) return { tone: 'warn', title: 'Degraded', detail };
+  const title = conditionOfCluster(cluster);
+  if (title !== 'Healthy') return { tone: title === 'Degraded' ? 'warn' : 'bad', title, detail };
   if (partitionCount === null) return { tone: 'unknown', title: 'Connecting', detail: PARTITIONS_UNKNOWN };
-  return { tone: 'good', title: 'Healthy', detail: 'Every broker is running and every replica is in sync.' };
+  return { tone: 'good', title, detail: 'Every broker is running and every replica is in sync.' };
 }

@@ -7,7 +7,7 @@ import {
   startProblems,
   statusProblems,
   summarize,
-} from './health.ts';
+} from './problems.ts';
 
 const ALL = [1, 2, 3];
 

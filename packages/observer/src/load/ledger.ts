@@ -1,4 +1,4 @@
-import type { LoadCounts } from '../messages.ts';
+import type { LoadCounts } from './figures.ts';
 
 const MAX_READ_RUNS = 10_000;
 

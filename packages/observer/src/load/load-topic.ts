@@ -1,7 +1,7 @@
 import { type KafkaClient, throwIfError } from '@odradek/client';
 import { CreateTopicsApi, ErrorCode, type KafkaRecord, ListOffsetsTimestamp } from '@odradek/protocol';
-import { REQUEST_TIMEOUT_MS } from '../broker-clients.ts';
-import type { LoadCounts } from '../messages.ts';
+import { REQUEST_TIMEOUT_MS } from '../clients.ts';
+import type { LoadCounts } from './figures.ts';
 
 /** So that a load that is left running does not fill the disk. */
 const CONFIGS = { 'retention.bytes': 64 * 1024 * 1024, 'segment.bytes': 16 * 1024 * 1024 };

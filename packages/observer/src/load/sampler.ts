@@ -1,4 +1,4 @@
-import type { LoadSample } from '../messages.ts';
+import type { LoadSample } from './figures.ts';
 import { roundToTenth } from '../time.ts';
 
 export const SAMPLE_INTERVAL_MS = 250;

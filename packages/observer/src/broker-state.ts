@@ -1,34 +1,18 @@
 import { type Agent, get, type IncomingMessage, type RequestOptions } from 'node:http';
-import type { TransactionCoordinatorView } from '@odradek/coordinator';
-import type { ClusterState } from '@odradek/metadata';
+import type { BrokerSummary, BrokerState } from '@odradek/broker';
 import { formatAddress, nodeLookup } from '@odradek/platform';
-import type { ReplicationDescription } from '@odradek/replication';
 import type { RegisteredBroker } from '@odradek/zookeeper';
-import type { ClientSecurity } from '../broker-clients.ts';
+import type { ClientSecurity } from './clients.ts';
 
 const MAX_ANSWER_BYTES = 128 * 1024 * 1024;
-
-/** A broker's /state/summary, whose cost does not grow with its partitions. */
-export interface BrokerSummary {
-  readonly brokerId: number;
-  readonly state: 'joining' | 'running' | 'fenced' | 'stopping';
-  readonly metadataCache: Omit<ClusterState, 'brokerConfigs'>;
-}
-
-/** A broker's /state. */
-export interface BrokerState extends BrokerSummary, ReplicationDescription {
-  readonly coordinator: {
-    readonly groups: readonly { groupId: string; state: string; memberCount: number }[];
-  };
-  readonly transactionCoordinator: TransactionCoordinatorView;
-}
 
 export const STATE_IS_LOCKED =
   'The brokers show offsets, fetchers, groups and transactions only for their http.token, which the dashboard lacks';
 
+type Target = Pick<RegisteredBroker, 'id' | 'httpEndpoint'>;
 export type NoAnswer = 'silent' | 'down';
 
-export function readSummary(broker: RegisteredBroker, agent: Agent): Promise<BrokerSummary | NoAnswer> {
+export function readSummary(broker: Target, agent: Agent): Promise<BrokerSummary | NoAnswer> {
   return read<BrokerSummary>(broker, { agent, path: '/state/summary' }, 1000).then((answer) =>
     answer === 'locked' ? 'down' : answer,
   );
@@ -36,7 +20,7 @@ export function readSummary(broker: RegisteredBroker, agent: Agent): Promise<Bro
 
 /** It is `locked` if the broker wants an http.token, or another one. */
 export function readState(
-  broker: RegisteredBroker,
+  broker: Target,
   agent: Agent | undefined,
   { httpToken }: ClientSecurity,
 ): Promise<BrokerState | NoAnswer | 'locked'> {
@@ -56,7 +40,7 @@ export function clientAddress(
 }
 
 async function read<Answer extends BrokerSummary>(
-  { id, httpEndpoint }: RegisteredBroker,
+  { id, httpEndpoint }: Target,
   request: Pick<RequestOptions, 'agent' | 'path' | 'headers'>,
   timeoutMs: number,
 ): Promise<Answer | NoAnswer | 'locked'> {

@@ -2,10 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Consumer, type KafkaClient } from '@odradek/client';
 import { messageOf, UserError } from '@odradek/platform';
-import { type ClientSecurity, createClient } from '../broker-clients.ts';
-import type { LoadCounts, LoadSample } from '../messages.ts';
+import { type ClientSecurity, createClient } from '../clients.ts';
+import type { LoadCounts, LoadSample } from './figures.ts';
 import { nowMs } from '../time.ts';
-import { LeaderFinder } from './leader-finder.ts';
 import { Ledger, sumCounts } from './ledger.ts';
 import { decodeNumber, encodeValue, ensureTopic, recount } from './load-topic.ts';
 import { PartitionWriter } from './partition-writer.ts';
@@ -51,7 +50,8 @@ export class Load {
   readonly #runId = randomBytes(4).toString('hex');
   readonly #client: KafkaClient;
   readonly #consumer: Consumer;
-  readonly #finder: LeaderFinder;
+  /** Apart from the consumer's, where an answer would wait behind a fetch. */
+  readonly #finder: KafkaClient;
   readonly #lanes: readonly Lane[];
   readonly #recordsPerBatch: number;
   readonly #sampler = new Sampler();
@@ -96,7 +96,7 @@ export class Load {
     this.topic = topic;
     this.#client = client;
     this.#consumer = new Consumer(client);
-    this.#finder = new LeaderFinder(bootstrapServers, topic, security);
+    this.#finder = createClient(bootstrapServers, security);
     this.#recordsPerBatch = Math.ceil((recordsPerSecond * BATCH_INTERVAL_MS) / 1000 / partitions);
     this.#lanes = Array.from({ length: partitions }, (_, partition) => ({
       partition,
@@ -132,7 +132,7 @@ export class Load {
 
   resume(): void {
     if (this.isRunning || this.#isClosed) return;
-    this.#finder.refresh();
+    this.#finder.askAllBrokers(this.topic);
     this.#sampler.begin(nowMs());
     this.#timers = [
       setInterval(() => this.#sampler.cut(nowMs()), SAMPLE_INTERVAL_MS),

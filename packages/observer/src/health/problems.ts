@@ -8,7 +8,7 @@ import {
   type PartitionState,
   type TopicImage,
 } from '@odradek/metadata';
-import type { Finding } from './waiting.ts';
+import { conditionOfPartition } from './conditions.ts';
 
 /** More than are shown, so that the message can say that there are more. */
 const MAX_PARTITION_PROBLEMS = 20;
@@ -19,6 +19,9 @@ const REFUSED_BY_TOPIC = new Map([
   [OFFSETS_TOPIC, 'rebalances and offset commits'],
   [TRANSACTION_STATE_TOPIC, 'transactions'],
 ]);
+
+/** What a wait was for, or what stands in its way. */
+export type Finding<T> = { readonly value: T } | { readonly problems: readonly string[] };
 
 /** What a topic gets that is created without settings of its own. */
 export interface TopicDefaults {
@@ -56,8 +59,11 @@ export interface BrokerView {
 export type Views = ReadonlyMap<number, BrokerView | undefined>;
 
 function partitionProblem(state: PartitionState, runningIds: readonly number[]): string | undefined {
-  if (state.leader === NO_LEADER) return 'has no leader';
-  if (!runningIds.includes(state.leader)) return `is led by broker ${state.leader}, which is not running`;
+  const leader = runningIds.includes(state.leader) ? state.leader : null;
+  if (conditionOfPartition({ leader, isr: state.isr, replicas: state.replicas }) === 'offline')
+    return state.leader === NO_LEADER
+      ? 'has no leader'
+      : `is led by broker ${state.leader}, which is not running`;
   const gone = state.isr.find((id) => !runningIds.includes(id));
   if (gone !== undefined) return `still has broker ${gone} in its ISR`;
   const behind = state.replicas.find(
