@@ -1,3 +1,4 @@
+export { ANONYMOUS, CLOSE_CONNECTION, NO_RESPONSE, type Reply } from './apis/handler.ts';
 export { HANDLERS } from './apis/index.ts';
 export { NAME_KINDS, OPEN_TO_ALL, type Rule } from './authorization/rules.ts';
 export type * from './broker-state.ts';
@@ -12,4 +13,4 @@ export { startFetcherThread } from './process/fetcher-thread.ts';
 export { runBrokerProcess } from './process/run-broker.ts';
 export { serveLocalFrame, serveLocalRequest } from './server/local-request.ts';
 export * from './server/pipeline.ts';
-export type { RequestHooks } from './server/request-dispatcher.ts';
+export type { RefusedRequest } from './server/refusals.ts';

@@ -55,6 +55,8 @@ export interface ClusterOptions {
   readonly sasl?: SaslOptions;
   /** Where to keep the data from one run to the next. Default: a temporary directory. */
   readonly dataDirectory?: string;
+  /** What the request trace keeps. */
+  readonly trace?: TraceOptions;
   /** Of the brokers' log files. Default: `info`. */
   readonly logLevel?: 'debug' | 'info' | 'warn' | 'error' | 'silent';
   /** The limit on each wait: for a start, a stop, a leader or health. Default: 60,000. */
@@ -154,6 +156,205 @@ export interface InjectedError {
   readonly count?: number;
   /** Default: whichever broker is asked. */
   readonly broker?: Broker | number;
+}
+
+/** Picks requests, for a fault or from the trace. A request must meet all that is given. */
+export interface RequestMatch {
+  /** Kafka's name for the API, such as `Produce`. */
+  readonly api?: string;
+  readonly topic?: string;
+  readonly partition?: number;
+  readonly group?: string;
+  readonly transactionalId?: string;
+  readonly clientId?: string;
+  /** The one that is asked. */
+  readonly broker?: Broker | number;
+  /** Of the client id, or else of a topic, a group or a transactional id that the request names. */
+  readonly prefix?: string;
+  /** Takes in Odradek's own command line and dashboard, as naming their `clientId` does. Default: false. */
+  readonly ownClients?: boolean;
+}
+
+export type FaultAction =
+  /** Fails the matching parts of the request, without carrying them out. */
+  | 'error'
+  /** Carries the request out, and then fails its matching parts. */
+  | 'errorAfter'
+  /** Carries the request out, and closes the connection in place of an answer. */
+  | 'dropResponse'
+  /** Closes the connection, without carrying the request out. */
+  | 'disconnect'
+  /** Makes the request, and those behind it on its connection, wait for `delayMs`. */
+  | 'delay'
+  /** The same, until `release()`. */
+  | 'hold'
+  /** Answers with a throttle time of `throttleMs`, and reads nothing from the connection meanwhile. */
+  | 'throttle'
+  /** Carries the request out, and the broker dies before it answers. */
+  | 'kill';
+
+export interface FaultOptions extends RequestMatch {
+  readonly action: FaultAction;
+  /** For `error` and `errorAfter`: Kafka's name for it, such as `NOT_LEADER_OR_FOLLOWER`, or its code. */
+  readonly error?: string | number;
+  readonly delayMs?: number;
+  readonly throttleMs?: number;
+  /**
+   * For `delay`, `hold` and `kill`: before the request is carried out, or after. Default: `before`, but `after` for
+   * `kill`. A fault that strikes after passes over a request that has failed by itself.
+   */
+  readonly when?: 'before' | 'after';
+  /** How many requests it strikes, across the brokers. Default: 1, or `unlimited` with a `probability`. */
+  readonly count?: number | 'unlimited';
+  /** How many matching requests pass first. Default: 0. */
+  readonly skip?: number;
+  /** That a matching request is struck, from 0 to 1. Default: 1. */
+  readonly probability?: number;
+  /** The same seed strikes the same ones of the matching requests, by their order. Default: 0. */
+  readonly seed?: number;
+}
+
+export interface FaultStatus extends FaultOptions {
+  readonly id: number;
+  readonly broker?: number;
+  /** How many requests it has struck. */
+  readonly hits: number;
+  /** The id of the broker at which it last struck. */
+  readonly lastBroker?: number;
+}
+
+export interface Fault {
+  readonly id: number;
+  /** Waits until it has struck `hits` times (default: 1). After a `kill`, the broker is `stopped` by then. */
+  fired(options?: WaitOptions & { readonly hits?: number }): Promise<FaultStatus>;
+  hits(): Promise<number>;
+  /** Ends a `hold`: what it holds goes on, even if the client has given up, and it holds no more. */
+  release(): Promise<void>;
+  /** Ends the fault. What it holds or delays goes on. */
+  clear(): Promise<void>;
+}
+
+export interface TraceOptions {
+  /** Default: true. */
+  readonly enabled?: boolean;
+  /** Keeps the keys, values and headers of produced records. Default: false. */
+  readonly records?: boolean;
+  /** How much is kept, as JSON, before the oldest entries are dropped. Default: 32 MiB. */
+  readonly maxBytes?: number;
+}
+
+export interface RequestFilter extends RequestMatch, WaitOptions {
+  /** Only those that got this error, or with `true` any. */
+  readonly error?: string | true;
+  /** Only those that this fault struck, or with `true` any. */
+  readonly fault?: Fault | number | true;
+  /** From an earlier result: only those that have ended since. */
+  readonly cursor?: number;
+  /** Waits until so many match. */
+  readonly atLeast?: number;
+  /** Only so many, the latest. */
+  readonly last?: number;
+}
+
+/** Text if the bytes are UTF-8. */
+export type TracedBytes = string | { readonly base64: string } | null;
+
+export interface TracedRecord {
+  readonly key: TracedBytes;
+  readonly value: TracedBytes;
+  readonly headers: readonly { readonly key: string; readonly value: TracedBytes }[];
+}
+
+export interface TracedPartition {
+  /** Its id, if the broker knows no topic by that id. */
+  readonly topic: string;
+  readonly partition: number;
+  readonly error?: string;
+  /**
+   * Produce: where the batch is stored, even if a fault kept that from the client. Fetch: where it read from.
+   * Otherwise the offset that was committed, or told.
+   */
+  readonly offset?: number;
+  /** Produce, and a Fetch that got records: the offset after the last. */
+  readonly endOffset?: number;
+  /** Produce: of its batch. The next three are an idempotent producer's. */
+  readonly recordCount?: number;
+  readonly producerId?: number;
+  readonly producerEpoch?: number;
+  readonly sequence?: number;
+  /** Produce, with the option `records`. Absent if the batch is malformed, or inflates beyond 8 MiB. */
+  readonly records?: readonly TracedRecord[];
+}
+
+export interface TracedRequest {
+  /** When it arrived, since 1970. It has a fraction, and can be compared across brokers. */
+  readonly timeMs: number;
+  readonly durationMs: number;
+  readonly broker: number;
+  /** Counts from 1 in each run of a broker. */
+  readonly connection: number;
+  readonly correlationId: number;
+  readonly clientId: string;
+  /** Unless the client is anonymous. */
+  readonly principal?: string;
+  readonly api: string;
+  readonly version: number;
+  /**
+   * `unacknowledged`: no answer was due, with acks=0. `disconnected`: the connection closed first. `unanswered`: the
+   * broker died first, or is still at it. `refused`: the broker does not serve the API or the version.
+   */
+  readonly outcome: 'answered' | 'unacknowledged' | 'disconnected' | 'unanswered' | 'refused';
+  /** Of the whole request, or else of the first part that failed. */
+  readonly error?: string;
+  /** The last that struck it. */
+  readonly fault?: { readonly id: number; readonly action: FaultAction };
+  readonly topics: readonly string[];
+  readonly groups: readonly string[];
+  readonly transactionalIds: readonly string[];
+  readonly partitions: readonly TracedPartition[];
+  readonly acks?: number;
+  readonly producerId?: number;
+  readonly producerEpoch?: number;
+  /** EndTxn: whether it asks to commit. */
+  readonly committed?: boolean;
+  readonly memberId?: string;
+  /** Or the member's epoch. */
+  readonly generation?: number;
+}
+
+/** A broker died, or is frozen, and could not hand over its last few milliseconds. */
+export interface TraceGap {
+  readonly broker: number;
+  /** When it was last heard. */
+  readonly timeMs: number;
+  /** With `unanswered`, every request that it answered is there. */
+  readonly mayLack: 'unanswered' | 'any';
+}
+
+export interface TraceStatus {
+  /** Give it to the next call to follow the trace. */
+  readonly cursor: number;
+  /** How many entries, matching or not, were dropped to keep within `maxBytes`: since the given `cursor`, if any. */
+  readonly dropped: number;
+  readonly gaps: readonly TraceGap[];
+  /** The matching requests that have yet to end, such as those that a fault holds. */
+  readonly pending: readonly TracedRequest[];
+}
+
+/** Oldest first. */
+export type Trace = TracedRequest[] & TraceStatus;
+
+export interface RequestControls {
+  /** Aims a fault at clients' requests. It is in force on every broker once this resolves. */
+  inject(fault: FaultOptions): Promise<Fault>;
+  /** Answers the next requests of an API with an error, without carrying them out. */
+  injectError(injection: InjectedError): Promise<void>;
+  /** The aimed faults that may still strike, or that hold a request. */
+  faults(): Promise<FaultStatus[]>;
+  /** What clients have sent and got, on all brokers, living or dead. */
+  requests(filter?: RequestFilter): Promise<Trace>;
+  /** Changes what the trace keeps from now on. */
+  configureTrace(options: TraceOptions): Promise<void>;
 }
 
 /** Paths of PEM files. The client's certificate is for `CN=client`. */
@@ -304,7 +505,7 @@ export interface TopicsAndGroups {
   waitForGroup(group: string, condition?: GroupCondition): Promise<GroupStatus>;
 }
 
-export interface Cluster extends TopicsAndGroups {
+export interface Cluster extends TopicsAndGroups, RequestControls {
   /** `host:port` of every broker, running or not. */
   readonly bootstrapServers: string[];
   readonly brokers: readonly Broker[];
@@ -334,10 +535,8 @@ export interface Cluster extends TopicsAndGroups {
   heal(): Promise<void>;
   /** Ends the cut and latency of one link. */
   heal(from: LinkEnd, to: LinkEnd, options?: LinkOptions): Promise<void>;
-  /** Answers the next requests of an API with an error, without carrying them out. */
-  injectError(injection: InjectedError): Promise<void>;
 
-  /** Ends all faults, starts what is stopped, and clears records, offsets and groups. Declared topics stay. */
+  /** Ends all faults, starts what is stopped, and clears records, offsets, groups and the trace. Declared topics stay. */
   reset(): Promise<void>;
   /** Ends every process and removes temporary files. On a cluster from `connectCluster` it only lets go. */
   close(): Promise<void>;

@@ -1,8 +1,8 @@
-import type { Broker } from './api.ts';
+import type { Broker, Fault } from './api.ts';
 import { isObject, refuse } from './schema.ts';
 
-/** A broker's handle becomes its id. Anything else is left for the schema to judge. */
-export function idOf<Other>(value: Broker | Other): number | Other {
+/** A broker's or a fault's handle becomes its id. Anything else is left for the schema to judge. */
+export function idOf<Other>(value: Broker | Fault | Other): number | Other {
   return isObject(value) && typeof value.id === 'number' ? value.id : (value as Other);
 }
 

@@ -5,6 +5,7 @@ import { noSuchBroker } from './failure.ts';
 import { createKafkaMethods } from './kafka-handle.ts';
 import { clientSettingsOf } from './operations/client-settings.ts';
 import type { Backend, InputOf, OperationName } from './operations/index.ts';
+import { createRequestControls } from './request-handles.ts';
 import { refuse } from './schema.ts';
 
 // Handles turn arguments into an operation's input, and hold no state. Their methods are async, so that a
@@ -60,7 +61,7 @@ function createBrokerHandle(backend: Backend, broker: number): Broker {
   };
 }
 
-function createFaultMethods({ call }: Backend): Pick<Cluster, 'cut' | 'addLatency' | 'heal' | 'injectError'> {
+function createFaultMethods({ call }: Backend): Pick<Cluster, 'cut' | 'addLatency' | 'heal'> {
   return {
     async cut(from, to, options) {
       await call('cut', toLink(from, to, options));
@@ -70,9 +71,6 @@ function createFaultMethods({ call }: Backend): Pick<Cluster, 'cut' | 'addLatenc
     },
     async heal(from?: LinkEnd, to?: LinkEnd, options?: LinkOptions) {
       await call('heal', { ...spreadable(options), from: idOf(from), to: idOf(to) });
-    },
-    async injectError(injection) {
-      await call('injectError', { ...spreadable(injection), broker: idOf(injection.broker) });
     },
   };
 }
@@ -93,6 +91,7 @@ export function createClusterHandle(backend: Backend): Cluster {
   };
   return {
     ...createFaultMethods(backend),
+    ...createRequestControls(call),
     ...createKafkaMethods(backend, broker),
     address,
     dataDirectory,

@@ -5,12 +5,14 @@ import { planBroker, type PlanContext } from './brokers/broker-plan.ts';
 import { type BrokerDescription, type BrokerSurroundings, LocalBroker } from './brokers/local-broker.ts';
 import { ClusterWatcher } from './cluster-watcher.ts';
 import { noSuchBroker } from './failure.ts';
+import { AimedFaults } from './faults/aimed-faults.ts';
 import { FaultPlan } from './faults/fault-plan.ts';
 import type { DataDirectory } from './host/data-directory.ts';
 import type { Janitor } from './host/janitor.ts';
 import { PortReservations } from './host/ports.ts';
 import { DEFAULT_TIMEOUT_MS, listBrokers } from './options.ts';
 import { ClusterSecurity } from './security/cluster-security.ts';
+import { ClusterTrace } from './trace/cluster-trace.ts';
 import { Turns, unlessSlow, waitFor } from './waiting.ts';
 import { startZooKeeper, type ZooKeeperProvider } from './zookeeper/index.ts';
 
@@ -32,6 +34,8 @@ export interface ClusterDescription {
 /** The processes of a cluster, in the process that owns them. */
 export class LocalCluster {
   readonly faults = new FaultPlan();
+  readonly aimedFaults: AimedFaults;
+  readonly trace: ClusterTrace;
   readonly dataDirectory: DataDirectory;
   readonly watcher: ClusterWatcher;
   readonly zookeeper: Promise<ZooKeeperProvider>;
@@ -54,6 +58,8 @@ export class LocalCluster {
     this.#options = options;
     this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     this.dataDirectory = dataDirectory;
+    this.aimedFaults = new AimedFaults(dataDirectory.requestFiles);
+    this.trace = new ClusterTrace(dataDirectory.requestFiles, options.trace);
     this.watcher = new ClusterWatcher(this.#brokers);
     this.#initialBrokers = listBrokers(options, dataDirectory.countBrokers());
     const brokerCount = this.#initialBrokers.length;
@@ -82,11 +88,15 @@ export class LocalCluster {
         return zookeeper.connectString;
       }),
       onEnded: (id) => this.faults.noteDeath(id, Date.now()),
-      faultsOf: (id) =>
-        this.faults.shareOf(
+      wasKilledByFault: (pid) => this.aimedFaults.hasKilled(pid),
+      faultsOf: (id) => ({
+        ...this.faults.shareOf(
           this.broker(id).plan,
           this.#brokers.map(({ plan }) => plan),
         ),
+        aimed: this.aimedFaults.armed,
+        trace: { ...this.trace.settings, directory: this.trace.directoryOf(id) },
+      }),
     };
   }
 
@@ -160,11 +170,30 @@ export class LocalCluster {
     await Promise.all(this.#brokers.map((broker) => broker.pushFaults()));
   }
 
+  /** Brings `trace` up to date. */
+  async readTrace(): Promise<void> {
+    const brokers = [...this.#brokers];
+    const flushed = await Promise.all(brokers.map((broker) => broker.flushTrace()));
+    this.requireOpen();
+    this.trace.read(
+      brokers.map((broker, index) => ({
+        brokerId: broker.id,
+        pid: broker.describe().pid,
+        hasFlushed: flushed[index] === true,
+      })),
+    );
+  }
+
+  requireOpen(): void {
+    if (this.#isClosed) throw new UserError('The cluster is closed.');
+  }
+
   /** Topics are deleted, not the data wiped, so that the brokers need no restart and the cluster keeps its id. */
   async reset(): Promise<void> {
     const needRestart = this.#brokers.filter((broker) => broker.hasHadDiskFault);
     await Promise.all(needRestart.map((broker) => broker.kill()));
     this.faults.clear();
+    this.aimedFaults.clear();
     await this.pushFaults();
     await this.#reviveZooKeeper();
     await Promise.all(this.#brokers.map((broker) => broker.revive()));
@@ -180,6 +209,8 @@ export class LocalCluster {
         : { problems: existing.map((name) => `a client recreates ${name}`) };
     });
     await this.watcher.waitUntilHealthy(this.timeoutMs);
+    await this.readTrace();
+    this.trace.clear();
   }
 
   /** One broker after another and the controller last, so that there is no needless election. */
@@ -218,7 +249,7 @@ export class LocalCluster {
     const plans = await Promise.all(
       options.map((each, index) => planBroker(this.#brokers.length + index + 1, each, this.#planContext)),
     );
-    if (this.#isClosed) throw new UserError('The cluster is closed.');
+    this.requireOpen();
     const brokers = plans.map((plan) => new LocalBroker(plan, this.#surroundings));
     this.#brokers.push(...brokers);
     await Promise.all(brokers.map((broker) => broker.start()));

@@ -25,6 +25,7 @@ import { ADMIN } from './security/passwords.ts';
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
 const DEFAULT_BROKER_COUNT = 3;
+const MIN_TRACE_BYTES = 16 * 1024;
 const MAX_BROKER_COUNT = 100;
 const MAX_LOG_DIRECTORY_COUNT = 100;
 
@@ -50,6 +51,12 @@ export const brokerOptions = fields({
   rack: optional(text()),
   logDirectories: optional(logDirectoryCount, "How many it has. Default: the cluster's."),
   overrides: optional(overrides, "Broker properties, applied after the cluster's."),
+});
+
+export const traceOptions = fields({
+  enabled: optional(flag(), 'Default: true.'),
+  records: optional(flag(), 'Keeps the keys, values and headers of produced records. Default: false.'),
+  maxBytes: optional(integer(MIN_TRACE_BYTES), 'How much is kept, as JSON. Default: 32 MiB.'),
 });
 
 export const topicOptions = withRule(
@@ -127,6 +134,7 @@ const clusterOptions = fields({
   tls: optional(flag()),
   sasl: optional(sasl),
   dataDirectory: optional(text()),
+  trace: optional(traceOptions),
   logLevel: optional(choice(LOG_LEVELS)),
   timeoutMs: optional(integer(1)),
 } satisfies Record<keyof ClusterOptions, Schema>);

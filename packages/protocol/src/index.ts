@@ -6,6 +6,7 @@ export * from './consumer-protocol.ts';
 export * from './error-codes.ts';
 export * from './errors.ts';
 export * from './sasl.ts';
+export * from './unserved-apis.ts';
 export * from './transaction-versions.ts';
 
 export type { Api, RequestInput, RequestOf, ResponseInput, ResponseOf } from './schema/api.ts';
@@ -25,6 +26,7 @@ export {
   ZERO_UUID,
 } from './schema/fields.ts';
 export { defineMessage, type InputOf, type Message, type ValueOf } from './schema/message.ts';
+export * from './schema/coded-names.ts';
 export * from './schema/resources.ts';
 
 export { FrameReader } from './wire/frame-reader.ts';

@@ -1,7 +1,7 @@
 // The pipeline's stage that runs a handler inside the rules that it states.
-import { ErrorCode, joinMessages, type Names, splitMessage } from '@odradek/protocol';
+import { emptied, ErrorCode, type Names, splitMessage } from '@odradek/protocol';
 import { CLOSE_CONNECTION } from '../apis/handler.ts';
-import { type Exchange, type Outcome, type Step, whenReady } from '../server/pipeline.ts';
+import { type Exchange, type Outcome, type Step, whenReady, withRefusal } from '../server/pipeline.ts';
 import { Access, DENIAL_CODES } from './access.ts';
 import { NAME_KINDS, OPEN_TO_ALL } from './rules.ts';
 
@@ -33,8 +33,7 @@ export function enforce(exchange: Exchange, next: Step): Outcome {
       const isHidden = (names: Names): boolean => !access.has(needs, on, nameOf(names) ?? '');
       return whenReady(proceed(request), (reply) => {
         if (typeof reply === 'symbol') return reply;
-        const emptied = Object.fromEntries(answered.lists.map(({ field }) => [field, []]));
-        return splitMessage(answered, reply, kind, isHidden).rest ?? { ...(reply as object), ...emptied };
+        return splitMessage(answered, reply, kind, isHidden).rest ?? emptied(answered, reply);
       });
     }
 
@@ -43,11 +42,7 @@ export function enforce(exchange: Exchange, next: Step): Outcome {
       if (picked === undefined) return go(whole);
       const refusal = handler.errorResponse(picked, code);
       if (rest === undefined) return refusal;
-      // With acks=0, what is allowed is appended, and the closing tells of the rest.
-      return whenReady(go(rest), (reply) => {
-        if (typeof refusal === 'symbol') return refusal;
-        return typeof reply === 'symbol' ? reply : joinMessages(answered, reply, refusal);
-      });
+      return whenReady(go(rest), (reply) => withRefusal(exchange, reply, refusal));
     };
     const isDenied = (names: Names): boolean => {
       const name = nameOf(names);

@@ -19,6 +19,7 @@ import type { UnauthenticatedConnections } from '../limits/unauthenticated-conne
 import type { Authenticator } from '../security/authenticator.ts';
 import type { ClientSession } from '../security/client-session.ts';
 import { ConnectionPace } from './connection-pace.ts';
+import { UnservedRequestError } from './refusals.ts';
 import type { Answer, RequestDispatcher } from './request-dispatcher.ts';
 import type { TurnScheduler } from './turn-scheduler.ts';
 
@@ -182,7 +183,8 @@ export class ClientConnection implements ClientConnectionInfo {
       while (this.#acceptsRequests && this.#startNextRequest());
     } catch (error) {
       if (!(error instanceof MalformedMessageError)) throw error;
-      this.report(this.#limitMetBy(error), `Closing a connection: ${error.message}`);
+      if (error instanceof UnservedRequestError) this.#services.limits.reporter.count('malformed.request');
+      else this.report(this.#limitMetBy(error), `Closing a connection: ${error.message}`);
       this.#stopAcceptingRequests();
       this.#inFlight.push({
         isPipelined: false,

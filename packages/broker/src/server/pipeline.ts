@@ -5,6 +5,7 @@ import {
   type Api,
   encodeResponse,
   ErrorCode,
+  joinMessages,
   KafkaError,
   type RequestOf,
   totalBytes,
@@ -39,6 +40,18 @@ export function chain(stages: readonly (Stage | undefined)[]): Step {
 /** Adds no wait to a reply that is ready. */
 export function whenReady(outcome: Outcome, change: (reply: Reply<Api>) => Outcome): Outcome {
   return outcome instanceof Promise ? outcome.then(change) : change(outcome);
+}
+
+/** Joins the replies to the two parts of a request. With acks=0, the closing tells of the part that was refused. */
+export function withRefusal(
+  { handler, apiVersion }: Exchange,
+  reply: Reply<Api>,
+  refusal: Reply<Api>,
+): Reply<Api> {
+  if (typeof refusal === 'symbol') return refusal;
+  return typeof reply === 'symbol'
+    ? reply
+    : joinMessages(handler.api.response.layout(apiVersion), reply, refusal);
 }
 
 /** What the reply will take on the wire. Encoding it copies no large batch. */

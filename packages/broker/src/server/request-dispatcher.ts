@@ -5,7 +5,6 @@ import {
   decodeRequest,
   encodeResponse,
   ErrorCode,
-  MalformedMessageError,
   peekRequestHeader,
 } from '@odradek/protocol';
 import {
@@ -20,6 +19,7 @@ import { enforce } from '../authorization/enforce.ts';
 import type { BrokerServices } from '../broker-services.ts';
 import { throttle } from '../quotas/throttle.ts';
 import { chain, type Exchange, type Stage, type Step } from './pipeline.ts';
+import { readRefused, RefusalLog, type RefusedRequest } from './refusals.ts';
 
 /** A response's bytes, none at all, or the end of the connection. */
 export type Answer = readonly Buffer[] | typeof CLOSE_CONNECTION;
@@ -28,6 +28,7 @@ export type Answer = readonly Buffer[] | typeof CLOSE_CONNECTION;
 export interface RequestHooks {
   readonly trace?: Stage;
   readonly faults?: Stage;
+  readonly onRefusal?: (request: RefusedRequest) => void;
 }
 
 const LATENCY_BUCKETS_MS = [0.25, 0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1000, 5000, 30_000];
@@ -44,6 +45,8 @@ export class RequestDispatcher {
   readonly #pipeline: Step;
   /** Takes its place while any quota is set. */
   readonly #meteredPipeline: Step;
+  readonly #hooks: RequestHooks;
+  readonly #refusalLog: RefusalLog;
   readonly #latencyOf: (labels: { request: string }) => Histogram;
 
   constructor(broker: BrokerServices, handlers: readonly Handler[], hooks: RequestHooks = {}) {
@@ -51,6 +54,8 @@ export class RequestDispatcher {
     this.#routes = new Map(handlers.map((handler) => [handler.api.key, { handler }]));
     this.#pipeline = chain([hooks.trace, hooks.faults, broker.authorizer && enforce]);
     this.#meteredPipeline = chain([hooks.trace, hooks.faults, throttle, broker.authorizer && enforce]);
+    this.#hooks = hooks;
+    this.#refusalLog = new RefusalLog(broker.platform.logger);
     this.#latencyOf = broker.platform.metrics.histogram(
       {
         name: 'kafka_network_requestmetrics_totaltimems',
@@ -70,13 +75,14 @@ export class RequestDispatcher {
   dispatch(frame: Buffer, connection: ClientConnectionInfo, startedAtMs: number): Answer | Promise<Answer> {
     const { apiKey, apiVersion, correlationId } = peekRequestHeader(frame);
     const route = this.#routes.get(apiKey);
-    if (!route) throw new MalformedMessageError(`API ${apiKey} is not served`);
-    const { handler } = route;
-    const { api } = handler;
-    if (apiVersion < api.minVersion || apiVersion > api.maxVersion) {
-      if (apiKey === ApiVersionsApi.key) return unsupportedApiVersions(correlationId);
-      throw new MalformedMessageError(`Version ${apiVersion} of ${api.name} is not served`);
+    const api = route?.handler.api;
+    if (!route || !api || apiVersion < api.minVersion || apiVersion > api.maxVersion) {
+      const refused = readRefused(frame, api, connection, startedAtMs);
+      this.#hooks.onRefusal?.(refused);
+      if (api === ApiVersionsApi) return unsupportedApiVersions(correlationId);
+      throw this.#refusalLog.errorFor(refused, api);
     }
+    const { handler } = route;
     const { header, body } = decodeRequest(api, frame, connection.entryAllowance);
     const exchange: Exchange = {
       broker: this.#broker,

@@ -2,13 +2,13 @@ import type { BrokerView, ViewRequest } from '@odradek/observer';
 import type { LogLevel } from '@odradek/platform';
 import type { TopicOptions } from '../api.ts';
 import type { Failure } from '../failure.ts';
-import type { BrokerFaults } from '../faults/broker-faults.ts';
+import type { BrokerControls } from '../faults/broker-faults.ts';
 import type { Login } from '../security/client-settings.ts';
 
 export interface StartSettings {
   readonly properties: Record<string, string>;
   readonly logLevel: LogLevel;
-  readonly faults: BrokerFaults;
+  readonly faults: BrokerControls;
 }
 
 export interface BrokerAddresses {
@@ -39,7 +39,9 @@ export interface BrokerCommands {
   compareWithDeclared(topic: TopicOptions): Promise<string[]>;
   deleteAllTopics(timeoutMs: number): Promise<void>;
   storeUsers(logins: readonly Login[], removed: readonly string[]): Promise<void>;
-  setFaults(faults: BrokerFaults): void;
+  setFaults(faults: BrokerControls): void;
+  /** Writes what its trace still holds. */
+  flushTrace(): void;
   /** Answers, then blocks until a byte arrives on the standard input. */
   block(threads: 'main' | 'all'): void;
   crashFetcherThread(): Promise<void>;

@@ -1,12 +1,15 @@
 import assert from 'node:assert/strict';
 import { messageOf, UserError, type LogLevel } from '@odradek/platform';
 import type { BrokerState } from '../api.ts';
-import type { BrokerFaults } from '../faults/broker-faults.ts';
+import type { BrokerControls } from '../faults/broker-faults.ts';
 import type { Janitor } from '../host/janitor.ts';
-import { Turns, within } from '../waiting.ts';
+import { Turns, unlessSlow, within } from '../waiting.ts';
 import type { BrokerPlan } from './broker-plan.ts';
 import { BrokerProcess, ProcessEndedError } from './broker-process.ts';
 import type { BrokerAddresses } from './commands.ts';
+
+/** A process may have been frozen from outside. */
+const MAX_FLUSH_MS = 5000;
 
 export interface BrokerDescription extends BrokerAddresses {
   readonly id: number;
@@ -24,9 +27,10 @@ export interface BrokerSurroundings {
   readonly hasSignals: boolean;
   /** A promise, so that a broker loads its code while ZooKeeper starts. */
   readonly connectString: Promise<string>;
-  faultsOf(brokerId: number): BrokerFaults;
+  faultsOf(brokerId: number): BrokerControls;
   /** Its process is gone, for whatever reason. */
   onEnded(brokerId: number): void;
+  wasKilledByFault(pid: number): boolean;
   /** A property is ignored, or a broker has exited without being told to. */
   onWarning(message: string): void;
 }
@@ -143,7 +147,14 @@ export class LocalBroker {
     await this.#process?.call('setFaults', this.#currentFaults()).catch(ignoreEnded);
   }
 
-  #currentFaults(): BrokerFaults {
+  /** False if it cannot answer now. */
+  async flushTrace(): Promise<boolean> {
+    if (this.#state === 'paused' || this.#state === 'hung' || this.#state === 'starting') return false;
+    const flushed = this.#process?.call('flushTrace').catch(ignoreEnded) ?? Promise.resolve();
+    return (await unlessSlow(MAX_FLUSH_MS, flushed)) !== undefined;
+  }
+
+  #currentFaults(): BrokerControls {
     const faults = this.#surroundings.faultsOf(this.id);
     this.#hasHadDiskFault ||= faults.directories.length > 0;
     return faults;
@@ -213,7 +224,10 @@ export class LocalBroker {
   }
 
   #onEnded(how: string): void {
-    const wasExpected = this.#state === 'stopping' || this.#state === 'starting';
+    const wasExpected =
+      this.#state === 'stopping' ||
+      this.#state === 'starting' ||
+      this.#surroundings.wasKilledByFault(this.#process?.pid ?? 0);
     this.#state = 'stopped';
     this.#process = undefined;
     this.#surroundings.onEnded(this.id);

@@ -1,6 +1,6 @@
 import { UserError } from '@odradek/platform';
 import type { BrokerPlan } from '../brokers/broker-plan.ts';
-import { CLEAR_FLOW, type BrokerFaults, type ErrorInjection, type Flow, type Link } from './broker-faults.ts';
+import { CLEAR_FLOW, type BrokerFaults, type Flow, type Link } from './broker-faults.ts';
 
 export type End = number | 'brokers' | 'zookeeper' | 'clients';
 
@@ -21,7 +21,6 @@ export class FaultPlan {
   /** By `from>to` too: when the sender last died behind a cut. Healing does not undo that. */
   readonly #deathsMs = new Map<string, number>();
   readonly #directories = new Map<string, 'broken' | 'full'>();
-  #errors: (ErrorInjection & { readonly brokerId?: number })[] = [];
 
   changeLink({ from, to, oneWay }: LinkSelection, change: Partial<Flow>, brokerIds: readonly number[]): void {
     if ((isOutside(from) && isOutside(to)) || (from === to && from !== 'brokers')) {
@@ -55,14 +54,9 @@ export class FaultPlan {
     for (const path of paths) this.#directories.delete(path);
   }
 
-  injectError(injection: ErrorInjection, brokerId: number | undefined): void {
-    this.#errors.push({ ...injection, brokerId });
-  }
-
   clear(): void {
     this.#flows.clear();
     this.#directories.clear();
-    this.#errors = [];
   }
 
   shareOf(broker: PlannedBroker, allBrokers: readonly PlannedBroker[]): BrokerFaults {
@@ -79,7 +73,6 @@ export class FaultPlan {
       directories: [...this.#directories]
         .filter(([path]) => broker.logDirectories.includes(path))
         .map(([path, mode]) => ({ path, mode })),
-      errors: this.#errors.filter(({ brokerId }) => (brokerId ?? broker.id) === broker.id),
     };
   }
 

@@ -1,9 +1,9 @@
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { nodeDisk } from '@odradek/platform';
-import { ErrorTickets } from './error-tickets.ts';
+import { FaultLedger } from './fault-ledger.ts';
 import { faultyDisk } from './faulty-disk.ts';
 import { ManualFaults } from './test-support/manual-faults.ts';
 
@@ -51,11 +51,32 @@ describe('a faulty disk', () => {
   });
 });
 
-it('shares the count of an injected error between brokers and across restarts', () => {
-  const faults = new ManualFaults();
-  faults.set({ errors: [{ api: 'Produce', errorCode: 6, count: 3, ticketDirectory: root }] });
-  const [first, second, restarted] = [1, 2, 3].map(() => new ErrorTickets(faults));
-  expect(first.claim('Fetch')).toBeUndefined();
-  const claims = [first, second, first, second, restarted].map((tickets) => tickets.claim('Produce'));
-  expect(claims).toEqual([6, 6, 6, undefined, undefined]);
+describe("a fault's ledger", () => {
+  /** Three brokers take turns, and then the owner reads. */
+  function draw(choice, requestCount: number) {
+    const path = join(mkdtempSync(join(root, 'ledger')), 'fault');
+    writeFileSync(path, '');
+    const open = () =>
+      new FaultLedger(path, { skip: 0, count: 'unlimited', probability: 1, seed: 0, ...choice });
+    const brokers = [open(), open(), open()];
+    const ordinals = Array.from({ length: requestCount }, (_, ordinal) => ordinal);
+    const struck = ordinals.filter((ordinal) => brokers[ordinal % 3].draw((ordinal % 3) + 1));
+    return { struck, owner: open().refresh(), open };
+  }
+
+  it('shares skip and count between brokers and across restarts', () => {
+    const { struck, owner, open } = draw({ skip: 2, count: 3 }, 9);
+    expect(struck).toEqual([2, 3, 4]);
+    expect(owner).toMatchObject({ hits: 3, lastBroker: 2, isSpent: true });
+    expect(open().draw(1)).toBe(false);
+  });
+
+  it('strikes the same requests under the same seed, and about its share of them', () => {
+    const { struck, owner } = draw({ probability: 0.25, seed: 7 }, 1200);
+    expect(owner).toMatchObject({ hits: struck.length, matchCount: 1200 });
+    expect(Math.abs(struck.length - 300)).toBeLessThan(45);
+    const early = struck.filter((ordinal) => ordinal < 40);
+    expect(draw({ probability: 0.25, seed: 7 }, 40).struck).toEqual(early);
+    expect(draw({ probability: 0.25, seed: 8 }, 40).struck).not.toEqual(early);
+  });
 });

@@ -63,7 +63,7 @@ export class DataDirectory {
     }
     if (!lock) throw new UserError(`Another cluster is running in ${path}.`);
     const directory = new DataDirectory(path, lock);
-    rmSync(directory.errorTickets, { recursive: true, force: true });
+    rmSync(directory.requestFiles, { recursive: true, force: true });
     return directory;
   }
 
@@ -71,8 +71,9 @@ export class DataDirectory {
     return this.#lock === undefined;
   }
 
-  get errorTickets(): string {
-    return join(this.path, 'injected-errors');
+  /** For the request trace and the counts of aimed faults, which do not outlast the cluster. */
+  get requestFiles(): string {
+    return join(this.path, '.odradek-requests');
   }
 
   /** How many brokers earlier runs have left data for. */
@@ -92,7 +93,7 @@ export class DataDirectory {
   }
 
   async close(): Promise<void> {
-    const path = this.isTemporary ? this.path : this.errorTickets;
+    const path = this.isTemporary ? this.path : this.requestFiles;
     await rm(path, { recursive: true, force: true, maxRetries: 5 });
     this.#lock?.release();
   }

@@ -1,9 +1,6 @@
-import { mkdirSync, mkdtempSync } from 'node:fs';
-import { join } from 'node:path';
 import { InvalidInputError, NotFoundError } from '../failure.ts';
 import { CLEAR_FLOW, type Flow } from '../faults/broker-faults.ts';
 import type { LinkSelection } from '../faults/fault-plan.ts';
-import { resolveInjectedError } from '../faults/injected-error.ts';
 import type { LocalCluster } from '../local-cluster.ts';
 import { about, anyText, choice, either, fields, flag, integer, long, optional, text } from '../schema.ts';
 import { brokerId, operation } from './operation.ts';
@@ -45,27 +42,6 @@ export const FAULT_OPERATIONS = {
       if (from !== to) throw new InvalidInputError('heal takes both ends of a link, or neither.');
       cluster.faults.healLinks();
       return cluster.pushFaults();
-    },
-  }),
-  injectError: operation({
-    summary: 'Answers the next requests of an API with an error, without carrying them out.',
-    input: fields({
-      api: about(text(), "Kafka's name for the API, such as `Produce`."),
-      error: about(
-        either([text(), integer(-1)], 'the name or code of a Kafka error'),
-        "Kafka's name, or its code.",
-      ),
-      count: optional(integer(1), 'How many requests get it, counted across the brokers. Default: 1.'),
-      broker: optional(brokerId, 'Default: whichever broker is asked.'),
-    }),
-    async run(cluster, injection) {
-      const resolved = await resolveInjectedError(injection);
-      if (injection.broker !== undefined) cluster.broker(injection.broker);
-      const { errorTickets } = cluster.dataDirectory;
-      mkdirSync(errorTickets, { recursive: true });
-      const ticketDirectory = mkdtempSync(join(errorTickets, 'e'));
-      cluster.faults.injectError({ ...resolved, ticketDirectory }, injection.broker);
-      await cluster.pushFaults();
     },
   }),
   crashFetcherThread: operation({

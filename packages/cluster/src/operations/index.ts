@@ -7,6 +7,7 @@ import { FAULT_OPERATIONS } from './faults.ts';
 import { KAFKA_OPERATIONS } from './kafka.ts';
 import type { Operation } from './operation.ts';
 import { PROCESS_OPERATIONS } from './processes.ts';
+import { REQUEST_OPERATIONS } from './requests.ts';
 
 /**
  * All that can be done to a cluster. The library's handles, the HTTP API with its OpenAPI document, the
@@ -18,6 +19,7 @@ export const OPERATIONS = {
   ...KAFKA_OPERATIONS,
   ...PROCESS_OPERATIONS,
   ...FAULT_OPERATIONS,
+  ...REQUEST_OPERATIONS,
 };
 
 export type OperationName = keyof typeof OPERATIONS;

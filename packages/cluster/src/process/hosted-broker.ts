@@ -14,11 +14,12 @@ import type { TopicOptions } from '../api.ts';
 import { EXTERNAL_LISTENER } from '../brokers/broker-plan.ts';
 import type { BrokerCommands, StartResult, StartSettings } from '../brokers/commands.ts';
 import { distFile } from '../dist-file.ts';
-import type { BrokerFaults } from '../faults/broker-faults.ts';
-import { ErrorTickets } from '../faults/error-tickets.ts';
+import type { BrokerControls } from '../faults/broker-faults.ts';
+import { FaultStage } from '../faults/fault-stage.ts';
 import { faultyDisk } from '../faults/faulty-disk.ts';
 import { withFaultyNetwork } from '../faults/faulty-network.ts';
 import type { Login } from '../security/client-settings.ts';
+import { TraceStage } from '../trace/trace-stage.ts';
 import { damageLines } from './damage-lines.ts';
 import { compareWithDeclared } from './declared-topics.ts';
 import { SharedFaults } from './shared-faults.ts';
@@ -47,16 +48,29 @@ function withWarningListener(logger: Logger, onWarning: (message: string) => voi
   };
 }
 
-/** The ordinary broker, on a platform whose network and disk can be made to fail. */
+/** The ordinary broker, on a platform whose network and disk can be made to fail, with two more request stages. */
 export class HostedBroker implements BrokerCommands {
   readonly #faults = SharedFaults.createInMainThread();
+  readonly #aimedFaults = new FaultStage({
+    onStrike: (exchange, fault, reply) => this.#trace?.noteFault(exchange, fault, reply),
+    die: () => {
+      this.#trace?.flush('ended');
+      process.kill(process.pid, 'SIGKILL');
+      assert.fail('No process outlives SIGKILL');
+    },
+  });
+  #trace: TraceStage | undefined;
   #started: Broker | undefined;
   #fetcherThreadCount = 0;
   #onFetcherCrash: (() => void) | undefined;
 
   async start({ properties, logLevel, faults }: StartSettings): Promise<StartResult> {
-    this.#faults.set(faults);
-    const tickets = new ErrorTickets(this.#faults);
+    const trace = new TraceStage(faults.trace.directory, faults.trace, (error) =>
+      this.#started?.platform.logger.warn({ err: error }, 'Cannot write the request trace'),
+    );
+    this.#trace = trace;
+    process.on('exit', () => trace.flush('ended'));
+    this.setFaults(faults);
     const warnings: string[] = [];
     const noteWarning = (message: string): void => {
       if (!this.#started) warnings.push(message);
@@ -73,14 +87,7 @@ export class HostedBroker implements BrokerCommands {
         ...this.#wrapPlatform(platform),
         logger: withWarningListener(platform.logger, noteWarning),
       }),
-      requestHooks: {
-        faults: (exchange, next) => {
-          const errorCode = tickets.claim(exchange.handler.api.name);
-          return errorCode === undefined
-            ? next(exchange)
-            : exchange.handler.errorResponse(exchange.request, errorCode);
-        },
-      },
+      requestHooks: { trace: trace.stage, faults: this.#aimedFaults.stage, onRefusal: trace.noteRefusal },
     });
     const external = this.#broker.listeners.find(({ name }) => name === EXTERNAL_LISTENER);
     const addresses = {
@@ -131,13 +138,20 @@ export class HostedBroker implements BrokerCommands {
     return storeUsers(this.#broker, logins, removed);
   }
 
-  setFaults(faults: BrokerFaults): void {
+  setFaults({ aimed, trace, ...faults }: BrokerControls): void {
     this.#faults.set(faults);
+    this.#trace?.configure(trace);
+    this.#aimedFaults.arm(aimed);
+  }
+
+  flushTrace(): void {
+    this.#trace?.flush();
   }
 
   block(threads: 'main' | 'all'): void {
     // After the reply has left, and before any more I/O is read.
     setImmediate(() => {
+      this.flushTrace();
       this.#faults.setFrozen(threads === 'all');
       if (readSync(0, Buffer.alloc(1)) === 0) dieWithParent();
       this.#faults.setFrozen(false);

@@ -91,6 +91,10 @@ export function splitMessage<Part>(
   return isEmpty(rest) ? { picked: part } : { picked: { ...part, ...picked }, rest: { ...part, ...rest } };
 }
 
+export function emptied<Part>(layout: Layout, part: Part): Part {
+  return { ...part, ...Object.fromEntries(layout.lists.map(({ field }) => [field, []])) };
+}
+
 /** Adds the lists of `second` to those of `first`. A topic or a group that both have is listed once. */
 export function joinMessages<Part>(layout: Layout, first: Part, second: Part): Part {
   const lists = layout.lists.map(({ field, item }) => {

@@ -18,6 +18,11 @@ export function peekRequestHeader(frame: Buffer): Omit<RequestHeader, 'clientId'
   return { apiKey: reader.int16(), apiVersion: reader.int16(), correlationId: reader.int32() };
 }
 
+/** Throws MalformedMessageError. */
+export function peekClientId(frame: Buffer): string | null {
+  return new Reader(frame.subarray(8)).string(false, true);
+}
+
 /** Bytes after the body are ignored, as in Kafka: some clients send them. */
 export function decodeRequest<A extends Api>(
   api: A,

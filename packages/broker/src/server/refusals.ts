@@ -1,0 +1,59 @@
+import type { Logger } from '@odradek/platform';
+import {
+  type Api,
+  MalformedMessageError,
+  peekClientId,
+  peekRequestHeader,
+  UNSERVED_API_NAMES,
+} from '@odradek/protocol';
+import type { ClientConnectionInfo } from '../apis/handler.ts';
+
+const MAX_LOGGED_KINDS = 100;
+const MAX_CLIENT_ID_CHARACTERS = 255;
+
+/** A request of an API, or a version, that the broker does not serve. Only its header can be read. */
+export interface RefusedRequest {
+  readonly connection: ClientConnectionInfo;
+  readonly apiName: string;
+  readonly apiVersion: number;
+  readonly correlationId: number;
+  readonly clientId: string | null;
+  readonly startedAtMs: number;
+}
+
+/** It closes the connection as any malformed request does, but the log has its line already. */
+export class UnservedRequestError extends MalformedMessageError {}
+
+export function readRefused(
+  frame: Buffer,
+  api: Api | undefined,
+  connection: ClientConnectionInfo,
+  startedAtMs: number,
+): RefusedRequest {
+  const { apiKey, apiVersion, correlationId } = peekRequestHeader(frame);
+  const apiName = api?.name ?? UNSERVED_API_NAMES[apiKey] ?? `API ${apiKey}`;
+  const clientId = peekClientId(frame)?.slice(0, MAX_CLIENT_ID_CHARACTERS) ?? null;
+  return { connection, apiName, apiVersion, correlationId, clientId, startedAtMs };
+}
+
+/** A client that is refused may try for ever without a word. So the broker says why, once for each API and version. */
+export class RefusalLog {
+  readonly #logger: Logger;
+  readonly #logged = new Set<string>();
+
+  constructor(logger: Logger) {
+    this.#logger = logger;
+  }
+
+  errorFor({ apiName, apiVersion, clientId, connection }: RefusedRequest, api: Api | undefined): Error {
+    const message = api
+      ? `Version ${apiVersion} of ${apiName} is not served, only ${api.minVersion} to ${api.maxVersion}`
+      : `${apiName} is not served`;
+    if (!this.#logged.has(message)) {
+      if (this.#logged.size >= MAX_LOGGED_KINDS) return new MalformedMessageError(message);
+      this.#logged.add(message);
+      this.#logger.warn({ client: connection.clientHost, clientId }, `Closing a connection: ${message}`);
+    }
+    return new UnservedRequestError(message);
+  }
+}

@@ -1,0 +1,22 @@
+/** By key, the APIs of Kafka's that its clients and tools may send, and that have no schema here. */
+export const UNSERVED_API_NAMES: Readonly<Record<number, string>> = {
+  38: 'CreateDelegationToken',
+  39: 'RenewDelegationToken',
+  40: 'ExpireDelegationToken',
+  41: 'DescribeDelegationToken',
+  55: 'DescribeQuorum',
+  64: 'UnregisterBroker',
+  71: 'GetTelemetrySubscriptions',
+  72: 'PushTelemetry',
+  76: 'ShareGroupHeartbeat',
+  77: 'ShareGroupDescribe',
+  78: 'ShareFetch',
+  79: 'ShareAcknowledge',
+  80: 'AddRaftVoter',
+  81: 'RemoveRaftVoter',
+  88: 'StreamsGroupHeartbeat',
+  89: 'StreamsGroupDescribe',
+  90: 'DescribeShareGroupOffsets',
+  91: 'AlterShareGroupOffsets',
+  92: 'DeleteShareGroupOffsets',
+};
