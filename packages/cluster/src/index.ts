@@ -3,6 +3,7 @@ export * from './library.ts';
 // For the CLI, which is not bound to what users are promised.
 export type { BrokerDescription } from './brokers/local-broker.ts';
 export { ClusterTimeoutError, fromFailure, InvalidInputError, toFailure, type Failure } from './failure.ts';
+export { formatRequest } from './format-request.ts';
 export { createClusterHandle } from './handles.ts';
 export { type Application, CannotRunError, exitCodeOfSignal, startApplication } from './host/application.ts';
 export { spawnEntryPoint } from './host/child.ts';
@@ -11,6 +12,7 @@ export { startBackend, type LocalBackend } from './local-backend.ts';
 export {
   type Backend,
   checkCall,
+  type InputOf,
   type OperationName,
   OPERATIONS,
   type OutputOf,

@@ -28,6 +28,7 @@ export function useCommandLine(options: ClusterOptions = {}) {
     const env = {
       ...process.env,
       ODRADEK_HOME: directory,
+      ODRADEK_ADDRESS: cluster.address,
       ODRADEK_BOOTSTRAP_SERVER: cluster.bootstrapServers.join(),
       ODRADEK_ZOOKEEPER: cluster.zookeeper.connectString,
     };

@@ -1,4 +1,4 @@
-import type { KafkaClient } from '@odradek/client';
+import type { ConnectionOptions, KafkaClient } from '@odradek/client';
 import type { Command } from '@commander-js/extra-typings';
 import { acls } from './acls/command.ts';
 import type { ClientOptions } from './common/define.ts';
@@ -19,15 +19,21 @@ import { zk } from './zk/command.ts';
 /** For the commands that retry. By then a silent broker has lost its session, and its partitions have new leaders. */
 const STREAMING_TIMEOUT_MS = 8000;
 
+/** They stand in for an application, so unlike `odradek-cli` their ids are struck by faults and shown in the trace. */
+const streaming = (clientId: string): ConnectionOptions => ({
+  clientId,
+  requestTimeoutMs: STREAMING_TIMEOUT_MS,
+});
+
 /** A `command.ts` declares flags only. Its `run.ts` is loaded on use, which keeps every command quick to start. */
 function bind<Options extends ClientOptions>(
   command: Command<[], Options>,
   load: () => Promise<{ run: (client: KafkaClient, options: Options) => Promise<void> }>,
-  requestTimeoutMs?: number,
+  defaults: ConnectionOptions = {},
 ): Command<[], Options> {
   return command.action(async (options) => {
     const [{ withClient }, { run }] = await Promise.all([import('./common/with-client.ts'), load()]);
-    await withClient(options, requestTimeoutMs, (client) => run(client, options));
+    await withClient(options, defaults, (client) => run(client, options));
   });
 }
 
@@ -35,8 +41,8 @@ function bind<Options extends ClientOptions>(
 export const adminCommands = [
   bind(topics, () => import('./topics/run.ts')),
   bind(configs, () => import('./configs/run.ts')),
-  bind(produce, () => import('./produce/run.ts'), STREAMING_TIMEOUT_MS),
-  bind(consume, () => import('./consume/run.ts'), STREAMING_TIMEOUT_MS),
+  bind(produce, () => import('./produce/run.ts'), streaming('odradek-produce')),
+  bind(consume, () => import('./consume/run.ts'), streaming('odradek-consume')),
   bind(groups, () => import('./groups/run.ts')),
   bind(transactions, () => import('./transactions/run.ts')),
   bind(acls, () => import('./acls/run.ts')),

@@ -5,6 +5,7 @@ import { flagName } from '../admin/common/usage.ts';
 import { localCommand } from '../cluster/local-command.ts';
 import { brokerCommand, isBrokerAction } from './broker-actions.ts';
 import { addFields, type JsonSchema, toHelp } from './fields.ts';
+import { traceCommand } from './trace.ts';
 import { OFFERED_BY, showFields, type View, VIEWS } from './views.ts';
 import { withInput } from './with-input.ts';
 
@@ -40,6 +41,6 @@ export async function operationCommands(): Promise<CommandUnknownOpts[]> {
       const summary = toHelp(OPERATIONS[name].summary);
       if (isBrokerAction(name)) return brokerCommand(name, summary);
       const schema = paths[`/${name}`]?.post.requestBody?.content['application/json'].schema ?? {};
-      return operationCommand(name, summary, schema);
+      return name === 'requests' ? traceCommand(summary, schema) : operationCommand(name, summary, schema);
     });
 }

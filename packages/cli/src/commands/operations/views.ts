@@ -38,6 +38,20 @@ export const VIEWS: { readonly [Name in OperationName]?: View<OutputOf<Name>> } 
     examples: ['orders --partitions 6 --configs retention.ms=60000', "orders --assignment '[[1,2],[2,3]]'"],
   },
   waitForGroup: { positional: ['group'], examples: ['billing --members 2 --stable', 'billing --lag 0'] },
+  inject: {
+    examples: [
+      '--api Produce --topic orders --action dropResponse',
+      '--api OffsetCommit --group billing --action error --error REBALANCE_IN_PROGRESS --count 3',
+      '--api Fetch --action delay --delay-ms 500 --probability 0.1 --seed 7',
+      'id=$(odradek inject --api Produce --action hold); odradek wait-for-fault $id; odradek release-fault $id',
+    ],
+    show: showId,
+  },
+  fault: { positional: ['id'], examples: ['1'] },
+  waitForFault: { positional: ['id'], examples: ['1', '1 --hits 3 --timeout-ms 5000'] },
+  releaseFault: { positional: ['id'], examples: ['1'] },
+  clearFaults: { positional: ['id'], examples: ['', '1'] },
+  configureTrace: { examples: ['--records', '--no-records', '--no-enabled'] },
   cut: { positional: ['from', 'to'], examples: ['1 brokers', '2 zookeeper --one-way'] },
   addLatency: {
     command: 'latency',

@@ -1,4 +1,4 @@
-import { KafkaClient, type KafkaClientOptions } from '@odradek/client';
+import { type ConnectionOptions, KafkaClient, type KafkaClientOptions } from '@odradek/client';
 import { NetworkError, nodeClock, nodeNetwork, nodeRandom, printable, UserError } from '@odradek/platform';
 import { KafkaError, MalformedMessageError } from '@odradek/protocol';
 import type { ClientOptions } from './define.ts';
@@ -26,7 +26,7 @@ async function findTarget({
 /** Whatever the cluster refuses, or fails to answer, becomes a UserError: it is no fault in this program. */
 export async function withClient(
   options: ClientOptions,
-  requestTimeoutMs: number | undefined,
+  defaults: ConnectionOptions,
   run: (client: KafkaClient) => Promise<void>,
 ): Promise<void> {
   if (process.argv.some((argument) => Buffer.byteLength(argument) > MAX_ARGUMENT_BYTES)) {
@@ -36,7 +36,7 @@ export async function withClient(
   }
   const client = new KafkaClient(
     { clock: nodeClock, network: nodeNetwork, random: nodeRandom },
-    { clientId: 'odradek-cli', requestTimeoutMs, onWarning: notify, ...(await findTarget(options)) },
+    { clientId: 'odradek-cli', onWarning: notify, ...defaults, ...(await findTarget(options)) },
   );
   try {
     await run(client);
