@@ -8,8 +8,9 @@ export const DRIVERS = join(import.meta.dirname, 'drivers');
 const INSTALL_TIMEOUT_MS = 280_000;
 
 /** Returns the directory of the pinned packages, for PYTHONPATH. */
-export async function installPythonPackages(): Promise<string> {
-  const requirements = join(DRIVERS, 'python/requirements.txt');
+export async function installPythonPackages(
+  requirements = join(DRIVERS, 'python/requirements.txt'),
+): Promise<string> {
   const interpreter = (await runProgram('python3', ['--version'])).stdout;
   return cachedDirectory(`python-clients-${await digest([requirements], interpreter)}`, async (draft) => {
     const args = ['-m', 'pip', 'install', '--quiet', '--target', draft, '--requirement', requirements];
