@@ -116,6 +116,12 @@ export const MUTANTS: readonly Mutant[] = [
     edits: [['partition.highWatermark < partition.requireLeadership().takeoverOffset', 'false']],
   },
   {
+    name: 'a follower serves what is not committed',
+    file: 'replication/src/fetcher/replica-fetcher-thread.ts',
+    edits: [['followHighWatermark(highWatermark)', 'followHighWatermark(log.logEndOffset)']],
+    verdict: /served up to/,
+  },
+  {
     name: 'damage: headers that go unverified',
     file: 'storage/src/segment/boundary.ts',
     edits: [['position === to.position && checksum === to.checksum', 'position === to.position']],

@@ -15,6 +15,8 @@ import { byTopic, groupBy, partitionName, type PartitionOffset, type TopicPartit
 const FETCH_WAIT_MS = 500;
 const MAX_FETCH_BYTES = 32 * 1024 * 1024;
 const POLL_WAIT_MS = 100;
+/** Then the leader is asked again, which may know a better one. */
+const READ_REPLICA_LIFETIME_MS = 5 * 60_000;
 
 export type ConsumedRecord = KafkaRecord & TopicPartition;
 type FetchResponse = ResponseOf<typeof FetchApi>;
@@ -22,6 +24,8 @@ type FetchResponse = ResponseOf<typeof FetchApi>;
 interface Position extends TopicPartition {
   offset: number;
   isFetching: boolean;
+  /** The follower that the leader has named. */
+  readReplica?: { readonly brokerId: number; readonly untilMs: number } | undefined;
 }
 
 interface FinishedFetch {
@@ -30,7 +34,7 @@ interface FinishedFetch {
   readonly outcome: PromiseSettledResult<FetchResponse>;
 }
 
-/** Reads partitions, with one fetch waiting at each leader. It outwaits any failure that may pass. */
+/** Reads partitions, with one fetch waiting at each broker. It outwaits any failure that may pass. */
 export class Consumer {
   readonly #client: KafkaClient;
   readonly #busyBrokers = new Set<number>();
@@ -83,11 +87,16 @@ export class Consumer {
 
   #startFetches(): void {
     const idle = [...this.#positions.values()].filter(({ isFetching }) => !isFetching);
-    const byLeader = groupBy(idle, ({ topic, partition }) => this.#client.knownLeader(topic, partition));
-    for (const [leaderId, positions] of byLeader) {
-      if (leaderId === undefined)
+    const nowMs = this.#client.platform.clock.monotonicMs();
+    const byBroker = groupBy(idle, ({ topic, partition, readReplica }) =>
+      readReplica && nowMs < readReplica.untilMs
+        ? readReplica.brokerId
+        : this.#client.knownLeader(topic, partition),
+    );
+    for (const [brokerId, positions] of byBroker) {
+      if (brokerId === undefined)
         this.#problem ??= `No leader for ${positions.slice(0, 3).map(partitionName).join(', ')}`;
-      else if (!this.#busyBrokers.has(leaderId)) void this.#fetch(leaderId, positions);
+      else if (!this.#busyBrokers.has(brokerId)) void this.#fetch(brokerId, positions);
     }
   }
 
@@ -105,6 +114,7 @@ export class Consumer {
       minBytes: 1,
       maxBytes: MAX_FETCH_BYTES,
       isolationLevel,
+      rackId: this.#client.options.rack,
       topics,
     };
     const [outcome] = await Promise.allSettled([this.#client.send(brokerId, FetchApi, request)]);
@@ -135,6 +145,7 @@ export class Consumer {
         }
       }
     } catch (error) {
+      for (const position of positions) position.readReplica = undefined;
       this.#tolerate(error);
     }
   }
@@ -144,6 +155,15 @@ export class Consumer {
     result: FetchResponse['responses'][number]['partitions'][number],
     records: ConsumedRecord[],
   ): Promise<void> {
+    if (position.readReplica && result.errorCode !== ErrorCode.NONE) {
+      // Only the leader's errors count.
+      position.readReplica = undefined;
+      return;
+    }
+    if (result.preferredReadReplica >= 0) {
+      const untilMs = this.#client.platform.clock.monotonicMs() + READ_REPLICA_LIFETIME_MS;
+      position.readReplica = { brokerId: result.preferredReadReplica, untilMs };
+    }
     if (result.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) return this.#moveIntoRange(position);
     if (isRetriable(result.errorCode)) {
       this.#problem = `${partitionName(position)}: ${describeError(result)}`;

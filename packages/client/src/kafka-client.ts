@@ -34,11 +34,23 @@ export interface KafkaClientOptions extends ConnectionOptions {
   readonly retryTimeoutMs?: number;
   /** With read_committed, reads leave out aborted records, and end where the first open transaction begins. */
   readonly isolationLevel?: 'read_uncommitted' | 'read_committed';
+  /** Reads go to a replica in this rack, if the leader names one. */
+  readonly rack?: string | undefined;
   /** Told of each failure that is followed by another attempt. */
   readonly onRetry?: (error: unknown) => void;
   /** Told of what a person would want to know while waiting: a lasting failure, or offsets skipped. */
   readonly onWarning?: (message: string) => void;
 }
+
+export interface FetchOptions {
+  readonly maxWaitMs?: number;
+  readonly maxBytes?: number;
+  readonly rack?: string | undefined;
+  readonly currentLeaderEpoch?: number;
+}
+
+type FetchResult = FetchedRecords &
+  Record<'highWatermark' | 'lastStableOffset' | 'preferredReadReplica', number>;
 
 export type ClusterMetadata = ResponseOf<typeof MetadataApi>;
 
@@ -175,26 +187,46 @@ export class KafkaClient {
     );
   }
 
-  /** One fetch. By default it does not wait for records. */
-  fetch(
+  /** One fetch, from the leader or the replica that it names. By default it does not wait for records. */
+  fetch(topic: string, partition: number, offset: number, options: FetchOptions = {}): Promise<FetchResult> {
+    return this.#atLeader(topic, partition, async (leaderId) => {
+      const { rack: ownRack = this.options.rack } = options;
+      const from = (brokerId: number, rack = ownRack): Promise<FetchResult> =>
+        this.fetchFrom(brokerId, topic, partition, offset, { ...options, rack });
+      if (!ownRack) return from(leaderId);
+      try {
+        const first = await from(leaderId);
+        return first.preferredReadReplica < 0 ? first : await from(first.preferredReadReplica);
+      } catch {
+        // Only the leader's errors count, and without a rack no other broker answers.
+        return from(leaderId, '');
+      }
+    });
+  }
+
+  /** Tries once. */
+  async fetchFrom(
+    brokerId: number,
     topic: string,
     partition: number,
-    offset: number,
-    { maxWaitMs = 0, maxBytes = PARTITION_FETCH_BYTES } = {},
-  ): Promise<FetchedRecords & { highWatermark: number; lastStableOffset: number }> {
-    return this.#atLeader(topic, partition, async (leaderId, subject) => {
-      const response = await this.send(leaderId, FetchApi, {
-        maxWaitMs,
-        minBytes: 1,
-        isolationLevel: this.isolationLevel,
-        topics: [{ topic, partitions: [{ partition, fetchOffset: offset, partitionMaxBytes: maxBytes }] }],
-      });
-      throwIfError(response, subject);
-      const result = response.responses[0]?.partitions[0];
-      throwIfError(result, subject);
-      const { highWatermark, lastStableOffset } = result;
-      return { ...decodeFetched(result, offset), highWatermark, lastStableOffset };
+    fetchOffset: number,
+    { maxWaitMs = 0, maxBytes = PARTITION_FETCH_BYTES, rack, currentLeaderEpoch }: FetchOptions = {},
+  ): Promise<FetchResult> {
+    const subject = partitionName({ topic, partition });
+    const response = await this.send(brokerId, FetchApi, {
+      maxWaitMs,
+      minBytes: 1,
+      isolationLevel: this.isolationLevel,
+      rackId: rack ?? this.options.rack,
+      topics: [
+        { topic, partitions: [{ partition, currentLeaderEpoch, fetchOffset, partitionMaxBytes: maxBytes }] },
+      ],
     });
+    throwIfError(response, subject);
+    const result = response.responses[0]?.partitions[0];
+    throwIfError(result, subject);
+    const { highWatermark, lastStableOffset, preferredReadReplica } = result;
+    return { ...decodeFetched(result, fetchOffset), highWatermark, lastStableOffset, preferredReadReplica };
   }
 
   /** The first offset at or after `timestamp`, or -1 if there is none. It takes a ListOffsetsTimestamp too. */

@@ -1,5 +1,12 @@
 /** Timestamps that ListOffsets treats as questions. */
-export const ListOffsetsTimestamp = { LATEST: -1, EARLIEST: -2, MAX_TIMESTAMP: -3 } as const;
+export const ListOffsetsTimestamp = {
+  LATEST: -1,
+  EARLIEST: -2,
+  MAX_TIMESTAMP: -3,
+  EARLIEST_LOCAL: -4,
+  LATEST_TIERED: -5,
+  EARLIEST_PENDING_UPLOAD: -6,
+} as const;
 export const IsolationLevel = { READ_UNCOMMITTED: 0, READ_COMMITTED: 1 } as const;
 export const CoordinatorType = { GROUP: 0, TRANSACTION: 1 } as const;
 export const ElectionType = { PREFERRED: 0, UNCLEAN: 1 } as const;

@@ -26,6 +26,8 @@ export interface ReplicationSettings {
   readonly replicaSocketTimeoutMs: number;
   /** fetch.max.bytes: the most that one Fetch response to a client may hold. */
   readonly fetchMaxBytes: number;
+  /** Whether replica.selector.class sends consumers to followers in their racks. */
+  readonly selectsReplicasByRack: boolean;
   /** transaction.max.timeout.ms, by which the metrics call a transaction late. */
   readonly transactionMaxTimeoutMs: number;
   /** leader.replication.throttled.rate; Infinity when unset. */

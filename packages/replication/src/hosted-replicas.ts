@@ -62,7 +62,7 @@ export class HostedReplicas {
   }
 
   /** Throws the KafkaError that a client should get. An epoch of -1 skips the check of KIP-320. */
-  leader(topic: string, index: number, currentLeaderEpoch = NO_EPOCH): Partition {
+  require(topic: string, index: number, currentLeaderEpoch: number): Partition {
     const partition = this.find(topic, index);
     if (!partition) throw this.whyNotHosted(topic, index);
     if (currentLeaderEpoch !== NO_EPOCH && currentLeaderEpoch !== partition.leaderEpoch) {
@@ -73,7 +73,6 @@ export class HostedReplicas {
         `The leader epoch of ${partition.name} is ${partition.leaderEpoch}, not ${currentLeaderEpoch}`,
       );
     }
-    partition.requireLeadership();
     return partition;
   }
 

@@ -102,12 +102,13 @@ export function registerReplicaMetrics(
     { name: 'odradek_log_repairs_total', help: 'Damaged replicas that a new copy has replaced' },
     () => counters.repairs,
   );
-  for (const [help, total] of [
-    ['Bytes appended as leader', 'bytesIn'],
-    ['Bytes sent to consumers', 'bytesOut'],
-    ['Records appended as leader', 'messagesIn'],
+  for (const [name, help, total] of [
+    ['kafka_server_brokertopicmetrics_bytesin_total', 'Bytes appended as leader', 'bytesIn'],
+    ['kafka_server_brokertopicmetrics_bytesout_total', 'Bytes sent to consumers', 'bytesOut'],
+    ['kafka_server_brokertopicmetrics_messagesin_total', 'Records appended as leader', 'messagesIn'],
+    ['odradek_fetch_follower_bytesout_total', 'Bytes sent to consumers as a follower', 'followerBytesOut'],
+    ['odradek_fetch_redirects_total', 'Times that a consumer was sent to a follower', 'readRedirects'],
   ] as const) {
-    const name = `kafka_server_brokertopicmetrics_${total.toLowerCase()}_total`;
     metrics.counter({ name, help, labelNames: ['topic'] }, () =>
       replicas.topics().map((topic) => ({ labels: { topic: topic.name }, value: topic[total] })),
     );

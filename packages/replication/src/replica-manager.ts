@@ -14,6 +14,7 @@ import type { Platform } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import type { PeerCredentials, RpcConnection } from '@odradek/rpc';
 import type { Log, LogManager } from '@odradek/storage';
+import { mayServeAsFollower, type Reader, selectReadReplica } from './consumer/read-replica.ts';
 import { NO_BROKER_EPOCH, type ReplicationContext, type ReplicationSettings } from './context.ts';
 import {
   type DamageDescription,
@@ -137,8 +138,30 @@ export class ReplicaManager {
 
   /** Throws the KafkaError that a client should get. An epoch of -1 is not checked. */
   leaderPartition(topic: string, partition: number, currentLeaderEpoch = NO_EPOCH): Partition {
-    this.#gate.admit(topic, partition);
-    return this.#replicas.leader(topic, partition, currentLeaderEpoch);
+    return this.readablePartition(topic, partition, currentLeaderEpoch, false);
+  }
+
+  /** Like `leaderPartition`, but with `acceptsFollower` a follower that is fit to serve will do. */
+  readablePartition(
+    topic: string,
+    index: number,
+    currentLeaderEpoch: number,
+    acceptsFollower: boolean,
+  ): Partition {
+    this.#gate.admit(topic, index);
+    const partition = this.#replicas.require(topic, index, currentLeaderEpoch);
+    const { brokerId, brokerEpoch } = this.#context;
+    const isFit =
+      acceptsFollower && brokerEpoch !== NO_BROKER_EPOCH && mayServeAsFollower(partition, brokerId);
+    if (!isFit) partition.requireLeadership();
+    return partition;
+  }
+
+  /** The follower that this reader should turn to, if any. */
+  preferredReadReplica(partition: Partition, reader: Reader, fetchOffset: number): number | undefined {
+    const { settings, metadataCache, platform } = this.#context;
+    if (!settings.selectsReplicasByRack || reader.rack === '') return undefined;
+    return selectReadReplica(partition, reader, fetchOffset, metadataCache, platform.clock.monotonicMs());
   }
 
   /** This broker's replica, whether it leads or follows. Throws KafkaError. */

@@ -60,9 +60,8 @@ export class ReplicaRoles {
   suspend(partitions: readonly Partition[], errorCode?: number): void {
     this.#stopFollowing(partitions);
     for (const partition of partitions) {
-      if (!partition.leadership) continue;
+      if (partition.leadership) this.#noteChange(partition, false);
       partition.resign(errorCode);
-      this.#noteChange(partition, false);
     }
   }
 

@@ -42,6 +42,9 @@ export async function runSeed(seed: number): Promise<SeedResult> {
     logDirectoryCount: 1 + randomBelow(random, 2),
     overrides: {
       'failover.mode': random.fraction() < 0.8 ? 'fast' : 'session-timeout',
+      ...(seed % 3 === 0 && {
+        'replica.selector.class': 'org.apache.kafka.common.replica.RackAwareReplicaSelector',
+      }),
       ...(syncsEveryWrite && { 'log.flush.interval.messages': '1' }),
     },
   };

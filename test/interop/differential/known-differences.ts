@@ -103,6 +103,11 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
     field: / = (NOT_LEADER_OR_FOLLOWER|-1|\[\])$/,
   },
   {
+    subject: 'Leader hints in Produce 11 and Fetch 17',
+    step: /^Fetch: two hints, v17$/,
+    field: /partitions\[0\]\.currentLeader\.\w+ = -1$/,
+  },
+  {
     subject: 'DescribeGroups during a rebalance',
     step: /^DescribeGroups: rebalancing$/,
     field: /memberMetadata/,

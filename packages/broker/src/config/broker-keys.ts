@@ -133,6 +133,11 @@ const REPLICATION_KEYS = {
     '30000',
     'A follower that has not caught up for this long leaves the ISR.',
   ),
+  'replica.selector.class': fixed(
+    oneOf('org.apache.kafka.common.replica.RackAwareReplicaSelector'),
+    undefined,
+    'Sends consumers to [their own racks](replication.md#reading-from-the-nearest-replica).',
+  ),
   'replica.fetch.wait.max.ms': fixed(int(0), '500', "The longest that a leader holds a follower's fetch."),
   'replica.fetch.min.bytes': fixed(int(0), '1', 'What it waits for.'),
   'replica.fetch.max.bytes': fixed(int(0), '1048576', 'Per partition in one fetch.'),

@@ -68,6 +68,7 @@ export function replicationSettings(config: BrokerConfig): ReplicationSettings {
     replicaFetchBackoffMs: config.get('replica.fetch.backoff.ms'),
     replicaSocketTimeoutMs: config.get('replica.socket.timeout.ms'),
     fetchMaxBytes: config.get('fetch.max.bytes'),
+    selectsReplicasByRack: config.get('replica.selector.class') !== undefined,
     transactionMaxTimeoutMs: config.get('transaction.max.timeout.ms'),
     leaderThrottleBytesPerSecond: config.get('leader.replication.throttled.rate') ?? Infinity,
     followerThrottleBytesPerSecond: config.get('follower.replication.throttled.rate') ?? Infinity,

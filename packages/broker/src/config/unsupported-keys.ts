@@ -130,8 +130,8 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
     keys: words(`replication.quota. alter.log.dirs.replication.quota.`),
   },
   {
-    reason: 'Consumers read from leaders, in classic groups; there is no tiered storage',
-    keys: words(`replica.selector.class group.consumer. group.share. group.streams. share. errors.deadletterqueue.
+    reason: 'Consumers are in classic groups; there is no tiered storage',
+    keys: words(`group.consumer. group.share. group.streams. share. errors.deadletterqueue.
       remote. log.local.retention. log.remote. follower.fetch.last.tiered.offset.enable`),
   },
 ];

@@ -12,6 +12,7 @@ import {
   structs,
   uuid,
 } from '../schema/fields.ts';
+import { currentLeader, nodeEndpoints } from './shared-fields.ts';
 
 /** From version 13 a topic goes by its id, which a later topic of the same name does not share. */
 const topicReference = { topic: string.until(12), topicId: uuid.since(13) };
@@ -23,11 +24,14 @@ const topicReference = { topic: string.until(12), topicId: uuid.since(13) };
 export const FetchApi = defineApi({
   key: 1,
   name: 'Fetch',
-  versions: [4, 13],
+  versions: [4, 18],
   flexibleSince: 12,
   request: {
     clusterId: optionalString.since(12).tagged(0),
-    replicaId: int32.default(-1),
+    replicaId: int32.default(-1).until(14),
+    replicaState: struct({ replicaId: int32.default(-1), replicaEpoch: int64.default(-1) })
+      .since(15)
+      .tagged(1),
     maxWaitMs: int32,
     minBytes: int32,
     maxBytes: int32.default(0x7fffffff),
@@ -43,6 +47,11 @@ export const FetchApi = defineApi({
         lastFetchedEpoch: int32.since(12).default(-1),
         logStartOffset: int64.since(5).default(-1),
         partitionMaxBytes: int32,
+        replicaDirectoryId: uuid.since(17).tagged(0),
+        highWatermark: int64
+          .default(2 ** 63)
+          .since(18)
+          .tagged(1),
       }),
     }),
     forgottenTopicsData: structs({ ...topicReference, partitions: array(int32) }).since(7),
@@ -63,13 +72,12 @@ export const FetchApi = defineApi({
         divergingEpoch: struct({ epoch: int32.default(-1), endOffset: int64.default(-1) })
           .since(12)
           .tagged(0),
-        currentLeader: struct({ leaderId: int32.default(-1), leaderEpoch: int32.default(-1) })
-          .since(12)
-          .tagged(1),
+        currentLeader: currentLeader.since(12).tagged(1),
         abortedTransactions: structs({ producerId: int64, firstOffset: int64 }).nullable(),
         preferredReadReplica: int32.since(11).default(-1),
         records: records.nullable(),
       }),
     }),
+    nodeEndpoints: nodeEndpoints.since(16).tagged(0),
   },
 });

@@ -5,7 +5,7 @@ import { int16, int32, int64, int8, string, structs } from '../schema/fields.ts'
 export const ListOffsetsApi = defineApi({
   key: 2,
   name: 'ListOffsets',
-  versions: [1, 7],
+  versions: [1, 11],
   flexibleSince: 6,
   request: {
     replicaId: int32,
@@ -18,6 +18,8 @@ export const ListOffsetsApi = defineApi({
         timestamp: int64,
       }),
     }),
+    /** Bounds a search in tiered storage. */
+    timeoutMs: int32.since(10),
   },
   response: {
     throttleTimeMs: int32.since(2),

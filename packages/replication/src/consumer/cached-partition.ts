@@ -4,6 +4,7 @@ import {
   IsolationLevel,
   KafkaError,
   type RequestOf,
+  totalBytes,
   ZERO_UUID,
 } from '@odradek/protocol';
 import type { AbortedTransaction, EpochEnd, Log } from '@odradek/storage';
@@ -12,6 +13,7 @@ import type { PartitionRead } from '../fetch-loop.ts';
 import { findMismatch } from '../partition/divergence.ts';
 import type { Partition, PartitionEvent, PartitionWatcher } from '../partition/partition.ts';
 import type { ReplicaManager } from '../replica-manager.ts';
+import { isOnItsWay, type Reader } from './read-replica.ts';
 
 export type FetchRequest = RequestOf<typeof FetchApi>;
 export type PartitionRequest = FetchRequest['topics'][number]['partitions'][number];
@@ -33,6 +35,8 @@ export interface FetchedPartition extends TopicReference, PartitionRead {
   readonly abortedTransactions?: readonly AbortedTransaction[];
   /** The reader's log differs from this one: where the epoch that they may share ends. */
   readonly divergingEpoch?: EpochEnd;
+  /** The follower that the reader should ask instead. */
+  readonly preferredReadReplica?: number;
 }
 
 /** One partition of a consumer's fetch session: what was last asked of it, and what was last answered. */
@@ -56,7 +60,8 @@ export class CachedPartition implements PartitionWatcher {
 
   /**
    * Whether reading it again could give nothing new until the partition or the request changes. The last stable
-   * offset moves only when the high watermark or the log start does.
+   * offset moves only when the high watermark or the log start does. On a follower it is never idle, so each fetch
+   * finds out whether the follower is still fit to serve.
    */
   isIdle(isolationLevel: number): boolean {
     const log = this.#partition?.leadership?.log;
@@ -91,32 +96,44 @@ export class CachedPartition implements PartitionWatcher {
     replicas: ReplicaManager,
     maxBytes: number,
     isFirst: boolean,
-    isolationLevel: number,
+    reader: Reader,
   ): FetchedPartition | Promise<FetchedPartition> {
     try {
       const { partition: index, currentLeaderEpoch } = this.request;
       const { topic, topicId } = this.#reference;
       const name = topic === '' && topicId !== ZERO_UUID ? replicas.topicName(topicId) : topic;
-      const partition = replicas.leaderPartition(name, index, currentLeaderEpoch);
+      const partition = replicas.readablePartition(name, index, currentLeaderEpoch, reader.rack !== '');
       if (partition !== this.#partition) {
         this.release();
         partition.watch(this);
         this.#partition = partition;
       }
-      return this.#readLog(partition, maxBytes, isFirst, isolationLevel);
+      const readReplica = replicas.preferredReadReplica(partition, reader, this.request.fetchOffset);
+      return this.#readLog(partition, maxBytes, isFirst, reader.isolationLevel, readReplica);
     } catch (error) {
       return this.#failure(error);
     }
   }
 
   /** Returns whether the result tells the consumer anything that it has not been told. */
-  markSent({ isUrgent, records, highWatermark, logStartOffset, divergingEpoch }: FetchedPartition): boolean {
+  markSent({
+    isUrgent,
+    records,
+    highWatermark,
+    logStartOffset,
+    preferredReadReplica,
+  }: FetchedPartition): boolean {
     const hasMoved = highWatermark !== this.#sentHighWatermark || logStartOffset !== this.#sentLogStartOffset;
-    // An error or a divergence is repeated until the consumer acts on it.
-    this.#sentHighWatermark = divergingEpoch ? -1 : highWatermark;
+    // An error, a divergence or a redirection is repeated until the consumer acts on it.
+    this.#sentHighWatermark = isUrgent ? -1 : highWatermark;
     this.#sentLogStartOffset = logStartOffset;
-    const hostedTopic = this.#partition?.hostedTopic;
-    if (hostedTopic) for (const buffer of records) hostedTopic.bytesOut += buffer.length;
+    if (this.#partition) {
+      const { hostedTopic, leadership } = this.#partition;
+      const sizeBytes = totalBytes(records);
+      hostedTopic.bytesOut += sizeBytes;
+      if (!leadership) hostedTopic.followerBytesOut += sizeBytes;
+      if (preferredReadReplica !== undefined) hostedTopic.readRedirects++;
+    }
     return hasMoved || records.length > 0 || isUrgent;
   }
 
@@ -125,6 +142,7 @@ export class CachedPartition implements PartitionWatcher {
     maxBytes: number,
     isFirst: boolean,
     isolationLevel: number,
+    preferredReadReplica: number | undefined,
   ): FetchedPartition | Promise<FetchedPartition> {
     const { log } = partition;
     const { highWatermark, lastStableOffset, logStartOffset } = log;
@@ -143,8 +161,11 @@ export class CachedPartition implements PartitionWatcher {
       isUrgent: false,
     });
     const mismatch = findMismatch(log, fetchOffset, lastFetchedEpoch);
+    if (isOnItsWay(partition, fetchOffset)) throw new KafkaError(ErrorCode.OFFSET_NOT_AVAILABLE);
     if (mismatch?.kind === 'out-of-range') throw new KafkaError(ErrorCode.OFFSET_OUT_OF_RANGE);
     if (mismatch) return { ...result(NO_RECORDS), divergingEpoch: mismatch, isUrgent: true };
+    if (preferredReadReplica !== undefined)
+      return { ...result(NO_RECORDS), preferredReadReplica, isUrgent: true };
     if (fetchOffset >= upToOffset || (maxBytes <= 0 && !isFirst)) return result(NO_RECORDS);
     const read = log.read(fetchOffset, upToOffset, Math.max(maxBytes, 0), isFirst);
     const finish =

@@ -1,5 +1,5 @@
-import { describe, expect, it, vi } from 'vitest';
 import { ErrorCode } from '@odradek/protocol';
+import { describe, expect, it, vi } from 'vitest';
 import { valuesOf } from '../test-support/test-broker.ts';
 import { TestCluster } from '../test-support/test-cluster.ts';
 import { FetchSessionCache } from './fetch-session-cache.ts';
@@ -37,6 +37,7 @@ async function start({ partitions = 3, ...limits } = {}) {
       sessionId: 0,
       sessionEpoch: -1,
       forgottenTopicsData: [],
+      rackId: '',
     };
     return cache.fetch({ ...defaults, topics: [{ topic: 't', partitions: named }], ...rest }, client);
   };
@@ -118,7 +119,7 @@ describe('a session', () => {
     const { broker, open } = await start({ partitions: 2000 });
     const { next } = await open(Array(2000).fill(0));
     await broker.produce('a', 1234);
-    const lookUps = vi.spyOn(broker.manager, 'leaderPartition');
+    const lookUps = vi.spyOn(broker.manager, 'readablePartition');
     expect(summary(await next())).toEqual([[1234, 'a']]);
     expect(summary(await next({ 1234: 1 }))).toEqual([]);
     expect(summary(await next())).toEqual([]);

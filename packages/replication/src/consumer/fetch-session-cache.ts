@@ -34,6 +34,7 @@ export interface FetchResult {
 export interface FetchClient {
   /** To any other principal, this one's sessions do not exist. */
   readonly principal?: string;
+  readonly listenerName: string;
   /** Lets a fetch stop waiting when its client has gone. Returns a function that unsubscribes. */
   onClose(listener: () => void): () => void;
   /** Is told the bytes that a fetch has read so far, and returns how many it may hold in all. */
@@ -76,7 +77,8 @@ export class FetchSessionCache {
     const { platform, replicaManager } = this.#options;
     const isFull = request.sessionEpoch === INITIAL_EPOCH || request.sessionEpoch === FINAL_EPOCH;
     const { id, session } = isFull ? this.#begin(request, client) : this.#continue(request, client);
-    session.setIsolationLevel(request.isolationLevel);
+    const { isolationLevel, rackId: rack } = request;
+    session.setReader({ isolationLevel, rack, listenerName: client.listenerName });
     const maxBytes = Math.min(request.maxBytes, replicaManager.settings.fetchMaxBytes);
     const roomFor = (heldBytes: number): number =>
       Math.min(maxBytes, client.holdFetched?.(heldBytes) ?? maxBytes);

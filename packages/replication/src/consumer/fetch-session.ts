@@ -8,6 +8,7 @@ import {
   type FetchRequest,
   type ReadPermission,
 } from './cached-partition.ts';
+import type { Reader } from './read-replica.ts';
 
 /**
  * The partitions that one consumer fetches (KIP-227). Partitions report their own changes, so a fetch reads
@@ -21,7 +22,7 @@ export class FetchSession {
   /** Those that were given records move to the back, so that a size limit starves none. */
   readonly #changed = new Set<CachedPartition>();
   #poll: LongPoll | undefined;
-  #isolationLevel: number = IsolationLevel.READ_UNCOMMITTED;
+  #reader: Reader = { isolationLevel: IsolationLevel.READ_UNCOMMITTED, rack: '', listenerName: '' };
 
   constructor(replicas: ReplicaManager) {
     this.#replicas = replicas;
@@ -49,10 +50,11 @@ export class FetchSession {
     }
   }
 
-  /** Each request names its own level, and what is idle at one may have records at the other. */
-  setIsolationLevel(isolationLevel: number): void {
-    if (isolationLevel === this.#isolationLevel) return;
-    this.#isolationLevel = isolationLevel;
+  /** Each request names its own level and rack, and what is idle for one may have news for another. */
+  setReader(reader: Reader): void {
+    const { isolationLevel, rack } = this.#reader;
+    this.#reader = reader;
+    if (reader.isolationLevel === isolationLevel && reader.rack === rack) return;
     for (const topic of this.#topics.values()) for (const cached of topic.values()) this.#changed.add(cached);
   }
 
@@ -74,7 +76,7 @@ export class FetchSession {
       read: (cached, maxBytes, heldBytes) =>
         mayRead && cached.isDeniedBy(mayRead)
           ? cached.deny()
-          : cached.read(this.#replicas, maxBytes, heldBytes === 0, this.#isolationLevel),
+          : cached.read(this.#replicas, maxBytes, heldBytes === 0, this.#reader),
       answer: (reads) => this.#answer(reads),
     });
   }
@@ -107,7 +109,7 @@ export class FetchSession {
     const news: FetchedPartition[] = [];
     for (const [cached, result] of reads) {
       if (cached.markSent(result)) news.push(result);
-      const isIdle = cached.isIdle(this.#isolationLevel);
+      const isIdle = cached.isIdle(this.#reader.isolationLevel);
       if (isIdle || result.records.length > 0) this.#changed.delete(cached);
       if (!isIdle) this.#changed.add(cached);
     }

@@ -212,7 +212,7 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
       this.#session?.moved.add(slot);
       this.context.counters.replicationBytesIn += records.length;
     }
-    log.highWatermark = highWatermark;
+    partition.followHighWatermark(highWatermark);
     slot.state.lag = Math.max(highWatermark - log.logEndOffset, 0);
     if (partition.isFollowerThrottled) {
       if (slot.state.lag > 0) this.#options.throttle.record(records.length);

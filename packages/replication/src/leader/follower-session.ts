@@ -22,7 +22,7 @@ import {
 import type { Throttle } from '../throttle.ts';
 import { FollowerSlot, type SlotOwner } from './follower-slot.ts';
 
-/** A new high watermark travels with the next records, or alone after this long. */
+/** A new high watermark travels with the next records, or alone after this long, unless consumers wait for it. */
 const HIGH_WATERMARK_LINGER_MS = 25;
 
 type Records = readonly Buffer[];
@@ -225,7 +225,8 @@ export class FollowerSession implements SlotOwner {
   #linger(): void {
     if (this.#isLingering || !this.#poll) return;
     this.#isLingering = true;
-    this.#poll.finishWithin(HIGH_WATERMARK_LINGER_MS);
+    if (this.#context.settings.selectsReplicasByRack) this.#poll.finish();
+    else this.#poll.finishWithin(HIGH_WATERMARK_LINGER_MS);
   }
 
   #release(): void {

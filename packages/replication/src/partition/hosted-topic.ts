@@ -13,6 +13,9 @@ export class HostedTopic {
   throttledFollowers = NO_REPLICAS;
   bytesIn = 0;
   bytesOut = 0;
+  /** The part of `bytesOut` that followers sent. */
+  followerBytesOut = 0;
+  readRedirects = 0;
   messagesIn = 0;
 
   constructor(image: TopicImage, logConfig: LogConfig) {

@@ -4,7 +4,8 @@ import { visibleEndOffset } from '../batches.ts';
 import { NO_EPOCH } from './divergence.ts';
 import type { Partition } from './partition.ts';
 
-const { LATEST, EARLIEST, MAX_TIMESTAMP } = ListOffsetsTimestamp;
+const { LATEST, EARLIEST, MAX_TIMESTAMP, EARLIEST_LOCAL, LATEST_TIERED, EARLIEST_PENDING_UPLOAD } =
+  ListOffsetsTimestamp;
 const NO_TIMESTAMP = -1;
 
 /** Answers ListOffsets from what consumers can see. Undefined if no record matches. Throws KafkaError. */
@@ -14,7 +15,9 @@ export async function offsetForTimestamp(
   isolationLevel: number = IsolationLevel.READ_UNCOMMITTED,
 ): Promise<TimestampedOffset | undefined> {
   const { log } = partition;
-  if (timestamp === EARLIEST) {
+  // There is no tiered storage: every record is local, and none is due for upload.
+  if (timestamp === LATEST_TIERED || timestamp === EARLIEST_PENDING_UPLOAD) return undefined;
+  if (timestamp === EARLIEST || timestamp === EARLIEST_LOCAL) {
     const offset = log.logStartOffset;
     return { timestamp: NO_TIMESTAMP, offset, leaderEpoch: log.epochForOffset(offset) ?? NO_EPOCH };
   }

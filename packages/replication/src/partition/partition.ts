@@ -57,6 +57,8 @@ export class Partition {
   acceptedLosses: readonly OffsetRange[] = [];
   /** The part of that which the copy has left empty so far. */
   givenUpRanges: readonly OffsetRange[] = [];
+  /** On a follower, as last heard. It may lie beyond this log's end. */
+  leaderHighWatermark = -1;
   isLeaderThrottled = false;
   isFollowerThrottled = false;
   readonly #context: ReplicationContext;
@@ -136,9 +138,15 @@ export class Partition {
     this.advance();
   }
 
-  /** Stops leading, and ends every request that waits here. */
+  /** A follower's own high watermark stops at the end of its log. */
+  followHighWatermark(leaderHighWatermark: number): void {
+    const before = this.#log.highWatermark;
+    this.#log.highWatermark = this.leaderHighWatermark = leaderHighWatermark;
+    if (this.#log.highWatermark > before) this.#emit('committed');
+  }
+
+  /** Stops leading, if it does, and ends every request that waits here. */
   resign(errorCode: number = ErrorCode.NOT_LEADER_OR_FOLLOWER): void {
-    if (!this.#leadership) return;
     this.#leadership = undefined;
     this.#log.isSoleReplica = false;
     this.acceptedLosses = [];
@@ -244,7 +252,8 @@ export class Partition {
 
   /** Clients give up on a corrupt record. While it may yet be had, they get an error that they retry. */
   errorForReader(errorCode: number): number {
-    const isPassing = errorCode === ErrorCode.CORRUPT_MESSAGE && this.repairState !== 'lost';
+    const isPassing =
+      errorCode === ErrorCode.CORRUPT_MESSAGE && !(this.#leadership && this.repairState === 'lost');
     return isPassing ? ErrorCode.KAFKA_STORAGE_ERROR : errorCode;
   }
 

@@ -33,6 +33,7 @@ export const SETTINGS: ReplicationSettings = {
   replicaFetchBackoffMs: 1000,
   replicaSocketTimeoutMs: 3_600_000,
   fetchMaxBytes: 55 * 1024 * 1024,
+  selectsReplicasByRack: false,
   transactionMaxTimeoutMs: 900_000,
   leaderThrottleBytesPerSecond: Infinity,
   followerThrottleBytesPerSecond: Infinity,
@@ -69,6 +70,12 @@ export class TestBroker {
   readonly platform;
   readonly workers: InThreadWorkers;
   readonly id: number;
+  readonly servingLease = {
+    hasSession: true,
+    coversMetadata: () => true,
+    coversPartition: () => true,
+    onChange: () => undefined,
+  };
   info: BrokerInfo;
   logManager: LogManager;
   manager: ReplicaManager;
@@ -100,12 +107,7 @@ export class TestBroker {
       logManager: this.logManager,
       metadataCache,
       controller,
-      servingLease: {
-        hasSession: true,
-        coversMetadata: () => true,
-        coversPartition: () => true,
-        onChange: () => undefined,
-      },
+      servingLease: this.servingLease,
       credentials,
       logConfigFor: () => DEFAULT_LOG_CONFIG,
     });
@@ -115,8 +117,8 @@ export class TestBroker {
       id: brokerId,
       epoch,
       incarnationId: credentials.incarnationId,
-      rack: null,
-      listeners: [],
+      rack: `rack-${brokerId}`,
+      listeners: [{ name: 'CLIENTS', securityProtocol: 'PLAINTEXT', host: 'localhost', port: brokerId }],
       controlEndpoint: this.#server.address,
       replicationEndpoint: this.#server.address,
       defaultMinInsyncReplicas: 1,

@@ -1,11 +1,13 @@
 import { isTransient, type KafkaClient, throwIfError } from '@odradek/client';
 import type { Config } from '@odradek/metadata';
 import { messageOf, randomBelow } from '@odradek/platform';
-import { InitProducerIdApi, ListOffsetsApi, ListOffsetsTimestamp } from '@odradek/protocol';
+import { ErrorCode, InitProducerIdApi, ListOffsetsApi, ListOffsetsTimestamp } from '@odradek/protocol';
+import { isServedBy } from '../checkers/lease-checker.ts';
 import { RecordHistory } from '../checkers/record-history.ts';
 import type { StoredPartition } from '../checkers/stored-metadata.ts';
 import { demand, Violation } from '../checkers/violation.ts';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
+import { rackOf } from '../world/broker-machine.ts';
 import { createTopic, readToEnd, toSeen } from './topics.ts';
 import { expecting, keepDoing, type Workload } from './workload.ts';
 
@@ -45,6 +47,7 @@ export class RecordsWorkload implements Workload {
       this.histories.flatMap((history, partition) => [
         this.#produce(history, partition, isOver),
         this.#read(history, partition, isOver),
+        this.#readAnyReplica(history, partition, isOver),
       ]),
     );
     for (const stopWatching of watches) stopWatching();
@@ -57,7 +60,7 @@ export class RecordsWorkload implements Workload {
     this.#demandWholeReplicas();
   }
 
-  /** Readers see only the leader, and the files of a replica are compared only from its own log start. */
+  /** Readers see only replicas in sync, and the files of a replica are compared only from its own log start. */
   #demandWholeReplicas(): void {
     for (const { host, broker } of this.#cluster.machines) {
       for (const { topic, partition, logStartOffset } of broker?.logManager.allLogs() ?? []) {
@@ -118,6 +121,51 @@ export class RecordsWorkload implements Workload {
       });
       history.observeFetch(fromOffset, records.map(toSeen));
     });
+  }
+
+  /** It asks replicas that no leader has named too, as a consumer does whose replica has since fallen behind. */
+  #readAnyReplica(history: RecordHistory, partition: number, isOver: () => boolean): Promise<void> {
+    const cluster = this.#cluster;
+    const client = cluster.client(`reader-${partition}`, { retryTimeoutMs: 0 });
+    return keepDoing(cluster, isOver, READ_PAUSE_MS, async () => {
+      const state = this.#stored(partition);
+      if (!state) return;
+      const { leaderEpoch } = state;
+      const brokerId = cluster.pick(state.replicas);
+      const endOffset = history.promisedEndOffset;
+      const fromOffset = cluster.pick([endOffset, randomBelow(client.platform.random, endOffset + 1)]);
+      const options = {
+        maxWaitMs: 100,
+        maxBytes: 1000,
+        rack: rackOf(brokerId),
+        currentLeaderEpoch: leaderEpoch,
+      };
+      // A follower may not know yet that it has fallen out of sync.
+      const fetched = await client
+        .fetchFrom(brokerId, this.#topic, partition, fromOffset, options)
+        .catch(expecting(brokerId === state.leader ? [] : [ErrorCode.OFFSET_OUT_OF_RANGE]));
+      if (!fetched) return;
+      const { records, nextOffset } = fetched;
+      const committed = this.#committedEndOffset(partition, leaderEpoch) ?? Infinity;
+      demand(
+        records.length === 0 || nextOffset <= committed,
+        () =>
+          `${history.name}: broker ${brokerId} served up to ${nextOffset}, with only ${committed} committed`,
+      );
+      history.observeFetch(fromOffset, records.map(toSeen));
+    });
+  }
+
+  /** Undefined unless the leader of that epoch still leads, and has caught up with its predecessor's word. */
+  #committedEndOffset(partition: number, leaderEpoch: number): number | undefined {
+    for (const { broker } of this.#cluster.machines) {
+      if (!broker || !isServedBy(broker, { topic: this.#topic, partition })) continue;
+      const { leadership } = broker.replicaManager.leaderPartition(this.#topic, partition);
+      if (leadership?.leaderEpoch !== leaderEpoch) continue;
+      const { highWatermark } = leadership.log;
+      return highWatermark >= leadership.takeoverOffset ? highWatermark : undefined;
+    }
+    return undefined;
   }
 
   /** A new leader's high watermark is behind for a round trip or two, which a reader would seldom hit by chance. */

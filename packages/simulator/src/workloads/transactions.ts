@@ -7,6 +7,7 @@ import type { SeenRecord } from '../checkers/record-history.ts';
 import { TransactionHistory } from '../checkers/transaction-history.ts';
 import { demand } from '../checkers/violation.ts';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
+import { rackOf } from '../world/broker-machine.ts';
 import { COMPACTED, createTopic, readToEnd, toSeen } from './topics.ts';
 import { type Ending, TransactionalWriter } from './transactional-writer.ts';
 import { expecting, insist, keepDoing, type Workload } from './workload.ts';
@@ -129,10 +130,13 @@ export class TransactionsWorkload implements Workload {
         );
       const fromOffset = random.fraction() < 0.6 ? position : randomBelow(random, position + 1);
       const limits = { maxWaitMs: 100, maxBytes: cluster.pick(fromOffset < position ? FETCH_SIZES : [1000]) };
-      const fetched = await client.fetch(topic, partition, fromOffset, limits).catch((error: unknown) => {
-        // The log of a deposed leader may end below what its successor has served.
-        expecting(cluster.isLeadershipKnown(topic) ? [] : [ErrorCode.OFFSET_OUT_OF_RANGE])(error);
-      });
+      const rack = rackOf(cluster.pick(cluster.machines).brokerId);
+      const fetched = await client
+        .fetch(topic, partition, fromOffset, { ...limits, rack })
+        .catch((error: unknown) => {
+          // The log of a deposed leader may end below what its successor has served.
+          expecting(cluster.isLeadershipKnown(topic) ? [] : [ErrorCode.OFFSET_OUT_OF_RANGE])(error);
+        });
       if (!fetched) return;
       const { records, nextOffset, lastStableOffset, highWatermark } = fetched;
       demand(

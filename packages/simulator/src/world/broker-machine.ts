@@ -29,6 +29,9 @@ interface BrokerProcess {
   broker?: Broker;
 }
 
+/** Brokers have racks where a replica selector is set. */
+export const rackOf = (brokerId: number): string => `rack-${brokerId}`;
+
 /** A machine with a disk, on which the production broker is started, crashed and started again. */
 export class BrokerMachine {
   readonly brokerId: number;
@@ -62,6 +65,7 @@ export class BrokerMachine {
       'log.dirs': this.logDirectories.join(),
       // This machine's clock may jump back by more than the default hour, and is never set right.
       'log.message.timestamp.after.max.ms': String(7 * 24 * 3_600_000),
+      ...(overrides['replica.selector.class'] && { 'broker.rack': rackOf(brokerId) }),
       ...overrides,
     };
   }

@@ -131,7 +131,7 @@ export class PartitionLog extends LocalLog implements Log {
       this.truncateFullyAndStartAt(batchBaseOffset(first));
       this.raiseHorizon(horizonOffset);
     }
-    // Nobody reads a follower's tail, so it is not cached.
+    // Most followers have no readers, so their tails are not cached.
     this.tail.clear();
     const nowMs = this.context.clock.nowMs();
     for (const batch of batches) this.#append(batch, nowMs);

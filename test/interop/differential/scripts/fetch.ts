@@ -88,6 +88,28 @@ export const fetch: Script = async (session) => {
     { broker: 2 },
   );
   await read('from a follower', {}, {}, { broker: 2 });
+  await session.until(
+    FetchApi,
+    { ...fetchRequest('read', {}), rackId: 'near' },
+    ({ responses: [{ partitions }] }) => partitions[0].highWatermark === 6,
+    { broker: 2 },
+  );
+  for (const [label, partition, request] of [
+    ['from the start', {}],
+    ['read committed', {}, { isolationLevel: 1 }],
+    ['at the end', { fetchOffset: 6 }, { minBytes: 1, maxWaitMs: 20 }],
+    ['past the end', { fetchOffset: 7 }],
+    ['epoch from the future', { currentLeaderEpoch: 5 }],
+  ] as const) {
+    await read(`a follower with a rack, ${label}`, partition, { ...request, rackId: 'near' }, { broker: 2 });
+  }
+  await read('a rack without a selector', {}, { rackId: 'near' });
+  await session.askInEachVersion('the leader is elsewhere', FetchApi, fetchRequest('read-elsewhere', {}));
+  await session.createTopic('moved', [[2], [2]]);
+  for (const version of [16, 17, 18])
+    await session.ask(`two hints, v${version}`, FetchApi, fetchRequest('moved', {}, { partition: 1 }), {
+      version,
+    });
   await session.ask('unknown topic', FetchApi, fetchRequest('absent', {}));
   await session.ask('no topics', FetchApi, {});
 
@@ -153,6 +175,9 @@ export const offsets: Script = async (session) => {
   const times = {
     earliest: -2,
     'greatest timestamp': -3,
+    'earliest local': -4,
+    'latest tiered': -5,
+    'earliest pending upload': -6,
     'before all': 0,
     exact: NOW + 20,
     'inside a compressed batch': NOW + 25,
@@ -163,7 +188,13 @@ export const offsets: Script = async (session) => {
     await list(`${label}, empty partition`, timestamp, { partitionIndex: 1 });
   }
   await list('latest, empty partition', -1, { partitionIndex: 1 });
-  await list('greatest timestamp, v6', -3, {}, { version: 6 });
+  for (const timestamp of [-3, -4, -5, -6])
+    await session.askInEachVersion(
+      `question ${timestamp}`,
+      ListOffsetsApi,
+      offsetsRequest('searched', timestamp),
+    );
+  await session.ask('no time to wait', ListOffsetsApi, { ...offsetsRequest('searched', NOW), timeoutMs: -1 });
   await list('unknown question', -99);
   await list('epoch from the future', -1, { currentLeaderEpoch: 5 });
   await list('unknown partition', -1, { partitionIndex: 9 });

@@ -1,8 +1,9 @@
-// Fetch, versions 4 to 13, for consumers: followers use the replication listener. Only leaders serve it.
-import { FetchApi, IsolationLevel, type ResponseInput } from '@odradek/protocol';
+// Fetch, for consumers: followers use the replication listener.
+import { ErrorCode, FetchApi, IsolationLevel, type ResponseInput } from '@odradek/protocol';
 import type { FetchedPartition, ReadPermission } from '@odradek/replication';
 import { defineHandler, type RequestContext } from '../handler.ts';
 import { checkIsolationLevel } from './isolation-level.ts';
+import { type CurrentLeader, LeaderHints } from './leader-hints.ts';
 import { withoutStorageError } from './partition-errors.ts';
 
 const FIRST_VERSION_WITH_STORAGE_ERROR = 6;
@@ -20,16 +21,23 @@ export const fetchHandler = defineHandler({
   async handle(request, context) {
     checkIsolationLevel(request.isolationLevel);
     const { broker, connection, access, apiVersion } = context;
-    const mayRead = access.isRestricted ? readPermission(request.replicaId, context) : undefined;
-    const { sessionId, partitions } = await broker.fetchSessions.fetch(request, connection, mayRead);
+    // A client that poses as a replica is served as a consumer, but as in Kafka only by leaders.
+    const isReplica = request.replicaId >= 0 || request.replicaState.replicaId >= 0;
+    const mayRead = access.isRestricted ? readPermission(isReplica, context) : undefined;
+    const asked = isReplica ? { ...request, rackId: '' } : request;
+    const { sessionId, partitions } = await broker.fetchSessions.fetch(asked, connection, mayRead);
+    const hints = new LeaderHints('Fetch', context);
     const responses: { topic: string; topicId: string; partitions: PartitionResponse[] }[] = [];
     for (const fetched of partitions) {
-      const response = partitionResponse(fetched, request.isolationLevel, apiVersion);
+      const { topic, topicId, partition, errorCode } = fetched;
+      const image = errorCode === ErrorCode.NONE ? undefined : broker.metadataCache.topicById(topicId);
+      const leader = image && hints.currentLeader(image, partition, errorCode, fetched === partitions.at(-1));
+      const response = partitionResponse(fetched, leader, request.isolationLevel, apiVersion);
       const last = responses.at(-1);
-      if (last?.topic === fetched.topic && last.topicId === fetched.topicId) last.partitions.push(response);
-      else responses.push({ topic: fetched.topic, topicId: fetched.topicId, partitions: [response] });
+      if (last?.topic === topic && last.topicId === topicId) last.partitions.push(response);
+      else responses.push({ topic, topicId, partitions: [response] });
     }
-    return { sessionId, responses };
+    return { sessionId, responses, nodeEndpoints: hints.nodeEndpoints };
   },
 
   errorResponse({ topics, sessionEpoch }, errorCode) {
@@ -50,9 +58,8 @@ export const fetchHandler = defineHandler({
   },
 });
 
-function readPermission(replicaId: number, { broker, access }: RequestContext): ReadPermission {
-  // A client that poses as a replica is served as a consumer, but needs what a replica needs in Kafka.
-  if (replicaId >= 0) return () => access.check('ClusterAction', 'Cluster');
+function readPermission(isReplica: boolean, { broker, access }: RequestContext): ReadPermission {
+  if (isReplica) return () => access.check('ClusterAction', 'Cluster');
   return ({ topic, topicId }) => {
     const name = topic === '' ? broker.metadataCache.topicById(topicId)?.name : topic;
     // An unknown id fails when it is read.
@@ -62,6 +69,7 @@ function readPermission(replicaId: number, { broker, access }: RequestContext): 
 
 function partitionResponse(
   fetched: FetchedPartition,
+  currentLeader: CurrentLeader | undefined,
   isolationLevel: number,
   apiVersion: number,
 ): PartitionResponse {
@@ -78,6 +86,8 @@ function partitionResponse(
     },
     abortedTransactions:
       isolationLevel === IsolationLevel.READ_COMMITTED ? (fetched.abortedTransactions ?? []) : null,
+    currentLeader,
+    preferredReadReplica: fetched.preferredReadReplica,
     records: fetched.records,
   };
 }

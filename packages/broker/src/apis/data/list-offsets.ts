@@ -1,4 +1,4 @@
-// ListOffsets, versions 1 to 7. The log ends at the high watermark, or for read_committed at the last stable offset.
+// ListOffsets. The log ends at the high watermark, or for read_committed at the last stable offset.
 import {
   ErrorCode,
   KafkaError,
@@ -13,7 +13,14 @@ import { checkIsolationLevel } from './isolation-level.ts';
 import { kafkaErrorOf } from './partition-errors.ts';
 
 const FIRST_VERSION_WITH_OFFSET_NOT_AVAILABLE = 5;
-const FIRST_VERSION_WITH_MAX_TIMESTAMP = 7;
+const FIRST_VERSION_BY_TIMESTAMP = new Map<number, number>([
+  [ListOffsetsTimestamp.LATEST, 1],
+  [ListOffsetsTimestamp.EARLIEST, 1],
+  [ListOffsetsTimestamp.MAX_TIMESTAMP, 7],
+  [ListOffsetsTimestamp.EARLIEST_LOCAL, 8],
+  [ListOffsetsTimestamp.LATEST_TIERED, 9],
+  [ListOffsetsTimestamp.EARLIEST_PENDING_UPLOAD, 11],
+]);
 
 type Topic = RequestOf<typeof ListOffsetsApi>['topics'][number];
 type Query = Topic['partitions'][number];
@@ -26,18 +33,22 @@ export const listOffsetsHandler = defineHandler({
   async handle(request, context) {
     checkIsolationLevel(request.isolationLevel);
     const repeated = repeatedPartitions(request.topics);
+    const answered = new Set<string>();
     const topics = [];
     // One at a time, since a search by time reads from disk and may decompress.
     for (const { name, partitions: queries } of request.topics) {
       const partitions = [];
       for (const query of queries) {
         const { partitionIndex } = query;
-        const answer = repeated.has(`${name}:${partitionIndex}`)
+        const key = `${name}:${partitionIndex}`;
+        if (answered.has(key)) continue;
+        answered.add(key);
+        const answer = repeated.has(key)
           ? { errorCode: ErrorCode.INVALID_REQUEST }
           : await lookUp(name, query, request.isolationLevel, context);
         partitions.push({ partitionIndex, ...answer });
       }
-      topics.push({ name, partitions });
+      if (partitions.length > 0) topics.push({ name, partitions });
     }
     return { topics };
   },
@@ -64,9 +75,8 @@ async function lookUp(
   isolationLevel: number,
   { broker, apiVersion }: RequestContext,
 ): Promise<Answer> {
-  const { MAX_TIMESTAMP, EARLIEST } = ListOffsetsTimestamp;
   try {
-    if (query.timestamp < (apiVersion < FIRST_VERSION_WITH_MAX_TIMESTAMP ? EARLIEST : MAX_TIMESTAMP)) {
+    if (query.timestamp < 0 && apiVersion < (FIRST_VERSION_BY_TIMESTAMP.get(query.timestamp) ?? Infinity)) {
       throw new KafkaError(ErrorCode.UNSUPPORTED_VERSION);
     }
     const partition = broker.replicaManager.leaderPartition(

@@ -33,3 +33,10 @@ export function collectOverride(text: string, earlier: Record<string, string> = 
   if (separator < 1) throw new InvalidArgumentError('Expected key=value.');
   return { ...earlier, [text.slice(0, separator).trim()]: text.slice(separator + 1).trim() };
 }
+
+export function parseRacks(text: string): string[] {
+  const racks = text.split(',').map((rack) => rack.trim());
+  if (racks.includes(''))
+    throw new InvalidArgumentError('Expected names with commas between them, such as a,b,c.');
+  return racks;
+}

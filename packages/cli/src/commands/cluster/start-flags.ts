@@ -1,7 +1,7 @@
 import { Option } from '@commander-js/extra-typings';
 import { defineCommand } from '../admin/common/define.ts';
 import { integer, repeated } from '../admin/common/usage.ts';
-import { collectOverride, collectTopic, MAX_PORT, parseClusterName } from './arguments.ts';
+import { collectOverride, collectTopic, MAX_PORT, parseClusterName, parseRacks } from './arguments.ts';
 
 interface Defaults {
   readonly port: string;
@@ -14,6 +14,11 @@ const startCommand = (defaults: Defaults, ...definition: Parameters<typeof defin
     .option('--config <file>', 'the options of startCluster, as YAML or JSON; other flags win over it')
     .option('--name <name>', 'by which other commands can choose this cluster', parseClusterName)
     .option('--brokers <count>', 'how many brokers (default: 3, or those of --data-dir)', integer(1, 100))
+    .option(
+      '--racks <names>',
+      'deal the brokers out to these racks, such as a,b,c, and let consumers read from their own',
+      parseRacks,
+    )
     .option(
       '--port <port>',
       `broker 1's port, from which the others count up; 0 takes free ones (default: ${defaults.port})`,

@@ -4,6 +4,10 @@ import { firstPort, listClusters } from './registry.ts';
 import { readSaslUsers } from './sasl-users.ts';
 import type { StartFlags } from './start-flags.ts';
 
+const READ_FROM_RACKS = {
+  'replica.selector.class': 'org.apache.kafka.common.replica.RackAwareReplicaSelector',
+};
+
 function withoutUndefined<T extends object>(value: T): Partial<T> {
   return Object.fromEntries(Object.entries(value).filter(([, each]) => each !== undefined)) as Partial<T>;
 }
@@ -45,18 +49,24 @@ async function refuseRunningTwin(name: string | undefined, port: number | undefi
 
 /** Flags win over --config, and that over the command's defaults. */
 export async function readStartOptions(flags: StartFlags, defaults: ClusterOptions): Promise<ClusterOptions> {
-  const { brokers, port, zookeeper, externalHost, tls, logLevel, config } = flags;
+  const { racks, port, zookeeper, externalHost, tls, logLevel, config } = flags;
   const file = config === undefined ? {} : await (await import('./cluster-file.ts')).readClusterFile(config);
   const sasl = await readSaslUsers(flags.saslUser ?? [], flags.saslUsersFile);
   const described = typeof file.brokers === 'object' ? file.brokers : [];
+  const declaredCount = typeof file.brokers === 'object' ? described.length : file.brokers;
+  const count = flags.brokers ?? (racks && (declaredCount ?? racks.length));
+  const brokerAt = (_: unknown, index: number): object => ({
+    ...described[index],
+    ...(racks && { rack: racks[index % racks.length] }),
+  });
   const options = {
     ...defaults,
     ...file,
     ...withoutUndefined({ port, zookeeper, externalHost, tls, logLevel, dataDirectory: flags.dataDir }),
-    ...(brokers && { brokers: Array.from({ length: brokers }, (_, index) => described[index] ?? {}) }),
+    ...(count && { brokers: Array.from({ length: count }, brokerAt) }),
     ...(sasl && { sasl: { users: { ...file.sasl?.users, ...sasl.users } } }),
     topics: mergeTopics(file.topics, flags.topic),
-    overrides: { ...file.overrides, ...flags.override },
+    overrides: { ...(racks && READ_FROM_RACKS), ...file.overrides, ...flags.override },
   };
   checkClusterOptions(options);
   if (flags.name !== undefined || options.port) await refuseRunningTwin(flags.name, options.port);

@@ -30,6 +30,7 @@ export const consume = clientCommand('consume', 'Print records, one to a line', 
       .choices(['read_uncommitted', 'read_committed'])
       .default('read_uncommitted'),
   )
+  .option('--rack <name>', 'read from replicas in this rack, where the brokers allow it')
   .option('--max-messages <count>', 'exit after this many records', integer(1, Number.MAX_SAFE_INTEGER))
   .option('--timeout-ms <ms>', 'exit when no record has come for this long', integer(1))
   .option('--until-end', 'exit once the records that were there at the start are printed')

@@ -14,6 +14,7 @@ export async function run(given: KafkaClient, options: ConsumeOptions): Promise<
   const client = new KafkaClient(given.platform, {
     ...given.options,
     isolationLevel: options.isolationLevel,
+    rack: options.rack,
   });
   try {
     await consume(client, options);
