@@ -17,6 +17,7 @@ export interface KafkaClusterOptions {
   properties?: Record<string, string | number | boolean>;
   /** `quick`, the default, suits tests; `stock` is what Kafka's start scripts give the JVM. */
   jvm?: 'quick' | 'stock';
+  jvmFlags?: readonly string[];
 }
 
 export interface KafkaBroker {
@@ -76,6 +77,7 @@ export class KafkaCluster {
       logDirectories: 1,
       properties: {},
       jvm: 'quick',
+      jvmFlags: [],
       ...given,
     } as const;
     const launcher = await compileProgram(join(import.meta.dirname, 'java/Tethered.java'), options.version);
@@ -210,7 +212,11 @@ export class KafkaCluster {
   #addServer(name: string, mainClass: string, stockHeap: string, port: number) {
     const stockFlags = [...STOCK_FLAGS, `-Xms${stockHeap}`, `-Xmx${stockHeap}`];
     const flags = this.#options.jvm === 'stock' ? stockFlags : QUICK_START_FLAGS;
-    const args = javaArguments(this.#launcher, [mainClass, this.#configFile(name)], flags);
+    const args = javaArguments(
+      this.#launcher,
+      [mainClass, this.#configFile(name)],
+      [...flags, ...this.#options.jvmFlags],
+    );
     const server = new ServerProcess(args, join(this.#directory, `${name}.log`));
     this.#servers.push(server);
 

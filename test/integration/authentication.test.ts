@@ -10,7 +10,6 @@ import {
   ErrorCode,
   FetchApi,
   MetadataApi,
-  SASL_MECHANISMS,
 } from '@odradek/protocol';
 import { eventually } from '../support/eventually.ts';
 import { kcat } from '../support/kcat.ts';
@@ -25,6 +24,7 @@ const PROTOCOLS = {
   SASL_SSL: 'SASL_SSL',
   BRIEF: 'SASL_PLAINTEXT',
 };
+const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'];
 const JAAS = 'org.apache.kafka.common.security.plain.PlainLoginModule required user_alice="alice-secret";';
 const platform = { clock: nodeClock, network: nodeNetwork, random: nodeRandom };
 const ca = tlsText('ca.pem');
@@ -44,7 +44,7 @@ const odradek = useCommandLine({
     'listener.name.mutual.ssl.client.auth': 'required',
     'listener.name.mutual.ssl.truststore.certificates': ca,
     'ssl.principal.mapping.rules': 'RULE:^.*CN=([^,]+).*$/$1/L',
-    'sasl.enabled.mechanisms': SASL_MECHANISMS.join(),
+    'sasl.enabled.mechanisms': MECHANISMS.join(),
     'listener.name.sasl_plaintext.plain.sasl.jaas.config': JAAS,
     'listener.name.sasl_ssl.plain.sasl.jaas.config': JAAS,
     // kafkajs renews a session that has less than 10 s left.

@@ -8,7 +8,7 @@ import { LiveConfig } from './config/live-config.ts';
 import { controlSettings, logManagerSettings } from './config/settings.ts';
 import { checkProperties } from './config/static-config.ts';
 import { parseInitialUsers } from './security/initial-users.ts';
-import { loadListenerSecurity } from './security/listener-security.ts';
+import { loadListenerSecurity, withTokenValidators } from './security/listener-security.ts';
 import { peerTls } from './security/peer-tls.ts';
 import { advertisedPeerHost, bindEndpoints } from './server/endpoints.ts';
 import type { RequestHooks } from './server/request-dispatcher.ts';
@@ -31,7 +31,10 @@ export async function openBroker(
   const staticConfig = checkProperties(properties, platform.logger);
   const { brokerId, listeners } = staticConfig;
   const config = new LiveConfig(staticConfig, platform.logger);
-  const security = loadListenerSecurity(platform, listeners.clients, properties);
+  const security = await withTokenValidators(
+    platform,
+    loadListenerSecurity(platform, listeners.clients, properties),
+  );
   const tls = peerTls(security, listeners.interBroker.listenerName);
   const initialUsers = parseInitialUsers(config.get('sasl.scram.initial.users'));
   const incarnationId = randomUuid(platform.random);

@@ -185,7 +185,7 @@ export class Connection {
   }
 
   async #authenticate(sasl: SaslOptions): Promise<void> {
-    const subject = `Logging in to ${formatAddress(this.address)} as ${sasl.username}`;
+    const subject = `Logging in to ${formatAddress(this.address)} ${'username' in sasl ? `as ${sasl.username}` : 'with a token'}`;
     const { errorCode, mechanisms } = await this.send(SaslHandshakeApi, { mechanism: sasl.mechanism });
     const errorMessage = `the listener offers ${mechanisms.join(', ') || 'no SASL'}`;
     throwIfError({ errorCode, errorMessage }, subject);

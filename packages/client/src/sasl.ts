@@ -20,16 +20,26 @@ const MAX_ITERATIONS = 1_000_000;
 /** "n,," in base64: no channel binding, and no other identity. */
 const NO_CHANNEL_BINDING = 'c=biws';
 
-export interface SaslOptions {
-  readonly mechanism: SaslMechanism;
+interface Password {
   readonly username: string;
   readonly password: string;
 }
+
+export type SaslOptions =
+  | (Password & { readonly mechanism: Exclude<SaslMechanism, 'OAUTHBEARER'> })
+  /** `token` is called for each login, since tokens expire. */
+  | { readonly mechanism: 'OAUTHBEARER'; readonly token: () => string };
 
 /** Sends a token, and returns the broker's. */
 type Exchange = (token: string) => Promise<string>;
 
 export async function logIn(options: SaslOptions, random: Random, exchange: Exchange): Promise<void> {
+  if (options.mechanism === 'OAUTHBEARER') {
+    const challenge = await exchange(`n,,\x01auth=Bearer ${options.token()}\x01\x01`);
+    // A broker challenges only a bad token, and refuses the login once that is acknowledged.
+    if (challenge !== '') await exchange('\x01');
+    return;
+  }
   const { mechanism, username, password } = options;
   if (mechanism === 'PLAIN') await exchange(`\0${username}\0${password}`);
   else await logInWithScram(mechanism, options, random.bytes(NONCE_BYTES).toString('base64url'), exchange);
@@ -37,7 +47,7 @@ export async function logIn(options: SaslOptions, random: Random, exchange: Exch
 
 export async function logInWithScram(
   mechanism: ScramMechanism,
-  { username, password }: Omit<SaslOptions, 'mechanism'>,
+  { username, password }: Password,
   clientNonce: string,
   exchange: Exchange,
 ): Promise<void> {

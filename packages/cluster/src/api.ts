@@ -26,7 +26,18 @@ export type SaslMechanism = 'PLAIN' | 'SCRAM-SHA-256' | 'SCRAM-SHA-512';
 
 export interface SaslOptions {
   /** Passwords by user name. For `null`, one is generated, and kept with the data directory. */
-  readonly users: Readonly<Record<string, string | null>>;
+  readonly users?: Readonly<Record<string, string | null>>;
+  /** Clients may log in by OAUTHBEARER: with a provider's tokens, or with unsigned ones, as any user. */
+  readonly oauth?: OAuthProvider | 'unsigned';
+}
+
+export interface OAuthProvider {
+  /** Of its keys: an http, https or file URL. */
+  readonly jwksUrl: string;
+  /** What a token's `iss` must be. */
+  readonly issuer: string;
+  /** What a token's `aud` must hold. */
+  readonly audience: string;
 }
 
 export interface ClusterOptions {
@@ -51,7 +62,7 @@ export interface ClusterOptions {
   readonly externalHost?: string;
   /** Clients and brokers connect with TLS, under certificates that are generated. */
   readonly tls?: boolean;
-  /** Clients must log in as one of these users, by PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512. */
+  /** Clients must log in as one of its users, by PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512, or with a token. */
   readonly sasl?: SaslOptions;
   /** Where to keep the data from one run to the next. Default: a temporary directory. */
   readonly dataDirectory?: string;

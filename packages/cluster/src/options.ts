@@ -103,9 +103,10 @@ const host = v.custom<string>(
 /** Unlike a schema's message, this never quotes a value: it may be a password. */
 function checkPasswords(value: unknown): void {
   const isPrintable = (each: unknown): boolean => typeof each === 'string' && /^\P{Cc}+$/u.test(each);
+  if (isObject(value) && value.users === undefined && value.oauth !== undefined) return;
   if (!isObject(value) || !isObject(value.users) || Object.keys(value.users).length === 0) {
     throw new InvalidInputError(
-      "sasl must give passwords by user name, such as { users: { alice: 'secret' } }.",
+      "sasl must give passwords by user name, such as { users: { alice: 'secret' } }, or oauth.",
     );
   }
   for (const [user, password] of Object.entries(value.users)) {
@@ -120,7 +121,16 @@ function checkPasswords(value: unknown): void {
   }
 }
 
-const sasl = v.pipe(withRule(v.any(), checkPasswords), fields({ users: v.any() })) as Schema<SaslOptions>;
+const oauth = v.lazy((value) =>
+  isObject(value)
+    ? fields({ jwksUrl: text(), issuer: text(), audience: text() })
+    : v.literal('unsigned', "'unsigned' or an object"),
+);
+
+const sasl = v.pipe(
+  withRule(v.any(), checkPasswords),
+  fields({ users: optional(v.any()), oauth: optional(oauth) }),
+) as Schema<SaslOptions>;
 
 const clusterOptions = fields({
   brokers: optional(brokers),

@@ -1,3 +1,5 @@
+export { fileURLToPath as pathOfFileUrl } from 'node:url';
+
 export * from './clock.ts';
 export * from './decode-text.ts';
 export * from './deferred.ts';

@@ -1,4 +1,4 @@
-import type { TlsClientOptions, TlsPeer, TlsServerOptions } from './security/tls-options.ts';
+import type { TlsClientOptions, TlsPeer, TlsServerOptions, TlsStores } from './security/tls-options.ts';
 
 export interface Address {
   readonly host: string;
@@ -101,11 +101,20 @@ export interface HttpResponse {
   readonly body: string;
 }
 
+export interface HttpGetOptions {
+  /** For the whole exchange. */
+  readonly timeoutMs: number;
+  readonly maxBytes: number;
+  readonly tls?: TlsStores | undefined;
+}
+
 /** Failures are NetworkErrors. */
 export interface Network {
   readonly tcp: Transport;
   readonly webSocket: Transport;
   /** Serves GET requests. */
   serveHttp(address: Address, respond: (request: HttpRequest) => Promise<HttpResponse>): Promise<Listener>;
+  /** Follows no redirect. */
+  getHttp(url: URL, options: HttpGetOptions): Promise<Pick<HttpResponse, 'status' | 'body'>>;
   hostname(): string;
 }

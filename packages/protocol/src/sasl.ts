@@ -1,9 +1,9 @@
 // What both ends of a SASL exchange share: the mechanisms, and the arithmetic of SCRAM (RFC 5802).
 import { createHash, createHmac, pbkdf2, timingSafeEqual } from 'node:crypto';
 
-export const SASL_MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'] as const;
+export const SASL_MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER'] as const;
 export type SaslMechanism = (typeof SASL_MECHANISMS)[number];
-export type ScramMechanism = Exclude<SaslMechanism, 'PLAIN'>;
+export type ScramMechanism = Exclude<SaslMechanism, 'PLAIN' | 'OAUTHBEARER'>;
 
 /** `code` stands for the mechanism in Describe- and AlterUserScramCredentials. */
 export const SCRAM = {

@@ -22,6 +22,7 @@ import {
 } from '@odradek/protocol';
 import { HANDLERS } from '../../../packages/broker/src/apis/index.ts';
 import { eventually } from '../../support/eventually.ts';
+import { SigningKey } from '../../support/identity-provider.ts';
 import { type Conversation, converse } from './exchange.ts';
 import { type Fields, Flattener } from './fields.ts';
 import { withoutPrefix, withPrefix, withTopicIds } from './names.ts';
@@ -38,6 +39,8 @@ export interface TargetBroker {
 
 /** Of a secured cluster. Only `admin` is a super user. */
 export const PASSWORDS = { admin: 'admin-secret', guest: 'guest-secret' };
+/** Its tokens are taken there too. */
+export const SIGNING_KEY = new SigningKey('differential', 'RS256');
 export type User = keyof typeof PASSWORDS;
 
 export interface AskOptions<A extends Api> {

@@ -1,9 +1,10 @@
 import { DescribeLogDirsApi, MetadataApi } from '@odradek/protocol';
 import { startKafkaCluster } from '../../../scripts/kafka/cluster.ts';
 import { startTestCluster } from '../../support/cluster.ts';
+import { startIdentityProvider } from '../../support/identity-provider.ts';
 import * as openScripts from './scripts/index.ts';
 import * as securedScripts from './scripts/secured/index.ts';
-import { PASSWORDS, type Script, Session, type TargetBroker, type User } from './session.ts';
+import { PASSWORDS, type Script, Session, SIGNING_KEY, type TargetBroker, type User } from './session.ts';
 
 /** The address of a Kafka like the one that `open` starts, which spares starting it for each run. */
 const RUNNING_KAFKA = process.env.ODRADEK_TEST_KAFKA;
@@ -74,14 +75,22 @@ const PLAIN_LOGIN = [
 ].join(' ');
 const SCRAM_LOGIN = 'org.apache.kafka.common.security.scram.ScramLoginModule required';
 
+const OAUTH = 'org.apache.kafka.common.security.oauthbearer';
+const { oauth } = await startIdentityProvider([SIGNING_KEY]);
+
 const KAFKA_SASL = {
   'listener.security.protocol.map': 'PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT',
   'inter.broker.listener.name': 'PLAINTEXT',
   'sasl.mechanism.inter.broker.protocol': 'PLAIN',
-  'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-256,SCRAM-SHA-512',
+  'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER',
   'listener.name.plaintext.plain.sasl.jaas.config': `${PLAIN_LOGIN};`,
   'listener.name.plaintext.scram-sha-256.sasl.jaas.config': `${SCRAM_LOGIN};`,
   'listener.name.plaintext.scram-sha-512.sasl.jaas.config': `${SCRAM_LOGIN};`,
+  'listener.name.plaintext.oauthbearer.sasl.jaas.config': `${OAUTH}.OAuthBearerLoginModule required;`,
+  'listener.name.plaintext.oauthbearer.sasl.server.callback.handler.class': `${OAUTH}.OAuthBearerValidatorCallbackHandler`,
+  'sasl.oauthbearer.jwks.endpoint.url': oauth.jwksUrl,
+  'sasl.oauthbearer.expected.issuer': oauth.issuer,
+  'sasl.oauthbearer.expected.audience': oauth.audience,
 };
 
 /** One broker, with SASL and an authorizer. */
@@ -91,11 +100,16 @@ const secured: Setup = {
   startOdradek: () =>
     startTestCluster({
       brokers: 1,
-      sasl: { users: PASSWORDS },
+      sasl: { users: PASSWORDS, oauth },
       overrides: AUTHORIZING,
       zookeeper: 'embedded',
     }),
-  startKafka: () => startKafkaCluster({ brokers: 1, properties: { ...AUTHORIZING, ...KAFKA_SASL } }),
+  startKafka: () =>
+    startKafkaCluster({
+      brokers: 1,
+      properties: { ...AUTHORIZING, ...KAFKA_SASL },
+      jvmFlags: [`-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=${oauth.jwksUrl}`],
+    }),
 };
 
 export const SETUPS = [open, secured];

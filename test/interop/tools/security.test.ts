@@ -5,36 +5,43 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import type { KafkaTool } from '../../../scripts/kafka/jvm.ts';
 import { startTestCluster } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
+import { startIdentityProvider } from '../../support/identity-provider.ts';
 import { runKafkaTool } from '../../support/java.ts';
 import { kcat } from '../../support/kcat.ts';
 import { lacks } from '../../support/requirements.ts';
 
-describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for ACLs and users, over SASL_SSL", () => {
+describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for ACLs, users and quotas, over SASL_SSL", () => {
   let cluster: Cluster;
+  let provider: Awaited<ReturnType<typeof startIdentityProvider>>;
 
   beforeAll(async () => {
+    provider = await startIdentityProvider();
     cluster = await startTestCluster({
       brokers: 2,
       topics: [{ name: 'orders', partitions: 1 }],
       tls: true,
-      sasl: { users: { admin: 'admin-secret', alice: 'alice-secret' } },
+      sasl: { users: { admin: 'admin-secret', alice: 'alice-secret' }, oauth: provider.oauth },
       overrides: {
         'authorizer.class.name': 'kafka.security.authorizer.AclAuthorizer',
         'super.users': 'User:admin',
       },
     });
   });
-  afterAll(() => cluster?.close());
+  afterAll(() => Promise.all([cluster?.close(), provider?.close()]));
 
-  async function run(name: KafkaTool, flags: string, user: string, mayFail: boolean) {
+  async function run(name: KafkaTool, flags: string, user: string, mayFail: boolean, changes = {}) {
     const file = join(cluster.dataDirectory, `${user}.properties`);
-    const settings = Object.entries(cluster.clientSettings({ user }).java);
+    const settings = Object.entries<string>({ ...cluster.clientSettings({ user }).java, ...changes });
     writeFileSync(
       file,
       settings.map(([key, value]) => `${key}=${value.replaceAll('\\', '\\\\')}\n`).join(''),
     );
     const connection = ['--bootstrap-server', cluster.bootstrapServers.join(), '--command-config', file];
-    return runKafkaTool(name, [...connection, ...flags.split(' ')], { mayFail });
+    const env = {
+      ...process.env,
+      JAVA_TOOL_OPTIONS: `-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=${provider.tokenUrl}`,
+    };
+    return runKafkaTool(name, [...connection, ...flags.split(' ')], { mayFail, env });
   }
   const tool = async (name: KafkaTool, flags: string) => (await run(name, flags, 'admin', false)).stdout;
 
@@ -69,6 +76,34 @@ describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for ACLs and users, over S
     const { exitCode, stdout, stderr } = await run('acls', '--list', 'alice', true);
     expect(exitCode).not.toBe(0);
     expect(stdout + stderr).toContain('ClusterAuthorizationException');
+  });
+
+  it('kafka-configs, with a token from a provider, sets, describes and deletes quotas', async () => {
+    const oauth = 'org.apache.kafka.common.security.oauthbearer';
+    const withToken = {
+      'sasl.mechanism': 'OAUTHBEARER',
+      'sasl.jaas.config': `${oauth}.OAuthBearerLoginModule required clientId="admin" clientSecret="any";`,
+      'sasl.login.callback.handler.class': `${oauth}.OAuthBearerLoginCallbackHandler`,
+      'sasl.oauthbearer.token.endpoint.url': provider.tokenUrl,
+    };
+    const configs = async (flags: string) => (await run('configs', flags, 'admin', false, withToken)).stdout;
+    const entity = '--entity-type users --entity-name carol --entity-type clients --entity-default';
+    await configs(`--alter ${entity} --add-config producer_byte_rate=1024,request_percentage=12.5`);
+    await configs(`--alter ${entity} --delete-config request_percentage`);
+    expect(await configs('--describe --entity-type users --entity-type clients')).toMatch(
+      /user-principal 'carol', the default client-id are producer_byte_rate=1024\.0$/m,
+    );
+  });
+
+  it('librdkafka is told that an unsigned token is refused', async () => {
+    const unsigned = {
+      'sasl.mechanisms': 'OAUTHBEARER',
+      'enable.sasl.oauthbearer.unsecure.jwt': 'true',
+      'sasl.oauthbearer.config': 'principal=admin',
+    };
+    await eventually(async () =>
+      expect(await complaint(['-L', '-m', '2'], unsigned)).toContain('invalid_token'),
+    );
   });
 
   it('kafka-configs adds, describes and deletes a SCRAM user', async () => {

@@ -1,5 +1,6 @@
+import { SASL_MECHANISMS } from '@odradek/protocol';
 import { fixed } from './key-definition.ts';
-import { int, listOf, long, oneOf, password, string } from './value-types.ts';
+import { boolean, int, listOf, long, oneOf, password, string } from './value-types.ts';
 
 /**
  * Keys of TLS and SASL. Each may also be given for one listener, after `listener.name.NAME.`. A value is checked
@@ -25,14 +26,49 @@ export const LISTENER_SECURITY_KEYS = {
   'ssl.enabled.protocols': fixed(listOf(string), 'TLSv1.2,TLSv1.3', 'Older ones are never served.'),
   'ssl.cipher.suites': fixed(listOf(string), undefined, "By their standard names. Default: Node's."),
   'sasl.enabled.mechanisms': fixed(
-    listOf(oneOf('PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512')),
+    listOf(oneOf(...SASL_MECHANISMS)),
     undefined,
-    'Any of `PLAIN`, `SCRAM-SHA-256` and `SCRAM-SHA-512`.',
+    'Any of `PLAIN`, `SCRAM-SHA-256`, `SCRAM-SHA-512` and `OAUTHBEARER`.',
   ),
   'sasl.jaas.config': fixed(
     password,
     undefined,
-    "PLAIN's users. Only as `listener.name.NAME.plain.sasl.jaas.config`.",
+    "PLAIN's users, or OAUTHBEARER's options. Only as `listener.name.NAME.MECHANISM.sasl.jaas.config`.",
+  ),
+  'sasl.oauthbearer.jwks.endpoint.url': fixed(
+    string,
+    undefined,
+    'The keys that sign [tokens](security.md#oauth-tokens): an http, https or file URL.',
+  ),
+  'sasl.oauthbearer.jwks.endpoint.refresh.ms': fixed(long(0), '3600000', 'Keys this old are fetched again.'),
+  'sasl.oauthbearer.jwks.endpoint.retry.backoff.ms': fixed(
+    long(1),
+    '100',
+    'The first pause between fetches at start.',
+  ),
+  'sasl.oauthbearer.jwks.endpoint.retry.backoff.max.ms': fixed(
+    long(0),
+    '10000',
+    'How long a starting broker tries to fetch them.',
+  ),
+  'sasl.oauthbearer.expected.issuer': fixed(string, undefined, "A token's `iss`."),
+  'sasl.oauthbearer.expected.audience': fixed(
+    listOf(string),
+    undefined,
+    "A token's `aud` must hold one of these.",
+  ),
+  'sasl.oauthbearer.allow.unverified.issuer': fixed(boolean, 'false', 'Start without an expected issuer.'),
+  'sasl.oauthbearer.allow.unverified.audience': fixed(
+    boolean,
+    'false',
+    'Start without an expected audience.',
+  ),
+  'sasl.oauthbearer.sub.claim.name': fixed(string, 'sub', 'The claim that names the user.'),
+  'sasl.oauthbearer.clock.skew.seconds': fixed(int(0), '30', "How far the provider's clock may be off."),
+  'sasl.oauthbearer.allow.unsigned.tokens': fixed(
+    boolean,
+    'false',
+    "Not Kafka's. Take unsigned tokens, with which anyone can be any user.",
   ),
   'connections.max.reauth.ms': fixed(long(0), '0', 'A SASL client must log in again this often. 0: never.'),
   'connection.failed.authentication.delay.ms': fixed(

@@ -115,7 +115,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
   },
   {
     reason:
-      "They concern Java's TLS, Kerberos, OAuth, tokens, logins between brokers or Java plug-ins, or set another key for one listener",
+      "They concern Java's TLS, Kerberos, delegation tokens, logins between brokers or Java plug-ins, or set another key for one listener",
     keys: words(`ssl. sasl. listener.name. zookeeper.ssl. delegation.token. password.encoder. security.providers
       principal.builder.class`),
   },

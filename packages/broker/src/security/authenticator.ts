@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { type ClusterImage, scramCredentialOf } from '@odradek/metadata';
 import { type Platform, type Socket, TLS_FAILURE, NetworkError } from '@odradek/platform';
 import type { SaslMechanism } from '@odradek/protocol';
@@ -5,8 +6,9 @@ import { AuthenticationMonitor } from './authentication-monitor.ts';
 import { CertificateSession } from './certificate-session.ts';
 import type { ClientSession, Dispatcher } from './client-session.ts';
 import type { ListenerSecurity, SaslSettings } from './listener-security.ts';
+import { oauthServer } from './oauth/oauth-server.ts';
 import { plainServer } from './plain-server.ts';
-import type { SaslServer } from './sasl-server.ts';
+import type { AnySaslServer } from './sasl-server.ts';
 import { SaslSession } from './sasl-session.ts';
 import { scramServer } from './scram-server.ts';
 
@@ -44,7 +46,7 @@ export class Authenticator {
     const reporter = this.#monitor.reporterFor(listenerName, socket.remoteAddress);
     if (!settings) return new CertificateSession({ socket, dispatcher, reporter, userOfSubject });
     const { clock } = this.#parts.platform;
-    const createServer = (mechanism: SaslMechanism): SaslServer => this.#createServer(mechanism, settings);
+    const createServer = (mechanism: SaslMechanism): AnySaslServer => this.#createServer(mechanism, settings);
     const session = new SaslSession({ clock, settings, dispatcher, reporter, createServer, close });
     this.#saslSessions.set(socket, session);
     return session;
@@ -56,7 +58,9 @@ export class Authenticator {
     for (const session of this.#saslSessions.values()) {
       session.endUnless(
         (user, mechanism) =>
-          mechanism === 'PLAIN' || scramCredentialOf(image.userConfig(user), mechanism) !== undefined,
+          mechanism === 'PLAIN' ||
+          mechanism === 'OAUTHBEARER' ||
+          scramCredentialOf(image.userConfig(user), mechanism) !== undefined,
       );
     }
   }
@@ -70,8 +74,12 @@ export class Authenticator {
       .fail('failed_authentication_total', error.message);
   }
 
-  #createServer(mechanism: SaslMechanism, { passwords }: SaslSettings): SaslServer {
+  #createServer(mechanism: SaslMechanism, { passwords, validateToken }: SaslSettings): AnySaslServer {
     if (mechanism === 'PLAIN') return plainServer(passwords);
+    if (mechanism === 'OAUTHBEARER') {
+      assert(validateToken, "The provider's keys are fetched before a listener serves");
+      return oauthServer(validateToken);
+    }
     const { platform, image, decoyKey } = this.#parts;
     return scramServer({
       mechanism,

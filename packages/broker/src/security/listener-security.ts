@@ -1,10 +1,13 @@
 // From the properties to what each secured listener needs, with every mistake found at start.
 import type { Config } from '@odradek/metadata';
 import { loadTlsStores, parseJaas, type Platform, type TlsServerOptions, UserError } from '@odradek/platform';
-import type { SaslMechanism } from '@odradek/protocol';
+import { SASL_MECHANISMS, type SaslMechanism } from '@odradek/protocol';
 import type { ListenerConfig } from '../config/listeners.ts';
 import { securityKeyOf } from '../config/security-keys.ts';
 import { ListenerSettings } from './listener-settings.ts';
+import type { KeySetHost } from './oauth/key-set.ts';
+import { type OAuthSettings, oauthSettings } from './oauth/oauth-settings.ts';
+import { openTokenValidator, type TokenValidator } from './oauth/token-validator.ts';
 import { parsePrincipalRules, type PrincipalMapper } from './principal-rules.ts';
 
 const CLIENT_AUTH_MODES = ['none', 'requested', 'required'] as const;
@@ -17,6 +20,10 @@ const USER_OPTION = 'user_';
 const PLUG_IN_KEYS = ['principal.builder.class', 'security.providers'];
 const TLS_PLUG_IN_KEYS = ['ssl.engine.factory.class', 'ssl.provider', 'ssl.trustmanager.algorithm'];
 const MECHANISM_PLUG_IN_KEY = 'sasl.server.callback.handler.class';
+const OAUTH_PLUG_IN_KEYS = [
+  'sasl.oauthbearer.jwt.validator.class',
+  'oauthbearer.sasl.oauthbearer.jwt.validator.class',
+];
 const BUILT_IN = /^(org\.apache\.kafka\.common\.security\.[\w.]+|SunJSSE|PKIX|SunPKIX|SunX509|X\.?509)$/i;
 
 export interface SaslSettings {
@@ -25,6 +32,9 @@ export interface SaslSettings {
   /** PLAIN's, by user name. */
   readonly passwords: ReadonlyMap<string, string>;
   readonly failureDelayMs: number;
+  readonly oauth?: OAuthSettings | undefined;
+  /** For `oauth`, from `withTokenValidators`. */
+  readonly validateToken?: TokenValidator;
 }
 
 export interface ListenerSecurity {
@@ -55,7 +65,7 @@ export function loadListenerSecurity(
       secured.set(name, {
         listenerName: name,
         tls: securityProtocol === 'SASL_PLAINTEXT' ? undefined : tlsOptions(host, settings, hasSasl),
-        sasl: hasSasl ? saslSettings(settings) : undefined,
+        sasl: hasSasl ? saslSettings(host, settings) : undefined,
         userOfSubject: parsePrincipalRules(hasSasl ? 'DEFAULT' : settings.get('ssl.principal.mapping.rules')),
       });
     } catch (error) {
@@ -72,6 +82,23 @@ export function loadListenerSecurity(
   if (unused.length > 0)
     host.logger.warn(`No listener with TLS or SASL uses these settings: ${unused.join(', ')}`);
   return secured;
+}
+
+/** Fetches the keys of the listeners that take tokens. Throws a UserError. */
+export async function withTokenValidators(
+  host: KeySetHost,
+  listeners: ReadonlyMap<string, ListenerSecurity>,
+): Promise<ReadonlyMap<string, ListenerSecurity>> {
+  const opened = new Map(listeners);
+  for (const [name, listener] of listeners) {
+    const { sasl } = listener;
+    if (sasl?.oauth)
+      opened.set(name, {
+        ...listener,
+        sasl: { ...sasl, validateToken: await openTokenValidator(host, sasl.oauth) },
+      });
+  }
+  return opened;
 }
 
 function refusePlugIns(settings: ListenerSettings, keys: readonly string[]): void {
@@ -133,15 +160,21 @@ function tlsVersions(settings: ListenerSettings): TlsServerOptions['versions'] {
   return usable;
 }
 
-function saslSettings(settings: ListenerSettings): SaslSettings {
+function saslSettings({ disk, logger }: Host, settings: ListenerSettings): SaslSettings {
   const mechanisms = settings.get('sasl.enabled.mechanisms') ?? [];
   if (mechanisms.length === 0)
-    throw new UserError('set sasl.enabled.mechanisms to any of PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512');
+    throw new UserError(`set sasl.enabled.mechanisms to any of ${SASL_MECHANISMS.join(', ')}`);
   refusePlugIns(
     settings,
     mechanisms.map((mechanism) => `${mechanism.toLowerCase()}.${MECHANISM_PLUG_IN_KEY}`),
   );
+  const hasOAuth = mechanisms.includes('OAUTHBEARER');
+  if (hasOAuth) refusePlugIns(settings, OAUTH_PLUG_IN_KEYS);
+  const oauth = hasOAuth ? oauthSettings(disk, settings) : undefined;
+  if (oauth && !oauth.keySource)
+    logger.warn('Unsigned tokens are allowed, so any client can log in as any user');
   return {
+    oauth,
     sessionLifetimesMs: new Map(
       mechanisms.map((mechanism) => [mechanism, settings.get('connections.max.reauth.ms', mechanism)]),
     ),

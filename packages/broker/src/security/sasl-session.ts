@@ -14,7 +14,7 @@ import type { Answer } from '../server/request-dispatcher.ts';
 import type { AuthenticationReporter } from './authentication-monitor.ts';
 import type { ClientSession, Dispatcher } from './client-session.ts';
 import type { SaslSettings } from './listener-security.ts';
-import type { SaslServer, SaslStep } from './sasl-server.ts';
+import type { AnySaslServer, SaslStep } from './sasl-server.ts';
 
 const OPEN_API_KEYS = [ApiVersionsApi.key, SaslHandshakeApi.key];
 
@@ -23,7 +23,7 @@ export interface SaslSessionParts {
   readonly settings: SaslSettings;
   readonly dispatcher: Dispatcher;
   readonly reporter: AuthenticationReporter;
-  readonly createServer: (mechanism: SaslMechanism) => SaslServer;
+  readonly createServer: (mechanism: SaslMechanism) => AnySaslServer;
   /** Ends the connection, after the answers that are ready. */
   readonly close: () => void;
 }
@@ -31,9 +31,11 @@ export interface SaslSessionParts {
 interface Exchanging {
   readonly name: 'exchanging';
   readonly mechanism: SaslMechanism;
-  readonly server: SaslServer;
+  readonly server: AnySaslServer;
   /** After SaslHandshake 0, tokens are frames of their own, with no header. */
   readonly hasBareTokens: boolean;
+  /** The login has failed, and the client is to answer this before it is told so. */
+  readonly challenge?: string;
 }
 
 type State = { readonly name: 'new' | 'serving' | 'failed' } | Exchanging;
@@ -42,6 +44,7 @@ interface Login {
   readonly user: string;
   readonly principal: string;
   readonly mechanism: SaslMechanism;
+  readonly lifetimeMs: number;
   readonly expiresAtMs: number;
 }
 
@@ -89,6 +92,8 @@ export class SaslSession implements ClientSession, SaslExchange {
     const isForLogin =
       apiKey === SaslAuthenticateApi.key ? state.name !== 'new' : OPEN_API_KEYS.includes(apiKey);
     if (isForLogin) return dispatcher.dispatch(frame, connection, nowMs);
+    // kafkajs takes a challenge for a success. Why it failed is in the log already.
+    if (state.name === 'exchanging' && state.challenge) return this.#refuse(CLOSE_CONNECTION);
     if (state.name !== 'serving')
       return this.#fail(`API ${apiKey} was asked before a login`, CLOSE_CONNECTION);
     this.#state = { name: 'failed' };
@@ -128,48 +133,81 @@ export class SaslSession implements ClientSession, SaslExchange {
     const state = this.#state;
     if (state.name !== 'exchanging')
       return { errorCode: ErrorCode.ILLEGAL_SASL_STATE, errorMessage: 'No login is under way' };
-    const step = this.#step(state, token);
-    if (step.outcome === 'failure') return this.#fail(step.reason, refusalOf(state.mechanism), step.user);
-    const sessionLifetimeMs = step.outcome === 'success' ? this.#lifetimeMs(state.mechanism) : 0;
-    return { errorMessage: null, authBytes: Buffer.from(step.token), sessionLifetimeMs };
+    return this.#exchange(state, token, refusalOf(state), (authBytes) => {
+      const lifetimeMs = this.#state.name === 'serving' ? this.#login?.lifetimeMs : undefined;
+      return {
+        errorMessage: null,
+        authBytes,
+        sessionLifetimeMs: lifetimeMs === Infinity ? 0 : (lifetimeMs ?? 0),
+      };
+    });
   }
 
   #takeBareToken(state: Exchanging, token: Buffer): Answer | Promise<Answer> {
-    const step = this.#step(state, token);
-    if (step.outcome === 'failure') return this.#fail(step.reason, CLOSE_CONNECTION, step.user);
-    const [length, reply] = [Buffer.alloc(4), Buffer.from(step.token)];
-    length.writeInt32BE(reply.length);
-    return [Buffer.concat([length, reply])];
+    return this.#exchange<Answer>(state, token, CLOSE_CONNECTION, (reply) => {
+      const length = Buffer.alloc(4);
+      length.writeInt32BE(reply.length);
+      return [Buffer.concat([length, reply])];
+    });
   }
 
-  #step({ mechanism, server }: Exchanging, token: Buffer): SaslStep {
-    const { clock, reporter } = this.#parts;
-    const step = server(token.toString());
-    if (step.outcome !== 'success') return step;
-    const principal = `User:${step.user}`;
+  /** Gives a token to the mechanism. The connection starts no other request until this one is answered. */
+  #exchange<Reply>(
+    state: Exchanging,
+    token: Buffer,
+    refusal: Reply,
+    replyWith: (token: Buffer) => Reply,
+  ): Reply | Promise<Reply> {
+    if (state.challenge) return this.#refuse(refusal);
+    const follow = (step: SaslStep): Reply | Promise<Reply> => {
+      // Its user was deleted meanwhile.
+      if (this.#state !== state) return refusal;
+      if (step.outcome === 'continue') return replyWith(Buffer.from(step.token));
+      if (step.outcome === 'success') {
+        if (this.#logIn(state.mechanism, step)) return replyWith(Buffer.from(step.token));
+        return this.#fail('a session cannot change its user or mechanism', refusal, step.user);
+      }
+      const { reason, user, challenge } = step;
+      if (!challenge) return this.#fail(reason, refusal, user);
+      this.#report(reason, user);
+      this.#state = { ...state, challenge };
+      return replyWith(Buffer.from(challenge));
+    };
+    const step = state.server(token.toString());
+    return step instanceof Promise ? step.then(follow) : follow(step);
+  }
+
+  /** The session ends with its credential, or after connections.max.reauth.ms if that is sooner. */
+  #logIn(mechanism: SaslMechanism, step: Extract<SaslStep, { outcome: 'success' }>): boolean {
+    const { clock, reporter, settings } = this.#parts;
+    const { user } = step;
     const earlier = this.#login;
-    if (earlier && (earlier.principal !== principal || earlier.mechanism !== mechanism))
-      return { outcome: 'failure', reason: 'a session cannot change its user or mechanism', user: step.user };
-    const expiresAtMs = clock.monotonicMs() + (this.#lifetimeMs(mechanism) || Infinity);
-    this.#login = { user: step.user, principal, mechanism, expiresAtMs };
+    if (earlier && (earlier.user !== user || earlier.mechanism !== mechanism)) return false;
+    const lifetimeMs = Math.min(
+      settings.sessionLifetimesMs.get(mechanism) || Infinity,
+      step.lifetimeMs ?? Infinity,
+    );
+    const expiresAtMs = clock.monotonicMs() + lifetimeMs;
+    this.#login = { user, principal: `User:${user}`, mechanism, lifetimeMs, expiresAtMs };
     this.#state = { name: 'serving' };
     reporter.count(earlier ? 'successful_reauthentication_total' : 'successful_authentication_total');
-    return step;
+    return true;
   }
 
-  #lifetimeMs(mechanism: SaslMechanism): number {
-    return this.#parts.settings.sessionLifetimesMs.get(mechanism) ?? 0;
+  #fail<const Last>(reason: string, lastAnswer: Last, user?: string): Promise<Last> {
+    this.#report(reason, user);
+    return this.#refuse(lastAnswer);
+  }
+
+  #report(reason: string, user: string | undefined): void {
+    const event = this.#login ? 'failed_reauthentication_total' : 'failed_authentication_total';
+    this.#parts.reporter.fail(event, reason, user);
   }
 
   /** Gives the last answer after a delay, which slows a client that retries or guesses. */
-  async #fail<const Last>(reason: string, lastAnswer: Last, user?: string): Promise<Last> {
-    const { clock, settings, reporter, close } = this.#parts;
+  async #refuse<const Last>(lastAnswer: Last): Promise<Last> {
+    const { clock, settings, close } = this.#parts;
     this.#state = { name: 'failed' };
-    reporter.fail(
-      this.#login ? 'failed_reauthentication_total' : 'failed_authentication_total',
-      reason,
-      user,
-    );
     await sleep(clock, settings.failureDelayMs);
     // kafka-python discards an answer that arrives together with the close.
     clock.schedule(settings.failureDelayMs, close);
@@ -178,12 +216,13 @@ export class SaslSession implements ClientSession, SaslExchange {
 }
 
 /** Kafka's words, which clients and their users' tests look for. They are the same whatever was wrong. */
-function refusalOf(mechanism: SaslMechanism): ResponseInput<typeof SaslAuthenticateApi> {
+function refusalOf({ mechanism, challenge }: Exchanging): ResponseInput<typeof SaslAuthenticateApi> {
   return {
     errorCode: ErrorCode.SASL_AUTHENTICATION_FAILED,
     errorMessage:
-      mechanism === 'PLAIN'
+      challenge ??
+      (mechanism === 'PLAIN'
         ? 'Authentication failed: Invalid username or password'
-        : `Authentication failed during authentication due to invalid credentials with SASL mechanism ${mechanism}`,
+        : `Authentication failed during authentication due to invalid credentials with SASL mechanism ${mechanism}`),
   };
 }

@@ -67,6 +67,7 @@ export function withFaultyNetwork<P extends ThreadPlatform>(platform: P, faults:
       tcp,
       webSocket,
       serveHttp: network.serveHttp.bind(network),
+      getHttp: network.getHttp.bind(network),
       hostname: network.hostname.bind(network),
     },
   };

@@ -38,7 +38,7 @@ export function clientSettingsOf(cluster: ClusterDescription, chosen: ClientChoi
   const { user = users[0], mechanism = security.mechanism } = chosen;
   checkInput(optional(choice(users)), user, 'clientSettings.user');
   const login = mechanism && readPasswords(dataDirectory)?.users.find(({ username }) => username === user);
-  if (mechanism && !login) throw new UserError('The cluster is closed, and its passwords are gone.');
+  if (user !== undefined && !login) throw new UserError('The cluster is closed, and its passwords are gone.');
   const access = { ...security, bootstrapServers, login: login && { ...login, mechanism } };
   return {
     java: javaSettings(access),

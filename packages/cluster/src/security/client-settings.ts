@@ -15,6 +15,8 @@ export interface ClientAccess extends Pick<Security, 'protocol' | 'certificates'
   readonly login: (Login & { readonly mechanism: SaslMechanism }) | undefined;
 }
 
+/** In a cluster with no users. Where its token comes from is the client's own matter. */
+const needsToken = ({ protocol, login }: ClientAccess): boolean => protocol.startsWith('SASL') && !login;
 const quote = (text: string): string => `"${text.replaceAll(/["\\]/g, '\\$&')}"`;
 
 export function jaasConfig(
@@ -41,6 +43,7 @@ export function javaSettings(access: ClientAccess): Record<string, string> {
     'bootstrap.servers': bootstrapServers.join(','),
     'security.protocol': protocol,
     ...(certificates && pemStoreProperties(certificates.clientKeystoreFile, certificates.caFile)),
+    ...(needsToken(access) && { 'sasl.mechanism': 'OAUTHBEARER' }),
     ...(login && {
       'sasl.mechanism': login.mechanism,
       'sasl.jaas.config': jaasConfig(login.mechanism, [
@@ -61,6 +64,7 @@ export function librdkafkaSettings(access: ClientAccess): Record<string, string>
       'ssl.certificate.location': certificates.clientCertificateFile,
       'ssl.key.location': certificates.clientKeyFile,
     }),
+    ...(needsToken(access) && { 'sasl.mechanisms': 'OAUTHBEARER' }),
     ...(login && {
       'sasl.mechanisms': login.mechanism,
       'sasl.username': login.username,

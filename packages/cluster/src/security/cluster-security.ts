@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { nodeClock, nodeRandom, silentLogger } from '@odradek/platform';
-import type { ClusterOptions, Properties, SaslMechanism, Security } from '../api.ts';
+import type { ClusterOptions, Properties, SaslMechanism, SaslOptions, Security } from '../api.ts';
 import { LOOPBACK } from '../host/ports.ts';
 import type { ZooKeeperProvider } from '../zookeeper/index.ts';
 import {
@@ -41,6 +41,16 @@ function defaultMechanism({ overrides }: ClusterOptions): SaslMechanism {
   return MECHANISMS.find((mechanism) => enabled.includes(mechanism)) ?? MECHANISMS[0];
 }
 
+function oauthProperties(oauth: SaslOptions['oauth']): Record<string, string> {
+  if (!oauth) return {};
+  if (oauth === 'unsigned') return { 'sasl.oauthbearer.allow.unsigned.tokens': 'true' };
+  return {
+    'sasl.oauthbearer.jwks.endpoint.url': oauth.jwksUrl,
+    'sasl.oauthbearer.expected.issuer': oauth.issuer,
+    'sasl.oauthbearer.expected.audience': oauth.audience,
+  };
+}
+
 /** What the options `tls` and `sasl` come to: keys, passwords, and the properties that use them. */
 export class ClusterSecurity {
   readonly description: Required<Pick<Security, 'configFiles'>> & Security;
@@ -66,7 +76,10 @@ export class ClusterSecurity {
     this.#keyStores = options.tls ? new KeyStores(directory) : undefined;
     this.description = {
       protocol: protocolOf(options),
-      ...(options.sasl && { users: Object.keys(options.sasl.users), mechanism: defaultMechanism(options) }),
+      ...(options.sasl && {
+        users: Object.keys(options.sasl.users ?? {}),
+        mechanism: defaultMechanism(options),
+      }),
       ...(this.#keyStores && { certificates: this.#keyStores.certificates }),
       configFiles: {
         java: join(directory, 'client.properties'),
@@ -89,7 +102,10 @@ export class ClusterSecurity {
     }
     if (sasl) {
       const users = this.#logins.map(({ username, password }) => [`user_${username}`, password] as const);
-      properties['sasl.enabled.mechanisms'] = MECHANISMS.join(',');
+      properties['sasl.enabled.mechanisms'] = [...MECHANISMS, ...(sasl.oauth ? ['OAUTHBEARER'] : [])].join(
+        ',',
+      );
+      Object.assign(properties, oauthProperties(sasl.oauth));
       for (const name of listenerNames)
         properties[`listener.name.${name.toLowerCase()}.plain.sasl.jaas.config`] = jaasConfig('PLAIN', users);
     }

@@ -48,10 +48,11 @@ export function writePasswords(dataDirectory: string, passwords: Passwords): voi
 export function nextPasswords(earlier: Passwords | undefined, sasl: SaslOptions | undefined): Passwords {
   const kept = earlier ?? { admin: generate(), zookeeper: generate(), users: [], removedUsers: [] };
   if (!sasl) return kept;
-  const users = Object.entries(sasl.users).map(([username, given]) => ({
+  const { users: wanted = {} } = sasl;
+  const users = Object.entries(wanted).map(([username, given]) => ({
     username,
     password: given ?? kept.users.find((user) => user.username === username)?.password ?? generate(),
   }));
   const known = [...kept.removedUsers, ...kept.users.map(({ username }) => username)];
-  return { ...kept, users, removedUsers: known.filter((name) => !Object.hasOwn(sasl.users, name)) };
+  return { ...kept, users, removedUsers: known.filter((name) => !Object.hasOwn(wanted, name)) };
 }

@@ -2,6 +2,7 @@ import type http from 'node:http';
 import { hostname } from 'node:os';
 import { messageOf } from '../errors.ts';
 import type { HttpResponse, Network } from '../network.ts';
+import { getHttp } from './get-http.ts';
 import { HttpConnections } from './http-connections.ts';
 import { load } from './lazy.ts';
 import { bind, nodeTcp } from './tcp.ts';
@@ -43,4 +44,4 @@ const serveHttp: Network['serveHttp'] = async (address, respond) => {
   };
 };
 
-export const nodeNetwork: Network = { tcp: nodeTcp, webSocket: nodeWebSocket, serveHttp, hostname };
+export const nodeNetwork: Network = { tcp: nodeTcp, webSocket: nodeWebSocket, serveHttp, getHttp, hostname };

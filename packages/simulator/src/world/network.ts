@@ -51,6 +51,7 @@ export class SimulatedNetwork {
       webSocket: transport('webSocket'),
       serveHttp: (address) =>
         this.#listen(address, { actor, protocol: 'http', onSocket: (socket) => socket.destroy() }),
+      getHttp: () => Promise.reject(new NetworkError('ECONNREFUSED', 'HTTP is not simulated')),
       hostname: () => actor.host,
     };
   }

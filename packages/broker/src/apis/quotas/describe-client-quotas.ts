@@ -1,11 +1,15 @@
 import { partsOfPath } from '@odradek/metadata';
-import { DescribeClientQuotasApi, ErrorCode, KafkaError, type RequestOf } from '@odradek/protocol';
+import {
+  DescribeClientQuotasApi,
+  ErrorCode,
+  KafkaError,
+  QuotaMatchType,
+  type RequestOf,
+} from '@odradek/protocol';
 import { quotasIn } from '../../quotas/quota-table.ts';
 import { outcomeOf } from '../forward.ts';
 import { defineHandler } from '../handler.ts';
 import { QUOTA_ENTITY_TYPES } from './entity-types.ts';
-
-const MatchType = { EXACT: 0, DEFAULT: 1, ANY: 2 } as const;
 
 type Component = RequestOf<typeof DescribeClientQuotasApi>['components'][number];
 
@@ -27,7 +31,7 @@ export const describeClientQuotas = defineHandler({
       const isMatch = components.every(({ entityType, matchType, match }) =>
         entity.some(
           (part) =>
-            part.entityType === entityType && (matchType === MatchType.ANY || part.entityName === match),
+            part.entityType === entityType && (matchType === QuotaMatchType.ANY || part.entityName === match),
         ),
       );
       const values = quotasIn(parts, config);
@@ -48,9 +52,9 @@ function checkFilter(components: readonly Component[]): void {
     if (types.has(entityType)) throw invalid(`The filter names ${entityType} twice`);
     if (!QUOTA_ENTITY_TYPES.has(entityType))
       throw new KafkaError(ErrorCode.UNSUPPORTED_VERSION, 'An entity type is user, client-id or ip');
-    if (!Object.values<number>(MatchType).includes(matchType))
+    if (!Object.values<number>(QuotaMatchType).includes(matchType))
       throw invalid(`Unknown match type ${matchType}`);
-    if ((matchType === MatchType.EXACT) !== (match !== null))
+    if ((matchType === QuotaMatchType.EXACT) !== (match !== null))
       throw invalid('An exact match takes a name, and no other match does');
     types.add(entityType);
   }

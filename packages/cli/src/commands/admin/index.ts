@@ -9,6 +9,7 @@ import { groups } from './groups/command.ts';
 import { logDirs } from './log-dirs/command.ts';
 import { metadata } from './metadata/command.ts';
 import { produce } from './produce/command.ts';
+import { quotas } from './quotas/command.ts';
 import { reassign } from './reassign/command.ts';
 import { repair } from './repair/command.ts';
 import { topics } from './topics/command.ts';
@@ -47,6 +48,7 @@ export const adminCommands = [
   bind(transactions, () => import('./transactions/run.ts')),
   bind(acls, () => import('./acls/run.ts')),
   bind(users, () => import('./users/run.ts')),
+  bind(quotas, () => import('./quotas/run.ts')),
   bind(reassign, () => import('./reassign/run.ts')),
   bind(elect, () => import('./elect/run.ts')),
   bind(repair, () => import('./repair/run.ts')),

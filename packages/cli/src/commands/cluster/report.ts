@@ -53,7 +53,7 @@ export async function reportOn(backend: Backend, dashboard: string | undefined):
 function securityLines({ protocol, users, configFiles }: Security): string[] {
   if (protocol === 'PLAINTEXT' || !configFiles) return [];
   return [
-    `Security           ${protocol}${users ? `, for ${users.join(', ')}` : ''}`,
+    `Security           ${protocol}${users?.length ? `, for ${users.join(', ')}` : ''}`,
     `Kafka's tools      --command-config ${configFiles.java}`,
     `kcat               -F ${configFiles.librdkafka}`,
   ];

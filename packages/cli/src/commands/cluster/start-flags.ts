@@ -47,6 +47,16 @@ const startCommand = (defaults: Defaults, ...definition: Parameters<typeof defin
       repeated,
     )
     .option('--sasl-users-file <file>', 'the same, from name=password lines; - is standard input')
+    .option('--oauth-jwks-url <url>', 'clients may log in with tokens that these keys have signed')
+    .option('--oauth-issuer <issuer>', "what those tokens' iss must be")
+    .option('--oauth-audience <audience>', "what those tokens' aud must hold")
+    .addOption(
+      new Option('--oauth-unsigned', 'clients may log in as any user, with unsigned tokens').conflicts([
+        'oauthJwksUrl',
+        'oauthIssuer',
+        'oauthAudience',
+      ]),
+    )
     .addOption(
       new Option('--log-level <level>', "of the brokers' logs (default: info)").choices([
         'debug',

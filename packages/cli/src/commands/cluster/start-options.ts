@@ -1,5 +1,11 @@
-import { checkClusterOptions, type ClusterOptions, type TopicOptions } from '@odradek/cluster';
+import {
+  checkClusterOptions,
+  type ClusterOptions,
+  type SaslOptions,
+  type TopicOptions,
+} from '@odradek/cluster';
 import { nodeRandom, UserError } from '@odradek/platform';
+import { UsageError } from '../admin/common/usage.ts';
 import { firstPort, listClusters } from './registry.ts';
 import { readSaslUsers } from './sasl-users.ts';
 import type { StartFlags } from './start-flags.ts';
@@ -24,6 +30,20 @@ function mergeTopics(
       ...withoutUndefined(flag),
     })),
   ];
+}
+
+/** Undefined if no flag concerns it. */
+function readOAuth(flags: StartFlags, described: SaslOptions['oauth']): SaslOptions['oauth'] {
+  if (flags.oauthUnsigned) return 'unsigned';
+  const given = withoutUndefined({
+    jwksUrl: flags.oauthJwksUrl,
+    issuer: flags.oauthIssuer,
+    audience: flags.oauthAudience,
+  });
+  if (Object.keys(given).length === 0) return undefined;
+  const { jwksUrl, issuer, audience } = { ...(typeof described === 'object' && described), ...given };
+  if (jwksUrl && issuer && audience) return { jwksUrl, issuer, audience };
+  throw new UsageError('give all of --oauth-jwks-url, --oauth-issuer and --oauth-audience');
 }
 
 /** An authorizer closes /state to the dashboard too, and only a cluster with TLS or SASL makes its own token. */
@@ -52,6 +72,8 @@ export async function readStartOptions(flags: StartFlags, defaults: ClusterOptio
   const { racks, port, zookeeper, externalHost, tls, logLevel, config } = flags;
   const file = config === undefined ? {} : await (await import('./cluster-file.ts')).readClusterFile(config);
   const sasl = await readSaslUsers(flags.saslUser ?? [], flags.saslUsersFile);
+  const users = sasl && { ...file.sasl?.users, ...sasl.users };
+  const oauth = readOAuth(flags, file.sasl?.oauth);
   const described = typeof file.brokers === 'object' ? file.brokers : [];
   const declaredCount = typeof file.brokers === 'object' ? described.length : file.brokers;
   const count = flags.brokers ?? (racks && (declaredCount ?? racks.length));
@@ -64,7 +86,7 @@ export async function readStartOptions(flags: StartFlags, defaults: ClusterOptio
     ...file,
     ...withoutUndefined({ port, zookeeper, externalHost, tls, logLevel, dataDirectory: flags.dataDir }),
     ...(count && { brokers: Array.from({ length: count }, brokerAt) }),
-    ...(sasl && { sasl: { users: { ...file.sasl?.users, ...sasl.users } } }),
+    ...((sasl ?? oauth) && { sasl: { ...file.sasl, ...withoutUndefined({ users, oauth }) } }),
     topics: mergeTopics(file.topics, flags.topic),
     overrides: { ...(racks && READ_FROM_RACKS), ...file.overrides, ...flags.override },
   };

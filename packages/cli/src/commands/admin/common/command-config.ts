@@ -1,14 +1,15 @@
 // Kafka's --command-config: a client's properties, of which the ones about connecting apply here.
 import { parsePropertiesFile } from '@odradek/broker';
 import type { ConnectionOptions } from '@odradek/client';
-import { loadTlsStores, nodeDisk, parseJaas, UserError } from '@odradek/platform';
+import { decodeText, loadTlsStores, nodeDisk, parseJaas, pathOfFileUrl, UserError } from '@odradek/platform';
 import { SASL_MECHANISMS } from '@odradek/protocol';
 import { readInput } from './input-file.ts';
 import { notify } from './output.ts';
 
 const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'] as const;
+const UNSIGNED_TOKEN_SECONDS = 3600;
 const KNOWN_KEY =
-  /^(bootstrap\.servers|client\.id|http\.token|request\.timeout\.ms|security\.protocol|sasl\.(mechanism|jaas\.config)|zookeeper\.digest\.(username|password)|ssl\.(key|keystore|truststore)\..+|ssl\.endpoint\.identification\.algorithm)$/;
+  /^(bootstrap\.servers|client\.id|http\.token|request\.timeout\.ms|security\.protocol|sasl\.(mechanism|jaas\.config|oauthbearer\.token\.endpoint\.url|login\.callback\.handler\.class)|zookeeper\.digest\.(username|password)|ssl\.(key|keystore|truststore)\..+|ssl\.endpoint\.identification\.algorithm)$/;
 
 export interface CommandConfig {
   readonly bootstrapServers: string | undefined;
@@ -74,7 +75,32 @@ function saslOptions(setting: Setting): ConnectionOptions['sasl'] {
   const mechanism = choose(setting, 'sasl.mechanism', SASL_MECHANISMS);
   const jaas = setting('sasl.jaas.config');
   const options = jaas ? parseJaas(jaas).options : undefined;
+  if (mechanism === 'OAUTHBEARER') return { mechanism, token: tokenSource(setting, options) };
   const [username, password] = [options?.get('username'), options?.get('password')];
   if (!username || !password) throw new UserError('sasl.jaas.config must give a username and a password');
   return { mechanism, username, password };
+}
+
+/** As Kafka's tools do: a token from a file, or else an unsigned one. */
+function tokenSource(setting: Setting, options: ReadonlyMap<string, string> | undefined): () => string {
+  const location = setting('sasl.oauthbearer.token.endpoint.url');
+  if (location?.startsWith('file:')) {
+    const read = (): string => {
+      const content = nodeDisk.readFile(pathOfFileUrl(location));
+      if (!content) throw new UserError(`There is no token at ${location}`);
+      return decodeText(content).trim();
+    };
+    read();
+    return read;
+  }
+  const sub = options?.get('unsecuredLoginStringClaim_sub');
+  if (location || !sub) {
+    throw new UserError(
+      'OAUTHBEARER needs a token in a file, as sasl.oauthbearer.token.endpoint.url=file:///PATH, ' +
+        'or unsecuredLoginStringClaim_sub in sasl.jaas.config',
+    );
+  }
+  const encode = (part: object): string => Buffer.from(JSON.stringify(part)).toString('base64url');
+  return () =>
+    `${encode({ alg: 'none' })}.${encode({ sub, exp: Date.now() / 1000 + UNSIGNED_TOKEN_SECONDS })}.`;
 }
