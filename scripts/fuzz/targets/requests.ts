@@ -35,7 +35,7 @@ const BUSY_APIS = [
 const [MAX_STATE_BYTES, MAX_GROWTH] = [200_000, 100];
 /** Counts in this range are lawful, and would spend the run on creating partitions. */
 const SLOW_PARTITION_COUNTS = { above: 20, upTo: 500_000 };
-const OVERSIZED_RECORD = /^Cannot store generation.*(segment|max\.message)\.bytes|than fit in a record$/;
+const OVERSIZED_RECORD = /^Cannot store the membership.*(segment|max\.message)\.bytes|than fit in a record$/;
 const OVERRIDES = {
   'default.replication.factor': '1',
   'min.insync.replicas': '1',
@@ -126,7 +126,7 @@ async function converse(dice: Dice, cluster: SimulatedCluster, maker: RequestMak
 /** Kafka has no other code for a group or a transaction that is too large for a record of its topic. */
 function isOversizedRecord({ world }: SimulatedCluster, api: Api, sinceMs: number): boolean {
   return (
-    ['SyncGroup', 'AddPartitionsToTxn', 'AddOffsetsToTxn'].includes(api.name) &&
+    ['SyncGroup', 'AddPartitionsToTxn', 'AddOffsetsToTxn', 'Produce', 'TxnOffsetCommit'].includes(api.name) &&
     world.trace.lines.some(({ timeMs, message }) => timeMs >= sinceMs && OVERSIZED_RECORD.test(message))
   );
 }

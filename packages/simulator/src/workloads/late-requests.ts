@@ -68,7 +68,12 @@ export class LateRequests {
       remoteAddress: socket.remoteAddress,
       start(given) {
         handlers = given;
-        socket.start({ ...given, onData: (data) => void (isAbandoned || given.onData(data)) });
+        socket.start({
+          ...given,
+          onData(data) {
+            if (!isAbandoned) given.onData(data);
+          },
+        });
       },
       write,
       pause: () => socket.pause(),
