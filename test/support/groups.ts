@@ -48,7 +48,7 @@ export async function askCoordinator<A extends Api>(
 
 export async function describeGroup(client: KafkaClient, groupId: string) {
   const [group] = (await askCoordinator(client, groupId, DescribeGroupsApi, { groups: [groupId] })).groups;
-  expect(group.errorCode).toBe(ErrorCode.NONE);
+  expect(group.errorCode).toBe(group.groupState === 'Dead' ? ErrorCode.GROUP_ID_NOT_FOUND : ErrorCode.NONE);
   return group;
 }
 

@@ -3,6 +3,7 @@ export { ConnectionPool } from './connection-pool.ts';
 export * from './consumer.ts';
 export * from './coordinator.ts';
 export * from './errors.ts';
+export type { GroupDescription } from './groups/description.ts';
 export * from './groups/group-member.ts';
 export * from './groups/group.ts';
 export * from './groups/lag.ts';

@@ -5,6 +5,7 @@ export * from './constants.ts';
 export * from './consumer-protocol.ts';
 export * from './error-codes.ts';
 export * from './errors.ts';
+export * from './lazy-library.ts';
 export * from './sasl.ts';
 export * from './unserved-apis.ts';
 export * from './transaction-versions.ts';

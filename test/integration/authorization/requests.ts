@@ -88,6 +88,9 @@ const produceToT = async (admin: Connection, records = batch()) => ({
 
 const { TOPIC, BROKER } = protocol.ConfigResourceType;
 const topicConfig = { resources: [{ resourceType: TOPIC, resourceName: 't', configs: [] }] };
+const groupConfig = {
+  resources: [{ resourceType: protocol.ConfigResourceType.GROUP, resourceName: 'g', configs: [] }],
+};
 const brokerConfig = { resources: [{ resourceType: BROKER, resourceName: '1', configs: [] }] };
 const stranger = { groupId: 'g', memberId: 'm', protocolType: 'consumer', protocolName: 'range' };
 const wantedOffsets = { groupId: 'g', topics: [{ name: 't', partitionIndexes: [0] }] };
@@ -116,6 +119,14 @@ const DATA_ROWS = [
   row(protocol.InitProducerIdApi, ['IdempotentWrite Cluster'], { transactionalId: null }),
 ];
 
+const joiningModern = {
+  groupId: 'modern',
+  memberId: 'm',
+  rebalanceTimeoutMs: 30_000,
+  subscribedTopicNames: ['t'],
+  topicPartitions: [],
+};
+
 const GROUP_ROWS = [
   row(protocol.FindCoordinatorApi, ['Describe Group g'], { key: 'g', coordinatorKeys: ['g'] }),
   row(
@@ -142,6 +153,11 @@ const GROUP_ROWS = [
     ['Delete Group reset', 'Read Topic t'],
     withGroup('reset', { groupId: 'reset', topics: offsetsOf('t') }),
   ),
+  row(protocol.ConsumerGroupHeartbeatApi, ['Read Group modern', 'Describe Topic t'], joiningModern),
+  row(protocol.ConsumerGroupDescribeApi, ['Describe Group modern', 'Describe Topic t'], async (admin) => {
+    await succeed(admin, protocol.ConsumerGroupHeartbeatApi, joiningModern);
+    return { groupIds: ['modern'] };
+  }),
   row(protocol.DescribeGroupsApi, ['Describe Group g'], { groups: ['g'] }),
   row(protocol.DeleteGroupsApi, ['Delete Group old'], withGroup('old', { groupsNames: ['old'] })),
   row(protocol.ListGroupsApi, ['Describe Group g'], {}, { shows: ({ groups }) => groups.length > 0 }),
@@ -248,9 +264,11 @@ const ADMIN_ROWS = [
     withTopic('wide', { topics: [{ name: 'wide', count: 2, assignments: null }] }),
   ),
   row(protocol.DescribeConfigsApi, ['DescribeConfigs Topic t'], topicConfig),
+  row(protocol.DescribeConfigsApi, ['DescribeConfigs Group g'], groupConfig),
   row(protocol.DescribeConfigsApi, ['DescribeConfigs Cluster'], brokerConfig),
   ...[protocol.AlterConfigsApi, protocol.IncrementalAlterConfigsApi].flatMap((api) => [
     row(api, ['AlterConfigs Topic t'], topicConfig),
+    row(api, ['AlterConfigs Group g'], groupConfig),
     row(api, ['AlterConfigs Cluster'], brokerConfig),
   ]),
   row(

@@ -1,6 +1,7 @@
 import { type Config, UNREADABLE_TOPIC_CONFIG } from '@odradek/metadata';
 import { ConfigSource } from '@odradek/protocol';
 import { BROKER_KEYS, type BrokerKey, type BrokerValue } from './broker-keys.ts';
+import { GROUP_KEYS, type GroupKey } from './group-keys.ts';
 import { TOPIC_KEYS, type TopicKey, type TopicValue } from './topic-keys.ts';
 import { valueProblem } from './value-types.ts';
 
@@ -42,6 +43,14 @@ export class BrokerConfig {
     for (const { source, values } of this.#layers) add(source, values[key]);
     add(ConfigSource.DEFAULT_CONFIG, BROKER_KEYS[key].default);
     return settings;
+  }
+
+  /** The value in force for a group. One that was stored under other bounds is brought within the present ones. */
+  getForGroup(key: GroupKey, overrides: Config): number {
+    const { synonym, min, max } = GROUP_KEYS[key];
+    const override = overrides[key];
+    const isUsable = override !== undefined && !valueProblem(key, BROKER_KEYS[synonym].type, override);
+    return Math.min(Math.max(isUsable ? Number(override) : this.get(synonym), this.get(min)), this.get(max));
   }
 
   getForTopic<Key extends TopicKey>(key: Key, overrides: Config): TopicValue<Key> {

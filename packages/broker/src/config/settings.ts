@@ -78,6 +78,16 @@ export function replicationSettings(config: BrokerConfig): ReplicationSettings {
 
 export function groupSettings(config: BrokerConfig): GroupSettings {
   return {
+    consumer: {
+      maxSize: config.get('group.consumer.max.size'),
+      assignors: config.get('group.consumer.assignors'),
+      migrationPolicy: config.get('group.consumer.migration.policy'),
+      timings: (overrides) => ({
+        sessionTimeoutMs: config.getForGroup('consumer.session.timeout.ms', overrides),
+        heartbeatIntervalMs: config.getForGroup('consumer.heartbeat.interval.ms', overrides),
+        assignmentIntervalMs: config.getForGroup('consumer.assignment.interval.ms', overrides),
+      }),
+    },
     minSessionTimeoutMs: config.get('group.min.session.timeout.ms'),
     maxSessionTimeoutMs: config.get('group.max.session.timeout.ms'),
     initialRebalanceDelayMs: config.get('group.initial.rebalance.delay.ms'),

@@ -5,10 +5,12 @@ import { readDigestCredentials } from '@odradek/zookeeper';
 import { authorizerSettings } from './authorizer-settings.ts';
 import { BrokerConfig } from './broker-config.ts';
 import { BROKER_KEYS, isBrokerKey } from './broker-keys.ts';
+import { GROUP_KEYS } from './group-keys.ts';
 import { type ListenerPlan, planListeners } from './listeners.ts';
 import { securityKeyOf } from './security-keys.ts';
 import { suggestion } from './suggest.ts';
 import { groupOf, IGNORED_KEYS, LISTENER_PREFIX, REFUSED_KEYS } from './unsupported-keys.ts';
+import { groupConfigProblem } from './validation.ts';
 import { valueProblem } from './value-types.ts';
 
 /** What a broker was started with, checked. */
@@ -110,6 +112,16 @@ function checkLogDirectories(paths: readonly string[]): void {
   }
 }
 
+/** A value that is set must be one that a group could set. A default gives way to the bounds, as it is not always Kafka's. */
+function checkGroupDefaults(config: BrokerConfig): void {
+  const given = Object.entries(GROUP_KEYS).filter(([, { synonym }]) => config.settings(synonym).length > 1);
+  const problem = groupConfigProblem(
+    Object.fromEntries(given.map(([key, { synonym }]) => [key, String(config.get(synonym))])),
+    config,
+  );
+  if (problem) throw new UserError(problem.replaceAll(/(?<!\.)consumer\./g, 'group.consumer.'));
+}
+
 function checkRelations(config: BrokerConfig): void {
   const [brokerId, nodeId] = [config.get('broker.id'), config.get('node.id')];
   if (brokerId !== undefined && nodeId !== undefined && brokerId !== nodeId) {
@@ -128,6 +140,7 @@ function checkRelations(config: BrokerConfig): void {
     ['replica.fetch.wait.max.ms', 'replica.socket.timeout.ms'],
     ['group.min.session.timeout.ms', 'group.max.session.timeout.ms'],
     ['log.cleaner.min.compaction.lag.ms', 'log.cleaner.max.compaction.lag.ms'],
+    ...Object.values(GROUP_KEYS).map(({ min, max }) => [min, max] as const),
   ] as const;
   for (const [lesser, greater] of ordered) {
     if (config.get(lesser) > config.get(greater)) {
@@ -136,5 +149,6 @@ function checkRelations(config: BrokerConfig): void {
       );
     }
   }
+  checkGroupDefaults(config);
   checkLogDirectories(config.get('log.dirs') ?? config.get('log.dir'));
 }

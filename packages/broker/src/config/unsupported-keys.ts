@@ -130,8 +130,9 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
     keys: words(`replication.quota. alter.log.dirs.replication.quota.`),
   },
   {
-    reason: 'Consumers are in classic groups; there is no tiered storage',
-    keys: words(`group.consumer. group.share. group.streams. share. errors.deadletterqueue.
+    reason: 'There are no share or Streams groups, no tiered storage, and no threads that assign',
+    keys: words(`group.consumer.assignor.offload.enable group.consumer.regex.refresh.interval.ms
+      group.share. group.streams. share. errors.deadletterqueue.
       remote. log.local.retention. log.remote. follower.fetch.last.tiered.offset.enable`),
   },
 ];

@@ -2,9 +2,10 @@
 import type { Config } from '@odradek/metadata';
 import type { BrokerConfig } from './broker-config.ts';
 import { BROKER_KEYS, isBrokerKey } from './broker-keys.ts';
+import { GROUP_KEYS, isGroupKey } from './group-keys.ts';
 import { suggestion } from './suggest.ts';
 import { isTopicKey, TOPIC_KEYS } from './topic-keys.ts';
-import { valueProblem } from './value-types.ts';
+import { int, valueProblem } from './value-types.ts';
 
 export function topicConfigProblem(overrides: Config, defaults: BrokerConfig): string | undefined {
   for (const [key, text] of Object.entries(overrides)) {
@@ -18,6 +19,19 @@ export function topicConfigProblem(overrides: Config, defaults: BrokerConfig): s
     return 'min.compaction.lag.ms must not exceed max.compaction.lag.ms';
   }
   return undefined;
+}
+
+export function groupConfigProblem(overrides: Config, defaults: BrokerConfig): string | undefined {
+  for (const [key, text] of Object.entries(overrides)) {
+    if (!isGroupKey(key))
+      return `Unknown group config name: ${key}${suggestion(key, Object.keys(GROUP_KEYS))}`;
+    const { min, max } = GROUP_KEYS[key];
+    const problem = valueProblem(key, int(defaults.get(min), defaults.get(max)), text);
+    if (problem) return `${problem}. The brokers' ${min} and ${max} bound it`;
+  }
+  const intervalMs = defaults.getForGroup('consumer.heartbeat.interval.ms', overrides);
+  if (defaults.getForGroup('consumer.session.timeout.ms', overrides) > intervalMs) return undefined;
+  return 'consumer.session.timeout.ms must be greater than consumer.heartbeat.interval.ms';
 }
 
 export function dynamicSettingProblem(key: string, text: string): string | undefined {

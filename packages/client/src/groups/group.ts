@@ -1,6 +1,8 @@
 import {
+  ConsumerGroupDescribeApi,
   DeleteGroupsApi,
   DescribeGroupsApi,
+  ErrorCode,
   OffsetCommitApi,
   OffsetDeleteApi,
   OffsetFetchApi,
@@ -8,11 +10,10 @@ import {
   TxnOffsetCommitApi,
 } from '@odradek/protocol';
 import { Coordinator } from '../coordinator.ts';
-import type { Outcome } from '../errors.ts';
+import { hasCode, type Outcome } from '../errors.ts';
 import type { KafkaClient } from '../kafka-client.ts';
 import { byTopic, partitionName, type PartitionOffset, type TopicPartition } from '../partitions.ts';
-
-export type GroupDescription = ResponseOf<typeof DescribeGroupsApi>['groups'][number];
+import { type GroupDescription, deadGroup, ofClassicGroup, ofConsumerGroup } from './description.ts';
 
 export interface Membership {
   readonly memberId: string;
@@ -32,9 +33,12 @@ export class Group extends Coordinator {
 
   /** A group that does not exist has the state Dead. */
   async describe(): Promise<GroupDescription> {
-    const description = await this.ask(DescribeGroupsApi, { groups: [this.id] }, ({ groups }) => groups[0]);
-    this.check(description);
-    return description;
+    // The last try is for a group that becomes classic between the first two.
+    const found =
+      (await this.#describeAsClassic()) ??
+      (await this.#describeAsConsumer()) ??
+      (await this.#describeAsClassic());
+    return found ?? deadGroup(this.id);
   }
 
   /**
@@ -99,6 +103,29 @@ export class Group extends Coordinator {
   async delete(): Promise<void> {
     this.check(await this.ask(DeleteGroupsApi, { groupsNames: [this.id] }, ({ results }) => results[0]));
   }
+
+  async #describeAsClassic(): Promise<GroupDescription | undefined> {
+    const answer = await this.ask(DescribeGroupsApi, { groups: [this.id] }, ({ groups }) => groups[0]);
+    if (answer.groupState === 'Dead') return undefined;
+    this.check(answer);
+    return ofClassicGroup(answer);
+  }
+
+  async #describeAsConsumer(): Promise<GroupDescription | undefined> {
+    try {
+      const answer = await this.ask(
+        ConsumerGroupDescribeApi,
+        { groupIds: [this.id] },
+        ({ groups }) => groups[0],
+      );
+      this.check(answer);
+      return ofConsumerGroup(answer);
+    } catch (error) {
+      const { GROUP_ID_NOT_FOUND, INVALID_GROUP_ID, UNSUPPORTED_VERSION } = ErrorCode;
+      if (hasCode(error, GROUP_ID_NOT_FOUND, INVALID_GROUP_ID, UNSUPPORTED_VERSION)) return undefined;
+      throw error;
+    }
+  }
 }
 
 function toCommit({ partition, offset }: PartitionOffset): {
@@ -108,7 +135,7 @@ function toCommit({ partition, offset }: PartitionOffset): {
   return { partitionIndex: partition, committedOffset: offset };
 }
 
-function firstPartitionError({ topics }: Pick<ResponseOf<typeof OffsetCommitApi>, 'topics'>): Outcome {
+function firstPartitionError({ topics }: Pick<ResponseOf<typeof OffsetDeleteApi>, 'topics'>): Outcome {
   for (const { name, partitions } of topics) {
     for (const { partitionIndex, errorCode } of partitions) {
       if (errorCode)

@@ -3,7 +3,8 @@ import type { KafkaClient } from '../kafka-client.ts';
 import { offsetsAt, offsetsByName } from '../offsets.ts';
 import { partitionName, type TopicPartition } from '../partitions.ts';
 import { assignedPartitions } from './group-member.ts';
-import type { Group, GroupDescription } from './group.ts';
+import type { GroupDescription } from './description.ts';
+import type { Group } from './group.ts';
 import { type GroupPosition, partitionLag, partitionsOfGroup } from './lag.ts';
 
 export interface DescribedMember {

@@ -8,7 +8,7 @@ import { type Platform, repeat, type Timer } from '@odradek/platform';
 import type { TransactionMarker } from '@odradek/protocol';
 import { Coordinator, type CoordinatorReplicas } from '../runtime/coordinator.ts';
 import type { TopicCreator } from '../runtime/internal-topic.ts';
-import { awaitedMembers } from './classic/describe.ts';
+import { RegexResolver } from './consumer/regex-resolver.ts';
 import { type GroupCounts, registerGroupMetrics } from './group-metrics.ts';
 import { GroupShard } from './group-shard.ts';
 import type { Group } from './group.ts';
@@ -31,6 +31,8 @@ export interface GroupCoordinatorView {
 
 /** A broker's part in consumer groups: it coordinates those whose partition of __consumer_offsets it leads. */
 export class GroupCoordinator extends Coordinator<GroupShard> {
+  readonly settings: GroupSettings;
+  readonly #regexes: RegexResolver;
   readonly #expiryTimer: Timer;
 
   constructor(options: GroupCoordinatorOptions) {
@@ -38,12 +40,9 @@ export class GroupCoordinator extends Coordinator<GroupShard> {
     const { clock, random, metrics } = platform;
     const logger = platform.logger.child({ component: 'group-coordinator' });
     const shared = { ...options, clock, random, logger, topic: OFFSETS_TOPIC };
-    const counts: GroupCounts = { completedRebalances: 0, committedOffsets: 0 };
-    const shardOptions = {
-      ...shared,
-      onRebalanceCompleted: () => (counts.completedRebalances += 1),
-      onOffsetsCommitted: (count: number) => (counts.committedOffsets += count),
-    };
+    const counts: GroupCounts = { completedRebalances: 0, consumerGroupEpochs: 0, committedOffsets: 0 };
+    const regexes = new RegexResolver(clock, options.metadataCache);
+    const shardOptions = { ...shared, counts, regexes };
     super({
       ...shared,
       partitionCount: settings.offsetsTopicPartitions,
@@ -53,18 +52,23 @@ export class GroupCoordinator extends Coordinator<GroupShard> {
       loadBufferBytes: settings.loadBufferBytes,
       createShard: (log) => new GroupShard(shardOptions, log),
     });
+    this.settings = settings;
+    this.#regexes = regexes;
     this.#expiryTimer = repeat(clock, settings.offsetsRetentionCheckIntervalMs, () => {
       for (const shard of this.runtime.activeShards()) shard.expire();
     });
     registerGroupMetrics(metrics, { groups: () => this.#activeGroups(), counts, replicaManager });
   }
 
-  async listGroups(): Promise<{ groupId: string; protocolType: string; groupState: string }[]> {
+  async listGroups(): Promise<
+    { groupId: string; protocolType: string; groupState: string; groupType: string }[]
+  > {
     const groups = (await this.runtime.allShards()).flatMap((shard) => shard.groups());
-    return groups.map(({ id, membership: { protocolType, state } }) => ({
+    return groups.map(({ id, membership: { protocolType, state, type } }) => ({
       groupId: id,
       protocolType,
       groupState: state,
+      groupType: type,
     }));
   }
 
@@ -82,7 +86,9 @@ export class GroupCoordinator extends Coordinator<GroupShard> {
     super.close();
   }
 
-  protected override follow({ deletedTopics }: ImageChanges): void {
+  protected override follow({ isSnapshot, partitions, deletedTopics }: ImageChanges): void {
+    const mayBeNew = partitions.some(({ state }) => state.partition === 0 && state.leaderEpoch === 0);
+    if (isSnapshot || mayBeNew) this.#regexes.onTopicsCreated();
     if (deletedTopics.length === 0) return;
     for (const shard of this.runtime.activeShards()) shard.deleteOrphanedOffsets();
   }
@@ -93,7 +99,7 @@ export class GroupCoordinator extends Coordinator<GroupShard> {
 }
 
 function summarizeGroup({ id, membership, offsets }: Group) {
-  const { state, generation, members } = membership;
-  const summary = { groupId: id, state, generation, memberCount: members.size };
-  return { ...summary, awaitedMembers: awaitedMembers(membership), offsetCount: offsets.size };
+  const { type, state, generation, members } = membership;
+  const summary = { groupId: id, type, state, generation, memberCount: members.size };
+  return { ...summary, awaitedMembers: membership.awaitedMembers(), offsetCount: offsets.size };
 }

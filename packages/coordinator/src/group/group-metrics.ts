@@ -1,14 +1,17 @@
 import type { Metrics, Sample } from '@odradek/platform';
 import type { ReplicaManager } from '@odradek/replication';
 import { GROUP_STATES } from './classic/classic-group.ts';
+import { EPOCH_GROUP_STATES } from './epochs/epoch-group.ts';
 import type { Group } from './group.ts';
 import { keyOf } from './offsets/pending-offsets.ts';
 
 const JMX_PREFIX = 'kafka_coordinator_group_groupmetadatamanager';
+const CONSUMER_PREFIX = 'kafka_server_group_coordinator_metrics_consumer_group';
 const OFFSET_LABELS = ['consumergroup', 'topic', 'partition'];
 
 export interface GroupCounts {
   completedRebalances: number;
+  consumerGroupEpochs: number;
   committedOffsets: number;
 }
 
@@ -25,12 +28,33 @@ export function registerGroupMetrics(metrics: Metrics, sources: GroupMetricSourc
   metrics.gauge({ name: `${JMX_PREFIX}_numoffsets`, help: 'Committed offsets held here' }, () =>
     groups().reduce((sum, group) => sum + group.offsets.size, 0),
   );
+  const count = (type: string, state: string): number =>
+    groups().filter(({ membership }) => membership.type === type && membership.state === state).length;
   for (const state of GROUP_STATES) {
     metrics.gauge(
-      { name: `${JMX_PREFIX}_numgroups${state.toLowerCase()}`, help: `Groups in the state ${state}` },
-      () => groups().filter((group) => group.membership.state === state).length,
+      { name: `${JMX_PREFIX}_numgroups${state.toLowerCase()}`, help: `Classic groups in the state ${state}` },
+      () => count('classic', state),
     );
   }
+  metrics.gauge(
+    {
+      name: `${CONSUMER_PREFIX}_count`,
+      help: 'Groups of the consumer protocol, by state',
+      labelNames: ['state'],
+    },
+    () =>
+      EPOCH_GROUP_STATES.map((state) => ({
+        labels: { state: state.toLowerCase() },
+        value: count('consumer', state),
+      })),
+  );
+  metrics.counter(
+    {
+      name: `${CONSUMER_PREFIX}_rebalance_total`,
+      help: 'Epochs that groups of the consumer protocol have begun',
+    },
+    () => counts.consumerGroupEpochs,
+  );
   metrics.counter(
     {
       name: 'kafka_coordinator_group_completed_rebalances_total',

@@ -4,20 +4,27 @@ import { ErrorCode, isRetriable, KafkaError, type TransactionMarker } from '@odr
 import type { Shard } from '../runtime/coordinator-runtime.ts';
 import type { InternalLog, KeyedRecord, TransactionalWrite } from '../runtime/internal-log.ts';
 import type { TransactionVerifier } from '../transaction/peers/transaction-verifier.ts';
-import type { MemberIdentity } from './classic/classic-group.ts';
 import { heartbeat, type HeartbeatRequest } from './classic/deadlines.ts';
 import { describeGroup, type GroupDescription } from './classic/describe.ts';
-import { join, type JoinRequest } from './classic/join.ts';
+import type { JoinRequest } from './classic/join.ts';
 import { type JoinReply, renewSession, type SyncReply } from './classic/member.ts';
-import { leave, type LeaveResult } from './classic/rebalance.ts';
-import { sync, type SyncRequest } from './classic/sync.ts';
+import type { Leaver, LeaveResult } from './classic/rebalance.ts';
+import type { SyncRequest } from './classic/sync.ts';
+import { heartbeatAsClassic } from './consumer/classic-members.ts';
+import { type ConsumerGroupDescription, describeConsumerGroup } from './consumer/describe.ts';
+import {
+  consumerHeartbeat,
+  type ConsumerHeartbeatReply,
+  type ConsumerHeartbeatRequest,
+} from './consumer/heartbeat.ts';
+import { type RegexResolver, storeMatches } from './consumer/regex-resolver.ts';
 import { GroupStepper, type StepperOptions, type Transition } from './group-stepper.ts';
 import { GroupTable } from './group-table.ts';
-import type { Group } from './group.ts';
+import { type Group, requireType } from './group.ts';
 import {
   commitOffsets,
   type CommitRequest,
-  failAccepted,
+  failCommit,
   type TopicResults,
   type TransactionalCommitRequest,
 } from './offsets/commit.ts';
@@ -25,13 +32,13 @@ import { deleteOffsets, type DeleteOffsetsRequest, offsetTombstones } from './of
 import { dropOrphanedOffsets, expireOffsets } from './offsets/expiry.ts';
 import { type FetchedTopic, fetchOffsets, type WantedTopic, withholdUnstable } from './offsets/fetch.ts';
 import { decodeRecord, encodeRecords, type GroupRecord } from './records.ts';
+import { forceRebalance, join, leave, makeWayFor, settle, sync } from './transitions.ts';
 
 /** Each record repeats the group id, so a small commit could build gigabytes before the log refused them. */
 const MAX_COMMIT_KEY_BYTES = 32 * 1024 * 1024;
-const GROUP_TOMBSTONE: GroupRecord = { kind: 'classic', value: null };
 
 export interface ShardOptions extends StepperOptions {
-  readonly onOffsetsCommitted: (count: number) => void;
+  readonly regexes: RegexResolver;
 }
 
 /**
@@ -55,27 +62,56 @@ export class GroupShard implements Shard {
   }
 
   async join(request: JoinRequest): Promise<JoinReply> {
-    this.#groups.requireRoomFor(request.groupId);
-    const asked = { ...request, isGroupKnown: !this.#groups.peek(request.groupId).isVacant };
-    return this.#hold(request.groupId, (group, context) => join(group.membership, asked, context));
+    const { groupId } = request;
+    this.#groups.requireRoomFor(groupId);
+    const { type, isInUse } = this.#groups.peek(groupId).membership;
+    if (type !== 'classic' && !isInUse) {
+      const refusal = this.#stepper.write(groupId, (group, context) => makeWayFor(group, request, context));
+      if (refusal) return refusal;
+    }
+    return this.#hold(groupId, (group, context) => join(group, request, context));
   }
 
   sync(request: SyncRequest): Promise<SyncReply> {
-    return this.#hold(request.groupId, (group, context) => sync(group.membership, request, context));
+    return this.#hold(request.groupId, (group, context) => sync(group, request, context));
   }
 
   heartbeat(request: HeartbeatRequest): ErrorCode {
     const { membership } = this.#groups.peek(request.groupId);
-    return heartbeat(membership, request, this.#options.clock.monotonicMs());
+    if (membership.type === 'classic')
+      return heartbeat(membership, request, this.#options.clock.monotonicMs());
+    return this.#stepper.write(request.groupId, (_, context) =>
+      heartbeatAsClassic(membership, request, context),
+    );
   }
 
-  async leave(groupId: string, leavers: readonly MemberIdentity[]): Promise<LeaveResult[]> {
-    const [response] = this.#stepper.run(groupId, (group, context) =>
-      leave(group.membership, leavers, context),
-    );
+  async leave(groupId: string, leavers: readonly Leaver[]): Promise<LeaveResult[]> {
+    const transition: Transition<LeaveResult[]> = (group, context) => leave(group, leavers, context);
+    if (this.#groups.peek(groupId).membership.type !== 'classic') return this.#commit(groupId, transition);
+    const [response] = this.#stepper.run(groupId, transition);
     // Or a failover could bring the last member back, to hold up the next rebalance for a whole session.
     if (this.#groups.peek(groupId).membership.state === 'Empty') await this.#log.whenCommitted();
     return response;
+  }
+
+  /** The group's regular expressions are matched against `visibleTopics` when that is due, and after the answer. */
+  async consumerHeartbeat(
+    request: ConsumerHeartbeatRequest,
+    visibleTopics: () => readonly string[] | undefined,
+  ): Promise<ConsumerHeartbeatReply> {
+    const { groupId } = request;
+    this.#groups.requireRoomFor(groupId);
+    const reply = this.#stepper.write(groupId, (group, context) =>
+      consumerHeartbeat(group, request, context),
+    );
+    if (request.memberEpoch >= 0) this.#resolveRegexes(groupId, visibleTopics);
+    await this.#log.whenCommitted();
+    return reply;
+  }
+
+  /** Throws GROUP_ID_NOT_FOUND unless the group has members. */
+  rebalance(groupId: string): Promise<void> {
+    return this.#commit(groupId, forceRebalance);
   }
 
   /** The offsets are pending until the transaction's marker. */
@@ -99,10 +135,14 @@ export class GroupShard implements Shard {
   ): Promise<readonly TopicResults[]> {
     const { groupId } = request;
     this.#groups.requireRoomFor(groupId);
-    const { records, response } = commitOffsets(this.#groups.peek(groupId), request, this.#stepper.context());
+    const { records, response } = commitOffsets(
+      this.#groups.peek(groupId),
+      request,
+      this.#stepper.context(groupId),
+    );
     if (records.length === 0) return response;
     if (records.length * Buffer.byteLength(groupId) > MAX_COMMIT_KEY_BYTES) {
-      return failAccepted(response, ErrorCode.INVALID_COMMIT_OFFSET_SIZE);
+      return failCommit(response, ErrorCode.INVALID_COMMIT_OFFSET_SIZE);
     }
     try {
       this.#log.append(encodeRecords(groupId, records), transaction);
@@ -110,9 +150,9 @@ export class GroupShard implements Shard {
     } catch (error) {
       if (!(error instanceof KafkaError)) throw error;
       const isTooLarge = error.code === ErrorCode.MESSAGE_TOO_LARGE;
-      return failAccepted(response, isTooLarge ? ErrorCode.INVALID_COMMIT_OFFSET_SIZE : error.code);
+      return failCommit(response, isTooLarge ? ErrorCode.INVALID_COMMIT_OFFSET_SIZE : error.code);
     }
-    this.#options.onOffsetsCommitted(records.length);
+    this.#options.counts.committedOffsets += records.length;
     return response;
   }
 
@@ -120,8 +160,15 @@ export class GroupShard implements Shard {
     groupId: string,
     wanted: readonly WantedTopic[] | null,
     requireStable = false,
+    { memberId, memberEpoch }: { memberId: string | null; memberEpoch: number } = {
+      memberId: null,
+      memberEpoch: -1,
+    },
   ): Promise<FetchedTopic[]> {
     const group = this.#groups.peek(groupId);
+    const refusal =
+      group.membership.type === 'consumer' && group.membership.admitFetch(memberId, memberEpoch);
+    if (refusal) throw new KafkaError(refusal);
     const latest = fetchOffsets(group, wanted, this.#options.metadataCache);
     const topics = requireStable ? withholdUnstable(group, latest) : latest;
     await this.#log.whenCommitted();
@@ -130,15 +177,21 @@ export class GroupShard implements Shard {
 
   async deleteOffsets(request: DeleteOffsetsRequest): Promise<readonly TopicResults[]> {
     const group = this.#groups.peek(request.groupId);
-    const { records, response } = deleteOffsets(group, request, this.#stepper.context());
+    const { records, response } = deleteOffsets(group, request, this.#stepper.context(group.id));
     this.#log.appendInBulk(encodeRecords(group.id, records));
     await this.#log.whenCommitted();
     return response;
   }
 
+  /** Throws GROUP_ID_NOT_FOUND unless it is a classic group. */
   describeGroup(groupId: string): GroupDescription {
-    const { isVacant, membership } = this.#groups.peek(groupId);
-    return { groupId, ...(isVacant ? { groupState: 'Dead' } : describeGroup(membership)) };
+    return { groupId, ...describeGroup(requireType(this.#groups.peek(groupId), 'classic')) };
+  }
+
+  /** Throws GROUP_ID_NOT_FOUND unless it is a consumer group. */
+  describeConsumerGroup(groupId: string): ConsumerGroupDescription {
+    const group = requireType(this.#groups.peek(groupId), 'consumer');
+    return describeConsumerGroup(group, this.#stepper.context(groupId));
   }
 
   async deleteGroup(groupId: string): Promise<void> {
@@ -147,18 +200,19 @@ export class GroupShard implements Shard {
     const isKnown = !group.isVacant;
     const partitions = [...group.offsets.entries(), ...group.offsets.pending.partitions()];
     if (isKnown)
-      this.#log.appendInBulk(encodeRecords(groupId, [...offsetTombstones(partitions), GROUP_TOMBSTONE]));
+      this.#log.appendInBulk(
+        encodeRecords(groupId, [...offsetTombstones(partitions), ...group.membership.tombstones()]),
+      );
     await this.#log.whenCommitted();
     if (!isKnown) throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND);
   }
 
   /** Deletes the offsets past their retention, and then the groups that have nothing left. */
   expire(): void {
-    const context = this.#stepper.context();
     this.deleteOrphanedOffsets();
-    this.#sweep((group) => expireOffsets(group, context));
+    this.#sweep((group) => expireOffsets(group, this.#stepper.context(group.id)));
     this.#sweep(({ membership, offsets }) =>
-      membership.isInUse || !offsets.isEmpty ? [] : [GROUP_TOMBSTONE],
+      membership.isInUse || !offsets.isEmpty ? [] : membership.tombstones(),
     );
   }
 
@@ -178,9 +232,11 @@ export class GroupShard implements Shard {
   /** Members get a whole session in which to find their new coordinator. */
   activate(): void {
     const nowMs = this.#options.clock.monotonicMs();
-    for (const group of this.#groups.all()) {
-      for (const member of group.membership.members.values()) renewSession(member, nowMs);
-      this.#stepper.watch(group);
+    for (const { id, membership } of this.#groups.all()) {
+      if (membership.type === 'classic')
+        for (const member of membership.members.values()) renewSession(member, nowMs);
+      if (membership.isInUse)
+        this.#stepper.run(id, (group, context) => settle(group, membership, ErrorCode.NONE, context));
     }
     this.deleteOrphanedOffsets();
   }
@@ -197,6 +253,28 @@ export class GroupShard implements Shard {
     const reply = await this.#stepper.hold(groupId, transition);
     if (!reply.errorCode) await this.#log.whenCommitted();
     return reply;
+  }
+
+  async #commit<R>(groupId: string, transition: Transition<R>): Promise<R> {
+    const response = this.#stepper.write(groupId, transition);
+    await this.#log.whenCommitted();
+    return response;
+  }
+
+  #resolveRegexes(groupId: string, visibleTopics: () => readonly string[] | undefined): void {
+    const { regexes, logger } = this.#options;
+    const { membership } = this.#groups.peek(groupId);
+    if (membership.type !== 'consumer' || !regexes.isDue(membership)) return;
+    const topicNames = visibleTopics();
+    if (!topicNames) return;
+    regexes
+      .search(membership, topicNames, (matches) => {
+        if (this.#groups.peek(groupId).membership !== membership) return;
+        this.#stepper.write(groupId, (_, context) => storeMatches(membership, matches, context));
+      })
+      .catch((error: unknown) =>
+        logger.warn({ group: groupId }, `Cannot match its topics yet: ${messageOf(error)}`),
+      );
   }
 
   /** A failure leaves the records for the next periodic check. */

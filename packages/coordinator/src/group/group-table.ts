@@ -1,4 +1,6 @@
 import { ErrorCode, KafkaError, type TransactionMarker } from '@odradek/protocol';
+import { ClassicGroup } from './classic/classic-group.ts';
+import { ConsumerGroup } from './consumer/consumer-group.ts';
 import { Group } from './group.ts';
 import { replayStoredGroup } from './classic/stored-group.ts';
 import type { GroupRecord } from './records.ts';
@@ -35,13 +37,13 @@ export class GroupTable {
   }
 
   release(group: Group): void {
-    if (group.isVacant) this.#groups.delete(group.id);
+    if (this.#groups.get(group.id)?.isVacant) this.#groups.delete(group.id);
   }
 
   replay(record: GroupRecord & { groupId: string }, producerId: number | undefined, nowMs: number): void {
     const group = this.open(record.groupId);
-    if (record.kind === 'classic') replayStoredGroup(group.membership, record.value, nowMs);
-    else group.offsets.replay(record, record.value, producerId);
+    if (record.kind === 'offset') group.offsets.replay(record, record.value, producerId);
+    else group.membership = replayMembership(group.membership, record, nowMs);
     if (producerId !== undefined) {
       const groupIds = this.#groupIdsByProducer.get(producerId) ?? new Set<string>();
       this.#groupIdsByProducer.set(producerId, groupIds.add(group.id));
@@ -57,4 +59,23 @@ export class GroupTable {
     }
     this.#groupIdsByProducer.delete(producerId);
   }
+}
+
+/** A value of another type changes the group's type. A tombstone of another is from before it changed. */
+function replayMembership(
+  membership: Group['membership'],
+  record: GroupRecord,
+  nowMs: number,
+): Group['membership'] {
+  if (!record.value && membership.type !== (record.kind === 'classic' ? 'classic' : 'consumer'))
+    return membership;
+  if (record.kind === 'classic') {
+    const classic = membership.type === 'classic' && record.value ? membership : new ClassicGroup();
+    if (record.value) replayStoredGroup(classic, record.value, nowMs);
+    return classic;
+  }
+  if (record.kind === 'groupEpoch' && !record.value) return new ClassicGroup();
+  const consumer = membership.type === 'consumer' ? membership : new ConsumerGroup();
+  consumer.replay(record);
+  return consumer;
 }

@@ -1,10 +1,15 @@
+import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { ClassicGroup } from './classic/classic-group.ts';
+import type { ConsumerGroup } from './consumer/consumer-group.ts';
 import { GroupOffsets } from './offsets/group-offsets.ts';
+
+type AnyMembership = ClassicGroup | ConsumerGroup;
 
 /** A group id's members and its offsets. Neither knows the other, and either may be all that there is. */
 export class Group {
   readonly id: string;
-  readonly membership = new ClassicGroup();
+  /** Replay replaces it when the group changes its type. As in Kafka, a group of nothing but offsets is classic. */
+  membership: AnyMembership = new ClassicGroup();
   readonly offsets = new GroupOffsets();
 
   constructor(id: string) {
@@ -15,4 +20,14 @@ export class Group {
   get isVacant(): boolean {
     return !this.membership.isStored && !this.membership.isInUse && this.offsets.isEmpty;
   }
+}
+
+/** Throws GROUP_ID_NOT_FOUND, in Kafka's words, which its admin client looks for. */
+export function requireType<Type extends AnyMembership['type']>(
+  { id, membership, isVacant }: Group,
+  type: Type,
+): Extract<AnyMembership, { type: Type }> {
+  if (!isVacant && membership.type === type) return membership as Extract<AnyMembership, { type: Type }>;
+  const message = isVacant ? `Group ${id} not found.` : `Group ${id} is not a ${type} group.`;
+  throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND, message);
 }

@@ -8,10 +8,12 @@ import {
   string,
   structs,
   uuid,
+  type Message,
   type ValueOf,
 } from '@odradek/protocol';
 import type { KeyedRecord } from '../runtime/internal-log.ts';
 import { decode, encode } from '../runtime/record-format.ts';
+import { CONSUMER_FORMATS } from './consumer/records.ts';
 
 const OffsetCommitKey = defineMessage({
   name: 'OffsetCommitKey',
@@ -73,37 +75,61 @@ export type CommittedOffset = ValueOf<typeof OffsetCommitValue>;
 /** A settled generation of a classic group. */
 export type StoredGroup = ValueOf<typeof GroupMetadataValue>;
 
-/** A null value deletes. */
-export type GroupRecord =
-  | { kind: 'offset'; topic: string; partition: number; value: CommittedOffset | null }
-  | { kind: 'classic'; value: StoredGroup | null };
+const FORMATS = {
+  offset: { key: OffsetCommitKey, value: OffsetCommitValue },
+  classic: { key: GroupMetadataKey, value: GroupMetadataValue },
+  ...CONSUMER_FORMATS,
+};
+type Formats = typeof FORMATS;
+type Kind = keyof Formats;
+
+/** Its kind, what its key has beside the group's id, and its value. A null value deletes. */
+export type GroupRecord = {
+  [K in Kind]: { kind: K; value: ValueOf<Formats[K]['value']> | null } & Omit<
+    ValueOf<Formats[K]['key']>,
+    'groupId'
+  >;
+}[Kind];
+
+/** By the version of the key. */
+const KINDS = new Map<number, Kind>(
+  Object.entries(FORMATS).flatMap(([kind, { key }]) =>
+    [key.minVersion, key.maxVersion].map((type) => [type, kind as Kind] as const),
+  ),
+);
 
 export function encodeRecords(groupId: string, records: readonly GroupRecord[]): KeyedRecord[] {
   return records.map((record) => {
-    if (record.kind === 'classic') {
-      const key = encode(GroupMetadataKey, GroupMetadataKey.maxVersion, { groupId });
-      return { key, value: record.value && encode(GroupMetadataValue, GROUP_VALUE_VERSION, record.value) };
-    }
-    const { topic, partition, value } = record;
-    const version =
-      value && value.expireTimestamp >= 0 ? EXPIRING_OFFSET_VALUE_VERSION : OFFSET_VALUE_VERSION;
-    const key = encode(OffsetCommitKey, OffsetCommitKey.maxVersion, { groupId, topic, partition });
-    return { key, value: value && encode(OffsetCommitValue, version, value) };
+    const { key, value }: { key: Message; value: Message } = FORMATS[record.kind];
+    return {
+      key: encode(key, key.maxVersion, { ...record, groupId }),
+      value: record.value && encode(value, valueVersion(record), withoutNullTags(record)),
+    };
   });
 }
 
+function valueVersion(record: GroupRecord): number {
+  if (record.kind !== 'offset') return record.kind === 'classic' ? GROUP_VALUE_VERSION : 0;
+  return record.value && record.value.expireTimestamp >= 0
+    ? EXPIRING_OFFSET_VALUE_VERSION
+    : OFFSET_VALUE_VERSION;
+}
+
+/** Kafka writes a tagged struct that is null by leaving it out. */
+function withoutNullTags({ kind, value }: GroupRecord): unknown {
+  return kind === 'member'
+    ? { ...value, classicMemberMetadata: value?.classicMemberMetadata ?? undefined }
+    : value;
+}
+
 /**
- * Undefined for other kinds of record, such as those of Kafka's newer group protocols. A value too new to read
- * throws: skipping it would silently rewind a group.
+ * Undefined for other kinds of record, such as those of Kafka's share groups. A value too new to read throws:
+ * skipping it would silently rewind a group.
  */
 export function decodeRecord({ key, value }: KeyedRecord): (GroupRecord & { groupId: string }) | undefined {
-  const type = key.readInt16BE();
-  if (type > GroupMetadataKey.maxVersion) return undefined;
-  return type <= OffsetCommitKey.maxVersion
-    ? { kind: 'offset', ...decode(OffsetCommitKey, key), value: value && decode(OffsetCommitValue, value) }
-    : {
-        kind: 'classic',
-        ...decode(GroupMetadataKey, key),
-        value: value && decode(GroupMetadataValue, value),
-      };
+  const kind = KINDS.get(key.readInt16BE());
+  if (!kind) return undefined;
+  const format: { key: Message; value: Message } = FORMATS[kind];
+  const fields = decode(format.key, key) as { groupId: string };
+  return { kind, ...fields, value: value && decode(format.value, value) } as GroupRecord & typeof fields;
 }

@@ -1,4 +1,26 @@
+import { type ClusterImage, type Config, entityPath } from '@odradek/metadata';
+
+export type AssignorName = 'uniform' | 'range';
+
+/** What a group's config may override. */
+export interface GroupTimings {
+  readonly sessionTimeoutMs: number;
+  readonly heartbeatIntervalMs: number;
+  readonly assignmentIntervalMs: number;
+}
+
+export interface ConsumerGroupSettings {
+  /** group.consumer.max.size */
+  readonly maxSize: number;
+  /** group.consumer.assignors. The first is the default. */
+  readonly assignors: readonly AssignorName[];
+  /** group.consumer.migration.policy */
+  readonly migrationPolicy: 'bidirectional' | 'upgrade' | 'downgrade' | 'disabled';
+  timings(groupConfig: Config): GroupTimings;
+}
+
 export interface GroupSettings {
+  readonly consumer: ConsumerGroupSettings;
   /** group.min.session.timeout.ms */
   readonly minSessionTimeoutMs: number;
   /** group.max.session.timeout.ms */
@@ -23,4 +45,12 @@ export interface GroupSettings {
   readonly offsetsTopicReplicationFactor: number | undefined;
   /** offsets.topic.segment.bytes */
   readonly offsetsTopicSegmentBytes: number;
+}
+
+export function timingsOf(context: {
+  settings: GroupSettings;
+  image: ClusterImage;
+  groupId: string;
+}): GroupTimings {
+  return context.settings.consumer.timings(context.image.entityConfig(entityPath('groups', context.groupId)));
 }

@@ -4,6 +4,7 @@ import type { GroupSettings } from './settings.ts';
 
 /** All that a transition knows of the world. It does no I/O, reads no clock and calls nobody back. */
 export interface Context {
+  readonly groupId: string;
   /** Monotonic, for deadlines. */
   readonly nowMs: number;
   /** Wall time, for records. */

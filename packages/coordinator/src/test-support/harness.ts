@@ -18,7 +18,20 @@ export const CHECK_MS = 100_000;
 export const COMMIT_TIMEOUT_MS = 5000;
 export const GROUP = 'g';
 
+export const CONSUMER_SETTINGS: GroupSettings['consumer'] = {
+  maxSize: 100,
+  assignors: ['uniform', 'range'],
+  migrationPolicy: 'bidirectional',
+  timings: (config) => ({
+    sessionTimeoutMs: SESSION_MS,
+    heartbeatIntervalMs: 1000,
+    assignmentIntervalMs: 0,
+    ...config,
+  }),
+};
+
 const SETTINGS: GroupSettings = {
+  consumer: CONSUMER_SETTINGS,
   minSessionTimeoutMs: 6000,
   maxSessionTimeoutMs: 10 * RETENTION_MS,
   initialRebalanceDelayMs: 0,
@@ -48,6 +61,7 @@ export const partitionState = (partition: number, replicas = [1]) => ({
   partition,
   replicas,
   leader: replicas[0],
+  leaderEpoch: 0,
   addingReplicas: [],
   removingReplicas: [],
 });
@@ -191,8 +205,9 @@ export class Harness {
     return topics.errorCode ? topics : topics[0].partitions[0].committedOffset;
   }
 
-  describe() {
-    return this.ask((shard) => shard.describeGroup(GROUP));
+  async describe() {
+    const described = await this.ask((shard) => shard.describeGroup(GROUP));
+    return described.errorCode === ErrorCode.GROUP_ID_NOT_FOUND ? { groupState: 'Dead' } : described;
   }
 
   async state() {

@@ -1,12 +1,12 @@
 import { defineApi } from '../schema/api.ts';
 import { array, boolean, bytes, int16, int32, optionalString, string, structs } from '../schema/fields.ts';
-import { authorizedOperations } from './shared-fields.ts';
+import { authorizedOperations, errorMessage } from './shared-fields.ts';
 
 /** Gives the state and members of groups. `protocolData` is the name of the chosen protocol. */
 export const DescribeGroupsApi = defineApi({
   key: 15,
   name: 'DescribeGroups',
-  versions: [0, 5],
+  versions: [0, 6],
   flexibleSince: 5,
   request: {
     groups: array(string),
@@ -16,6 +16,7 @@ export const DescribeGroupsApi = defineApi({
     throttleTimeMs: int32.since(1),
     groups: structs({
       errorCode: int16,
+      errorMessage: errorMessage.default(null).since(6),
       groupId: string,
       groupState: string,
       protocolType: string,

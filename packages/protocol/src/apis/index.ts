@@ -6,6 +6,8 @@ export { AlterPartitionReassignmentsApi } from './alter-partition-reassignments.
 export { AlterReplicaLogDirsApi } from './alter-replica-log-dirs.ts';
 export { AlterUserScramCredentialsApi } from './alter-user-scram-credentials.ts';
 export { ApiVersionsApi } from './api-versions.ts';
+export { ConsumerGroupDescribeApi } from './consumer-group-describe.ts';
+export { ConsumerGroupHeartbeatApi } from './consumer-group-heartbeat.ts';
 export { CreateAclsApi } from './create-acls.ts';
 export { CreatePartitionsApi } from './create-partitions.ts';
 export { CreateTopicsApi } from './create-topics.ts';

@@ -5,12 +5,16 @@ import { int16, int32, optionalString, string, structs } from '../schema/fields.
 export const LeaveGroupApi = defineApi({
   key: 13,
   name: 'LeaveGroup',
-  versions: [0, 4],
+  versions: [0, 5],
   flexibleSince: 4,
   request: {
     groupId: string,
     memberId: string.until(2),
-    members: structs({ memberId: string, groupInstanceId: optionalString }).since(3),
+    members: structs({
+      memberId: string,
+      groupInstanceId: optionalString,
+      reason: optionalString.since(5),
+    }).since(3),
   },
   response: {
     throttleTimeMs: int32.since(1),

@@ -5,14 +5,20 @@ import { array, int16, int32, string, structs } from '../schema/fields.ts';
 export const ListGroupsApi = defineApi({
   key: 16,
   name: 'ListGroups',
-  versions: [0, 4],
+  versions: [0, 5],
   flexibleSince: 3,
   request: {
     statesFilter: array(string).since(4),
+    typesFilter: array(string).since(5),
   },
   response: {
     throttleTimeMs: int32.since(1),
     errorCode: int16,
-    groups: structs({ groupId: string, protocolType: string, groupState: string.since(4) }),
+    groups: structs({
+      groupId: string,
+      protocolType: string,
+      groupState: string.since(4),
+      groupType: string.since(5),
+    }),
   },
 });

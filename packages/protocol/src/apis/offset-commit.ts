@@ -1,12 +1,12 @@
 import { defineApi } from '../schema/api.ts';
-import { int32, int64, optionalString, string, structs } from '../schema/fields.ts';
+import { int32, int64, optionalString, string, structs, uuid } from '../schema/fields.ts';
 import { partitionErrors } from './shared-fields.ts';
 
 /** Stores a group's positions. Generation -1 commits from outside the group. */
 export const OffsetCommitApi = defineApi({
   key: 8,
   name: 'OffsetCommit',
-  versions: [2, 8],
+  versions: [2, 10],
   flexibleSince: 8,
   request: {
     groupId: string,
@@ -15,7 +15,8 @@ export const OffsetCommitApi = defineApi({
     groupInstanceId: optionalString.since(7),
     retentionTimeMs: int64.until(4).default(-1),
     topics: structs({
-      name: string,
+      name: string.until(9),
+      topicId: uuid.since(10),
       partitions: structs({
         partitionIndex: int32,
         committedOffset: int64,
@@ -26,6 +27,6 @@ export const OffsetCommitApi = defineApi({
   },
   response: {
     throttleTimeMs: int32.since(3),
-    topics: structs({ name: string, partitions: partitionErrors }),
+    topics: structs({ name: string.until(9), topicId: uuid.since(10), partitions: partitionErrors }),
   },
 });

@@ -1,5 +1,6 @@
 export * from './cluster.ts';
 export * from './configs.ts';
+export * from './consumer-groups.ts';
 export * from './discovery.ts';
 export * from './fetch.ts';
 export * from './groups.ts';

@@ -7,6 +7,7 @@ export const alterConfigs = defineHandler({
   api: AlterConfigsApi,
   authorization: [
     { needs: 'AlterConfigs', on: 'Topic', askedByHandler: 'for its configs' },
+    { needs: 'AlterConfigs', on: 'Group', askedByHandler: 'likewise' },
     { needs: 'AlterConfigs', on: 'Cluster', askedByHandler: "for a broker's" },
   ],
   handle: (request, context) =>

@@ -1,15 +1,23 @@
 // What AlterConfigs and IncrementalAlterConfigs share.
 import {
   AlterConfigs,
+  AlterEntities,
   type Config,
   type ConfigChange,
   DEFAULT_BROKER_ENTITY,
+  type EntityChange,
+  entityPath,
   type Outcome,
 } from '@odradek/metadata';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import type { BrokerServices } from '../../broker-services.ts';
 import type { BrokerConfig } from '../../config/broker-config.ts';
-import { dynamicSettingProblem, resizeProblem, topicConfigProblem } from '../../config/validation.ts';
+import {
+  dynamicSettingProblem,
+  groupConfigProblem,
+  resizeProblem,
+  topicConfigProblem,
+} from '../../config/validation.ts';
 import { controllerTimeoutMs, distinctBy, forwardValid, SUCCESS } from '../forward.ts';
 import type { RequestContext } from '../handler.ts';
 import {
@@ -35,7 +43,7 @@ export async function changeConfigs<Asked extends AskedResource & { configs: rea
   const { isRepeated } = distinctBy(resources, resourceKey);
   const results = await forwardValid(
     resources,
-    (asked): ConfigChange => {
+    (asked): ConfigChange | EntityChange => {
       if (isRepeated(asked))
         throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Each resource must appear at most once');
       if (new Set(asked.configs.map(({ name }) => name)).size < asked.configs.length) {
@@ -45,14 +53,32 @@ export async function changeConfigs<Asked extends AskedResource & { configs: rea
       const resource = findResource(asked, broker.metadataCache);
       const edit = editOf(asked, resource);
       check(resource, applied(edit, resource.overrides), broker);
-      return { resourceType: resource.resourceType, name: resource.name, ...edit };
+      const { resourceType, name } = resource;
+      return resourceType === 'group'
+        ? { path: entityPath('groups', name), ...edit }
+        : { resourceType, name, ...edit };
     },
-    async (changes) =>
-      validateOnly
-        ? changes.map(() => SUCCESS)
-        : broker.controller.request(AlterConfigs, { changes }, controllerTimeoutMs()),
+    async (changes) => (validateOnly ? changes.map(() => SUCCESS) : store(changes, broker)),
   );
   return { responses: results.map(({ item, outcome }) => ({ ...item, ...outcome })) };
+}
+
+/** The controller keeps a group's configs as it does a user's, apart from those of topics and brokers. */
+async function store(
+  changes: readonly (ConfigChange | EntityChange)[],
+  { controller }: BrokerServices,
+): Promise<Outcome[]> {
+  const ofGroups = changes.filter((change) => 'path' in change);
+  const others = changes.filter((change) => 'resourceType' in change);
+  const outcomes = await Promise.all([
+    ofGroups.length > 0
+      ? controller.request(AlterEntities, { changes: ofGroups }, controllerTimeoutMs())
+      : [],
+    others.length > 0 ? controller.request(AlterConfigs, { changes: others }, controllerTimeoutMs()) : [],
+  ]);
+  const positions = new Map([...ofGroups, ...others].map((change, index) => [change, index]));
+  const inOrder = outcomes.flat();
+  return changes.flatMap((change) => inOrder[positions.get(change) ?? -1] ?? []);
 }
 
 export function failAll(
@@ -84,8 +110,9 @@ function applied({ replace, entries }: Edit, overrides: Config): Config {
 }
 
 function check(resource: ConfigResource, overrides: Config, broker: BrokerServices): void {
-  if (resource.resourceType === 'topic') {
-    const problem = topicConfigProblem(overrides, broker.config.current);
+  if (resource.resourceType !== 'broker') {
+    const problemOf = resource.resourceType === 'topic' ? topicConfigProblem : groupConfigProblem;
+    const problem = problemOf(overrides, broker.config.current);
     if (problem) throw new KafkaError(ErrorCode.INVALID_CONFIG, problem);
     return;
   }

@@ -3,6 +3,7 @@ import type { Config } from '@odradek/metadata';
 import { ConfigSource } from '@odradek/protocol';
 import type { BrokerConfig, Setting } from '../../config/broker-config.ts';
 import { BROKER_KEYS, type BrokerKey } from '../../config/broker-keys.ts';
+import { GROUP_KEYS, type GroupKey } from '../../config/group-keys.ts';
 import { TOPIC_KEYS, type TopicKey } from '../../config/topic-keys.ts';
 
 const CONFIG_TYPES = { boolean: 1, string: 2, int: 3, long: 5, double: 6, list: 7, password: 9 };
@@ -40,6 +41,25 @@ export function describeTopicConfig(config: BrokerConfig, overrides: Config): Co
       synonyms: [...own, ...synonyms.flatMap((synonym) => config.settings(synonym.key))].map(toSynonym),
       configType: CONFIG_TYPES[type.name],
       documentation: synonyms[0] ? BROKER_KEYS[synonyms[0].key].summary : null,
+    };
+  });
+}
+
+export function describeGroupConfig(config: BrokerConfig, overrides: Config): ConfigEntry[] {
+  return (Object.keys(GROUP_KEYS) as GroupKey[]).map((key) => {
+    const { synonym } = GROUP_KEYS[key];
+    const text = String(config.getForGroup(key, overrides));
+    const own = key in overrides ? [{ key, text, source: ConfigSource.DYNAMIC_GROUP_CONFIG }] : [];
+    const synonyms = [...own, ...config.settings(synonym)].map(toSynonym);
+    return {
+      name: key,
+      value: text,
+      readOnly: false,
+      configSource: synonyms[0]?.source ?? ConfigSource.DEFAULT_CONFIG,
+      isSensitive: false,
+      synonyms,
+      configType: CONFIG_TYPES.int,
+      documentation: BROKER_KEYS[synonym].summary,
     };
   });
 }

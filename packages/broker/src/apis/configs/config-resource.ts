@@ -2,6 +2,7 @@ import {
   asReadableConfig,
   type Config,
   DEFAULT_BROKER_ENTITY,
+  entityPath,
   type MetadataCache,
   topicNameProblem,
 } from '@odradek/metadata';
@@ -14,8 +15,8 @@ export interface AskedResource {
 }
 
 export interface ConfigResource {
-  readonly resourceType: 'topic' | 'broker';
-  /** A topic's name, a broker's id, or DEFAULT_BROKER_ENTITY. */
+  readonly resourceType: 'topic' | 'broker' | 'group';
+  /** A topic's name, a group's or a broker's id, or DEFAULT_BROKER_ENTITY. */
   readonly name: string;
   readonly overrides: Config;
 }
@@ -31,6 +32,7 @@ export function requireAccess(
   { resourceType, resourceName }: AskedResource,
 ): void {
   if (resourceType === ConfigResourceType.TOPIC) access.require(operation, 'Topic', resourceName);
+  else if (resourceType === ConfigResourceType.GROUP) access.require(operation, 'Group', resourceName);
   else access.require(operation, 'Cluster');
 }
 
@@ -50,8 +52,13 @@ export function findResource(
       );
     return { resourceType: 'topic', name: resourceName, overrides: asReadableConfig(topic.config) };
   }
+  if (resourceType === ConfigResourceType.GROUP) {
+    if (resourceName === '') throw new KafkaError(ErrorCode.INVALID_REQUEST, 'A group is named by its id');
+    const overrides = cache.entityConfig(entityPath('groups', resourceName));
+    return { resourceType: 'group', name: resourceName, overrides };
+  }
   if (resourceType !== ConfigResourceType.BROKER) {
-    throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Only topics and brokers have configs');
+    throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Only topics, groups and brokers have configs');
   }
   if (!/^\d{0,10}$/.test(resourceName)) {
     throw new KafkaError(

@@ -3,7 +3,12 @@ import { ConfigSource, DescribeConfigsApi, ErrorCode, KafkaError } from '@odrade
 import type { BrokerServices } from '../../broker-services.ts';
 import { distinctBy, outcomeOf, SUCCESS } from '../forward.ts';
 import { defineHandler } from '../handler.ts';
-import { type ConfigEntry, describeBrokerConfig, describeTopicConfig } from './config-entries.ts';
+import {
+  type ConfigEntry,
+  describeBrokerConfig,
+  describeGroupConfig,
+  describeTopicConfig,
+} from './config-entries.ts';
 import { type AskedResource, findResource, requireAccess, resourceKey } from './config-resource.ts';
 
 /** Lists only the settings that take effect. A resource that is named twice is answered once. */
@@ -11,6 +16,7 @@ export const describeConfigs = defineHandler({
   api: DescribeConfigsApi,
   authorization: [
     { needs: 'DescribeConfigs', on: 'Topic', askedByHandler: 'for its configs' },
+    { needs: 'DescribeConfigs', on: 'Group', askedByHandler: 'likewise' },
     { needs: 'DescribeConfigs', on: 'Cluster', askedByHandler: "for a broker's" },
   ],
   handle: ({ resources, includeSynonyms, includeDocumentation }, { broker, access }) => ({
@@ -39,6 +45,7 @@ export const describeConfigs = defineHandler({
 function entriesOf(asked: AskedResource, { metadataCache, config, brokerId }: BrokerServices): ConfigEntry[] {
   const { resourceType, name, overrides } = findResource(asked, metadataCache);
   if (resourceType === 'topic') return describeTopicConfig(config.current, overrides);
+  if (resourceType === 'group') return describeGroupConfig(config.current, overrides);
   if (name === String(brokerId)) return describeBrokerConfig(config.current);
   if (name !== DEFAULT_BROKER_ENTITY) {
     throw new KafkaError(

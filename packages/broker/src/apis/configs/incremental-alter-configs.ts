@@ -20,6 +20,7 @@ export const incrementalAlterConfigs = defineHandler({
   api: IncrementalAlterConfigsApi,
   authorization: [
     { needs: 'AlterConfigs', on: 'Topic', askedByHandler: 'for its configs' },
+    { needs: 'AlterConfigs', on: 'Group', askedByHandler: 'likewise' },
     { needs: 'AlterConfigs', on: 'Cluster', askedByHandler: "for a broker's" },
   ],
   handle: (request, context) =>

@@ -1,12 +1,14 @@
-import { DescribeGroupsApi } from '@odradek/protocol';
+import { DescribeGroupsApi, KafkaError } from '@odradek/protocol';
 import { defineHandler } from '../handler.ts';
 import { orFailure } from './shared.ts';
 
-/** An unknown group is described as Dead, with no error. */
+const FIRST_VERSION_WITH_NOT_FOUND = 6;
+
+/** An unknown group, or one of another type, is described as Dead. */
 export const describeGroups = defineHandler({
   api: DescribeGroupsApi,
   authorization: [{ needs: 'Describe', on: 'Group' }],
-  async handle({ groups, includeAuthorizedOperations }, { broker, access }) {
+  async handle({ groups, includeAuthorizedOperations }, { broker, access, apiVersion }) {
     const descriptions = [...new Set(groups)].map((groupId) =>
       orFailure<{ groupId?: string; errorCode?: number }>(
         async () => {
@@ -14,7 +16,14 @@ export const describeGroups = defineHandler({
           const authorizedOperations = includeAuthorizedOperations
             ? access.authorizedOperations('Group', groupId)
             : undefined;
-          return { ...shard.describeGroup(groupId), authorizedOperations };
+          try {
+            return { ...shard.describeGroup(groupId), authorizedOperations };
+          } catch (error) {
+            if (!(error instanceof KafkaError)) throw error;
+            const dead = { groupId, groupState: 'Dead' };
+            if (apiVersion < FIRST_VERSION_WITH_NOT_FOUND) return { ...dead, authorizedOperations };
+            return { ...dead, errorCode: error.code, errorMessage: error.message };
+          }
         },
         ({ code }) => ({ groupId, errorCode: code }),
       ),

@@ -1,4 +1,6 @@
 import type { Handler } from '../handler.ts';
+import { consumerGroupDescribe } from './consumer-group-describe.ts';
+import { consumerGroupHeartbeat } from './consumer-group-heartbeat.ts';
 import { deleteGroups } from './delete-groups.ts';
 import { describeGroups } from './describe-groups.ts';
 import { findCoordinator } from './find-coordinator.ts';
@@ -17,6 +19,8 @@ export const groupHandlers: readonly Handler[] = [
   syncGroup,
   heartbeat,
   leaveGroup,
+  consumerGroupHeartbeat,
+  consumerGroupDescribe,
   offsetCommit,
   offsetFetch,
   offsetDelete,

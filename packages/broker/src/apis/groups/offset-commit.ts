@@ -1,5 +1,11 @@
-import { OffsetCommitApi, type RequestOf, type ResponseInput } from '@odradek/protocol';
+import { ErrorCode, OffsetCommitApi, type RequestOf, type ResponseInput } from '@odradek/protocol';
 import { defineHandler } from '../handler.ts';
+
+const FIRST_VERSION_WITH_MEMBER_EPOCHS = 9;
+const FIRST_VERSION_WITH_TOPIC_IDS = 10;
+
+type Topic = RequestOf<typeof OffsetCommitApi>['topics'][number];
+type TopicResponse = NonNullable<ResponseInput<typeof OffsetCommitApi>['topics']>[number];
 
 /** Answered once every in-sync replica has the commit. */
 export const offsetCommit = defineHandler({
@@ -8,21 +14,29 @@ export const offsetCommit = defineHandler({
     { needs: 'Read', on: 'Group' },
     { needs: 'Read', on: 'Topic' },
   ],
-  async handle(request, { broker }) {
+  async handle(request, { broker, apiVersion }) {
     const shard = await broker.groupCoordinator.shardFor(request.groupId);
-    return { topics: await shard.commitOffsets(request) };
+    const isById = apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS;
+    const topics = request.topics.map((topic) =>
+      isById ? { ...topic, name: broker.metadataCache.topicById(topic.topicId)?.name ?? '' } : topic,
+    );
+    const knowsMemberEpochs = apiVersion >= FIRST_VERSION_WITH_MEMBER_EPOCHS;
+    const results = await shard.commitOffsets({ ...request, topics, knowsMemberEpochs });
+    return {
+      topics: topics.map((topic, index) =>
+        isById && topic.name === ''
+          ? failTopic(topic, ErrorCode.UNKNOWN_TOPIC_ID)
+          : { topicId: topic.topicId, ...results[index] },
+      ),
+    };
   },
-  errorResponse: failCommit,
+  errorResponse: ({ topics }, errorCode) => ({ topics: topics.map((topic) => failTopic(topic, errorCode)) }),
 });
 
-export function failCommit(
-  { topics }: Pick<RequestOf<typeof OffsetCommitApi>, 'topics'>,
-  errorCode: number,
-): ResponseInput<typeof OffsetCommitApi> {
+function failTopic({ name, topicId, partitions }: Topic, errorCode: number): TopicResponse {
   return {
-    topics: topics.map(({ name, partitions }) => ({
-      name,
-      partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })),
-    })),
+    name,
+    topicId,
+    partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })),
   };
 }

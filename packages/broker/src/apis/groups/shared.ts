@@ -1,4 +1,10 @@
-import { ErrorCode, KafkaError } from '@odradek/protocol';
+import { ErrorCode, errorName, KafkaError } from '@odradek/protocol';
+import type { RequestContext } from '../handler.ts';
+
+/** The host is written as Java prints an address, which is what Kafka's tools show. */
+export function clientOf({ clientId, connection }: RequestContext): { clientId: string; clientHost: string } {
+  return { clientId: clientId ?? '', clientHost: `/${connection.clientHost}` };
+}
 
 /** Membership needs a group id. Offsets may be kept under the empty one, as old clients did. */
 export function requireGroupId(groupId: string): string {
@@ -14,4 +20,9 @@ export async function orFailure<T>(work: () => Promise<T>, failure: (error: Kafk
     if (error instanceof KafkaError) return failure(error);
     throw error;
   }
+}
+
+/** With no message, a client gives its own for the code. */
+export function explained({ code, message }: KafkaError): { errorCode: number; errorMessage: string | null } {
+  return { errorCode: code, errorMessage: message === errorName(code) ? null : message };
 }

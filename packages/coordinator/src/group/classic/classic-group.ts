@@ -4,6 +4,8 @@ import {
   ErrorCode,
   MalformedMessageError,
 } from '@odradek/protocol';
+import type { Commit, MemberIdentity, Membership } from '../membership.ts';
+import type { GroupRecord } from '../records.ts';
 import { type Member, renewSession } from './member.ts';
 
 /**
@@ -13,16 +15,12 @@ import { type Member, renewSession } from './member.ts';
 export const GROUP_STATES = ['Empty', 'PreparingRebalance', 'CompletingRebalance', 'Stable'] as const;
 export type GroupState = (typeof GROUP_STATES)[number];
 
-export interface MemberIdentity {
-  readonly memberId: string;
-  readonly groupInstanceId: string | null;
-}
-
 /**
  * The members of a group of the classic protocol. Transitions change a rebalance in place, since it lives only in
  * memory. The log holds its result: a generation with its assignment, or an empty one.
  */
-export class ClassicGroup {
+export class ClassicGroup implements Membership {
+  readonly type = 'classic';
   state: GroupState = 'Empty';
   /** Wall time of the last change of state, from which an empty group's offsets expire. */
   stateTimestampMs: number | undefined;
@@ -39,7 +37,6 @@ export class ClassicGroup {
   phaseDeadlineMs: number | undefined;
   /** Until then, the first rebalance of an empty group waits for more members. */
   gatherUntilMs: number | undefined;
-  /** Whether the log holds a membership record, which deleting the group must cancel with a tombstone. */
   isStored = false;
 
   get isInUse(): boolean {
@@ -82,15 +79,10 @@ export class ClassicGroup {
   }
 
   /** Whether a member may commit offsets. Outside a transaction, that counts as a heartbeat. */
-  admitCommit(
-    sender: MemberIdentity,
-    generation: number,
-    isTransactional: boolean,
-    nowMs: number,
-  ): ErrorCode {
-    const member = this.identifyInGeneration(sender, generation);
+  admitCommit(commit: Commit, nowMs: number): ErrorCode {
+    const member = this.identifyInGeneration(commit, commit.generationOrEpoch);
     if (typeof member === 'number') return member;
-    if (isTransactional) return ErrorCode.NONE;
+    if (commit.isTransactional) return ErrorCode.NONE;
     // Commits are welcome while a rebalance is prepared, when members give up their partitions, but not
     // between the new generation and its assignment, when nobody owns any.
     if (this.state === 'CompletingRebalance') return ErrorCode.REBALANCE_IN_PROGRESS;
@@ -98,7 +90,21 @@ export class ClassicGroup {
     return ErrorCode.NONE;
   }
 
-  /** The topics that the members consume. Undefined when that cannot be told, and any topic may be in use. */
+  /** JoinGroup from each member, and then the leader's SyncGroup. */
+  awaits(member: Member): boolean {
+    if (this.state === 'PreparingRebalance') return !member.heldJoinId;
+    return this.state === 'CompletingRebalance' && member.id === this.leaderId;
+  }
+
+  awaitedMembers(): string[] {
+    const awaited = [...this.members.values()].filter((member) => this.awaits(member));
+    return [...awaited.map(({ id }) => id), ...this.pendingMemberDeadlinesMs.keys()];
+  }
+
+  tombstones(): GroupRecord[] {
+    return [{ kind: 'classic', value: null }];
+  }
+
   subscribedTopics(): ReadonlySet<string> | undefined {
     if (this.members.size > 0 && this.protocolType !== CONSUMER_PROTOCOL_TYPE) return undefined;
     const subscriptions = [...this.members.values()].flatMap(({ protocols }) => protocols);
@@ -110,7 +116,7 @@ export class ClassicGroup {
     }
   }
 
-  /** No offset's retention starts before this wall time, and none expires during a rebalance. */
+  /** No offset expires during a rebalance. */
   get retentionStartMs(): number {
     if (this.state === 'Empty') return this.stateTimestampMs ?? 0;
     return this.state === 'Stable' ? 0 : Infinity;

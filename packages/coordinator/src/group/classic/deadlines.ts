@@ -14,8 +14,8 @@ export function heartbeat(group: ClassicGroup, request: HeartbeatRequest, nowMs:
   return group.state === 'PreparingRebalance' ? ErrorCode.REBALANCE_IN_PROGRESS : ErrorCode.NONE;
 }
 
-/** When `passDeadlines` next has something to do; Infinity if never. */
-export function nextDeadlineMs(group: ClassicGroup): number {
+/** When `passClassicDeadlines` next has something to do; Infinity if never. */
+export function nextClassicDeadlineMs(group: ClassicGroup): number {
   let earliestMs = Math.min(group.phaseDeadlineMs ?? Infinity, group.gatherUntilMs ?? Infinity);
   for (const deadlineMs of group.pendingMemberDeadlinesMs.values())
     earliestMs = Math.min(earliestMs, deadlineMs);
@@ -24,7 +24,7 @@ export function nextDeadlineMs(group: ClassicGroup): number {
 }
 
 /** Everything that happens to a group merely because time passes. */
-export function passDeadlines(group: ClassicGroup, context: Context): Outcome<undefined> {
+export function passClassicDeadlines(group: ClassicGroup, context: Context): Outcome<undefined> {
   const step = beginStep(context);
   for (const [memberId, deadlineMs] of group.pendingMemberDeadlinesMs) {
     if (deadlineMs <= step.nowMs) group.pendingMemberDeadlinesMs.delete(memberId);

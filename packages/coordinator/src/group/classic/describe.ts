@@ -19,21 +19,10 @@ export function describeGroup(group: ClassicGroup): GroupDescription {
       groupInstanceId: member.instanceId,
       clientId: member.clientId,
       clientHost: member.clientHost,
-      memberMetadata: isAwaited(group, member) ? NO_BYTES : shownMetadata(group, member),
+      memberMetadata: group.awaits(member) ? NO_BYTES : shownMetadata(group, member),
       memberAssignment: member.assignment,
     })),
   };
-}
-
-/** Whom a rebalance waits for. */
-export function awaitedMembers(group: ClassicGroup): string[] {
-  const awaited = [...group.members.values()].filter((member) => isAwaited(group, member));
-  return [...awaited.map(({ id }) => id), ...group.pendingMemberDeadlinesMs.keys()];
-}
-
-function isAwaited(group: ClassicGroup, member: Member): boolean {
-  if (group.state === 'PreparingRebalance') return !member.heldJoinId;
-  return group.state === 'CompletingRebalance' && member.id === group.leaderId;
 }
 
 function shownMetadata(group: ClassicGroup, member: Member): Buffer {

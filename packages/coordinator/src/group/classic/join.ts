@@ -3,6 +3,7 @@ import type { ClassicGroup } from './classic-group.ts';
 import { admissionError, areSameProtocols, electProtocol } from './admission.ts';
 import {
   answerJoin,
+  copyProtocols,
   type JoinReply,
   type Member,
   type MemberProfile,
@@ -103,7 +104,7 @@ function replaceStaticMember(
   step.events.push(`Member ${memberId} replaces ${predecessor.id}`);
   const formerLeaderId = group.leaderId ?? '';
   if (group.leaderId === predecessor.id) group.leaderId = memberId;
-  if (group.state !== 'Stable' || electProtocol(group) !== group.protocolName) {
+  if (group.state !== 'Stable' || electProtocol([...group.members.values()]) !== group.protocolName) {
     prepareRebalance(group, `static member ${memberId} restarted`, step);
     return;
   }
@@ -124,7 +125,7 @@ function seat(group: ClassicGroup, id: string, profile: MemberProfile, step: Ste
   return member;
 }
 
-function profileOf(request: JoinRequest): MemberProfile {
+export function profileOf(request: JoinRequest): MemberProfile {
   const { clientId, clientHost, sessionTimeoutMs, rebalanceTimeoutMs } = request;
   return {
     instanceId: request.groupInstanceId,
@@ -133,7 +134,6 @@ function profileOf(request: JoinRequest): MemberProfile {
     sessionTimeoutMs,
     // Version 0 has no rebalance timeout.
     rebalanceTimeoutMs: rebalanceTimeoutMs < 0 ? sessionTimeoutMs : rebalanceTimeoutMs,
-    // Copied, since a view would keep the connection's whole read buffer alive.
-    protocols: request.protocols.map(({ name, metadata }) => ({ name, metadata: Buffer.from(metadata) })),
+    protocols: copyProtocols(request.protocols),
   };
 }

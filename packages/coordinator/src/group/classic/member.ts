@@ -35,8 +35,13 @@ export interface Member extends MemberProfile {
   owesSync: boolean;
 }
 
-export function metadataFor(member: MemberProfile, protocolName: string | null): Buffer {
+export function metadataFor(member: Pick<MemberProfile, 'protocols'>, protocolName: string | null): Buffer {
   return member.protocols.find(({ name }) => name === protocolName)?.metadata ?? NO_BYTES;
+}
+
+/** A view would keep the whole buffer that it was read from alive. */
+export function copyProtocols(protocols: readonly MemberProtocol[]): MemberProtocol[] {
+  return protocols.map(({ name, metadata }) => ({ name, metadata: Buffer.from(metadata) }));
 }
 
 export function renewSession(member: Member, nowMs: number): void {

@@ -1,5 +1,6 @@
 import { ErrorCode } from '@odradek/protocol';
-import type { ClassicGroup, MemberIdentity } from './classic-group.ts';
+import type { MemberIdentity } from '../membership.ts';
+import type { ClassicGroup } from './classic-group.ts';
 import {
   answerJoin,
   answerSync,
@@ -15,6 +16,8 @@ import { generationRecord } from './stored-group.ts';
 
 /** Keeps a rebalance timeout of zero from making a busy loop. */
 const MIN_EXTENSION_MS = 1000;
+/** Java cuts a reason for leaving short at the same length. */
+const MAX_REASON_LENGTH = 255;
 
 /**
  * Starts the join phase, unless it is under way. Eager and cooperative rebalances look the same from here:
@@ -69,7 +72,7 @@ export function completeJoin(group: ClassicGroup, step: Step): void {
   }
   group.generation += 1;
   group.leaderId = leader.id;
-  group.protocolName = electProtocol(group);
+  group.protocolName = electProtocol([...group.members.values()]);
   group.enter('CompletingRebalance', step.timestampMs);
   group.phaseDeadlineMs = step.nowMs + group.rebalanceTimeoutMs;
   for (const member of group.members.values()) {
@@ -106,14 +109,18 @@ function becomeEmpty(group: ClassicGroup, step: Step): void {
   step.events.push(`Generation ${group.generation} is empty`);
 }
 
+export interface Leaver extends MemberIdentity {
+  readonly reason?: string | null;
+}
+
 export interface LeaveResult extends MemberIdentity {
-  readonly errorCode: ErrorCode;
+  readonly errorCode: number;
 }
 
 /** LeaveGroup, for members that leave and for those that an operator removes. */
 export function leave(
   group: ClassicGroup,
-  leavers: readonly MemberIdentity[],
+  leavers: readonly Leaver[],
   context: Context,
 ): Outcome<LeaveResult[]> {
   const step = beginStep(context);
@@ -122,7 +129,7 @@ export function leave(
   return { ...step, response };
 }
 
-function removeLeaver(group: ClassicGroup, leaver: MemberIdentity, step: Step): ErrorCode {
+function removeLeaver(group: ClassicGroup, leaver: Leaver, step: Step): ErrorCode {
   if (group.pendingMemberDeadlinesMs.delete(leaver.memberId)) return ErrorCode.NONE;
   // An operator knows a static member only by its instance id.
   const member =
@@ -130,6 +137,10 @@ function removeLeaver(group: ClassicGroup, leaver: MemberIdentity, step: Step): 
       ? (group.staticMember(leaver.groupInstanceId) ?? ErrorCode.UNKNOWN_MEMBER_ID)
       : group.identify(leaver);
   if (typeof member === 'number') return member;
-  removeMember(group, member, 'it left', step);
+  removeMember(group, member, reasonOf(leaver), step);
   return ErrorCode.NONE;
+}
+
+export function reasonOf({ reason }: Leaver): string {
+  return reason ? `it left, saying ${JSON.stringify(reason.slice(0, MAX_REASON_LENGTH))}` : 'it left';
 }

@@ -2,16 +2,6 @@ import type { ClassicGroup } from './classic-group.ts';
 import type { GroupRecord, StoredGroup } from '../records.ts';
 import { type Member, metadataFor } from './member.ts';
 
-/** What a tombstone leaves of a group. Its offsets have tombstones of their own. */
-const NO_MEMBERSHIP: StoredGroup = {
-  protocolType: '',
-  generation: 0,
-  protocol: null,
-  leader: null,
-  currentStateTimestamp: -1,
-  members: [],
-};
-
 export function generationRecord(
   group: ClassicGroup,
   timestampMs: number,
@@ -41,11 +31,9 @@ export function generationRecord(
  * The only way in which a group becomes Stable, whether the record was written a moment ago or by a
  * coordinator that has died. Members of the same generation keep what the record lacks, such as held requests.
  */
-export function replayStoredGroup(group: ClassicGroup, record: StoredGroup | null, nowMs: number): void {
-  const stored = record ?? NO_MEMBERSHIP;
-  if (!record) group.pendingMemberDeadlinesMs.clear();
+export function replayStoredGroup(group: ClassicGroup, stored: StoredGroup, nowMs: number): void {
   const known = new Map(stored.generation === group.generation ? group.members : []);
-  group.isStored = record !== null;
+  group.isStored = true;
   group.state = stored.members.length === 0 ? 'Empty' : 'Stable';
   group.stateTimestampMs = stored.currentStateTimestamp < 0 ? undefined : stored.currentStateTimestamp;
   group.protocolType = stored.protocolType;

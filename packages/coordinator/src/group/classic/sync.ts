@@ -2,7 +2,7 @@ import { ErrorCode, type RequestOf, type SyncGroupApi } from '@odradek/protocol'
 import type { ClassicGroup } from './classic-group.ts';
 import { answerSync, type Member, NO_BYTES, refuseHeldRequests, type SyncReply } from './member.ts';
 import { prepareRebalance } from './rebalance.ts';
-import { beginStep, type Context, type Outcome } from '../transition.ts';
+import { beginStep, type Context, type Outcome, type Step } from '../transition.ts';
 import { generationRecord } from './stored-group.ts';
 
 export type SyncRequest = RequestOf<typeof SyncGroupApi>;
@@ -28,20 +28,16 @@ export function sync(
   return { ...step, response: undefined };
 }
 
-/** Follows each write. Members get the assignment that the log took, or start over if it was refused. */
-export function settleAssignment(
-  group: ClassicGroup,
-  storeError: number,
-  context: Context,
-): Outcome<undefined> {
-  const step = beginStep(context);
-  if (group.state === 'Stable') {
+/** Members get the assignment that the log took, or start over if it was refused. */
+export function settleAssignment(group: ClassicGroup, storeError: number, step: Step): void {
+  if (group.state === 'Stable' && group.leaderId === null) {
+    prepareRebalance(group, 'it was a consumer group', step);
+  } else if (group.state === 'Stable') {
     for (const member of group.members.values()) answerSync(member, assignmentReply(group, member), step);
   } else if (group.state === 'CompletingRebalance') {
     for (const member of group.members.values()) refuseHeldRequests(member, storeError, step);
     prepareRebalance(group, 'the assignment could not be stored', step);
   }
-  return { ...step, response: undefined };
 }
 
 function assignmentReply(group: ClassicGroup, { assignment }: Member): SyncReply {

@@ -1,4 +1,4 @@
-import { isAssignmentUnreadable } from '@odradek/metadata';
+import { isAssignmentUnreadable, type PartitionId } from '@odradek/metadata';
 import {
   ErrorCode,
   type OffsetCommitApi,
@@ -10,7 +10,7 @@ import type { Group } from '../group.ts';
 import type { GroupRecord } from '../records.ts';
 import type { Context, Outcome } from '../transition.ts';
 
-export type CommitRequest = RequestOf<typeof OffsetCommitApi>;
+export type CommitRequest = RequestOf<typeof OffsetCommitApi> & { readonly knowsMemberEpochs: boolean };
 export type TransactionalCommitRequest = RequestOf<typeof TxnOffsetCommitApi>;
 
 export interface TopicResults {
@@ -24,11 +24,11 @@ export function commitOffsets(
   request: CommitRequest | TransactionalCommitRequest,
   { image, settings, nowMs, timestampMs: commitTimestamp }: Context,
 ): Outcome<TopicResults[]> {
-  const senderError = admitSender(group, request, nowMs);
   const retentionTimeMs = 'transactionalId' in request ? -1 : request.retentionTimeMs;
   const expireTimestamp =
     retentionTimeMs < 0 ? -1 : Math.min(commitTimestamp + retentionTimeMs, Number.MAX_SAFE_INTEGER);
   const records: GroupRecord[] = [];
+  const accepted: PartitionId[] = [];
   const response = request.topics.map(({ name, partitions }) => ({
     name,
     partitions: partitions.map(
@@ -37,7 +37,6 @@ export function commitOffsets(
         const metadata = committedMetadata ?? '';
         if (!topic?.partitions[partitionIndex])
           return { partitionIndex, errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION };
-        if (senderError !== ErrorCode.NONE) return { partitionIndex, errorCode: senderError };
         if (metadata.length > settings.offsetMetadataMaxBytes) {
           return { partitionIndex, errorCode: ErrorCode.OFFSET_METADATA_TOO_LARGE };
         }
@@ -46,18 +45,22 @@ export function commitOffsets(
         const topicId = isAssignmentUnreadable(topic) ? ZERO_UUID : topic.id;
         const value = { ...position, commitTimestamp, expireTimestamp, topicId };
         records.push({ kind: 'offset', topic: name, partition: partitionIndex, value });
+        accepted.push({ topicId: topic.id, partition: partitionIndex });
         return { partitionIndex, errorCode: ErrorCode.NONE };
       },
     ),
   }));
-  return { records, response };
+  const senderError = admitSender(group, request, accepted, nowMs);
+  return senderError ? { records: [], response: failCommit(response, senderError) } : { records, response };
 }
 
-/** The answer when the offsets could not be stored after all. */
-export function failAccepted(results: readonly TopicResults[], errorCode: number): TopicResults[] {
+/** The answer when none of the offsets is stored after all. */
+export function failCommit(results: readonly TopicResults[], errorCode: number): TopicResults[] {
   return results.map(({ name, partitions }) => ({
     name,
-    partitions: partitions.map((result) => (result.errorCode ? result : { ...result, errorCode })),
+    partitions: partitions.map((result) =>
+      result.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION ? result : { ...result, errorCode },
+    ),
   }));
 }
 
@@ -68,12 +71,15 @@ export function failAccepted(results: readonly TopicResults[], errorCode: number
 function admitSender(
   group: Group,
   request: CommitRequest | TransactionalCommitRequest,
+  partitions: readonly PartitionId[],
   nowMs: number,
 ): ErrorCode {
   const { generationIdOrMemberEpoch: generation, memberId, groupInstanceId } = request;
   const isTransactional = 'transactionalId' in request;
   const isBareProducer = isTransactional && memberId === '' && groupInstanceId === null;
-  if (generation < 0 && (isBareProducer || group.membership.state === 'Empty')) return ErrorCode.NONE;
-  if (group.isVacant) return ErrorCode.ILLEGAL_GENERATION;
-  return group.membership.admitCommit(request, generation, isTransactional, nowMs);
+  if (generation < 0 && (isBareProducer || group.membership.members.size === 0)) return ErrorCode.NONE;
+  const knowsMemberEpochs = isTransactional || request.knowsMemberEpochs;
+  if (group.isVacant) return knowsMemberEpochs ? ErrorCode.GROUP_ID_NOT_FOUND : ErrorCode.ILLEGAL_GENERATION;
+  const commit = { memberId, groupInstanceId, generationOrEpoch: generation, partitions };
+  return group.membership.admitCommit({ ...commit, isTransactional, knowsMemberEpochs }, nowMs);
 }

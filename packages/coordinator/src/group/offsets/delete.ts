@@ -22,7 +22,7 @@ export function deleteOffsets(
 ): Outcome<TopicResults[]> {
   const { membership, offsets } = group;
   if (group.isVacant) throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND);
-  if (membership.state !== 'Empty' && membership.protocolType !== CONSUMER_PROTOCOL_TYPE) {
+  if (membership.members.size > 0 && membership.protocolType !== CONSUMER_PROTOCOL_TYPE) {
     throw new KafkaError(ErrorCode.NON_EMPTY_GROUP);
   }
   const subscribed = membership.subscribedTopics();

@@ -11,6 +11,7 @@ export interface WantedTopic {
 
 export interface FetchedTopic {
   readonly name: string;
+  readonly topicId: string | undefined;
   readonly partitions: readonly FetchedOffset[];
 }
 
@@ -26,6 +27,7 @@ export function fetchOffsets(
   if (wanted === null) return allOffsets(group, image);
   return Array.from(withoutRepeats(wanted), ([name, partitionIndexes]) => ({
     name,
+    topicId: image.topic(name)?.id,
     partitions: Array.from(partitionIndexes, (partition) => {
       const committed = group.offsets.get(name, partition);
       const isValid = committed && !isOrphaned({ topic: name, partition, committed }, image);
@@ -36,10 +38,11 @@ export function fetchOffsets(
 
 /** A consumer that started from an offset which a transaction is about to move would process records twice. */
 export function withholdUnstable(group: Group, topics: readonly FetchedTopic[]): FetchedTopic[] {
-  return topics.map(({ name, partitions }) => ({
-    name,
+  return topics.map(({ partitions, ...topic }) => ({
+    ...topic,
     partitions: partitions.map((fetched) => {
-      if (!group.offsets.pending.has({ topic: name, partition: fetched.partitionIndex })) return fetched;
+      if (!group.offsets.pending.has({ topic: topic.name, partition: fetched.partitionIndex }))
+        return fetched;
       return { ...toFetched(fetched.partitionIndex, undefined), errorCode: ErrorCode.UNSTABLE_OFFSET_COMMIT };
     }),
   }));
@@ -64,7 +67,7 @@ function allOffsets(group: Group, image: ClusterImage): FetchedTopic[] {
     partitions.push(toFetched(entry.partition, entry.committed));
     byTopic.set(entry.topic, partitions);
   }
-  return Array.from(byTopic, ([name, partitions]) => ({ name, partitions }));
+  return Array.from(byTopic, ([name, partitions]) => ({ name, topicId: image.topic(name)?.id, partitions }));
 }
 
 function toFetched(partitionIndex: number, committed: CommittedOffset | undefined): FetchedOffset {

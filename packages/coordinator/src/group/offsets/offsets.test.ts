@@ -24,12 +24,13 @@ describe('commits', () => {
     const harness = new Harness();
     await harness.commit(5, { metadata: 'note' });
     const committed = { partitionIndex: 0, committedOffset: 5, committedLeaderEpoch: 7, metadata: 'note' };
+    const topicId = harness.metadataCache.topic('orders').id;
     const missing = { partitionIndex: 1, committedOffset: -1, committedLeaderEpoch: -1, metadata: '' };
     const fetch = (wanted) => harness.ask((shard) => shard.fetchOffsets(GROUP, wanted));
     expect(await fetch([{ name: 'orders', partitionIndexes: [1, 0] }])).toEqual([
-      { name: 'orders', partitions: [missing, committed] },
+      { name: 'orders', topicId, partitions: [missing, committed] },
     ]);
-    expect(await fetch(null)).toEqual([{ name: 'orders', partitions: [committed] }]);
+    expect(await fetch(null)).toEqual([{ name: 'orders', topicId, partitions: [committed] }]);
   });
 
   it('are taken while a rebalance is prepared, but not while it awaits the assignment', async () => {

@@ -98,6 +98,12 @@ async function askAboutTheRest(ask: Ask, topicId: string) {
   await ask(protocol.LeaveGroupApi, { groupId, members: [member] });
   await ask(protocol.OffsetFetchApi, { groups: [{ groupId, topics: null }] });
   await ask(protocol.DescribeGroupsApi, { groups: [groupId], includeAuthorizedOperations: true });
+  await ask(protocol.ConsumerGroupHeartbeatApi, {
+    ...member,
+    memberEpoch: 1,
+    subscribedTopicNames: ['guarded'],
+  });
+  await ask(protocol.ConsumerGroupDescribeApi, { groupIds: [groupId] });
   await ask(protocol.ListGroupsApi, {});
   await ask(protocol.DeleteGroupsApi, { groupsNames: ['absent'] });
   await ask(protocol.InitProducerIdApi, { transactionalId: identity.transactionalId });

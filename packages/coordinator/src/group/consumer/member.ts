@@ -1,0 +1,102 @@
+import assert from 'node:assert/strict';
+import { byTopic, type PartitionKey, partitionKey } from '../epochs/assignment.ts';
+import type { EpochMember } from '../epochs/epoch-group.ts';
+import type { GroupRecord } from '../records.ts';
+import type { Profile, StoredProgress } from './records.ts';
+
+/** In the order of their codes. */
+const STATES = ['Stable', 'Unrevoked', 'Unreleased'] as const;
+
+/** Partitions, each with the epoch at which the member got it. */
+export type Holdings = ReadonlyMap<PartitionKey, number>;
+
+/** How far a member has come towards its target. */
+export interface Progress extends Omit<EpochMember, 'id'> {
+  readonly assigned: Holdings;
+  /** It has been told to give these up. Nobody else gets them until it says that it has. */
+  readonly revoking: Holdings;
+}
+
+export interface Member extends Progress {
+  readonly id: string;
+  readonly profile: Profile;
+}
+
+export const NOTHING: Holdings = new Map();
+export const NO_PROGRESS: Progress = {
+  epoch: 0,
+  previousEpoch: -1,
+  state: 'Stable',
+  assigned: NOTHING,
+  revoking: NOTHING,
+};
+const NO_PROFILE: Profile = {
+  instanceId: null,
+  rackId: null,
+  clientId: '',
+  clientHost: '',
+  subscribedTopicNames: [],
+  subscribedTopicRegex: '',
+  rebalanceTimeoutMs: -1,
+  serverAssignor: null,
+  classicMemberMetadata: null,
+};
+
+export function newMember(id: string): Member {
+  return { ...NO_PROGRESS, id, profile: NO_PROFILE };
+}
+
+export function isClassic({ profile }: Member): boolean {
+  return profile.classicMemberMetadata !== null;
+}
+
+export function inOrder(topicNames: readonly string[]): string[] {
+  return [...new Set(topicNames)].sort();
+}
+
+export function progressRecord(memberId: string, progress: Progress): GroupRecord {
+  const value = {
+    memberEpoch: progress.epoch,
+    previousMemberEpoch: progress.previousEpoch,
+    state: STATES.indexOf(progress.state),
+    assignedPartitions: listHoldings(progress.assigned),
+    partitionsPendingRevocation: listHoldings(progress.revoking),
+  };
+  return { kind: 'progress', memberId, value };
+}
+
+export function targetRecord(memberId: string, target: Iterable<PartitionKey>): GroupRecord {
+  return { kind: 'target', memberId, value: { topicPartitions: byTopic(target) } };
+}
+
+export function memberTombstones(memberId: string): GroupRecord[] {
+  return (['progress', 'target', 'member'] as const).map((kind) => ({ kind, memberId, value: null }));
+}
+
+export function restoreProgress(stored: StoredProgress): Progress {
+  const { memberEpoch: epoch, previousMemberEpoch: previousEpoch } = stored;
+  const state = STATES[stored.state];
+  assert(state, `A member is in the state ${stored.state}, which a newer release must have written`);
+  const restore = (topics: StoredProgress['assignedPartitions']): Holdings =>
+    new Map(
+      topics.flatMap(({ topicId, partitions, assignmentEpochs }) =>
+        partitions.map((partition, index) => [
+          partitionKey(topicId, partition),
+          assignmentEpochs?.[index] ?? Math.max(epoch, 0),
+        ]),
+      ),
+    );
+  const [assigned, revoking] = [
+    restore(stored.assignedPartitions),
+    restore(stored.partitionsPendingRevocation),
+  ];
+  return { epoch, previousEpoch, state, assigned, revoking };
+}
+
+function listHoldings(holdings: Holdings): StoredProgress['assignedPartitions'] {
+  return byTopic(holdings.keys()).map(({ topicId, partitions }) => ({
+    topicId,
+    partitions,
+    assignmentEpochs: partitions.map((partition) => holdings.get(partitionKey(topicId, partition)) ?? 0),
+  }));
+}

@@ -1,0 +1,119 @@
+// The records of a consumer group in __consumer_offsets, in Kafka's format. A key's version is its type.
+import {
+  array,
+  bytes,
+  defineMessage,
+  int32,
+  int64,
+  int8,
+  optionalString,
+  string,
+  struct,
+  structs,
+  uuid,
+  type ValueOf,
+} from '@odradek/protocol';
+
+const FLEXIBLE = { versions: [0, 0], flexibleSince: 0 } as const;
+const ofGroup = { groupId: string };
+const ofMember = { groupId: string, memberId: string };
+const heldPartitions = structs({
+  topicId: uuid,
+  partitions: array(int32),
+  // For each partition, the epoch at which the member got it.
+  assignmentEpochs: array(int32).nullable().default(null).tagged(0),
+});
+
+export const CONSUMER_FORMATS = {
+  groupEpoch: {
+    key: defineMessage({ name: 'ConsumerGroupMetadataKey', versions: [3, 3], fields: ofGroup }),
+    value: defineMessage({
+      name: 'ConsumerGroupMetadataValue',
+      ...FLEXIBLE,
+      fields: { epoch: int32, metadataHash: int64.tagged(0) },
+    }),
+  },
+  member: {
+    key: defineMessage({ name: 'ConsumerGroupMemberMetadataKey', versions: [5, 5], fields: ofMember }),
+    value: defineMessage({
+      name: 'ConsumerGroupMemberMetadataValue',
+      ...FLEXIBLE,
+      fields: {
+        instanceId: optionalString,
+        rackId: optionalString,
+        clientId: string,
+        clientHost: string,
+        subscribedTopicNames: array(string),
+        subscribedTopicRegex: optionalString,
+        rebalanceTimeoutMs: int32.default(-1),
+        serverAssignor: optionalString,
+        // Only for a member that speaks the classic protocol.
+        classicMemberMetadata: struct({
+          sessionTimeoutMs: int32,
+          supportedProtocols: structs({ name: string, metadata: bytes }),
+        })
+          .nullable()
+          .default(null)
+          .tagged(0),
+      },
+    }),
+  },
+  targetEpoch: {
+    key: defineMessage({
+      name: 'ConsumerGroupTargetAssignmentMetadataKey',
+      versions: [6, 6],
+      fields: ofGroup,
+    }),
+    value: defineMessage({
+      name: 'ConsumerGroupTargetAssignmentMetadataValue',
+      ...FLEXIBLE,
+      fields: { assignmentEpoch: int32, assignmentTimestamp: int64.tagged(0) },
+    }),
+  },
+  target: {
+    key: defineMessage({
+      name: 'ConsumerGroupTargetAssignmentMemberKey',
+      versions: [7, 7],
+      fields: ofMember,
+    }),
+    value: defineMessage({
+      name: 'ConsumerGroupTargetAssignmentMemberValue',
+      ...FLEXIBLE,
+      fields: { topicPartitions: structs({ topicId: uuid, partitions: array(int32) }) },
+    }),
+  },
+  progress: {
+    key: defineMessage({
+      name: 'ConsumerGroupCurrentMemberAssignmentKey',
+      versions: [8, 8],
+      fields: ofMember,
+    }),
+    value: defineMessage({
+      name: 'ConsumerGroupCurrentMemberAssignmentValue',
+      ...FLEXIBLE,
+      fields: {
+        memberEpoch: int32,
+        previousMemberEpoch: int32,
+        state: int8,
+        assignedPartitions: heldPartitions,
+        partitionsPendingRevocation: heldPartitions,
+      },
+    }),
+  },
+  regex: {
+    key: defineMessage({
+      name: 'ConsumerGroupRegularExpressionKey',
+      versions: [16, 16],
+      fields: { groupId: string, regularExpression: string },
+    }),
+    value: defineMessage({
+      name: 'ConsumerGroupRegularExpressionValue',
+      ...FLEXIBLE,
+      fields: { topics: array(string), version: int64, timestamp: int64 },
+    }),
+  },
+};
+
+/** What a member has said about itself. Its topics are in order, and no regular expression is the empty one. */
+export type Profile = ValueOf<typeof CONSUMER_FORMATS.member.value>;
+export type StoredProgress = ValueOf<typeof CONSUMER_FORMATS.progress.value>;

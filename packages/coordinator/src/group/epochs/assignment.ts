@@ -1,0 +1,68 @@
+import { createHash } from 'node:crypto';
+import type { ClusterImage, PartitionId } from '@odradek/metadata';
+
+/** A topic id and a partition in one string, so that assignments are plain sets. */
+export type PartitionKey = `${string}:${number}`;
+export type Assignment = ReadonlySet<PartitionKey>;
+
+/** An assignment as messages and records list it. */
+export interface TopicPartitions {
+  readonly topicId: string;
+  readonly partitions: number[];
+}
+
+export function partitionKey(topicId: string, partition: number): PartitionKey {
+  return `${topicId}:${partition}`;
+}
+
+export function partitionOfKey(key: PartitionKey): PartitionId {
+  const colon = key.indexOf(':');
+  return { topicId: key.slice(0, colon), partition: Number(key.slice(colon + 1)) };
+}
+
+export function toAssignment(topics: readonly TopicPartitions[]): Assignment {
+  return new Set(
+    topics.flatMap(({ topicId, partitions }) => partitions.map((each) => partitionKey(topicId, each))),
+  );
+}
+
+/** Each topic's partitions come in order. */
+export function byTopic(keys: Iterable<PartitionKey>): TopicPartitions[] {
+  const topics = new Map<string, number[]>();
+  for (const key of keys) {
+    const { topicId, partition } = partitionOfKey(key);
+    const partitions = topics.get(topicId) ?? [];
+    topics.set(topicId, partitions);
+    partitions.push(partition);
+  }
+  return Array.from(topics, ([topicId, partitions]) => ({
+    topicId,
+    partitions: partitions.sort((a, b) => a - b),
+  }));
+}
+
+/** Leaves out the topics that have been deleted. */
+export function byNamedTopic(
+  keys: Iterable<PartitionKey>,
+  image: ClusterImage,
+): (TopicPartitions & { topicName: string })[] {
+  return byTopic(keys).flatMap((each) => {
+    const topic = image.topicById(each.topicId);
+    return topic ? { ...each, topicName: topic.name } : [];
+  });
+}
+
+export function haveSameKeys<Key>(
+  left: ReadonlySet<Key> | ReadonlyMap<Key, unknown>,
+  right: ReadonlySet<Key> | ReadonlyMap<Key, unknown>,
+): boolean {
+  return left === right || (left.size === right.size && [...left.keys()].every((key) => right.has(key)));
+}
+
+/** Changes when one of the topics is created, deleted or given more partitions. Zero if none exists. */
+export function metadataHash(topicNames: Iterable<string>, image: ClusterImage): number {
+  const topics = [...topicNames].flatMap((name) => image.topic(name) ?? []);
+  if (topics.length === 0) return 0;
+  const sizes = topics.map(({ id, partitions }) => `${id}:${partitions.length}`).sort();
+  return createHash('sha256').update(sizes.join()).digest().readUIntBE(0, 6);
+}
