@@ -9,7 +9,7 @@ const asLines = (values: unknown[]) => `${values.join('\n')}\n`;
 
 describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for records and groups", () => {
   const { cluster, tool, jsonFile, produce } = useCluster({
-    topics: ['trimmed', 'dumped', 'consumed', 'browsed'].map((name) => ({
+    topics: ['trimmed', 'dumped', 'consumed', 'modern', 'browsed'].map((name) => ({
       name,
       partitions: 1,
       replicationFactor: 3,
@@ -17,6 +17,8 @@ describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for records and groups", (
   });
   const dump = async (flags: string[], files: string[]) =>
     runKafkaTool('dump-log', [...flags, '--files', files.join()]);
+  const offsetsSegments = () =>
+    numbers(50).flatMap((partition) => segmentFiles(cluster().broker(1), '__consumer_offsets', partition));
 
   it('kafka-delete-records moves the start of a log, as kafka-get-offsets shows', async () => {
     await produce('trimmed', numbers(100));
@@ -65,10 +67,7 @@ describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for records and groups", (
     await groups('--reset-offsets --group readers --topic consumed --to-offset 95 --execute');
     expect(await consume(5)).toBe(asLines(numbers(5, 95)));
 
-    const segments = numbers(50).flatMap((partition) =>
-      segmentFiles(cluster().broker(1), '__consumer_offsets', partition),
-    );
-    const { stdout } = await dump(['--offsets-decoder'], segments);
+    const { stdout } = await dump(['--offsets-decoder'], offsetsSegments());
     expect(stdout).toMatch(/"group":"readers","topic":"consumed","partition":0.*"offset":95/);
     expect(stdout).toMatch(/"protocolType":"consumer","generation":1,"protocol":"range"/);
 
@@ -79,6 +78,37 @@ describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for records and groups", (
       "Deletion of requested consumer groups ('readers') was successful",
     );
     expect(await groups('--list')).not.toContain('readers');
+  });
+
+  it('a group of the consumer protocol is configured, shown and decoded by the same tools', async () => {
+    await produce('modern', numbers(10));
+    const configs = (flags: string) => tool('configs', `--entity-type groups ${flags}`);
+    await configs('--entity-name movers --alter --add-config consumer.session.timeout.ms=50000');
+    const flags = '--topic modern --group movers --from-beginning --command-property group.protocol=consumer';
+    // The two share the one partition, so one of them gets nothing until the other has left.
+    const consume = () => tool('console-consumer', `${flags} --max-messages 4`);
+    expect((await Promise.all([consume(), consume()])).sort()).toEqual([
+      asLines(numbers(4)),
+      asLines(numbers(4, 4)),
+    ]);
+
+    expect(await configs('--describe')).toMatch(/group movers are:\s+consumer.session.timeout.ms=50000/);
+    expect(await tool('consumer-groups', '--list --type consumer --state')).toContain(
+      'movers Consumer Empty',
+    );
+    expect(await tool('consumer-groups', '--describe --group movers --state --verbose')).toMatch(
+      /movers .* uniform Empty (\d+) \1 0/,
+    );
+    expect(await tool('consumer-groups', '--describe --group movers')).toContain('movers modern 0 8 10 2');
+
+    const { stdout } = await dump(['--offsets-decoder'], offsetsSegments());
+    const decoded = (type: number, value: string) =>
+      new RegExp(`"type":"${type}","data":{"groupId":"movers".*${value}`);
+    expect(stdout).toMatch(decoded(3, '"epoch":2,"metadataHash":\\d+'));
+    expect(stdout).toMatch(decoded(5, '"subscribedTopicNames":\\["modern"]'));
+    expect(stdout).toMatch(decoded(6, '"assignmentEpoch":2,"assignmentTimestamp":\\d+'));
+    expect(stdout).toMatch(decoded(7, '"partitions":\\[0]'));
+    expect(stdout).toMatch(decoded(8, '"partitions":\\[0],"assignmentEpochs":\\[\\d+]'));
   });
 
   it('the calls that web UIs make through the AdminClient all answer', async () => {

@@ -10,7 +10,7 @@ import { compareText } from './cluster.ts';
 
 /** A broker with an empty name stands for the defaults of all brokers. */
 export interface Entity {
-  readonly type: 'topic' | 'broker';
+  readonly type: 'topic' | 'broker' | 'group';
   readonly name: string;
 }
 
@@ -23,6 +23,12 @@ export interface Config {
   readonly readOnly: boolean;
   readonly isSensitive: boolean;
 }
+
+const RESOURCE_TYPES = {
+  topic: ConfigResourceType.TOPIC,
+  broker: ConfigResourceType.BROKER,
+  group: ConfigResourceType.GROUP,
+};
 
 export function entityLabel({ type, name }: Entity): string {
   return name === '' ? 'the default broker' : `${type} ${name}`;
@@ -68,7 +74,7 @@ export async function alterConfigs(
 
 function resourceOf({ type, name }: Entity): { resourceType: number; resourceName: string } {
   return {
-    resourceType: type === 'topic' ? ConfigResourceType.TOPIC : ConfigResourceType.BROKER,
+    resourceType: RESOURCE_TYPES[type],
     resourceName: name,
   };
 }
@@ -80,5 +86,6 @@ function brokerIdOf({ type, name }: Entity): number | undefined {
 
 function overrideSource({ type, name }: Entity): number {
   if (type === 'topic') return ConfigSource.DYNAMIC_TOPIC_CONFIG;
+  if (type === 'group') return ConfigSource.DYNAMIC_GROUP_CONFIG;
   return name === '' ? ConfigSource.DYNAMIC_DEFAULT_BROKER_CONFIG : ConfigSource.DYNAMIC_BROKER_CONFIG;
 }

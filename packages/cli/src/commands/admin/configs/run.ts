@@ -1,5 +1,6 @@
-import type { KafkaClient } from '@odradek/client';
+import { type KafkaClient, throwIfError } from '@odradek/client';
 import { UserError } from '@odradek/platform';
+import { ConfigResourceType, ListConfigResourcesApi } from '@odradek/protocol';
 import { liveBrokerIds, topicsOf } from '../common/cluster.ts';
 import { alterConfigs, type Config, describeConfigs, type Entity, entityLabel } from '../common/configs.ts';
 import { readInput } from '../common/input-file.ts';
@@ -32,14 +33,16 @@ export async function run(client: KafkaClient, options: ConfigsOptions): Promise
 
 /** Without a name, it selects all the entities of the type. */
 function selection(options: ConfigsOptions): { type: Entity['type']; name: string | undefined } {
-  const flag = exactlyOne(options, ['topic', 'broker', 'brokerDefaults', 'entityType']);
+  const flag = exactlyOne(options, ['topic', 'group', 'broker', 'brokerDefaults', 'entityType']);
   checkFlagsFit(options, flag, { entityName: ['entityType'], entityDefault: ['entityType'] });
-  const type = flag === 'topic' || options.entityType === 'topics' ? 'topic' : 'broker';
-  const name = options.topic ?? options.broker ?? options.entityName;
+  const type =
+    (['topic', 'group'] as const).find((each) => flag === each || options.entityType === `${each}s`) ??
+    'broker';
+  const name = options.topic ?? options.group ?? options.broker ?? options.entityName;
   // An unset shell variable must not turn a change to one broker into a change to all.
   if (name === '') throw new UsageError(`the ${type} is not named`);
   if (!options.brokerDefaults && !options.entityDefault) return { type, name };
-  if (type === 'topic' || name !== undefined)
+  if (type !== 'broker' || name !== undefined)
     throw new UsageError('--entity-default is for brokers, and takes no name');
   return { type, name: '' };
 }
@@ -49,7 +52,17 @@ async function findEntities(
   type: Entity['type'],
   name: string | undefined,
 ): Promise<Entity[]> {
-  if (name === '') return [{ type, name }];
+  if (name === '' || (type === 'group' && name !== undefined)) return [{ type, name }];
+  if (type === 'group') {
+    const listed = await client.sendToAny(ListConfigResourcesApi, {
+      resourceTypes: [ConfigResourceType.GROUP],
+    });
+    throwIfError(listed, 'The groups that have configs');
+    return listed.configResources
+      .map(({ resourceName }) => resourceName)
+      .sort()
+      .map((found) => ({ type, name: found }));
+  }
   const names =
     type === 'topic'
       ? topicsOf(await client.metadata(name === undefined ? undefined : [name])).map((topic) => topic.name)

@@ -17,6 +17,7 @@ import type { GroupsOptions } from './command.ts';
 
 interface GroupReport {
   readonly group: string;
+  readonly type: string;
   readonly state: string;
   readonly protocol: string;
   readonly members: readonly DescribedMember[];
@@ -55,22 +56,14 @@ async function buildReport(
   const offsets = (await measureProgress(client, group, members)).sort(comparePartitions);
   return {
     group: group.id,
+    type: description.groupType,
     state: description.groupState,
     protocol: description.protocolData,
     members,
-    awaiting: awaitedMembers(description),
+    awaiting: description.awaitedMembers,
     lag: totalLag(offsets),
     offsets,
   };
-}
-
-/** During a rebalance, Odradek leaves out the metadata of just the members that it awaits. Kafka leaves out all. */
-function awaitedMembers({ groupState, members }: GroupDescription): string[] | null {
-  if (!groupState.endsWith('Rebalance')) return [];
-  const awaited = members.filter(({ memberMetadata }) => memberMetadata.length === 0);
-  return awaited.length === members.length && members.length > 1
-    ? null
-    : awaited.map(({ memberId }) => memberId);
 }
 
 function describeLag({ min, max }: Lag): string {
@@ -80,12 +73,13 @@ function describeLag({ min, max }: Lag): string {
 }
 
 function format(
-  { group, state, members, awaiting, lag, offsets }: GroupReport,
+  { group, type, state, protocol, members, awaiting, lag, offsets }: GroupReport,
   options: GroupsOptions,
 ): string[][] {
   const uncommittedCount = offsets.filter(({ currentOffset }) => currentOffset === null).length;
   const summary = [
     `Group ${group} is ${state}, with ${plural(members.length, 'member')} and ${describeLag(lag)}.`,
+    ...(type === 'consumer' ? [`It uses the consumer protocol, with the ${protocol} assignor.`] : []),
     ...(uncommittedCount > 0
       ? [`It has committed nothing on ${plural(uncommittedCount, 'partition')}.`]
       : []),

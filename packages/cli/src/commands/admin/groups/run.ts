@@ -8,7 +8,16 @@ import type { GroupsOptions } from './command.ts';
 import { describeGroups, noSuchGroup } from './describe.ts';
 import { RESET_TARGETS, resetOffsets, selectPartitions } from './reset.ts';
 
-const STATES = ['PreparingRebalance', 'CompletingRebalance', 'Stable', 'Empty', 'Dead'];
+const STATES = [
+  'PreparingRebalance',
+  'CompletingRebalance',
+  'Assigning',
+  'Reconciling',
+  'Stable',
+  'Empty',
+  'Dead',
+];
+const TYPES = ['classic', 'consumer'];
 const ACTIONS_ON_GROUPS = ['describe', 'resetOffsets', 'delete', 'deleteOffsets'] as const;
 
 export async function run(client: KafkaClient, options: GroupsOptions): Promise<void> {
@@ -16,6 +25,7 @@ export async function run(client: KafkaClient, options: GroupsOptions): Promise<
   checkFlagsFit(options, action, {
     group: ACTIONS_ON_GROUPS,
     state: ['list', 'describe'],
+    type: ['list'],
     members: ['describe'],
     offsets: ['describe'],
     topic: ['resetOffsets', 'deleteOffsets'],
@@ -45,7 +55,7 @@ export async function run(client: KafkaClient, options: GroupsOptions): Promise<
 /** Each broker knows only the groups that it coordinates. */
 async function listGroups(
   client: KafkaClient,
-): Promise<{ group: string; state: string; protocolType: string }[]> {
+): Promise<{ group: string; type: string; state: string; protocolType: string }[]> {
   await client.metadata([]);
   const groups = await client.retry(async () => {
     const lists = (await liveBrokerIds(client)).map(async (brokerId) => {
@@ -56,23 +66,44 @@ async function listGroups(
     return (await Promise.all(lists)).flat();
   });
   return groups
-    .map(({ groupId, groupState, protocolType }) => ({ group: groupId, state: groupState, protocolType }))
+    .map(({ groupId, groupType, groupState, protocolType }) => ({
+      group: groupId,
+      type: groupType.toLowerCase() || 'classic',
+      state: groupState,
+      protocolType,
+    }))
     .sort((a, b) => compareText(a.group, b.group));
 }
 
 async function printList(client: KafkaClient, options: GroupsOptions): Promise<void> {
-  const states = typeof options.state === 'string' ? commaList(options.state).map(parseState) : undefined;
-  const groups = (await listGroups(client)).filter(({ state }) => states?.includes(state) ?? true);
-  const lines = options.state
-    ? table(groups, { GROUP: ({ group }) => group, STATE: ({ state }) => state })
-    : groups.map(({ group }) => group);
+  const states = parseFilter(options.state, 'state', STATES);
+  const types = parseFilter(options.type, 'type', TYPES);
+  const groups = (await listGroups(client)).filter(
+    ({ state, type }) => (states?.includes(state) ?? true) && (types?.includes(type) ?? true),
+  );
+  const lines =
+    (options.state ?? options.type)
+      ? table(groups, {
+          GROUP: ({ group }) => group,
+          ...(options.type && { TYPE: ({ type }) => type }),
+          ...(options.state && { STATE: ({ state }) => state }),
+        })
+      : groups.map(({ group }) => group);
   await report(options, groups, lines);
 }
 
-function parseState(text: string): string {
-  const state = STATES.find((name) => name.toLowerCase() === text.toLowerCase().replaceAll('_', ''));
-  if (!state) throw new UsageError(`"${text}" is not a state. These are: ${STATES.join(', ')}`);
-  return state;
+/** Undefined for a flag that is absent, or that only asks for its column. */
+function parseFilter(
+  given: string | true | undefined,
+  what: string,
+  names: readonly string[],
+): string[] | undefined {
+  if (typeof given !== 'string') return undefined;
+  return commaList(given).map((text) => {
+    const name = names.find((each) => each.toLowerCase() === text.toLowerCase().replaceAll('_', ''));
+    if (!name) throw new UsageError(`"${text}" is not a ${what}. These are: ${names.join(', ')}`);
+    return name;
+  });
 }
 
 async function deleteEach(
