@@ -68,6 +68,12 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
     field: /^errorCode = PRODUCER_FENCED/,
   },
   {
+    subject: 'OAUTHBEARER with a scheme other than Bearer',
+    step: /^SaslAuthenticate: another scheme/,
+    field:
+      /^(errorCode = SASL_AUTHENTICATION_FAILED|authBytes = ""|challenge = null|sessionHours = 0|connection = undefined)$/,
+  },
+  {
     subject: 'WriteTxnMarkers to a broker with no replica',
     step: /^WriteTxnMarkers: broker with no replica$/,
     field: /errorCode = NOT_LEADER_OR_FOLLOWER/,
