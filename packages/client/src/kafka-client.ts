@@ -17,7 +17,7 @@ import { type ClientPlatform, type Connection, type ConnectionOptions } from './
 import { isTransient, throwIfError } from './errors.ts';
 import { decodeFetched, type FetchedRecords } from './fetched-records.ts';
 import { KnownLeaders } from './known-leaders.ts';
-import { partitionName } from './partitions.ts';
+import { groupBy, partitionName, type TopicPartition } from './partitions.ts';
 import { produceBatch, type ProduceOptions } from './produce-requests.ts';
 
 const FIRST_BACKOFF_MS = 10;
@@ -243,6 +243,42 @@ export class KafkaClient {
     });
   }
 
+  /** Asks each leader about its share of `items`, and gives the results in the order of `items`. */
+  async atLeaders<Item extends TopicPartition, Result>(
+    items: readonly Item[],
+    ask: (leaderId: number, share: readonly Item[]) => Promise<readonly Result[]>,
+  ): Promise<Result[]> {
+    const results = new Array<Result>(items.length);
+    const left = new Map(items.entries());
+    const leaderOf = ({ topic, partition }: Item): number | undefined => this.knownLeader(topic, partition);
+    await this.retry(async (isRetry) => {
+      const unknown = [...left.values()].filter((item) => isRetry || leaderOf(item) === undefined);
+      if (unknown.length > 0) {
+        const { topics } = await this.metadata([...new Set(unknown.map(({ topic }) => topic))]);
+        for (const item of unknown)
+          throwIfError(
+            topics.find(({ name }) => name === item.topic),
+            partitionName(item),
+          );
+      }
+      const attempts = [...groupBy(left, ([, item]) => leaderOf(item))].map(async ([leaderId, entries]) => {
+        const share = entries.map(([, item]) => item);
+        if (leaderId === undefined) {
+          const names = share.slice(0, 1).map(partitionName).join();
+          throw new KafkaError(ErrorCode.LEADER_NOT_AVAILABLE, `${names} has no leader`);
+        }
+        const answers = await ask(leaderId, share);
+        entries.forEach(([index], at) => {
+          results[index] = answers[at] as Result;
+          left.delete(index);
+        });
+      });
+      for (const outcome of await Promise.allSettled(attempts))
+        if (outcome.status === 'rejected') throw outcome.reason;
+    });
+    return results;
+  }
+
   close(): void {
     this.#pool.close();
   }
@@ -252,21 +288,16 @@ export class KafkaClient {
     for (const topic of topics) this.#leaders.update(topic);
   }
 
-  #atLeader<T>(
+  async #atLeader<T>(
     topic: string,
     partition: number,
     call: (leaderId: number, subject: string) => Promise<T>,
   ): Promise<T> {
-    const subject = partitionName({ topic, partition });
-    return this.retry(async (isRetry) => {
-      if (isRetry || this.knownLeader(topic, partition) === undefined) {
-        throwIfError((await this.metadata([topic])).topics[0], subject);
-      }
-      const leaderId = this.knownLeader(topic, partition);
-      if (leaderId === undefined)
-        throw new KafkaError(ErrorCode.LEADER_NOT_AVAILABLE, `${subject} has no leader`);
-      return call(leaderId, subject);
-    });
+    const target = { topic, partition };
+    const [result] = await this.atLeaders([target], async (leaderId) => [
+      await call(leaderId, partitionName(target)),
+    ]);
+    return result as T;
   }
 }
 

@@ -1,5 +1,6 @@
 import {
   Coordinator,
+  fetchFrom,
   Group,
   type GroupProgress,
   type KafkaClient,
@@ -43,13 +44,23 @@ export function findCoordinator(
 }
 
 /** Markers and aborted records take offsets, and few consumers commit past those at a partition's end. */
-async function recordsLeft(client: KafkaClient, progress: GroupProgress): Promise<number | null> {
-  const { topic, partition, logStartOffset, logEndOffset } = progress;
-  if (logStartOffset === null || logEndOffset === null) return null;
-  const start = Math.max(progress.currentOffset ?? 0, logStartOffset);
-  if (start >= logEndOffset) return 0;
-  const { records, nextOffset } = await client.fetch(topic, partition, start, { maxBytes: TAIL_FETCH_BYTES });
-  return records.length + Math.max(logEndOffset - nextOffset, 0);
+async function countLag(
+  client: KafkaClient,
+  progress: readonly GroupProgress[],
+): Promise<GroupStatus['offsets']> {
+  const startOf = (it: GroupProgress): number => Math.max(it.currentOffset ?? 0, it.logStartOffset ?? 0);
+  const behind = progress
+    .filter((it) => startOf(it) < (it.logEndOffset ?? 0))
+    .map((it) => ({ ...it, offset: startOf(it) }));
+  const tails = new Map(
+    (await fetchFrom(client, behind, TAIL_FETCH_BYTES)).map((it) => [partitionName(it), it]),
+  );
+  return progress.map((it) => {
+    const { topic, partition, currentOffset: committedOffset, logEndOffset: endOffset } = it;
+    const { records = [], nextOffset = startOf(it) } = tails.get(partitionName(it)) ?? {};
+    const lag = endOffset === null ? null : records.length + Math.max(endOffset - nextOffset, 0);
+    return { topic, partition, committedOffset, endOffset, lag };
+  });
 }
 
 function unmet({ state, members, lag, offsets }: GroupStatus, wanted: GroupCondition): string[] {
@@ -86,15 +97,7 @@ export function waitForGroup(
       return waitFor(errand.what, timeoutMs, async (): Promise<Finding<GroupStatus>> => {
         const description = await group.describe();
         const members = membersOf(description);
-        const offsets = await Promise.all(
-          (await measureProgress(client, group, members)).map(async (progress) => ({
-            topic: progress.topic,
-            partition: progress.partition,
-            committedOffset: progress.currentOffset,
-            endOffset: progress.logEndOffset,
-            lag: await recordsLeft(committedReader, progress),
-          })),
-        );
+        const offsets = await countLag(committedReader, await measureProgress(client, group, members));
         const isKnown = offsets.length > 0 && offsets.every(({ lag }) => lag !== null);
         const lag = isKnown ? offsets.reduce((sum, each) => sum + (each.lag ?? 0), 0) : null;
         const status = { state: description.groupState, members, lag, offsets };

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { type KafkaClient, offsetsAt, Producer, type ProducerRecord } from '@odradek/client';
+import { fetchFrom, type KafkaClient, offsetsAt, Producer, type ProducerRecord } from '@odradek/client';
 import type { Finding } from '@odradek/observer';
 import { UserError } from '@odradek/platform';
 import { type KafkaRecord, ListOffsetsTimestamp } from '@odradek/protocol';
@@ -13,7 +13,6 @@ import { partitionsOf } from './topics.ts';
 /** The whole answer is in memory, and over HTTP it is one string. */
 const MAX_READ_BYTES = 256 * 1024 * 1024;
 const RECORD_OVERHEAD_BYTES = 100;
-const FETCH_BYTES = 4 * 1024 * 1024;
 
 interface Encoded extends WaitOptions {
   readonly topic: string;
@@ -71,16 +70,21 @@ class TopicReader {
       offsetsAt(this.#client, partitions, ListOffsetsTimestamp.EARLIEST),
       offsetsAt(this.#client, partitions, ListOffsetsTimestamp.LATEST),
     ]);
-    for (const [index, { partition, offset: endOffset }] of ends.entries()) {
-      let offset = Math.max(this.#nextOffsets.get(partition) ?? fromOffset, starts[index]?.offset ?? 0);
-      while (offset < endOffset && this.records.length < limit) {
-        const fetched = await this.#client.fetch(topic, partition, offset, { maxBytes: FETCH_BYTES });
-        for (const record of fetched.records) if (this.records.length < limit) this.#add(partition, record);
-        // Compaction or a truncation has left nothing before the end.
-        if (fetched.nextOffset === offset) break;
-        offset = fetched.nextOffset;
+    for (const { partition, offset } of starts)
+      this.#nextOffsets.set(partition, Math.max(this.#nextOffsets.get(partition) ?? fromOffset, offset));
+    while (this.records.length < limit) {
+      const behind = ends.flatMap((end) => {
+        const offset = this.#nextOffsets.get(end.partition) ?? end.offset;
+        return offset < end.offset ? { ...end, offset } : [];
+      });
+      // A limit keeps the first records in the answer's order, so one partition must end before the next begins.
+      const fetches = await fetchFrom(this.#client, limit === Infinity ? behind : behind.slice(0, 1));
+      // All is read, unless a truncation has taken some away.
+      if (fetches.every(({ offset, nextOffset }) => nextOffset === offset)) return;
+      for (const { partition, records, nextOffset } of fetches) {
+        for (const record of records) if (this.records.length < limit) this.#add(partition, record);
+        this.#nextOffsets.set(partition, nextOffset);
       }
-      this.#nextOffsets.set(partition, offset);
     }
   }
 
