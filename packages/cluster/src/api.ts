@@ -516,6 +516,32 @@ export interface TopicsAndGroups {
   waitForGroup(group: string, condition?: GroupCondition): Promise<GroupStatus>;
 }
 
+export interface ReportOptions {
+  /** How many of the requests, and of each broker's log. Default: 20. */
+  readonly lines?: number;
+  /** Also keeps the report, the whole trace and the whole logs there. */
+  readonly directory?: string;
+}
+
+/**
+ * A test's share of a cluster. Its methods put `prefix` before the names of topics, groups and transactional ids,
+ * and its faults and its trace take only the requests with such a name, or with such a client id.
+ */
+export interface Scope extends TopicsAndGroups, Omit<RequestControls, 'configureTrace'> {
+  readonly prefix: string;
+  /** For the HTTP API, in place of the cluster's. */
+  readonly address: string;
+  readonly bootstrapServers: string[];
+  /** The name with the prefix, to hand to the application. */
+  name(name: string): string;
+  clientSettings(choice?: ClientChoice): ClientSettings;
+  /** As the cluster's, with only this scope's faults and requests. It works after `close` too. */
+  report(options?: ReportOptions): Promise<string>;
+  /** Ends its faults, starts the brokers that they killed, aborts its transactions, and deletes its topics and groups. */
+  close(): Promise<void>;
+  [Symbol.asyncDispose](): Promise<void>;
+}
+
 export interface Cluster extends TopicsAndGroups, RequestControls {
   /** `host:port` of every broker, running or not. */
   readonly bootstrapServers: string[];
@@ -546,6 +572,11 @@ export interface Cluster extends TopicsAndGroups, RequestControls {
   heal(): Promise<void>;
   /** Ends the cut and latency of one link. */
   heal(from: LinkEnd, to: LinkEnd, options?: LinkOptions): Promise<void>;
+
+  /** Gives a test its own names, faults and trace, so that it can share the cluster with others that run meanwhile. */
+  scope(): Promise<Scope>;
+  /** For a test that has failed: the problems, the faults, the latest requests and the end of each log, as text. */
+  report(options?: ReportOptions): Promise<string>;
 
   /** Ends all faults, starts what is stopped, and clears records, offsets, groups and the trace. Declared topics stay. */
   reset(): Promise<void>;

@@ -93,10 +93,6 @@ export class ClusterWatcher {
     });
   }
 
-  checkNotClosed(): void {
-    if (this.#isClosed) throw new UserError('The cluster is closed.');
-  }
-
   /** Fails the waits that are under way. */
   close(): void {
     this.#isClosed = true;
@@ -121,7 +117,7 @@ export class ClusterWatcher {
   }
 
   async #views(request: ViewRequest): Promise<Views> {
-    this.checkNotClosed();
+    if (this.#isClosed) throw new UserError('The cluster is closed.');
     const runningIds = this.#runningIds();
     const entries = this.#brokers
       .filter(({ id }) => runningIds.includes(id))

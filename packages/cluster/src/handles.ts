@@ -1,10 +1,12 @@
-import type { Broker, Cluster, LinkEnd, LinkOptions } from './api.ts';
+import { resolve } from 'node:path';
+import type { Broker, Cluster, LinkEnd, LinkOptions, ReportOptions, Scope } from './api.ts';
 import { idOf, spreadable } from './arguments.ts';
 import type { BrokerDescription } from './brokers/local-broker.ts';
 import { noSuchBroker } from './failure.ts';
 import { createKafkaMethods } from './kafka-handle.ts';
 import { clientSettingsOf } from './operations/client-settings.ts';
-import type { Backend, InputOf, OperationName } from './operations/index.ts';
+import type { Backend, Call, InputOf, OperationName } from './operations/index.ts';
+import { withPrefix } from './operations/scopes.ts';
 import { createRequestControls } from './request-handles.ts';
 import { refuse } from './schema.ts';
 
@@ -75,6 +77,37 @@ function createFaultMethods({ call }: Backend): Pick<Cluster, 'cut' | 'addLatenc
   };
 }
 
+async function report(call: Call, options: ReportOptions = {}): Promise<string> {
+  const { directory } = spreadable(options);
+  const input =
+    directory && typeof directory === 'string' ? { ...options, directory: resolve(directory) } : options;
+  return (await call('report', input)).text;
+}
+
+async function createScopeHandle(backend: Backend, cluster: Cluster): Promise<Scope> {
+  const { prefix, address } = await backend.call('scope', {});
+  const call: Call = (name, input) => backend.call(name, input, address.slice(backend.address.length + 1));
+  const { configureTrace, ...requestControls } = createRequestControls(call);
+  const close = async (): Promise<void> => {
+    await backend.call('closeScope', { prefix });
+  };
+  return {
+    ...requestControls,
+    ...createKafkaMethods(call, (id) => cluster.broker(id)),
+    prefix,
+    address,
+    get bootstrapServers() {
+      return cluster.bootstrapServers;
+    },
+    name: (name) =>
+      typeof name === 'string' ? withPrefix(prefix, name) : refuse('A name', 'a string', name),
+    clientSettings: (choice) => cluster.clientSettings(choice),
+    report: (options) => report(call, options),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}
+
 export function createClusterHandle(backend: Backend): Cluster {
   const { call, address } = backend;
   const { zookeeper, dataDirectory, security = { protocol: 'PLAINTEXT' } } = backend.describe();
@@ -89,10 +122,10 @@ export function createClusterHandle(backend: Backend): Cluster {
   const perform = async (name: 'killZooKeeper' | 'startZooKeeper' | 'reset'): Promise<void> => {
     await call(name, {});
   };
-  return {
+  const cluster: Cluster = {
     ...createFaultMethods(backend),
     ...createRequestControls(call),
-    ...createKafkaMethods(backend, broker),
+    ...createKafkaMethods(call, broker),
     address,
     dataDirectory,
     security,
@@ -110,8 +143,11 @@ export function createClusterHandle(backend: Backend): Cluster {
       await call('waitUntilHealthy', options);
     },
     addBroker: async (options = {}) => broker((await call('addBroker', options)).id),
+    scope: () => createScopeHandle(backend, cluster),
+    report: (options) => report(call, options),
     reset: () => perform('reset'),
     close: () => backend.close(),
     [Symbol.asyncDispose]: () => backend.close(),
   };
+  return cluster;
 }

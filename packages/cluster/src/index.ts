@@ -9,6 +9,7 @@ export { type Application, CannotRunError, exitCodeOfSignal, startApplication } 
 export { spawnEntryPoint } from './host/child.ts';
 export { listLogFiles } from './host/data-directory.ts';
 export { startBackend, type LocalBackend } from './local-backend.ts';
+export { formatLogLine } from './log-format.ts';
 export {
   type Backend,
   checkCall,

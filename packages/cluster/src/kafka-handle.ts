@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import type { Broker, NewRecord, RecordsOptions, StoredRecord, TopicsAndGroups } from './api.ts';
 import { idOf, spreadable } from './arguments.ts';
-import type { Backend } from './operations/index.ts';
+import type { Call } from './operations/index.ts';
 import { checkInput, choice, isObject, optional, refuse } from './schema.ts';
 
 /** Changes a record's key, value and headers' values. What has the wrong shape is left for the schema to judge. */
@@ -35,10 +35,7 @@ function hasBytes(record: unknown): boolean {
   );
 }
 
-export function createKafkaMethods(
-  { call }: Pick<Backend, 'call'>,
-  broker: (id: number) => Broker,
-): TopicsAndGroups {
+export function createKafkaMethods(call: Call, broker: (id: number) => Broker): TopicsAndGroups {
   async function records(
     topic: string,
     options?: RecordsOptions & { encoding?: 'text' | 'bytes' },

@@ -4,6 +4,7 @@ import { DataDirectory } from './host/data-directory.ts';
 import { Janitor } from './host/janitor.ts';
 import { type ClusterDescription, LocalCluster } from './local-cluster.ts';
 import { type Backend, type Call, checkCall } from './operations/index.ts';
+import { scopedInput } from './operations/scopes.ts';
 import { checkClusterOptions } from './options.ts';
 import { startControlServer } from './remote/control-server.ts';
 
@@ -73,7 +74,8 @@ async function serve(cluster: LocalCluster, janitor: Janitor, teardown: Teardown
   const closed = deferred();
   const describe = (): ClusterDescription => cluster.describe();
 
-  async function perform(name: string, input: unknown): Promise<object> {
+  async function perform(name: string, given: unknown, scopePath?: string): Promise<object> {
+    const input = scopePath === undefined ? given : scopedInput(cluster, scopePath, name, given);
     const operation = checkCall(name, input);
     // A cluster that is stopping can still be found, so that a second `down` waits for its end.
     if (teardown.hasBegun && name !== 'describe' && name !== 'shutDown')
@@ -81,11 +83,14 @@ async function serve(cluster: LocalCluster, janitor: Janitor, teardown: Teardown
     return (await operation.run(cluster, input)) ?? {};
   }
 
-  cluster.shutDown = () => {
-    void close().catch(() => undefined);
-    return teardown.run();
-  };
   const server = await startControlServer({ perform, describe });
+  cluster.server = {
+    address: server.address,
+    shutDown() {
+      void close().catch(() => undefined);
+      return teardown.run();
+    },
+  };
   let closing: Promise<void> | undefined;
   // The server goes last, so that whoever asked it for the shutdown gets an answer.
   const close = (): Promise<void> =>

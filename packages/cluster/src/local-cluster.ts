@@ -41,8 +41,8 @@ export class LocalCluster {
   readonly zookeeper: Promise<ZooKeeperProvider>;
   readonly security: ClusterSecurity | undefined;
   readonly timeoutMs: number;
-  /** Ends the cluster and all that it has on the machine. Whoever serves it sets this. */
-  shutDown = (): Promise<void> => this.close();
+  /** Whoever serves the cluster sets this. `shutDown` ends it, with all that it has on the machine. */
+  server = { address: '', shutDown: (): Promise<void> => this.close() };
   readonly #options: ClusterOptions;
   readonly #brokers: LocalBroker[] = [];
   readonly #initialBrokers: readonly BrokerOptions[];

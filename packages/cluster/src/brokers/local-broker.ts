@@ -42,6 +42,8 @@ function ignoreEnded(error: unknown): void {
 /** A broker's life across its processes. Steps run one after another, except `kill`, which cuts in. */
 export class LocalBroker {
   readonly plan: BrokerPlan;
+  /** Of its latest process, which may have ended. */
+  lastPid = 0;
   readonly #surroundings: BrokerSurroundings;
   readonly #turns = new Turns();
   #state: BrokerState = 'stopped';
@@ -168,6 +170,7 @@ export class LocalBroker {
     const { janitor, logLevel } = this.#surroundings;
     const process = new BrokerProcess(this.plan.logFile, janitor);
     this.#process = process;
+    this.lastPid = process.pid ?? 0;
     this.#state = 'starting';
     this.#hasHadDiskFault = false;
     void process.ended.then((how) => this.#onEnded(how));
@@ -227,7 +230,7 @@ export class LocalBroker {
     const wasExpected =
       this.#state === 'stopping' ||
       this.#state === 'starting' ||
-      this.#surroundings.wasKilledByFault(this.#process?.pid ?? 0);
+      this.#surroundings.wasKilledByFault(this.lastPid);
     this.#state = 'stopped';
     this.#process = undefined;
     this.#surroundings.onEnded(this.id);

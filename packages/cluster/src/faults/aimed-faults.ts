@@ -104,10 +104,13 @@ export class AimedFaults {
     for (const each of this.#armedWith(prefix)) if ((id ?? each.fault.id) === each.fault.id) this.#end(each);
   }
 
-  /** Whether a fault is why that process ended. */
-  hasKilled(pid: number): boolean {
+  /** Whether a fault is why that process ended: any, or one with that prefix. */
+  hasKilled(pid: number, prefix?: string): boolean {
     return [...this.#armed.values(), ...this.#ended.values()].some(
-      ({ fault, ledger }) => fault.action === 'kill' && ledger.refresh().struckPids.has(pid),
+      ({ fault, options, ledger }) =>
+        fault.action === 'kill' &&
+        (prefix ?? options.prefix) === options.prefix &&
+        ledger.refresh().struckPids.has(pid),
     );
   }
 

@@ -73,7 +73,7 @@ function openSocket(remoteAddress: Address, find: () => LocalBroker | Promise<Lo
 
 function directPlatform(cluster: LocalCluster): ClientPlatform {
   const connect = (address: Address): Promise<Socket> => {
-    cluster.watcher.checkNotClosed();
+    cluster.requireOpen();
     const isAny = formatAddress(address) === BOOTSTRAP_SERVER;
     const broker = cluster.brokers.find((each) =>
       isAny ? each.state === 'running' : each.describe().address === formatAddress(address),

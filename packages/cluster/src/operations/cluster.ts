@@ -86,6 +86,6 @@ export const CLUSTER_OPERATIONS = {
   shutDown: operation({
     summary: 'Ends the cluster, and answers once its processes are gone.',
     input: nothing,
-    run: (cluster) => cluster.shutDown(),
+    run: (cluster) => cluster.server.shutDown(),
   }),
 };

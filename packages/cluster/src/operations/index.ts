@@ -7,7 +7,9 @@ import { FAULT_OPERATIONS } from './faults.ts';
 import { KAFKA_OPERATIONS } from './kafka.ts';
 import type { Operation } from './operation.ts';
 import { PROCESS_OPERATIONS } from './processes.ts';
+import { report } from './report.ts';
 import { REQUEST_OPERATIONS } from './requests.ts';
+import { SCOPE_OPERATIONS } from './scopes.ts';
 
 /**
  * All that can be done to a cluster. The library's handles, the HTTP API with its OpenAPI document, the
@@ -20,12 +22,18 @@ export const OPERATIONS = {
   ...PROCESS_OPERATIONS,
   ...FAULT_OPERATIONS,
   ...REQUEST_OPERATIONS,
+  ...SCOPE_OPERATIONS,
+  report,
 };
 
 export type OperationName = keyof typeof OPERATIONS;
 export type InputOf<Name extends OperationName> = TypeOf<(typeof OPERATIONS)[Name]['input']>;
 export type OutputOf<Name extends OperationName> = Awaited<ReturnType<(typeof OPERATIONS)[Name]['run']>>;
-export type Call = <Name extends OperationName>(name: Name, input: InputOf<Name>) => Promise<OutputOf<Name>>;
+export type Call = <Name extends OperationName>(
+  name: Name,
+  input: InputOf<Name>,
+  scopePath?: string,
+) => Promise<OutputOf<Name>>;
 
 /** A cluster as its handles see it, in this process or another. */
 export interface Backend {

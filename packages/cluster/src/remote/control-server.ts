@@ -15,7 +15,7 @@ const CLOSE_GRACE_MS = 1000;
 const MAX_REQUEST_BYTES = 128 * 1024 * 1024;
 
 export interface Controlled {
-  perform(name: string, input: unknown): Promise<object>;
+  perform(name: string, input: unknown, scopePath?: string): Promise<object>;
   describe(): ClusterDescription;
 }
 
@@ -39,7 +39,9 @@ function withoutNulls(input: unknown): unknown {
 
 type Answer = readonly [status: number, body: object];
 
-async function answer(controlled: Controlled, name: string, request: IncomingMessage): Promise<Answer> {
+async function answer(controlled: Controlled, path: string, request: IncomingMessage): Promise<Answer> {
+  const slash = path.lastIndexOf('/');
+  const [scopePath, name] = [slash < 0 ? undefined : path.slice(0, slash), path.slice(slash + 1)];
   const { method, headers } = request;
   try {
     if (method === 'GET' && name === 'openapi.json') return [200, await openApiDocument()];
@@ -47,7 +49,8 @@ async function answer(controlled: Controlled, name: string, request: IncomingMes
       return [405, { error: 'invalid', message: 'POST to an operation. GET /openapi.json lists them.' }];
     }
     if ((headers[VERSION_HEADER] ?? CONTROL_VERSION) !== CONTROL_VERSION) throw new UserError(OTHER_VERSION);
-    return [200, await controlled.perform(name, withoutNulls(await readJson(request, MAX_REQUEST_BYTES)))];
+    const input = withoutNulls(await readJson(request, MAX_REQUEST_BYTES));
+    return [200, await controlled.perform(name, input, scopePath)];
   } catch (error) {
     const failure = toFailure(error);
     return [FAILURE_KINDS[failure.error].status, failure];

@@ -1,6 +1,7 @@
 import { FAILURE_KINDS } from '../failure.ts';
 import { OPERATIONS } from '../operations/index.ts';
 import { brokerDescription, nothing, type Operation } from '../operations/operation.ts';
+import { IN_SCOPE } from '../operations/scopes.ts';
 import { about, anyText, choice, fields, type Schema } from '../schema.ts';
 import { CONTROL_VERSION } from './wire.ts';
 
@@ -36,6 +37,7 @@ export async function openApiDocument(): Promise<object> {
     post: {
       operationId: name,
       summary,
+      ...(name in IN_SCOPE && { description: "A scope's address takes it too." }),
       ...(input !== nothing && { requestBody: json(convert(input)) }),
       responses: {
         200: { description: 'Done.', ...json(convert(output)) },

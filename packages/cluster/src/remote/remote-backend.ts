@@ -44,11 +44,15 @@ export async function connectBackend(address: string): Promise<RemoteBackend> {
   let description: ClusterDescription;
   let isClosed = false;
 
-  async function perform(name: string, input: unknown): Promise<unknown> {
+  async function perform(name: string, input: unknown, scopePath?: string): Promise<unknown> {
     if (isClosed) throw new UserError('The cluster is closed.');
     // JSON would hide a mistake such as NaN or a promise.
     checkCall(name, input);
-    const [{ statusCode, headers }, body] = await post(address, name, input);
+    const [{ statusCode, headers }, body] = await post(
+      address,
+      scopePath ? `${scopePath}/${name}` : name,
+      input,
+    );
     if (headers[VERSION_HEADER] !== CONTROL_VERSION) throw new UserError(OTHER_VERSION);
     const { cluster, ...result } = body as { cluster: ClusterDescription };
     description = cluster;

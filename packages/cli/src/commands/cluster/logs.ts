@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Broker, listLogFiles } from '@odradek/cluster';
+import { formatLogLine, type Broker, listLogFiles } from '@odradek/cluster';
 import { printable, UserError } from '@odradek/platform';
 import { notify, write } from '../admin/common/output.ts';
 import { findController } from './find-controller.ts';
-import { formatLogLine } from './log-format.ts';
 import { LogReader } from './log-reader.ts';
 import type { ClusterChoice } from './local-command.ts';
 import { describeAbsence, findKeptData, type FoundCluster, lookForCluster } from './registry.ts';

@@ -65,6 +65,8 @@ export const VIEWS: { readonly [Name in OperationName]?: View<OutputOf<Name>> } 
   failLogDirectory: { positional: ['broker'], examples: ['2 --mode full'] },
   repairLogDirectories: { positional: ['broker'], examples: ['2'] },
   corruptLog: { positional: ['broker', 'topic', 'partition'], examples: ['1 orders 0 --harm cut-segment'] },
+  closeScope: { positional: ['prefix'], examples: ['s0123456789-'] },
+  report: { examples: ['', '--lines 100 --directory "$PWD/failed"'], show: ({ text }) => [text.trimEnd()] },
   clientSettings: {
     examples: ['--user alice --json'],
     show: (settings) => JSON.stringify(settings, null, 2).split('\n'),
