@@ -6,8 +6,14 @@ import { openApiDocument } from '@odradek/cluster';
 import { aclTables } from './acl-tables.ts';
 import { apiTables } from './api-tables.ts';
 import { configTables } from './config-tables.ts';
+import { operationTables } from './operation-tables.ts';
 
-const PAGES = { 'configuration.md': configTables(), 'apis.md': apiTables(), 'security.md': aclTables() };
+const PAGES = {
+  'configuration.md': configTables(),
+  'apis.md': apiTables(),
+  'security.md': aclTables(),
+  'http-api.md': operationTables(),
+};
 
 async function update(name: string, rewrite: (current: string) => string): Promise<void> {
   const path = fileURLToPath(new URL(`../../docs/${name}`, import.meta.url));

@@ -2,7 +2,14 @@ export * from './library.ts';
 
 // For the CLI, which is not bound to what users are promised.
 export type { BrokerDescription } from './brokers/local-broker.ts';
-export { ClusterTimeoutError, fromFailure, InvalidInputError, toFailure, type Failure } from './failure.ts';
+export {
+  ClusterTimeoutError,
+  FAILURE_KINDS,
+  fromFailure,
+  InvalidInputError,
+  toFailure,
+  type Failure,
+} from './failure.ts';
 export { formatRequest } from './format-request.ts';
 export { createClusterHandle } from './handles.ts';
 export { type Application, CannotRunError, exitCodeOfSignal, startApplication } from './host/application.ts';
@@ -18,6 +25,7 @@ export {
   OPERATIONS,
   type OutputOf,
 } from './operations/index.ts';
+export { IN_SCOPE } from './operations/scopes.ts';
 export { checkClusterOptions } from './options.ts';
 export { openApiDocument } from './remote/openapi.ts';
 export { ClusterUnreachableError, connectBackend, type RemoteBackend } from './remote/remote-backend.ts';

@@ -94,9 +94,8 @@ it('cleans up its groups, its transactions and the broker that it killed, and st
   const directory = join(parent, 'kept');
   const report = await scope.report({ directory });
   expect(report).toContain(`(fault ${fault.id}: kill)`);
-  expect(report.match(/OffsetCommit v\d+ group=\S+/g)).toEqual([
-    expect.stringContaining(scope.name('billing')),
-  ]);
+  const groups = new Set(report.match(/(?<=OffsetCommit v\d+ group=)\S+/g));
+  expect([...groups]).toEqual([scope.name('billing')]);
   expect(readdirSync(directory).sort()).toEqual(['broker-1.log', 'report.txt', 'requests.jsonl']);
   const kept = readFileSync(join(directory, 'requests.jsonl'), 'utf8').trim().split('\n');
   expect(kept.map((line) => JSON.parse(line))).toContainEqual(
