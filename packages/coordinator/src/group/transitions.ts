@@ -14,7 +14,7 @@ import {
 import { settleAssignment, sync as syncClassic, type SyncRequest } from './classic/sync.ts';
 import { joinAsClassic, leaveAsClassic, syncAsClassic } from './consumer/classic-members.ts';
 import { raiseEpoch } from './consumer/rebalance.ts';
-import { removeMembers, startDeadlines } from './consumer/removal.ts';
+import { removeOverdue, startDeadlines } from './consumer/removal.ts';
 import { Draft } from './epochs/epoch-group.ts';
 import type { Group } from './group.ts';
 import { beginStep, type Context, type Outcome } from './transition.ts';
@@ -76,7 +76,7 @@ export function nextDeadlineMs({ membership }: Group): number {
 
 export function passDeadlines({ membership }: Group, context: Context): Outcome<undefined> {
   if (membership.type === 'classic') return passClassicDeadlines(membership, context);
-  return removeMembers(membership, membership.deadlines.takeOverdue(context.nowMs), context);
+  return removeOverdue(membership, context);
 }
 
 /** Follows a write or a load, and brings what is not stored into line with it. It writes nothing. */

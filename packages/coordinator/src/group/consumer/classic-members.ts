@@ -55,7 +55,7 @@ export function joinAsClassic(
   const isDowngrade =
     group.members.size === draft.group.members.size &&
     !isClassic(before) &&
-    canDowngrade([...draft.group.members.values()], step);
+    canDowngrade(draft, [...draft.group.members.values()]);
   if (!isDowngrade) assign(draft);
   const owned = new Set(toKeys(subscription.ownedPartitions, step.image));
   const { epoch } = reconcile(draft, memberId, { owned, hasResubscribed });

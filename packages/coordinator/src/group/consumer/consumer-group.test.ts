@@ -163,6 +163,13 @@ describe('the log', () => {
     expect(await harness.group()).toMatchObject({ groupState: 'Empty' });
   });
 
+  it('takes the removal of more members at once than one batch would hold', async () => {
+    const harness = new ConsumerHarness();
+    for (let index = 0; index < 20; index++) await harness.enter(`${index}`.padEnd(30_000, 'x'));
+    await harness.advance(SESSION_MS + 10 * REMOVAL_RETRY_MS);
+    expect(await harness.group()).toMatchObject({ groupState: 'Empty' });
+  });
+
   it('lets a new coordinator go on with a revocation, and give each member a whole session', async () => {
     const harness = new ConsumerHarness();
     await harness.enter('a');

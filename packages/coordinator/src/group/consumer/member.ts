@@ -6,6 +6,7 @@ import type { Profile, StoredProgress } from './records.ts';
 
 /** In the order of their codes. */
 const STATES = ['Stable', 'Unrevoked', 'Unreleased'] as const;
+const RECORD_OVERHEAD_BYTES = 20;
 
 /** Partitions, each with the epoch at which the member got it. */
 export type Holdings = ReadonlyMap<PartitionKey, number>;
@@ -71,6 +72,11 @@ export function targetRecord(memberId: string, target: Iterable<PartitionKey>): 
 
 export function memberTombstones(memberId: string): GroupRecord[] {
   return (['progress', 'target', 'member'] as const).map((kind) => ({ kind, memberId, value: null }));
+}
+
+/** At least what a member's tombstones take in a batch. */
+export function tombstoneBytes(groupId: string, memberId: string): number {
+  return 3 * (Buffer.byteLength(groupId) + Buffer.byteLength(memberId) + RECORD_OVERHEAD_BYTES);
 }
 
 export function restoreProgress(stored: StoredProgress): Progress {

@@ -102,6 +102,19 @@ describe('a downgrade', () => {
     expect(await harness.heartbeat(member)).toBe(ErrorCode.NONE);
   });
 
+  it('that would not fit a batch does not keep the last new member from leaving', async () => {
+    const harness = new ConsumerHarness();
+    await harness.enter('a');
+    const metadata = encodeConsumerProtocol(ConsumerProtocolSubscription, 0, {
+      topics: ['orders'],
+      userData: Buffer.alloc(600_000),
+    });
+    for (const memberId of ['b', 'c'])
+      await harness.join({ memberId, protocols: [{ name: 'sticky', metadata }] });
+    await harness.beat('a', -1);
+    expect(await harness.memberIds()).toEqual(['b', 'c']);
+  });
+
   it('is not needed for classic members to get the partitions of a leaver', async () => {
     const harness = new ConsumerHarness({ migrationPolicy: 'upgrade' });
     const member = await formMixed(harness);

@@ -12,7 +12,7 @@ import {
   MalformedMessageError,
   type ValueOf,
 } from '@odradek/protocol';
-import { electProtocol } from '../classic/admission.ts';
+import { electProtocol, sizeOfProtocols } from '../classic/admission.ts';
 import type { ClassicGroup } from '../classic/classic-group.ts';
 import {
   type Member as ClassicMember,
@@ -24,9 +24,20 @@ import { byNamedTopic, type PartitionKey, partitionKey } from '../epochs/assignm
 import { Draft } from '../epochs/epoch-group.ts';
 import type { Step } from '../transition.ts';
 import { ConsumerGroup } from './consumer-group.ts';
-import { inOrder, isClassic, type Member, NOTHING, progressRecord, targetRecord } from './member.ts';
+import {
+  inOrder,
+  isClassic,
+  type Member,
+  NOTHING,
+  progressRecord,
+  targetRecord,
+  tombstoneBytes,
+} from './member.ts';
 import type { ConsumerDraft } from './rebalance.ts';
 import type { Profile } from './records.ts';
+
+/** Just within the default limit on a batch. */
+const MAX_DOWNGRADE_BYTES = 1_000_000;
 
 type Subscription = ValueOf<typeof ConsumerProtocolSubscription>;
 
@@ -87,12 +98,20 @@ function cannotUpgrade(reason: string): KafkaError {
   );
 }
 
-export function canDowngrade(members: readonly Member[], { settings }: Step): boolean {
-  const { migrationPolicy } = settings.consumer;
-  const isAllowed = migrationPolicy === 'bidirectional' || migrationPolicy === 'downgrade';
-  return (
-    isAllowed && members.length > 0 && members.length <= settings.maxGroupSize && members.every(isClassic)
-  );
+/** A group whose change of type would not fit one batch stays as it is, where its classic members are served as well. */
+export function canDowngrade({ group, step }: ConsumerDraft, members: readonly Member[]): boolean {
+  const { consumer, maxGroupSize } = step.settings;
+  const isAllowed = consumer.migrationPolicy === 'bidirectional' || consumer.migrationPolicy === 'downgrade';
+  if (!isAllowed || members.length === 0 || members.length > maxGroupSize || !members.every(isClassic))
+    return false;
+  let bytes = 0;
+  for (const memberId of group.members.keys()) bytes += tombstoneBytes(step.groupId, memberId);
+  for (const member of members) {
+    const { id, profile } = member;
+    bytes += Buffer.byteLength([id, profile.instanceId, profile.clientId, profile.clientHost].join());
+    bytes += sizeOfProtocols(protocolsOf(member)) + classicAssignment(member, step.image).length;
+  }
+  return bytes <= MAX_DOWNGRADE_BYTES;
 }
 
 /** A classic group of these members in place of a consumer group. It is stored with no leader if it must rebalance. */
