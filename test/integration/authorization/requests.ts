@@ -93,7 +93,6 @@ const groupConfig = {
 };
 const brokerConfig = { resources: [{ resourceType: BROKER, resourceName: '1', configs: [] }] };
 const stranger = { groupId: 'g', memberId: 'm', protocolType: 'consumer', protocolName: 'range' };
-const wantedOffsets = { groupId: 'g', topics: [{ name: 't', partitionIndexes: [0] }] };
 const row = (api, needs: string[], request: Row['request'], rest: Partial<Row> = {}): Row => ({
   api,
   needs,
@@ -143,10 +142,16 @@ const GROUP_ROWS = [
     { ...stranger, members: [stranger] },
     { error: 'UNKNOWN_MEMBER_ID' },
   ),
-  row(protocol.OffsetCommitApi, ['Read Group g', 'Read Topic t'], { groupId: 'g', topics: offsetsOf('t') }),
-  row(protocol.OffsetFetchApi, ['Describe Group g', 'Describe Topic t'], {
-    ...wantedOffsets,
-    groups: [wantedOffsets],
+  row(protocol.OffsetCommitApi, ['Read Group g', 'Read Topic t'], async (admin) => ({
+    groupId: 'g',
+    topics: [{ ...offsetsOf('t')[0], topicId: await idOfT(admin) }],
+  })),
+  row(protocol.OffsetFetchApi, ['Describe Group g', 'Describe Topic t'], async (admin) => {
+    const wanted = {
+      groupId: 'g',
+      topics: [{ name: 't', topicId: await idOfT(admin), partitionIndexes: [0] }],
+    };
+    return { ...wanted, groups: [wanted] };
   }),
   row(
     protocol.OffsetDeleteApi,

@@ -120,7 +120,7 @@ describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for records and groups", (
       nodes: [1, 2, 3],
       controller: (await cluster().controller()).id,
       mayAlterCluster: true,
-      features: [],
+      features: expect.arrayContaining(['group.version', 'transaction.version']),
       logDirectories: cluster().brokers.flatMap((broker) => broker.logDirectories),
       replicasOnDisk: 3,
       brokerIdConfig: '2',
