@@ -514,6 +514,8 @@ export interface TopicsAndGroups {
   coordinator(id: string | { readonly transactionalId: string }, options?: WaitOptions): Promise<Broker>;
   /** Waits until all the conditions hold. On timeout the error says what it saw. */
   waitForGroup(group: string, condition?: GroupCondition): Promise<GroupStatus>;
+  /** Resolves once the rebalance has begun. `waitForGroup` waits for its end. */
+  rebalance(group: string, options?: WaitOptions): Promise<void>;
 }
 
 export interface ReportOptions {

@@ -68,5 +68,8 @@ export function createKafkaMethods(call: Call, broker: (id: number) => Broker): 
       return broker((await call('coordinator', { ...spreadable(options), ...subject })).id);
     },
     waitForGroup: async (group, condition) => call('waitForGroup', { ...spreadable(condition), group }),
+    async rebalance(group, options) {
+      await call('rebalance', { ...spreadable(options), group });
+    },
   };
 }

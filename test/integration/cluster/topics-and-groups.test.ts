@@ -1,7 +1,10 @@
 import { Partitioners } from 'kafkajs';
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
+import { Group } from '@odradek/client';
 import { type Cluster, connectCluster } from '@odradek/cluster';
+import { ConsumerGroupHeartbeatApi } from '@odradek/protocol';
 import { startTestCluster } from '../../support/cluster.ts';
+import { connectClient } from '../../support/groups.ts';
 import { kafkaJs, metadataOf } from './support.ts';
 
 let cluster: Cluster;
@@ -140,6 +143,51 @@ it('tells committed records from the rest, and counts no marker as lag', async (
   expect((await cluster.waitForGroup('auditors', { lag: 0 })).offsets).toEqual([
     { topic: 'ledger', partition: 0, committedOffset: 1, endOffset: 4, lag: 0 },
   ]);
+});
+
+it('makes the members of a classic group join again', async () => {
+  await expect(cluster.rebalance('classic')).rejects.toThrow('Group classic has no members.');
+  await cluster.createTopic({ name: 'classic' });
+  const consumer = await connected(
+    kafkaJs(cluster).consumer({ groupId: 'classic', heartbeatInterval: 100, maxWaitTimeInMs: 50 }),
+  );
+  await consumer.subscribe({ topic: 'classic' });
+  await consumer.run({ eachMessage: async () => undefined });
+  await cluster.waitForGroup('classic');
+  const syncs = await cluster.requests({ api: 'SyncGroup', group: 'classic', atLeast: 1 });
+  await cluster.rebalance('classic');
+  await cluster.waitForGroup('classic');
+  const [next] = await cluster.requests({
+    api: 'SyncGroup',
+    group: 'classic',
+    cursor: syncs.cursor,
+    atLeast: 1,
+  });
+  expect(next.generation).toBe(syncs.at(-1).generation + 1);
+});
+
+it('gives the members of a group of the consumer protocol a new epoch', async () => {
+  await cluster.createTopic({ name: 'modern' });
+  const client = connectClient(cluster);
+  onTestFinished(() => client.close());
+  const member = { groupId: 'modern', memberId: 'one' };
+  const beat = (fields) =>
+    new Group(client, 'modern').ask(ConsumerGroupHeartbeatApi, { ...member, ...fields }, (it) => it);
+  const { memberEpoch } = await beat({
+    memberEpoch: 0,
+    rebalanceTimeoutMs: 60_000,
+    subscribedTopicNames: ['modern'],
+    topicPartitions: [],
+  });
+  expect(await cluster.waitForGroup('modern', { stable: true, members: 1, lag: 0 })).toMatchObject({
+    members: [{ memberId: 'one', partitions: [{ topic: 'modern', partition: 0 }] }],
+  });
+  await cluster.rebalance('modern');
+  await expect(cluster.waitForGroup('modern', { timeoutMs: 0 })).rejects.toThrow(
+    /it is (Assigning|Reconciling)/,
+  );
+  expect((await beat({ memberEpoch })).memberEpoch).toBe(memberEpoch + 1);
+  await cluster.waitForGroup('modern');
 });
 
 it('follows a coordinator and a leader that are killed', async () => {

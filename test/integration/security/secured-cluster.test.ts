@@ -59,6 +59,11 @@ describe('a cluster with TLS, SASL and an authorizer', () => {
     expect(() => cluster.clientSettings({ user: 'eve' })).toThrow('one of alice, bob@example.com');
   });
 
+  it('lets the library write and read with no login', async () => {
+    await cluster.produce(await cluster.createTopic({ name: 'own' }), ['mine']);
+    expect(await cluster.records('own')).toMatchObject([{ value: 'mine' }]);
+  });
+
   it.skipIf(lacks('kcat'))('writes settings that kcat takes', async () => {
     const { stdout } = await kcat(cluster.bootstrapServers, [
       '-F',

@@ -38,6 +38,8 @@ export interface BrokerCommands {
   createTopics(topics: readonly TopicOptions[], timeoutMs: number): Promise<string[]>;
   compareWithDeclared(topic: TopicOptions): Promise<string[]>;
   deleteAllTopics(timeoutMs: number): Promise<void>;
+  /** Returns Kafka's error code. */
+  rebalance(groupId: string): Promise<number>;
   storeUsers(logins: readonly Login[], removed: readonly string[]): Promise<void>;
   setFaults(faults: BrokerControls): void;
   /** Writes what its trace still holds. */

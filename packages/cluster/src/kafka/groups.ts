@@ -9,8 +9,11 @@ import {
   partitionName,
 } from '@odradek/client';
 import type { Finding } from '@odradek/observer';
+import { messageOf } from '@odradek/platform';
+import { ErrorCode, errorName, isRetriable, KafkaError } from '@odradek/protocol';
 import type { GroupCondition, GroupStatus, WaitOptions } from '../api.ts';
-import { InvalidInputError } from '../failure.ts';
+import { ProcessEndedError } from '../brokers/broker-process.ts';
+import { InvalidInputError, NotFoundError } from '../failure.ts';
 import type { LocalCluster } from '../local-cluster.ts';
 import { waitFor } from '../waiting.ts';
 import { withDirectClient } from './direct-client.ts';
@@ -41,6 +44,27 @@ export function findCoordinator(
     const coordinator = new Coordinator(client, group === undefined ? 'Transaction' : 'Group', key);
     return waitFor(what, timeoutMs, () => runningCoordinator(cluster, coordinator));
   });
+}
+
+export async function rebalance(cluster: LocalCluster, input: AboutGroup): Promise<void> {
+  const what = `a rebalance of ${input.group}`;
+  await withDirectClient(cluster, { ...input, what }, (client, timeoutMs) =>
+    waitFor(what, timeoutMs, async () => {
+      const found = await runningCoordinator(cluster, new Group(client, input.group));
+      if ('problems' in found) return found;
+      try {
+        const errorCode = await cluster.broker(found.value).running().call('rebalance', input.group);
+        if (errorCode === ErrorCode.NONE) return found;
+        if (isRetriable(errorCode)) return { problems: [errorName(errorCode)] };
+        if (errorCode === ErrorCode.GROUP_ID_NOT_FOUND)
+          throw new NotFoundError(`Group ${input.group} has no members.`);
+        throw new KafkaError(errorCode);
+      } catch (error) {
+        if (error instanceof ProcessEndedError) return { problems: [messageOf(error)] };
+        throw error;
+      }
+    }),
+  );
 }
 
 /** Markers and aborted records take offsets, and few consumers commit past those at a partition's end. */

@@ -141,4 +141,9 @@ export const KAFKA_OPERATIONS = {
     output: groupStatus,
     run: async (cluster, input) => (await import('../kafka/groups.ts')).waitForGroup(cluster, input),
   }),
+  rebalance: operation({
+    summary: 'Begins a rebalance of a consumer group.',
+    input: fields({ group: text(), timeoutMs }),
+    run: async (cluster, input) => (await import('../kafka/groups.ts')).rebalance(cluster, input),
+  }),
 };

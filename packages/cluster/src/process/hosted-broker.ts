@@ -10,6 +10,7 @@ import {
   type Platform,
   type Threads,
 } from '@odradek/platform';
+import { ErrorCode, KafkaError } from '@odradek/protocol';
 import type { TopicOptions } from '../api.ts';
 import { EXTERNAL_LISTENER } from '../brokers/broker-plan.ts';
 import type { BrokerCommands, StartResult, StartSettings } from '../brokers/commands.ts';
@@ -132,6 +133,16 @@ export class HostedBroker implements BrokerCommands {
   deleteAllTopics(timeoutMs: number): Promise<void> {
     const names = Array.from(this.#broker.metadataCache.topics(), ({ name }) => name);
     return deleteTopics(this.#broker, names, timeoutMs);
+  }
+
+  async rebalance(groupId: string): Promise<number> {
+    try {
+      await (await this.#broker.groupCoordinator.shardFor(groupId)).rebalance(groupId);
+      return ErrorCode.NONE;
+    } catch (error) {
+      if (error instanceof KafkaError) return error.code;
+      throw error;
+    }
   }
 
   storeUsers(logins: readonly Login[], removed: readonly string[]): Promise<void> {

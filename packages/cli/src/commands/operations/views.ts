@@ -52,6 +52,7 @@ export const VIEWS: { readonly [Name in OperationName]?: View<OutputOf<Name>> } 
   releaseFault: { positional: ['id'], examples: ['1'] },
   clearFaults: { positional: ['id'], examples: ['', '1'] },
   configureTrace: { examples: ['--records', '--no-records', '--no-enabled'] },
+  rebalance: { positional: ['group'], examples: ['billing'] },
   cut: { positional: ['from', 'to'], examples: ['1 brokers', '2 zookeeper --one-way'] },
   addLatency: {
     command: 'latency',
