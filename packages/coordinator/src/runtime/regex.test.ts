@@ -17,6 +17,7 @@ it.each([
   ['a backreference', '(a)\\1'],
   ['a long source', 'a'.repeat(8193)],
   ['a long program', 'a{1000}'.repeat(21)],
+  ['many wide ranges in either case', `(?i)${'[A-\\x{1e900}]'.repeat(17)}`],
   ['what would take long to compile', 'a{1000}'.repeat(1000)],
 ])('refuses %s', (_what, source) => {
   expect(() => compileRegex(source, 'Field')).toThrow(

@@ -9,6 +9,8 @@ const MAX_PROGRAM_SIZE = 20_000;
 const MAX_UNROLLED_LENGTH = 500_000;
 /** RE2's own limit, for nested counts too. */
 const MAX_REPEATS = 1000;
+/** To ignore case in a range of Unicode, the compiler visits each of its characters. */
+const MAX_FOLDED_RANGES = 16;
 
 const re2 = lazyLibrary('re2js') as () => typeof Re2;
 
@@ -25,9 +27,7 @@ export function compileRegex(source: string, fieldName: string): Regex {
       ErrorCode.INVALID_REGULAR_EXPRESSION,
       `${fieldName} \`${source.slice(0, 1000)}\` is not a valid regular expression: ${reason}.`,
     );
-  if (source.length > MAX_SOURCE_LENGTH || source.length * mostRepeats(source) > MAX_UNROLLED_LENGTH) {
-    throw invalid('expression too large');
-  }
+  if (isSlowToCompile(source)) throw invalid('expression too large');
   const { RE2JS, RE2JSSyntaxException } = re2();
   let pattern: Re2.RE2JS;
   try {
@@ -38,6 +38,13 @@ export function compileRegex(source: string, fieldName: string): Regex {
   const stepsPerCharacter = pattern.programSize();
   if (stepsPerCharacter > MAX_PROGRAM_SIZE) throw invalid('expression too large');
   return { matches: (text) => pattern.matches(text), stepsPerCharacter };
+}
+
+function isSlowToCompile(source: string): boolean {
+  if (source.length > MAX_SOURCE_LENGTH || source.length * mostRepeats(source) > MAX_UNROLLED_LENGTH)
+    return true;
+  const ignoresCase = /\(\?[msU]*i/.test(source);
+  return ignoresCase && (source.match(/-(\\x\{|\\?[\u0100-\uffff])/g)?.length ?? 0) > MAX_FOLDED_RANGES;
 }
 
 /** At least as often as counts such as {2,5} can repeat any part of the expression. */
