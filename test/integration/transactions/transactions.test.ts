@@ -213,14 +213,17 @@ describe('an operator', () => {
     await write(producer, 'listed', 'open');
     const { id, httpAddress } = await coordinatorOf('listed');
     const { producerId } = producer.identity;
-    const [list, description, producers] = await Promise.all([
+    const [list, description, producers, matching] = await Promise.all([
       odradek.json('transactions --list --state ongoing'),
       odradek.output('transactions --describe --transactional-id listed'),
       odradek.json('transactions --describe-producers --topic listed --partition 1'),
+      odradek.json('transactions --list --transactional-id-pattern l.st.*'),
+      odradek.fail('transactions --list --transactional-id-pattern (', 1, 'INVALID_REGULAR_EXPRESSION'),
       odradek.fail('transactions --describe --transactional-id nobody', 1, 'nobody does not exist'),
       odradek.fail('transactions --abort --topic listed --partition 0 --start-offset 0', 1, 'No hanging'),
     ]);
     expect(list).toEqual([{ transactionalId: 'listed', coordinator: id, producerId, state: 'Ongoing' }]);
+    expect(matching).toEqual(list);
     expect(description).toMatch(/listed +Ongoing .* listed-0,listed-1,listed-2/);
     expect(producers).toMatchObject([{ producerId, lastSequence: 0, transactionStartOffset: 0 }]);
 

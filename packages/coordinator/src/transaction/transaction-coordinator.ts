@@ -122,7 +122,7 @@ export class TransactionCoordinator extends Coordinator<TransactionShard> {
 
   async listTransactions(filters: TransactionFilters): Promise<TransactionListing> {
     const transactions = (await this.runtime.allShards()).flatMap((shard) => shard.transactions());
-    return listTransactions(transactions, filters, this.#options.platform.clock.nowMs());
+    return listTransactions(transactions, filters, this.#options.platform.clock);
   }
 
   /** Takes an authenticated connection from the replication listener. */

@@ -5,7 +5,7 @@ import { array, int16, int32, int64, optionalString, string, structs } from '../
 export const ListTransactionsApi = defineApi({
   key: 66,
   name: 'ListTransactions',
-  versions: [0, 1],
+  versions: [0, 2],
   flexibleSince: 0,
   request: {
     stateFilters: array(string),

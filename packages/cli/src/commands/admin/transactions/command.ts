@@ -18,6 +18,10 @@ export const transactions = clientCommand(
   .option('--find-hanging', 'print the open transactions that no coordinator will end')
   .option('--abort', 'abort a hanging transaction in one partition')
   .option('--transactional-id <id>', 'with --describe; may be repeated', repeated)
+  .option(
+    '--transactional-id-pattern <regex>',
+    'with --list, keep the ids that match this as a whole, in RE2',
+  )
   .option('--state <states>', 'with --list, keep these states, such as Ongoing,PrepareCommit', commaList)
   .option(
     '--duration-filter <ms>',

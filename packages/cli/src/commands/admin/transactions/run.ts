@@ -15,6 +15,7 @@ export async function run(client: KafkaClient, options: TransactionsOptions): Pr
   checkFlagsFit(options, action, {
     state: ['list'],
     durationFilter: ['list'],
+    transactionalIdPattern: ['list'],
     transactionalId: ['describe'],
     topic: ACTIONS_ON_PARTITIONS,
     partition: ACTIONS_ON_PARTITIONS,
@@ -45,7 +46,8 @@ export async function run(client: KafkaClient, options: TransactionsOptions): Pr
 }
 
 async function printList(client: KafkaClient, options: TransactionsOptions): Promise<void> {
-  const filters = { stateFilters: options.state?.map(parseState), durationFilter: options.durationFilter };
+  const { state, durationFilter, transactionalIdPattern } = options;
+  const filters = { stateFilters: state?.map(parseState), durationFilter, transactionalIdPattern };
   // With no broker in reach, this fails at once, where the listing would retry.
   await client.metadata([]);
   const transactions = await listTransactions(client, filters);
