@@ -1,17 +1,21 @@
 // Runs examples/ and the code of docs/testing.md, by the commands that the guide gives, against the packed package.
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { runProgram } from '../../scripts/kafka/run-program.ts';
 import { installPythonPackages } from '../interop/clients/install.ts';
+import { startProgram } from '../support/processes.ts';
 import { lacks } from '../support/requirements.ts';
 import { commandsIn, readExamples } from './examples.ts';
-import { createProject, INSTALL_TIMEOUT_MS, pack, ROOT, userEnvironment } from './support.ts';
+import { createProject, INSTALL_TIMEOUT_MS, odradek, pack, ROOT, userEnvironment } from './support.ts';
 
 const GUIDE = 'docs/testing.md';
 /** Set it to 20 to see that the guide's tests do not pass or fail by luck. */
 const ROUNDS = Number(process.env.ODRADEK_GUIDE_ROUNDS ?? 1);
 const TIMEOUT_MS = INSTALL_TIMEOUT_MS + ROUNDS * 60_000;
+
+/** npx must not fetch a package. */
+const environment = { ...userEnvironment, npm_config_yes: 'false', NO_COLOR: '1' };
 
 let project: string;
 
@@ -25,8 +29,7 @@ beforeAll(async () => {
 });
 
 function shell(folder: string, command: string, variables = {}) {
-  // npx must not fetch a package.
-  const env = { ...userEnvironment, npm_config_yes: 'false', NO_COLOR: '1', ...variables };
+  const env = { ...environment, ...variables };
   return runProgram('sh', ['-ec', command], {
     cwd: join(project, folder),
     env,
@@ -62,6 +65,26 @@ describe.skipIf(lacks('sh'))('the example', { timeout: TIMEOUT_MS }, () => {
 
   it.skipIf(lacks('go'))('for Go passes', async () => {
     expect(await runExample('go')).toMatch(/^ok\s+orders\s+[\d.]+s$/m);
+  });
+});
+
+describe.skipIf(lacks('linux'))('under npx', () => {
+  const FLAGS = '--brokers 1 --name fixture --zookeeper embedded';
+  const entries = () => readdirSync(join(userEnvironment.ODRADEK_HOME, 'clusters'));
+
+  it.each([
+    [
+      'a detached cluster ends with the caller',
+      `npx odradek up ${FLAGS} -d --exit-with-parent; echo ready; exec sleep 100`,
+    ],
+    ['a run ends with npx', `exec npx odradek run ${FLAGS} -- sh -c 'echo ready; sleep 100'`],
+  ])('%s', async (_, script) => {
+    const caller = startProgram('sh', ['-ec', script], { cwd: project, env: environment });
+    onTestFinished(() => void caller.child.kill('SIGKILL'));
+    await caller.waitForOutput(/^ready$/m);
+    await odradek(project, ['create-topic', 'orders', '--name', 'fixture']);
+    caller.child.kill('SIGKILL');
+    await expect.poll(entries).toEqual([]);
   });
 });
 

@@ -41,8 +41,17 @@ test('a script holds a write, loses its answer, kills the leader, and reads the 
   expect(followed.split('\n')[1]).toBe(line.trim());
 });
 
+test("at a scope's address, commands reach only that scope", async () => {
+  const { address, prefix } = await json('scope');
+  const inScope = (line: string) => start(line, { ODRADEK_ADDRESS: address }).result;
+  await inScope('inject --topic orders --action disconnect');
+  expect((await json('faults')).faults).toMatchObject([{ topic: `${prefix}orders` }]);
+  expect(await inScope('down')).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('A scope has no') });
+});
+
 test('a mistake names the flag or the argument, and is told from a wait that ran out', async () => {
   await fail('inject --action explode', 2, '--action must be one of error, errorAfter');
+  await fail('inject --action delay', 2, 'needs --delay-ms');
   await fail('cut 1 everyone', 2, "<to> must be a broker's id");
   await fail('trace --api Heartbeat --at-least 1 --timeout-ms 1', 1, 'Waited 1 ms');
 });

@@ -24,13 +24,14 @@ export function useCommandLine(options: ClusterOptions = {}) {
   afterEach(() => running.forEach((child) => child.kill('SIGKILL')));
   afterAll(() => rmSync(directory, { recursive: true, force: true }));
 
-  function start(line: string) {
+  function start(line: string, variables = {}) {
     const env = {
       ...process.env,
       ODRADEK_HOME: directory,
       ODRADEK_ADDRESS: cluster.address,
       ODRADEK_BOOTSTRAP_SERVER: cluster.bootstrapServers.join(),
       ODRADEK_ZOOKEEPER: cluster.zookeeper.connectString,
+      ...variables,
     };
     const child = spawn(process.execPath, [CLI, ...line.split(' ')], { env, cwd: directory });
     running.add(child);

@@ -43,7 +43,7 @@ describe.skipIf(lacks('sh', 'signals'))('odradek run', () => {
       'brokers: 1\ntopics: [{ name: orders, configs: { retention.ms: 123456 } }]',
     );
     const run = await runScript(
-      ['--config', 'odradek.yaml'],
+      ['--config', 'odradek.yaml', '--report', 'failure'],
       `"$NODE" "$CLI" configs --describe --topic orders; trap 'exit 7' INT; echo "at $KAFKA_BOOTSTRAP_SERVERS."; wait`,
     );
     expect((await run.waitForOutput(/^at (.*)\.$/m))[1]).toBe(run.bootstrapServers.join());
@@ -51,6 +51,8 @@ describe.skipIf(lacks('sh', 'signals'))('odradek run', () => {
     expect(existsSync(join(home, 'clusters'))).toBe(false);
     run.child.kill('SIGINT');
     expect(await run.exitCode).toBe(7);
+    expect(run.output()).toContain('Log of broker 1');
+    expect(readdirSync(join(home, 'failure'))).toContain('broker-1.log');
     await expect.poll(run.leftovers).toEqual([]);
   });
 

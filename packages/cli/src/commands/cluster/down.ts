@@ -6,7 +6,7 @@ import { describeAbsence, lookForCluster } from './registry.ts';
 export async function down(choice: ClusterChoice): Promise<void> {
   const found = await lookForCluster(choice);
   try {
-    await found?.backend.shutDown();
+    await found?.backend.call('shutDown', {});
   } catch (error) {
     // Something else has ended it since it was found.
     if (!(error instanceof ClusterUnreachableError)) throw error;

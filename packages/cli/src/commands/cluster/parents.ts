@@ -24,26 +24,27 @@ export function isAlive(pid: number): boolean {
   return describeProcess(pid)?.state !== 'Z';
 }
 
-/** npx runs a command through itself and a shell, and both outlive whoever called it. */
-function withCallerOfNpx(parentPid: number): number[] {
-  const pids = [parentPid];
-  let current = describeProcess(parentPid);
+/** npx runs a command through itself and a shell. Killing one of the three leaves the others. */
+export function findNpx(): { launcherPids: number[]; callerPid: number } {
+  const launcherPids = [process.ppid];
+  let current = describeProcess(process.ppid);
   if (current && /^\w*sh$/.test(current.name)) {
-    pids.push(current.parentPid);
+    launcherPids.push(current.parentPid);
     current = describeProcess(current.parentPid);
   }
-  // A parent outside this container has the id 0.
-  return current?.name.startsWith('npm exec') && current.parentPid > 0
-    ? [...pids, current.parentPid]
-    : [parentPid];
+  return current?.name.startsWith('npm exec')
+    ? { launcherPids, callerPid: current.parentPid }
+    : { launcherPids: [], callerPid: process.ppid };
 }
 
-/** The processes that --exit-with-parent means. */
-export function findParents(flag: number | true | undefined): number[] {
+/** The processes that --exit-with-parent means. After --detach, npx ends at once. */
+export function findParents(flag: number | true | undefined, isDetached: boolean): number[] {
   if (flag === undefined) return [];
-  if (flag === true) return withCallerOfNpx(process.ppid);
-  if (!isAlive(flag)) throw new UserError(`There is no process ${flag} to exit with.`);
-  return [flag];
+  const { launcherPids, callerPid } = findNpx();
+  const pid = flag === true ? callerPid : flag;
+  // A parent outside this container has the id 0.
+  if (pid === 0 || !isAlive(pid)) throw new UserError(`There is no process ${pid} to exit with.`);
+  return isDetached ? [pid] : [pid, ...launcherPids];
 }
 
 /** No system tells a process of another's end in a way that Node can hear, so this looks. */

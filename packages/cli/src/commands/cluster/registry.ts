@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, w
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import {
+  type Backend,
   ClusterTimeoutError,
   ClusterUnreachableError,
   connectBackend,
@@ -9,7 +10,6 @@ import {
   type Cluster,
   type ClusterOptions,
   type LocalBackend,
-  type RemoteBackend,
 } from '@odradek/cluster';
 import { messageOf, UserError } from '@odradek/platform';
 import type { ClusterChoice } from './local-command.ts';
@@ -37,7 +37,7 @@ interface KeptData {
 
 export interface FoundCluster extends Entry {
   readonly cluster: Cluster;
-  readonly backend: RemoteBackend;
+  readonly backend: Backend;
 }
 
 function folder(kind: 'clusters' | 'kept'): string {
@@ -97,7 +97,10 @@ export function registerCluster(
 /** Undefined if nothing answers there. */
 async function connectTo(entry: Entry, whose: string): Promise<FoundCluster | undefined> {
   try {
-    const backend = await connectBackend(entry.address);
+    // At a scope's address, each operation is that scope's.
+    const [address = '', scopePath] = entry.address.split(/\/(?=scopes\/)/);
+    const whole = await connectBackend(address);
+    const backend: Backend = { ...whole, call: (name, input) => whole.call(name, input, scopePath) };
     return { ...entry, backend, cluster: createClusterHandle(backend) };
   } catch (error) {
     if (error instanceof ClusterUnreachableError) return undefined;

@@ -95,9 +95,13 @@ export const run = startCommand(
   { port: '0', zookeeper: 'embedded' },
   'run',
   'Run a command beside a cluster of its own, and exit with its exit code',
-  ['--topic orders:3 -- pytest', '--config odradek.yaml -- go test ./...', '--dashboard -- bash'],
+  ['--topic orders:3 -- pytest', '--config odradek.yaml -- go test ./...', '--report failure -- npm test'],
 )
   .option('--dashboard', 'serve the dashboard, and print its link')
+  .option(
+    '--report [directory]',
+    "if the command fails, print the latest requests and the brokers' logs, and keep all of them here",
+  )
   .argument('<program>', 'finds the cluster in KAFKA_BOOTSTRAP_SERVERS and ODRADEK_ADDRESS')
   .argument('[arguments...]', 'passed on as they are, with no shell')
   .usage('[options] -- <program> [arguments...]')

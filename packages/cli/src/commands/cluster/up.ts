@@ -12,7 +12,7 @@ export async function up(flags: UpFlags): Promise<void> {
   hideSecretArguments('up');
   const { name, detach, json } = flags;
   const request: HostRequest = {
-    parentPids: findParents(flags.exitWithParent),
+    parentPids: findParents(flags.exitWithParent, detach ?? false),
     options: await readStartOptions(flags, { port: name === undefined ? KAFKA_PORT : 0, zookeeper: 'auto' }),
     name,
     hasDashboard: flags.dashboard,

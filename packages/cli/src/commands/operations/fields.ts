@@ -1,7 +1,9 @@
 // Turns the fields of an operation's input into flags and arguments, and what was typed back into that input.
+import { resolve } from 'node:path';
 import { Argument, type CommandUnknownOpts, InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { flagName } from '../admin/common/usage.ts';
 import { collectOverride } from '../cluster/arguments.ts';
+import type { View } from './views.ts';
 
 /** As much of JSON Schema as the table of operations uses. */
 export interface JsonSchema {
@@ -70,7 +72,7 @@ export interface Fields {
 export function addFields(
   command: CommandUnknownOpts,
   input: JsonSchema,
-  positional: readonly string[],
+  { positional = [], paths = [] }: Pick<View, 'positional' | 'paths'>,
 ): Fields {
   const { properties = {}, required = [] } = input;
   const flags = Object.keys(properties).filter((key) => !positional.includes(key));
@@ -93,12 +95,11 @@ export function addFields(
       .map((kind) => PLACEHOLDERS[kind])
       .filter(Boolean)
       .join('|');
+    const parse = paths.includes(key) ? (path: string): unknown => resolve(path) : parserFor(kinds);
     const isRequired = required.includes(key);
     if (!flags.includes(key)) {
       const name = flagName(key).slice(2);
-      command.addArgument(
-        new Argument(isRequired ? `<${name}>` : `[${name}]`, help).argParser(parserFor(kinds)),
-      );
+      command.addArgument(new Argument(isRequired ? `<${name}>` : `[${name}]`, help).argParser(parse));
     } else if (placeholder === '') {
       command.addOption(new Option(flagName(key), help));
       command.addOption(
@@ -107,9 +108,7 @@ export function addFields(
     } else {
       const value = kinds.includes('switch') ? `[${placeholder}]` : `<${placeholder}>`;
       command.addOption(
-        new Option(`${flagName(key)} ${value}`, help)
-          .argParser(parserFor(kinds))
-          .makeOptionMandatory(isRequired),
+        new Option(`${flagName(key)} ${value}`, help).argParser(parse).makeOptionMandatory(isRequired),
       );
     }
   }
@@ -122,9 +121,10 @@ export function addFields(
       ];
       return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
     },
+    // A field's name may be a plain word too, so it is replaced only as the subject, or if it is of several words.
     reword: (message) =>
-      message.replace(/^\w+\.(\w+)/, (whole, key: string) =>
-        Object.hasOwn(properties, key) ? nameOf(key) : whole,
+      message.replaceAll(/^(?:\w+\.)?(\w+)(?= must|[.[])|\b[a-z]+[A-Z]\w*/g, (whole, subject?: string) =>
+        Object.hasOwn(properties, subject ?? whole) ? nameOf(subject ?? whole) : whole,
       ),
   };
 }

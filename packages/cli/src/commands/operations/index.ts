@@ -23,7 +23,7 @@ function operationCommand(name: OperationName, summary: string, schema: JsonSche
     summary,
     view.examples ?? [''],
   ).option('--json', 'print JSON');
-  const fields = addFields(command, schema, view.positional ?? []);
+  const fields = addFields(command, schema, view);
   return command.action(() =>
     withInput(command, name, fields, async (backend, input) => {
       const output = (await backend.call(name, input)) ?? {};

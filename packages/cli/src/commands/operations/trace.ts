@@ -62,7 +62,7 @@ export function traceCommand(summary: string, schema: JsonSchema): CommandUnknow
       ).conflicts('follow'),
     )
     .option('--json', 'print a JSON object on each line');
-  const fields = addFields(command, schema, []);
+  const fields = addFields(command, schema, {});
   return command.action((flags) =>
     withInput(command, 'requests', fields, (backend, filter) => printTrace(backend, filter, flags)),
   );

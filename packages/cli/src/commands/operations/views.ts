@@ -9,6 +9,8 @@ export interface View<Output = object> {
   /** The fields that are arguments. The others are flags. */
   readonly positional?: readonly string[];
   readonly examples?: readonly string[];
+  /** The fields that are paths. The cluster has another working directory. */
+  readonly paths?: readonly string[];
   /** Default: `showFields`. */
   show?(output: Output): string[];
 }
@@ -38,6 +40,12 @@ export const VIEWS: { readonly [Name in OperationName]?: View<OutputOf<Name>> } 
     examples: ['orders --partitions 6 --configs retention.ms=60000', "orders --assignment '[[1,2],[2,3]]'"],
   },
   waitForGroup: { positional: ['group'], examples: ['billing --members 2 --stable', 'billing --lag 0'] },
+  closeScope: { positional: ['prefix'], examples: ['s0123456789-'] },
+  report: {
+    paths: ['directory'],
+    examples: ['', '--directory failure'],
+    show: ({ text }) => text.trimEnd().split('\n'),
+  },
   inject: {
     examples: [
       '--api Produce --topic orders --action dropResponse',
@@ -66,8 +74,6 @@ export const VIEWS: { readonly [Name in OperationName]?: View<OutputOf<Name>> } 
   failLogDirectory: { positional: ['broker'], examples: ['2 --mode full'] },
   repairLogDirectories: { positional: ['broker'], examples: ['2'] },
   corruptLog: { positional: ['broker', 'topic', 'partition'], examples: ['1 orders 0 --harm cut-segment'] },
-  closeScope: { positional: ['prefix'], examples: ['s0123456789-'] },
-  report: { examples: ['', '--lines 100 --directory "$PWD/failed"'], show: ({ text }) => [text.trimEnd()] },
   clientSettings: {
     examples: ['--user alice --json'],
     show: (settings) => JSON.stringify(settings, null, 2).split('\n'),
