@@ -28,6 +28,6 @@ export {
 export { IN_SCOPE } from './operations/scopes.ts';
 export { checkClusterOptions } from './options.ts';
 export { openApiDocument } from './remote/openapi.ts';
-export { ClusterUnreachableError, connectBackend, type RemoteBackend } from './remote/remote-backend.ts';
+export { ClusterUnreachableError, connectBackend } from './remote/remote-backend.ts';
 export { createAuthority, issueCertificate, type CertifiedKey } from './security/certificates.ts';
 export { javaLines, javaSettings, librdkafkaLines, librdkafkaSettings } from './security/client-settings.ts';

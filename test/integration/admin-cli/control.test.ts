@@ -46,7 +46,10 @@ test("at a scope's address, commands reach only that scope", async () => {
   const inScope = (line: string) => start(line, { ODRADEK_ADDRESS: address }).result;
   await inScope('inject --topic orders --action disconnect');
   expect((await json('faults')).faults).toMatchObject([{ topic: `${prefix}orders` }]);
-  expect(await inScope('down')).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('A scope has no') });
+  expect(await inScope('down')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('A scope has no'),
+  });
 });
 
 test('a mistake names the flag or the argument, and is told from a wait that ran out', async () => {

@@ -33,13 +33,8 @@ async function post(address: string, name: string, input: unknown): Promise<[Inc
   }
 }
 
-export interface RemoteBackend extends Backend {
-  /** Ends the cluster itself, and resolves once its processes are gone. */
-  shutDown(): Promise<void>;
-}
-
 /** Holds no connection between calls. Its description is that of the latest answer. */
-export async function connectBackend(address: string): Promise<RemoteBackend> {
+export async function connectBackend(address: string): Promise<Backend> {
   if (!ADDRESS_PATTERN.test(address)) refuse('The address', "a cluster's `address`", address);
   let description: ClusterDescription;
   let isClosed = false;
@@ -69,9 +64,6 @@ export async function connectBackend(address: string): Promise<RemoteBackend> {
     close: () => {
       isClosed = true;
       return Promise.resolve();
-    },
-    shutDown: async () => {
-      await perform('shutDown', {});
     },
   };
 }
