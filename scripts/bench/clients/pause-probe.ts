@@ -10,6 +10,11 @@ import type { BenchBroker } from '../systems.ts';
 
 const PROBE_TIMEOUT_MS = 120_000;
 
+export interface ProbeGroup {
+  readonly id: string;
+  readonly protocol: 'classic' | 'consumer';
+}
+
 /**
  * Kills a broker under a Java client that writes to a one-partition topic, or with a group also consumes and
  * commits. Returns the client's longest pause, once the topic is seen to hold exactly what was acknowledged.
@@ -18,10 +23,10 @@ export async function pauseAfterKill(
   stage: Stage,
   victim: BenchBroker,
   topic: string,
-  group?: string,
+  group?: ProbeGroup,
 ): Promise<number> {
   const program = await compileProgram(join(import.meta.dirname, 'java/PauseProbe.java'));
-  const args = [stage.bootstrapServers, topic, ...(group === undefined ? [] : [group])];
+  const args = [stage.bootstrapServers, topic, ...(group ? [group.id, group.protocol] : [])];
   const probe = spawn('java', javaArguments(program, args), {
     timeout: PROBE_TIMEOUT_MS,
     killSignal: 'SIGKILL',

@@ -1,7 +1,8 @@
 import { ceiling } from './ceiling.ts';
 import { connections } from './connections.ts';
 import { controlUnderLoad } from './control-under-load.ts';
-import { coordinatorKill } from './coordinator-kill.ts';
+import { classicCoordinatorKill, consumerCoordinatorKill } from './coordinator-kill.ts';
+import { groupJoin } from './group-join.ts';
 import { largeLog } from './large-log.ts';
 import { latency } from './latency.ts';
 import { manyPartitions } from './many-partitions.ts';
@@ -22,8 +23,10 @@ export const SCENARIOS = [
   latency,
   controlUnderLoad,
   largeLog,
+  groupJoin,
   restart,
-  coordinatorKill,
+  classicCoordinatorKill,
+  consumerCoordinatorKill,
   leaderKill,
   controllerKill,
   startUp,

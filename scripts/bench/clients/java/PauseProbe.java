@@ -10,7 +10,7 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
 /**
- * PauseProbe BOOTSTRAP TOPIC [GROUP]: works on one partition at the client's default settings, and finds the
+ * PauseProbe BOOTSTRAP TOPIC [GROUP PROTOCOL]: works on one partition at the client's default settings, and finds the
  * longest time between two successes. Without a group a success is an acknowledged write; with one it is a
  * record consumed and committed.
  *
@@ -37,7 +37,7 @@ public class PauseProbe {
     Map<String, Object> settings = Map.of("bootstrap.servers", args[0]);
     try (var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
       var record = new ProducerRecord<String, String>(args[1], "probe");
-      if (args.length > 2) consumeAndCommit(args[0], args[2], producer, record);
+      if (args.length > 2) consumeAndCommit(args[0], args[2], args[3], producer, record);
       else write(producer, record);
     }
     System.out.println(successes + " " + longestPauseNanos / 1e6);
@@ -52,10 +52,11 @@ public class PauseProbe {
   }
 
   private static void consumeAndCommit(
-      String bootstrap, String group, KafkaProducer<String, String> producer, ProducerRecord<String, String> record)
-      throws Exception {
+      String bootstrap, String group, String protocol,
+      KafkaProducer<String, String> producer, ProducerRecord<String, String> record) throws Exception {
     Map<String, Object> settings = Map.of(
-        "bootstrap.servers", bootstrap, "group.id", group, "auto.offset.reset", "earliest", "enable.auto.commit", false);
+        "bootstrap.servers", bootstrap, "group.id", group, "group.protocol", protocol,
+        "auto.offset.reset", "earliest", "enable.auto.commit", false);
     try (var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
       consumer.subscribe(List.of(record.topic()));
       repeat(() -> {
