@@ -5,13 +5,13 @@ import { groupOn } from '../../support/groups.ts';
 import { runKafkaTool } from '../../support/java.ts';
 import { lacks } from '../../support/requirements.ts';
 import { startTestedCluster } from '../tested-cluster.ts';
-import { CLIENTS, isChosen } from './clients.ts';
+import { CLIENTS, CONSUMER_PROTOCOL_CLIENTS, isChosen } from './clients.ts';
 import { PARTITIONS, Scenario } from './scenario.ts';
 
 const INSTALL_TIMEOUT_MS = 900_000;
 const SCENARIO_TIMEOUT_MS = 600_000;
 
-const candidates = CLIENTS.filter(isChosen).map((client) => ({
+const candidates = [...CLIENTS, ...CONSUMER_PROTOCOL_CLIENTS].filter(isChosen).map((client) => ({
   client,
   missing: lacks(...client.needs),
 }));

@@ -5,7 +5,7 @@
 //   transform SERVERS TOPIC NAME  until standard input ends, copies records in upper case, in transactions of which
 //                                 it aborts some. NAME is the group, the transactional id and the topic written.
 //
-// A last argument holds the settings for TLS and SASL, as JSON.
+// A last argument holds the settings for TLS, SASL and the group protocol, as JSON.
 //
 // A driver may work around its client only where Apache Kafka needs the same. ODRADEK_TEST_WORKAROUNDS=off must turn
 // that off, so that a run against Kafka can show it.
@@ -35,6 +35,8 @@ export interface Client {
   readonly rejoinsAtFailover?: boolean;
   /** Its driver has the command `transform`. */
   readonly transforms?: boolean;
+  /** Its consumers use KIP-848, not the classic protocol. */
+  readonly usesConsumerProtocol?: boolean;
   install?(): Promise<unknown>;
   start(args: DriverArguments, settings?: ClientSettings): Promise<ChildProcessWithoutNullStreams>;
 }
@@ -126,6 +128,28 @@ export const CLIENTS: readonly Client[] = [
   { ...goClient('franz-go'), transforms: true },
   goClient('sarama'),
 ];
+
+const CONSUMER_PROTOCOL = { 'group.protocol': 'consumer' };
+
+/** Those that have KIP-848, with it switched on. */
+export const CONSUMER_PROTOCOL_CLIENTS: readonly Client[] = CLIENTS.filter(({ name }) =>
+  ['confluent-kafka', 'java', 'franz-go'].includes(name),
+).map((client) => ({
+  ...client,
+  name: `${client.name}-848`,
+  usesConsumerProtocol: true,
+  start: (args, settings) =>
+    client.start(
+      args,
+      args[0] === 'produce'
+        ? settings
+        : {
+            ...settings,
+            java: { ...settings?.java, ...CONSUMER_PROTOCOL },
+            librdkafka: { ...settings?.librdkafka, ...CONSUMER_PROTOCOL },
+          },
+    ),
+}));
 
 /** Whether ODRADEK_TEST_CLIENTS, where it is set, names this client. */
 export const isChosen = ({ name }: Client) =>

@@ -1,8 +1,14 @@
 import type { KafkaClient } from '@odradek/client';
-import { batchCompression, type Compression, FetchApi, splitBatches } from '@odradek/protocol';
+import {
+  batchCompression,
+  type Compression,
+  ConsumerGroupDescribeApi,
+  FetchApi,
+  splitBatches,
+} from '@odradek/protocol';
 import { expect } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
-import { committedOffsets, describeGroup, partitionsOf } from '../../support/groups.ts';
+import { askCoordinator, committedOffsets, describeGroup, partitionsOf } from '../../support/groups.ts';
 import type { Client, DriverArguments } from './clients.ts';
 import { DriverProcess } from './driver-process.ts';
 
@@ -19,6 +25,26 @@ export interface Stage {
   readonly groupId: string;
   /** Resolves once the group's coordinator is dead. */
   readonly killCoordinator: () => Promise<void>;
+}
+
+async function describeClassicGroup({ admin, groupId }: Stage) {
+  const { groupState, members } = await describeGroup(admin, groupId);
+  const shares = members.map(({ memberId, memberAssignment }) => ({
+    memberId,
+    partitions: partitionsOf(memberAssignment),
+  }));
+  return { groupState, shares };
+}
+
+/** A client that fell back to the classic protocol would have no members here. */
+async function describeConsumerGroup({ admin, groupId }: Stage) {
+  const { groups } = await askCoordinator(admin, groupId, ConsumerGroupDescribeApi, { groupIds: [groupId] });
+  const [{ groupState, members }] = groups;
+  const shares = members.map(({ memberId, assignment }) => ({
+    memberId,
+    partitions: assignment.topicPartitions.flatMap(({ partitions }) => partitions).sort(),
+  }));
+  return { groupState, shares };
 }
 
 /** What every client is put through. Each of its five rounds of records takes the client's next codec. */
@@ -130,12 +156,9 @@ export class Scenario {
 
   #expectMembers(count: number) {
     return eventually(async () => {
-      const { groupState, members } = await describeGroup(this.#stage.admin, this.#stage.groupId);
-      expect({ groupState, count: members.length }).toEqual({ groupState: 'Stable', count });
-      const shares = members.map(({ memberId, memberAssignment }) => ({
-        memberId,
-        partitions: partitionsOf(memberAssignment),
-      }));
+      const describe = this.#client.usesConsumerProtocol ? describeConsumerGroup : describeClassicGroup;
+      const { groupState, shares } = await describe(this.#stage);
+      expect({ groupState, count: shares.length }).toEqual({ groupState: 'Stable', count });
       expect(shares.map(({ partitions }) => partitions.length)).not.toContain(0);
       expect(shares.flatMap(({ partitions }) => partitions).sort()).toEqual(PARTITIONS);
       return shares;

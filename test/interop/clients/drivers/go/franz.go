@@ -29,6 +29,9 @@ func (d franzDriver) options(brokers []string, options ...kgo.Opt) []kgo.Opt {
 	case "SCRAM-SHA-512":
 		options = append(options, kgo.SASL(scram.Auth{User: d.User, Pass: d.Password}.AsSha512Mechanism()))
 	}
+	if d.GroupProtocol == "consumer" {
+		options = append(options, kgo.ServerSideBalancer())
+	}
 	logger := kgo.BasicLogger(os.Stderr, kgo.LogLevelWarn, nil)
 	return append(options, kgo.SeedBrokers(brokers...), kgo.WithLogger(logger))
 }

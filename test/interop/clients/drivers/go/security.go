@@ -15,6 +15,7 @@ type security struct {
 	CaFile          string `json:"ssl.ca.location"`
 	CertificateFile string `json:"ssl.certificate.location"`
 	KeyFile         string `json:"ssl.key.location"`
+	GroupProtocol   string `json:"group.protocol"`
 }
 
 // Nil where there is no TLS.
