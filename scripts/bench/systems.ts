@@ -33,8 +33,15 @@ const SHARED_PROPERTIES = {
   'log.segment.delete.delay.ms': 100,
 };
 
+/** The broker's own defaults, which `startCluster` shortens for tests. */
+const UNSHORTENED_TIMERS = {
+  'replica.lag.time.max.ms': 30_000,
+  'group.consumer.heartbeat.interval.ms': 500,
+  'group.consumer.assignment.interval.ms': 1000,
+};
+
 function odradek(options: ClusterOptions): Prepare {
-  const overrides = { ...SHARED_PROPERTIES, 'replica.lag.time.max.ms': 30_000 };
+  const overrides = { ...SHARED_PROPERTIES, ...UNSHORTENED_TIMERS };
   return () => Promise.resolve(() => startCluster({ overrides, timeoutMs: 240_000, ...options }));
 }
 
