@@ -33,7 +33,7 @@ function open(configs: Record<string, Record<string, number | string>>) {
     onClose: (listener) => (closeListeners.add(listener), () => closeListeners.delete(listener)),
     close: () => closeListeners.forEach((listener) => listener()),
   };
-  const send = (api, fields = {}, next = (_exchange): unknown => ({})) =>
+  const send = (api, fields = {}, next: (exchange) => unknown = () => ({})) =>
     throttle(
       {
         broker: { quotas, platform: { clock } },
@@ -164,7 +164,7 @@ test('mutations may overdraw once, and are then refused, or in old versions only
         return { code };
       }
     });
-  expect([create(1e9, 7, true), create(15)]).toEqual([{}, {}]);
+  expect([create(1e9, 5, true), create(-1e9, 7, true), create(15)]).toEqual([{}, {}, {}]);
   expect(create(1)).toEqual({ code: ErrorCode.THROTTLING_QUOTA_EXCEEDED, throttleTimeMs: 4000 });
   expect(create(1, 5)).toEqual({ throttleTimeMs: 5000 });
   await clock.advance(5000);

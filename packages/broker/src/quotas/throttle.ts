@@ -33,6 +33,8 @@ const FIRST_STRICT_VERSIONS = new Map<Api, number>([
 class Bill {
   delayMs = 0;
   cause: Account | undefined;
+  /** Its delay is read with the answer, once refused changes are refunded. */
+  overdrawn: Account | undefined;
 
   add(account: Account | undefined, delayMs = 0): void {
     if (delayMs <= this.delayMs) return;
@@ -72,6 +74,7 @@ export const throttle: Stage = (exchange, next) => {
 
   return whenReady(outcome, (whole) => {
     const reply = fetched ? chargeFetch(exchange, whole, fetched, bill) : whole;
+    bill.add(bill.overdrawn, bill.overdrawn?.delayMs);
     if (!bill.cause) return reply;
     bill.cause.throttleTimeMs += bill.delayMs;
     return throttled(exchange, reply, bill.delayMs);
@@ -115,11 +118,12 @@ function mutationCharger({ handler, apiVersion }: Exchange, account: Account, bi
   const isStrict = apiVersion >= (FIRST_STRICT_VERSIONS.get(handler.api) ?? 0);
   return (partitionCount) => {
     if (isStrict && account.delayMs > 0) {
-      bill.add(account, account.delayMs);
+      bill.overdrawn = account;
       throw new KafkaError(ErrorCode.THROTTLING_QUOTA_EXCEEDED, 'The throttling quota has been exceeded.');
     }
-    account.charge(partitionCount);
-    if (!isStrict) bill.add(account, account.delayMs);
-    return () => account.charge(-partitionCount);
+    // The controller has yet to refuse a count that makes no sense.
+    const cost = Math.max(partitionCount, 0);
+    if (account.charge(cost) > 0 && !isStrict) bill.overdrawn = account;
+    return () => account.charge(-cost);
   };
 }

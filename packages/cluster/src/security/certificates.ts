@@ -59,7 +59,8 @@ function certify(
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const signingKey = authority?.key ?? privateKey;
   const issuer = authority ? new X509Certificate(authority.certificate).subject.slice('CN='.length) : name;
-  const named = (value: string) => [{ shortName: 'CN', value, valueTagClass: asn1.Type.UTF8 as number }];
+  // Forge's declarations give the field the wrong enum.
+  const named = (value: string) => [{ shortName: 'CN', value, valueTagClass: asn1.Type.UTF8 as never }];
   const identifier = asn1.create(
     asn1.Class.UNIVERSAL,
     asn1.Type.OCTETSTRING,
