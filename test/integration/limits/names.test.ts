@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, relative } from 'node:path';
 import * as Kafka from '@odradek/protocol';
 import { beforeAll, expect, it } from 'vitest';
-import { formatLogLine } from '../../../packages/cli/src/commands/cluster/log-format.ts';
+import { formatLogLine } from '../../../packages/cluster/src/log-format.ts';
 import { eventually } from '../../support/eventually.ts';
 import { askCoordinator, connectClient } from '../../support/groups.ts';
 import { useCommandLine } from '../admin-cli/support.ts';
