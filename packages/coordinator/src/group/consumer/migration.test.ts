@@ -59,6 +59,18 @@ describe('an upgrade', () => {
     expect(await harness.enter('a')).toMatchObject(given(3));
   });
 
+  it('hands on what a cooperative member is giving up only once it has joined again', async () => {
+    const harness = new ConsumerHarness();
+    const { memberId } = await formClassic(harness);
+    const member = await harness.join({ memberId, ...owning(0, 1, 2, 3) });
+    const assignedPartitions = [{ topic: 'orders', partitions: [0, 1] }];
+    const assignment = encodeConsumerProtocol(ConsumerProtocolAssignment, 1, { assignedPartitions });
+    await harness.sync(member, { assignments: [{ memberId, assignment }] });
+    expect(await harness.enter('a')).toMatchObject(given(3));
+    await harness.join({ memberId, ...owning(0, 1) });
+    expect(await harness.beat('a', 3)).toMatchObject(given(3, 2, 3));
+  });
+
   it.each(['downgrade', 'disabled'] as const)('is refused under the policy %s', async (migrationPolicy) => {
     const harness = new ConsumerHarness({ migrationPolicy });
     const member = await formClassic(harness);

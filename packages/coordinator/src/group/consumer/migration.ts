@@ -24,15 +24,7 @@ import { byNamedTopic, type PartitionKey, partitionKey } from '../epochs/assignm
 import { Draft } from '../epochs/epoch-group.ts';
 import type { Step } from '../transition.ts';
 import { ConsumerGroup } from './consumer-group.ts';
-import {
-  inOrder,
-  isClassic,
-  type Member,
-  NOTHING,
-  progressRecord,
-  targetRecord,
-  tombstoneBytes,
-} from './member.ts';
+import { inOrder, isClassic, type Member, progressRecord, targetRecord, tombstoneBytes } from './member.ts';
 import type { ConsumerDraft } from './rebalance.ts';
 import type { Profile } from './records.ts';
 
@@ -82,12 +74,16 @@ function carryOver(
     assignment.length > 0 ? decodeConsumerProtocol(ConsumerProtocolAssignment, assignment) : undefined;
   if (given?.userData?.length) throw cannotUpgrade('its assignor passes data that would be lost');
   // Between a generation and its assignment, a cooperative member still holds what it said that it did.
-  const keys = toKeys(given?.assignedPartitions ?? subscription.ownedPartitions, draft.step.image);
+  const claimed = toKeys(subscription.ownedPartitions, draft.step.image);
+  const keys = given ? toKeys(given.assignedPartitions, draft.step.image) : claimed;
   const assigned = new Map(keys.map((key) => [key, epoch]));
+  // And what it was then not given, it has let go of only once it joins again.
+  const revoking = new Map(claimed.filter((key) => !assigned.has(key)).map((key) => [key, epoch]));
+  const state = revoking.size > 0 ? 'Unrevoked' : 'Stable';
   draft.write(
     { kind: 'member', memberId, value: classicProfile(member, subscription) },
     targetRecord(memberId, assigned.keys()),
-    progressRecord(memberId, { epoch, previousEpoch: epoch, state: 'Stable', assigned, revoking: NOTHING }),
+    progressRecord(memberId, { epoch, previousEpoch: epoch, state, assigned, revoking }),
   );
 }
 
