@@ -4,6 +4,7 @@ import { LossBudget } from './faults/disk-faults.ts';
 import { Nemesis } from './faults/nemesis.ts';
 import { SimulatedCluster } from './simulated-cluster.ts';
 import { AdminWorkload } from './workloads/admin.ts';
+import { ConsumerGroupsWorkload } from './workloads/consumer-groups.ts';
 import { DeletionsWorkload } from './workloads/deletions.ts';
 import { GroupsWorkload } from './workloads/groups.ts';
 import { drillOutage } from './workloads/outage-drill.ts';
@@ -45,6 +46,8 @@ export async function runSeed(seed: number): Promise<SeedResult> {
       ...(seed % 3 === 0 && {
         'replica.selector.class': 'org.apache.kafka.common.replica.RackAwareReplicaSelector',
       }),
+      // A group's migration is one batch.
+      'offsets.topic.segment.bytes': '6000',
       ...(syncsEveryWrite && { 'log.flush.interval.messages': '1' }),
     },
   };
@@ -56,6 +59,10 @@ export async function runSeed(seed: number): Promise<SeedResult> {
   const workloads = [
     ...(hasTransactions(seed) ? transactionalWork : plainWork)(cluster),
     new DeletionsWorkload(cluster, hasTransactions(seed)),
+    new ConsumerGroupsWorkload(
+      cluster,
+      hasTransactions(seed) ? ['journal', 'balances', 'registry'] : ['ledger', 'table', 'registry'],
+    ),
     new AdminWorkload(cluster),
   ];
   const script = async (): Promise<void> => {

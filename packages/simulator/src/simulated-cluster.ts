@@ -58,6 +58,9 @@ const PROPERTIES: Config = {
   'transaction.state.log.segment.bytes': '2000',
   'group.initial.rebalance.delay.ms': '20',
   'group.min.session.timeout.ms': '100',
+  'group.consumer.min.session.timeout.ms': '1000',
+  'group.consumer.session.timeout.ms': '1000',
+  'group.consumer.assignment.interval.ms': '100',
 };
 
 /** Brokers, ZooKeeper and clients in one thread, with the metadata, the logs and the leaders checked throughout. */

@@ -24,7 +24,9 @@ export function networkFaults(cluster: SimulatedCluster): Faults {
   const brokers = cluster.machines.map(({ host }) => host);
   const someLink = (host: string): Direction[] =>
     bothWays(host, [
-      cluster.pick([...brokers, ZOOKEEPER_HOST, 'producer-0'].filter((other) => other !== host)),
+      cluster.pick(
+        [...brokers, ZOOKEEPER_HOST, 'producer-0', 'consumer-0'].filter((other) => other !== host),
+      ),
     ]);
   return {
     'cut link': ({ host }) => cut(cluster, someLink(host)),

@@ -7,20 +7,20 @@ import { expecting, insist, keepDoing, type Workload } from './workload.ts';
 
 const MEMBER_COUNT = 2;
 const SHARED_PARTITIONS = [0, 1, 2, 3];
-const SESSION_TIMEOUT_MS = 1000;
-const REJOIN_CODES = [
+export const SESSION_TIMEOUT_MS = 1000;
+export const REJOIN_CODES = [
   ErrorCode.MEMBER_ID_REQUIRED,
   ErrorCode.REBALANCE_IN_PROGRESS,
   ErrorCode.ILLEGAL_GENERATION,
   ErrorCode.UNKNOWN_MEMBER_ID,
 ];
 
-interface Member {
+export interface ClassicMember {
   readonly group: Group;
   memberId: string;
 }
 
-const whole = <T>(response: T): T => response;
+export const whole = <T>(response: T): T => response;
 
 /** A consumer that commits and reads its commits back, and a group whose members come and go. */
 export class GroupsWorkload implements Workload {
@@ -95,7 +95,7 @@ export class GroupsWorkload implements Workload {
   }
 
   /** Joins, and does `work` in that generation. False if the group has moved on. */
-  async #asMember(member: Member, work: (membership: Membership) => Promise<void>): Promise<boolean> {
+  async #asMember(member: ClassicMember, work: (membership: Membership) => Promise<void>): Promise<boolean> {
     try {
       await work(await this.#join(member));
       return true;
@@ -106,33 +106,46 @@ export class GroupsWorkload implements Workload {
     }
   }
 
-  async #join(member: Member): Promise<Membership> {
-    const group: Group = member.group;
-    const common = { groupId: group.id, protocolType: 'simulated' };
-    const timeouts = { sessionTimeoutMs: SESSION_TIMEOUT_MS, rebalanceTimeoutMs: SESSION_TIMEOUT_MS };
-    const protocols = [{ name: 'deal', metadata: Buffer.alloc(0) }];
-    const joined = await group.ask(
-      JoinGroupApi,
-      { ...common, ...timeouts, memberId: member.memberId, protocols },
-      whole,
-    );
-    member.memberId = joined.memberId || member.memberId;
-    group.check(joined);
-
-    const { members, generationId } = joined;
-    const membership = { memberId: member.memberId, generationId };
-    const dealt = SHARED_PARTITIONS.map(() => members.length > 0 && this.#cluster.pick(members));
-    const assignments = members.map((each) => ({
-      memberId: each.memberId,
-      assignment: Buffer.from(SHARED_PARTITIONS.filter((partition) => dealt[partition] === each)),
-    }));
-    const synced = await group.ask(
-      SyncGroupApi,
-      { ...common, ...membership, protocolName: 'deal', assignments },
-      whole,
-    );
-    group.check(synced);
-    this.#assignments.observeAssignment(generationId, member.memberId, [...synced.assignment]);
+  async #join(member: ClassicMember): Promise<Membership> {
+    const { membership, assignment } = await joinAndSync(member, 'simulated', Buffer.alloc(0), (members) => {
+      const dealt = SHARED_PARTITIONS.map(() => this.#cluster.pick(members));
+      return members.map((each) =>
+        Buffer.from(SHARED_PARTITIONS.filter((partition) => dealt[partition] === each)),
+      );
+    });
+    this.#assignments.observeAssignment(membership.generationId, member.memberId, [...assignment]);
     return membership;
   }
+}
+
+/** One rebalance of the classic protocol. If the member leads, `deal` gives each member's assignment, in order. */
+export async function joinAndSync(
+  member: ClassicMember,
+  protocolType: string,
+  metadata: Buffer,
+  deal: (members: readonly { metadata: Buffer }[]) => Buffer[],
+): Promise<{ membership: Membership; assignment: Buffer }> {
+  const group: Group = member.group;
+  const common = { groupId: group.id, protocolType };
+  const timeouts = { sessionTimeoutMs: SESSION_TIMEOUT_MS, rebalanceTimeoutMs: SESSION_TIMEOUT_MS };
+  const protocols = [{ name: 'deal', metadata }];
+  const joined = await group.ask(
+    JoinGroupApi,
+    { ...common, ...timeouts, memberId: member.memberId, protocols },
+    whole,
+  );
+  member.memberId = joined.memberId || member.memberId;
+  group.check(joined);
+
+  const { members, generationId } = joined;
+  const membership = { memberId: member.memberId, generationId };
+  const dealt = members.length > 0 ? deal(members) : [];
+  const assignments = members.map(({ memberId }, index) => ({ memberId, assignment: dealt[index] }));
+  const synced = await group.ask(
+    SyncGroupApi,
+    { ...common, ...membership, protocolName: 'deal', assignments },
+    whole,
+  );
+  group.check(synced);
+  return { membership, assignment: synced.assignment };
 }
