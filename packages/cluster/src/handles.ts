@@ -87,12 +87,11 @@ async function report(call: Call, options: ReportOptions = {}): Promise<string> 
 async function createScopeHandle(backend: Backend, cluster: Cluster): Promise<Scope> {
   const { prefix, address } = await backend.call('scope', {});
   const call: Call = (name, input) => backend.call(name, input, address.slice(backend.address.length + 1));
-  const { configureTrace, ...requestControls } = createRequestControls(call);
   const close = async (): Promise<void> => {
     await backend.call('closeScope', { prefix });
   };
   return {
-    ...requestControls,
+    ...createRequestControls(call),
     ...createKafkaMethods(call, (id) => cluster.broker(id)),
     prefix,
     address,

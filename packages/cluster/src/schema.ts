@@ -10,6 +10,8 @@ export type Fields<E extends Entries> = Readonly<v.InferOutput<v.StrictObjectSch
 export type TypeOf<S extends Schema> = v.InferOutput<S>;
 
 const MAX_INT32 = 2 ** 31 - 1;
+/** Valibot's records pass over these, though a header may have any name. */
+const SKIPPED_KEYS = ['__proto__', 'constructor', 'prototype'];
 
 export function refuse(name: string, expected: string, value: unknown): never {
   if (types.isPromise(value)) throw new InvalidInputError(`${name} is a promise: await it first.`);
@@ -59,7 +61,13 @@ export function list<T>(item: Schema<T>): Schema<readonly T[]> {
 
 /** An object with any keys. */
 export function dictionary<T>(value: Schema<T>): Schema<Readonly<Record<string, T>>> {
-  return onlyObject(v.record(v.string(), value));
+  const checkSkipped = (given: Record<string, unknown>): void => {
+    for (const key of SKIPPED_KEYS)
+      if (Object.hasOwn(given, key)) checkInput(value, given[key], `The value of '${key}'`);
+  };
+  return onlyObject(
+    v.pipe(withRule(v.any(), checkSkipped), v.record(v.string(), value)) as Schema<Record<string, T>>,
+  );
 }
 
 /** An object with these keys and no others. */

@@ -22,6 +22,10 @@ it('takes and gives plain JSON', async () => {
   expect(await post('pause', { broker: leader.id })).toEqual([200, { ...leader, state: 'paused' }]);
   expect(await post('resume', { broker: leader.id })).toEqual([200, leader]);
   expect(await post('waitUntilHealthy')).toEqual([200, {}]);
+  const record = { key: null, value: '/w==', headers: { constructor: null } };
+  const input = { topic: 'orders', encoding: 'base64' };
+  const [, written] = await post('produce', { ...input, records: [{ ...record, partition: null }] });
+  expect((await post('records', input))[1].records).toMatchObject([{ ...record, ...written.records[0] }]);
   expect(await post('clientSettings')).toEqual([200, cluster.clientSettings()]);
 });
 
@@ -30,6 +34,20 @@ it.each([
   ['kill', [1], 400, 'invalid', 'kill must be an object, not [ 1 ].'],
   ['kill', {}, 400, 'invalid', 'kill.broker must be a whole number'],
   ['kill', { id: 1, broker: 1 }, 400, 'invalid', "kill has no 'id'. It takes broker."],
+  [
+    'produce',
+    { topic: 'orders', records: [{ headers: { constructor: 5 } }] },
+    400,
+    'invalid',
+    'must be a string',
+  ],
+  [
+    'produce',
+    { topic: 'orders', records: [{ value: 'a b' }], encoding: 'base64' },
+    400,
+    'invalid',
+    'not base64',
+  ],
   ['heal', { from: 1 }, 400, 'invalid', 'both ends'],
   ['kill', { broker: 9 }, 404, 'notFound', 'There is no broker 9'],
   ['constructor', {}, 404, 'notFound', "There is no operation 'constructor'. There are describe,"],

@@ -30,11 +30,16 @@ function startsWithSecret(text: string, secret: Buffer): boolean {
   return start.length === secret.length && timingSafeEqual(start, secret);
 }
 
-/** Python's None and Go's nil arrive as null, and mean that a field is not set. */
-function withoutNulls(input: unknown): unknown {
-  return isObject(input)
-    ? Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null))
-    : input;
+/**
+ * Python's None and Go's nil arrive as null, and mean that a field is not set: one of the input, or of an object in
+ * one of its arrays. Elsewhere, as in a record's headers, null is a value.
+ */
+function withoutNulls(input: unknown, isOutermost = true): unknown {
+  if (!isObject(input)) return input;
+  const set = Object.entries(input).filter(([, value]) => value !== null);
+  const clean = (value: unknown): unknown =>
+    isOutermost && Array.isArray(value) ? value.map((item) => withoutNulls(item, false)) : value;
+  return Object.fromEntries(set.map(([key, value]) => [key, clean(value)]));
 }
 
 type Answer = readonly [status: number, body: object];
