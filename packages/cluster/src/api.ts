@@ -250,7 +250,7 @@ export interface TraceOptions {
   readonly enabled?: boolean;
   /** Keeps the keys, values and headers of produced records. Default: false. */
   readonly records?: boolean;
-  /** How much is kept, as JSON, before the oldest entries are dropped. Default: 32 MiB. */
+  /** About how much memory it may take before the oldest entries are dropped. Default: 32 MiB. */
   readonly maxBytes?: number;
 }
 
@@ -331,6 +331,8 @@ export interface TracedRequest {
   readonly memberId?: string;
   /** Or the member's epoch. */
   readonly generation?: number;
+  /** One of its lists has lost what came after 5,000 items. */
+  readonly isTruncated?: boolean;
 }
 
 /** A broker died, or is frozen, and could not hand over its last few milliseconds. */

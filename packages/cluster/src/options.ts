@@ -56,7 +56,7 @@ export const brokerOptions = fields({
 export const traceOptions = fields({
   enabled: optional(flag(), 'Default: true.'),
   records: optional(flag(), 'Keeps the keys, values and headers of produced records. Default: false.'),
-  maxBytes: optional(integer(MIN_TRACE_BYTES), 'How much is kept, as JSON. Default: 32 MiB.'),
+  maxBytes: optional(integer(MIN_TRACE_BYTES), 'About how much memory it may take. Default: 32 MiB.'),
 });
 
 export const topicOptions = withRule(

@@ -5,7 +5,15 @@ import { afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vite
 import { Connection } from '@odradek/client';
 import { type Cluster, connectCluster } from '@odradek/cluster';
 import { nodeClock, nodeNetwork, nodeRandom, parseAddress } from '@odradek/platform';
-import { buildBatch, ErrorCode, FetchApi, ListGroupsApi, MetadataApi, ProduceApi } from '@odradek/protocol';
+import {
+  buildBatch,
+  ErrorCode,
+  FetchApi,
+  ListGroupsApi,
+  MetadataApi,
+  OffsetFetchApi,
+  ProduceApi,
+} from '@odradek/protocol';
 import { startTestCluster } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
 
@@ -202,7 +210,8 @@ describe('an aimed fault', () => {
   it('finds a partition that a fetch session reads by id, without naming it', async () => {
     const { topic, send } = await setUp('session', {}, [[1]]);
     const connection = await connectAs('raw');
-    const [{ topicId }] = (await connection.send(MetadataApi, { topics: [{ name: topic }] })).topics;
+    const [{ topicId }] = (await connection.send(MetadataApi, OffsetFetchApi, { topics: [{ name: topic }] }))
+      .topics;
     const topics = [{ topicId, partitions: [{ partition: 0, fetchOffset: 0, partitionMaxBytes: 1000 }] }];
     const { sessionId } = await connection.send(FetchApi, { sessionEpoch: 0, topics }, 13);
     await cluster.inject({ api: 'Fetch', topic, action: 'error', error: 'NOT_LEADER_OR_FOLLOWER' });
@@ -217,6 +226,19 @@ describe('an aimed fault', () => {
     const [, failed, served] = await cluster.requests({ api: 'Fetch', topic });
     expect(failed.partitions).toEqual([{ topic, partition: 0, error: 'NOT_LEADER_OR_FOLLOWER' }]);
     expect(served.partitions).toEqual([{ topic, partition: 0, offset: 0, endOffset: 1 }]);
+  });
+
+  it.each([7, 8])('leaves no partition of OffsetFetch %i without an answer', async (version) => {
+    const group = `reader-${version}`;
+    const connection = await connectAs('raw', (await cluster.coordinator(group)).id);
+    await cluster.inject({ group, topic: 'orders', action: 'error', error: 'COORDINATOR_LOAD_IN_PROGRESS' });
+    const topics = ['orders', 'others'].map((name) => ({ name, partitionIndexes: [0] }));
+    const answer = await connection.send(
+      OffsetFetchApi,
+      { groupId: group, topics, groups: [{ groupId: group, topics }] },
+      version,
+    );
+    expect((answer.groups[0] ?? answer).errorCode).toBe(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
   });
 
   it('that strikes after waits for a request that works', async () => {

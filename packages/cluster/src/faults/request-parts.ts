@@ -89,7 +89,9 @@ export class Target {
     if (this.#isAimedAt && mentions(this.#answered, this.#kind)) {
       const { picked, rest } = splitMessage(this.#asked, request, this.#kind, this.#isAimedAt);
       const refusal = picked === undefined ? undefined : handler.errorResponse(picked, errorCode);
-      if (refusal && (typeof refusal === 'symbol' || !errorCodeIn(refusal))) return { refusal, rest };
+      const isForParts =
+        typeof refusal === 'symbol' || (refusal && !errorCodeIn(refusal) && this.isAnsweredIn(refusal));
+      if (isForParts) return { refusal, rest };
     }
     return { refusal: handler.errorResponse(request, errorCode) };
   }

@@ -134,6 +134,7 @@ const tracedRequest: Schema<TracedRequest> = fields({
   committed: optional(flag(), 'Of an EndTxn: whether it asks to commit.'),
   memberId: optional(anyText()),
   generation: optional(integer(0), "Or the member's epoch."),
+  isTruncated: optional(flag(), 'One of its lists has lost what came after 5,000 items.'),
 });
 
 async function inject(cluster: LocalCluster, options: FaultOptions & Aim): Promise<FaultStatus> {

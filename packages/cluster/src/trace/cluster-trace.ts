@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import type { TracedRequest, TraceGap, TraceOptions, TraceStatus } from '../api.ts';
 import { type Aim, matchesHeader, partMatcher } from '../faults/aim.ts';
 import type { TraceSettings } from '../faults/broker-faults.ts';
-import { type Entry, type Line, TraceReader } from './trace-file.ts';
+import { type Entry, unpack } from './packed-entries.ts';
+import { type Line, TraceReader } from './trace-file.ts';
 
 const DEFAULT_SETTINGS: TraceSettings = { enabled: true, records: false, maxBytes: 32 * 1024 * 1024 };
 /** More than this between the clocks, and the machine has slept or its time was set. */
@@ -166,21 +167,21 @@ export class ClusterTrace {
       if (Math.abs(line.epochOffsetMs - this.#epochOffsetMs) > MAX_DRIFT_MS)
         this.#epochOffsetMs = line.epochOffsetMs;
       if (trace.last?.pid !== line.pid) endRun(trace);
-      const lostCount = Math.max(line.total - ended.length - trace.total, 0);
+      const lostCount = Math.max(line.total - ended.count - trace.total, 0);
       this.#nextPosition += lostCount;
       // Their ends may be among the lost.
       if (lostCount > 0) trace.pending.clear();
       [trace.total, trace.last] = [line.total, last];
-      const shareBytes = Math.ceil(sizeBytes / (ended.length + pending.length));
+      const shareBytes = Math.ceil(sizeBytes / (ended.count + pending.count));
       const store = (entry: Entry): Stored => ({
         request: this.#expand(brokerId, entry),
         sizeBytes: shareBytes,
       });
-      for (const entry of ended) {
+      for (const entry of unpack(ended)) {
         if (trace.pending.size > 0) trace.pending.delete(keyOf(entry));
         arrived.push(store(entry));
       }
-      for (const entry of pending) trace.pending.set(keyOf(entry), store(entry));
+      for (const entry of unpack(pending)) trace.pending.set(keyOf(entry), store(entry));
     }
     if (trace.last?.pid !== pid) endRun(trace);
     trace.isBehind = !hasFlushed && trace.last?.state === 'buffering';
@@ -191,17 +192,18 @@ export class ClusterTrace {
     return { broker, timeMs: this.#toTimeMs(timeUs), mayLack: state === 'buffering' ? 'any' : 'unanswered' };
   }
 
-  #expand(broker: number, { startUs, durationUs, ...entry }: Entry): TracedRequest {
-    const { topics = [], groups = [], transactionalIds = [], partitions = [] } = entry;
+  #expand(broker: number, { startUs, durationUs, details, ...entry }: Entry): TracedRequest {
+    const { topics = [], groups = [], transactionalIds = [] } = details ?? {};
+    const { partitions } = entry;
     return {
       timeMs: this.#toTimeMs(startUs),
       durationMs: durationUs / 1000,
       broker,
       ...entry,
+      ...details,
       topics: [...new Set([...topics, ...partitions.map(({ topic }) => topic)])],
       groups,
       transactionalIds,
-      partitions,
     };
   }
 

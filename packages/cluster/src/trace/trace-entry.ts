@@ -22,10 +22,13 @@ import {
 } from '@odradek/protocol';
 import type { TracedBytes, TracedRecord } from '../api.ts';
 import { errorCodeIn } from '../faults/request-parts.ts';
-import type { Entry, PartitionEntry } from './trace-file.ts';
+import type { Details, Entry, PartitionEntry } from './packed-entries.ts';
 
 const MAX_RECORDS_BYTES = 8 * 1024 * 1024;
 const MAX_RECORD_COUNT = 100_000;
+/** Of each list in one entry. */
+const MAX_ITEMS = 5000;
+const MAX_NAME_CHARACTERS = 1000;
 
 /** The numbers that the trace takes from one partition's part of a request or a reply. */
 interface PartitionPart {
@@ -53,13 +56,18 @@ interface RequestFields {
 const unlessNone = (value: number | undefined): number | undefined =>
   value !== undefined && value >= 0 ? value : undefined;
 
+const clipped = (name: string): string => name.slice(0, MAX_NAME_CHARACTERS);
+
+export const detailsOf = (entry: Entry): Details => (entry.details ??= {});
+
 export function noteRequest(entry: Entry, exchange: Exchange, keepsRecords: boolean): void {
   const { handler, apiVersion, request } = exchange;
   const layout = handler.api.request.layout(apiVersion);
   entry.acks = (request as RequestFields).acks;
   if (entry.acks === undefined) noteIdentity(entry, request as RequestFields);
-  for (const names of layout.kinds.size === 0 ? codedNames(request) : []) {
-    for (const [kind, name] of Object.entries(names)) noteName(entry, kind as NameKind, name);
+  if (layout.kinds.size === 0) {
+    for (const [kind, name] of codedNames(request).flatMap((names) => Object.entries(names)))
+      noteName(entry, kind as NameKind, name as string);
   }
   walk(exchange, layout, request, '', entry, (topic, partition, part) => {
     const traced = addPartition(entry, topic, partition);
@@ -72,9 +80,10 @@ export function noteRequest(entry: Entry, exchange: Exchange, keepsRecords: bool
 export function noteReply(entry: Entry, exchange: Exchange, reply: unknown): void {
   const { api } = exchange.handler;
   const hasPartitions = api.request.layout(exchange.apiVersion).kinds.has('partition');
-  entry.error = undefined;
+  if (entry.details) entry.details.error = undefined;
   noteError(entry, reply);
-  if (entry.acks === undefined && entry.error === undefined) noteIdentity(entry, reply as RequestFields);
+  if (entry.acks === undefined && entry.details?.error === undefined)
+    noteIdentity(entry, reply as RequestFields);
   const layout = api.response.layout(exchange.apiVersion);
   if (!hasPartitions) {
     for (const { field } of layout.lists) for (const part of itemsOf(reply, field)) noteError(entry, part);
@@ -88,9 +97,9 @@ export function noteReply(entry: Entry, exchange: Exchange, reply: unknown): voi
   let known: Map<string, PartitionEntry> | undefined;
   walk(exchange, layout, reply, '', undefined, (topic, partition, part) => {
     // Most replies follow the order of their request.
-    let traced = entry.partitions?.[position++];
+    let traced = entry.partitions[position++];
     if (traced?.partition !== partition || traced.topic !== topic) {
-      known ??= new Map(entry.partitions?.map((each) => [`${each.partition} ${each.topic}`, each]));
+      known ??= new Map(entry.partitions.map((each) => [`${each.partition} ${each.topic}`, each]));
       traced = known.get(`${partition} ${topic}`) ?? addPartition(entry, topic, partition);
     }
     traced.error = noteError(entry, part);
@@ -101,7 +110,7 @@ export function noteReply(entry: Entry, exchange: Exchange, reply: unknown): voi
       traced.endOffset = traced.offset + traced.recordCount;
   });
   // OffsetFetch fails a group without listing its partitions.
-  for (const part of layout.kinds.has('group') ? itemsOf(reply, 'groups') : []) noteError(entry, part);
+  if (layout.kinds.has('group')) for (const part of itemsOf(reply, 'groups')) noteError(entry, part);
 }
 
 /** Visits each partition, and adds the names on the way to `named`. */
@@ -119,7 +128,7 @@ function walk(
     const name = field === undefined ? part : (part as Struct)[field];
     if (kind === 'partition') partition = name as number;
     else if (typeof name !== 'string') continue;
-    else if (kind === 'topic') topic = name;
+    else if (kind === 'topic') topic = clipped(name);
     else if (kind === 'topicId') topic ||= exchange.broker.metadataCache.topicById(name)?.name ?? name;
     else if (named) noteName(named, kind, name);
   }
@@ -131,30 +140,36 @@ function walk(
 }
 
 function noteName(entry: Entry, kind: NameKind, name: string): void {
-  if (kind === 'topic') (entry.topics ??= []).push(name);
-  else if (kind === 'group') (entry.groups ??= []).push(name);
-  else (entry.transactionalIds ??= []).push(name);
+  const list = kind === 'topic' ? 'topics' : kind === 'group' ? 'groups' : 'transactionalIds';
+  addItem(entry, (detailsOf(entry)[list] ??= []), clipped(name));
+}
+
+function addItem<Item>(entry: Entry, items: Item[], item: Item): void {
+  if (items.length < MAX_ITEMS) items.push(item);
+  else detailsOf(entry).isTruncated = true;
 }
 
 /** From the request, or from the reply that gives the client its ids. */
 function noteIdentity(entry: Entry, fields: RequestFields): void {
   const producerId = unlessNone(fields.producerId ?? fields.v3AndBelowProducerId);
-  if (producerId !== undefined) {
-    entry.producerId = producerId;
-    entry.producerEpoch = fields.producerEpoch ?? fields.v3AndBelowProducerEpoch;
-  }
-  if (fields.memberId) entry.memberId = fields.memberId;
-  entry.committed ??= fields.committed;
-  entry.generation =
-    unlessNone(fields.generationId ?? fields.generationIdOrMemberEpoch ?? fields.memberEpoch) ??
-    entry.generation;
+  const producerEpoch = fields.producerEpoch ?? fields.v3AndBelowProducerEpoch;
+  const generation = unlessNone(
+    fields.generationId ?? fields.generationIdOrMemberEpoch ?? fields.memberEpoch,
+  );
+  const { memberId, committed } = fields;
+  // EndTxn answers with the next transaction's epoch, which is not this request's.
+  if (producerId !== undefined && entry.details?.committed === undefined)
+    Object.assign(detailsOf(entry), { producerId, producerEpoch });
+  if (memberId) detailsOf(entry).memberId ??= memberId;
+  if (committed !== undefined) detailsOf(entry).committed = committed;
+  if (generation !== undefined) detailsOf(entry).generation = generation;
 }
 
 function noteError(entry: Entry, part: unknown): string | undefined {
   const code = errorCodeIn(part);
-  const error = code === 0 ? undefined : errorName(code);
-  entry.error ??= error;
-  return error;
+  if (code === 0) return undefined;
+  detailsOf(entry).error ??= errorName(code);
+  return errorName(code);
 }
 
 function addPartition(entry: Entry, topic: string, partition: number): PartitionEntry {
@@ -170,7 +185,7 @@ function addPartition(entry: Entry, topic: string, partition: number): Partition
     sequence: undefined,
     records: undefined,
   };
-  (entry.partitions ??= []).push(traced);
+  addItem(entry, entry.partitions, traced);
   return traced;
 }
 

@@ -2,25 +2,11 @@
 // a folder of numbered segments, of which it keeps the latest few. A line of JSON is one write.
 import { closeSync, fstatSync, mkdirSync, openSync, readdirSync, readSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import type { TracedPartition, TracedRequest } from '../api.ts';
+import type { PackedEntries } from './packed-entries.ts';
 
 const SEGMENT_COUNT = 8;
+const BYTES_PER_NUMBER = 24;
 const NEWLINE = 0x0a;
-
-type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
-type Lists = 'topics' | 'groups' | 'transactionalIds' | 'partitions';
-
-export type PartitionEntry = Writable<TracedPartition>;
-
-/** A request as it is written. Its times are whole microseconds on the machine's monotonic clock. */
-export interface Entry extends Writable<Omit<TracedRequest, 'broker' | 'timeMs' | 'durationMs' | Lists>> {
-  startUs: number;
-  durationUs: number;
-  topics?: string[];
-  groups?: string[];
-  transactionalIds?: string[];
-  partitions?: PartitionEntry[];
-}
 
 export interface Line {
   /** Of the process that wrote it. */
@@ -35,9 +21,14 @@ export interface Line {
    * may have been answered since. `ended`: the process has handed over everything.
    */
   readonly state: 'prompt' | 'buffering' | 'ended';
-  readonly ended: readonly Entry[];
+  readonly ended: PackedEntries;
   /** Each is written again when it ends. */
-  readonly pending: readonly Entry[];
+  readonly pending: PackedEntries;
+}
+
+/** About what the line's entries take in the reader's memory, which is what `maxBytes` bounds. */
+function weightOf({ ended, pending }: Line, textBytes: number): number {
+  return textBytes + BYTES_PER_NUMBER * (ended.numbers.length + pending.numbers.length);
 }
 
 function listSegments(directory: string): number[] {
@@ -102,7 +93,7 @@ export class TraceWriter {
       // The earlier line may be torn.
       const start = this.#file === undefined ? '\n' : '';
       this.#file ??= this.#open();
-      this.#sizeBytes += writeSync(this.#file, `${start}${text}\n`);
+      this.#sizeBytes += weightOf(line, writeSync(this.#file, `${start}${text}\n`));
     } catch (error) {
       this.#close();
       throw error;
@@ -144,7 +135,7 @@ export class TraceReader {
       for (let start = 0, end; (end = bytes.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
         this.#position += end + 1 - start;
         const line = end > start ? parseLine(bytes.toString('utf8', start, end)) : undefined;
-        if (line) yield { line, sizeBytes: end - start };
+        if (line) yield { line, sizeBytes: weightOf(line, end - start) };
       }
     }
   }

@@ -9,14 +9,15 @@ import {
 } from '@odradek/broker';
 import { type Api, FetchApi } from '@odradek/protocol';
 import type { AimedFault, TraceSettings } from '../faults/broker-faults.ts';
-import { noteReply, noteRequest } from './trace-entry.ts';
-import { type Entry, type Line, TraceWriter } from './trace-file.ts';
+import { type Entry, EntryPacker } from './packed-entries.ts';
+import { detailsOf, noteReply, noteRequest } from './trace-entry.ts';
+import { type Line, TraceWriter } from './trace-file.ts';
 
 // A write costs far more than an entry. While writes are left, each request is written before it is answered.
 const MAX_PROMPT_WRITES = 1000;
 const PROMPT_WRITES_PER_MS = 0.025;
 const FLUSH_INTERVAL_MS = 20;
-const MAX_BUFFERED_ENTRIES = 2000;
+const MAX_BUFFERED_NUMBERS = 16_000;
 /** A busy broker writes a request that has yet to end only if it has waited this long. */
 const LONG_WAIT_US = 500_000;
 
@@ -55,7 +56,7 @@ export class TraceStage {
   #settings: TraceSettings;
   #connectionCount = 0;
   #total: number;
-  #ended: Entry[] = [];
+  #ended = new EntryPacker();
   #promptWrites = MAX_PROMPT_WRITES;
   #lastWriteMs = 0;
   #timer: NodeJS.Timeout | undefined;
@@ -66,7 +67,7 @@ export class TraceStage {
     this.#settings = settings;
     this.#onError = onError;
     this.#total = this.#writer.earlierTotal;
-    this.#write([]);
+    this.#write();
   }
 
   configure(settings: TraceSettings): void {
@@ -97,7 +98,7 @@ export class TraceStage {
     if (!this.#settings.enabled) return;
     const state = this.#stateOf(request.connection);
     const entry = this.#newEntry(state, request.apiName, request);
-    Object.assign(entry, { outcome: 'refused', error: 'UNSUPPORTED_VERSION' });
+    Object.assign(entry, { outcome: 'refused', details: { error: 'UNSUPPORTED_VERSION' } });
     state.started.push({ entry, isDone: true, isWritten: false });
     this.#endInOrder(state, request.connection);
   };
@@ -108,7 +109,7 @@ export class TraceStage {
       entry.startUs === startUs && entry.correlationId === exchange.correlationId;
     const started = this.#connections.get(exchange.connection)?.started.findLast(isIt);
     if (!started) return;
-    started.entry.fault = { id, action };
+    detailsOf(started.entry).fault = { id, action };
     started.isWritten = false;
     // What a fetch has read counts only once it is sent.
     if (reply !== undefined && typeof reply !== 'symbol' && exchange.handler.api !== FetchApi)
@@ -119,7 +120,7 @@ export class TraceStage {
   /** Writes all that it knows, with the requests that have yet to end. */
   flush(state?: 'ended'): void {
     const pending = this.#takePending(() => true);
-    if (state || pending.length > 0 || this.#ended.length > 0 || this.#promptWrites < 1)
+    if (state || pending.count > 0 || this.#ended.count > 0 || this.#promptWrites < 1)
       this.#write(pending, state);
   }
 
@@ -135,7 +136,6 @@ export class TraceStage {
 
   #newEntry(state: ConnectionState, api: string, request: Exchange | RefusedRequest): Entry {
     const { principal } = request.connection;
-    // Every field is here, so that all entries have one shape.
     return {
       startUs: this.#toUs(request.startedAtMs),
       durationUs: 0,
@@ -146,18 +146,9 @@ export class TraceStage {
       api,
       version: request.apiVersion,
       outcome: 'unanswered',
-      error: undefined,
-      fault: undefined,
-      topics: undefined,
-      groups: undefined,
-      transactionalIds: undefined,
-      partitions: undefined,
       acks: undefined,
-      producerId: undefined,
-      producerEpoch: undefined,
-      committed: undefined,
-      memberId: undefined,
-      generation: undefined,
+      partitions: [],
+      details: undefined,
     };
   }
 
@@ -176,23 +167,23 @@ export class TraceStage {
       state.isHungUp ||= entry.outcome === 'disconnected' || connection.isClosed || connection.isDropped;
       if (entry.outcome === 'unanswered') entry.outcome = state.isHungUp ? 'disconnected' : 'answered';
       entry.durationUs = nowUs - entry.startUs;
-      this.#ended.push(entry);
+      this.#ended.add(entry);
     }
     if (connection.isClosed) this.#flushSoon();
-    const { length } = this.#ended;
-    if (length >= MAX_BUFFERED_ENTRIES || (length > 0 && this.#promptWrites >= 1)) this.#write([]);
+    const { count, numbers } = this.#ended;
+    if (numbers.length >= MAX_BUFFERED_NUMBERS || (count > 0 && this.#promptWrites >= 1)) this.#write();
   }
 
-  #takePending(isDue: (entry: Entry, waitedUs: number) => boolean): Entry[] {
+  #takePending(isDue: (entry: Entry, waitedUs: number) => boolean): EntryPacker {
     const nowUs = this.#toUs(performance.now());
-    const pending: Entry[] = [];
+    const pending = new EntryPacker();
     for (const [connection, { started }] of this.#connections) {
       if (connection.isClosed && started.length === 0) this.#connections.delete(connection);
       for (const each of started) {
         const waitedUs = nowUs - each.entry.startUs;
         if (each.isWritten || !isDue(each.entry, waitedUs)) continue;
         each.isWritten = true;
-        pending.push({ ...each.entry, outcome: 'unanswered', durationUs: waitedUs });
+        pending.add({ ...each.entry, outcome: 'unanswered', durationUs: waitedUs });
       }
     }
     return pending;
@@ -207,24 +198,24 @@ export class TraceStage {
     this.#timer = undefined;
     const isBuffering = this.#promptWrites < 1;
     const pending = this.#takePending(
-      ({ api, fault }, waitedUs) =>
-        fault !== undefined || (api !== FetchApi.name && (!isBuffering || waitedUs > LONG_WAIT_US)),
+      ({ api, details }, waitedUs) =>
+        details?.fault !== undefined || (api !== FetchApi.name && (!isBuffering || waitedUs > LONG_WAIT_US)),
     );
-    if (pending.length === 0 && !isBuffering) return;
+    if (pending.count === 0 && !isBuffering) return;
     this.#write(pending);
     if (isBuffering) this.#flushSoon();
   };
 
-  #write(pending: readonly Entry[], finalState?: 'ended'): void {
+  #write(pending = new EntryPacker(), finalState?: 'ended'): void {
     const nowMs = performance.now();
     const ended = this.#ended;
-    const spent = ended.length > 0 && this.#promptWrites >= 1 ? 1 : 0;
+    const spent = ended.count > 0 && this.#promptWrites >= 1 ? 1 : 0;
     // Whoever asks for the records wants all the evidence, at any price.
     const earned = this.#settings.records ? Infinity : (nowMs - this.#lastWriteMs) * PROMPT_WRITES_PER_MS;
     this.#promptWrites = Math.min(this.#promptWrites + earned - spent, MAX_PROMPT_WRITES);
     this.#lastWriteMs = nowMs;
-    this.#ended = [];
-    this.#total += ended.length;
+    this.#ended = new EntryPacker();
+    this.#total += ended.count;
     const state: Line['state'] = finalState ?? (this.#promptWrites >= 1 ? 'prompt' : 'buffering');
     if (state === 'buffering') this.#flushSoon();
     const epochOffsetMs = Math.round(Date.now() - performance.now() - this.#clockOffsetMs);

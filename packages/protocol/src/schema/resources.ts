@@ -102,7 +102,7 @@ export function joinMessages<Part>(layout: Layout, first: Part, second: Part): P
     const keyOf = (each: unknown): string => JSON.stringify(namesOf(item, each));
     const indexes = new Map(items.map((each, index) => [keyOf(each), index]));
     for (const each of itemsOf(second, field)) {
-      const index = item.lists.length > 0 ? indexes.get(keyOf(each)) : undefined;
+      const index = item.names.length > 0 && item.lists.length > 0 ? indexes.get(keyOf(each)) : undefined;
       if (index === undefined) items.push(each);
       else items[index] = joinMessages(item, items[index], each);
     }
