@@ -210,8 +210,7 @@ describe('an aimed fault', () => {
   it('finds a partition that a fetch session reads by id, without naming it', async () => {
     const { topic, send } = await setUp('session', {}, [[1]]);
     const connection = await connectAs('raw');
-    const [{ topicId }] = (await connection.send(MetadataApi, OffsetFetchApi, { topics: [{ name: topic }] }))
-      .topics;
+    const [{ topicId }] = (await connection.send(MetadataApi, { topics: [{ name: topic }] })).topics;
     const topics = [{ topicId, partitions: [{ partition: 0, fetchOffset: 0, partitionMaxBytes: 1000 }] }];
     const { sessionId } = await connection.send(FetchApi, { sessionEpoch: 0, topics }, 13);
     await cluster.inject({ api: 'Fetch', topic, action: 'error', error: 'NOT_LEADER_OR_FOLLOWER' });

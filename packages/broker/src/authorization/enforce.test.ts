@@ -27,6 +27,7 @@ async function answerAcross(handler, request, later: AclTable | undefined) {
   });
   const broker = {
     authorizer,
+    metadataCache: { topicById: () => undefined },
     fetchSessions: {
       fetch: (_request, _client, mayRead) => waiting.promise.then(() => ({ partitions: [read(mayRead)] })),
     },
@@ -41,7 +42,7 @@ async function answerAcross(handler, request, later: AclTable | undefined) {
   return { reply: await reply, logged };
 }
 
-const FETCH = { replicaId: -1, isolationLevel: 0 };
+const FETCH = { replicaId: -1, replicaState: { replicaId: -1 }, isolationLevel: 0 };
 
 it('finds what each rule guards, in every version', () => {
   const unguarded = [];
