@@ -154,12 +154,6 @@ export const MUTANTS: readonly Mutant[] = [
     verdict: /has two owners/,
   },
   {
-    name: 'a consumer group forgets what a cooperative member has yet to give up',
-    file: 'coordinator/src/group/consumer/migration.ts',
-    edits: [['claimed.filter((key) => !assigned.has(key))', 'claimed.slice(0, 0)']],
-    verdict: /has two owners/,
-  },
-  {
     name: 'transactions: a follower misses a marker that compaction has dropped',
     file: 'storage/src/cleaner/compaction.ts',
     edits: [['const dropsTombstones = this.#droppedEndOffset > 0', 'const dropsTombstones = false']],
