@@ -105,9 +105,9 @@ export const fetch: Script = async (session) => {
   }
   await read('a rack without a selector', {}, { rackId: 'near' });
   await session.askInEachVersion('the leader is elsewhere', FetchApi, fetchRequest('read-elsewhere', {}));
-  await session.createTopic('moved', [[2], [2]]);
+  await session.createTopic('hinted-away', [[2], [2]]);
   for (const version of [16, 17, 18])
-    await session.ask(`two hints, v${version}`, FetchApi, fetchRequest('moved', {}, { partition: 1 }), {
+    await session.ask(`two hints, v${version}`, FetchApi, fetchRequest('hinted-away', {}, { partition: 1 }), {
       version,
     });
   await session.ask('unknown topic', FetchApi, fetchRequest('absent', {}));

@@ -118,6 +118,8 @@ export const membership: Script = async (session) => {
   const { memberId } = await session.ask('without an id', JoinGroupApi, joining(groupId));
   await session.ask('with the allotted id', JoinGroupApi, joining(groupId, { memberId }));
   const first = { groupId, memberId, generationId: 1 };
+  // Kafka answers the join before it has stored the new group, and describes only what is stored.
+  await session.until(DescribeGroupsApi, { groups: [groupId] }, ({ groups }) => groups[0].errorCode === 0);
   await describe('awaiting the assignment');
   await session.ask('awaiting the assignment', HeartbeatApi, first);
   await session.ask('stale generation', SyncGroupApi, { ...first, generationId: 0 });

@@ -152,13 +152,13 @@ export const questionsOfLeaders: Script = async (session) => {
 
 export const producersRouting: Script = async (session) => {
   await session.createTopic('routed', [[2], [1]]);
-  await session.createTopic('followed', [[2, 1]]);
+  await session.createTopic('led-elsewhere', [[2, 1]]);
   for (const version of [9, 10, 11, 12, 13]) {
     const write = (label: string, topic: string, partition: number) =>
       session.ask(`${label}, v${version}`, ProduceApi, produceRequest(topic, batchOf(['a']), partition), {
         version,
       });
-    await write('to a follower', 'followed', 0);
+    await write('to a follower', 'led-elsewhere', 0);
     await write('to a broker with no replica', 'routed', 0);
     await write('to the leader', 'routed', 1);
     await write('to an unknown partition', 'routed', 3);
