@@ -7,6 +7,7 @@ import {
   ClusterUnreachableError,
   connectBackend,
   createClusterHandle,
+  InvalidInputError,
   type Cluster,
   type ClusterOptions,
   type LocalBackend,
@@ -104,6 +105,8 @@ async function connectTo(entry: Entry, whose: string): Promise<FoundCluster | un
     return { ...entry, backend, cluster: createClusterHandle(backend) };
   } catch (error) {
     if (error instanceof ClusterUnreachableError) return undefined;
+    if (error instanceof InvalidInputError)
+      throw new UserError(`${whose} has no valid address. "odradek status --json" shows a cluster's.`);
     if (!(error instanceof ClusterTimeoutError)) throw error;
     throw new UserError(`The cluster of ${whose} does not answer. If it is suspended, resume or end it.`);
   }

@@ -1,7 +1,6 @@
 import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import { type Backend, checkCall, InvalidInputError, type OperationName } from '@odradek/cluster';
 import { UsageError } from '../admin/common/usage.ts';
-import type { ClusterChoice } from '../cluster/local-command.ts';
 import { findCluster } from '../cluster/registry.ts';
 import type { Fields } from './fields.ts';
 
@@ -15,7 +14,7 @@ export async function withInput(
   try {
     const input = fields.read();
     checkCall(name, input);
-    const { backend } = await findCluster(command.opts() as ClusterChoice);
+    const { backend } = await findCluster(command.opts());
     await use(backend, input as never);
   } catch (error) {
     throw error instanceof InvalidInputError ? new UsageError(fields.reword(error.message)) : error;
