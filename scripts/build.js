@@ -8,7 +8,7 @@ import { build } from 'esbuild';
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 const LIBRARY = 'packages/cluster/src/library.ts';
-const LIBRARY_TYPES = 'packages/cluster/src/api.ts';
+const LIBRARY_TYPES = ['packages/cluster/src/api.ts', 'packages/cluster/src/check-api.ts'];
 const CLI = 'packages/cli/src/main.ts';
 const PAGE = 'packages/dashboard/src/page';
 const ENTRY_SUFFIX = '-main.ts';
@@ -77,15 +77,15 @@ function buildPage() {
   });
 }
 
-/** The two files name no types but each other's, so their declarations join into one. */
+/** These files name no types but each other's, so their declarations join into one. */
 async function writeDeclarations() {
   const { default: typescript } = await import('typescript');
-  const parts = [LIBRARY_TYPES, LIBRARY].map((fileName) => {
+  const parts = [...LIBRARY_TYPES, LIBRARY].map((fileName) => {
     const result = typescript.transpileDeclaration(readFileSync(fileName, 'utf8'), { fileName });
     const [problem] = result.diagnostics;
     if (problem)
       throw new Error(`${fileName}: ${typescript.flattenDiagnosticMessageText(problem.messageText)}`);
-    return result.outputText.replace(/^(import|export) type [^;]* from '\.\/api\.ts';\r?\n/gm, '');
+    return result.outputText.replace(/^(import|export) type [^;]* from '\.\/(check-)?api\.ts';\r?\n/gm, '');
   });
   const text = ['/// <reference lib="esnext.disposable" />\n', ...parts].join('');
   for (const name of ['index.d.ts', 'index.d.cts']) writeFileSync(`dist/${name}`, text);

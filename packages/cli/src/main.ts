@@ -5,6 +5,7 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { UsageError } from './commands/admin/common/usage.ts';
 import { adminCommands } from './commands/admin/index.ts';
 import { brokerCommand } from './commands/broker.ts';
+import { checkCommand } from './commands/check/command.ts';
 import { clusterCommands } from './commands/cluster/index.ts';
 import { dashboardCommand } from './commands/dashboard/index.ts';
 import { demoCommand } from './commands/demo/index.ts';
@@ -24,6 +25,7 @@ function addGroup(heading: string, commands: readonly CommandUnknownOpts[]): voi
 }
 
 addGroup('Run a cluster:', [...clusterCommands, dashboardCommand, demoCommand, brokerCommand]);
+addGroup('Test an application:', [checkCommand]);
 addGroup('Use any Kafka cluster:', adminCommands);
 // Declaring these loads the library's table of operations, which the other commands need not wait for.
 if (!program.commands.some((command) => command.name() === process.argv[2])) {

@@ -2,6 +2,7 @@ export * from './library.ts';
 
 // For the CLI, which is not bound to what users are promised.
 export type { BrokerDescription } from './brokers/local-broker.ts';
+export { formatFinding } from './check/report.ts';
 export {
   ClusterTimeoutError,
   FAILURE_KINDS,

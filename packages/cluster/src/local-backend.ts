@@ -17,6 +17,7 @@ export interface HostOptions {
 }
 
 export interface LocalBackend extends Backend {
+  readonly local: LocalCluster;
   /** Resolves when the cluster has ended, whoever ended it. */
   readonly closed: Promise<void>;
   /** Why `auto` took no better kind of ZooKeeper. */
@@ -101,6 +102,7 @@ async function serve(cluster: LocalCluster, janitor: Janitor, teardown: Teardown
 
   return {
     address: server.address,
+    local: cluster,
     call: perform as Call,
     describe,
     close,

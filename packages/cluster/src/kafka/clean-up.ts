@@ -5,6 +5,7 @@ import {
   ErrorCode,
   InitProducerIdApi,
   KafkaError,
+  LeaveGroupApi,
   ListGroupsApi,
   ListTransactionsApi,
 } from '@odradek/protocol';
@@ -62,6 +63,20 @@ async function deleteGroup(client: KafkaClient, id: string): Promise<void> {
     // A group that still has members loses its offsets with its topics, and expires once they have left.
     if (!hasCode(error, ErrorCode.NON_EMPTY_GROUP, ErrorCode.GROUP_ID_NOT_FOUND)) throw error;
   }
+}
+
+/** Ends every member's session and every open transaction, as their timeouts would. */
+export function expireSessions(cluster: LocalCluster, timeoutMs: number): Promise<void> {
+  return withDirectClient(cluster, { what: 'the sessions to end', timeoutMs }, async (client) => {
+    const { groups, open } = await listCoordinated(cluster, client);
+    await Promise.all(open.map((id) => abort(client, id)));
+    for (const groupId of groups) {
+      const group = new Group(client, groupId);
+      const members = (await group.describe()).members.map(({ memberId }) => ({ memberId }));
+      if (members.length > 0)
+        throwIfError(await group.ask(LeaveGroupApi, { groupId, members }, (it) => it), groupId);
+    }
+  });
 }
 
 export function deleteByPrefix(cluster: LocalCluster, prefix: string): Promise<void> {

@@ -9,7 +9,7 @@ interface Defaults {
 }
 
 /** No flag has a default of commander's, which could not be told from a flag that overrules --config. */
-const startCommand = (defaults: Defaults, ...definition: Parameters<typeof defineCommand>) =>
+export const startCommand = (defaults: Defaults, ...definition: Parameters<typeof defineCommand>) =>
   defineCommand(...definition)
     .option('--config <file>', 'the options of startCluster, as YAML or JSON; other flags win over it')
     .option('--name <name>', 'by which other commands can choose this cluster', parseClusterName)
