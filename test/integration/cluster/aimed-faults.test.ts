@@ -404,6 +404,14 @@ describe("a broker's death", () => {
     expect(trace.gaps).toMatchObject([{ broker: 3, mayLack: 'unanswered' }]);
   });
 
+  it('by kill() loses nothing that was answered before, however busy the broker', async () => {
+    const connection = await connectAs('busy', 2);
+    const ask = () => connection.send(MetadataApi, { topics: [] });
+    await Promise.all(Array.from({ length: 3000 }, ask));
+    await cluster.broker(2).kill();
+    expect(await cluster.requests({ api: 'Metadata', clientId: 'busy' })).toHaveLength(3000);
+  });
+
   it('reset() ends the faults and forgets the trace', async () => {
     const fault = await cluster.inject({ api: 'ListGroups', action: 'hold' });
     const held = (await connectAs('raw')).send(ListGroupsApi, {});

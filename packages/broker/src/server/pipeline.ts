@@ -21,7 +21,8 @@ export interface Exchange extends RequestContext {
   readonly startedAtMs: number;
 }
 
-export type Outcome = Reply<Api> | Promise<Reply<Api>>;
+/** A reply, or a promise of one. */
+export type Outcome = ReturnType<Handler['handle']>;
 
 /** The rest of the pipeline, from some stage on. Errors come back as replies. */
 export type Step = (exchange: Exchange) => Outcome;

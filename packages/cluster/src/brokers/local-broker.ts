@@ -3,6 +3,7 @@ import { messageOf, UserError, type LogLevel } from '@odradek/platform';
 import type { BrokerState } from '../api.ts';
 import type { BrokerControls } from '../faults/broker-faults.ts';
 import type { Janitor } from '../host/janitor.ts';
+import { mayBeBuffering } from '../trace/trace-file.ts';
 import { Turns, unlessSlow, within } from '../waiting.ts';
 import type { BrokerPlan } from './broker-plan.ts';
 import { BrokerProcess, ProcessEndedError } from './broker-process.ts';
@@ -10,6 +11,7 @@ import type { BrokerAddresses } from './commands.ts';
 
 /** A process may have been frozen from outside. */
 const MAX_FLUSH_MS = 5000;
+const MAX_FLUSH_BEFORE_KILL_MS = 1000;
 
 export interface BrokerDescription extends BrokerAddresses {
   readonly id: number;
@@ -111,9 +113,15 @@ export class LocalBroker {
   }
 
   /** A start that was asked for earlier fails, whether it is under way or waiting for its turn. */
-  kill(): Promise<void> {
+  async kill(): Promise<void> {
     this.#killCount++;
-    return this.#endProcess();
+    const process = this.#process;
+    // A test that kills a broker must find in the trace all that its clients were answered before.
+    if (this.#state === 'running' && !this.#isRetired && this.#mayHoldTrace()) {
+      this.#state = 'stopping';
+      await this.flushTrace(MAX_FLUSH_BEFORE_KILL_MS);
+    }
+    if (this.#process === process) await this.#endProcess();
   }
 
   /** Kills it for good. */
@@ -150,10 +158,15 @@ export class LocalBroker {
   }
 
   /** False if it cannot answer now. */
-  async flushTrace(): Promise<boolean> {
+  async flushTrace(timeoutMs = MAX_FLUSH_MS): Promise<boolean> {
     if (this.#state === 'paused' || this.#state === 'hung' || this.#state === 'starting') return false;
     const flushed = this.#process?.call('flushTrace').catch(ignoreEnded) ?? Promise.resolve();
-    return (await unlessSlow(MAX_FLUSH_MS, flushed)) !== undefined;
+    return (await unlessSlow(timeoutMs, flushed)) !== undefined;
+  }
+
+  #mayHoldTrace(): boolean {
+    const { enabled, directory } = this.#surroundings.faultsOf(this.id).trace;
+    return enabled && mayBeBuffering(directory);
   }
 
   #currentFaults(): BrokerControls {

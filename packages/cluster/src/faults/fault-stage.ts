@@ -18,7 +18,7 @@ import { Target } from './request-parts.ts';
 
 export interface FaultStageHost {
   /** `reply` is what the request came to before the fault changed it. */
-  onStrike(exchange: Exchange, fault: AimedFault, reply: Reply<Api> | undefined): void;
+  onStrike(exchange: Exchange, fault: AimedFault, reply?: Reply<Api>): void;
   die(): never;
 }
 

@@ -1,12 +1,25 @@
 // A broker hands its trace over through files, which outlive kill -9 and need nobody to be listening. Each broker has
 // a folder of numbered segments, of which it keeps the latest few. A line of JSON is one write.
-import { closeSync, fstatSync, mkdirSync, openSync, readdirSync, readSync, rmSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readSync,
+  rmSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import type { PackedEntries } from './packed-entries.ts';
 
 const SEGMENT_COUNT = 8;
 const BYTES_PER_NUMBER = 24;
 const NEWLINE = 0x0a;
+/** The file that a process leaves before it first holds entries back. */
+const BUFFERING_MARK = 'has-buffered';
 
 export interface Line {
   /** Of the process that wrote it. */
@@ -61,6 +74,8 @@ function parseLine(text: string): Line | undefined {
   }
 }
 
+export const mayBeBuffering = (directory: string): boolean => existsSync(join(directory, BUFFERING_MARK));
+
 export class TraceWriter {
   /** As the broker's earlier runs left it. */
   readonly earlierTotal: number;
@@ -68,11 +83,13 @@ export class TraceWriter {
   #segment: number;
   #file: number | undefined;
   #sizeBytes = 0;
+  #hasBuffered = false;
 
   constructor(directory: string) {
     this.#directory = directory;
     const segments = listSegments(directory);
     this.#segment = segments.at(-1) ?? 0;
+    rmSync(join(directory, BUFFERING_MARK), { force: true });
     let last: Line | undefined;
     for (const segment of segments.toReversed()) {
       const texts = last
@@ -88,6 +105,10 @@ export class TraceWriter {
   /** Throws if the disk does. */
   write(line: Line, maxBytes: number): void {
     try {
+      if (line.state === 'buffering' && !this.#hasBuffered) {
+        writeFileSync(join(this.#directory, BUFFERING_MARK), '');
+        this.#hasBuffered = true;
+      }
       if (this.#sizeBytes >= maxBytes / SEGMENT_COUNT) this.#roll();
       const text = JSON.stringify(line);
       // The earlier line may be torn.

@@ -15,8 +15,8 @@ import { type Line, TraceWriter } from './trace-file.ts';
 
 // A write costs far more than an entry. While writes are left, each request is written before it is answered.
 const MAX_PROMPT_WRITES = 1000;
-const PROMPT_WRITES_PER_MS = 0.025;
-const FLUSH_INTERVAL_MS = 20;
+const PROMPT_WRITES_PER_MS = 0.01;
+const FLUSH_INTERVAL_MS = 50;
 const MAX_BUFFERED_NUMBERS = 16_000;
 /** A busy broker writes a request that has yet to end only if it has waited this long. */
 const LONG_WAIT_US = 500_000;
@@ -59,7 +59,7 @@ export class TraceStage {
   #ended = new EntryPacker();
   #promptWrites = MAX_PROMPT_WRITES;
   #lastWriteMs = 0;
-  #timer: NodeJS.Timeout | undefined;
+  #isTimerSet = false;
   #hasFailed = false;
 
   constructor(directory: string, settings: TraceSettings, onError: (error: unknown) => void) {
@@ -103,7 +103,7 @@ export class TraceStage {
     this.#endInOrder(state, request.connection);
   };
 
-  noteFault(exchange: Exchange, { id, action }: AimedFault, reply: Reply<Api> | undefined): void {
+  noteFault(exchange: Exchange, { id, action }: AimedFault, reply?: Reply<Api>): void {
     const startUs = this.#toUs(exchange.startedAtMs);
     const isIt = ({ entry }: Started): boolean =>
       entry.startUs === startUs && entry.correlationId === exchange.correlationId;
@@ -190,12 +190,13 @@ export class TraceStage {
   }
 
   #flushSoon(): void {
-    this.#timer ??= setTimeout(this.#onTimer, FLUSH_INTERVAL_MS).unref();
+    if (!this.#isTimerSet) setTimeout(this.#onTimer, FLUSH_INTERVAL_MS).unref();
+    this.#isTimerSet = true;
   }
 
   /** Requests that wait are written too, so that they show if the broker dies. Waiting is routine for a fetch. */
   readonly #onTimer = (): void => {
-    this.#timer = undefined;
+    this.#isTimerSet = false;
     const isBuffering = this.#promptWrites < 1;
     const pending = this.#takePending(
       ({ api, details }, waitedUs) =>

@@ -105,7 +105,7 @@ it('writes every request before its answer while it keeps records, even those th
 it('shows a request that was waiting when its broker died', () => {
   const { produce, read } = setUp();
   void produce(new Promise(() => undefined));
-  vi.advanceTimersByTime(20);
+  vi.advanceTimersByTime(50);
   expect(read()).toMatchObject({ requests: [], pending: [{ api: 'Produce', principal: 'User:alice' }] });
   expect(read({}, { pid: undefined })).toMatchObject({ requests: [{ outcome: 'unanswered' }], pending: [] });
 });
