@@ -24,6 +24,8 @@ it.each([
   [{ sasl: { users: { odradek: null } } }, "the cluster's own"],
   [{ sasl: { users: { 'a\nb': null } } }, 'without control characters'],
   [{ sasl: { users: { alice: null }, mechanism: 'PLAIN' } }, "options.sasl has no 'mechanism'"],
+  [{ sasl: { oauth: true } }, "options.sasl.oauth must be 'unsigned' or an object"],
+  [{ sasl: { oauth: { jwksUrl: 'file:///keys', issuer: 'a' } } }, 'options.sasl.oauth.audience must be'],
 ])('refuses %j', (options, message) => {
   expect(() => checkClusterOptions(options)).toThrow(message);
 });
