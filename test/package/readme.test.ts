@@ -10,8 +10,8 @@ import { commandsIn, readExamples } from './examples.ts';
 import { createProject, node, odradek, pack, ROOT, userEnvironment } from './support.ts';
 
 const readme = readExamples('README.md');
-const programs = [...readme, ...readExamples('docs/library.md')].filter(({ language }) =>
-  ['js', 'ts'].includes(language),
+const programs = [...readme, ...readExamples('docs/library.md'), ...readExamples('docs/requests.md')].filter(
+  ({ language }) => ['js', 'ts'].includes(language),
 );
 
 /** Installing has the other files of this folder, Compose has test/docker, and CI runs the npm scripts. */
