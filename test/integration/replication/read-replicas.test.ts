@@ -1,20 +1,27 @@
 import { fileURLToPath } from 'node:url';
 import { ErrorCode, FetchApi } from '@odradek/protocol';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { runProgram } from '../../../scripts/kafka/run-program.ts';
 import { eventually } from '../../support/eventually.ts';
 import { kcat } from '../../support/kcat.ts';
 import { lacks } from '../../support/requirements.ts';
-import { connect, replicaOf, Rig } from './support.ts';
+import { connect, metric, replicaOf, Rig } from './support.ts';
 
 const CLI = fileURLToPath(new URL('../../../dist/cli.js', import.meta.url));
 let rig: Rig;
 
-beforeAll(async () => {
-  rig = await Rig.start({
-    brokers: [{ rack: 'a' }, { rack: 'b' }, { rack: 'c' }],
-    overrides: { 'replica.selector.class': 'org.apache.kafka.common.replica.RackAwareReplicaSelector' },
+const RACKS = ['a', 'b', 'c'];
+const startWithRacks = (overrides = {}) =>
+  Rig.start({
+    brokers: RACKS.map((rack) => ({ rack })),
+    overrides: {
+      'replica.selector.class': 'org.apache.kafka.common.replica.RackAwareReplicaSelector',
+      ...overrides,
+    },
   });
+
+beforeAll(async () => {
+  rig = await startWithRacks();
 });
 afterAll(() => rig?.close());
 
@@ -86,4 +93,22 @@ it.skipIf(lacks('kcat'))('kcat reads from its rack, both what is there and what 
   await rig.write('near', ['three']);
   expect((await reading).stdout).toBe('one\ntwo\nthree\n');
   expect(await bytesOut(1, 'near')).toBe(0);
+});
+
+it.skipIf(lacks('kcat'))('kcat leaves a follower that has fallen out of sync', async () => {
+  const own = await startWithRacks({ 'replica.lag.time.max.ms': 1000, 'min.insync.replicas': 1 });
+  onTestFinished(() => own.close());
+  const controller = await own.cluster.controller();
+  const [leader, follower] = own.cluster.brokers.filter((broker) => broker !== controller);
+  await own.createTopic('left', [[leader.id, follower.id]]);
+  await own.write('left', ['one']);
+  const reading = kcat(own.cluster.bootstrapServers, [
+    ...'-C -t left -o beginning -c 2 -X fetch.error.backoff.ms=10'.split(' '),
+    ...['-X', `client.rack=${RACKS[follower.id - 1]}`],
+  ]);
+  const waitingFetches = 'server_delayedoperationpurgatory_purgatorysize{delayedOperation="Fetch"}';
+  await eventually(async () => expect(await metric(follower, waitingFetches)).toBe(1));
+  await own.cluster.cut(leader, follower);
+  await own.write('left', ['two']);
+  expect((await reading).stdout).toBe('one\ntwo\n');
 });

@@ -1,4 +1,5 @@
 // Fetch, for consumers: followers use the replication listener.
+import type { MetadataCache, TopicImage } from '@odradek/metadata';
 import { ErrorCode, FetchApi, IsolationLevel, type ResponseInput } from '@odradek/protocol';
 import type { FetchedPartition, ReadPermission } from '@odradek/replication';
 import { defineHandler, type RequestContext } from '../handler.ts';
@@ -30,9 +31,11 @@ export const fetchHandler = defineHandler({
     const responses: { topic: string; topicId: string; partitions: PartitionResponse[] }[] = [];
     for (const fetched of partitions) {
       const { topic, topicId, partition, errorCode } = fetched;
-      const image = errorCode === ErrorCode.NONE ? undefined : broker.metadataCache.topicById(topicId);
+      const image = errorCode === ErrorCode.NONE ? undefined : topicOf(fetched, broker.metadataCache);
       const leader = image && hints.currentLeader(image, partition, errorCode, fetched === partitions.at(-1));
-      const response = partitionResponse(fetched, leader, request.isolationLevel, apiVersion);
+      const wayBack = image && asked.rackId ? hints.wayBackToLeader(image, partition, errorCode) : undefined;
+      const told = wayBack === undefined ? fetched : { ...fetched, preferredReadReplica: wayBack };
+      const response = partitionResponse(told, leader, request.isolationLevel, apiVersion);
       const last = responses.at(-1);
       if (last?.topic === topic && last.topicId === topicId) last.partitions.push(response);
       else responses.push({ topic, topicId, partitions: [response] });
@@ -57,6 +60,10 @@ export const fetchHandler = defineHandler({
     };
   },
 });
+
+function topicOf({ topic, topicId }: FetchedPartition, cache: MetadataCache): TopicImage | undefined {
+  return topic === '' ? cache.topicById(topicId) : cache.topic(topic);
+}
 
 function readPermission(isReplica: boolean, { broker, access }: RequestContext): ReadPermission {
   if (isReplica) return () => access.check('ClusterAction', 'Cluster');

@@ -1,6 +1,6 @@
 // With an error that sends a client elsewhere, Produce and Fetch say where (KIP-951). That spares the client a
 // back-off and a Metadata request.
-import type { Node, TopicImage } from '@odradek/metadata';
+import type { Node, PartitionState, TopicImage } from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
 import type { RequestContext } from '../handler.ts';
 
@@ -48,16 +48,35 @@ export class LeaderHints {
     errorCode: number,
     isLastInResponse: boolean,
   ): CurrentLeader | undefined {
-    const { broker, connection, apiVersion } = this.#context;
+    const { broker, apiVersion } = this.#context;
     const { firstVersion, fragileVersion, errorCodes } = this.#rules;
     if (apiVersion < firstVersion || !errorCodes.includes(errorCode)) return undefined;
     if (apiVersion === fragileVersion && !isLastInResponse) return undefined;
     const state = topic?.partitions[partition];
-    const leader = state && broker.metadataCache.nodes(connection.listenerName).get(state.leader);
-    if (!leader || !broker.hasCurrentMetadata) return undefined;
+    const leader = state && this.#liveLeader(state);
+    if (!leader) return undefined;
     // A leader that lacks a lease may have been replaced, and does not know by whom.
     if (leader.id === broker.brokerId && errorCode === NOT_LEADER_OR_FOLLOWER) return undefined;
     (this.#leaders ??= new Set()).add(leader);
     return { leaderId: leader.id, leaderEpoch: state.leaderEpoch };
+  }
+
+  /**
+   * A follower that refuses a consumer names the leader as its preferred read replica. For librdkafka 2.0 the error
+   * is not enough: it stays with the replica that it was sent to for five minutes, unless it is sent to another.
+   */
+  wayBackToLeader(topic: TopicImage | undefined, partition: number, errorCode: number): number | undefined {
+    const { brokerId, config } = this.#context.broker;
+    if (errorCode !== NOT_LEADER_OR_FOLLOWER || config.get('replica.selector.class') === undefined)
+      return undefined;
+    const state = topic?.partitions[partition];
+    const isFollower = state && state.leader !== brokerId && state.replicas.includes(brokerId);
+    return isFollower ? this.#liveLeader(state)?.id : undefined;
+  }
+
+  #liveLeader({ leader }: PartitionState): Node | undefined {
+    const { broker, connection } = this.#context;
+    const node = broker.metadataCache.nodes(connection.listenerName).get(leader);
+    return broker.hasCurrentMetadata ? node : undefined;
   }
 }
