@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { writeFile } from 'node:fs/promises';
@@ -17,7 +18,8 @@ const odradek = useCommandLine({
   sasl: { oauth: provider.oauth },
   overrides: {
     'authorizer.class.name': 'kafka.security.authorizer.AclAuthorizer',
-    'super.users': 'User:alice;User:carol',
+    'super.users': 'User:alice;User:carol;User:dave',
+    'auto.create.topics.enable': true,
     'connection.failed.authentication.delay.ms': 1,
     'quota.window.num': 2,
   },
@@ -132,4 +134,36 @@ test("a user's quotas slow kafkajs down and lose it nothing, and outlast a resta
     1,
     'this entity takes connection_creation_rate',
   );
+});
+
+test('a topic that is created on first use is charged as a mutation', async () => {
+  await odradek.succeed(asAdmin('quotas --alter --user dave --set controller_mutation_rate=0.0001'));
+  const write = await producerWith(() => provider.keys[0].token({ sub: 'dave' }), { retry: { retries: 0 } });
+  await eventually(() => write('first-use'));
+  await expect(write('second-use')).rejects.toMatchObject({
+    message: expect.stringContaining('does not host'),
+  });
+  expect(await metric('quota_used{quota="controller_mutation_rate",user="dave"')).toBe(1);
+  expect(await odradek.output(asAdmin('topics --list'))).not.toContain('second-use');
+  await write('first-use');
+});
+
+// It comes last, since no command can count on a connection afterwards.
+test('an address over its connection rate is hung up on, and keeps the connections that it has', async () => {
+  const write = await producerWith(() => provider.keys[0].token(), { retry: { retries: 0 } });
+  await write();
+  await odradek.succeed(asAdmin('quotas --alter --default-ip --set connection_creation_rate=1'));
+  const [{ address, logFile }] = odradek.cluster().brokers;
+  const { hostname, port } = new URL(`tcp://${address}`);
+  const sockets = Array.from({ length: 20 }, () =>
+    connect(Number(port), hostname)
+      .on('error', () => undefined)
+      .resume(),
+  );
+  onTestFinished(() => sockets.forEach((socket) => socket.destroy()));
+  await eventually(() => {
+    expect(sockets.some(({ closed }) => closed)).toBe(true);
+    expect(readFileSync(logFile, 'utf8')).toContain('its address is over its quota');
+  });
+  await write();
 });

@@ -28,6 +28,7 @@ type Answering<A extends Api> = ResponseInput<A> | Promise<ResponseInput<A>>;
 
 /** A connection's logins. */
 export interface SaslExchange {
+  readonly isAuthenticated: boolean;
   handshake(mechanism: string, apiVersion: number): Answering<typeof SaslHandshakeApi>;
   authenticate(token: Buffer): Answering<typeof SaslAuthenticateApi>;
 }

@@ -193,3 +193,12 @@ test('accounts are bounded in number and size, and one in use is kept', () => {
   }
   expect([usage().length, busy.labels.client_id.length]).toEqual([MAX_ACCOUNTS, 43]);
 });
+
+test('only a connection that has yet to log in is exempt, and not a user who is named ANONYMOUS', () => {
+  const { connection, send } = open({ 'users/<default>': { producer_byte_rate: 1 } });
+  const produce = (isAuthenticated: boolean) => {
+    Object.assign(connection, { principal: 'User:ANONYMOUS', sasl: { isAuthenticated } });
+    return send(ProduceApi, { requestBytes: 11 });
+  };
+  expect([produce(false), produce(true)]).toEqual([{}, { throttleTimeMs: 1000 }]);
+});

@@ -8,13 +8,14 @@ import {
   ErrorCode,
   FetchApi,
   KafkaError,
+  MetadataApi,
   ProduceApi,
   type RequestOf,
   type ResponseInput,
   SaslAuthenticateApi,
   SaslHandshakeApi,
 } from '@odradek/protocol';
-import { ANONYMOUS, type ChargeMutations, type Reply } from '../apis/handler.ts';
+import type { ChargeMutations, Reply } from '../apis/handler.ts';
 import { type Exchange, mute, responseBytes, type Stage, throttled, whenReady } from '../server/pipeline.ts';
 import type { Account } from './client-quotas.ts';
 import type { Windows } from './meters.ts';
@@ -27,6 +28,7 @@ const FIRST_STRICT_VERSIONS = new Map<Api, number>([
   [CreateTopicsApi, 6],
   [CreatePartitionsApi, 3],
   [DeleteTopicsApi, 5],
+  [MetadataApi, 0],
 ]);
 
 /** What one request has run up. The longest delay counts, as the client rests for all its quotas at once. */
@@ -47,7 +49,7 @@ export const throttle: Stage = (exchange, next) => {
   const { broker, connection, handler, clientId } = exchange;
   const { api } = handler;
   const isLogin = api === SaslHandshakeApi || api === SaslAuthenticateApi;
-  if (isLogin || (connection.sasl && connection.principal === ANONYMOUS)) return next(exchange);
+  if (isLogin || connection.sasl?.isAuthenticated === false) return next(exchange);
   const user = connection.principal.slice('User:'.length);
   const accountOf = (key: ClientQuotaKey): Account | undefined =>
     broker.quotas.accountOf(key, user, clientId ?? '');
@@ -118,7 +120,8 @@ function mutationCharger({ handler, apiVersion }: Exchange, account: Account, bi
   const isStrict = apiVersion >= (FIRST_STRICT_VERSIONS.get(handler.api) ?? 0);
   return (partitionCount) => {
     if (isStrict && account.delayMs > 0) {
-      bill.overdrawn = account;
+      // A topic that is not created on first use is just missing. Its client's other topics must not wait for it.
+      if (handler.api !== MetadataApi) bill.overdrawn = account;
       throw new KafkaError(ErrorCode.THROTTLING_QUOTA_EXCEEDED, 'The throttling quota has been exceeded.');
     }
     // The controller has yet to refuse a count that makes no sense.

@@ -44,7 +44,7 @@ export const metadata = defineHandler({
       } else if (!isInternalTopic(name) && !topicNameProblem(name)) toCreate.add(name);
     }
     if (toCreate.size === 0) return describe(request, context, creationErrors);
-    return autoCreate([...toCreate], broker).then((errorCodes) =>
+    return autoCreate([...toCreate], context).then((errorCodes) =>
       describe(request, context, new Map([...creationErrors, ...errorCodes])),
     );
   },
@@ -77,18 +77,21 @@ function missingName(topic: AskedTopic, broker: BrokerServices): string[] {
 }
 
 /** Gives, by name, the error to answer with if the topic is still missing. */
-async function autoCreate(names: readonly string[], broker: BrokerServices): Promise<Map<string, number>> {
+async function autoCreate(
+  names: readonly string[],
+  { broker, chargeMutations }: RequestContext,
+): Promise<Map<string, number>> {
   const partitionCount = broker.config.get('num.partitions');
   const replicationFactor = broker.config.get('default.replication.factor');
   const errorCodes = new Map<string, number>(names.map((name) => [name, ErrorCode.LEADER_NOT_AVAILABLE]));
   const creations = [...errorCodes.keys()].map(async (name) => {
-    const errorCode = await broker.topicCreator.create({
-      name,
-      partitionCount,
-      replicationFactor,
-      config: {},
-    });
-    if (errorCode !== ErrorCode.NONE && errorCode !== ErrorCode.REQUEST_TIMED_OUT)
+    const errorCode = await broker.topicCreator.create(
+      { name, partitionCount, replicationFactor, config: {} },
+      chargeMutations,
+    );
+    // As in Kafka, the topic is then unknown, and the client asks again.
+    if (errorCode === ErrorCode.THROTTLING_QUOTA_EXCEEDED) errorCodes.delete(name);
+    else if (errorCode !== ErrorCode.NONE && errorCode !== ErrorCode.REQUEST_TIMED_OUT)
       errorCodes.set(name, errorCode);
   });
   await withTimeout(broker.platform.clock, AUTO_CREATE_WAIT_MS, 'Creation', Promise.all(creations)).catch(
