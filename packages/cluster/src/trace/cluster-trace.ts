@@ -30,6 +30,8 @@ export interface TraceSource {
 
 interface Stored {
   readonly request: TracedRequest;
+  /** Those that struck it before the one that it shows. */
+  readonly earlierFaultIds: readonly number[] | undefined;
   readonly sizeBytes: number;
 }
 
@@ -47,10 +49,12 @@ const keyOf = ({ connection, correlationId, startUs }: Entry): string =>
   `${connection} ${correlationId} ${startUs}`;
 const byArrival = (left: TracedRequest, right: TracedRequest): number => left.timeMs - right.timeMs;
 
-function matches(filter: Filter, request: TracedRequest): boolean {
+function matches(filter: Filter, { request, earlierFaultIds = [] }: Stored): boolean {
   const { error, fault } = filter;
   if (!matchesHeader(filter, request.broker, request.api, request.clientId)) return false;
-  if (fault !== undefined && !(request.fault && (fault === true || fault === request.fault.id))) return false;
+  const isWanted = (id: number): boolean => fault === true || fault === id;
+  if (fault !== undefined && !(request.fault && [...earlierFaultIds, request.fault.id].some(isWanted)))
+    return false;
   const hasError = (part: { readonly error?: string }): boolean =>
     part.error !== undefined && (error === true || error === part.error);
   if (error !== undefined && !hasError(request) && !request.partitions.some(hasError)) return false;
@@ -116,7 +120,7 @@ export class ClusterTrace {
   }
 
   select(filter: Filter): Selection {
-    const from = Math.min(Math.max(filter.cursor ?? 0, this.#clearedAt), this.#nextPosition);
+    const from = Math.min(filter.cursor ?? this.#clearedAt, this.#nextPosition);
     const stored = this.#stored.slice(this.#stored.findLastIndex(({ position }) => position < from) + 1);
     const gaps = this.#gaps.filter(({ position }) => position >= from).map(({ gap }) => gap);
     const dropped = this.#nextPosition - from - stored.length - gaps.length;
@@ -124,8 +128,8 @@ export class ClusterTrace {
       if (last && isBehind) gaps.push(this.#gapAfter(brokerId, last));
     const pick = (all: readonly Stored[]): TracedRequest[] =>
       all
+        .filter((each) => matches(filter, each))
         .map(({ request }) => request)
-        .filter((request) => matches(filter, request))
         .sort(byArrival);
     return {
       requests: pick(stored),
@@ -136,9 +140,9 @@ export class ClusterTrace {
     };
   }
 
-  /** Forgets what has been read. */
+  /** Hides what has been read, but not from a reader that follows with a cursor and has yet to get it. */
   clear(): void {
-    [this.#stored, this.#storedBytes, this.#gaps, this.#clearedAt] = [[], 0, [], this.#nextPosition];
+    this.#clearedAt = this.#nextPosition;
   }
 
   #readBroker({ brokerId, pid, hasFlushed }: TraceSource): Stored[] {
@@ -175,6 +179,7 @@ export class ClusterTrace {
       const shareBytes = Math.ceil(sizeBytes / (ended.count + pending.count));
       const store = (entry: Entry): Stored => ({
         request: this.#expand(brokerId, entry),
+        earlierFaultIds: entry.details?.earlierFaultIds,
         sizeBytes: shareBytes,
       });
       for (const entry of unpack(ended)) {
@@ -193,14 +198,15 @@ export class ClusterTrace {
   }
 
   #expand(broker: number, { startUs, durationUs, details, ...entry }: Entry): TracedRequest {
-    const { topics = [], groups = [], transactionalIds = [] } = details ?? {};
+    const { topics = [], groups = [], transactionalIds = [], ...shown } = details ?? {};
+    delete shown.earlierFaultIds;
     const { partitions } = entry;
     return {
       timeMs: this.#toTimeMs(startUs),
       durationMs: durationUs / 1000,
       broker,
       ...entry,
-      ...details,
+      ...shown,
       topics: [...new Set([...topics, ...partitions.map(({ topic }) => topic)])],
       groups,
       transactionalIds,

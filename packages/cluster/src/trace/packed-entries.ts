@@ -20,6 +20,7 @@ export interface Details extends Writable<
     | 'isTruncated'
   >
 > {
+  earlierFaultIds?: number[];
   topics?: string[];
   groups?: string[];
   transactionalIds?: string[];

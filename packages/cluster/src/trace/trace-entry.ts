@@ -160,7 +160,7 @@ function noteIdentity(entry: Entry, fields: RequestFields): void {
   // EndTxn answers with the next transaction's epoch, which is not this request's.
   if (producerId !== undefined && entry.details?.committed === undefined)
     Object.assign(detailsOf(entry), { producerId, producerEpoch });
-  if (memberId) detailsOf(entry).memberId ??= memberId;
+  if (memberId) detailsOf(entry).memberId ??= clipped(memberId);
   if (committed !== undefined) detailsOf(entry).committed = committed;
   if (generation !== undefined) detailsOf(entry).generation = generation;
 }

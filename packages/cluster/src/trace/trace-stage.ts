@@ -109,7 +109,9 @@ export class TraceStage {
       entry.startUs === startUs && entry.correlationId === exchange.correlationId;
     const started = this.#connections.get(exchange.connection)?.started.findLast(isIt);
     if (!started) return;
-    detailsOf(started.entry).fault = { id, action };
+    const details = detailsOf(started.entry);
+    if (details.fault) (details.earlierFaultIds ??= []).push(details.fault.id);
+    details.fault = { id, action };
     started.isWritten = false;
     // What a fetch has read counts only once it is sent.
     if (reply !== undefined && typeof reply !== 'symbol' && exchange.handler.api !== FetchApi)

@@ -31,7 +31,7 @@ function setUp(options = {}) {
   let correlationId = 0;
   const connection = { principal: 'User:alice', onClose: () => undefined };
   const broker = { metadataCache: { topicById: () => undefined } };
-  const send = (api, apiVersion, request, outcome) => {
+  const send = (api, apiVersion, request, outcome, faults = []) => {
     const exchange = {
       broker,
       connection,
@@ -41,7 +41,10 @@ function setUp(options = {}) {
       clientId: 'app',
       startedAtMs: 1000,
     };
-    return stage.stage({ ...exchange, correlationId: correlationId++ }, () => outcome);
+    return stage.stage({ ...exchange, correlationId: correlationId++ }, (each) => {
+      for (const fault of faults) stage.noteFault(each, fault);
+      return outcome;
+    });
   };
   const produce = (outcome = {}, records = BATCH) =>
     send(
@@ -74,6 +77,31 @@ it('keeps the latest entries, and counts the dropped ones since a cursor', () =>
   expect(read().dropped).toBe(since.dropped + 3);
   expect(read({ cursor: since.cursor })).toMatchObject({ requests: [], dropped: 0 });
   expect(readdirSync(trace.directoryOf(1)).length).toBeLessThanOrEqual(8);
+});
+
+it('lets a reader that follows get what ended just before a reset', () => {
+  const { trace, produce, read } = setUp();
+  produce();
+  const { cursor } = read();
+  produce();
+  read();
+  trace.clear();
+  produce();
+  expect([idsOf(read()), read().dropped]).toEqual([[2], 0]);
+  expect(idsOf(read({ cursor }))).toEqual([1, 2]);
+});
+
+it('finds a request by each fault that struck it, and shows the last', () => {
+  const { send, read } = setUp();
+  const faults = [
+    { id: 1, action: 'delay' },
+    { id: 2, action: 'dropResponse' },
+  ];
+  send(ProduceApi, 9, { acks: -1, topicData: [] }, CLOSE_CONNECTION, faults);
+  expect([1, 2, 3, true].map((fault) => read({ fault }).requests.length)).toEqual([1, 1, 0, 1]);
+  const [request] = read().requests;
+  expect(request.fault).toEqual(faults[1]);
+  expect(request).not.toHaveProperty('earlierFaultIds');
 });
 
 it('says that a busy broker, frozen or killed, may have answered more', () => {
