@@ -62,12 +62,25 @@ async function answer(controlled: Controlled, path: string, request: IncomingMes
   }
 }
 
-function send(response: ServerResponse, [status, body]: Answer): void {
+/** JSON takes six characters for a zero byte, so records that fit in memory may not fit in a string. */
+function toText([status, body]: Answer): readonly [status: number, text: string] {
+  try {
+    return [status, `${JSON.stringify(body)}\n`];
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    const failure = toFailure(new UserError('The answer is too long for JSON: ask for less at a time.'));
+    const { cluster } = body as { cluster?: ClusterDescription };
+    return toText([FAILURE_KINDS[failure.error].status, { ...failure, cluster }]);
+  }
+}
+
+function send(response: ServerResponse, answered: Answer): void {
+  const [status, text] = toText(answered);
   if (status === 405) response.setHeader('allow', 'POST');
   response.statusCode = status;
   response.setHeader('content-type', 'application/json').setHeader(VERSION_HEADER, CONTROL_VERSION);
   // A connection that is kept could be closed just as its client uses it, and few clients repeat a POST.
-  response.setHeader('connection', 'close').end(`${JSON.stringify(body)}\n`);
+  response.setHeader('connection', 'close').end(text);
 }
 
 /** Any web page or local user can dial loopback, so the address carries a token that they cannot guess. */
