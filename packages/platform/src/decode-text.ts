@@ -8,3 +8,9 @@ export function decodeText(content: Buffer): string {
     return content.toString('latin1');
   }
 }
+
+/** Of either alphabet, padded or not. Undefined for anything else, of which Node would skip what it cannot read. */
+export function decodeBase64(text: string): Buffer | undefined {
+  const digits = /^([\w+/-]*)={0,2}$/.exec(text)?.[1];
+  return digits === undefined || digits.length % 4 === 1 ? undefined : Buffer.from(digits, 'base64');
+}

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { fetchFrom, type KafkaClient, offsetsAt, Producer, type ProducerRecord } from '@odradek/client';
 import type { Finding } from '@odradek/observer';
-import { UserError } from '@odradek/platform';
+import { decodeBase64, UserError } from '@odradek/platform';
 import { type KafkaRecord, ListOffsetsTimestamp } from '@odradek/protocol';
 import type { NewRecord, RecordPosition, RecordsOptions, StoredRecord, WaitOptions } from '../api.ts';
 import { InvalidInputError, NotFoundError } from '../failure.ts';
@@ -25,9 +25,9 @@ function toRecord(record: NewRecord<string>, encoding: Encoded['encoding']): Pro
   const toBytes = (text: string | null | undefined): Buffer | null => {
     if (text === null || text === undefined) return null;
     if (encoding === 'text') return Buffer.from(text);
-    // Node would skip what it cannot read.
-    if (!/^[\w+/-]*={0,2}$/.test(text)) throw new InvalidInputError(`'${text.slice(0, 40)}' is not base64.`);
-    return Buffer.from(text, 'base64');
+    const bytes = decodeBase64(text);
+    if (!bytes) throw new InvalidInputError(`'${text.slice(0, 40)}' is not base64.`);
+    return bytes;
   };
   const headers = Object.entries(record.headers ?? {}).flatMap(([key, values]) =>
     [values].flat().map((value) => ({ key, value: toBytes(value) })),

@@ -1,10 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { ProducerRecord } from '@odradek/client';
-import { UserError } from '@odradek/platform';
+import { decodeBase64, UserError } from '@odradek/platform';
 import type { RecordHeader } from '@odradek/protocol';
 
 const FIELDS = ['key', 'value', 'headers', 'timestamp', 'partition', 'topic', 'offset'];
-const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 
 function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -14,7 +13,8 @@ function toBytes(value: unknown, name: string): Buffer | null {
   if (value === null) return null;
   if (typeof value === 'string') return Buffer.from(value);
   const base64 = isObject(value) && Object.keys(value).length === 1 && value.base64;
-  if (typeof base64 === 'string' && BASE64.test(base64)) return Buffer.from(base64, 'base64');
+  const bytes = typeof base64 === 'string' && decodeBase64(base64);
+  if (bytes) return bytes;
   throw new UserError(`its ${name} must be a string, null or {"base64": "..."}`);
 }
 
