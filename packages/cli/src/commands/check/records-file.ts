@@ -12,9 +12,21 @@ function toRecord(line: string): NewRecord[] {
   return [{ key: parsed.key, value: parsed.value, headers: Object.fromEntries(headers) }];
 }
 
+function isJsonArray(text: string): boolean {
+  try {
+    return Array.isArray(JSON.parse(text));
+  } catch {
+    return false;
+  }
+}
+
 export async function readRecordsFile(path: string, isJson: boolean): Promise<NewRecord[]> {
-  const lines = decodeText(await readInput(path)).split(/\r\n?|\n/);
-  return lines.flatMap((line, index) => {
+  const text = decodeText(await readInput(path));
+  if (isJsonArray(text))
+    throw new UserError(
+      `${path} is one JSON array. Put each record on a line of its own, as jq -c '.[]' does.`,
+    );
+  return text.split(/\r\n?|\n/).flatMap((line, index) => {
     try {
       if (line.trim() === '') return [];
       return isJson ? toRecord(line) : { value: line };

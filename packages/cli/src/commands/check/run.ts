@@ -6,28 +6,13 @@ import { messageOf, UserError } from '@odradek/platform';
 import { notify, report } from '../admin/common/output.ts';
 import { UsageError } from '../admin/common/usage.ts';
 import { readStartOptions } from '../cluster/start-options.ts';
-import { hasSecret, hideSecretArguments } from '../hide-arguments.ts';
+import { hideSecretArguments } from '../hide-arguments.ts';
 import type { CheckFlags } from './flags.ts';
 import { formatJUnit } from './junit.ts';
 import { readRecordsFile } from './records-file.ts';
+import { repeatCommand } from './repeat.ts';
 
 const EXIT_CODES = { pass: 0, fail: 1, undecided: 3 };
-
-const quote = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-
-/** For a POSIX shell. It goes into reports, so it leaves out passwords. */
-function repeatCommand(flags: CheckFlags, seed: number): string {
-  const given = process.argv.slice(3);
-  const words = given.map((word, index) =>
-    hasSecret(given[index - 1] === '--sasl-user' ? `--sasl-user ${word}` : word)
-      ? word.replace(/(?<!^--[\w-]+)=.*/s, '=SECRET')
-      : word,
-  );
-  return ['odradek', 'check', ...(flags.seed === undefined ? ['--seed', String(seed)] : []), ...words]
-    .map(quote)
-    .join(' ');
-}
 
 async function writeReport(path: string, write: () => Promise<void>): Promise<void> {
   try {
@@ -51,7 +36,10 @@ async function runAndReport(command: readonly string[], flags: CheckFlags): Prom
     onProgress: notify,
     onOutput: flags.verbose && ((line) => notify(`| ${line}`)),
   });
-  const repeat = repeatCommand(flags, result.seed);
+  const repeat = repeatCommand([
+    ...(seed === undefined ? ['--seed', String(result.seed)] : []),
+    ...process.argv.slice(3),
+  ]);
   const advice = ['To repeat these faults in this order (timing is not replayed):', `  ${repeat}`];
   await report(flags, { ...result, repeat }, ['', ...result.report.split('\n'), '', ...advice]);
   if (junit !== undefined)
