@@ -30,7 +30,7 @@ export const FORMS = {
   'auto-commit': { options: atLeastOnce, cause: /committed before its output was stored/ },
   'unawaited-send': {
     options: atLeastOnce,
-    cause: /committed before its output was stored|never sent again/,
+    cause: /committed before its output was stored|never sent again|took it for a repeat/,
   },
   'acks-1': { options: atLeastOnce, cause: /acks=1/ },
   'no-idempotence': { options: alone, cause: /without idempotence/ },

@@ -1,5 +1,12 @@
 // Each cause is named only if the trace leaves no other way to read a record's story.
-import { type Evidence, isAcknowledged, isTransactional, type RecordCase, type Send } from './evidence.ts';
+import {
+  type Evidence,
+  isAcknowledged,
+  isAmong,
+  isTransactional,
+  type RecordCase,
+  type Send,
+} from './evidence.ts';
 import { readingOf } from './story.ts';
 
 export interface Diagnosis {
@@ -16,6 +23,26 @@ const OFFSETS_OUTSIDE_TRANSACTION: Diagnosis = {
 
 const isIdempotent = ({ batch }: Send): boolean => batch.producerId !== undefined;
 
+const wasRefused = ({ request: { fault } }: Send): boolean =>
+  fault?.action === 'error' || fault?.action === 'disconnect';
+
+/** Whether a stored batch without this record had taken the sequence number of its last send. */
+function hasUsedSequence(evidence: Evidence, sends: readonly Send[], last: Send): boolean {
+  const sequenceOf = ({ batch }: Send): string =>
+    [batch.producerId, batch.producerEpoch, batch.partition, batch.sequence].join();
+  const own = new Set(sends.map(({ batch }) => batch));
+  return (
+    isIdempotent(last) &&
+    evidence.sends.some(
+      (other) =>
+        other.offset !== undefined &&
+        other.request.timeMs < last.request.timeMs &&
+        !own.has(other.batch) &&
+        sequenceOf(other) === sequenceOf(last),
+    )
+  );
+}
+
 export function diagnoseLoss(evidence: Evidence, { fed, sends }: RecordCase): Diagnosis {
   const last = sends.at(-1);
   const { commit, skip } = fed ? readingOf(evidence, fed) : {};
@@ -26,14 +53,31 @@ export function diagnoseLoss(evidence: Evidence, { fed, sends }: RecordCase): Di
   const isWeak = last && isAcknowledged(last) && last.request.acks !== -1;
   if (
     isWeak &&
-    (last.request.acks === 0 || evidence.brokerDeaths.some((it) => it.broker === last.request.broker))
+    (last.request.acks === 0 ||
+      evidence.brokerDeaths.some(
+        (it) => it.broker === last.request.broker && it.timeMs > last.request.timeMs,
+      ))
   ) {
     return {
       cause: `With acks=${String(last.request.acks)}, the write counted as done before any follower had it.`,
       remedy: 'Produce with acks=all.',
     };
   }
-  if (last && isTransactional(last) && commit) return OFFSETS_OUTSIDE_TRANSACTION;
+  if (last && isAcknowledged(last) && hasUsedSequence(evidence, sends, last)) {
+    return {
+      cause:
+        'The producer gave it the sequence number of an earlier write, so the broker took it for a repeat.',
+      remedy: 'Await each send before the next.',
+    };
+  }
+  if (commit && (last ? isTransactional(last) : evidence.sends.some(isTransactional)))
+    return OFFSETS_OUTSIDE_TRANSACTION;
+  if (fed && last && isTransactional(last) && evidence.endOfTransaction(last)?.committed === false) {
+    return {
+      cause: 'Its transaction was aborted, and it was never sent again.',
+      remedy: 'After an abort, seek the consumer back to its committed offsets, or exit.',
+    };
+  }
   const wasOnItsWay = !last || last.request.fault?.action === 'disconnect';
   if (last && !wasOnItsWay && !isAcknowledged(last)) {
     return {
@@ -61,8 +105,11 @@ export function diagnoseLoss(evidence: Evidence, { fed, sends }: RecordCase): Di
 }
 
 export function diagnoseRepeat(evidence: Evidence, { fed, sends, copies }: RecordCase): Diagnosis {
-  const stored = sends.filter(({ batch, offset }) =>
-    copies.some((copy) => copy.partition === batch.partition && copy.offset === (offset ?? copy.offset)),
+  const isStored = isAmong(copies);
+  const partitions = new Set(copies.map(({ partition }) => partition));
+  // One that was refused has stored nothing, and explains no repeat.
+  const stored = sends.filter((send) =>
+    send.offset === undefined ? partitions.has(send.batch.partition) && !wasRefused(send) : isStored(send),
   );
   const [first, last] = [stored[0], stored.at(-1)];
   const usual = {

@@ -48,6 +48,11 @@ export interface RecordCase {
   readonly copies: RecordPosition[];
 }
 
+interface RequestPart {
+  readonly request: TracedRequest;
+  readonly part: TracedPartition;
+}
+
 export const errorOf = ({ request, batch }: Send): string | undefined =>
   batch.error ?? (request.partitions.some(({ error }) => error) ? undefined : request.error);
 
@@ -56,6 +61,12 @@ export const isAcknowledged = (send: Send): boolean =>
   ['answered', 'unacknowledged'].includes(send.request.outcome) && errorOf(send) === undefined;
 
 export const isTransactional = ({ request }: Send): boolean => request.transactionalIds.length > 0;
+
+/** Tells whether a send is known to have stored one of these copies. */
+export function isAmong(copies: readonly RecordPosition[]): (send: Send) => boolean {
+  const places = new Set(copies.map(({ partition, offset }) => `${partition} ${offset}`));
+  return ({ batch, offset }) => places.has(`${batch.partition} ${String(offset)}`);
+}
 
 export const hasFailed = ({ outcome, error }: TracedRequest): boolean =>
   error !== undefined || outcome === 'disconnected' || outcome === 'unanswered';
@@ -77,6 +88,9 @@ export class Evidence {
   output: readonly OutputRecord[] = [];
   /** A producer alone is judged on what it first sent before this, since it may never stop. */
   cutoffMs = Infinity;
+  /** Thousands of records may ask the same of the trace. */
+  readonly #onInput = new Map<string, readonly RequestPart[]>();
+  readonly #transactionEnds = new Map<TracedRequest, TracedRequest | undefined>();
 
   constructor(settings: Evidence['settings']) {
     this.settings = settings;
@@ -84,6 +98,8 @@ export class Evidence {
 
   add(request: TracedRequest): void {
     this.requests.push(request);
+    this.#onInput.clear();
+    if (request.api === 'EndTxn') this.#transactionEnds.clear();
     for (const batch of request.api === 'Produce' ? request.partitions : []) {
       if (batch.topic !== this.settings.output) continue;
       for (const [index, record] of (batch.records ?? []).entries()) {
@@ -104,17 +120,24 @@ export class Evidence {
   }
 
   /** The requests of one API that name a partition of the input, each with that partition's part. */
-  onInput(api: string, partition: number): { request: TracedRequest; part: TracedPartition }[] {
+  onInput(api: string, partition: number): readonly RequestPart[] {
+    const key = `${api} ${partition}`;
+    const known = this.#onInput.get(key);
+    if (known) return known;
     const isOurs = (part: TracedPartition): boolean =>
       part.topic === this.settings.input && part.partition === partition && part.error === undefined;
-    return this.requests
+    const parts = this.requests
       .filter((request) => request.api === api)
       .sort(byArrival)
       .flatMap((request) => request.partitions.filter(isOurs).map((part) => ({ request, part })));
+    this.#onInput.set(key, parts);
+    return parts;
   }
 
   /** The request that ended a send's transaction. Without one, the transaction was aborted for it, or is open. */
-  endOfTransaction({ request: { transactionalIds, timeMs }, runIndex }: Send): TracedRequest | undefined {
+  endOfTransaction({ request: produce, runIndex }: Send): TracedRequest | undefined {
+    if (this.#transactionEnds.has(produce)) return this.#transactionEnds.get(produce);
+    const { transactionalIds, timeMs } = produce;
     const ends = this.requests.filter(
       (request) =>
         request.api === 'EndTxn' &&
@@ -122,7 +145,9 @@ export class Evidence {
         request.timeMs > timeMs &&
         this.runIndexAt(request.timeMs) === runIndex,
     );
-    return ends.sort(byArrival).find(wasCarriedOut);
+    const end = ends.sort(byArrival).find(wasCarriedOut);
+    this.#transactionEnds.set(produce, end);
+    return end;
   }
 
   /** In the order in which they were fed, or first sent. */
@@ -175,22 +200,29 @@ export class Evidence {
       }
       namesakes.at(-1)?.sends.push(send);
     }
-    for (const copy of this.output) ownerOf(copy, byId.get(copy.id) ?? [])?.copies.push(copy);
+    dealOut(this.output, byId);
     return cases.filter(({ sends: [first] }) => first && first.request.timeMs <= this.cutoffMs);
   }
 }
 
 /** An offset is given again after a truncation, so the last claim counts. With acks=0, no send has one. */
-function ownerOf(copy: RecordPosition, namesakes: readonly RecordCase[]): RecordCase | undefined {
-  const claims = ({ batch, offset }: Send): boolean =>
-    batch.partition === copy.partition && offset === copy.offset;
-  const unplaced = namesakes.filter(
-    ({ sends, copies }) =>
-      copies.length < sends.filter((it) => it.offset === undefined && !errorOf(it)).length,
-  );
-  return (
-    namesakes.findLast(({ sends }) => sends.some(claims)) ??
-    unplaced.find(({ sends }) => sends.every(({ request }) => !request.fault)) ??
-    unplaced[0]
-  );
+function dealOut(output: readonly OutputRecord[], byId: ReadonlyMap<string | undefined, RecordCase[]>): void {
+  const claims = new Map<string, RecordCase>();
+  const unplaced = new Map<RecordCase, { readonly count: number; readonly wasStruck: boolean }>();
+  for (const each of [...byId.values()].flat()) {
+    const { id, sends } = each;
+    for (const { batch, offset } of sends) claims.set(`${batch.partition} ${String(offset)} ${id}`, each);
+    unplaced.set(each, {
+      count: sends.filter((it) => it.offset === undefined && !errorOf(it)).length,
+      wasStruck: sends.some(({ request }) => request.fault),
+    });
+  }
+  for (const copy of output) {
+    const open = (byId.get(copy.id) ?? []).filter((it) => it.copies.length < (unplaced.get(it)?.count ?? 0));
+    const owner =
+      claims.get(`${copy.partition} ${copy.offset} ${String(copy.id)}`) ??
+      open.find((it) => !unplaced.get(it)?.wasStruck) ??
+      open[0];
+    owner?.copies.push(copy);
+  }
 }

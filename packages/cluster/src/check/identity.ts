@@ -5,6 +5,7 @@ import type { IdPlace } from '../check-api.ts';
 import { isObject } from '../schema.ts';
 
 const GENERATED_KEY_COUNT = 4;
+const JSON_STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 function toTraced(data: string | Uint8Array | null | undefined): TracedBytes {
   if (typeof data === 'string' || !data) return data ?? null;
@@ -31,14 +32,20 @@ function split(place: IdPlace): { kind: string; name: string } {
   return { kind, name: rest.join(':') };
 }
 
-function fieldOf(value: TracedBytes, path: string): string | undefined {
+/** A 64-bit id would be rounded as a number, and then equal its neighbours. */
+const quoteNumbers = (json: string): string =>
+  json.replace(JSON_STRING_OR_NUMBER, (token) => (token.startsWith('"') ? token : `"${token}"`));
+
+function fieldOf(json: string, path: string): string | undefined {
   let field: unknown;
   try {
-    field = JSON.parse(textOf(value) ?? '');
+    field = JSON.parse(json);
   } catch {
     return undefined;
   }
   for (const name of path.split('.')) field = isObject(field) ? field[name] : undefined;
+  if (typeof field === 'number' && Math.abs(field) > Number.MAX_SAFE_INTEGER)
+    return fieldOf(quoteNumbers(json), path);
   return typeof field === 'string' || typeof field === 'number' ? String(field) : undefined;
 }
 
@@ -47,7 +54,7 @@ export function idOf({ key, value, headers }: TracedRecord, place: IdPlace | und
   if (place === undefined) return JSON.stringify({ key, value });
   const { kind, name } = split(place);
   if (kind === 'header') return textOf(headers.findLast((header) => header.key === name)?.value);
-  return kind === 'json' ? fieldOf(value, name) : textOf(key);
+  return kind === 'json' ? fieldOf(textOf(value) ?? '', name) : textOf(key);
 }
 
 /** Unless the key is the id, records share keys, so that their order can be judged. */

@@ -6,10 +6,12 @@ import { InvalidInputError } from '../failure.ts';
 import { isObject, refuse } from '../schema.ts';
 import { contentsOf, generateRecord, idOf, textOf } from './identity.ts';
 import type { Settings } from './settings.ts';
+import { shortened } from './verdict.ts';
 
 const GENERATED_BATCH_SIZE = 12;
-/** One batch with no fault, two for each fault of the longest schedule, and some to replace those that get lost. */
-const BATCH_COUNT = 24;
+/** One batch with no fault, and up to three for each of the nine faults of the longest schedule. */
+const BATCH_COUNT = 28;
+const MIN_RECORD_COUNT = 24;
 const MAX_RECORD_COUNT = 100_000;
 
 export interface InputRecord {
@@ -23,7 +25,12 @@ function identify(given: unknown, index: number, place: IdPlace): InputRecord {
   if (!isObject(record)) refuse(`Input record ${index + 1}`, 'text, bytes or an object', given);
   const contents = contentsOf(record);
   const id = idOf(contents, place);
-  if (id === undefined) throw new InvalidInputError(`Input record ${index + 1} has no id in its ${place}.`);
+  if (id === undefined) {
+    const advice = place.startsWith('json:')
+      ? `Its value must be valid JSON with that field, and is: ${shortened(textOf(contents.value) ?? 'null')}`
+      : 'Say where the input holds its ids, such as json:id.';
+    throw new InvalidInputError(`Input record ${index + 1} has no id in its ${place}. ${advice}`);
+  }
   return { id, key: textOf(contents.key), record };
 }
 
@@ -40,12 +47,12 @@ export class Input {
       Array.from({ length: BATCH_COUNT * GENERATED_BATCH_SIZE }, (_, index) =>
         generateRecord(index + 1, inputId),
       );
-    if (all.length < BATCH_COUNT || all.length > MAX_RECORD_COUNT)
+    if (all.length < MIN_RECORD_COUNT || all.length > MAX_RECORD_COUNT)
       throw new InvalidInputError(
-        `The input must have ${BATCH_COUNT} to ${MAX_RECORD_COUNT} records, not ${all.length}.`,
+        `The input must have ${MIN_RECORD_COUNT} to ${MAX_RECORD_COUNT} records, not ${all.length}.`,
       );
     this.#remaining = all.map((record, index) => identify(record, index, inputId));
-    this.#batchSize = Math.floor(all.length / BATCH_COUNT);
+    this.#batchSize = Math.max(Math.floor(all.length / BATCH_COUNT), 1);
     this.#isGenerated = records === undefined;
 
     const numbers = new Map<string, number>();

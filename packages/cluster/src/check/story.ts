@@ -4,6 +4,7 @@ import {
   errorOf,
   type Evidence,
   type FedRecord,
+  isAmong,
   isTransactional,
   type RecordCase,
   type Send,
@@ -60,6 +61,14 @@ export function readingOf(evidence: Evidence, { partition, offset, timeMs: fedAt
   };
 }
 
+/** Whether a restart would deliver the record again. Unknown for an application that keeps its offsets elsewhere. */
+export function isUncommitted(evidence: Evidence, { partition, offset }: FedRecord): boolean | undefined {
+  const lastCommits = ['OffsetCommit', 'TxnOffsetCommit'].flatMap(
+    (api) => evidence.onInput(api, partition).at(-1) ?? [],
+  );
+  return lastCommits.length === 0 ? undefined : lastCommits.every(({ part }) => (part.offset ?? 0) <= offset);
+}
+
 function describeSend(send: Send): string {
   const { request, batch, offset } = send;
   const place = `${batch.topic}-${batch.partition}`;
@@ -96,7 +105,8 @@ function deaths(
       evidence.runIndexAt(it.timeMs),
     ),
   );
-  const lastMs = copies.length === 0 ? Infinity : Math.max(...moments.map(({ timeMs }) => timeMs));
+  const lastMs =
+    copies.length === 0 ? Infinity : moments.reduce((max, { timeMs }) => Math.max(max, timeMs), 0);
   const ofApplication = evidence.runs.flatMap(({ end }, index) =>
     end && holders.has(index) && end.timeMs < lastMs
       ? {
@@ -105,8 +115,7 @@ function deaths(
         }
       : [],
   );
-  const isStored = ({ batch, offset }: Send): boolean =>
-    copies.some((copy) => copy.partition === batch.partition && copy.offset === offset);
+  const isStored = isAmong(copies);
   const ofBrokers = sends
     .filter((send) => !isStored(send) && !errorOf(send) && send.request.fault?.action !== 'disconnect')
     .filter((send) => send.request.acks !== -1 || send.request.outcome === 'unanswered')

@@ -154,7 +154,10 @@ export function planStrikes({ settings, sends, requests }: Evidence, seed: numbe
       { action: 'error', error: 'NOT_ENOUGH_REPLICAS' },
       { action: 'errorAfter', error: 'REQUEST_TIMED_OUT' },
     );
-  const failure = pick(random, errors);
+  const retriable = pick(random, errors);
+  // A transactional producer retries by itself. Only an error that it does not retry makes the application abort.
+  const failure: FaultOptions =
+    input && usesTransactions ? { action: 'error', error: 'UNKNOWN_SERVER_ERROR' } : retriable;
   const commitApi = usesTransactions
     ? pick(random, groupOf('TxnOffsetCommit') === undefined ? ['EndTxn'] : ['EndTxn', 'TxnOffsetCommit'])
     : input && groupOf('OffsetFetch') && 'OffsetCommit';

@@ -1,3 +1,4 @@
+import { Socket } from 'node:net';
 import { performance } from 'node:perf_hooks';
 import { StringDecoder } from 'node:string_decoder';
 import type { Readable } from 'node:stream';
@@ -56,6 +57,8 @@ export class Supervisor {
   }
 
   #listen(stream: Readable): void {
+    // A daemon that has left the process group may hold the pipe for ever.
+    if (stream instanceof Socket) stream.unref();
     const decoder = new StringDecoder();
     let unfinished = '';
     stream.on('data', (chunk: Buffer) => {

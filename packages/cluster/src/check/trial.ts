@@ -123,14 +123,24 @@ export class Trial {
   }
 
   async #restartAfterExit(): Promise<void> {
-    const { requests, runs } = this.evidence;
+    const { fed, requests, runs } = this.evidence;
     if (requests.length === 0)
       throw new CannotJudge(
         `The application exited with ${String(runs.at(-1)?.end?.exitCode)} before it sent any request to KAFKA_BOOTSTRAP_SERVERS.`,
       );
-    if (++this.#fruitlessExits > MAX_FRUITLESS_EXITS)
+    // A job that ends when it has nothing to do is not crashing.
+    const isIdle =
+      runs.at(-1)?.end?.exitCode === 0 &&
+      fed.length > 0 &&
+      fed.every(({ id }) => this.#acknowledged.has(this.#nameOf(id, runs.length - 1)));
+    if (!isIdle && ++this.#fruitlessExits > MAX_FRUITLESS_EXITS)
       throw new KeepsExiting('The check could not go on, since the application keeps exiting.');
     await this.restart();
+  }
+
+  /** Each run of a producer alone has records of its own. */
+  #nameOf(id: string | undefined, runIndex: number): string {
+    return JSON.stringify([id, this.settings.input ?? runIndex]);
   }
 
   async #readTrace(): Promise<void> {
@@ -142,7 +152,7 @@ export class Trial {
     if (trace.length > 0) this.#heardAtMs ??= nowMs();
     if (trace.some(({ api }) => api === 'Produce' || api === 'EndTxn')) this.#outputReadAtMs = 0;
     for (const send of evidence.sends.slice(knownCount)) {
-      const name = JSON.stringify([send.id, settings.input ?? send.runIndex]);
+      const name = this.#nameOf(send.id, send.runIndex);
       if (!isAcknowledged(send) || this.#acknowledged.has(name)) continue;
       this.#acknowledged.add(name);
       [this.progressedAtMs, this.#fruitlessExits] = [nowMs(), 0];

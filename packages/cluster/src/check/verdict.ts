@@ -16,21 +16,25 @@ export const shortened = (id: string): string =>
   id.length > MAX_ID_LENGTH ? `${id.slice(0, MAX_ID_LENGTH)}…` : id;
 
 /** A producer alone may abort a transaction on purpose, or crash on a failed write so that its next run sends it. */
-function wasGivenUp(evidence: Evidence, { id, sends }: RecordCase, all: readonly RecordCase[]): boolean {
+function wasGivenUp(
+  evidence: Evidence,
+  { id, sends }: RecordCase,
+  lastStoringRuns: ReadonlyMap<string, number>,
+): boolean {
   const last = sends.at(-1);
   if (!last) return false;
   if (isAcknowledged(last) && isTransactional(last) && !evidence.endOfTransaction(last)?.committed)
     return true;
-  const isStoredLater = (other: RecordCase): boolean =>
-    other.id === id && other.copies.length > 0 && (other.sends[0]?.runIndex ?? 0) > last.runIndex;
-  return (
-    Boolean(evidence.runs[last.runIndex]?.end?.exitCode) && !isAcknowledged(last) && all.some(isStoredLater)
-  );
+  const isStoredLater = (lastStoringRuns.get(id) ?? 0) > last.runIndex;
+  return Boolean(evidence.runs[last.runIndex]?.end?.exitCode) && !isAcknowledged(last) && isStoredLater;
 }
 
 export function missingRecords(evidence: Evidence, cases = evidence.cases()): RecordCase[] {
+  const lastStoringRuns = new Map(
+    cases.filter(({ copies }) => copies.length > 0).map(({ id, sends }) => [id, sends[0]?.runIndex ?? 0]),
+  );
   return cases.filter(
-    (it) => it.copies.length === 0 && (it.fed !== undefined || !wasGivenUp(evidence, it, cases)),
+    (it) => it.copies.length === 0 && (it.fed !== undefined || !wasGivenUp(evidence, it, lastStoringRuns)),
   );
 }
 

@@ -1,9 +1,9 @@
 // The two kinds of application: how each is made to write, and how one knows that it has caught up.
 import { UserError } from '@odradek/platform';
 import type { Fault, TracedRequest } from '../api.ts';
-import { isAcknowledged } from './evidence.ts';
+import { type FedRecord, isAcknowledged } from './evidence.ts';
 import type { Input, InputRecord } from './input.ts';
-import { readingOf } from './story.ts';
+import { isUncommitted, readingOf } from './story.ts';
 import { nowMs } from './supervisor.ts';
 import { CannotJudge, KeepsExiting, Stalled, type Trial } from './trial.ts';
 import { counted, missingRecords, shortened } from './verdict.ts';
@@ -64,6 +64,10 @@ export class Processor implements Workload {
       await this.#trial.until(async () => (await this.#isOut(batch)) || this.#strays() >= batch.length);
       if (await this.#isOut(batch)) return;
     } catch (error) {
+      if (error instanceof KeepsExiting && settings.records === undefined)
+        throw new CannotJudge(
+          'With no fault, the application keeps exiting. If it needs its own format, give it records.',
+        );
       if (!(error instanceof Stalled)) throw error;
     }
     if (evidence.fed.length === 0)
@@ -96,10 +100,23 @@ export class Processor implements Workload {
   async catchUp(isLast: boolean): Promise<void> {
     const { evidence } = this.#trial;
     const rest = isLast ? await this.#feed(this.#input.takeRest()) : [];
-    await this.#trial.until(() => this.#isOut(rest));
-    await whenQuiet(this.#trial, () =>
-      missingRecords(evidence).every(({ fed }) => fed && readingOf(evidence, fed).skip),
-    );
+    const restIds = new Set(rest.map(({ id }) => id));
+    const isMissingAny = (test: (fed: FedRecord) => boolean): boolean =>
+      missingRecords(evidence).some(({ fed }) => fed && test(fed));
+    const untilNoneIs = (isDue: (fed: FedRecord) => boolean): Promise<boolean> =>
+      this.#trial.until(async () => {
+        await this.#trial.readOutput();
+        return !isMissingAny(isDue);
+      });
+    const mayCome = (fed: FedRecord): boolean => !readingOf(evidence, fed).skip;
+    // However long the application has been quiet, it has not lost what a restart would deliver again.
+    const isHeld = (fed: FedRecord): boolean => isUncommitted(evidence, fed) === true && mayCome(fed);
+
+    await untilNoneIs((fed) => restIds.has(fed.id) && (isUncommitted(evidence, fed) ?? true));
+    await whenQuiet(this.#trial, () => !isMissingAny(mayCome));
+    if (!isMissingAny(isHeld)) return;
+    await untilNoneIs(isHeld);
+    await whenQuiet(this.#trial, () => !isMissingAny(mayCome));
   }
 
   /** By default a new consumer starts at the end, and would skip what is fed before it fetches. */
