@@ -3,12 +3,15 @@ import {
   type Api,
   buildBatch,
   type BatchOptions,
+  ConfigResourceType,
   CreateTopicsApi,
   decodeResponse,
+  DescribeConfigsApi,
   DescribeTransactionsApi,
   encodeRequest,
   ErrorCode,
   FindCoordinatorApi,
+  IncrementalAlterConfigsApi,
   InitProducerIdApi,
   isPrivateApi,
   ListOffsetsApi,
@@ -81,6 +84,8 @@ export const produceRequest = (name: string, records: Buffer | null, index = 0) 
 
 export const versionsOf = (api: Api, from = api.minVersion) =>
   Array.from({ length: api.maxVersion - from + 1 }, (_, index) => from + index);
+
+let settlings = 0;
 
 /** One run of a script against one cluster. It keeps the answers to the script's steps. */
 export class Session {
@@ -215,6 +220,25 @@ export class Session {
     }
   }
 
+  /**
+   * Kafka shows a change before its replicas, coordinators and quotas have acted on it. It takes changes in turn,
+   * so once every broker shows a later one, they have.
+   */
+  async settle() {
+    const resource = { resourceType: ConfigResourceType.GROUP, resourceName: 'settling' };
+    const config = { name: 'consumer.assignment.interval.ms', value: String(++settlings) };
+    await this.send(IncrementalAlterConfigsApi, { resources: [{ ...resource, configs: [config] }] });
+    const request = { resources: [{ ...resource, configurationKeys: [config.name] }] };
+    for (const { id } of this.brokers) {
+      await this.until(
+        DescribeConfigsApi,
+        request,
+        ({ results }) => results[0].configs[0]?.value === config.value,
+        { broker: id },
+      );
+    }
+  }
+
   /** Creates a topic, by default of one partition that broker 1 leads, and waits until its leaders serve. */
   async createTopic(name: string, replicas = [[1, 2]], configs: Record<string, string> = {}) {
     const topic = {
@@ -228,6 +252,7 @@ export class Session {
     assert.equal(created.errorCode, 0, created.errorMessage);
     this.#topicIds.set(name, created.topicId);
     await this.untilTopic(name, ({ partitions }) => partitions.length === replicas.length);
+    await this.settle();
     for (const [partitionIndex, [broker]] of replicas.entries())
       await this.untilLeading(name, partitionIndex, broker);
     return created.topicId;

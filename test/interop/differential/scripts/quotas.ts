@@ -133,6 +133,7 @@ export const throttling: Script = async (session) => {
     await session.send(AlterClientQuotasApi, { entries: [entry(names, { [key]: value })] });
     const components = [{ entityType: 'client-id', match: names['client-id'] }];
     await session.until(DescribeClientQuotasApi, { components }, ({ entries }) => entries.length > 0);
+    await session.settle();
     await steps(names['client-id']);
     await session.send(AlterClientQuotasApi, { entries: [entry(names, { [key]: null })] });
   };
