@@ -27,7 +27,7 @@ async function answerAcross(handler, request, later: AclTable | undefined) {
   });
   const broker = {
     authorizer,
-    metadataCache: { topicById: () => undefined },
+    metadataCache: { topic: () => undefined },
     fetchSessions: {
       fetch: (_request, _client, mayRead) => waiting.promise.then(() => ({ partitions: [read(mayRead)] })),
     },
