@@ -1,4 +1,5 @@
 export * from './acl-codes.ts';
+export { QuotaMatchType } from './apis/describe-client-quotas.ts';
 export * from './apis/index.ts';
 export * from './apis/private.ts';
 export * from './constants.ts';

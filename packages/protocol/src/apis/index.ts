@@ -16,7 +16,7 @@ export { DeleteGroupsApi } from './delete-groups.ts';
 export { DeleteRecordsApi } from './delete-records.ts';
 export { DeleteTopicsApi } from './delete-topics.ts';
 export { DescribeAclsApi } from './describe-acls.ts';
-export { DescribeClientQuotasApi, QuotaMatchType } from './describe-client-quotas.ts';
+export { DescribeClientQuotasApi } from './describe-client-quotas.ts';
 export { DescribeClusterApi } from './describe-cluster.ts';
 export { DescribeConfigsApi } from './describe-configs.ts';
 export { DescribeGroupsApi } from './describe-groups.ts';
