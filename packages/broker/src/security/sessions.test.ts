@@ -58,12 +58,12 @@ describe('a SASL session', () => {
         prepare(session);
         if ((await ask(api)) !== CLOSE_CONNECTION) served.push(api);
       }
-      return served;
+      return served.sort((a, b) => a.key - b.key);
     };
-    expect(await servedWhen(() => {})).toEqual([ApiVersionsApi, SaslHandshakeApi]);
+    expect(await servedWhen(() => {})).toEqual([SaslHandshakeApi, ApiVersionsApi]);
     expect(await servedWhen((session) => session.handshake('PLAIN', 1))).toEqual([
-      ApiVersionsApi,
       SaslHandshakeApi,
+      ApiVersionsApi,
       SaslAuthenticateApi,
     ]);
   });
