@@ -62,7 +62,8 @@ export abstract class EpochGroup<Member extends EpochMember, Target> {
   /** Replaying records on the copy leaves this group as it is. The two have the same deadlines. */
   copy(): this {
     const copy = new (this.constructor as new () => this)();
-    return Object.assign(copy, this, { members: new Map(this.members), targets: new Map(this.targets) });
+    Object.assign(copy, this, { members: new Map(this.members), targets: new Map(this.targets) });
+    return copy;
   }
 
   abstract replay(record: GroupRecord): void;
