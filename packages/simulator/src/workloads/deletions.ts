@@ -30,6 +30,7 @@ export class DeletionsWorkload implements Workload {
   readonly #hasTransactions: boolean;
   readonly #liveKeys: string[] = [];
   #sequence = 0;
+  #abortedCount = 0;
 
   constructor(cluster: SimulatedCluster, hasTransactions: boolean) {
     this.#cluster = cluster;
@@ -89,6 +90,8 @@ export class DeletionsWorkload implements Workload {
       await producer.send(TARGET, [{ key: Buffer.from('never'), value: Buffer.from('aborted') }]);
       await this.#cluster.sleep(300);
       await producer.end('abort');
+      // A later marker of the same producer would make up for one that a replica has missed.
+      this.#abortedCount++;
     } catch (error) {
       expecting(AFTER_A_TIMEOUT)(error);
     }
@@ -96,7 +99,11 @@ export class DeletionsWorkload implements Workload {
 
   /** It aborts what its predecessor left open. */
   #startProducer(): Promise<TransactionalProducer> {
-    return TransactionalProducer.start(this.#client, 'registrar', TRANSACTION_TIMEOUT_MS);
+    return TransactionalProducer.start(
+      this.#client,
+      `registrar-${this.#abortedCount}`,
+      TRANSACTION_TIMEOUT_MS,
+    );
   }
 }
 
