@@ -43,6 +43,18 @@ function hasUsedSequence(evidence: Evidence, sends: readonly Send[], last: Send)
   );
 }
 
+/** Of a write that is not in the log. With acks=1, only its leader's death explains that. */
+function hadWeakAcks({ brokerDeaths }: Evidence, send: Send): boolean {
+  const { acks, broker, timeMs } = send.request;
+  const hasDied = brokerDeaths.some((it) => it.broker === broker && it.timeMs > timeMs);
+  return isAcknowledged(send) && (acks === 0 || (acks === 1 && hasDied));
+}
+
+const weakAcks = ({ request }: Send): Diagnosis => ({
+  cause: `With acks=${String(request.acks)}, the write counted as done before any follower had it.`,
+  remedy: 'Produce with acks=all.',
+});
+
 export function diagnoseLoss(evidence: Evidence, { fed, sends }: RecordCase): Diagnosis {
   const last = sends.at(-1);
   const { commit, skip } = fed ? readingOf(evidence, fed) : {};
@@ -50,19 +62,7 @@ export function diagnoseLoss(evidence: Evidence, { fed, sends }: RecordCase): Di
     ['OffsetCommit', 'TxnOffsetCommit'].some((api) =>
       evidence.onInput(api, partition).some(({ request }) => request.timeMs < (skip?.timeMs ?? 0)),
     );
-  const isWeak = last && isAcknowledged(last) && last.request.acks !== -1;
-  if (
-    isWeak &&
-    (last.request.acks === 0 ||
-      evidence.brokerDeaths.some(
-        (it) => it.broker === last.request.broker && it.timeMs > last.request.timeMs,
-      ))
-  ) {
-    return {
-      cause: `With acks=${String(last.request.acks)}, the write counted as done before any follower had it.`,
-      remedy: 'Produce with acks=all.',
-    };
-  }
+  if (last && hadWeakAcks(evidence, last)) return weakAcks(last);
   if (last && isAcknowledged(last) && hasUsedSequence(evidence, sends, last)) {
     return {
       cause:
@@ -151,6 +151,8 @@ export function diagnoseDisorder(earlier: RecordCase, later: RecordCase, evidenc
     remedy: 'Handle the records of one key one after another, and send them with an idempotent producer.',
   };
   if (!first || !overtaking) return usual;
+  if (first.offset !== undefined && !isAmong(earlier.copies)(first) && hadWeakAcks(evidence, first))
+    return weakAcks(first);
   if (first.request.timeMs < overtaking.request.timeMs && !isAcknowledged(first) && !isIdempotent(first))
     return {
       cause: 'A producer without idempotence retried it after a later write had passed.',

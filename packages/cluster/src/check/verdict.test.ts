@@ -114,6 +114,11 @@ describe('an application that reads and writes', () => {
     expect(replay('exactly-once')).toMatchObject(caused('repeated', 'read again'));
   });
 
+  it('reorders a key by writing again what acks=1 had lost', () => {
+    const steps = history().feed('a', 'b').fetch(0, 2).send('a', 0, { acks: 1 }).killBroker().send('b', 0);
+    expect(steps.fetch(0, 2).send('a', 1).judge('b', 'a')).toMatchObject(caused('out-of-order', 'acks=1'));
+  });
+
   it('reorders a key by a retry without idempotence', () => {
     const steps = history().feed('a', 'b').fetch(0, 2).send('a', undefined, { error: 'NOT_ENOUGH_REPLICAS' });
     expect(steps.send('b', 0).send('a', 1).judge('b', 'a')).toMatchObject(
