@@ -74,7 +74,8 @@ export class Trial {
     condition: () => boolean | Promise<boolean>,
     { limitMs, withoutRestart }: Waiting = {},
   ): Promise<boolean> {
-    for (const startMs = nowMs(); ; await sleep(LOOK_INTERVAL_MS)) {
+    const startMs = nowMs();
+    for (;;) {
       const wasRunning = this.application.isRunning;
       await this.#readTrace();
       if (await condition()) return true;
@@ -87,6 +88,7 @@ export class Trial {
       const stalledMs = nowMs() - Math.max(startMs, this.progressedAtMs, this.#heardAtMs ?? Infinity);
       if (limitMs === undefined && stalledMs >= this.settings.timeoutMs * STALL_SHARE)
         throw new Stalled(stalledMs);
+      await sleep(LOOK_INTERVAL_MS);
     }
   }
 

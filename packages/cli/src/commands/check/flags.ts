@@ -1,23 +1,14 @@
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import type { IdPlace } from '@odradek/cluster';
 import { integer } from '../admin/common/usage.ts';
-import { startCommand } from '../cluster/start-flags.ts';
+import { check } from '../cluster/start-flags.ts';
 
 function parseIdPlace(text: string): IdPlace {
   if (/^(key$|(header|json):.)/.test(text)) return text as IdPlace;
   throw new InvalidArgumentError('It must be key, header:NAME or json:FIELD.');
 }
 
-export const checkFlags = startCommand(
-  { port: '0', zookeeper: 'embedded' },
-  'check',
-  'Strike an application with faults, and tell whether it loses or repeats records; exits with 1 if so, and 3 if it cannot tell',
-  [
-    '--input orders --output invoices --match key --expect exactly-once -- node service.js',
-    '--input orders --output invoices --records orders.jsonl --input-id json:id --match json:orderId -- python3 app.py',
-    '--output clicks --expect exactly-once -- java -jar producer.jar',
-  ],
-)
+export const checkFlags = check
   .optionsGroup('What to check:')
   .option('--input <topic>', 'the topic that it reads (default: none, and it is judged as a producer alone)')
   .requiredOption('--output <topic>', 'the topic that it writes, one record for each that it reads')

@@ -9,7 +9,7 @@ interface Defaults {
 }
 
 /** No flag has a default of commander's, which could not be told from a flag that overrules --config. */
-export const startCommand = (defaults: Defaults, ...definition: Parameters<typeof defineCommand>) =>
+const startCommand = (defaults: Defaults, ...definition: Parameters<typeof defineCommand>) =>
   defineCommand(...definition)
     .option('--config <file>', 'the options of startCluster, as YAML or JSON; other flags win over it')
     .option('--name <name>', 'by which other commands can choose this cluster', parseClusterName)
@@ -108,3 +108,15 @@ export const run = startCommand(
   .passThroughOptions();
 
 export type RunFlags = ReturnType<typeof run.opts>;
+
+/** Its own flags are in ../check/flags.ts. */
+export const check = startCommand(
+  { port: '0', zookeeper: 'embedded' },
+  'check',
+  'Strike an application with faults, and tell whether it loses or repeats records; exits with 1 if so, and 3 if it cannot tell',
+  [
+    '--input orders --output invoices --match key --expect exactly-once -- node service.js',
+    '--input orders --output invoices --records orders.jsonl --input-id json:id --match json:orderId -- python3 app.py',
+    '--output clicks --expect exactly-once -- java -jar producer.jar',
+  ],
+);
