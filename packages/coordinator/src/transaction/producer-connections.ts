@@ -18,8 +18,9 @@ export class ProducerConnections {
 
   /** False if the producer has used a newer connection for this lane. Serials rise as connections are accepted. */
   admit(producer: TransactionalProducer, lane: string, connectionSerial: number): boolean {
-    // With the transactional id, which ACLs guard, so that nobody can speak for another's producer.
-    const key = JSON.stringify([producer.transactionalId, producer.producerId, producer.producerEpoch, lane]);
+    // With the transactional id, which ACLs guard, so that nobody can speak for another's producer. It comes last
+    // since V8 hashes a very long string by its length alone, and then compares it with each of the others.
+    const key = JSON.stringify([producer.producerId, producer.producerEpoch, lane, producer.transactionalId]);
     if (connectionSerial < (this.#serials.get(key) ?? connectionSerial)) {
       this.lateCount += 1;
       return false;

@@ -2,6 +2,7 @@ import { deferred, ManualClock } from '@odradek/platform';
 import { batchBaseSequence, buildBatch, ErrorCode } from '@odradek/protocol';
 import { expect, test } from 'vitest';
 import { AppendOrder } from './append-order.ts';
+import { isLateWrite } from './produce-verification.ts';
 import { produceHandler } from './produce.ts';
 
 /** A leader of every partition, with no transaction open, and a coordinator that answers when it is told to. */
@@ -92,4 +93,25 @@ test("one producer's verification vouches for no other", async () => {
     code: ErrorCode.INVALID_PRODUCER_ID_MAPPING,
   });
   expect(appended).toEqual([]);
+});
+
+test("a write's connection is noted once for each partition that exists", () => {
+  const lanes = [];
+  const orders = { partitions: [{}, {}] };
+  const broker = {
+    transactionCoordinator: { producerConnections: { admit: (_producer, lane) => lanes.push(lane) > 1 } },
+    metadataCache: { topic: (name) => (name === 'orders' ? orders : undefined) },
+  };
+  const records = buildBatch([{}], {
+    producerId: 1,
+    producerEpoch: 0,
+    baseSequence: 0,
+    isTransactional: true,
+  });
+  const partitionData = [0, 1, 0, 2, -1].map((index) => ({ index, records }));
+  const topicData = ['orders', 'unknown', 'orders'].map((name) => ({ name, partitionData }));
+  expect(isLateWrite({ transactionalId: 'id', topicData }, { broker, connection: {}, apiVersion: 9 })).toBe(
+    true,
+  );
+  expect(lanes).toEqual(['0 orders-0', '0 orders-1']);
 });

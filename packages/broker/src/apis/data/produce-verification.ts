@@ -1,6 +1,6 @@
 // A batch that opens a transaction in a partition waits for the coordinator's word that the partition is part of
 // it (KIP-890). Otherwise a late batch could open one that no marker will ever end. From version 12, asking adds it.
-import { isInternalTopic } from '@odradek/metadata';
+import { isInternalTopic, type PartitionState } from '@odradek/metadata';
 import {
   BATCH_HEADER_BYTES,
   batchBaseSequence,
@@ -78,12 +78,19 @@ export function verifyTransaction(
     });
 }
 
-/** Notes the connection for each partition of the request, so none is skipped. */
+/**
+ * Notes the connection for each partition of the request, so none is skipped. Each note costs the length of the
+ * transactional id, so there is one at most for a partition, and none for one that does not exist.
+ */
 export function isLateWrite({ transactionalId, topicData }: Request, context: RequestContext): boolean {
   if (transactionalId === null) return false;
+  const noted = new Set<PartitionState>();
   const findings = topicData.flatMap(({ name, partitionData }) =>
     partitionData.map(({ index, records: batch }) => {
       if (!batch || batch.length < BATCH_HEADER_BYTES) return false;
+      const partition = context.broker.metadataCache.topic(name)?.partitions[index];
+      if (!partition || noted.has(partition)) return false;
+      noted.add(partition);
       const producer = {
         transactionalId,
         producerId: batchProducerId(batch),
