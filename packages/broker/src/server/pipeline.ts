@@ -10,6 +10,7 @@ import {
   type RequestOf,
   totalBytes,
 } from '@odradek/protocol';
+import { dropMisplacedHints } from '../apis/data/leader-hints.ts';
 import type { Handler, Reply, RequestContext } from '../apis/handler.ts';
 
 /** The one value that travels through the pipeline. A stage that changes it passes on a copy. */
@@ -50,9 +51,10 @@ export function withRefusal(
   refusal: Reply<Api>,
 ): Reply<Api> {
   if (typeof refusal === 'symbol') return refusal;
-  return typeof reply === 'symbol'
-    ? reply
-    : joinMessages(handler.api.response.layout(apiVersion), reply, refusal);
+  if (typeof reply === 'symbol') return reply;
+  const joined = joinMessages(handler.api.response.layout(apiVersion), reply, refusal);
+  dropMisplacedHints(handler.api, apiVersion, joined);
+  return joined;
 }
 
 /** What the reply will take on the wire. Encoding it copies no large batch. */

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { ErrorCode } from '@odradek/protocol';
+import { ErrorCode, FetchApi, ProduceApi } from '@odradek/protocol';
+import { withRefusal } from '../../server/pipeline.ts';
 import { LeaderHints } from './leader-hints.ts';
 
 const { NOT_LEADER_OR_FOLLOWER, FENCED_LEADER_EPOCH, UNKNOWN_LEADER_EPOCH } = ErrorCode;
@@ -26,4 +27,20 @@ it.each([
   ['the client knows better', 2, UNKNOWN_LEADER_EPOCH, true],
 ])('names nobody when %s', (_name, leader, errorCode, isCurrent) => {
   expect(hint(leader, errorCode, isCurrent)).toEqual([undefined, undefined]);
+});
+
+it.each([
+  [11, false, ProduceApi, 'partitionResponses'],
+  [12, true, ProduceApi, 'partitionResponses'],
+  [17, false, FetchApi, 'partitions'],
+  [18, true, FetchApi, 'partitions'],
+])('in version %i, keeps a hint that a refusal comes to follow: %s', (apiVersion, isKept, api, list) => {
+  const currentLeader = { leaderId: 2, leaderEpoch: 7 };
+  const part = (name, partition) => ({ responses: [{ name, topicId: name, [list]: [partition] }] });
+  const [reply, refusal] = [part('moved', { currentLeader }), part('denied', {})];
+  const { responses } = withRefusal({ handler: { api }, apiVersion }, reply, refusal);
+  expect(responses.map((topic) => topic[list][0].currentLeader)).toEqual([
+    isKept ? currentLeader : undefined,
+    undefined,
+  ]);
 });

@@ -1,7 +1,7 @@
 // With an error that sends a client elsewhere, Produce and Fetch say where (KIP-951). That spares the client a
 // back-off and a Metadata request.
 import type { Node, PartitionState, TopicImage } from '@odradek/metadata';
-import { ErrorCode } from '@odradek/protocol';
+import { type Api, ErrorCode } from '@odradek/protocol';
 import type { RequestContext } from '../handler.ts';
 
 const { NOT_LEADER_OR_FOLLOWER, FENCED_LEADER_EPOCH } = ErrorCode;
@@ -24,6 +24,17 @@ const RULES: Record<'Produce' | 'Fetch', HintRules> = {
 export interface CurrentLeader {
   readonly leaderId: number;
   readonly leaderEpoch: number;
+}
+
+type Hinted = { currentLeader?: CurrentLeader | undefined }[];
+
+/** For a response that was put together from parts: what was the last partition of one may be so no longer. */
+export function dropMisplacedHints({ name }: Api, apiVersion: number, response: unknown): void {
+  if ((name !== 'Produce' && name !== 'Fetch') || apiVersion !== RULES[name].fragileVersion) return;
+  const { responses } = response as { responses: { partitionResponses?: Hinted; partitions?: Hinted }[] };
+  const lists = responses.map((topic) => topic.partitionResponses ?? topic.partitions ?? []);
+  const last = lists.at(-1)?.at(-1);
+  for (const partition of lists.flat()) if (partition !== last) partition.currentLeader = undefined;
 }
 
 /** The hints of one response. They name only a leader that this broker's Metadata would name now. */
