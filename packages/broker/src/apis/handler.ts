@@ -80,6 +80,8 @@ export interface Handler<A extends Api = Api> {
    * effect before it first awaits. Responses leave in request order either way.
    */
   readonly isPipelined?: boolean;
+  /** If the handler refuses the earliest versions of `api`, which are advertised all the same. */
+  readonly firstServedVersion?: number;
   /** A thrown KafkaError is answered through `errorResponse`. */
   handle(request: RequestOf<A>, context: RequestContext): Reply<A> | Promise<Reply<A>>;
   /** The answer that fails the whole request. */

@@ -45,15 +45,30 @@ export class RefusalLog {
     this.#logger = logger;
   }
 
-  errorFor({ apiName, apiVersion, clientId, connection }: RefusedRequest, api: Api | undefined): Error {
+  errorFor(request: RefusedRequest, api: Api | undefined): Error {
+    const { apiName, apiVersion } = request;
     const message = api
       ? `Version ${apiVersion} of ${apiName} is not served, only ${api.minVersion} to ${api.maxVersion}`
       : `${apiName} is not served`;
-    if (!this.#logged.has(message)) {
-      if (this.#logged.size >= MAX_LOGGED_KINDS) return new MalformedMessageError(message);
-      this.#logged.add(message);
-      this.#logger.warn({ client: connection.clientHost, clientId }, `Closing a connection: ${message}`);
-    }
-    return new UnservedRequestError(message);
+    const isLogged = this.#logOnce(request, `Closing a connection: ${message}`);
+    return isLogged ? new UnservedRequestError(message) : new MalformedMessageError(message);
+  }
+
+  /** For a version that is advertised, and so gets an error from its handler and keeps its connection. */
+  noteTooOld(request: RefusedRequest, firstServedVersion: number): void {
+    const { apiName, apiVersion } = request;
+    this.#logOnce(
+      request,
+      `Refusing a request: Version ${apiVersion} of ${apiName} is not served, only ${firstServedVersion} and later`,
+    );
+  }
+
+  /** False if there is no room for another kind of line. */
+  #logOnce({ clientId, connection }: RefusedRequest, line: string): boolean {
+    if (this.#logged.has(line)) return true;
+    if (this.#logged.size >= MAX_LOGGED_KINDS) return false;
+    this.#logged.add(line);
+    this.#logger.warn({ client: connection.clientHost, clientId }, line);
+    return true;
   }
 }

@@ -83,6 +83,9 @@ export class RequestDispatcher {
       throw this.#refusalLog.errorFor(refused, api);
     }
     const { handler } = route;
+    const { firstServedVersion = 0 } = handler;
+    if (apiVersion < firstServedVersion)
+      this.#refusalLog.noteTooOld(readRefused(frame, api, connection, startedAtMs), firstServedVersion);
     const { header, body } = decodeRequest(api, frame, connection.entryAllowance);
     const exchange: Exchange = {
       broker: this.#broker,

@@ -57,6 +57,7 @@ export const produceHandler = defineHandler({
     { needs: 'Write', on: 'Topic' },
   ],
   isPipelined: true,
+  firstServedVersion: FIRST_SERVED_VERSION,
 
   handle(request, context) {
     const { acks, transactionalId, topicData } = request;

@@ -1,0 +1,37 @@
+import { ManualClock } from '@odradek/platform';
+import { decodeResponse, encodeRequest, ErrorCode, ProduceApi } from '@odradek/protocol';
+import { expect, it } from 'vitest';
+import { produceHandler } from '../apis/data/produce.ts';
+import { RequestDispatcher } from './request-dispatcher.ts';
+
+const toFrame = (parts) => Buffer.concat(parts).subarray(4);
+
+it('answers a version of Produce that is too old, and logs each refused version once', () => {
+  const logged = [];
+  const platform = {
+    clock: new ManualClock(),
+    logger: { warn: ({ clientId }, line) => logged.push(`${clientId}: ${line}`) },
+    metrics: { histogram: () => () => ({ observe: () => undefined }) },
+  };
+  const dispatcher = new RequestDispatcher({ platform, quotas: { table: {} } }, [produceHandler]);
+  const connection = { entryAllowance: { max: Infinity, used: 0 } };
+  const request = { acks: 1, topicData: [{ name: 'orders', partitionData: [{ index: 0, records: null }] }] };
+  const frameOf = (version) => toFrame(encodeRequest(ProduceApi, version, 0, 'old', request));
+  const unknown = frameOf(2);
+  unknown.writeInt16BE(999);
+
+  for (const version of [2, 2, 0]) {
+    const { body } = decodeResponse(
+      ProduceApi,
+      version,
+      toFrame(dispatcher.dispatch(frameOf(version), connection, 0)),
+    );
+    expect(body.responses[0].partitionResponses[0].errorCode).toBe(ErrorCode.UNSUPPORTED_VERSION);
+    expect(() => dispatcher.dispatch(unknown, connection, 0)).toThrow('API 999 is not served');
+  }
+  expect(logged).toEqual([
+    'old: Refusing a request: Version 2 of Produce is not served, only 3 and later',
+    'old: Closing a connection: API 999 is not served',
+    'old: Refusing a request: Version 0 of Produce is not served, only 3 and later',
+  ]);
+});
