@@ -71,6 +71,35 @@ describe('an upgrade', () => {
     expect(await harness.beat('a', 3)).toMatchObject(given(3, 2, 3));
   });
 
+  describe('by a static member that returns with the same subscription', () => {
+    it('needs no new epoch if every partition has an owner', async () => {
+      const harness = new ConsumerHarness();
+      await formClassic(harness, { groupInstanceId: 'host' });
+      expect(await harness.enter('a', { instanceId: 'host' })).toMatchObject(given(1, 0, 1, 2, 3));
+    });
+
+    it('hands out the partitions that the classic leader had yet to assign', async () => {
+      const harness = new ConsumerHarness();
+      await harness.join({ groupInstanceId: 'host', ...owning() });
+      expect(await harness.enter('a', { instanceId: 'host' })).toMatchObject(given(2, 0, 1, 2, 3));
+    });
+
+    it('hands out the partitions that the classic leader had yet to notice', async () => {
+      const harness = new ConsumerHarness();
+      await formClassic(harness, { groupInstanceId: 'host' });
+      harness.setTopics(topicImage('orders', 5));
+      expect(await harness.enter('a', { instanceId: 'host' })).toMatchObject(given(2, 0, 1, 2, 3, 4));
+    });
+
+    it('gives its share to a member that was waiting to join', async () => {
+      const harness = new ConsumerHarness();
+      await formClassic(harness, { groupInstanceId: 'host' });
+      const joining = harness.join(owning());
+      expect(await harness.isHeld(joining)).toBe(true);
+      expect(await harness.enter('a', { instanceId: 'host' })).toMatchObject(given(2, 0, 1));
+    });
+  });
+
   it.each(['downgrade', 'disabled'] as const)('is refused under the policy %s', async (migrationPolicy) => {
     const harness = new ConsumerHarness({ migrationPolicy });
     const member = await formClassic(harness);

@@ -53,8 +53,11 @@ export function upgrade(classic: ClassicGroup, step: Step): ConsumerDraft {
   }
   // Zero is the epoch of a member that joins.
   const epoch = Math.max(classic.generation, 1);
+  // A static member's return raises no epoch. A hash of no topics makes it, if the classic group left work undone.
+  const isSettled = classic.state === 'Stable' && targetsEveryPartition(draft.group, step.image);
+  const metadataHash = isSettled ? draft.group.currentMetadataHash(step.image) : 0;
   draft.write(
-    { kind: 'groupEpoch', value: { epoch, metadataHash: draft.group.currentMetadataHash(step.image) } },
+    { kind: 'groupEpoch', value: { epoch, metadataHash } },
     { kind: 'targetEpoch', value: { assignmentEpoch: epoch, assignmentTimestamp: 0 } },
   );
   step.events.push('The classic group becomes a consumer group');
@@ -85,6 +88,13 @@ function carryOver(
     targetRecord(memberId, assigned.keys()),
     progressRecord(memberId, { epoch, previousEpoch: epoch, state, assigned, revoking }),
   );
+}
+
+function targetsEveryPartition(group: ConsumerGroup, image: ClusterImage): boolean {
+  const targeted = new Set([...group.targets.values()].flatMap((target) => [...target]));
+  return [...group.subscribedTopics()]
+    .flatMap((name) => image.topic(name) ?? [])
+    .every(({ id, partitions }) => partitions.every((_, index) => targeted.has(partitionKey(id, index))));
 }
 
 function cannotUpgrade(reason: string): KafkaError {
