@@ -31,15 +31,14 @@ async function work() {
     const command = [...commands[client], form];
     // Several share the machine, so each gets longer than the default.
     const result = await check({ ...options, command, seed, failFast: Boolean(cause), timeoutMs: 240_000 });
-    const isRight = cause
-      ? result.findings.some((it) => cause.test(it.cause ?? ''))
-      : result.verdict === 'pass';
-    tally[name] ??= { right: 0, wrong: 0 };
+    const isRight = result.verdict === (cause ? 'fail' : 'pass');
+    const isNamed = result.findings.some((it) => cause?.test(it.cause ?? ''));
+    tally[name] ??= { right: 0, wrong: 0, 'planted cause named': 0 };
     tally[name][isRight ? 'right' : 'wrong']++;
-    console.log(
-      `${isRight ? 'right' : 'WRONG'} ${name}, seed ${seed}: ${result.verdict} in ${result.durationMs} ms`,
-    );
-    if (!isRight) console.log(result.faults, result.report);
+    if (isNamed) tally[name]['planted cause named']++;
+    const outcome = `${result.verdict} in ${result.durationMs} ms`;
+    console.log(`${isRight ? 'right' : 'WRONG'} ${name}, seed ${seed}: ${outcome}`);
+    if (!isRight || (cause && !isNamed)) console.log(result.faults, result.report);
   }
 }
 await Promise.all(Array.from({ length: Number(values.jobs) }, work));

@@ -109,6 +109,8 @@ describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for records and groups", (
     expect(stdout).toMatch(decoded(6, '"assignmentEpoch":2,"assignmentTimestamp":\\d+'));
     expect(stdout).toMatch(decoded(7, '"partitions":\\[0]'));
     expect(stdout).toMatch(decoded(8, '"partitions":\\[0],"assignmentEpochs":\\[\\d+]'));
+
+    expect(await tool('consumer-groups', '--delete --group movers')).toContain('successful');
   });
 
   it('the calls that web UIs make through the AdminClient all answer', async () => {
