@@ -205,6 +205,13 @@ async function untilCleaned(cluster: Cluster): Promise<void> {
   });
 }
 
+/** One at a time: kafkajs keeps one copy of the metadata, and a call can replace what another has just asked for. */
+async function rangesOf(admin: Admin) {
+  const ranges = [];
+  for (const topic of NAMES) ranges.push(await admin.fetchTopicOffsets(topic));
+  return ranges;
+}
+
 async function describeAll(cluster: Cluster) {
   const kafka = kafkaOf(cluster);
   const overridesOf = async (admin: Admin, type: number, name: string) => {
@@ -220,7 +227,7 @@ async function describeAll(cluster: Cluster) {
   return using(kafka.admin(), async (admin) => ({
     clusterId: (await admin.describeCluster()).clusterId,
     records: await read(kafka, NAMES),
-    ranges: await Promise.all(NAMES.map((topic) => admin.fetchTopicOffsets(topic))),
+    ranges: await rangesOf(admin),
     replicas: (await admin.fetchTopicMetadata({ topics: NAMES })).topics
       .map(({ name, partitions }) => `${name}: ${partitions[0].replicas}`)
       .sort(),

@@ -15,7 +15,7 @@ itRunsClusters(() => project);
 
 it('exports only what is documented', async () => {
   const { stdout } = await node(project, ['--print', "Object.keys(require('odradek')).sort().join()"]);
-  expect(stdout.trim()).toBe('connectCluster,startCluster');
+  expect(stdout.trim()).toBe('check,connectCluster,startCluster');
   expect(readFileSync(join(project, 'node_modules/odradek/dist/index.d.ts'), 'utf8')).not.toMatch(
     /from ['"]/,
   );
