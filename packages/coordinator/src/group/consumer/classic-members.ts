@@ -16,6 +16,7 @@ import {
   classicAssignment,
   classicProfile,
   downgrade,
+  hasKnownIds,
   protocolsOf,
   readSubscription,
   toKeys,
@@ -57,7 +58,8 @@ export function joinAsClassic(
     !isClassic(before) &&
     canDowngrade(draft, [...draft.group.members.values()]);
   if (!isDowngrade) assign(draft);
-  const owned = new Set(toKeys(subscription.ownedPartitions, step.image));
+  const claimed = subscription.ownedPartitions;
+  const owned = hasKnownIds(claimed, step.image) ? new Set(toKeys(claimed, step.image)) : undefined;
   const { epoch } = reconcile(draft, memberId, { owned, hasResubscribed });
   if (isDowngrade) downgrade(draft, [...draft.group.members.values()], draft.group.state !== 'Stable');
 

@@ -1,7 +1,13 @@
 import type { ClusterImage } from '@odradek/metadata';
 import { CONSUMER_PROTOCOL_TYPE, ErrorCode, KafkaError } from '@odradek/protocol';
 import { copyProtocols } from '../classic/member.ts';
-import { type Assignment, metadataHash, partitionKey, toAssignment } from '../epochs/assignment.ts';
+import {
+  assignableTopics,
+  type Assignment,
+  metadataHash,
+  partitionKey,
+  toAssignment,
+} from '../epochs/assignment.ts';
 import { EpochGroup } from '../epochs/epoch-group.ts';
 import type { Commit, MemberIdentity, Membership } from '../membership.ts';
 import type { GroupRecord } from '../records.ts';
@@ -100,7 +106,7 @@ export class ConsumerGroup extends EpochGroup<Member, Assignment> implements Mem
   }
 
   topicIdsOf(member: Member, image: ClusterImage): Set<string> {
-    return new Set(this.topicsOf(member).flatMap((name) => image.topic(name)?.id ?? []));
+    return new Set(assignableTopics(this.topicsOf(member), image).map(({ id }) => id));
   }
 
   subscribedTopics(): ReadonlySet<string> {

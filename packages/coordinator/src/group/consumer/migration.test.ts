@@ -272,3 +272,35 @@ it('never gives a partition two owners, and settles, through lost replies, resta
   });
   await fc.assert(property, { numRuns: 100 });
 });
+
+describe("while a topic's znode is unreadable", () => {
+  const { partitions, ...standIn } = topicImage('orders', 4, 2);
+  const unreadable = { ...standIn, partitions: partitions.map((state) => ({ ...state, replicas: [] })) };
+
+  it('nobody is given its partitions under the id that stands in', async () => {
+    const harness = new ConsumerHarness();
+    await harness.enter('a');
+    harness.setTopics(unreadable);
+    expect(await harness.enter('b')).toMatchObject(given(3));
+  });
+
+  it('a classic member that claims them has not let go of them', async () => {
+    const harness = new ConsumerHarness();
+    const { memberId } = await formMixed(harness);
+    harness.setTopics(unreadable);
+    await harness.join({ memberId, ...owning(0, 1) });
+    harness.setTopics(topicImage('orders', 4));
+    const { memberEpoch, assignment } = await harness.enter('a');
+    const later = await harness.beat('a', memberEpoch, assignment.topicPartitions);
+    const granted = [assignment, later.assignment].flatMap((it) => it?.topicPartitions ?? []);
+    expect(granted.flatMap((it) => it.partitions).filter((partition) => partition < 2)).toEqual([]);
+    expect(granted).not.toEqual([]);
+  });
+
+  it('an upgrade waits', async () => {
+    const harness = new ConsumerHarness();
+    await formClassic(harness);
+    harness.setTopics(unreadable);
+    expect(await harness.enter('a')).toMatchObject({ errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE });
+  });
+});

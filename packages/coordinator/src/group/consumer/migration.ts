@@ -1,5 +1,5 @@
 // A group changes its type while its members go on consuming, so that they can be upgraded, or rolled back, one by one.
-import type { ClusterImage } from '@odradek/metadata';
+import { type ClusterImage, isAssignmentUnreadable } from '@odradek/metadata';
 import {
   CONSUMER_PROTOCOL_TYPE,
   ConsumerProtocolAssignment,
@@ -76,6 +76,8 @@ function carryOver(
   const given =
     assignment.length > 0 ? decodeConsumerProtocol(ConsumerProtocolAssignment, assignment) : undefined;
   if (given?.userData?.length) throw cannotUpgrade('its assignor passes data that would be lost');
+  const held = [...subscription.ownedPartitions, ...(given?.assignedPartitions ?? [])];
+  if (!hasKnownIds(held, draft.step.image)) throw new KafkaError(ErrorCode.COORDINATOR_NOT_AVAILABLE);
   // Between a generation and its assignment, a cooperative member still holds what it said that it did.
   const claimed = toKeys(subscription.ownedPartitions, draft.step.image);
   const keys = given ? toKeys(given.assignedPartitions, draft.step.image) : claimed;
@@ -200,6 +202,11 @@ export function classicAssignment(member: Member, image: ClusterImage): Buffer {
     partitions,
   }));
   return encodeConsumerProtocol(ConsumerProtocolAssignment, version, { assignedPartitions });
+}
+
+/** A classic member names its topics. While a topic's znode is unreadable, nobody can say which keys that means. */
+export function hasKnownIds(topics: Subscription['ownedPartitions'], image: ClusterImage): boolean {
+  return !topics.some(({ topic }) => isAssignmentUnreadable(image.topic(topic)));
 }
 
 export function toKeys(topics: Subscription['ownedPartitions'], image: ClusterImage): PartitionKey[] {

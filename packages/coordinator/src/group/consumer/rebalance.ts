@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { compileRegex } from '../../runtime/regex.ts';
 import { areSameProtocols, MAX_GROUP_METADATA_BYTES, sizeOfProtocols } from '../classic/admission.ts';
-import { haveSameKeys } from '../epochs/assignment.ts';
+import { assignableTopics, haveSameKeys } from '../epochs/assignment.ts';
 import type { Draft } from '../epochs/epoch-group.ts';
 import { type AssignorName, type GroupSettings, timingsOf } from '../settings.ts';
 import type { Assignor } from './assignors/assignor.ts';
@@ -95,7 +95,7 @@ export function assign(draft: ConsumerDraft): void {
   const { group, step } = draft;
   const { image, timestampMs } = step;
   if (!group.isTargetDue(timestampMs, timingsOf(step).assignmentIntervalMs)) return;
-  const topics = [...group.subscribedTopics()].flatMap((name) => image.topic(name) ?? []);
+  const topics = assignableTopics(group.subscribedTopics(), image);
   const subscribers = Array.from(group.members.values(), (member) => ({
     id: member.id,
     instanceId: member.profile.instanceId,

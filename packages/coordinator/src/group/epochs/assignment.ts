@@ -1,5 +1,10 @@
 import { createHash } from 'node:crypto';
-import type { ClusterImage, PartitionId } from '@odradek/metadata';
+import {
+  type ClusterImage,
+  isAssignmentUnreadable,
+  type PartitionId,
+  type TopicImage,
+} from '@odradek/metadata';
 
 /** A topic id and a partition in one string, so that assignments are plain sets. */
 export type PartitionKey = `${string}:${number}`;
@@ -59,9 +64,14 @@ export function haveSameKeys<Key>(
   return left === right || (left.size === right.size && [...left.keys()].every((key) => right.has(key)));
 }
 
+/** One whose znode is unreadable has a stand-in id, under which its partitions would get second owners. */
+export function assignableTopics(names: Iterable<string>, image: ClusterImage): TopicImage[] {
+  return [...names].flatMap((name) => image.topic(name) ?? []).filter((it) => !isAssignmentUnreadable(it));
+}
+
 /** Changes when one of the topics is created, deleted or given more partitions. Zero if none exists. */
 export function metadataHash(topicNames: Iterable<string>, image: ClusterImage): number {
-  const topics = [...topicNames].flatMap((name) => image.topic(name) ?? []);
+  const topics = assignableTopics(topicNames, image);
   if (topics.length === 0) return 0;
   const sizes = topics.map(({ id, partitions }) => `${id}:${partitions.length}`).sort();
   return createHash('sha256').update(sizes.join()).digest().readUIntBE(0, 6);
