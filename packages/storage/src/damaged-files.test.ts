@@ -129,6 +129,17 @@ describe.each([...MISSING, ...GARBLED])('when %s', (name, harm, range) => {
     expect(heard).toContain(fixture.log);
   });
 
+  test('the scrub finds it as soon after a pause of the process in the pass before', async () => {
+    const fixture = await written();
+    await fixture.clock.advance(10_000);
+    const unpaused = fixture.clock.monotonicMs.bind(fixture.clock);
+    fixture.clock.monotonicMs = () => unpaused() + 3_600_000;
+    for (let step = 0; step < 12; step++) await fixture.settle(100);
+    harm(fixture.disk);
+    for (let step = 0; step < 12; step++) await fixture.settle(step === 0 ? 10_000 : 100);
+    expect(rangesOf(fixture)).toEqual([range]);
+  });
+
   test('it is found without the indexes too', async () => {
     const indexes = [0, 5, 10, 15].map((offset) => segmentFile(offset, '.batchindex'));
     const fixture = await reopenedAfter(both(harm, remove(...indexes)));

@@ -19,6 +19,8 @@ export class Scrubber implements Timer {
   readonly #logs: () => PartitionLog[];
   #timer: Timer | undefined;
   #isCancelled = false;
+  /** Of the latest pass, at its set pace. By the clock, a pause of the process would put off the next ninefold. */
+  #workMs = 0;
 
   constructor(context: StorageContext, logs: () => PartitionLog[]) {
     this.#context = context;
@@ -32,14 +34,12 @@ export class Scrubber implements Timer {
   }
 
   async #run(): Promise<void> {
-    const { clock, settings } = this.#context;
-    for (let workMs = 0; ;) {
-      await this.#pause(Math.max(settings.scrubIntervalMs, REST_PER_WORK * workMs));
-      const startMs = clock.monotonicMs();
+    for (;;) {
+      await this.#pause(Math.max(this.#context.settings.scrubIntervalMs, REST_PER_WORK * this.#workMs));
+      this.#workMs = 0;
       for (const log of this.#logs()) {
         if (log.state.folder.name !== undefined) await this.#scrubLog(log).catch(ignoreClosure);
       }
-      workMs = clock.monotonicMs() - startMs;
     }
   }
 
@@ -57,9 +57,10 @@ export class Scrubber implements Timer {
       }
       const step = await this.#scrubChunk(log, segment, offset);
       offset = Math.max(step.endOffset, log.logStartOffset);
-      await this.#pause(
-        (1000 * Math.max(step.sizeBytes, MIN_CHARGE_BYTES)) / this.#context.settings.scrubBytesPerSecond,
-      );
+      const stepMs =
+        (1000 * Math.max(step.sizeBytes, MIN_CHARGE_BYTES)) / this.#context.settings.scrubBytesPerSecond;
+      this.#workMs += stepMs;
+      await this.#pause(stepMs);
     }
   }
 
