@@ -25,6 +25,7 @@ import { evictCrashedPeer, stillController } from '../membership/eviction.ts';
 import { ControllerMovedError, writeFenced } from '../store/fenced-write.ts';
 import { MetadataStore } from '../store/metadata-store.ts';
 import { parentData } from '../store/topic-znodes.ts';
+import { hasUnreadableState, listUntracked } from '../store/untracked-partitions.ts';
 import { BrokerChannel } from './broker-channel.ts';
 import { allowsUncleanElection } from './unclean-elections.ts';
 
@@ -56,13 +57,16 @@ export class ControllerContext {
     this.logger = local.platform.logger;
     this.claim = claim;
     this.#onNews = onNews;
+    // Only a load makes a state unreadable.
+    const damagedNames = snapshot.topics.filter(hasUnreadableState).map(({ name }) => name);
     this.store = new MetadataStore(snapshot, {
       store: (version, writes) => {
         if (this.#isClosed) throw new ControllerMovedError('This broker has resigned');
         const writeId = randomUuid(local.platform.random);
-        return writeFenced(zookeeper, claim, version, writeId, writes, (path) =>
-          parentData(this.store.stored, path),
-        );
+        const { stored } = this.store;
+        const untracked = listUntracked(damagedNames.flatMap((name) => stored.topic(name) ?? []));
+        const dataOf = (path: string): string => parentData(stored, path);
+        return writeFenced(zookeeper, claim, version, writeId, writes, dataOf, untracked);
       },
       onStored: (delta) => this.channels.forEach((channel) => channel.send(delta)),
     });

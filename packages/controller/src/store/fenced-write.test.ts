@@ -15,7 +15,9 @@ function writeOvertaken(epochZnodeVersion: number) {
       stat: { version: path === ZnodePath.controllerEpoch ? epochZnodeVersion : 9 },
     }),
   };
-  return writeFenced(zookeeper, { epochZnodeVersion: 3 }, 8, 'ours', []).catch((error) => error);
+  return writeFenced(zookeeper, { epochZnodeVersion: 3 }, 8, 'ours', [], () => '', []).catch(
+    (error) => error,
+  );
 }
 
 it("tells a successor's write from one made by hand", async () => {

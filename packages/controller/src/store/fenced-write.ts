@@ -30,8 +30,9 @@ export async function writeFenced(
   writeId: string,
   writes: readonly Operation[],
   parentData: (path: string) => string,
+  untracked: readonly string[],
 ): Promise<void> {
-  const data = encodeWriteId(writeId, claim.controllerEpoch);
+  const data = encodeWriteId(writeId, claim.controllerEpoch, untracked);
   const bump = { type: 'setData', path: ZnodePath.metadataVersion, data, version: version - 1 } as const;
   const operations: Operation[] = [stillLatestEpoch(claim), bump, ...writes];
   for (;;) {

@@ -209,6 +209,19 @@ describe('at a cold start', () => {
       })(),
   );
 
+  test.for([STATE, ZnodePath.topic(TOPIC)])(
+    'the ISR is not trusted if %s is written again while no controller watches',
+    (path) =>
+      scenario(async (stage, cast) => {
+        await startDamaged(stage, cast, path, '{oops');
+        await restartAll(stage, () => stage.cluster.world.zookeeper.damage.restore());
+        await stage.until(() => leaderIn(stage, cast.a, OTHER) > 0);
+        expect(leaderIn(stage, cast.a, TOPIC)).toBe(NO_LEADER);
+        await stage.heal();
+        expect(stage.hasLogged(new RegExp(`^${STATE} can be read again`))).toBe(true);
+      })(),
+  );
+
   test.for(TOPIC_HARMS)('%s holding %s lets its topic be deleted, and created again', ([path, data]) =>
     scenario(async (stage, cast) => {
       const { a, b, c } = cast;

@@ -54,9 +54,23 @@ export function decodeClusterId(data: Buffer): string | undefined {
   return typeof id === 'string' && id !== '' ? id : undefined;
 }
 
-/** With a second copy of the controller epoch. */
-export function encodeWriteId(writeId: string, controllerEpoch: number): string {
-  return JSON.stringify({ version: 1, write_id: writeId, controller_epoch: controllerEpoch });
+/** With a second copy of the controller epoch, and the partitions whose states were unreadable. */
+export function encodeWriteId(
+  writeId: string,
+  controllerEpoch: number,
+  untracked: readonly string[] = [],
+): string {
+  return JSON.stringify({
+    version: 1,
+    write_id: writeId,
+    controller_epoch: controllerEpoch,
+    ...(untracked.length > 0 && { untracked }),
+  });
+}
+
+export function decodeUntracked(data: Buffer): string[] {
+  const { untracked } = parseFields(data);
+  return Array.isArray(untracked) ? untracked.filter((entry) => typeof entry === 'string') : [];
 }
 
 /** The controller epoch of the last write: 0 in an earlier layout, undefined if no controller wrote this. */
