@@ -6,8 +6,7 @@ import type { WebSocket } from 'ws';
 import { Actions } from './actions.ts';
 import type { LoadView, Request } from './messages.ts';
 import { ClusterObserver } from './observe/cluster-observer.ts';
-import { openTransactions } from './observe/open-transactions.ts';
-import { latestRecords, listGroups, runningAddresses } from './observe/queries.ts';
+import { answerQuery, runningAddresses } from './observe/queries.ts';
 import { type Answer, PageConnection, type Scene } from './server/page-connection.ts';
 import { FailoverObserver } from './timeline/failover-observer.ts';
 
@@ -116,16 +115,6 @@ export class LiveCluster {
   async #answer(request: Request): ReturnType<Answer> {
     await this.#firstFrame;
     switch (request.type) {
-      case 'groups':
-        this.#observer.requireDetail();
-        return listGroups(this.#observer);
-      case 'transactions':
-        this.#observer.requireDetail();
-        return openTransactions(this.#observer);
-      case 'znode':
-        return this.timeline.zookeeper.readZnode(request.path);
-      case 'records':
-        return latestRecords(this.#observer, request.topic, request.partition);
       case 'load':
         await this.#setLoad(request.isRunning);
         return null;
@@ -136,6 +125,8 @@ export class LiveCluster {
         if (request.type === 'act') await this.#actions.perform(request.action, request.brokerId);
         else await this.#actions.addBroker();
         return null;
+      default:
+        return answerQuery(this.#observer, this.timeline.zookeeper, request);
     }
   }
 

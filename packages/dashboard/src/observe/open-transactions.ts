@@ -1,6 +1,6 @@
 import { partitionName } from '@odradek/client';
 import { nowMs } from '@odradek/observer';
-import type { OpenTransactionsView } from '../messages.ts';
+import type { OpenTransactionsView } from '../query-messages.ts';
 import type { ClusterObserver } from './cluster-observer.ts';
 
 const MAX_TRANSACTIONS = 200;

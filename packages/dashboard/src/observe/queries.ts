@@ -10,14 +10,36 @@ import {
 import { clientAddress, createClient } from '@odradek/observer';
 import { UserError } from '@odradek/platform';
 import { type KafkaRecord, ListOffsetsTimestamp } from '@odradek/protocol';
-import type { GroupView, PartitionView, RecordView } from '../messages.ts';
+import type { PartitionView } from '../messages.ts';
+import type { GroupView, Query, QueryCalls, RecordView } from '../query-messages.ts';
 import type { ClusterObserver } from './cluster-observer.ts';
+import { openTransactions } from './open-transactions.ts';
+import type { ZooKeeperWatcher } from './zookeeper-watcher.ts';
 
 const MAX_GROUPS = 200;
 const MAX_GROUP_PARTITIONS = 100;
 const MAX_RECORDS = 50;
 const MAX_RECORD_PARTITIONS = 20;
 const MAX_TEXT_BYTES = 1024;
+
+export async function answerQuery(
+  observer: ClusterObserver,
+  zookeeper: ZooKeeperWatcher,
+  query: Query,
+): Promise<QueryCalls[keyof QueryCalls]['result']> {
+  switch (query.type) {
+    case 'groups':
+      observer.requireDetail();
+      return listGroups(observer);
+    case 'transactions':
+      observer.requireDetail();
+      return openTransactions(observer);
+    case 'znode':
+      return zookeeper.readZnode(query.path);
+    case 'records':
+      return latestRecords(observer, query.topic, query.partition);
+  }
+}
 
 export function runningAddresses(observer: ClusterObserver): string[] {
   const addresses = observer.brokers

@@ -18,7 +18,7 @@ import {
   ZooKeeperClient,
   ZooKeeperError,
 } from '@odradek/zookeeper';
-import type { ZnodeView } from '../messages.ts';
+import type { ZnodeView } from '../query-messages.ts';
 
 const TIMEOUT_MS = 10_000;
 const RECONNECT_DELAY_MS = 500;

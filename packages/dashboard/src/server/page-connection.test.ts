@@ -58,17 +58,20 @@ test('refuses a seventeenth unanswered request, and drops a page that reads no r
 });
 
 test.each([
-  '',
-  'null',
-  '{"type":"groups"}',
-  '{"id":1,"type":"reset"}',
-  '{"id":1,"type":"act","action":"hang","brokerId":1}',
-  '{"id":1,"type":"act","action":"kill","brokerId":"1"}',
-  '{"id":1,"type":"znode"}',
-  '{"id":1,"type":"records","topic":"t","partition":0.5}',
-])('closes on the malformed message %j', (text) => {
+  ['', -1, 'no request of the dashboard'],
+  ['null', -1, 'no request of the dashboard'],
+  ['{"type":"groups"}', -1, 'no request of the dashboard'],
+  ['{"id":1,"type":"reset"}', 1, 'no request of the dashboard'],
+  ['{"id":1,"type":"constructor"}', 1, 'no request of the dashboard'],
+  ['{"id":1,"type":"act","action":"hang","brokerId":1}', 1, 'action'],
+  ['{"id":1,"type":"act","action":"kill","brokerId":"1"}', 1, 'brokerId'],
+  ['{"id":1,"type":"znode"}', 1, 'path'],
+  ['{"id":1,"type":"records","topic":"t","partition":0.5}', 1, 'partition must be a whole number'],
+  ['{"id":1,"type":"records","topic":"t","partition":-1}', 1, 'partition must be a whole number'],
+])('refuses the malformed message %j, and stays connected', (text, id, reason) => {
   const answer = vi.fn();
-  const { socket } = connect(answer);
+  const { sent, socket } = connect(answer);
   socket.emit('message', text);
-  expect([answer.mock.calls.length, socket.close.mock.calls[0][0]]).toEqual([0, 1008]);
+  expect(sent).toEqual([{ type: 'refusal', id, message: expect.stringContaining(reason) }]);
+  for (const untouched of [answer, socket.close, socket.terminate]) expect(untouched).not.toHaveBeenCalled();
 });

@@ -9,14 +9,13 @@ import type {
   Request,
   ServerMessage,
 } from '../messages.ts';
-import { parsePageMessage } from './requests.ts';
+import { openEnvelope, parseRequest } from './requests.ts';
 
 const MAX_UNANSWERED = 16;
 /** Beyond this a page gets no updates, and later one that covers all that it missed. */
 export const BEHIND_BYTES = 256 * 1024;
 /** Only replies can take the queue this far. */
 export const MAX_QUEUED_BYTES = 64 * 1024 * 1024;
-const POLICY_VIOLATION = 1008;
 
 /** All that a page is shown. The partitions and the failovers are replaced when they change. */
 export interface Scene {
@@ -82,19 +81,14 @@ export class PageConnection {
   }
 
   async #receive(text: string): Promise<void> {
-    const message = parsePageMessage(text);
-    if (!message) {
-      this.#socket.close(POLICY_VIOLATION, 'That is no message of the dashboard');
-      return;
-    }
-    const { id } = message;
+    const { id, fields } = openEnvelope(text);
     if (this.#unansweredCount >= MAX_UNANSWERED) {
       this.#send({ type: 'refusal', id, message: 'Too many requests are waiting.' });
       return;
     }
     this.#unansweredCount++;
     try {
-      this.#send({ type: 'reply', id, result: await this.#answer(message) });
+      this.#send({ type: 'reply', id, result: await this.#answer(parseRequest(fields)) });
     } catch (error) {
       this.#send({ type: 'refusal', id, message: messageOf(error) });
     } finally {

@@ -1,40 +1,35 @@
-import type { BrokerAction, PageMessage } from '../messages.ts';
+import { UserError } from '@odradek/platform';
+import * as v from 'valibot';
+import type { Calls, Request } from '../messages.ts';
+import { QUERY_SCHEMAS, wholeNumber } from './query-requests.ts';
 
-const ACTIONS: readonly unknown[] = [
-  'kill',
-  'stop',
-  'pause',
-  'resume',
-  'isolate',
-  'reconnect',
-  'restart',
-] satisfies BrokerAction[];
+/** For the refusal of a message that has no id. No call has it. */
+const NO_ID = -1;
 
-type Fields = Readonly<Record<string, unknown>>;
+const SCHEMAS: { [Type in keyof Calls]: v.GenericSchema<unknown, Calls[Type]['request']> } = {
+  ...QUERY_SCHEMAS,
+  act: v.object({
+    action: v.picklist(['kill', 'stop', 'pause', 'resume', 'isolate', 'reconnect', 'restart']),
+    brokerId: wholeNumber,
+  }),
+  addBroker: v.object({}),
+  load: v.object({ isRunning: v.boolean() }),
+};
 
-function isWellFormed(fields: Fields): boolean {
-  switch (fields.type) {
-    case 'act':
-      return ACTIONS.includes(fields.action) && Number.isInteger(fields.brokerId);
-    case 'load':
-      return typeof fields.isRunning === 'boolean';
-    case 'znode':
-      return typeof fields.path === 'string';
-    case 'records':
-      return typeof fields.topic === 'string' && Number.isInteger(fields.partition ?? 0);
-    default:
-      return fields.type === 'groups' || fields.type === 'transactions' || fields.type === 'addBroker';
-  }
+const Envelope = v.pipe(v.string(), v.parseJson(), v.looseObject({ id: wholeNumber }));
+const Typed = v.object({ type: v.picklist(Object.keys(SCHEMAS) as (keyof Calls)[]) });
+
+/** Never fails, so that any message can be refused in words, and the page stays connected. */
+export function openEnvelope(text: string): { id: number; fields: unknown } {
+  const { success, output } = v.safeParse(Envelope, text);
+  return success ? { id: output.id, fields: output } : { id: NO_ID, fields: undefined };
 }
 
-/** Undefined unless it is a message that the page could have sent. */
-export function parsePageMessage(text: string): PageMessage | undefined {
-  try {
-    const fields = JSON.parse(text) as Fields;
-    return Number.isInteger(fields.id) && isWellFormed(fields)
-      ? (fields as unknown as PageMessage)
-      : undefined;
-  } catch {
-    return undefined;
-  }
+export function parseRequest(fields: unknown): Request {
+  if (!v.is(Typed, fields)) throw new UserError('That is no request of the dashboard.');
+  const result = v.safeParse(SCHEMAS[fields.type], fields);
+  if (result.success) return { ...result.output, type: fields.type } as Request;
+  const [issue] = result.issues;
+  const reason = issue.message.startsWith('must') ? issue.message : `is not valid (${issue.message})`;
+  throw new UserError(`The ${v.getDotPath(issue) ?? 'request'} ${reason}.`);
 }

@@ -4,10 +4,10 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { messageOf, UserError } from '@odradek/platform';
 import type { WebSocket, WebSocketServer } from 'ws';
+import { MAX_MESSAGE_BYTES } from '../message-limit.ts';
 import { hasToken, mayConnect, mayRead, securityHeaders } from './guard.ts';
 
 const MAX_CONNECTIONS = 64;
-const MAX_MESSAGE_BYTES = 4096;
 
 const PAGE_DIRECTORY = new URL(
   import.meta.url.endsWith('.ts') ? '../../../../dist/dashboard/' : './dashboard/',

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import type { ClusterView, PartitionView } from '../../messages.ts';
 import type { Call } from '../live/connection.ts';
+import { useUrlState } from '../live/use-url-state.ts';
 import { PARTITIONS_UNKNOWN } from '../panels/health.ts';
 import { Tabs } from '../widgets/tabs.tsx';
 import { Fetchers } from './fetchers.tsx';
@@ -21,7 +22,8 @@ interface DetailsProps {
 
 /** Only the open tab is drawn, and only it asks the server for anything. */
 export function Details({ cluster, partitions, call }: DetailsProps): VNode {
-  const [tab, setTab] = useState<(typeof TABS)[number]>('Partitions');
+  const [wanted, setTab] = useUrlState('tab');
+  const tab = TABS.find((name) => name === wanted) ?? 'Partitions';
   const list = useMemo(() => [...partitions.values()], [partitions]);
   const unknown = cluster.partitionCount === null ? <p class="empty">{PARTITIONS_UNKNOWN}</p> : undefined;
   return (

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { GroupView } from '../../messages.ts';
+import type { GroupView } from '../../query-messages.ts';
 import { formatCount, plural, UNKNOWN } from '../format.ts';
 import type { Call } from '../live/connection.ts';
 import { partitionName } from '../live/state.ts';

@@ -1,3 +1,4 @@
+import { fitsInMessage } from '../../message-limit.ts';
 import type { Calls, ServerMessage } from '../../messages.ts';
 import { applyPush, INITIAL_STATE, type PageState } from './state.ts';
 
@@ -48,6 +49,7 @@ export class Connection {
   readonly call: Call = (type, request) =>
     new Promise<Calls[keyof Calls]['result']>((resolve, reject) => {
       if (this.#socket?.readyState !== WebSocket.OPEN) throw new Error(DISCONNECTED);
+      if (!fitsInMessage(request)) throw new Error('That is too long to send.');
       this.#unsent.push({ request: { ...request, type }, resolve, reject });
       this.#send();
     });
