@@ -15,17 +15,19 @@ describe('the image', () => {
     expect(await docker('run', '--rm', IMAGE, 'id', '-u')).toBe('1000');
   });
 
-  test('answers KRaft settings with one line', async () => {
+  test('answers three KRaft voters with the lines to add', async () => {
     const settings = [
       'KAFKA_NODE_ID=1',
       'KAFKA_PROCESS_ROLES=broker,controller',
-      'KAFKA_CONTROLLER_QUORUM_VOTERS=1@kafka:9093',
+      'KAFKA_CONTROLLER_QUORUM_VOTERS=1@a:9093,2@b:9093,3@c:9093',
     ];
     await expect(
       docker('run', '--rm', ...settings.flatMap((it) => ['--env', it]), IMAGE),
     ).rejects.toMatchObject({
       code: 1,
-      stderr: expect.stringMatching(/^odradek: .*not KRaft: remove .* set zookeeper\.connect\n$/),
+      stderr: expect.stringMatching(
+        /^odradek: .*3 controllers[^]*KAFKA_ZOOKEEPER_CONNECT: zookeeper:2181\n$/,
+      ),
     });
   });
 

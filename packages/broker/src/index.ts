@@ -5,8 +5,18 @@ export type * from './broker-state.ts';
 export type { Broker } from './broker.ts';
 export { BROKER_KEYS, OWN_KEYS } from './config/broker-keys.ts';
 export { parseEnvironment, parseOverrides, parsePropertiesFile } from './config/sources.ts';
+export {
+  httpAddressOf,
+  isLoopback,
+  isWildcard,
+  parseListeners,
+  parseProtocolMap,
+  toBind,
+} from './config/listeners.ts';
+export { logDirectoriesOf } from './config/static-config.ts';
 export { TOPIC_KEYS } from './config/topic-keys.ts';
 export { groupOf, IGNORED_KEYS, REFUSED_KEYS } from './config/unsupported-keys.ts';
+export { splitList } from './config/value-types.ts';
 export { openBroker } from './open-broker.ts';
 export { startControlThread } from './process/control-thread.ts';
 export { startFetcherThread } from './process/fetcher-thread.ts';

@@ -21,6 +21,8 @@ export interface ControlSettings {
   readonly zookeeper: ZooKeeperSettings;
   /** The cluster that the log directories belong to, unless they are empty. */
   readonly expectedClusterId: string | undefined;
+  /** cluster.id. A new cluster gets it, and any other must have it. */
+  readonly givenClusterId?: string | undefined;
   /** The highest metadata version that the log directories have seen. */
   readonly highestMetadataVersion: number | undefined;
   /** cluster.secret. Without one, the brokers share a generated one through ZooKeeper. */

@@ -1,5 +1,6 @@
 export { fileURLToPath as pathOfFileUrl } from 'node:url';
 
+export * from './binding.ts';
 export * from './clock.ts';
 export * from './decode-text.ts';
 export * from './deferred.ts';

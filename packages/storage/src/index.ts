@@ -1,5 +1,6 @@
 export * from './config.ts';
 export { describeRange, describeRanges, rangeAt, withRange } from './damage.ts';
+export { findStoredBrokerId } from './directory/inspection.ts';
 export { findStoredLog } from './directory/stored-log.ts';
 export type * from './log.ts';
 export * from './log-manager.ts';

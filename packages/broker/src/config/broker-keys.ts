@@ -6,11 +6,16 @@ import { boolean, int, listOf, long, LONG_MAX, oneOf, password, port, ratio, str
 const IDENTITY_KEYS = {
   'broker.id': fixed(int(0), undefined, 'Required. Unique in the cluster.'),
   'node.id': fixed(int(0), undefined, 'Another name for `broker.id`.'),
+  'cluster.id': fixed(
+    string,
+    undefined,
+    'With [KRaft settings](kraft.md): the id that the cluster must have.',
+  ),
   'broker.rack': fixed(string, undefined, 'Replicas of a partition are spread over racks.'),
   'zookeeper.connect': fixed(
     string,
     undefined,
-    'Required. `host:port,host:port/chroot`; the chroot is created.',
+    '`host:port,host:port/chroot`; the chroot is created. Required without [KRaft settings](kraft.md).',
   ),
   'zookeeper.session.timeout.ms': fixed(
     int(1),

@@ -1,6 +1,7 @@
 import type { SecurityProtocol } from '@odradek/metadata';
 import { type Address, formatAddress, type Logger, parseAddress, UserError } from '@odradek/platform';
 import type { BrokerConfig } from './broker-config.ts';
+import { OWN_KEYS } from './broker-keys.ts';
 import { splitList } from './value-types.ts';
 
 const SECURITY_PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'] as const;
@@ -25,12 +26,12 @@ export interface ListenerPlan {
   readonly http: Address;
 }
 
-const isWildcard = (host: string): boolean => host === '0.0.0.0' || host === '::';
-const isLoopback = (host: string): boolean =>
+export const isWildcard = (host: string): boolean => host === '0.0.0.0' || host === '::';
+export const isLoopback = (host: string): boolean =>
   host === 'localhost' || host === '::1' || host.startsWith('127.');
 
 /** Clients disagree on whether localhost is IPv6, but all of them try 127.0.0.1. */
-const toBind = ({ host, port }: Address): Address => ({
+export const toBind = ({ host, port }: Address): Address => ({
   host: host === 'localhost' ? '127.0.0.1' : host,
   port,
 });
@@ -67,19 +68,21 @@ export function planListeners(config: BrokerConfig, logger: Logger): ListenerPla
     bind: toBind(address),
     advertised: advertised.get(name),
   }));
-  const http = parseAddress(config.get('http.listener'));
-  if (!http)
-    throw new UserError(
-      `Invalid value "${config.get('http.listener')}" for http.listener: it must be host:port`,
-    );
   return {
     clients,
     interBroker: planInterBroker(clients, config),
-    http: toBind(http),
+    http: httpAddressOf(config.get('http.listener')),
   };
 }
 
-function parseListeners(key: string, text: string): Map<string, Address> {
+export function httpAddressOf(given: string | undefined): Address {
+  const text = given?.trim() ? given : OWN_KEYS['http.listener'].default;
+  const address = parseAddress(text);
+  if (!address) throw new UserError(`Invalid value "${text}" for http.listener: it must be host:port`);
+  return toBind(address);
+}
+
+export function parseListeners(key: string, text: string): Map<string, Address> {
   const listeners = new Map<string, Address>();
   for (const item of splitList(text)) {
     const match = /^([\w.-]+):\/\/(.*)$/.exec(item);
@@ -97,7 +100,7 @@ function parseListeners(key: string, text: string): Map<string, Address> {
   return listeners;
 }
 
-function parseProtocolMap(mapText: string): Map<string, string> {
+export function parseProtocolMap(mapText: string): Map<string, string> {
   const protocols = new Map<string, string>();
   for (const item of splitList(mapText)) {
     const [name, protocol, ...rest] = item.split(':').map((part) => part.trim().toUpperCase());

@@ -136,6 +136,7 @@ export function controlSettings(
       credentials: readDigestCredentials((key) => config.get(key)),
       setsAcls: config.get('zookeeper.set.acl'),
     },
+    givenClusterId: config.get('cluster.id'),
     clusterSecret: config.get('cluster.secret'),
     failoverMode: config.get('failover.mode'),
     uncleanLeaderElectionEnable: config.get('unclean.leader.election.enable'),

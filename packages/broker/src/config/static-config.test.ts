@@ -118,10 +118,7 @@ describe('checkProperties', () => {
     [{ listeners: 'MINE://localhost:9092' }, /add MINE:PLAINTEXT/],
     [{ 'advertised.listeners': 'OTHER://a:1' }, /listeners has only PLAINTEXT/],
     [{ 'inter.broker.listener.name': 'OTHER' }, /must name an advertised listener/],
-    [
-      { 'process.roles': 'broker,controller', listeners: 'CONTROLLER://:9093' },
-      /not KRaft: remove .* and set zookeeper.connect/,
-    ],
+    [{ 'cluster.id': 'two words' }, /ASCII without spaces/],
     [{ 'authorizer.class.name': 'com.example.Authorizer' }, /plug-ins cannot be loaded/],
     [{ 'listener.name.PUBLIC.max.connections': '100' }, /PUBLIC.max.connections is not supported/],
     [{ 'listener.name.a.max.connections': '100', 'max.connections': '' }, /without the prefix/],

@@ -11,7 +11,7 @@ import { securityKeyOf } from './security-keys.ts';
 import { suggestion } from './suggest.ts';
 import { groupOf, IGNORED_KEYS, LISTENER_PREFIX, REFUSED_KEYS } from './unsupported-keys.ts';
 import { groupConfigProblem } from './validation.ts';
-import { valueProblem } from './value-types.ts';
+import { splitList, valueProblem } from './value-types.ts';
 
 /** What a broker was started with, checked. */
 export interface StaticConfig {
@@ -53,6 +53,7 @@ export function checkProperties(given: Config, logger: Logger): StaticConfig {
 
   const config = new BrokerConfig([{ source: ConfigSource.STATIC_BROKER_CONFIG, values: properties }]);
   checkRelations(config);
+  logDirectoriesOf(properties);
   authorizerSettings(config);
   const brokerId = config.get('broker.id') ?? config.get('node.id');
   if (brokerId === undefined)
@@ -101,8 +102,12 @@ function questionLiteral(key: string, text: string, logger: Logger, shown = text
   logger.warn(`${key} is taken as typed, with its quotes or its comment: ${shown}`);
 }
 
-function checkLogDirectories(paths: readonly string[]): void {
-  if (paths.length === 0) throw new UserError('log.dirs names no directory');
+/** It needs no other property to be right. */
+export function logDirectoriesOf(properties: Config): [string, ...string[]] {
+  const given = [properties['log.dirs'], properties['log.dir']].find((text) => text?.trim());
+  const paths = splitList(given ?? BROKER_KEYS['log.dir'].default);
+  const [first, ...others] = paths;
+  if (first === undefined) throw new UserError('log.dirs names no directory');
   // The data would land in a folder called ~ or ", under wherever the broker was started.
   const unexpanded = paths.find((path) => /^(?:["']|~(?:$|[/\\]))/.test(path));
   if (unexpanded !== undefined) {
@@ -110,6 +115,7 @@ function checkLogDirectories(paths: readonly string[]): void {
       `The log directory ${unexpanded} would be taken as typed: write it without quotes or ~`,
     );
   }
+  return [first, ...others];
 }
 
 /** A value that is set must be one that a group could set. A default gives way to the bounds, as it is not always Kafka's. */
@@ -133,6 +139,8 @@ function checkRelations(config: BrokerConfig): void {
   if (config.get('zookeeper.set.acl') && !credentials) {
     throw new UserError('zookeeper.set.acl needs zookeeper.digest.username and zookeeper.digest.password');
   }
+  if (/[^!-~]/.test(config.get('cluster.id') ?? ''))
+    throw new UserError('cluster.id goes in meta.properties, so it must be ASCII without spaces');
   if (/[^!-~]/.test(config.get('http.token') ?? ''))
     throw new UserError('http.token goes in an HTTP header, so it must be ASCII without spaces');
   const ordered = [
@@ -150,5 +158,4 @@ function checkRelations(config: BrokerConfig): void {
     }
   }
   checkGroupDefaults(config);
-  checkLogDirectories(config.get('log.dirs') ?? config.get('log.dir'));
 }

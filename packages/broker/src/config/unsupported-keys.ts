@@ -23,13 +23,6 @@ const words = (text: string): string[] => text.trim().split(/\s+/);
 /** Running without these would mislead, or allow what was meant to be restricted: the broker does not start. */
 export const REFUSED_KEYS: readonly RefusedKeyGroup[] = [
   {
-    reason:
-      'Odradek runs on ZooKeeper, not KRaft: remove process.roles, controller.quorum.*, controller.listener.names and the controller listener, and set zookeeper.connect',
-    keys: words(
-      'process.roles controller.quorum.voters controller.quorum.bootstrap.servers controller.listener.names',
-    ),
-  },
-  {
     reason: 'there is no TLS towards ZooKeeper, since node-zookeeper-client has none',
     keys: words('zookeeper.ssl.client.enable'),
     harmlessValues: ['false'],
@@ -108,7 +101,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
     keys: words('auto.include.jmx.reporter kafka.metrics. metric.reporters metrics. telemetry.max.bytes'),
   },
   {
-    reason: 'They matter only with KRaft',
+    reason: 'They tune KRaft, whose [place a ZooKeeper takes](kraft.md)',
     keys: words(`broker.heartbeat.interval.ms initial.broker.registration.timeout.ms
       controller.quorum. controller.performance. metadata. internal.metadata. zookeeper.metadata.migration.
       alter.config.policy.kraft.compatibility.enable`),

@@ -1,5 +1,5 @@
 import type { ListenerEndpoint } from '@odradek/metadata';
-import { type Address, formatAddress, NetworkError, type Platform, UserError } from '@odradek/platform';
+import { type Address, binding, type Platform } from '@odradek/platform';
 import { type PeerEndpoint, RpcServer } from '@odradek/rpc';
 import { authorizerSettings } from '../config/authorizer-settings.ts';
 import type { ListenerPlan } from '../config/listeners.ts';
@@ -17,29 +17,6 @@ export interface Endpoints {
   readonly replicationEndpoint: PeerEndpoint;
   readonly httpEndpoint: Address;
   close(): void;
-}
-
-const BIND_FAILURES: Readonly<Record<string, string>> = {
-  EADDRINUSE: 'the port is in use',
-  EACCES: 'this user may not bind it',
-  EADDRNOTAVAIL: 'this machine has no such address',
-  ENOTFOUND: 'the host name does not resolve',
-  EAI_AGAIN: 'the host name does not resolve',
-};
-
-async function binding<T>(
-  key: string,
-  address: Address,
-  listen: (address: Address) => Promise<T>,
-): Promise<T> {
-  try {
-    return await listen(address);
-  } catch (error) {
-    if (!(error instanceof NetworkError)) throw error;
-    throw new UserError(
-      `Cannot listen on ${formatAddress(address)} (${key}): ${BIND_FAILURES[error.code] ?? error.message}`,
-    );
-  }
 }
 
 /** Binds every port, but serves only HTTP. */

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { parseEnvironment, parseOverrides, parsePropertiesFile, runBrokerProcess } from '@odradek/broker';
+import { parseEnvironment, parseOverrides, parsePropertiesFile } from '@odradek/broker';
 import { type LogLevel, messageOf, UserError } from '@odradek/platform';
+import { runNode } from '../node/run-node.ts';
 import { hideSecretArguments } from './hide-arguments.ts';
 
 interface BrokerCommandOptions {
@@ -11,18 +12,13 @@ interface BrokerCommandOptions {
 
 export async function runBroker(file: string | undefined, options: BrokerCommandOptions): Promise<void> {
   hideSecretArguments('broker');
-  await runBrokerProcess({
+  await runNode({
     properties: {
       ...(file !== undefined && parsePropertiesFile(file, read(file))),
       ...(options.env && parseEnvironment(process.env)),
       ...parseOverrides(options.override ?? []),
     },
     logLevel: options.logLevel,
-    threadScripts: {
-      control: new URL('control-thread.js', import.meta.url),
-      fetcher: new URL('fetcher-thread.js', import.meta.url),
-      inflater: new URL('inflater-thread.js', import.meta.url),
-    },
   });
 }
 

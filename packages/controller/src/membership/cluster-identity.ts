@@ -32,6 +32,12 @@ export async function joinCluster(
 ): Promise<ClusterIdentity> {
   if (settings.expectedClusterId === undefined) await foundCluster(zookeeper, random, settings);
   const clusterId = await verifyCluster(zookeeper, settings);
+  if (clusterId !== (settings.givenClusterId ?? clusterId)) {
+    throw new UserError(
+      `The cluster id is set to ${settings.givenClusterId ?? ''}, but ZooKeeper at ${settings.zookeeper.connectString} ` +
+        `holds cluster ${clusterId}. Give every node that id, or start with empty data.`,
+    );
+  }
   await zookeeper.ensurePath(ZnodePath.format);
   return { clusterId, clusterSecret: settings.clusterSecret ?? (await sharedSecret(zookeeper, random)) };
 }
@@ -89,7 +95,7 @@ export async function warnOfOpenZnodes(zookeeper: ZooKeeperClient, logger: Logge
 async function foundCluster(
   zookeeper: ZooKeeperClient,
   random: Random,
-  settings: Expectations,
+  settings: ControlSettings,
 ): Promise<void> {
   // Either of these will do, since the other may have been deleted by hand.
   const isFounded = async (): Promise<boolean> =>
@@ -98,7 +104,7 @@ async function foundCluster(
     );
   while (!(await isFounded())) {
     try {
-      await zookeeper.multi(newClusterOperations(randomUuid(random)));
+      await zookeeper.multi(newClusterOperations(settings.givenClusterId ?? randomUuid(random)));
     } catch (error) {
       if (!hasErrorCode(error, 'NODE_EXISTS', 'OUTCOME_UNKNOWN')) throw error;
       if (hasErrorCode(error, 'NODE_EXISTS') && !(await isFounded())) {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { DescribeLogEnds, UpdateMetadata } from '@odradek/metadata';
-import { formatAddress, NetworkError, type Port, type ThreadPlatform, UserError } from '@odradek/platform';
+import { binding, type Port, type ThreadPlatform } from '@odradek/platform';
 import { type PeerCredentials, RpcServer, ThreadRpc } from '@odradek/rpc';
 import { ZooKeeperClient, type ZooKeeperConnector } from '@odradek/zookeeper';
 import { serveControllerRequests } from '../active/request-routes.ts';
@@ -63,7 +63,9 @@ async function connect(
 ): Promise<Parts> {
   const receiver = new MetadataReceiver(main, (update) => grantor.obstacleTo(update));
   const grantor: LeaseGrantor = new LeaseGrantor(platform, settings, receiver.image);
-  const server = await listen(platform, settings);
+  const server = await binding('control.port', settings.controlAddress, (address) =>
+    RpcServer.listen(platform, address, settings.tls?.listening),
+  );
   const openSession = (): Promise<ZooKeeperClient> =>
     ZooKeeperClient.connect(platform, connector, settings.zookeeper);
   const { zookeeper, identity } = await findCluster(platform, settings, openSession).catch(
@@ -124,17 +126,4 @@ async function findCluster(
 function credentialsOf(identity: ClusterIdentity, settings: ControlSettings): PeerCredentials {
   const { brokerId, incarnationId, tls } = settings;
   return { ...identity, brokerId, incarnationId, tls: tls?.dialling };
-}
-
-async function listen(
-  platform: ThreadPlatform,
-  { controlAddress, tls }: ControlSettings,
-): Promise<RpcServer> {
-  try {
-    return await RpcServer.listen(platform, controlAddress, tls?.listening);
-  } catch (error) {
-    if (!(error instanceof NetworkError)) throw error;
-    const reason = error.code === 'EADDRINUSE' ? 'the port is in use' : error.message;
-    throw new UserError(`Cannot listen on ${formatAddress(controlAddress)} (control.port): ${reason}`);
-  }
 }

@@ -31,7 +31,7 @@ function portOver(target: Worker | MessagePort): Port {
   };
 }
 
-function spawn(script: string | URL, logger: LoggerOptions): Thread {
+export function spawnNodeThread(script: string | URL, logger: LoggerOptions): Thread {
   const worker = new Worker(script, {
     execArgv: [],
     workerData: logger,
@@ -50,7 +50,8 @@ function spawn(script: string | URL, logger: LoggerOptions): Thread {
 
 export function createNodeThreads(scripts: ThreadScripts, logger: LoggerOptions): Threads {
   return {
-    spawn: (kind, name) => spawn(scripts[kind], { ...logger, fields: { ...logger.fields, thread: name } }),
+    spawn: (kind, name) =>
+      spawnNodeThread(scripts[kind], { ...logger, fields: { ...logger.fields, thread: name } }),
   };
 }
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { UserError, type Disk, type FileLock, type Logger } from '@odradek/platform';
+import { UserError, type Disk, DiskError, type FileLock, type Logger } from '@odradek/platform';
 import { CHECKPOINT_FILE, parseCheckpoint, type Checkpoint } from './checkpoint-format.ts';
 import { parseFolderName } from './folder-names.ts';
 import { readFolderIdentity } from './log-folder.ts';
@@ -33,6 +33,20 @@ export function inspectDirectory(disk: Disk, logger: Logger, path: string, broke
     lock.release();
     throw error;
   }
+}
+
+/** The broker that the directories belong to, unless they are new. It takes no lock, and refuses Apache Kafka's. */
+export function findStoredBrokerId(disk: Disk, paths: readonly string[]): number | undefined {
+  for (const metaPath of paths.map((path) => join(path, META_FILE))) {
+    try {
+      const text = disk.readFile(metaPath)?.toString();
+      if (text !== undefined) return parseMetaProperties(text, metaPath).brokerId;
+    } catch (error) {
+      // Opening the logs will find that directory offline, and say so.
+      if (!(error instanceof DiskError)) throw error;
+    }
+  }
+  return undefined;
 }
 
 function readMeta(disk: Disk, path: string, brokerId: number): StoredMetaProperties | undefined {

@@ -21,6 +21,8 @@ export type EmbeddedPlatform = Pick<Platform, 'clock' | 'random' | 'disk' | 'net
 export interface EmbeddedOptions {
   /** The caller makes sure that no other server uses it. */
   readonly directory: string;
+  /** Loopback by default. */
+  readonly host?: string;
   /** 0 picks a free one. */
   readonly port: number;
   /** Only for data that is going to be deleted: it answers without waiting for the disk. */
@@ -29,7 +31,7 @@ export interface EmbeddedOptions {
   readonly onWarning?: (message: string) => void;
 }
 
-/** One ZooKeeper node on loopback, for laptops and tests. */
+/** One ZooKeeper node, for laptops, tests and a sole KRaft controller. */
 export class EmbeddedZooKeeper {
   readonly #platform: EmbeddedPlatform;
   readonly #options: EmbeddedOptions;
@@ -44,8 +46,9 @@ export class EmbeddedZooKeeper {
   static async start(platform: EmbeddedPlatform, options: EmbeddedOptions): Promise<EmbeddedZooKeeper> {
     const server = new EmbeddedZooKeeper(platform, options);
     try {
-      server.#listener = await platform.network.tcp.listen({ host: LOOPBACK, port: options.port }, (socket) =>
-        server.#accept(socket),
+      server.#listener = await platform.network.tcp.listen(
+        { host: options.host ?? LOOPBACK, port: options.port },
+        (socket) => server.#accept(socket),
       );
     } catch (error) {
       await server.close();
