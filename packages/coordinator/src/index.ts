@@ -1,7 +1,14 @@
 export { checkHeartbeat } from './group/consumer/heartbeat.ts';
+export { checkShareHeartbeat } from './group/share/heartbeat.ts';
 export { GroupCoordinator } from './group/group-coordinator.ts';
 export type { WantedTopic } from './group/offsets/fetch.ts';
-export type { AssignorName, GroupSettings, GroupTimings } from './group/settings.ts';
+export type {
+  AssignorName,
+  EpochGroupSettings,
+  EpochGroupType,
+  GroupSettings,
+  GroupTimings,
+} from './group/settings.ts';
 export type { TransactionVerifier } from './transaction/peers/transaction-verifier.ts';
 export type { TransactionalProducer } from './transaction/transaction.ts';
 export type { TransactionSettings } from './transaction/settings.ts';

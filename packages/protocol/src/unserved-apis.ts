@@ -8,8 +8,6 @@ export const UNSERVED_API_NAMES: Readonly<Record<number, string>> = {
   64: 'UnregisterBroker',
   71: 'GetTelemetrySubscriptions',
   72: 'PushTelemetry',
-  76: 'ShareGroupHeartbeat',
-  77: 'ShareGroupDescribe',
   78: 'ShareFetch',
   79: 'ShareAcknowledge',
   80: 'AddRaftVoter',

@@ -118,6 +118,7 @@ const DATA_ROWS = [
   row(protocol.InitProducerIdApi, ['IdempotentWrite Cluster'], { transactionalId: null }),
 ];
 
+const joiningQueue = { groupId: 'queue', memberId: 'm', subscribedTopicNames: ['t'] };
 const joiningModern = {
   groupId: 'modern',
   memberId: 'm',
@@ -162,6 +163,14 @@ const GROUP_ROWS = [
   row(protocol.ConsumerGroupDescribeApi, ['Describe Group modern', 'Describe Topic t'], async (admin) => {
     await succeed(admin, protocol.ConsumerGroupHeartbeatApi, joiningModern);
     return { groupIds: ['modern'] };
+  }),
+  row(protocol.ShareGroupHeartbeatApi, ['Read Group queue', 'Describe Topic t'], joiningQueue),
+  row(protocol.ShareGroupDescribeApi, ['Describe Group queue', 'Describe Topic t'], async (admin) => {
+    await eventually(async () => {
+      const { assignment } = await succeed(admin, protocol.ShareGroupHeartbeatApi, joiningQueue);
+      expect(assignment.topicPartitions).not.toEqual([]);
+    });
+    return { groupIds: ['queue'] };
   }),
   row(protocol.DescribeGroupsApi, ['Describe Group g'], { groups: ['g'] }),
   row(protocol.DeleteGroupsApi, ['Delete Group old'], withGroup('old', { groupsNames: ['old'] })),

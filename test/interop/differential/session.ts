@@ -64,7 +64,8 @@ export const SERVED_APIS = HANDLERS.map(({ api }) => api).filter((api) => !isPri
 
 const CONTROLLER_APIS =
   /^(CreateTopics|DeleteTopics|CreatePartitions|ElectLeaders|.*PartitionReassignments)$/;
-const COORDINATOR_APIS = /Groups?$|^(ConsumerGroup.*|Heartbeat|Offset(Commit|Fetch|Delete)|TxnOffsetCommit)$/;
+const COORDINATOR_APIS =
+  /Groups?$|^((Consumer|Share|Streams)Group.*|Heartbeat|Offset(Commit|Fetch|Delete)|TxnOffsetCommit)$/;
 const TRANSACTION_COORDINATOR_APIS = /(Txn|Transactions)$|^InitProducerId$/;
 
 /** The timestamp of records, the same for every cluster. */

@@ -36,10 +36,14 @@ const propertiesFor = (brokers: number) => ({
   'transaction.abort.timed.out.transaction.cleanup.interval.ms': 200,
   'group.initial.rebalance.delay.ms': 0,
   // Kafka's defaults, which are not Odradek's.
-  'group.consumer.heartbeat.interval.ms': 5000,
-  'group.consumer.min.heartbeat.interval.ms': 5000,
-  'group.consumer.min.session.timeout.ms': 45_000,
-  'group.consumer.assignment.interval.ms': 1000,
+  ...Object.fromEntries(
+    ['consumer', 'share', 'streams'].flatMap((type) => [
+      [`group.${type}.heartbeat.interval.ms`, 5000],
+      [`group.${type}.min.heartbeat.interval.ms`, 5000],
+      [`group.${type}.min.session.timeout.ms`, 45_000],
+      [`group.${type}.assignment.interval.ms`, 1000],
+    ]),
+  ),
   'auto.leader.rebalance.enable': false,
 });
 

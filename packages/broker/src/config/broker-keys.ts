@@ -1,4 +1,4 @@
-import { CONSUMER_GROUP_KEYS } from './group-keys.ts';
+import { EPOCH_GROUP_KEYS } from './group-keys.ts';
 import { dynamic, fixed, type KeyDefinition } from './key-definition.ts';
 import { LISTENER_SECURITY_KEYS } from './security-keys.ts';
 import { boolean, int, listOf, long, LONG_MAX, oneOf, password, port, ratio, string } from './value-types.ts';
@@ -385,7 +385,7 @@ export const BROKER_KEYS = {
   ...TOPIC_DEFAULT_KEYS,
   ...LOG_MANAGER_KEYS,
   ...GROUP_KEYS,
-  ...CONSUMER_GROUP_KEYS,
+  ...EPOCH_GROUP_KEYS,
   ...TRANSACTION_KEYS,
   ...LISTENER_SECURITY_KEYS,
   ...AUTHORIZER_KEYS,

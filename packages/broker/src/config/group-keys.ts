@@ -1,7 +1,9 @@
-// The broker's settings for groups of the consumer protocol, and the configs by which a group overrides them.
-import type { AssignorName } from '@odradek/coordinator';
+// The broker's settings for the groups that the coordinator assigns, and the configs by which a group overrides them.
+import type { AssignorName, EpochGroupType } from '@odradek/coordinator';
 import { fixed } from './key-definition.ts';
 import { int, oneOf, splitList, ValueError, type ValueType } from './value-types.ts';
+
+export const EPOCH_GROUP_TYPES: readonly EpochGroupType[] = ['consumer', 'share'];
 
 const KAFKA_ASSIGNORS = 'org.apache.kafka.coordinator.group.assignor';
 const ASSIGNOR_NAMES = new Map<string, AssignorName>([
@@ -24,28 +26,30 @@ const assignors: ValueType<AssignorName[]> = {
 const policies = oneOf('bidirectional', 'upgrade', 'downgrade', 'disabled');
 const migrationPolicy: typeof policies = { ...policies, parse: (text) => policies.parse(text.toLowerCase()) };
 
-export const CONSUMER_GROUP_KEYS = {
-  'group.consumer.heartbeat.interval.ms': fixed(
-    int(1),
-    '500',
-    'How often members of the consumer protocol ask for news. Kafka: 5000.',
-  ),
-  'group.consumer.min.heartbeat.interval.ms': fixed(
-    int(1),
-    '500',
-    'The least that a group may set. Kafka: 5000.',
-  ),
-  'group.consumer.max.heartbeat.interval.ms': fixed(int(1), '15000', 'The most.'),
-  'group.consumer.session.timeout.ms': fixed(int(1), '45000', 'How long such a member may be silent.'),
-  'group.consumer.min.session.timeout.ms': fixed(int(1), '45000', 'The least that a group may set.'),
-  'group.consumer.max.session.timeout.ms': fixed(int(1), '60000', 'The most.'),
-  'group.consumer.assignment.interval.ms': fixed(
-    int(0),
-    '1000',
-    "The least time between a group's assignments.",
-  ),
-  'group.consumer.min.assignment.interval.ms': fixed(int(0), '0', 'The least that a group may set.'),
-  'group.consumer.max.assignment.interval.ms': fixed(int(0), '15000', 'The most.'),
+/** The timers that each type has: a default, and the bounds within which a group may set its own. */
+function timerKeys<const Type extends EpochGroupType>(type: Type) {
+  const keys = {
+    'heartbeat.interval.ms': fixed(
+      int(1),
+      '500',
+      `How often members of ${type} groups ask for news. Kafka: 5000.`,
+    ),
+    'min.heartbeat.interval.ms': fixed(int(1), '500', 'The least that a group may set. Kafka: 5000.'),
+    'max.heartbeat.interval.ms': fixed(int(1), '15000', 'The most.'),
+    'session.timeout.ms': fixed(int(1), '45000', 'How long such a member may be silent.'),
+    'min.session.timeout.ms': fixed(int(1), '45000', 'The least that a group may set.'),
+    'max.session.timeout.ms': fixed(int(1), '60000', 'The most.'),
+    'assignment.interval.ms': fixed(int(0), '1000', "The least time between a group's assignments."),
+    'min.assignment.interval.ms': fixed(int(0), '0', 'The least that a group may set.'),
+    'max.assignment.interval.ms': fixed(int(0), '15000', 'The most.'),
+  };
+  return Object.fromEntries(Object.entries(keys).map(([name, key]) => [`group.${type}.${name}`, key])) as {
+    [Name in keyof typeof keys as `group.${Type}.${Name}`]: (typeof keys)[Name];
+  };
+}
+
+export const EPOCH_GROUP_KEYS = {
+  ...timerKeys('consumer'),
   'group.consumer.assignors': fixed(
     assignors,
     'uniform,range',
@@ -61,13 +65,23 @@ export const CONSUMER_GROUP_KEYS = {
     '10000',
     'Members per group of the consumer protocol. Kafka: no limit.',
   ),
+  ...timerKeys('share'),
+  'group.share.assignors': fixed(
+    oneOf('simple', `${KAFKA_ASSIGNORS}.SimpleAssignor`),
+    'simple',
+    'There is no other.',
+  ),
+  'group.share.max.size': fixed(int(1, 1000), '200', 'Members per share group.'),
 };
 
 /** Each group config, with the broker's keys for its default and its bounds. */
 export const GROUP_KEYS = {
-  'consumer.assignment.interval.ms': bounded('assignment.interval.ms'),
-  'consumer.heartbeat.interval.ms': bounded('heartbeat.interval.ms'),
-  'consumer.session.timeout.ms': bounded('session.timeout.ms'),
+  'consumer.assignment.interval.ms': bounded('consumer', 'assignment.interval.ms'),
+  'consumer.heartbeat.interval.ms': bounded('consumer', 'heartbeat.interval.ms'),
+  'consumer.session.timeout.ms': bounded('consumer', 'session.timeout.ms'),
+  'share.assignment.interval.ms': bounded('share', 'assignment.interval.ms'),
+  'share.heartbeat.interval.ms': bounded('share', 'heartbeat.interval.ms'),
+  'share.session.timeout.ms': bounded('share', 'session.timeout.ms'),
 };
 
 export type GroupKey = keyof typeof GROUP_KEYS;
@@ -76,10 +90,10 @@ export function isGroupKey(key: string): key is GroupKey {
   return Object.hasOwn(GROUP_KEYS, key);
 }
 
-function bounded<const Name extends string>(name: Name) {
+function bounded<const Type extends EpochGroupType, const Name extends string>(type: Type, name: Name) {
   return {
-    synonym: `group.consumer.${name}`,
-    min: `group.consumer.min.${name}`,
-    max: `group.consumer.max.${name}`,
+    synonym: `group.${type}.${name}`,
+    min: `group.${type}.min.${name}`,
+    max: `group.${type}.max.${name}`,
   } as const;
 }

@@ -1,6 +1,11 @@
 // Kafka's property names, mapped onto the settings that each package declares.
 import type { ControlSettings } from '@odradek/controller';
-import type { GroupSettings, TransactionSettings } from '@odradek/coordinator';
+import type {
+  EpochGroupSettings,
+  EpochGroupType,
+  GroupSettings,
+  TransactionSettings,
+} from '@odradek/coordinator';
 import type { Config } from '@odradek/metadata';
 import type { ReplicationSettings } from '@odradek/replication';
 import { DEFAULT_LOG_MANAGER_SETTINGS, type LogConfig, type LogManagerSettings } from '@odradek/storage';
@@ -76,18 +81,25 @@ export function replicationSettings(config: BrokerConfig): ReplicationSettings {
   };
 }
 
+function epochGroupSettings(config: BrokerConfig, type: EpochGroupType): EpochGroupSettings {
+  return {
+    maxSize: config.get(`group.${type}.max.size`),
+    timings: (overrides) => ({
+      sessionTimeoutMs: config.getForGroup(`${type}.session.timeout.ms`, overrides),
+      heartbeatIntervalMs: config.getForGroup(`${type}.heartbeat.interval.ms`, overrides),
+      assignmentIntervalMs: config.getForGroup(`${type}.assignment.interval.ms`, overrides),
+    }),
+  };
+}
+
 export function groupSettings(config: BrokerConfig): GroupSettings {
   return {
     consumer: {
-      maxSize: config.get('group.consumer.max.size'),
+      ...epochGroupSettings(config, 'consumer'),
       assignors: config.get('group.consumer.assignors'),
       migrationPolicy: config.get('group.consumer.migration.policy'),
-      timings: (overrides) => ({
-        sessionTimeoutMs: config.getForGroup('consumer.session.timeout.ms', overrides),
-        heartbeatIntervalMs: config.getForGroup('consumer.heartbeat.interval.ms', overrides),
-        assignmentIntervalMs: config.getForGroup('consumer.assignment.interval.ms', overrides),
-      }),
     },
+    share: epochGroupSettings(config, 'share'),
     minSessionTimeoutMs: config.get('group.min.session.timeout.ms'),
     maxSessionTimeoutMs: config.get('group.max.session.timeout.ms'),
     initialRebalanceDelayMs: config.get('group.initial.rebalance.delay.ms'),

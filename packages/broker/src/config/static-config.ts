@@ -125,7 +125,7 @@ function checkGroupDefaults(config: BrokerConfig): void {
     Object.fromEntries(given.map(([key, { synonym }]) => [key, String(config.get(synonym))])),
     config,
   );
-  if (problem) throw new UserError(problem.replaceAll(/(?<!\.)consumer\./g, 'group.consumer.'));
+  if (problem) throw new UserError(problem.replaceAll(/(?<!\.)(consumer|share|streams)\./g, 'group.$1.'));
 }
 
 function checkRelations(config: BrokerConfig): void {

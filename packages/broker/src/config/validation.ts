@@ -2,7 +2,7 @@
 import type { Config } from '@odradek/metadata';
 import type { BrokerConfig } from './broker-config.ts';
 import { BROKER_KEYS, isBrokerKey } from './broker-keys.ts';
-import { GROUP_KEYS, isGroupKey } from './group-keys.ts';
+import { EPOCH_GROUP_TYPES, GROUP_KEYS, isGroupKey } from './group-keys.ts';
 import { suggestion } from './suggest.ts';
 import { isTopicKey, TOPIC_KEYS } from './topic-keys.ts';
 import { int, valueProblem } from './value-types.ts';
@@ -29,9 +29,12 @@ export function groupConfigProblem(overrides: Config, defaults: BrokerConfig): s
     const problem = valueProblem(key, int(defaults.get(min), defaults.get(max)), text);
     if (problem) return `${problem}. The brokers' ${min} and ${max} bound it`;
   }
-  const intervalMs = defaults.getForGroup('consumer.heartbeat.interval.ms', overrides);
-  if (defaults.getForGroup('consumer.session.timeout.ms', overrides) > intervalMs) return undefined;
-  return 'consumer.session.timeout.ms must be greater than consumer.heartbeat.interval.ms';
+  const hasty = EPOCH_GROUP_TYPES.find(
+    (type) =>
+      defaults.getForGroup(`${type}.session.timeout.ms`, overrides) <=
+      defaults.getForGroup(`${type}.heartbeat.interval.ms`, overrides),
+  );
+  return hasty && `${hasty}.session.timeout.ms must be greater than ${hasty}.heartbeat.interval.ms`;
 }
 
 export function dynamicSettingProblem(key: string, text: string): string | undefined {

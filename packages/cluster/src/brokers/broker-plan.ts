@@ -35,12 +35,19 @@ export function localDefaults(brokerCount: number): Properties {
     'default.replication.factor': replicationFactor,
     'min.insync.replicas': Math.max(replicationFactor - 1, 1),
     'offsets.topic.num.partitions': 6,
-    'group.consumer.heartbeat.interval.ms': 200,
-    'group.consumer.min.heartbeat.interval.ms': 10,
-    'group.consumer.min.session.timeout.ms': 1000,
-    'group.consumer.assignment.interval.ms': 0,
+    ...quickGroups('consumer'),
+    ...quickGroups('share'),
     'replica.lag.time.max.ms': 10_000,
     'leader.imbalance.check.interval.seconds': 10,
+  };
+}
+
+function quickGroups(type: string): Properties {
+  return {
+    [`group.${type}.heartbeat.interval.ms`]: 200,
+    [`group.${type}.min.heartbeat.interval.ms`]: 10,
+    [`group.${type}.min.session.timeout.ms`]: 1000,
+    [`group.${type}.assignment.interval.ms`]: 0,
   };
 }
 

@@ -120,7 +120,7 @@ describe('a new coordinator', () => {
   it('skips other kinds of record, and refuses to serve past a value that is too new', async () => {
     const harness = new Harness();
     await harness.commit(5);
-    harness.partition.append(buildBatch([{ key: Buffer.of(0, 11), value: Buffer.of(0, 0) }]));
+    harness.partition.append(buildBatch([{ key: Buffer.of(0, 99), value: Buffer.of(0, 0) }]));
     harness.failOver();
     expect(await harness.committed()).toBe(5);
     harness.partition.append(buildBatch([{ key: harness.partition.records[0].key, value: Buffer.of(0, 5) }]));

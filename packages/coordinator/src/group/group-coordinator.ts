@@ -40,7 +40,11 @@ export class GroupCoordinator extends Coordinator<GroupShard> {
     const { clock, random, metrics } = platform;
     const logger = platform.logger.child({ component: 'group-coordinator' });
     const shared = { ...options, clock, random, logger, topic: OFFSETS_TOPIC };
-    const counts: GroupCounts = { completedRebalances: 0, consumerGroupEpochs: 0, committedOffsets: 0 };
+    const counts: GroupCounts = {
+      completedRebalances: 0,
+      epochs: { consumer: 0, share: 0 },
+      committedOffsets: 0,
+    };
     const regexes = new RegexResolver(clock, options.metadataCache);
     const shardOptions = { ...shared, counts, regexes };
     super({

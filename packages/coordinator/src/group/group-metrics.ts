@@ -4,14 +4,19 @@ import { GROUP_STATES } from './classic/classic-group.ts';
 import { EPOCH_GROUP_STATES } from './epochs/epoch-group.ts';
 import type { Group } from './group.ts';
 import { keyOf } from './offsets/pending-offsets.ts';
+import type { EpochGroupType } from './settings.ts';
+import { SHARE_GROUP_STATES } from './share/share-group.ts';
 
 const JMX_PREFIX = 'kafka_coordinator_group_groupmetadatamanager';
-const CONSUMER_PREFIX = 'kafka_server_group_coordinator_metrics_consumer_group';
+const STATES_BY_TYPE = [
+  ['consumer', EPOCH_GROUP_STATES],
+  ['share', SHARE_GROUP_STATES],
+] as const;
 const OFFSET_LABELS = ['consumergroup', 'topic', 'partition'];
 
 export interface GroupCounts {
   completedRebalances: number;
-  consumerGroupEpochs: number;
+  readonly epochs: Record<EpochGroupType, number>;
   committedOffsets: number;
 }
 
@@ -36,25 +41,17 @@ export function registerGroupMetrics(metrics: Metrics, sources: GroupMetricSourc
       () => count('classic', state),
     );
   }
-  metrics.gauge(
-    {
-      name: `${CONSUMER_PREFIX}_count`,
-      help: 'Groups of the consumer protocol, by state',
-      labelNames: ['state'],
-    },
-    () =>
-      EPOCH_GROUP_STATES.map((state) => ({
-        labels: { state: state.toLowerCase() },
-        value: count('consumer', state),
-      })),
-  );
-  metrics.counter(
-    {
-      name: `${CONSUMER_PREFIX}_rebalance_total`,
-      help: 'Epochs that groups of the consumer protocol have begun',
-    },
-    () => counts.consumerGroupEpochs,
-  );
+  for (const [type, states] of STATES_BY_TYPE) {
+    const prefix = `kafka_server_group_coordinator_metrics_${type}_group`;
+    metrics.gauge(
+      { name: `${prefix}_count`, help: `Groups of the ${type} protocol, by state`, labelNames: ['state'] },
+      () => states.map((state) => ({ labels: { state: state.toLowerCase() }, value: count(type, state) })),
+    );
+    metrics.counter(
+      { name: `${prefix}_rebalance_total`, help: `Epochs that groups of the ${type} protocol have begun` },
+      () => counts.epochs[type],
+    );
+  }
   metrics.counter(
     {
       name: 'kafka_coordinator_group_completed_rebalances_total',

@@ -32,6 +32,8 @@ import { deleteOffsets, type DeleteOffsetsRequest, offsetTombstones } from './of
 import { dropOrphanedOffsets, expireOffsets } from './offsets/expiry.ts';
 import { type FetchedTopic, fetchOffsets, type WantedTopic, withholdUnstable } from './offsets/fetch.ts';
 import { decodeRecord, encodeRecords, type GroupRecord } from './records.ts';
+import { describeShareGroup, type ShareGroupDescription } from './share/describe.ts';
+import { shareHeartbeat, type ShareHeartbeatReply, type ShareHeartbeatRequest } from './share/heartbeat.ts';
 import { forceRebalance, join, leave, makeWayFor, settle, sync } from './transitions.ts';
 
 /** Each record repeats the group id, so a small commit could build gigabytes before the log refused them. */
@@ -65,7 +67,7 @@ export class GroupShard implements Shard {
     const { groupId } = request;
     this.#groups.requireRoomFor(groupId);
     const { type, isInUse } = this.#groups.peek(groupId).membership;
-    if (type !== 'classic' && !isInUse) {
+    if (type !== 'classic' && type !== 'share' && !isInUse) {
       const refusal = this.#stepper.write(groupId, (group, context) => makeWayFor(group, request, context));
       if (refusal) return refusal;
     }
@@ -80,6 +82,7 @@ export class GroupShard implements Shard {
     const { membership } = this.#groups.peek(request.groupId);
     if (membership.type === 'classic')
       return heartbeat(membership, request, this.#options.clock.monotonicMs());
+    if (membership.type !== 'consumer') return ErrorCode.UNKNOWN_MEMBER_ID;
     return this.#stepper.write(request.groupId, (_, context) =>
       heartbeatAsClassic(membership, request, context),
     );
@@ -107,6 +110,11 @@ export class GroupShard implements Shard {
     if (request.memberEpoch >= 0) this.#resolveRegexes(groupId, visibleTopics);
     await this.#log.whenCommitted();
     return reply;
+  }
+
+  shareHeartbeat(request: ShareHeartbeatRequest): Promise<ShareHeartbeatReply> {
+    this.#groups.requireRoomFor(request.groupId);
+    return this.#commit(request.groupId, (group, context) => shareHeartbeat(group, request, context));
   }
 
   /** Throws GROUP_ID_NOT_FOUND unless the group has members. */
@@ -194,6 +202,14 @@ export class GroupShard implements Shard {
     return describeConsumerGroup(group, this.#stepper.context(groupId));
   }
 
+  /** Throws GROUP_ID_NOT_FOUND unless it is a share group. */
+  describeShareGroup(groupId: string): ShareGroupDescription {
+    return describeShareGroup(
+      requireType(this.#groups.peek(groupId), 'share'),
+      this.#stepper.context(groupId),
+    );
+  }
+
   async deleteGroup(groupId: string): Promise<void> {
     const group = this.#groups.peek(groupId);
     if (group.membership.state !== 'Empty') throw new KafkaError(ErrorCode.NON_EMPTY_GROUP);
@@ -207,12 +223,12 @@ export class GroupShard implements Shard {
     if (!isKnown) throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND);
   }
 
-  /** Deletes the offsets past their retention, and then the groups that have nothing left. */
+  /** Deletes the offsets past their retention, and then the groups that have nothing left. A share group stays. */
   expire(): void {
     this.deleteOrphanedOffsets();
     this.#sweep((group) => expireOffsets(group, this.#stepper.context(group.id)));
     this.#sweep(({ membership, offsets }) =>
-      membership.isInUse || !offsets.isEmpty ? [] : membership.tombstones(),
+      membership.isInUse || membership.type === 'share' || !offsets.isEmpty ? [] : membership.tombstones(),
     );
   }
 

@@ -121,10 +121,13 @@ export class GroupStepper {
     const isCompleting = membership.state === 'CompletingRebalance';
     try {
       this.#log.append(encodeRecords(id, records));
-      for (const { kind, value } of records) {
-        if (value && kind === 'classic' && isCompleting) counts.completedRebalances += 1;
-        if (value && kind === 'groupEpoch') counts.consumerGroupEpochs += 1;
-      }
+      if (isCompleting && records.some(({ kind, value }) => value && kind === 'classic'))
+        counts.completedRebalances += 1;
+      const present = this.#groups.peek(id).membership;
+      if (present.type !== 'classic')
+        counts.epochs[present.type] += records.filter(
+          ({ kind, value }) => value && kind === present.kinds.groupEpoch,
+        ).length;
       return ErrorCode.NONE;
     } catch (error) {
       this.#options.logger.warn({ group: id }, `Cannot store the membership: ${messageOf(error)}`);

@@ -1,9 +1,13 @@
+import assert from 'node:assert/strict';
 import { ErrorCode, KafkaError, type TransactionMarker } from '@odradek/protocol';
 import { ClassicGroup } from './classic/classic-group.ts';
 import { ConsumerGroup } from './consumer/consumer-group.ts';
 import { Group } from './group.ts';
 import { replayStoredGroup } from './classic/stored-group.ts';
-import type { GroupRecord } from './records.ts';
+import { type GroupRecord, groupTypeOf } from './records.ts';
+import { ShareGroup } from './share/share-group.ts';
+
+const EPOCH_GROUPS = { consumer: ConsumerGroup, share: ShareGroup };
 
 /** Clients can make groups for nothing, so there has to be an end to them. */
 export const MAX_GROUPS_PER_PARTITION = 100_000;
@@ -67,15 +71,16 @@ function replayMembership(
   record: GroupRecord,
   nowMs: number,
 ): Group['membership'] {
-  if (!record.value && membership.type !== (record.kind === 'classic' ? 'classic' : 'consumer'))
-    return membership;
+  const type = groupTypeOf(record);
+  if (!record.value && membership.type !== type) return membership;
   if (record.kind === 'classic') {
     const classic = membership.type === 'classic' && record.value ? membership : new ClassicGroup();
     if (record.value) replayStoredGroup(classic, record.value, nowMs);
     return classic;
   }
-  if (record.kind === 'groupEpoch' && !record.value) return new ClassicGroup();
-  const consumer = membership.type === 'consumer' ? membership : new ConsumerGroup();
-  consumer.replay(record);
-  return consumer;
+  assert(type !== 'classic', 'a classic group has one kind of record');
+  const group = membership.type === type ? membership : new EPOCH_GROUPS[type]();
+  if (record.kind === group.kinds.groupEpoch && !record.value) return new ClassicGroup();
+  group.replay(record);
+  return group;
 }

@@ -2,8 +2,9 @@ import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { ClassicGroup } from './classic/classic-group.ts';
 import type { ConsumerGroup } from './consumer/consumer-group.ts';
 import { GroupOffsets } from './offsets/group-offsets.ts';
+import type { ShareGroup } from './share/share-group.ts';
 
-type AnyMembership = ClassicGroup | ConsumerGroup;
+type AnyMembership = ClassicGroup | ConsumerGroup | ShareGroup;
 
 /** A group id's members and its offsets. Neither knows the other, and either may be all that there is. */
 export class Group {

@@ -1,6 +1,18 @@
 import type { PartitionId } from '@odradek/metadata';
-import type { ErrorCode } from '@odradek/protocol';
+import type { Api, ErrorCode, ResponseOf } from '@odradek/protocol';
 import type { GroupRecord } from './records.ts';
+
+/** Who sent a request. */
+export interface Client {
+  readonly clientId: string;
+  readonly clientHost: string;
+}
+
+/** What the coordinator fills in of one group in the reply to a describing API. */
+export type DescriptionIn<A extends Api> =
+  ResponseOf<A> extends { groups: (infer Described)[] }
+    ? Omit<Described, 'errorCode' | 'errorMessage' | 'authorizedOperations'>
+    : never;
 
 export interface MemberIdentity {
   readonly memberId: string;

@@ -14,6 +14,8 @@ import {
 import type { KeyedRecord } from '../runtime/internal-log.ts';
 import { decode, encode } from '../runtime/record-format.ts';
 import { CONSUMER_FORMATS } from './consumer/records.ts';
+import type { EpochGroupType } from './settings.ts';
+import { SHARE_FORMATS } from './share/records.ts';
 
 const OffsetCommitKey = defineMessage({
   name: 'OffsetCommitKey',
@@ -79,6 +81,7 @@ const FORMATS = {
   offset: { key: OffsetCommitKey, value: OffsetCommitValue },
   classic: { key: GroupMetadataKey, value: GroupMetadataValue },
   ...CONSUMER_FORMATS,
+  ...SHARE_FORMATS,
 };
 type Formats = typeof FORMATS;
 type Kind = keyof Formats;
@@ -97,6 +100,12 @@ const KINDS = new Map<number, Kind>(
     [key.minVersion, key.maxVersion].map((type) => [type, kind as Kind] as const),
   ),
 );
+
+/** The type of group whose membership a record is part of. */
+export function groupTypeOf({ kind }: GroupRecord): 'classic' | EpochGroupType {
+  if (kind in CONSUMER_FORMATS) return 'consumer';
+  return kind in SHARE_FORMATS ? 'share' : 'classic';
+}
 
 export function encodeRecords(groupId: string, records: readonly GroupRecord[]): KeyedRecord[] {
   return records.map((record) => {
@@ -123,7 +132,7 @@ function withoutNullTags({ kind, value }: GroupRecord): unknown {
 }
 
 /**
- * Undefined for other kinds of record, such as those of Kafka's share groups. A value too new to read throws:
+ * Undefined for a kind of record that is unknown here. A value too new to read throws:
  * skipping it would silently rewind a group.
  */
 export function decodeRecord({ key, value }: KeyedRecord): (GroupRecord & { groupId: string }) | undefined {

@@ -1,5 +1,7 @@
 import { type ClusterImage, type Config, entityPath } from '@odradek/metadata';
 
+/** The types of group for which the coordinator assigns. */
+export type EpochGroupType = 'consumer' | 'share';
 export type AssignorName = 'uniform' | 'range';
 
 /** What a group's config may override. */
@@ -9,18 +11,22 @@ export interface GroupTimings {
   readonly assignmentIntervalMs: number;
 }
 
-export interface ConsumerGroupSettings {
-  /** group.consumer.max.size */
+export interface EpochGroupSettings {
+  /** group.TYPE.max.size */
   readonly maxSize: number;
+  timings(groupConfig: Config): GroupTimings;
+}
+
+export interface ConsumerGroupSettings extends EpochGroupSettings {
   /** group.consumer.assignors. The first is the default. */
   readonly assignors: readonly AssignorName[];
   /** group.consumer.migration.policy */
   readonly migrationPolicy: 'bidirectional' | 'upgrade' | 'downgrade' | 'disabled';
-  timings(groupConfig: Config): GroupTimings;
 }
 
 export interface GroupSettings {
   readonly consumer: ConsumerGroupSettings;
+  readonly share: EpochGroupSettings;
   /** group.min.session.timeout.ms */
   readonly minSessionTimeoutMs: number;
   /** group.max.session.timeout.ms */
@@ -47,10 +53,9 @@ export interface GroupSettings {
   readonly offsetsTopicSegmentBytes: number;
 }
 
-export function timingsOf(context: {
-  settings: GroupSettings;
-  image: ClusterImage;
-  groupId: string;
-}): GroupTimings {
-  return context.settings.consumer.timings(context.image.entityConfig(entityPath('groups', context.groupId)));
+export function timingsOf(
+  type: EpochGroupType,
+  { settings, image, groupId }: { settings: GroupSettings; image: ClusterImage; groupId: string },
+): GroupTimings {
+  return settings[type].timings(image.entityConfig(entityPath('groups', groupId)));
 }

@@ -13,9 +13,10 @@ import {
 } from './classic/rebalance.ts';
 import { settleAssignment, sync as syncClassic, type SyncRequest } from './classic/sync.ts';
 import { joinAsClassic, leaveAsClassic, syncAsClassic } from './consumer/classic-members.ts';
-import { raiseEpoch } from './consumer/rebalance.ts';
-import { removeOverdue, startDeadlines } from './consumer/removal.ts';
+import { removeConsumers } from './consumer/removal.ts';
 import { Draft } from './epochs/epoch-group.ts';
+import { overdueMembers, removeMembers, startDeadlines } from './epochs/removal.ts';
+import { raiseEpoch } from './epochs/steps.ts';
 import type { Group } from './group.ts';
 import { beginStep, type Context, type Outcome } from './transition.ts';
 
@@ -37,6 +38,7 @@ export function join(
   context: Context,
 ): Outcome<JoinReply | undefined> {
   if (membership.type === 'consumer') return joinAsClassic(membership, request, context);
+  if (membership.type !== 'classic') throw new KafkaError(ErrorCode.INCONSISTENT_GROUP_PROTOCOL);
   return joinClassic(membership, { ...request, isGroupKnown: !isVacant }, context);
 }
 
@@ -46,6 +48,7 @@ export function sync(
   context: Context,
 ): Outcome<SyncReply | undefined> {
   if (membership.type === 'consumer') return syncAsClassic(membership, request, context);
+  if (membership.type !== 'classic') throw new KafkaError(ErrorCode.UNKNOWN_MEMBER_ID);
   return syncClassic(membership, request, context);
 }
 
@@ -55,6 +58,7 @@ export function leave(
   context: Context,
 ): Outcome<LeaveResult[]> {
   if (membership.type === 'consumer') return leaveAsClassic(membership, leavers, context);
+  if (membership.type !== 'classic') throw new KafkaError(ErrorCode.UNKNOWN_MEMBER_ID);
   return leaveClassic(membership, leavers, context);
 }
 
@@ -64,19 +68,21 @@ export function forceRebalance({ id, membership }: Group, context: Context): Out
     throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND, `Group ${id} has no members.`);
   const step = beginStep(context);
   const reason = 'a rebalance was asked for';
-  if (membership.type === 'consumer') raiseEpoch(new Draft(membership, step), reason);
-  else prepareRebalance(membership, reason, step);
+  if (membership.type === 'classic') prepareRebalance(membership, reason, step);
+  else raiseEpoch(new Draft(membership, step), reason);
   return { ...step, response: undefined };
 }
 
 /** `passDeadlines` has nothing to do before then. */
 export function nextDeadlineMs({ membership }: Group): number {
-  return membership.type === 'consumer' ? membership.deadlines.earliestMs : nextClassicDeadlineMs(membership);
+  return membership.type === 'classic' ? nextClassicDeadlineMs(membership) : membership.deadlines.earliestMs;
 }
 
 export function passDeadlines({ membership }: Group, context: Context): Outcome<undefined> {
   if (membership.type === 'classic') return passClassicDeadlines(membership, context);
-  return removeOverdue(membership, context);
+  const overdue = overdueMembers(membership, context);
+  if (membership.type === 'consumer') return removeConsumers(membership, overdue, context);
+  return removeMembers(membership, overdue, context);
 }
 
 /** Follows a write or a load, and brings what is not stored into line with it. It writes nothing. */
@@ -91,7 +97,7 @@ export function settle(
     for (const member of former.members.values())
       refuseHeldRequests(member, ErrorCode.REBALANCE_IN_PROGRESS, step);
   }
-  if (membership.type === 'consumer') startDeadlines(membership, context);
-  else settleAssignment(membership, storeError, step);
+  if (membership.type === 'classic') settleAssignment(membership, storeError, step);
+  else startDeadlines(membership, context);
   return { ...step, response: undefined };
 }

@@ -32,6 +32,7 @@ export const CONSUMER_SETTINGS: GroupSettings['consumer'] = {
 
 const SETTINGS: GroupSettings = {
   consumer: CONSUMER_SETTINGS,
+  share: CONSUMER_SETTINGS,
   minSessionTimeoutMs: 6000,
   maxSessionTimeoutMs: 10 * RETENTION_MS,
   initialRebalanceDelayMs: 0,

@@ -13,7 +13,16 @@ import {
 } from '../schema/fields.ts';
 import { authorizedOperations, errorMessage } from './shared-fields.ts';
 
-const assignment = struct({
+export const describedGroup = {
+  errorCode: int16,
+  errorMessage: errorMessage.default(null),
+  groupId: string,
+  groupState: string,
+  groupEpoch: int32,
+  assignmentEpoch: int32,
+};
+
+export const assignment = struct({
   topicPartitions: structs({ topicId: uuid, topicName: string, partitions: array(int32) }),
 });
 
@@ -27,12 +36,7 @@ export const ConsumerGroupDescribeApi = defineApi({
   response: {
     throttleTimeMs: int32,
     groups: structs({
-      errorCode: int16,
-      errorMessage: errorMessage.default(null),
-      groupId: string,
-      groupState: string,
-      groupEpoch: int32,
-      assignmentEpoch: int32,
+      ...describedGroup,
       assignorName: string,
       members: structs({
         memberId: string,

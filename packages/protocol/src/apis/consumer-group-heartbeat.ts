@@ -4,6 +4,16 @@ import { errorMessage } from './shared-fields.ts';
 
 const topicPartitions = structs({ topicId: uuid, partitions: array(int32) });
 
+export const heartbeatResponse = {
+  throttleTimeMs: int32,
+  errorCode: int16,
+  errorMessage: errorMessage.default(null),
+  memberId: optionalString,
+  memberEpoch: int32,
+  heartbeatIntervalMs: int32,
+  assignment: struct({ topicPartitions }).nullable().default(null),
+};
+
 /** Joins a consumer group with epoch 0, stays in it, or leaves it with -1 or -2. Null, or -1, means unchanged. */
 export const ConsumerGroupHeartbeatApi = defineApi({
   key: 68,
@@ -22,13 +32,5 @@ export const ConsumerGroupHeartbeatApi = defineApi({
     serverAssignor: optionalString,
     topicPartitions: topicPartitions.nullable().default(null),
   },
-  response: {
-    throttleTimeMs: int32,
-    errorCode: int16,
-    errorMessage: errorMessage.default(null),
-    memberId: optionalString,
-    memberEpoch: int32,
-    heartbeatIntervalMs: int32,
-    assignment: struct({ topicPartitions }).nullable().default(null),
-  },
+  response: heartbeatResponse,
 });

@@ -14,23 +14,13 @@ import {
   IncrementalAlterConfigsApi,
   JoinGroupApi,
   LeaveGroupApi,
-  ListGroupsApi,
   OffsetCommitApi,
   OffsetDeleteApi,
   OffsetFetchApi,
   SyncGroupApi,
 } from '@odradek/protocol';
+import { configuring, listing } from '../group-requests.ts';
 import { type Script, type Session } from '../session.ts';
-
-const configuring = (resourceName: string, configs: Record<string, string | null>, configOperation = 0) => ({
-  resources: [
-    {
-      resourceType: ConfigResourceType.GROUP,
-      resourceName,
-      configs: Object.entries(configs).map(([name, value]) => ({ name, value, configOperation })),
-    },
-  ],
-});
 
 /** A group that is assigned at once, and a topic of the same name with four partitions. */
 async function setUp(session: Session, groupId: string) {
@@ -74,10 +64,7 @@ async function setUp(session: Session, groupId: string) {
         },
       ],
     }),
-    list: (label: string, request = {}) =>
-      session.ask(label, ListGroupsApi, request, {
-        view: ({ groups }) => ({ groups: groups.filter((group) => group.groupId === groupId) }),
-      }),
+    list: (label: string, request = {}) => listing(session, label, groupId, request),
   };
 }
 

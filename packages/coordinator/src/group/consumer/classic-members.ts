@@ -8,6 +8,7 @@ import { type JoinReply, NO_BYTES, type SyncReply } from '../classic/member.ts';
 import { type Leaver, type LeaveResult, reasonOf } from '../classic/rebalance.ts';
 import type { SyncRequest } from '../classic/sync.ts';
 import { Draft } from '../epochs/epoch-group.ts';
+import { followMetadata, requireRoom } from '../epochs/steps.ts';
 import { beginStep, type Context, type Outcome } from '../transition.ts';
 import type { ConsumerGroup } from './consumer-group.ts';
 import { isClassic, type Member, newMember } from './member.ts';
@@ -21,17 +22,9 @@ import {
   readSubscription,
   toKeys,
 } from './migration.ts';
-import {
-  assign,
-  type ConsumerDraft,
-  followMetadata,
-  reconcile,
-  replaceMember,
-  requireRoom,
-  subscribe,
-} from './rebalance.ts';
+import { assign, type ConsumerDraft, reconcile, replaceMember, subscribe } from './rebalance.ts';
 import { heldByOthers } from './reconcile.ts';
-import { removeMembers } from './removal.ts';
+import { removeConsumers } from './removal.ts';
 
 export function joinAsClassic(
   group: ConsumerGroup,
@@ -179,7 +172,7 @@ export function leaveAsClassic(
       return { memberId, groupInstanceId, errorCode: error.code };
     }
   });
-  return { ...removeMembers(group, reasons, context), response };
+  return { ...removeConsumers(group, reasons, context), response };
 }
 
 function identify(group: ConsumerGroup, request: HeartbeatRequest): Member {

@@ -1,82 +1,42 @@
 import type { ClusterImage } from '@odradek/metadata';
-import { CONSUMER_PROTOCOL_TYPE, ErrorCode, KafkaError } from '@odradek/protocol';
+import { CONSUMER_PROTOCOL_TYPE, ErrorCode } from '@odradek/protocol';
 import { copyProtocols } from '../classic/member.ts';
-import {
-  assignableTopics,
-  type Assignment,
-  metadataHash,
-  partitionKey,
-  toAssignment,
-} from '../epochs/assignment.ts';
-import { EpochGroup } from '../epochs/epoch-group.ts';
-import type { Commit, MemberIdentity, Membership } from '../membership.ts';
+import { assignableTopics, type Assignment, partitionKey, toAssignment } from '../epochs/assignment.ts';
+import { type AnyEpochGroup, EpochGroup, HeartbeatEpoch } from '../epochs/epoch-group.ts';
+import type { Commit, Membership } from '../membership.ts';
 import type { GroupRecord } from '../records.ts';
-import {
-  isClassic,
-  type Member,
-  memberTombstones,
-  newMember,
-  NO_PROGRESS,
-  restoreProgress,
-} from './member.ts';
+import { isClassic, type Member, newMember, restoreProgress } from './member.ts';
 
 /** A group of the consumer protocol (KIP-848). During a migration, some members speak the classic one. */
 export class ConsumerGroup extends EpochGroup<Member, Assignment> implements Membership {
   readonly type = 'consumer';
   readonly protocolType = CONSUMER_PROTOCOL_TYPE;
-  readonly isStored = true;
-  readonly retentionStartMs = 0;
+  readonly kinds = {
+    groupEpoch: 'groupEpoch',
+    targetEpoch: 'targetEpoch',
+    ofMember: ['progress', 'target', 'member'],
+  } as const;
   /** The topics that each regular expression has been found to match. */
   regexTopics: ReadonlyMap<string, readonly string[]> = new Map();
-  /** What follows from the subscriptions, kept so that a quiet heartbeat need not look at the other members. */
-  derived: {
-    topics?: ReadonlySet<string>;
-    regexes?: ReadonlySet<string>;
-    imageVersion?: number;
-    hash?: number;
-  } = {};
 
-  get generation(): number {
-    return this.groupEpoch;
-  }
-
-  /** Compaction may leave a member's records in any order. */
-  replay(record: GroupRecord): void {
-    const memberOf = (id: string): Member => this.members.get(id) ?? newMember(id);
+  override replay(record: GroupRecord): void {
+    super.replay(record);
     switch (record.kind) {
-      case 'groupEpoch':
-        this.groupEpoch = record.value?.epoch ?? 1;
-        this.metadataHash = record.value?.metadataHash ?? 0;
-        break;
-      case 'targetEpoch':
-        this.targetEpoch = record.value?.assignmentEpoch ?? 1;
-        this.targetTimestampMs = record.value?.assignmentTimestamp ?? 0;
-        break;
       case 'member': {
         const { memberId, value } = record;
         const classic = value?.classicMemberMetadata;
         const classicMemberMetadata = classic
           ? { ...classic, supportedProtocols: copyProtocols(classic.supportedProtocols) }
           : null;
-        if (value)
-          this.members.set(memberId, { ...memberOf(memberId), profile: { ...value, classicMemberMetadata } });
-        else this.members.delete(memberId);
-        this.derived = {};
+        this.replayProfile(memberId, value && { profile: { ...value, classicMemberMetadata } });
         break;
       }
       case 'target':
-        if (record.value) this.targets.set(record.memberId, toAssignment(record.value.topicPartitions));
-        else this.targets.delete(record.memberId);
+        this.replayTarget(record.memberId, record.value && toAssignment(record.value.topicPartitions));
         break;
-      case 'progress': {
-        const { memberId, value } = record;
-        if (!value && !this.members.has(memberId)) break;
-        this.members.set(memberId, {
-          ...memberOf(memberId),
-          ...(value ? restoreProgress(value) : NO_PROGRESS),
-        });
+      case 'progress':
+        this.replayProgress(record.memberId, record.value && restoreProgress(record.value));
         break;
-      }
       case 'regex': {
         const regexTopics = new Map(this.regexTopics);
         if (record.value) regexTopics.set(record.regularExpression, record.value.topics);
@@ -89,14 +49,16 @@ export class ConsumerGroup extends EpochGroup<Member, Assignment> implements Mem
     }
   }
 
-  /** The group's epoch goes last, and ends it. */
-  tombstones(): GroupRecord[] {
-    return [
-      ...[...this.members.keys()].flatMap(memberTombstones),
-      { kind: 'targetEpoch', value: null },
-      ...Array.from(this.regexTopics.keys(), regexTombstone),
-      { kind: 'groupEpoch', value: null },
-    ];
+  override leftovers(): GroupRecord[] {
+    const subscribed = this.subscribedRegexes();
+    return [...this.regexTopics.keys()].filter((regex) => !subscribed.has(regex)).map(regexTombstone);
+  }
+
+  override timeoutsOf(member: Member): ReturnType<AnyEpochGroup['timeoutsOf']> {
+    const { state, epoch, profile } = member;
+    if (isClassic(member)) return { sessionMs: profile.classicMemberMetadata?.sessionTimeoutMs };
+    const isRevoking = state === 'Unrevoked' && epoch !== HeartbeatEpoch.LEAVE_FOR_RESTART;
+    return isRevoking ? { revocationMs: profile.rebalanceTimeoutMs } : {};
   }
 
   /** May name a topic twice. */
@@ -109,40 +71,10 @@ export class ConsumerGroup extends EpochGroup<Member, Assignment> implements Mem
     return new Set(assignableTopics(this.topicsOf(member), image).map(({ id }) => id));
   }
 
-  subscribedTopics(): ReadonlySet<string> {
-    return (this.derived.topics ??= new Set(
-      [...this.members.values()].flatMap((member) => this.topicsOf(member)),
-    ));
-  }
-
   subscribedRegexes(): ReadonlySet<string> {
     return (this.derived.regexes ??= new Set(
       Array.from(this.members.values(), ({ profile }) => profile.subscribedTopicRegex ?? '').filter(Boolean),
     ));
-  }
-
-  /** Differs from `metadataHash` if the group needs a new assignment. */
-  currentMetadataHash(image: ClusterImage): number {
-    const { derived } = this;
-    if (derived.imageVersion !== image.version) derived.hash = undefined;
-    derived.imageVersion = image.version;
-    return (derived.hash ??= metadataHash(this.subscribedTopics(), image));
-  }
-
-  staticMember(instanceId: string): Member | undefined {
-    for (const member of this.members.values()) if (member.profile.instanceId === instanceId) return member;
-    return undefined;
-  }
-
-  /** The member that a request speaks for. Throws the KafkaError that refuses it. */
-  identify({ memberId, groupInstanceId }: MemberIdentity): Member {
-    const member = this.members.get(memberId);
-    if (member && (groupInstanceId === null || groupInstanceId === member.profile.instanceId)) return member;
-    if (groupInstanceId !== null && this.staticMember(groupInstanceId)) {
-      throw new KafkaError(ErrorCode.FENCED_INSTANCE_ID, 'Another member has taken this instance id.');
-    }
-    const unknown = groupInstanceId === null ? 'member id' : 'instance id';
-    throw new KafkaError(ErrorCode.UNKNOWN_MEMBER_ID, `The group has no member with this ${unknown}.`);
   }
 
   /**
@@ -168,9 +100,21 @@ export class ConsumerGroup extends EpochGroup<Member, Assignment> implements Mem
     if (!member) return ErrorCode.UNKNOWN_MEMBER_ID;
     return epoch === member.epoch ? ErrorCode.NONE : staleEpochError(member);
   }
+
+  protected override ownTombstones(): GroupRecord[] {
+    return Array.from(this.regexTopics.keys(), regexTombstone);
+  }
+
+  protected override newMember(id: string): Member {
+    return newMember(id);
+  }
+
+  protected override topicNames(): string[] {
+    return [...this.members.values()].flatMap((member) => this.topicsOf(member));
+  }
 }
 
-export function regexTombstone(regularExpression: string): GroupRecord {
+function regexTombstone(regularExpression: string): GroupRecord {
   return { kind: 'regex', regularExpression, value: null };
 }
 

@@ -1,5 +1,6 @@
-import type { ConsumerGroupDescribeApi, ResponseOf } from '@odradek/protocol';
+import type { ConsumerGroupDescribeApi } from '@odradek/protocol';
 import { byNamedTopic } from '../epochs/assignment.ts';
+import type { DescriptionIn } from '../membership.ts';
 import type { Context } from '../transition.ts';
 import type { ConsumerGroup } from './consumer-group.ts';
 import { isClassic } from './member.ts';
@@ -7,10 +8,7 @@ import { electAssignor } from './rebalance.ts';
 
 const MemberType = { CLASSIC: 0, CONSUMER: 1 } as const;
 
-export type ConsumerGroupDescription = Omit<
-  ResponseOf<typeof ConsumerGroupDescribeApi>['groups'][number],
-  'errorCode' | 'errorMessage' | 'authorizedOperations'
->;
+export type ConsumerGroupDescription = DescriptionIn<typeof ConsumerGroupDescribeApi>;
 
 /** ConsumerGroupDescribe. A member's assignment includes what it has yet to give up. */
 export function describeConsumerGroup(
@@ -18,10 +16,7 @@ export function describeConsumerGroup(
   { groupId, settings, image }: Context,
 ): ConsumerGroupDescription {
   return {
-    groupId,
-    groupState: group.state,
-    groupEpoch: group.groupEpoch,
-    assignmentEpoch: group.targetEpoch,
+    ...group.summary(groupId),
     assignorName: electAssignor(group, settings),
     members: Array.from(group.members.values(), (member) => {
       const { id, epoch, assigned, revoking, profile } = member;

@@ -6,25 +6,24 @@ import {
   type RequestOf,
   type ResponseInput,
 } from '@odradek/protocol';
-import { type Assignment, byTopic, haveSameKeys, toAssignment } from '../epochs/assignment.ts';
+import { type Assignment, byTopic, haveSameKeys, inOrder, toAssignment } from '../epochs/assignment.ts';
 import { Draft, HeartbeatEpoch, requireMemberEpoch } from '../epochs/epoch-group.ts';
+import { renewSession, requireNames, requireRoom } from '../epochs/steps.ts';
 import { type Group, requireType } from '../group.ts';
-import { type GroupSettings, timingsOf } from '../settings.ts';
+import type { Client } from '../membership.ts';
+import type { GroupSettings } from '../settings.ts';
 import { beginStep, type Context, type Outcome } from '../transition.ts';
 import type { ConsumerGroup } from './consumer-group.ts';
-import { inOrder, isClassic, type Member, newMember, NOTHING, progressRecord } from './member.ts';
+import { isClassic, type Member, newMember, NOTHING, progressRecord } from './member.ts';
 import { upgrade } from './migration.ts';
-import { assign, type ConsumerDraft, reconcile, replaceMember, requireRoom, subscribe } from './rebalance.ts';
+import { assign, type ConsumerDraft, reconcile, replaceMember, subscribe } from './rebalance.ts';
 import type { Profile } from './records.ts';
-import { removeMembers } from './removal.ts';
+import { removeConsumers } from './removal.ts';
 
 type Request = RequestOf<typeof ConsumerGroupHeartbeatApi>;
 export type ConsumerHeartbeatReply = ResponseInput<typeof ConsumerGroupHeartbeatApi>;
 
-export interface ConsumerHeartbeatRequest extends Request {
-  readonly clientId: string;
-  readonly clientHost: string;
-}
+export type ConsumerHeartbeatRequest = Request & Client;
 
 /** Throws for a request that no group could accept. A member of version 0 may join without an id. */
 export function checkHeartbeat(request: Request, needsMemberId: boolean, { consumer }: GroupSettings): void {
@@ -41,14 +40,12 @@ export function checkHeartbeat(request: Request, needsMemberId: boolean, { consu
 function requestProblem(request: Request, needsMemberId: boolean): string | undefined {
   const { memberEpoch: epoch, instanceId } = request;
   const isKnown = epoch > 0 || epoch === HeartbeatEpoch.LEAVE;
-  const names = {
+  requireNames({
     MemberId: needsMemberId || isKnown ? request.memberId : null,
     GroupId: request.groupId,
     InstanceId: instanceId,
     RackId: request.rackId,
-  };
-  for (const [field, name] of Object.entries(names))
-    if (name?.trim() === '') return `${field} can't be empty.`;
+  });
   if (epoch < HeartbeatEpoch.LEAVE_FOR_RESTART) return 'MemberEpoch is invalid.';
   if (epoch === HeartbeatEpoch.LEAVE_FOR_RESTART && instanceId === null) return "InstanceId can't be null.";
   if (epoch !== HeartbeatEpoch.JOIN) return undefined;
@@ -81,9 +78,8 @@ export function consumerHeartbeat(
   assign(draft);
   const { id, epoch, assigned } = reconcile(draft, before.id, { owned, hasResubscribed });
 
-  const { sessionTimeoutMs, heartbeatIntervalMs } = timingsOf(step);
+  const heartbeatIntervalMs = renewSession(draft, id);
   const { deadlines } = draft.group;
-  deadlines.set(id, 'session', step.nowMs + sessionTimeoutMs);
   deadlines.clear(id, 'rejoin');
   deadlines.clear(id, 'sync');
   // A client says everything again after a failure, in which it may have missed its assignment.
@@ -141,7 +137,7 @@ function leave(
   const member = group.identify({ memberId, groupInstanceId: instanceId });
   const response = { memberId, memberEpoch };
   if (memberEpoch === HeartbeatEpoch.LEAVE) {
-    return { ...removeMembers(group, new Map([[memberId, 'it left']]), context), response };
+    return { ...removeConsumers(group, new Map([[memberId, 'it left']]), context), response };
   }
   // Its partitions wait for a successor until its session ends. Any epoch of that one may commit for them.
   const assigned = new Map(Array.from(member.assigned.keys(), (key) => [key, 0]));

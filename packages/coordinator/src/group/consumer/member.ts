@@ -6,13 +6,12 @@ import type { Profile, StoredProgress } from './records.ts';
 
 /** In the order of their codes. */
 const STATES = ['Stable', 'Unrevoked', 'Unreleased'] as const;
-const RECORD_OVERHEAD_BYTES = 20;
 
 /** Partitions, each with the epoch at which the member got it. */
 export type Holdings = ReadonlyMap<PartitionKey, number>;
 
 /** How far a member has come towards its target. */
-export interface Progress extends Omit<EpochMember, 'id'> {
+export interface Progress extends Omit<EpochMember, 'id' | 'profile'> {
   readonly assigned: Holdings;
   /** It has been told to give these up. Nobody else gets them until it says that it has. */
   readonly revoking: Holdings;
@@ -24,7 +23,7 @@ export interface Member extends Progress {
 }
 
 export const NOTHING: Holdings = new Map();
-export const NO_PROGRESS: Progress = {
+const NO_PROGRESS: Progress = {
   epoch: 0,
   previousEpoch: -1,
   state: 'Stable',
@@ -51,10 +50,6 @@ export function isClassic({ profile }: Member): boolean {
   return profile.classicMemberMetadata !== null;
 }
 
-export function inOrder(topicNames: readonly string[]): string[] {
-  return [...new Set(topicNames)].sort();
-}
-
 export function progressRecord(memberId: string, progress: Progress): GroupRecord {
   const value = {
     memberEpoch: progress.epoch,
@@ -68,15 +63,6 @@ export function progressRecord(memberId: string, progress: Progress): GroupRecor
 
 export function targetRecord(memberId: string, target: Iterable<PartitionKey>): GroupRecord {
   return { kind: 'target', memberId, value: { topicPartitions: byTopic(target) } };
-}
-
-export function memberTombstones(memberId: string): GroupRecord[] {
-  return (['progress', 'target', 'member'] as const).map((kind) => ({ kind, memberId, value: null }));
-}
-
-/** At least what a member's tombstones take in a batch. */
-export function tombstoneBytes(groupId: string, memberId: string): number {
-  return 3 * (Buffer.byteLength(groupId) + Buffer.byteLength(memberId) + RECORD_OVERHEAD_BYTES);
 }
 
 export function restoreProgress(stored: StoredProgress): Progress {

@@ -20,11 +20,12 @@ import {
   metadataFor,
   NO_BYTES,
 } from '../classic/member.ts';
-import { byNamedTopic, type PartitionKey, partitionKey } from '../epochs/assignment.ts';
+import { byNamedTopic, inOrder, type PartitionKey, partitionKey } from '../epochs/assignment.ts';
 import { Draft } from '../epochs/epoch-group.ts';
+import { tombstoneBytes } from '../epochs/removal.ts';
 import type { Step } from '../transition.ts';
 import { ConsumerGroup } from './consumer-group.ts';
-import { inOrder, isClassic, type Member, progressRecord, targetRecord, tombstoneBytes } from './member.ts';
+import { isClassic, type Member, progressRecord, targetRecord } from './member.ts';
 import type { ConsumerDraft } from './rebalance.ts';
 import type { Profile } from './records.ts';
 

@@ -1,43 +1,36 @@
 // The steps that a member's request takes a group through, whichever protocol it comes in: seat, subscribe, assign
 // and reconcile.
 import assert from 'node:assert/strict';
-import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { compileRegex } from '../../runtime/regex.ts';
-import { areSameProtocols, MAX_GROUP_METADATA_BYTES, sizeOfProtocols } from '../classic/admission.ts';
-import { assignableTopics, haveSameKeys } from '../epochs/assignment.ts';
+import { areSameProtocols, sizeOfProtocols } from '../classic/admission.ts';
+import { areSameNames, assignableTopics, haveSameKeys } from '../epochs/assignment.ts';
 import type { Draft } from '../epochs/epoch-group.ts';
-import { type AssignorName, type GroupSettings, timingsOf } from '../settings.ts';
+import {
+  completeTarget,
+  followMetadata,
+  isTargetDue,
+  raiseEpoch,
+  requireWithinMemory,
+} from '../epochs/steps.ts';
+import type { AssignorName, GroupSettings } from '../settings.ts';
 import type { Assignor } from './assignors/assignor.ts';
 import { assignRanges } from './assignors/range.ts';
 import { assignUniformly } from './assignors/uniform.ts';
-import { type ConsumerGroup, regexTombstone } from './consumer-group.ts';
-import { type Member, memberTombstones, progressRecord, targetRecord } from './member.ts';
+import type { ConsumerGroup } from './consumer-group.ts';
+import { type Member, progressRecord, targetRecord } from './member.ts';
 import { nextProgress, type Report } from './reconcile.ts';
 import type { Profile } from './records.ts';
 
 /** The first wins a tied vote. */
 const ASSIGNORS: Record<AssignorName, Assignor> = { uniform: assignUniformly, range: assignRanges };
-/** Roughly what a string costs beyond its characters. */
-const STRING_OVERHEAD_BYTES = 32;
 
 export type ConsumerDraft = Draft<ConsumerGroup>;
-
-export function requireRoom(
-  { group, step }: ConsumerDraft,
-  memberId: string,
-  instanceId: string | null,
-): void {
-  const { maxSize } = step.settings.consumer;
-  if (group.members.size < maxSize || group.members.has(memberId)) return;
-  if (instanceId !== null && group.staticMember(instanceId)) return;
-  throw new KafkaError(ErrorCode.GROUP_MAX_SIZE_REACHED, `The group is full, with ${maxSize} members.`);
-}
 
 /** A restarted static member takes over its predecessor's partitions and target, with no rebalance. */
 export function replaceMember(draft: ConsumerDraft, predecessor: Member, memberId: string): Member {
   const member = { ...predecessor, id: memberId, epoch: 0, previousEpoch: 0 };
   draft.write(
-    ...memberTombstones(predecessor.id),
+    ...draft.group.memberTombstones(predecessor.id),
     { kind: 'member', memberId, value: member.profile },
     targetRecord(memberId, draft.group.targets.get(predecessor.id) ?? []),
     progressRecord(memberId, member),
@@ -61,8 +54,8 @@ export function subscribe(draft: ConsumerDraft, { id, profile: known }: Member, 
     if (regex !== '' && !before.subscribedRegexes().has(regex)) compileRegex(regex, 'SubscribedTopicRegex');
     const assignor = electAssignor(before, step.settings);
     draft.write({ kind: 'member', memberId: id, value: profile });
-    requireWithinMemory(draft.group);
-    dropUnusedRegexes(draft);
+    requireSmallProfiles(draft.group);
+    draft.write(...draft.group.leftovers());
     hasNewAssignor = assignor !== electAssignor(draft.group, step.settings);
   }
   if (isNew) step.events.push(`Member ${id} joins`);
@@ -72,29 +65,11 @@ export function subscribe(draft: ConsumerDraft, { id, profile: known }: Member, 
   return hasNewNames || regex !== oldRegex;
 }
 
-export function followMetadata(draft: ConsumerDraft): void {
-  const { group, step } = draft;
-  if (group.currentMetadataHash(step.image) !== group.metadataHash) raiseEpoch(draft, 'its topics changed');
-}
-
-export function raiseEpoch(draft: ConsumerDraft, reason: string): void {
-  const { group, step } = draft;
-  const epoch = group.groupEpoch + 1;
-  draft.write({ kind: 'groupEpoch', value: { epoch, metadataHash: group.currentMetadataHash(step.image) } });
-  step.events.push(`Epoch ${epoch} begins: ${reason}`);
-}
-
-export function dropUnusedRegexes(draft: ConsumerDraft): void {
-  const subscribed = draft.group.subscribedRegexes();
-  for (const regex of draft.group.regexTopics.keys())
-    if (!subscribed.has(regex)) draft.write(regexTombstone(regex));
-}
-
 /** Computes the target for the group's epoch, unless it has one, or had one too recently. */
 export function assign(draft: ConsumerDraft): void {
   const { group, step } = draft;
-  const { image, timestampMs } = step;
-  if (!group.isTargetDue(timestampMs, timingsOf(step).assignmentIntervalMs)) return;
+  const { image } = step;
+  if (!isTargetDue(draft)) return;
   const topics = assignableTopics(group.subscribedTopics(), image);
   const subscribers = Array.from(group.members.values(), (member) => ({
     id: member.id,
@@ -110,10 +85,7 @@ export function assign(draft: ConsumerDraft): void {
     const previous = group.targets.get(memberId);
     if (!previous || !haveSameKeys(previous, target)) draft.write(targetRecord(memberId, target));
   }
-  draft.write({
-    kind: 'targetEpoch',
-    value: { assignmentEpoch: group.groupEpoch, assignmentTimestamp: timestampMs },
-  });
+  completeTarget(draft);
 }
 
 export function reconcile(draft: ConsumerDraft, memberId: string, report: Report): Member {
@@ -141,22 +113,17 @@ export function electAssignor(
   return winner;
 }
 
-function requireWithinMemory({ members }: ConsumerGroup): void {
-  let bytes = 0;
-  for (const { id, profile } of members.values()) {
-    const { instanceId, rackId, clientId, subscribedTopicRegex, subscribedTopicNames } = profile;
-    for (const text of [id, instanceId, rackId, clientId, subscribedTopicRegex, ...subscribedTopicNames]) {
-      bytes += STRING_OVERHEAD_BYTES + (text?.length ?? 0);
-    }
-    bytes += sizeOfProtocols(profile.classicMemberMetadata?.supportedProtocols ?? []);
-  }
-  if (bytes <= MAX_GROUP_METADATA_BYTES) return;
-  const message = `The subscriptions of one group may take ${MAX_GROUP_METADATA_BYTES} bytes.`;
-  throw new KafkaError(ErrorCode.GROUP_MAX_SIZE_REACHED, message);
-}
-
-function areSameNames(left: readonly string[], right: readonly string[]): boolean {
-  return left === right || haveSameKeys(new Set(left), new Set(right));
+function requireSmallProfiles(group: ConsumerGroup): void {
+  const members = [...group.members.values()];
+  requireWithinMemory(
+    members.flatMap(({ id, profile }) => {
+      const { instanceId, rackId, clientId, subscribedTopicRegex, subscribedTopicNames } = profile;
+      return [id, instanceId, rackId, clientId, subscribedTopicRegex, ...subscribedTopicNames];
+    }),
+    sizeOfProtocols(
+      members.flatMap(({ profile }) => profile.classicMemberMetadata?.supportedProtocols ?? []),
+    ),
+  );
 }
 
 function isSameApartFromNames(left: Profile, right: Profile): boolean {

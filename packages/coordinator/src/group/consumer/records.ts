@@ -1,4 +1,4 @@
-// The records of a consumer group in __consumer_offsets, in Kafka's format. A key's version is its type.
+// The records of a consumer group in __consumer_offsets, in Kafka's format.
 import {
   array,
   bytes,
@@ -13,10 +13,8 @@ import {
   uuid,
   type ValueOf,
 } from '@odradek/protocol';
+import { FLEXIBLE, groupKey, memberKey, TargetEpochValue, TargetValue } from '../epochs/record-fields.ts';
 
-const FLEXIBLE = { versions: [0, 0], flexibleSince: 0 } as const;
-const ofGroup = { groupId: string };
-const ofMember = { groupId: string, memberId: string };
 const heldPartitions = structs({
   topicId: uuid,
   partitions: array(int32),
@@ -26,7 +24,7 @@ const heldPartitions = structs({
 
 export const CONSUMER_FORMATS = {
   groupEpoch: {
-    key: defineMessage({ name: 'ConsumerGroupMetadataKey', versions: [3, 3], fields: ofGroup }),
+    key: groupKey('ConsumerGroupMetadataKey', 3),
     value: defineMessage({
       name: 'ConsumerGroupMetadataValue',
       ...FLEXIBLE,
@@ -34,7 +32,7 @@ export const CONSUMER_FORMATS = {
     }),
   },
   member: {
-    key: defineMessage({ name: 'ConsumerGroupMemberMetadataKey', versions: [5, 5], fields: ofMember }),
+    key: memberKey('ConsumerGroupMemberMetadataKey', 5),
     value: defineMessage({
       name: 'ConsumerGroupMemberMetadataValue',
       ...FLEXIBLE,
@@ -58,36 +56,10 @@ export const CONSUMER_FORMATS = {
       },
     }),
   },
-  targetEpoch: {
-    key: defineMessage({
-      name: 'ConsumerGroupTargetAssignmentMetadataKey',
-      versions: [6, 6],
-      fields: ofGroup,
-    }),
-    value: defineMessage({
-      name: 'ConsumerGroupTargetAssignmentMetadataValue',
-      ...FLEXIBLE,
-      fields: { assignmentEpoch: int32, assignmentTimestamp: int64.tagged(0) },
-    }),
-  },
-  target: {
-    key: defineMessage({
-      name: 'ConsumerGroupTargetAssignmentMemberKey',
-      versions: [7, 7],
-      fields: ofMember,
-    }),
-    value: defineMessage({
-      name: 'ConsumerGroupTargetAssignmentMemberValue',
-      ...FLEXIBLE,
-      fields: { topicPartitions: structs({ topicId: uuid, partitions: array(int32) }) },
-    }),
-  },
+  targetEpoch: { key: groupKey('ConsumerGroupTargetAssignmentMetadataKey', 6), value: TargetEpochValue },
+  target: { key: memberKey('ConsumerGroupTargetAssignmentMemberKey', 7), value: TargetValue },
   progress: {
-    key: defineMessage({
-      name: 'ConsumerGroupCurrentMemberAssignmentKey',
-      versions: [8, 8],
-      fields: ofMember,
-    }),
+    key: memberKey('ConsumerGroupCurrentMemberAssignmentKey', 8),
     value: defineMessage({
       name: 'ConsumerGroupCurrentMemberAssignmentValue',
       ...FLEXIBLE,

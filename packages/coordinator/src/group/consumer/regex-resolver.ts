@@ -3,9 +3,9 @@ import { type Clock, nextTurn } from '@odradek/platform';
 import { compileRegex } from '../../runtime/regex.ts';
 import { haveSameKeys } from '../epochs/assignment.ts';
 import { Draft } from '../epochs/epoch-group.ts';
+import { raiseEpoch } from '../epochs/steps.ts';
 import { beginStep, type Context, type Outcome } from '../transition.ts';
 import type { ConsumerGroup } from './consumer-group.ts';
-import { raiseEpoch } from './rebalance.ts';
 
 /** How soon a change of the ACLs is followed. New topics are looked for at once. */
 export const REGEX_RECHECK_MS = 10_000;

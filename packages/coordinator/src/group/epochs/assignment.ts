@@ -21,7 +21,7 @@ export function partitionKey(topicId: string, partition: number): PartitionKey {
 }
 
 export function partitionOfKey(key: PartitionKey): PartitionId {
-  const colon = key.indexOf(':');
+  const colon = key.lastIndexOf(':');
   return { topicId: key.slice(0, colon), partition: Number(key.slice(colon + 1)) };
 }
 
@@ -71,8 +71,21 @@ export function assignableTopics(names: Iterable<string>, image: ClusterImage): 
 
 /** Changes when one of the topics is created, deleted or given more partitions. Zero if none exists. */
 export function metadataHash(topicNames: Iterable<string>, image: ClusterImage): number {
-  const topics = assignableTopics(topicNames, image);
-  if (topics.length === 0) return 0;
-  const sizes = topics.map(({ id, partitions }) => `${id}:${partitions.length}`).sort();
-  return createHash('sha256').update(sizes.join()).digest().readUIntBE(0, 6);
+  return hashOf(
+    assignableTopics(topicNames, image).map(({ id, partitions }) => `${id}:${partitions.length}`),
+  );
+}
+
+/** The same in any order, and zero for none. */
+export function hashOf(texts: readonly string[]): number {
+  if (texts.length === 0) return 0;
+  return createHash('sha256').update(texts.toSorted().join()).digest().readUIntBE(0, 6);
+}
+
+export function inOrder(topicNames: readonly string[]): string[] {
+  return [...new Set(topicNames)].sort();
+}
+
+export function areSameNames(left: readonly string[], right: readonly string[]): boolean {
+  return left === right || haveSameKeys(new Set(left), new Set(right));
 }

@@ -1,6 +1,10 @@
+import type { ClusterImage } from '@odradek/metadata';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
+import type { MemberIdentity } from '../membership.ts';
 import type { GroupRecord } from '../records.ts';
-import type { Step } from '../transition.ts';
+import type { EpochGroupType } from '../settings.ts';
+import type { Context, Step } from '../transition.ts';
+import { metadataHash } from './assignment.ts';
 import { MemberDeadlines } from './member-deadlines.ts';
 
 /** What a heartbeat gives in place of the member's epoch. */
@@ -15,16 +19,31 @@ export interface EpochMember {
   readonly previousEpoch: number;
   /** Unrevoked: it must give something up. Unreleased: it waits for another member to. */
   readonly state: 'Stable' | 'Unrevoked' | 'Unreleased';
+  readonly profile: { readonly clientId: string; readonly instanceId?: string | null };
 }
 
+/** Each type of group has records of its own for the same things. */
+interface RecordKinds {
+  readonly groupEpoch: 'groupEpoch' | 'shareGroupEpoch';
+  readonly targetEpoch: Extract<GroupRecord, { value: { assignmentEpoch: number } | null }>['kind'];
+  /** In the order in which they are deleted. */
+  readonly ofMember: readonly Extract<GroupRecord, { memberId: string }>['kind'][];
+}
+
+export type AnyEpochGroup = EpochGroup<EpochMember, unknown>;
+
 /**
- * A group for which the coordinator assigns (KIP-848). Three epochs follow one another, with no barrier between
- * them: the group's rises when its members or its topics change, the target assignment's when that has been computed
- * anew, and each member's as its heartbeats bring it to its target.
+ * A group for which the coordinator assigns: a consumer, share or streams group. Three epochs follow one another, with
+ * no barrier between them: the group's rises when its members or its topics change, the target assignment's when that
+ * has been computed anew, and each member's as its heartbeats bring it to its target.
  *
  * Only `replay` changes it, apart from its deadlines.
  */
 export abstract class EpochGroup<Member extends EpochMember, Target> {
+  abstract readonly type: EpochGroupType;
+  abstract readonly kinds: RecordKinds;
+  readonly isStored = true;
+  readonly retentionStartMs = 0;
   groupEpoch = 1;
   /** Of the subscribed topics, as they were at that epoch. */
   metadataHash = 0;
@@ -34,11 +53,22 @@ export abstract class EpochGroup<Member extends EpochMember, Target> {
   members = new Map<string, Member>();
   targets = new Map<string, Target>();
   readonly deadlines = new MemberDeadlines();
+  /** What follows from the subscriptions, kept so that a quiet heartbeat need not look at the other members. */
+  derived: {
+    topics?: ReadonlySet<string>;
+    regexes?: ReadonlySet<string>;
+    imageVersion?: number;
+    hash?: number;
+  } = {};
 
-  get state(): (typeof EPOCH_GROUP_STATES)[number] {
+  get state(): string {
     if (this.members.size === 0) return 'Empty';
     if (this.groupEpoch > this.targetEpoch) return 'Assigning';
     return this.awaitedMembers().length > 0 ? 'Reconciling' : 'Stable';
+  }
+
+  get generation(): number {
+    return this.groupEpoch;
   }
 
   get isInUse(): boolean {
@@ -53,10 +83,75 @@ export abstract class EpochGroup<Member extends EpochMember, Target> {
     return [...this.members.values()].filter((member) => !this.isReconciled(member)).map(({ id }) => id);
   }
 
-  /** The interval lets members that start together share one assignment. A clock that was set back does not extend it. */
-  isTargetDue(timestampMs: number, intervalMs: number): boolean {
-    if (this.groupEpoch <= this.targetEpoch) return false;
-    return this.targetTimestampMs === 0 || Math.abs(timestampMs - this.targetTimestampMs) >= intervalMs;
+  /** How every description of a group begins. */
+  summary(groupId: string): {
+    groupId: string;
+    groupState: string;
+    groupEpoch: number;
+    assignmentEpoch: number;
+  } {
+    return {
+      groupId,
+      groupState: this.state,
+      groupEpoch: this.groupEpoch,
+      assignmentEpoch: this.targetEpoch,
+    };
+  }
+
+  subscribedTopics(): ReadonlySet<string> {
+    return (this.derived.topics ??= new Set(this.topicNames()));
+  }
+
+  /** Differs from `metadataHash` if the group needs a new assignment. */
+  currentMetadataHash(image: ClusterImage): number {
+    const { derived } = this;
+    if (derived.imageVersion !== image.version) derived.hash = undefined;
+    derived.imageVersion = image.version;
+    return (derived.hash ??= this.hashTopics(image));
+  }
+
+  staticMember(instanceId: string): Member | undefined {
+    for (const member of this.members.values()) if (member.profile.instanceId === instanceId) return member;
+    return undefined;
+  }
+
+  /** The member that a request speaks for. Throws the KafkaError that refuses it. */
+  identify({ memberId, groupInstanceId }: MemberIdentity): Member {
+    const member = this.members.get(memberId);
+    if (member && (groupInstanceId === null || groupInstanceId === member.profile.instanceId)) return member;
+    if (groupInstanceId !== null && this.staticMember(groupInstanceId)) {
+      throw new KafkaError(ErrorCode.FENCED_INSTANCE_ID, 'Another member has taken this instance id.');
+    }
+    const unknown = groupInstanceId === null ? 'member id' : 'instance id';
+    throw new KafkaError(ErrorCode.UNKNOWN_MEMBER_ID, `The group has no member with this ${unknown}.`);
+  }
+
+  /** Its own session timeout, if it has one, and its time limit while it must give something up. */
+  timeoutsOf(_member: Member): { sessionMs?: number | undefined; revocationMs?: number | undefined } {
+    return {};
+  }
+
+  epochRecord(epoch: number, { image }: Context): GroupRecord {
+    return { kind: this.kinds.groupEpoch, value: { epoch, metadataHash: this.currentMetadataHash(image) } };
+  }
+
+  memberTombstones(memberId: string): GroupRecord[] {
+    return this.kinds.ofMember.map((kind) => ({ kind, memberId, value: null }));
+  }
+
+  /** The tombstones of what no member needs any more. */
+  leftovers(): GroupRecord[] {
+    return [];
+  }
+
+  /** The group's epoch goes last, and ends it. */
+  tombstones(): GroupRecord[] {
+    return [
+      ...[...this.members.keys()].flatMap((memberId) => this.memberTombstones(memberId)),
+      { kind: this.kinds.targetEpoch, value: null },
+      ...this.ownTombstones(),
+      { kind: this.kinds.groupEpoch, value: null },
+    ];
   }
 
   /** Replaying records on the copy leaves this group as it is. The two have the same deadlines. */
@@ -66,14 +161,62 @@ export abstract class EpochGroup<Member extends EpochMember, Target> {
     return copy;
   }
 
-  abstract replay(record: GroupRecord): void;
+  /** Each type adds its own records. Compaction may leave a member's in any order. */
+  replay(record: GroupRecord): void {
+    if (isOfKind(record, this.kinds.groupEpoch)) {
+      this.groupEpoch = record.value?.epoch ?? 1;
+      this.metadataHash = record.value?.metadataHash ?? 0;
+    } else if (isOfKind(record, this.kinds.targetEpoch)) {
+      this.targetEpoch = record.value?.assignmentEpoch ?? 1;
+      this.targetTimestampMs = record.value?.assignmentTimestamp ?? 0;
+    }
+  }
+
+  protected replayProfile(memberId: string, fields: Partial<Member> | null): void {
+    if (fields)
+      this.members.set(memberId, { ...(this.members.get(memberId) ?? this.newMember(memberId)), ...fields });
+    else this.members.delete(memberId);
+    this.derived = {};
+  }
+
+  protected replayProgress(memberId: string, fields: Partial<Member> | null): void {
+    const known = this.members.get(memberId);
+    if (fields) this.members.set(memberId, { ...(known ?? this.newMember(memberId)), ...fields });
+    else if (known) this.members.set(memberId, { ...this.newMember(memberId), profile: known.profile });
+  }
+
+  protected replayTarget(memberId: string, target: Target | null): void {
+    if (target === null) this.targets.delete(memberId);
+    else this.targets.set(memberId, target);
+  }
+
+  /** For the records that only this type has. */
+  protected ownTombstones(): GroupRecord[] {
+    return [];
+  }
+
+  protected hashTopics(image: ClusterImage): number {
+    return metadataHash(this.subscribedTopics(), image);
+  }
+
+  protected abstract newMember(id: string): Member;
+
+  /** May name a topic twice. */
+  protected abstract topicNames(): readonly string[];
+}
+
+function isOfKind<Kind extends GroupRecord['kind']>(
+  record: GroupRecord,
+  kind: Kind,
+): record is Extract<GroupRecord, { kind: Kind }> {
+  return record.kind === kind;
 }
 
 /**
  * A group as it will be once the records written so far are in the log. Each step of a transition can thus build on
  * the one before, and a transition that throws, or whose records are refused, has changed nothing.
  */
-export class Draft<Group extends EpochGroup<EpochMember, unknown>> {
+export class Draft<Group extends AnyEpochGroup> {
   readonly step: Step;
   readonly #original: Group;
   #group: Group;

@@ -76,6 +76,7 @@ function admitSender(
 ): ErrorCode {
   const { generationIdOrMemberEpoch: generation, memberId, groupInstanceId } = request;
   const isTransactional = 'transactionalId' in request;
+  if (group.membership.type === 'share') return group.membership.admitCommit();
   const isBareProducer = isTransactional && memberId === '' && groupInstanceId === null;
   if (generation < 0 && (isBareProducer || group.membership.members.size === 0)) return ErrorCode.NONE;
   const knowsMemberEpochs = isTransactional || request.knowsMemberEpochs;

@@ -21,7 +21,7 @@ export function deleteOffsets(
   { image }: Context,
 ): Outcome<TopicResults[]> {
   const { membership, offsets } = group;
-  if (group.isVacant) throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND);
+  if (group.isVacant || membership.type === 'share') throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND);
   if (membership.members.size > 0 && membership.protocolType !== CONSUMER_PROTOCOL_TYPE) {
     throw new KafkaError(ErrorCode.NON_EMPTY_GROUP);
   }

@@ -104,6 +104,12 @@ async function askAboutTheRest(ask: Ask, topicId: string) {
     subscribedTopicNames: ['guarded'],
   });
   await ask(protocol.ConsumerGroupDescribeApi, { groupIds: [groupId] });
+  await ask(protocol.ShareGroupHeartbeatApi, {
+    ...member,
+    memberEpoch: 1,
+    subscribedTopicNames: ['guarded'],
+  });
+  await ask(protocol.ShareGroupDescribeApi, { groupIds: [groupId] });
   await ask(protocol.ListGroupsApi, {});
   await ask(protocol.DeleteGroupsApi, { groupsNames: ['absent'] });
   await ask(protocol.InitProducerIdApi, { transactionalId: identity.transactionalId });

@@ -16,7 +16,7 @@ export type Assignor = (
 ) => Map<string, Assignment>;
 
 /** Each topic's subscribers, in the order given. */
-export function subscribersByTopic<Member extends Subscriber>(
+export function subscribersByTopic<Member extends Pick<Subscriber, 'topicIds'>>(
   members: readonly Member[],
 ): Map<string, Member[]> {
   const byTopic = new Map<string, Member[]>();
