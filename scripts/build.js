@@ -102,6 +102,10 @@ function removeStaleFiles(results) {
 // Built with the rest, a thread would load most of a broker. Alone, it loads one file with only its own code.
 const isThread = ([name]) => name.endsWith('-thread');
 const entryPoints = [['index', LIBRARY], ['cli', CLI], ...findEntryPoints()];
+const repeated = entryPoints.find(
+  ([name], index) => entryPoints.findIndex(([other]) => other === name) < index,
+);
+if (repeated) throw new Error(`Two entry points would become dist/${repeated[0]}.js`);
 
 const outcomes = await Promise.allSettled([
   buildModules(entryPoints.filter((entryPoint) => !isThread(entryPoint))),

@@ -20,7 +20,7 @@ export function hostZooKeeper(
   { bind, directory }: ZooKeeperPlan,
 ): Promise<Address> {
   lock(directory);
-  const thread = spawnNodeThread(new URL('zookeeper-thread.js', import.meta.url), logging);
+  const thread = spawnNodeThread(new URL('kraft-thread.js', import.meta.url), logging);
   thread.onExit((error) => {
     platform.logger.error({ err: error }, 'The embedded ZooKeeper has stopped');
     process.exit(1);
