@@ -1,7 +1,7 @@
 // Bundles the workspaces into dist/. With --declarations it also writes the library's types, which is slower.
 // An install from a git URL builds in `postprepare`, since npm warns users of a tarball that has a `prepare`.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -24,7 +24,7 @@ const common = {
   // It adds only types, which work out a command's options from its flags.
   alias: { '@commander-js/extra-typings': 'commander' },
   sourcemap: true,
-  metafile: true,
+  write: false,
   logLevel: 'warning',
 };
 
@@ -72,7 +72,7 @@ function buildPage() {
     format: 'esm',
     target: 'es2023',
     minify: true,
-    metafile: true,
+    write: false,
     logLevel: 'warning',
   });
 }
@@ -91,9 +91,17 @@ async function writeDeclarations() {
   for (const name of ['index.d.ts', 'index.d.cts']) writeFileSync(`dist/${name}`, text);
 }
 
-function removeStaleFiles(results) {
-  const outputs = results.flatMap(({ metafile }) => Object.keys(metafile.outputs));
-  const built = new Set(outputs.map((path) => path.split('/')[1]));
+/** A file that is up to date is left alone, since a broker that is starting could read it half written. */
+function writeChangedFiles(files) {
+  for (const { path, contents, text } of files) {
+    if (existsSync(path) && readFileSync(path).equals(contents)) continue;
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, contents, { mode: text.startsWith('#!') ? 0o777 : 0o666 });
+  }
+}
+
+function removeStaleFiles(files) {
+  const built = new Set(files.map(({ path }) => relative('dist', path).split(sep)[0]));
   for (const name of readdirSync('dist')) {
     if (!built.has(name) && !name.startsWith('index.d.')) rmSync(`dist/${name}`, { recursive: true });
   }
@@ -115,5 +123,7 @@ const outcomes = await Promise.allSettled([
 ]);
 // esbuild has printed the errors.
 if (outcomes.some(({ status }) => status === 'rejected')) process.exit(1);
-removeStaleFiles(outcomes.map(({ value }) => value));
+const files = outcomes.flatMap(({ value }) => value.outputFiles);
+writeChangedFiles(files);
+removeStaleFiles(files);
 if (process.argv.includes('--declarations')) await writeDeclarations();
