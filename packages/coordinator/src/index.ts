@@ -16,3 +16,4 @@ export {
   TransactionCoordinator,
   type TransactionCoordinatorView,
 } from './transaction/transaction-coordinator.ts';
+export { partitionFor } from './runtime/coordinator-locator.ts';

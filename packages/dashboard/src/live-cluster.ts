@@ -6,7 +6,8 @@ import type { WebSocket } from 'ws';
 import { Actions } from './actions.ts';
 import type { LoadView, Request } from './messages.ts';
 import { ClusterObserver } from './observe/cluster-observer.ts';
-import { answerQuery, runningAddresses } from './observe/queries.ts';
+import { runningAddresses } from './observe/running-addresses.ts';
+import { answerQuery } from './queries/answer-query.ts';
 import { type Answer, PageConnection, type Scene } from './server/page-connection.ts';
 import { FailoverObserver } from './timeline/failover-observer.ts';
 

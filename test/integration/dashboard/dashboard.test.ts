@@ -60,17 +60,17 @@ describe('what it shows', () => {
     await eventually(async () => {
       const replicas = Array(3).fill({ logEndOffset: 60 });
       expect(page.partitions.get('orders-1')).toMatchObject({ highWatermark: 60, replicas });
-      expect(await page.ask({ type: 'groups' })).toMatchObject([
-        { groupId: 'billing', lag: { min: 15, max: 15 } },
-      ]);
+      expect(await page.ask({ type: 'groups' })).toMatchObject({
+        groups: { items: [{ groupId: 'billing', lag: { min: 15, max: 15 } }] },
+      });
     });
-    expect(await page.ask({ type: 'records', topic: 'orders' })).toMatchObject(
-      Array.from({ length: 50 }, (_, index) => ({
+    expect(await page.ask({ type: 'records', topic: 'orders' })).toMatchObject({
+      records: Array.from({ length: 50 }, (_, index) => ({
         offset: 59 - index,
         key: null,
-        value: `<b>${59 - index}`,
+        value: { content: `<b>${59 - index}` },
       })),
-    );
+    });
     await expect(page.ask({ type: 'records', topic: 'missing' })).rejects.toThrow('no such topic');
   });
 
@@ -80,17 +80,21 @@ describe('what it shows', () => {
     onTestFinished(() => member.close());
     await member.join(['orders']);
     await eventually(async () =>
-      expect(await page.ask({ type: 'groups' })).toContainEqual(
-        expect.objectContaining({ groupId: 'newcomers', lag: { min: 0, max: 60 } }),
-      ),
+      expect(await page.ask({ type: 'groups', search: 'new' })).toMatchObject({
+        groups: { items: [{ groupId: 'newcomers', lag: { min: 0, max: 60 } }] },
+      }),
     );
   });
 
   test('znodes, but not the cluster’s secret', async () => {
-    const znode = (path: string) => page.ask({ type: 'znode', path });
-    expect(await znode('/brokers/ids')).toMatchObject({ children: ['1', '2', '3'], ephemeralOwner: null });
+    const znode = async (path: string) =>
+      ((await page.ask({ type: 'znode', path })) as { znode: unknown }).znode;
+    expect(await znode('/brokers/ids')).toMatchObject({
+      children: { names: ['1', '2', '3'] },
+      ephemeralOwner: null,
+    });
     expect(await znode('/controller')).toMatchObject({ ephemeralOwner: expect.stringMatching(/^0x/) });
-    expect(await znode('/odradek/secret')).toMatchObject({ data: '(withheld)' });
+    expect(await znode('/odradek/secret')).toMatchObject({ data: null });
     expect(await znode('/missing')).toBeNull();
     await expect(znode('/odradek/secret/')).rejects.toThrow('not a znode path');
   });

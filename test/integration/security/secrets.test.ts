@@ -104,7 +104,9 @@ it('opens its dashboard only by the printed link', async () => {
   const page = await openPage(report.dashboard);
   onTestFinished(() => page.socket.close());
   await eventually(async () =>
-    expect(await page.ask({ type: 'records', topic: 'orders' })).toMatchObject([{ value: 'second' }]),
+    expect(await page.ask({ type: 'records', topic: 'orders' })).toMatchObject({
+      records: [{ value: { content: 'second' } }],
+    }),
   );
 });
 
@@ -164,8 +166,10 @@ it('shows no secret anywhere, unless it is asked for with credentials', async ()
   await page.ask({ type: 'load', isRunning: false });
   const paths = [...znodes.trim().split('\n'), '/config/users/alice'];
   const views = [];
-  for (const path of paths) views.push(await page.ask({ type: 'znode', path }));
-  expect(views).toContainEqual(expect.objectContaining({ path: '/odradek/secret', data: '(withheld)' }));
+  for (const path of paths) views.push(await page.ask({ type: 'znode', path, isWhole: true }));
+  expect(views).toContainEqual(
+    expect.objectContaining({ znode: expect.objectContaining({ path: '/odradek/secret', data: null }) }),
+  );
   places.set('dashboard', JSON.stringify([views, page.cluster, await page.ask({ type: 'groups' })]));
 
   for (const { id, httpAddress, logFile, pid } of report.brokers) {
@@ -196,7 +200,7 @@ it('has its znodes opened and secured again, and the dashboard withholds secrets
   onTestFinished(() => void dashboard.child.kill('SIGKILL'));
   const page = await openPage((await dashboard.waitForOutput(/Dashboard +(\S+)\n/))[1]);
   for (const path of ['/odradek/secret', '/config/users/alice'])
-    expect(await page.ask({ type: 'znode', path })).toMatchObject({ data: '(withheld)' });
+    expect(await page.ask({ type: 'znode', path })).toMatchObject({ znode: { data: null } });
   await eventually(() => expect(page.partitions.get('orders-0').highWatermark).toBeTypeOf('number'));
   await expect(openPage(new URL(page.socket.url.replace('ws', 'http')).origin)).rejects.toThrow('403');
 

@@ -23,11 +23,13 @@ function nextDetailAtMs(replicaCount: number): number {
 }
 
 export interface BrokerDetail {
+  /** When it was asked for. */
+  readonly atMs: number;
   readonly replicas: Replicas;
   readonly fetchers: readonly FetcherManagerView[];
   readonly damage: DamageDescription & { readonly brokerId: number };
   readonly links: ReturnType<typeof linksFrom>;
-  readonly groups: BrokerState['coordinator']['groups'];
+  readonly groups: BrokerState['coordinator'];
   readonly transactions: BrokerState['transactionCoordinator'];
 }
 
@@ -71,12 +73,14 @@ export class BrokerPoller {
   }
 
   async #readDetail(): Promise<void> {
+    const atMs = nowMs();
     const state = await readState(this.registration, this.#agent, this.#security);
     this.isLocked = state === 'locked';
     if (this.isLocked) this.detail = undefined;
     if (typeof state === 'string') return;
     this.#nextDetailAtMs = nextDetailAtMs(state.replicas.length);
     this.detail = {
+      atMs,
       replicas: new Map(state.replicas.map((replica) => [partitionName(replica), replica])),
       fetchers: fetcherViews(state),
       damage: {
@@ -85,7 +89,7 @@ export class BrokerPoller {
         recentRepairs: state.recentRepairs,
       },
       links: linksFrom(state.brokerId, state),
-      groups: state.coordinator.groups,
+      groups: state.coordinator,
       transactions: state.transactionCoordinator,
     };
   }

@@ -11,22 +11,15 @@ import {
   hasErrorCode,
   isValidPath,
   mayHoldSecrets,
-  NO_OWNER,
   parseConnectString,
   type RegisteredBroker,
   ZnodePath,
   ZooKeeperClient,
   ZooKeeperError,
 } from '@odradek/zookeeper';
-import type { ZnodeView } from '../query-messages.ts';
 
 const TIMEOUT_MS = 10_000;
 const RECONNECT_DELAY_MS = 500;
-const MAX_DATA_BYTES = 16 * 1024;
-const MAX_CHILDREN = 1000;
-const WITHHELD = '(withheld)';
-/** Stands in for a znode that this session, which is anonymous, may not read. */
-const PRIVATE = { data: Buffer.from(WITHHELD), stat: { version: 0, ephemeralOwner: NO_OWNER } };
 
 /** What ZooKeeper said of the brokers at one time. */
 export interface Membership {
@@ -37,6 +30,13 @@ export interface Membership {
   /** Those that the controller has handled. It stores this list after the partitions' new leaders. */
   readonly liveBrokers: readonly BrokerInfo[];
   readonly metadataVersion: number | null;
+}
+
+export interface ReadZnode {
+  /** Null if it is a secret. */
+  readonly data: Buffer | null;
+  readonly stat: { readonly version: number; readonly ephemeralOwner: string };
+  readonly children: readonly string[];
 }
 
 /** Follows three znodes, whatever the number of partitions, through any number of sessions. It never writes. */
@@ -116,30 +116,22 @@ export class ZooKeeperWatcher {
     }));
   }
 
-  async readZnode(path: string): Promise<ZnodeView | null> {
+  async readZnode(path: string): Promise<ReadZnode | 'private' | null> {
     if (!isValidPath(path)) throw new UserError(`"${path}" is not a znode path, such as /brokers/ids.`);
     const client = this.#client;
     if (!client?.isConnected) throw new UserError('ZooKeeper cannot be reached.');
     const fullPath = path === '/' ? this.#chroot || '/' : this.#chroot + path;
-    // Without ACLs, ZooKeeper gives a secret to anyone who asks.
-    const isSecret = mayHoldSecrets(fullPath);
-    const [znode, children] = await Promise.all([
-      client.getData(fullPath),
-      client.getChildren(fullPath),
-    ]).catch((error: unknown) => {
-      if (hasErrorCode(error, 'NO_AUTH')) return [PRIVATE, []] as [typeof PRIVATE, string[]];
+    try {
+      const [znode, children] = await Promise.all([client.getData(fullPath), client.getChildren(fullPath)]);
+      if (!znode || !children) return null;
+      // Without ACLs, ZooKeeper gives a secret to anyone who asks.
+      const data = mayHoldSecrets(fullPath) && znode.data.length > 0 ? null : znode.data;
+      return { data, stat: znode.stat, children };
+    } catch (error) {
+      // This session is anonymous.
+      if (hasErrorCode(error, 'NO_AUTH')) return 'private';
       throw error;
-    });
-    if (!znode || !children) return null;
-    const { version, ephemeralOwner } = znode.stat;
-    return {
-      path,
-      data: isSecret && znode.data.length > 0 ? WITHHELD : znode.data.toString('utf8', 0, MAX_DATA_BYTES),
-      version,
-      ephemeralOwner: BigInt(ephemeralOwner) === 0n ? null : ephemeralOwner,
-      childCount: children.length,
-      children: children.sort(new Intl.Collator('en', { numeric: true }).compare).slice(0, MAX_CHILDREN),
-    };
+    }
   }
 
   async close(): Promise<void> {

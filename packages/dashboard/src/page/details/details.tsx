@@ -28,8 +28,9 @@ export function Details({ cluster, partitions, call }: DetailsProps): VNode {
   const unknown = cluster.partitionCount === null ? <p class="empty">{PARTITIONS_UNKNOWN}</p> : undefined;
   return (
     <Tabs names={TABS} selected={tab} onSelect={setTab}>
-      {tab === 'Partitions' && (unknown ?? <Partitions partitions={list} brokers={cluster.brokers} />)}
-      {tab === 'Fetchers' && <Fetchers brokers={cluster.brokers} />}
+      {tab === 'Partitions' &&
+        (unknown ?? <Partitions partitions={list} brokers={cluster.brokers} call={call} />)}
+      {tab === 'Fetchers' && <Fetchers brokers={cluster.brokers} call={call} />}
       {tab === 'Groups' && <Groups call={call} />}
       {tab === 'Transactions' && <Transactions call={call} />}
       {tab === 'Records' && (unknown ?? <Records partitions={list} call={call} />)}

@@ -1,25 +1,30 @@
 import type { VNode } from 'preact';
 import type { BrokerView, FetcherManagerView, FetcherThreadView } from '../../messages.ts';
 import { formatCount, formatRate, plural } from '../format.ts';
+import type { Call } from '../live/connection.ts';
 import { Badge } from '../widgets/badge.tsx';
 import { Alarm, Figure } from '../widgets/figure.tsx';
 import { Table } from '../widgets/table.tsx';
+import { listExcerpt } from './format.ts';
+import { Readings } from './readings.tsx';
 
 /** The manager that moves replicas between directories is shown only while it has work or trouble. */
 const isWorthShowing = ({ name, threads, failedPartitionsCount }: FetcherManagerView) =>
   name === 'ReplicaFetcherManager' || threads.length > 0 || failedPartitionsCount > 0;
 
-export function Fetchers({ brokers }: { brokers: readonly BrokerView[] }): VNode {
+export function Fetchers({ brokers, call }: { brokers: readonly BrokerView[]; call: Call }): VNode {
   return (
     <>
-      {brokers.map(({ id, fetchers }) => (
-        <section key={id} class="stack fetchers" aria-label={`Fetchers of broker ${id}`}>
-          {fetchers.length === 0 && <h3 class="muted">Broker {id} does not answer</h3>}
-          {fetchers.filter(isWorthShowing).map((manager) => (
-            <Manager key={manager.name} brokerId={id} manager={manager} />
-          ))}
-        </section>
-      ))}
+      <Readings call={call} />
+      {brokers
+        .filter(({ fetchers }) => fetchers.length > 0)
+        .map(({ id, fetchers }) => (
+          <section key={id} class="stack fetchers" aria-label={`Fetchers of broker ${id}`}>
+            {fetchers.filter(isWorthShowing).map((manager) => (
+              <Manager key={manager.name} brokerId={id} manager={manager} />
+            ))}
+          </section>
+        ))}
     </>
   );
 }
@@ -53,7 +58,6 @@ function Manager({ brokerId, manager }: { brokerId: number; manager: FetcherMana
 }
 
 function Thread({ thread }: { thread: FetcherThreadView }): VNode {
-  const unlisted = thread.partitionCount - thread.partitions.length;
   return (
     <tr>
       <th scope="row">
@@ -64,8 +68,7 @@ function Thread({ thread }: { thread: FetcherThreadView }): VNode {
       <td>{formatRate(thread.fetchesPerSecond)}</td>
       <td class="wide">
         <span class="muted">{plural(thread.partitionCount, 'partition')}: </span>
-        {thread.partitions.join(', ')}
-        {unlisted > 0 && ` and ${formatCount(unlisted)} more`}
+        {listExcerpt({ names: thread.partitions, total: thread.partitionCount })}
       </td>
     </tr>
   );

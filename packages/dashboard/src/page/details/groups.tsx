@@ -1,57 +1,70 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { GroupView } from '../../query-messages.ts';
-import { formatCount, plural, UNKNOWN } from '../format.ts';
+import { formatCount } from '../format.ts';
 import type { Call } from '../live/connection.ts';
-import { partitionName } from '../live/state.ts';
 import { usePoll } from '../live/use-poll.ts';
+import { useUrlState } from '../live/use-url-state.ts';
+import { Answer } from '../widgets/answer.tsx';
+import { Covered } from '../widgets/covered.tsx';
 import { Table } from '../widgets/table.tsx';
-import { Waiting } from '../widgets/waiting.tsx';
+import { formatLag } from './format.ts';
+import { GroupDetail, GroupName, GroupState, openGroup, useOpenGroup } from './group-detail.tsx';
+import { SlicePager } from './slice-pager.tsx';
+import { bindToUrl, useUrlIndex } from './url-fields.ts';
+
+const COLUMNS = ['Group', 'State', 'Coordinator', 'Members', 'Lag', 'Partitions', 'Type'];
 
 export function Groups({ call }: { call: Call }): VNode {
-  const { result, problem } = usePoll(call, 'groups', {});
-  if (!result) return <Waiting problem={problem} />;
-  if (result.length === 0) return <p class="empty">There are no consumer groups.</p>;
+  const groupId = useOpenGroup();
+  return groupId === undefined ? <GroupList call={call} /> : <GroupDetail call={call} groupId={groupId} />;
+}
+
+function GroupList({ call }: { call: Call }): VNode {
+  const [search] = useUrlState('groups.search');
+  const [first, setFirst] = useUrlIndex('groups.first');
+  const none = search.trim() ? 'No group matches.' : 'There are no groups.';
   return (
-    <Table label="Groups" columns={['Group', 'State', 'Coordinator', 'Members', 'Lag', 'Committed offsets']}>
-      {result.map((group) => (
-        <Group key={group.groupId} group={group} />
-      ))}
-    </Table>
+    <>
+      <div class="row">
+        <input
+          type="search"
+          aria-label="Find a group"
+          placeholder="Find a group"
+          {...bindToUrl('groups.search', search, 'groups.first')}
+        />
+      </div>
+      <Answer polled={usePoll(call, 'groups', { search: search.trim(), first })}>
+        {({ coverage, groups }) => (
+          <Covered coverage={coverage} none={groups.total === 0 && none}>
+            <SlicePager slice={groups} onMove={setFirst} />
+            <Table label="Groups" columns={COLUMNS}>
+              {groups.items.map((group) => (
+                <Row key={group.groupId} group={group} />
+              ))}
+            </Table>
+          </Covered>
+        )}
+      </Answer>
+    </>
   );
 }
 
-function formatLag({ min, max }: GroupView['lag']): string {
-  if (max === null) return min > 0 ? `at least ${formatCount(min)}` : UNKNOWN;
-  if (max === min) return formatCount(min);
-  return `${min > 0 ? formatCount(min) : 'up'} to ${formatCount(max)}`;
-}
-
-function Group({ group }: { group: GroupView }): VNode {
-  const [isOpen, setOpen] = useState(false);
+function Row({ group }: { group: GroupView }): VNode {
   return (
     <tr>
-      <th scope="row">{group.groupId}</th>
-      <td>{group.state}</td>
+      <th scope="row">
+        <button type="button" class="link" onClick={() => openGroup(group.groupId)}>
+          <GroupName groupId={group.groupId} />
+        </button>
+      </th>
+      <td>
+        <GroupState group={group} />
+      </td>
       <td>Broker {group.coordinatorId}</td>
       <td>{formatCount(group.memberCount)}</td>
       <td>{formatLag(group.lag)}</td>
-      <td class="wide">
-        <details onToggle={(event) => setOpen(event.currentTarget.open)}>
-          <summary>{plural(group.partitions.length, 'partition')}, most lag first</summary>
-          {isOpen && (
-            <Table label={`Offsets of ${group.groupId}`} columns={['Partition', 'Offset', 'Lag']}>
-              {group.partitions.map((row) => (
-                <tr key={partitionName(row)}>
-                  <th scope="row">{partitionName(row)}</th>
-                  <td>{formatCount(row.committedOffset)}</td>
-                  <td>{formatCount(row.lag)}</td>
-                </tr>
-              ))}
-            </Table>
-          )}
-        </details>
-      </td>
+      <td>{formatCount(group.partitionCount)}</td>
+      <td>{group.type}</td>
     </tr>
   );
 }

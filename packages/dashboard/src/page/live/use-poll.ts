@@ -3,11 +3,18 @@ import type { Calls } from '../../messages.ts';
 import { messageOf, type Call } from './connection.ts';
 
 const POLL_DELAY_MS = 1000;
+/** A slow query, such as a search, is repeated less often. */
+const REST_FACTOR = 3;
+const MAX_POLL_DELAY_MS = 5000;
+/** So that typing asks once, and not for each letter. */
+const CHANGE_DELAY_MS = 150;
 
 /** Empty until the first answer. */
 export interface Polled<Result> {
   readonly result?: Result;
   readonly problem?: string;
+  /** The result of the request before, while this one has none. */
+  readonly outdated?: Result;
 }
 
 /** Repeats a call, one at a time, while the component is shown. An answer to an earlier request is dropped. */
@@ -25,20 +32,23 @@ export function usePoll<Type extends keyof Calls>(
     let isWanted = true;
     let timer: number | undefined;
     async function poll() {
+      const startMs = performance.now();
       const next = await call(type, request).then(
         (result) => ({ result }),
         (error: unknown) => ({ problem: messageOf(error) }),
       );
       if (!isWanted) return;
       setAnswer({ ...next, key });
-      if (!isFrozen) timer = setTimeout(() => void poll(), POLL_DELAY_MS);
+      const restMs = 'result' in next ? REST_FACTOR * (performance.now() - startMs) : 0;
+      const delayMs = Math.min(Math.max(POLL_DELAY_MS, restMs), MAX_POLL_DELAY_MS);
+      if (!isFrozen) timer = setTimeout(() => void poll(), delayMs);
     }
-    void poll();
+    timer = setTimeout(() => void poll(), answer.key === undefined ? 0 : CHANGE_DELAY_MS);
     return () => {
       isWanted = false;
       clearTimeout(timer);
     };
   }, [key, isFrozen]);
 
-  return answer.key === key ? answer : {};
+  return answer.key === key ? answer : { outdated: answer.result };
 }

@@ -2,6 +2,8 @@ import { useEffect, useState } from 'preact/hooks';
 
 /** Browsers refuse to change the address many times a second, as typing would. */
 const WRITE_DELAY_MS = 150;
+/** A longer one is not put in the address, which the server would refuse at the next reload. */
+const MAX_VALUE_LENGTH = 2000;
 
 const parameters = new URLSearchParams(location.search);
 const listeners = new Set<() => void>();
@@ -17,7 +19,10 @@ export function setUrlState(changes: Readonly<Record<string, string>>): void {
   timer ??= setTimeout(() => {
     timer = undefined;
     const url = new URL(location.href);
-    url.search = parameters.toString();
+    const kept = [...parameters].filter(
+      ([, value]) => new URLSearchParams({ value }).toString().length <= MAX_VALUE_LENGTH,
+    );
+    url.search = new URLSearchParams(kept).toString();
     history.replaceState(null, '', url);
   }, WRITE_DELAY_MS);
 }

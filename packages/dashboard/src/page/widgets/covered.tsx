@@ -36,7 +36,11 @@ export function Covered({ coverage, none, children }: CoveredProps): VNode {
           </p>
         ))}
       </div>
-      {none ? <p class="empty">{unread.length > 0 ? 'Nothing in what could be read.' : none}</p> : children}
+      {none ? (
+        <p class="empty">{unread.length + cut.length > 0 ? 'Nothing in what could be read.' : none}</p>
+      ) : (
+        children
+      )}
     </>
   );
 }

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 
 interface TableProps {
   readonly label: string;
@@ -8,6 +9,12 @@ interface TableProps {
 
 /** A wide table scrolls sideways, and takes the focus so that the keyboard can scroll it. */
 export function Table({ label, columns, children }: TableProps): VNode {
+  const body = useRef<HTMLTableSectionElement>(null);
+  // In a narrow window each row is a block, and each cell bears the name of its column.
+  useLayoutEffect(() => {
+    for (const row of body.current?.rows ?? [])
+      for (const cell of row.cells) cell.dataset.column = cell.colSpan > 1 ? '' : columns[cell.cellIndex];
+  });
   return (
     <div class="scroller" role="group" aria-label={label} tabIndex={0}>
       <table aria-label={label}>
@@ -20,7 +27,7 @@ export function Table({ label, columns, children }: TableProps): VNode {
             ))}
           </tr>
         </thead>
-        <tbody>{children}</tbody>
+        <tbody ref={body}>{children}</tbody>
       </table>
     </div>
   );
