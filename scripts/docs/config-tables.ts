@@ -1,4 +1,5 @@
 import { BROKER_KEYS, IGNORED_KEYS, OWN_KEYS, REFUSED_KEYS, TOPIC_KEYS } from '@odradek/broker';
+import { CONVENTIONS } from '../../packages/cli/src/conventions/conventions.ts';
 import { code, table } from './markdown.ts';
 
 type Definition = (typeof BROKER_KEYS)[keyof typeof BROKER_KEYS];
@@ -37,6 +38,14 @@ export function configTables(): Record<string, string> {
     synonyms.length > 0 ? synonyms.map((synonym) => code(synonym.key)).join(', ') : showDefault(fallback),
   ]);
   return {
+    conventions: table(
+      ['Images', 'Variables', 'Effect'],
+      CONVENTIONS.map(({ images, variables, effect }) => [
+        images,
+        variables?.split(/\s+/).map(code).join(', ') ?? '',
+        effect,
+      ]),
+    ),
     honoured: honoured(Object.entries(BROKER_KEYS).filter(([key]) => !(key in OWN_KEYS))),
     own: honoured(Object.entries(OWN_KEYS)),
     ignored: unsupported(IGNORED_KEYS),

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { parseEnvironment, parseOverrides, parsePropertiesFile } from './sources.ts';
+import { parseOverrides, parsePropertiesFile } from './sources.ts';
 
 const parse = (content) => parsePropertiesFile('server.properties', Buffer.from(content));
 const CLEAN = 'broker.id=1\nlog.dirs=/données/a,/b\n';
@@ -43,19 +43,4 @@ it('splits an override at its first equals sign', () => {
     'broker.rack': '',
   });
   expect(() => parseOverrides(['broker.id'])).toThrow(/key=value/);
-});
-
-describe('the environment', () => {
-  it("maps names as Apache's image does", () => {
-    expect(parseEnvironment({ KAFKA_A_B__C___D: '1', KAFKA_CFG_BROKER_ID: '2', PATH: '/bin' })).toEqual({
-      'a.b_c-d': '1',
-      'broker.id': '2',
-    });
-  });
-
-  it('binds what is advertised, unless told what to bind', () => {
-    const advertised = { KAFKA_ADVERTISED_LISTENERS: 'A://kafka:29092,B://[::1]:9092' };
-    expect(parseEnvironment(advertised).listeners).toBe('A://0.0.0.0:29092,B://0.0.0.0:9092');
-    expect(parseEnvironment({ ...advertised, KAFKA_LISTENERS: 'A://:1' }).listeners).toBe('A://:1');
-  });
 });

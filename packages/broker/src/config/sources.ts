@@ -1,4 +1,4 @@
-// The three ways in which users give a broker its properties.
+// A properties file, and properties on the command line.
 import { decodeText, messageOf, UserError } from '@odradek/platform';
 import { getProperties } from 'properties-file';
 
@@ -44,21 +44,4 @@ export function parseOverrides(overrides: readonly string[]): Properties {
       return [override.slice(0, separator).trim(), override.slice(separator + 1)];
     }),
   );
-}
-
-const UNDERSCORES: Readonly<Record<string, string>> = { _: '.', __: '_', ___: '-' };
-
-/** KAFKA_LOG_DIRS sets log.dirs, as in Apache's image; KAFKA_CFG_LOG_DIRS too, as in Bitnami's. */
-export function parseEnvironment(environment: Readonly<Record<string, string | undefined>>): Properties {
-  const properties: Properties = {};
-  for (const [variable, value] of Object.entries(environment)) {
-    const name = /^KAFKA_(?:CFG_)?(.+)$/.exec(variable)?.[1];
-    if (name === undefined || value === undefined) continue;
-    properties[name.toLowerCase().replaceAll(/_{1,3}/g, (run) => UNDERSCORES[run] ?? run)] = value;
-  }
-  // Compose files for Confluent's image give only what is advertised, and expect it bound on every interface.
-  const advertised = properties['advertised.listeners'];
-  if (advertised && !Object.hasOwn(properties, 'listeners'))
-    properties.listeners = advertised.replaceAll(/:\/\/(?:\[[^\]]*\]|[^:,]*)/g, '://0.0.0.0');
-  return properties;
 }

@@ -38,10 +38,6 @@ export const REFUSED_KEYS: readonly RefusedKeyGroup[] = [
     harmlessValues: ['false'],
   },
   {
-    reason: 'Kafka 3 dropped it; use advertised.listeners',
-    keys: words('advertised.host.name advertised.port'),
-  },
-  {
     reason:
       'Kafka 4 dropped it; use log.message.timestamp.before.max.ms and log.message.timestamp.after.max.ms',
     keys: words('log.message.timestamp.difference.max.ms'),
@@ -95,6 +91,10 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
     keys: words(
       `inter.broker.protocol.version log.message.format.version log.message.downconversion.enable unstable.`,
     ),
+  },
+  {
+    reason: 'Kafka 3 dropped them, and they count only [in place of the listener keys](#the-environment)',
+    keys: words('advertised.host.name advertised.port host.name port'),
   },
   {
     reason: 'Metrics are served over HTTP, not JMX',

@@ -63,7 +63,8 @@ test('SASL_SSL asks for certificates only under its own prefix', () => {
 });
 
 test("PLAIN's users are the user_ options, not the broker's own login", () => {
-  const jaas = 'a.PlainLoginModule required username="admin" password="x" user_bob="y";';
+  const jaas =
+    'org.apache.kafka.common.security.plain.PlainLoginModule required username="admin" password="x" user_bob="y";';
   expect(load('SASL_PLAINTEXT', plain(jaas)).sasl.passwords).toEqual(new Map([['bob', 'y']]));
 });
 
@@ -117,8 +118,25 @@ test.each([
   ['SASL_PLAINTEXT', { 'sasl.enabled.mechanisms': 'PLAIN,GSSAPI' }, 'one of PLAIN, SCRAM-SHA-256'],
   ['SASL_PLAINTEXT', { ...SCRAM, 'connections.max.reauth.ms': '1h' }, 'a whole number'],
   ['SASL_PLAINTEXT', plain(''), 'PLAIN needs its users in listener.name.my.plain.sasl.jaas.config'],
-  ['SASL_PLAINTEXT', plain('a.ScramLoginModule required user_a="x-secret";'), 'must begin with'],
-  ['SASL_PLAINTEXT', plain('a.PlainLoginModule required password="x-secret";'), 'has no user'],
+  [
+    'SASL_PLAINTEXT',
+    plain('org.apache.kafka.common.security.scram.ScramLoginModule required user_a="x-secret";'),
+    'must begin with',
+  ],
+  ['SASL_PLAINTEXT', plain('my.PlainLoginModule required user_a="x-secret";'), 'is not supported'],
+  [
+    'SASL_PLAINTEXT',
+    {
+      'sasl.enabled.mechanisms': 'SCRAM-SHA-256',
+      'listener.name.my.scram-sha-256.sasl.jaas.config': 'my.LdapLoginModule required key="x-secret";',
+    },
+    'my.LdapLoginModule is not supported',
+  ],
+  [
+    'SASL_PLAINTEXT',
+    plain('org.apache.kafka.common.security.plain.PlainLoginModule required password="x-secret";'),
+    'has no user',
+  ],
 ])('refuses a listener of %s (%#)', (protocol, changes, message) => {
   expect(() => load(protocol, changes)).toThrow(UserError);
   expect(() => load(protocol, changes)).toThrow(new RegExp(`^Listener MY: .*${message}`));

@@ -1,6 +1,14 @@
 // From the properties to what each secured listener needs, with every mistake found at start.
 import type { Config } from '@odradek/metadata';
-import { loadTlsStores, parseJaas, type Platform, type TlsServerOptions, UserError } from '@odradek/platform';
+import {
+  checkLoginModule,
+  loadTlsStores,
+  LOGIN_MODULES,
+  parseJaas,
+  type Platform,
+  type TlsServerOptions,
+  UserError,
+} from '@odradek/platform';
 import { SASL_MECHANISMS, type SaslMechanism } from '@odradek/protocol';
 import type { ListenerConfig } from '../config/listeners.ts';
 import { securityKeyOf } from '../config/security-keys.ts';
@@ -40,6 +48,8 @@ export interface SaslSettings {
 export interface ListenerSecurity {
   readonly listenerName: string;
   readonly tls: TlsServerOptions | undefined;
+  /** Whether another broker's certificate must name the host that was dialled. */
+  readonly verifyHostName: boolean;
   /** Without it, a client is who its certificate says. */
   readonly sasl: SaslSettings | undefined;
   readonly userOfSubject: PrincipalMapper;
@@ -65,6 +75,7 @@ export function loadListenerSecurity(
       secured.set(name, {
         listenerName: name,
         tls: securityProtocol === 'SASL_PLAINTEXT' ? undefined : tlsOptions(host, settings, hasSasl),
+        verifyHostName: !settings.isEmptied('ssl.endpoint.identification.algorithm'),
         sasl: hasSasl ? saslSettings(host, settings) : undefined,
         userOfSubject: parsePrincipalRules(hasSasl ? 'DEFAULT' : settings.get('ssl.principal.mapping.rules')),
       });
@@ -168,6 +179,11 @@ function saslSettings({ disk, logger }: Host, settings: ListenerSettings): SaslS
     settings,
     mechanisms.map((mechanism) => `${mechanism.toLowerCase()}.${MECHANISM_PLUG_IN_KEY}`),
   );
+  for (const mechanism of mechanisms) {
+    const key = `${mechanism.toLowerCase()}.sasl.jaas.config`;
+    const text = settings.own(key);
+    if (text) checkLoginModule(parseJaas(text, settings.prefix + key).loginModule, settings.prefix + key);
+  }
   const hasOAuth = mechanisms.includes('OAUTHBEARER');
   if (hasOAuth) refusePlugIns(settings, OAUTH_PLUG_IN_KEYS);
   const oauth = hasOAuth ? oauthSettings(disk, settings) : undefined;
@@ -186,10 +202,13 @@ function saslSettings({ disk, logger }: Host, settings: ListenerSettings): SaslS
 function plainPasswords(settings: ListenerSettings): Map<string, string> {
   const key = `${settings.prefix}plain.sasl.jaas.config`;
   const text = settings.own('plain.sasl.jaas.config');
-  if (text === undefined) throw new UserError(`PLAIN needs its users in ${key}; JAAS files are not read`);
+  if (text === undefined)
+    throw new UserError(
+      `PLAIN needs its users in ${key}, or in a JAAS file that KAFKA_OPTS names, with --env`,
+    );
   const { loginModule, options } = parseJaas(text, key);
-  if (!loginModule.endsWith('.PlainLoginModule'))
-    throw new UserError(`${key} must begin with org.apache.kafka.common.security.plain.PlainLoginModule`);
+  if (loginModule !== LOGIN_MODULES.PLAIN)
+    throw new UserError(`${key} must begin with ${LOGIN_MODULES.PLAIN}`);
   const users = [...options].filter(([name]) => name.startsWith(USER_OPTION));
   if (users.length === 0) throw new UserError(`${key} has no user: add user_NAME="PASSWORD"`);
   return new Map(users.map(([name, password]) => [name.slice(USER_OPTION.length), password]));

@@ -24,7 +24,16 @@ export class ListenerSettings {
 
   /** An empty value under the prefix unsets the key for this listener. */
   text(key: string): string | undefined {
-    return (this.#properties.get(this.prefix + key) ?? this.#properties.get(key)) || undefined;
+    return this.#given(key) || undefined;
+  }
+
+  /** Set to nothing, which for some keys is not the same as unset. */
+  isEmptied(key: string): boolean {
+    return this.#given(key) === '';
+  }
+
+  #given(key: string): string | undefined {
+    return this.#properties.get(this.prefix + key) ?? this.#properties.get(key);
   }
 
   /** Throws a UserError. Some keys may be set for one mechanism too. */

@@ -10,10 +10,11 @@ export function peerTls(
   interBrokerListener: string,
 ): PeerTls {
   const own = security.get(interBrokerListener)?.tls;
-  const stores = own ?? [...security.values()].find(({ tls }) => tls)?.tls;
+  const dialler = own ? security.get(interBrokerListener) : [...security.values()].find(({ tls }) => tls);
+  const { tls: stores, verifyHostName = true } = dialler ?? {};
   return {
     // The cluster secret says who a peer is, so a certificate that is optional would add nothing.
     listening: own && { ...own, clientAuth: own.clientAuth === 'required' ? 'required' : 'none' },
-    dialling: stores && { key: stores.key, cert: stores.cert, ca: stores.ca },
+    dialling: stores && { key: stores.key, cert: stores.cert, ca: stores.ca, verifyHostName },
   };
 }

@@ -10,7 +10,7 @@ export const brokerCommand = defineCommand('broker', 'Run one broker in the fore
 ])
   .argument('[file]', "a server.properties with Kafka's keys")
   .option('--override <key=value>', 'set a property; may be repeated', repeated)
-  .option('--env', "also read KAFKA_* variables, as Apache Kafka's image does")
+  .option('--env', 'also read KAFKA_* variables and mounted files, as other Kafka images do')
   .addOption(
     new Option('--log-level <level>', 'of the JSON lines on standard output')
       .choices(LOG_LEVELS)

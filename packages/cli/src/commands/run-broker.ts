@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { parseEnvironment, parseOverrides, parsePropertiesFile } from '@odradek/broker';
-import { type LogLevel, messageOf, UserError } from '@odradek/platform';
+import { parseOverrides, parsePropertiesFile } from '@odradek/broker';
+import { createNodeLogger, type LogLevel, messageOf, UserError } from '@odradek/platform';
+import { thisContainer } from '../conventions/container.ts';
+import { applyConventions } from '../conventions/conventions.ts';
+import { createDeclaredTopics } from '../conventions/create-topics.ts';
 import { runNode } from '../node/run-node.ts';
 import { hideSecretArguments } from './hide-arguments.ts';
 
@@ -12,14 +15,16 @@ interface BrokerCommandOptions {
 
 export async function runBroker(file: string | undefined, options: BrokerCommandOptions): Promise<void> {
   hideSecretArguments('broker');
-  await runNode({
-    properties: {
-      ...(file !== undefined && parsePropertiesFile(file, read(file))),
-      ...(options.env && parseEnvironment(process.env)),
-      ...parseOverrides(options.override ?? []),
-    },
-    logLevel: options.logLevel,
-  });
+  const { logLevel } = options;
+  const { properties, notices, topics } = applyConventions(
+    file === undefined ? {} : parsePropertiesFile(file, read(file)),
+    parseOverrides(options.override ?? []),
+    options.env ? thisContainer : undefined,
+  );
+  const logger = createNodeLogger({ level: logLevel, fields: {} });
+  for (const { level, message } of notices) logger[level](message);
+  const broker = await runNode({ properties, logLevel });
+  if (broker) await createDeclaredTopics(broker, topics);
 }
 
 function read(file: string): Buffer {

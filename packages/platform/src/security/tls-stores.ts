@@ -2,11 +2,13 @@
 import { createPrivateKey, type KeyObject, type PrivateKeyInput, X509Certificate } from 'node:crypto';
 import { decodeText } from '../decode-text.ts';
 import { messageOf, UserError } from '../errors.ts';
+import { readJks, recoverJksKey } from './jks.ts';
 import { readPkcs12 } from './pkcs12.ts';
 import type { TlsStores } from './tls-options.ts';
 
 const DER_SEQUENCE = 0x30;
-const JAVA_STORE_MAGIC = ['feedfeed', 'cececece'];
+const JKS_MAGIC = 'feedfeed';
+const JCEKS_MAGIC = 'cececece';
 const PEM_BLOCK = /-----BEGIN ([A-Z\d ]+)-----([^]*?)-----END \1-----/g;
 const PEM_ENCRYPTION_HEADERS = /^\s*Proc-Type:\s*4,ENCRYPTED\s*DEK-Info:\s*(\S+)/;
 
@@ -22,7 +24,7 @@ interface Store {
 }
 
 /**
- * Reads PEM and PKCS#12. A file's content tells which it is, since Kafka's default type, JKS, also opens
+ * Reads PEM, PKCS#12 and JKS. A file's content tells which it is, since Kafka's default type, JKS, also opens
  * PKCS#12. Throws a UserError that quotes no secret.
  */
 export function loadTlsStores(setting: Setting, readFile: ReadFile): TlsStores {
@@ -39,7 +41,7 @@ function loadIdentity(setting: Setting, readFile: ReadFile): TlsStores {
 
   const [input] = keyStore.keys;
   if (!input) throw new UserError(`${keyStore.source} holds no private key`);
-  const key = openKey(keyStore, input, setting('ssl.key.password') ?? setting('ssl.keystore.password'));
+  const key = openKey(keyStore, input, keyPassword(setting));
   const leaf = chainStore.certificates.find((certificate) => certificate.checkPrivateKey(key));
   if (!leaf) throw new UserError(`${chainStore.source} holds no certificate for the private key`);
   return {
@@ -73,17 +75,35 @@ function fileStore(prefix: string, setting: Setting, readFile: ReadFile): Store 
   return readStore(`${prefix}.location (${path})`, () => {
     const file = readFile(path);
     if (!file) throw new UserError('there is no such file');
-    if (JAVA_STORE_MAGIC.includes(file.toString('hex', 0, 4))) {
+    const magic = file.toString('hex', 0, 4);
+    if (magic === JKS_MAGIC) return jksStore(file, prefix, setting);
+    if (magic === JCEKS_MAGIC) {
       throw new UserError(
-        `JKS is not supported. Convert it: keytool -importkeystore -srckeystore ${path} -destkeystore NEW.p12 -deststoretype PKCS12`,
+        `JCEKS is not supported. Convert it: keytool -importkeystore -srckeystore ${path} -destkeystore NEW.p12 -deststoretype PKCS12`,
       );
     }
     const text = decodeText(file);
     if (text.includes('-----BEGIN ')) return readPem(text);
-    if (file[0] !== DER_SEQUENCE) throw new UserError('it is neither PEM nor PKCS#12');
+    if (file[0] !== DER_SEQUENCE) throw new UserError('it is not PEM, PKCS#12 or JKS');
     const { keys, certificates } = readPkcs12(file, setting(`${prefix}.password`));
     return { keys: keys.map((key) => ({ key, format: 'der', type: 'pkcs8' })), certificates };
   });
+}
+
+function keyPassword(setting: Setting): string | undefined {
+  return setting('ssl.key.password') ?? setting('ssl.keystore.password');
+}
+
+function jksStore(file: Buffer, prefix: string, setting: Setting): Omit<Store, 'source'> {
+  const { keys, trusted } = readJks(file, setting(`${prefix}.password`));
+  // Of a key's chain, Java trusts only the key's own certificate.
+  if (prefix === 'ssl.truststore')
+    return { keys: [], certificates: [...trusted, ...keys.flatMap(({ chain }) => chain.slice(0, 1))] };
+  const [first] = keys;
+  if (!first) return { keys: [], certificates: [] };
+  const key = recoverJksKey(first.protectedKey, keyPassword(setting) ?? '');
+  if (!key) throw new UserError('its private key does not open with ssl.key.password, or is damaged');
+  return { keys: [{ key, format: 'der', type: 'pkcs8' }], certificates: first.chain };
 }
 
 function readStore(source: string, read: () => Omit<Store, 'source'>): Store {
@@ -91,7 +111,7 @@ function readStore(source: string, read: () => Omit<Store, 'source'>): Store {
     return { source, ...read() };
   } catch (error) {
     const isOurs = error instanceof UserError || (error instanceof Error && error.name === 'DiskError');
-    const reason = isOurs ? error.message : `it is not valid PEM or PKCS#12 (${messageOf(error)})`;
+    const reason = isOurs ? error.message : `it is not valid PEM, PKCS#12 or JKS (${messageOf(error)})`;
     throw new UserError(`Cannot read ${source}: ${reason}`);
   }
 }

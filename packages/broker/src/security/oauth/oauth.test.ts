@@ -208,7 +208,7 @@ test("unsigned tokens need an expiry, and the scopes in Kafka's option", async (
   const { userOf, logIn } = await open({
     ...UNSIGNED,
     'listener.name.my.oauthbearer.sasl.jaas.config':
-      'a.OAuthBearerLoginModule required unsecuredValidatorRequiredScope="read";',
+      'org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required unsecuredValidatorRequiredScope="read";',
   });
   const claims = { sub: 'bob', exp: NOW + 0.5, scope: ['write', 'read'] };
   const tokens = [claims, { ...claims, exp: undefined }, { ...claims, exp: NOW }].map(unsignedToken);

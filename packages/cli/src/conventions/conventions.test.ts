@@ -1,0 +1,254 @@
+import { LOGIN_MODULES, parseJaas } from '@odradek/platform';
+import { describe, expect, it } from 'vitest';
+import { applyConventions } from './conventions.ts';
+
+type Strings = Record<string, string>;
+
+const IMAGE_FILE = { listeners: 'PLAINTEXT://:9092', 'log.dir': '/var/lib/kafka/data' };
+const ZOOKEEPER = { KAFKA_ZOOKEEPER_CONNECT: 'zookeeper:2181' };
+
+const setUp = (variables: Strings, files: Record<string, string | Buffer> = {}, file: Strings = IMAGE_FILE) =>
+  applyConventions(
+    file,
+    {},
+    {
+      variables,
+      readFile: (path) => (path in files ? Buffer.from(files[path]) : undefined),
+      run: (command) => command.replace('echo', ''),
+    },
+  );
+const propertiesOf = (variables: Strings, files = {}) =>
+  setUp({ ...ZOOKEEPER, ...variables }, files).properties;
+
+describe('variables', () => {
+  it("spell properties as in Apache's and Bitnami's images", () => {
+    const variables = { KAFKA_A_B__C___D: '1', KAFKA_CFG_BROKER_ID: '2', KAFKA_MAX_MESSAGE_BYTES: '3' };
+    const idle = { PATH: '/bin', KAFKA_HEAP_OPTS: '-Xmx1g', KAFKA_PORT: 'tcp://10.0.0.1:9092' };
+    const { properties, notices } = setUp({ ...variables, ...idle }, {}, {});
+    expect(properties).toEqual({ 'a.b_c-d': '1', 'broker.id': '2', 'message.max.bytes': '3' });
+    expect(notices).toEqual([{ level: 'info', message: expect.stringMatching(/: KAFKA_HEAP_OPTS$/) }]);
+  });
+
+  it('win over files, and lose to overrides', () => {
+    const container = {
+      variables: { KAFKA_C: 'variable', KAFKA_D: 'variable' },
+      readFile: (path: string) =>
+        path === '/mnt/shared/config/server.properties' ? Buffer.from('b=mount\nc=mount') : undefined,
+      run: () => '',
+    };
+    expect(applyConventions({ a: 'file', b: 'file' }, { d: 'override' }, container).properties).toMatchObject(
+      { a: 'file', b: 'mount', c: 'variable', d: 'override' },
+    );
+  });
+
+  it('take the output of commands', () => {
+    const commands = { HOSTNAME_COMMAND: 'echo host', PORT_COMMAND: 'echo 7', BROKER_ID_COMMAND: 'echo 3' };
+    const advertised = { KAFKA_ADVERTISED_LISTENERS: 'PLAINTEXT://_{HOSTNAME_COMMAND}:_{PORT_COMMAND}' };
+    expect(propertiesOf({ ...commands, ...advertised })).toMatchObject({
+      'advertised.listeners': 'PLAINTEXT://host:7',
+      'broker.id': '3',
+    });
+    expect(() => propertiesOf({ RACK_COMMAND: 'echo' })).toThrow('RACK_COMMAND printed nothing');
+  });
+
+  it.each([
+    `${LOGIN_MODULES.PLAIN} required \\\n  user_a="b";\n`,
+    `${LOGIN_MODULES.PLAIN} required \\ user_a="b";`,
+    `${LOGIN_MODULES.PLAIN} required user_a=\\"b\\";`,
+  ])('give the JAAS value %j to a listener with an underscore', (text) => {
+    const properties = propertiesOf({
+      KAFKA_CFG_LISTENERS: 'SASL_SSL://:9092',
+      KAFKA_CFG_LISTENER_NAME_SASL_SSL_PLAIN_SASL_JAAS_CONFIG: text,
+    });
+    const { options } = parseJaas(properties['listener.name.sasl_ssl.plain.sasl.jaas.config']);
+    expect([...options]).toEqual([['user_a', 'b']]);
+  });
+});
+
+describe('listeners', () => {
+  it.each<[Strings, string, string]>([
+    [
+      { KAFKA_ADVERTISED_LISTENERS: 'A://kafka:29092,B://[::1]:9092' },
+      'A://0.0.0.0:29092,B://0.0.0.0:9092',
+      'A://kafka:29092,B://[::1]:9092',
+    ],
+    [{ KAFKA_ADVERTISED_LISTENERS: 'A://a:2', KAFKA_LISTENERS: 'A://:1' }, 'A://:1', 'A://a:2'],
+    [
+      { KAFKA_CFG_ADVERTISED_LISTENERS: 'PLAINTEXT://a:2', ALLOW_PLAINTEXT_LISTENER: 'yes' },
+      'PLAINTEXT://:9092',
+      'PLAINTEXT://a:2',
+    ],
+    [{ KAFKA_ADVERTISED_HOST_NAME: 'a' }, 'PLAINTEXT://:9092', 'PLAINTEXT://a:9092'],
+    [{ KAFKA_ADVERTISED_HOST_NAME: 'a', KAFKA_PORT: '1' }, 'PLAINTEXT://:1', 'PLAINTEXT://a:1'],
+    [{ KAFKA_ADVERTISED_HOST_NAME: 'a', KAFKA_ADVERTISED_PORT: '2' }, 'PLAINTEXT://:9092', 'PLAINTEXT://a:2'],
+    [
+      { KAFKA_ADVERTISED_HOST_NAME: 'a', KAFKA_LISTENERS: 'PLAINTEXT://:1', KAFKA_PORT: '3' },
+      'PLAINTEXT://:1',
+      'PLAINTEXT://a:1',
+    ],
+    [
+      { KAFKA_ADVERTISED_HOST_NAME: 'a', KAFKA_ADVERTISED_LISTENERS: 'PLAINTEXT://b:1' },
+      'PLAINTEXT://0.0.0.0:1',
+      'PLAINTEXT://b:1',
+    ],
+  ])('of %j', (variables, listeners, advertised) => {
+    expect(propertiesOf(variables)).toMatchObject({ listeners, 'advertised.listeners': advertised });
+  });
+
+  it("win over a file's leftover advertised.host.name, which counts only without them", () => {
+    const leftover = { listeners: 'PLAINTEXT://:9092', 'advertised.host.name': 'old', port: '' };
+    expect(applyConventions(leftover, {}).properties).toEqual(leftover);
+    expect(applyConventions({ 'advertised.host.name': 'old', port: '1' }, {}).properties).toEqual({
+      listeners: 'PLAINTEXT://localhost:1',
+      'advertised.listeners': 'PLAINTEXT://old:1',
+    });
+  });
+});
+
+describe('without a ZooKeeper', () => {
+  it('no settings make a lone node, which outside the image is on loopback', () => {
+    expect(setUp({ CLUSTER_ID: 'abc' }).properties).toMatchObject({
+      'process.roles': 'broker,controller',
+      'node.id': '1',
+      'cluster.id': 'abc',
+      listeners: 'PLAINTEXT://:9092,CONTROLLER://localhost:29093',
+      'advertised.listeners': 'PLAINTEXT://localhost:9092',
+      'controller.quorum.voters': '1@localhost:29093',
+    });
+    expect(setUp({}, {}, {}).properties.listeners).toMatch(/^PLAINTEXT:\/\/localhost:9092,/);
+  });
+
+  it.each<Strings>([{ KAFKA_BROKER_ID: '2' }, { KAFKA_ENABLE_KRAFT: 'no' }, ZOOKEEPER])(
+    '%j makes none',
+    (variables) => expect(setUp(variables).properties).not.toHaveProperty(['process.roles']),
+  );
+});
+
+it('keeps logs on a mounted volume, unless they are elsewhere already', () => {
+  const mounted = (path: string) => ({ '/proc/self/mountinfo': `1 0 0:1 / / rw\n2 1 8:1 /v ${path} rw\n` });
+  const stored = { '/var/lib/kafka/data/meta.properties': 'version=3' };
+  expect(propertiesOf({}, mounted('/bitnami'))['log.dir']).toBe('/bitnami/kafka/data');
+  expect(propertiesOf({}, mounted('/kafka'))['log.dir']).toBe('/kafka/kafka-logs');
+  expect(propertiesOf({}, mounted('/bitnami/kafka/config'))['log.dir']).toBe('/var/lib/kafka/data');
+  expect(propertiesOf({}, { ...mounted('/bitnami'), ...stored })['log.dir']).toBe('/var/lib/kafka/data');
+});
+
+it('reads the topics to create', () => {
+  const topics = [
+    { name: 'a', numPartitions: 3, replicationFactor: 1, configs: [] },
+    {
+      name: 'b',
+      numPartitions: 1,
+      replicationFactor: 2,
+      configs: [{ name: 'cleanup.policy', value: 'compact' }],
+    },
+  ];
+  for (const [text, separator] of [
+    ['a:3:1,b:1:2:compact'],
+    ['"a:3:1, b:1:2:compact,"\r\n'],
+    ['a:3:1\nb:1:2:compact', "$'\\n'"],
+    ['a:3:1;b:1:2:compact', ';'],
+  ])
+    expect(setUp({ KAFKA_CREATE_TOPICS: text, KAFKA_CREATE_TOPICS_SEPARATOR: separator }).topics).toEqual(
+      topics,
+    );
+  expect(() => setUp({ KAFKA_CREATE_TOPICS: 'a:many:1' })).toThrow('"a:many:1" in KAFKA_CREATE_TOPICS');
+});
+
+describe('stores', () => {
+  const tls = { KAFKA_ADVERTISED_LISTENERS: 'SSL://a:9093' };
+
+  it('are in /etc/kafka/secrets', () => {
+    const variables = { ...tls, KAFKA_SSL_KEYSTORE_FILENAME: 'k.jks', KAFKA_SSL_KEY_CREDENTIALS: 'creds' };
+    expect(propertiesOf(variables, { '/etc/kafka/secrets/creds': '\ufeffword\r\n' })).toMatchObject({
+      'ssl.keystore.location': '/etc/kafka/secrets/k.jks',
+      'ssl.key.password': 'word',
+    });
+    expect(() => propertiesOf(variables)).toThrow('creds, which KAFKA_SSL_KEY_CREDENTIALS names');
+  });
+
+  it("are in Bitnami's certs, and clients then need certificates", () => {
+    const certs = '/bitnami/kafka/config/certs';
+    const files = {
+      [`${certs}/kafka.keystore.jks`]: 'k',
+      [`${certs}/kafka.truststore.jks`]: 't',
+      '/p': 'word\n',
+    };
+    expect(propertiesOf({ ...tls, KAFKA_CERTIFICATE_PASSWORD_FILE: '/p' }, files)).toMatchObject({
+      'ssl.keystore.location': `${certs}/kafka.keystore.jks`,
+      'ssl.truststore.location': `${certs}/kafka.truststore.jks`,
+      'ssl.truststore.password': 'word',
+      'ssl.client.auth': 'required',
+    });
+  });
+});
+
+describe('users', () => {
+  const sasl = {
+    KAFKA_LISTENERS: 'INTERNAL://:1,CLIENT://:2',
+    KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: 'INTERNAL:SASL_PLAINTEXT,CLIENT:SASL_PLAINTEXT',
+  };
+  const named = { ...sasl, KAFKA_OPTS: '-Xmx1g -Djava.security.auth.login.config=/jaas.conf -Dword=b' };
+  const optionsOf = (properties: Strings, listener: string) =>
+    Object.fromEntries(parseJaas(properties[`listener.name.${listener}.plain.sasl.jaas.config`]).options);
+  const FILE = `KafkaServer {
+  ${LOGIN_MODULES.SCRAM} required;
+  ${LOGIN_MODULES.PLAIN} required
+    user_alice="zámek";
+};
+client.KafkaServer { ${LOGIN_MODULES.PLAIN} required user_bob="\${word}"; };
+KafkaClient { com.sun.security.auth.module.Krb5LoginModule required; };
+Client { org.apache.zookeeper.server.auth.DigestLoginModule required username="zk" password="c"; };
+`;
+
+  it.each([
+    ['LF', FILE],
+    ['CRLF and a byte order mark', `\ufeff${FILE.replaceAll('\n', ' \r\n')}`],
+    ['UTF-16', Buffer.from(`\ufeff${FILE}`, 'utf16le')],
+  ])("come from a listener's section of a JAAS file with %s, or else from KafkaServer", (_name, content) => {
+    const properties = propertiesOf(named, { '/jaas.conf': content });
+    expect(optionsOf(properties, 'internal')).toEqual({ user_alice: 'zámek' });
+    expect(optionsOf(properties, 'client')).toEqual({ user_bob: 'b' });
+  });
+
+  it("come from a listener's own setting first", () => {
+    const own = { KAFKA_LISTENER_NAME_CLIENT_PLAIN_SASL_JAAS_CONFIG: 'M required user_own="x";' };
+    expect(optionsOf(propertiesOf({ ...named, ...own }, { '/jaas.conf': FILE }), 'client')).toEqual({
+      user_own: 'x',
+    });
+  });
+
+  it("include ZooKeeper's only where ACLs need it", () => {
+    const login = { 'zookeeper.digest.username': 'zk', 'zookeeper.digest.password': 'c' };
+    const files = { '/jaas.conf': FILE };
+    expect(propertiesOf({ ...named, KAFKA_ZOOKEEPER_SET_ACL: 'true' }, files)).toMatchObject(login);
+    expect(propertiesOf(named, files)).not.toHaveProperty(['zookeeper.digest.password']);
+  });
+
+  it.each([
+    [
+      FILE.replace(LOGIN_MODULES.SCRAM, 'my.LdapLoginModule'),
+      'KafkaServer: the login module my.LdapLoginModule',
+    ],
+    [FILE.replace('auth.Digest', 'auth.Krb5'), 'Client: the login module'],
+    [FILE.replace('{word}', '{other}'), 'user_bob has a ${...} that no -D option'],
+  ])('stop the broker where they cannot be known: %#', (content, message) => {
+    expect(() => propertiesOf(named, { '/jaas.conf': content })).toThrow(message);
+  });
+
+  it('never come with unsigned tokens', () => {
+    const content = `KafkaServer { ${LOGIN_MODULES.OAUTHBEARER} required unsecuredLoginStringClaim_sub="a"; };`;
+    expect(Object.keys(propertiesOf(named, { '/jaas.conf': content })).join()).not.toContain('unsigned');
+  });
+
+  it("come from Bitnami's variables, with no default password", () => {
+    const users = { KAFKA_CLIENT_USERS: 'a,b', KAFKA_CLIENT_PASSWORDS: '1;"2' };
+    const brokers = { KAFKA_INTER_BROKER_USER: 'c', KAFKA_INTER_BROKER_PASSWORD: '3' };
+    const properties = propertiesOf({ ...sasl, ...users, ...brokers });
+    expect(optionsOf(properties, 'client')).toEqual({ user_a: '1', user_b: '"2' });
+    expect(optionsOf(properties, 'internal')).toEqual({ user_a: '1', user_b: '"2', user_c: '3' });
+    expect(properties['sasl.scram.initial.users']).toBe('"user_a"="1" "user_b"="\\"2"');
+    expect(Object.keys(propertiesOf(sasl)).join()).not.toContain('sasl.');
+    expect(() => propertiesOf({ ...sasl, KAFKA_CLIENT_USERS: 'a' })).toThrow('has 0 password(s)');
+  });
+});
