@@ -1,4 +1,4 @@
-import { BROKER_KEYS, IGNORED_KEYS, OWN_KEYS, REFUSED_KEYS, TOPIC_KEYS } from '@odradek/broker';
+import { BROKER_KEYS, IGNORED_KEYS, INERT_KEYS, OWN_KEYS, REFUSED_KEYS, TOPIC_KEYS } from '@odradek/broker';
 import { CONVENTIONS } from '../../packages/cli/src/conventions/conventions.ts';
 import { code, table } from './markdown.ts';
 
@@ -7,6 +7,7 @@ type Definition = (typeof BROKER_KEYS)[keyof typeof BROKER_KEYS];
 /** Long values would stretch every row of a table. */
 const SHORT_FORMS: Readonly<Record<string, string>> = {
   '9223372036854775807': 'no limit',
+  '1.7976931348623157E308': 'no limit',
   '2147483647': 'no limit',
   [BROKER_KEYS['listener.security.protocol.map'].default]: 'each to itself',
 };
@@ -46,8 +47,11 @@ export function configTables(): Record<string, string> {
         effect,
       ]),
     ),
-    honoured: honoured(Object.entries(BROKER_KEYS).filter(([key]) => !(key in OWN_KEYS))),
+    honoured: honoured(
+      Object.entries(BROKER_KEYS).filter(([key]) => !(key in OWN_KEYS || key in INERT_KEYS)),
+    ),
     own: honoured(Object.entries(OWN_KEYS)),
+    inert: honoured(Object.entries(INERT_KEYS)),
     ignored: unsupported(IGNORED_KEYS),
     refused: unsupported(REFUSED_KEYS),
     topic: table(['Key', 'Default'], topicRows),

@@ -21,8 +21,10 @@ import {
   versionsOf,
   withoutLength,
 } from '../../packages/protocol/src/test-support/samples.ts';
+import { CURRENT_KAFKA, ZOOKEEPER_KAFKA } from '../../scripts/kafka/classpath.ts';
 import { runJavaProgram } from '../support/java.ts';
 import { lacks } from '../support/requirements.ts';
+import { FIRST_IN_KAFKA_4 } from './dropped-versions.ts';
 
 const missing = lacks('java');
 
@@ -32,15 +34,34 @@ function withoutOwnFields(message) {
   return liveBrokersOnly ? shape : message.shape;
 }
 
+/** Each Kafka's classes have only the fields of the versions that it serves. */
+function withinVersions(shape, [first, last]) {
+  const narrowed = (type) => {
+    if (type.kind === 'array')
+      return { ...type, element: { ...type.element, type: narrowed(type.element.type) } };
+    return type.kind === 'struct' ? { ...type, shape: withinVersions(type.shape, [first, last]) } : type;
+  };
+  return Object.fromEntries(
+    Object.entries(shape)
+      .filter(([, { spec }]) => spec.sinceVersion <= last && spec.untilVersion >= first)
+      .map(([name, field]) => [
+        name,
+        new field.constructor({ ...field.spec, type: narrowed(field.spec.type) }),
+      ]),
+  );
+}
+
 const FORMATS = [
   ...ALL_APIS.flatMap((api) => [
     {
       key: api.key,
+      firstInKafka4: FIRST_IN_KAFKA_4.get(api),
       message: api.request,
       frame: (version, value) => withoutLength(encodeRequest(api, version, 7, 'me', value)),
     },
     {
       key: api.key,
+      firstInKafka4: FIRST_IN_KAFKA_4.get(api),
       message: api.response,
       frame: (version, value) => withoutLength(encodeResponse(api, version, 7, value)),
     },
@@ -52,14 +73,27 @@ const FORMATS = [
   })),
 ];
 
-const CASES = FORMATS.flatMap(({ key, message, frame }) =>
+const CASES = FORMATS.flatMap(({ key, firstInKafka4 = 0, message, frame }) =>
   versionsOf(message)
     // Kafka 4 has dropped Produce 0 to 2, which are listed but not served here either.
     .filter((version) => key !== 0 || version >= 3)
     .flatMap((version) =>
       (['full', 'nulls', 'nullArrays'] as const).map((variant) => {
         const value = sample(withoutOwnFields(message), version, variant);
-        return { name: message.name, key, version, variant, value, bytes: frame(version, value) };
+        const [kafka, versions] =
+          version < firstInKafka4
+            ? [ZOOKEEPER_KAFKA, [0, firstInKafka4 - 1]]
+            : [CURRENT_KAFKA, [firstInKafka4, Infinity]];
+        return {
+          name: message.name,
+          key,
+          version,
+          variant,
+          value,
+          bytes: frame(version, value),
+          kafka,
+          versions,
+        };
       }),
     ),
 );
@@ -94,6 +128,15 @@ const asTuple = ({ offset, timestamp, key, value, headers }) => [
   headers.map((it) => [it.key, it.value]),
 ];
 
+function fieldsIn(type, value) {
+  if (value === null) return null;
+  if (type.kind === 'array') return value.map((element) => fieldsIn(type.element.type, element));
+  if (type.kind !== 'struct') return value;
+  return Object.fromEntries(
+    Object.entries(type.shape).map(([name, { spec }]) => [name, fieldsIn(spec.type, value[name])]),
+  );
+}
+
 function defaultsOf(shape) {
   const fields = Object.fromEntries(Object.entries(shape).map(([name, field]) => [name, field.since(1)]));
   return plain(defineMessage({ name: 'Defaults', versions: [0, 1], fields }).decode(0, Buffer.alloc(0)));
@@ -115,7 +158,19 @@ function expectSameDefaults(type, dumped, path: string) {
 
 describe.skipIf(missing)(`against Kafka's Java client${missing ? ` (${missing})` : ''}`, () => {
   const isKept = ({ offset }) => offset % 10 === 0;
+  const answers = new Map();
   let java;
+
+  beforeAll(() =>
+    Promise.all(
+      ([CURRENT_KAFKA, ZOOKEEPER_KAFKA] as const).map(async (version) => {
+        const cases = CASES.filter(({ kafka }) => kafka === version);
+        const program = new URL('codecs/MessageCheck.java', import.meta.url);
+        const { stdout } = await runJavaProgram(program, [], { input: toJson(cases), version });
+        JSON.parse(stdout).forEach((answer, index) => answers.set(cases[index], answer));
+      }),
+    ),
+  );
 
   beforeAll(async () => {
     const built = COMPRESSIONS.map((compression) => buildBatch(RECORDS, { compression, ...PRODUCER }));
@@ -124,7 +179,7 @@ describe.skipIf(missing)(`against Kafka's Java client${missing ? ` (${missing})`
       ...built.map((batch) => filterBatch(batch, isKept, 12_345)),
       filterBatch(built[1], () => false),
     ];
-    const input = toJson({ messages: CASES, batches, records: RECORDS.map(asTuple), keys: KEYS });
+    const input = toJson({ batches, records: RECORDS.map(asTuple), keys: KEYS });
     const { stdout } = await runJavaProgram(new URL('codecs/CodecCheck.java', import.meta.url), [], {
       input,
     });
@@ -134,17 +189,18 @@ describe.skipIf(missing)(`against Kafka's Java client${missing ? ` (${missing})`
   test.each(FORMATS.map(({ message }) => [message.name, message]))(
     '%s has the same bytes, names and defaults',
     (name, message) => {
-      for (const [index, { version, variant, value, bytes, ...question }] of CASES.entries()) {
-        if (question.name !== name) continue;
+      for (const question of CASES.filter((each) => each.name === name)) {
+        const { version, variant, value, bytes, versions } = question;
         const label = `${name} v${version}, ${variant}`;
-        const { error, encoded, decoded, unread } = java.messages[index];
+        const { error, encoded, decoded, unread } = answers.get(question);
         expect({ error, unread }, label).toEqual({ error: undefined, unread: 0 });
         expect(encoded, label).toBe(bytes.toString('base64'));
         // Our reading of those bytes, with the defaults of the fields that the version lacks.
         const ours = message.decode(version, message.encode(version, value));
         expect(ours, label).toMatchObject(value);
-        expect(decoded, label).toMatchObject(plain({ ...ours, liveBrokersOnly: undefined }));
-        expectSameDefaults({ kind: 'struct', shape: withoutOwnFields(message) }, decoded, name);
+        const type = { kind: 'struct', shape: withinVersions(withoutOwnFields(message), versions) };
+        expect(decoded, label).toMatchObject(plain(fieldsIn(type, ours)));
+        expectSameDefaults(type, decoded, name);
       }
     },
   );

@@ -18,7 +18,12 @@ import type { BrokerServices } from './broker-services.ts';
 import type { BrokerState, BrokerSummary } from './broker-state.ts';
 import { authorizerSettings } from './config/authorizer-settings.ts';
 import type { LiveConfig } from './config/live-config.ts';
-import { groupSettings, replicationSettings, transactionSettings } from './config/settings.ts';
+import {
+  groupSettings,
+  liveLogManagerSettings,
+  replicationSettings,
+  transactionSettings,
+} from './config/settings.ts';
 import { CrashedBrokers } from './crashed-brokers.ts';
 import { ProducerIdAllocator } from './producer-id-allocator.ts';
 import { ClientQuotas } from './quotas/client-quotas.ts';
@@ -122,7 +127,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     this.topicCreator = new TopicCreator(controlPlane, platform.random);
     this.groupCoordinator = new GroupCoordinator({
       ...shared,
-      settings: groupSettings(config.current),
+      settings: groupSettings(config),
       replicaManager,
       topicCreator: this.topicCreator,
     });
@@ -199,6 +204,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     this.quotas.table.apply(update);
     if (changes.brokerConfigsChanged) {
       this.config.refresh(this.metadataCache);
+      this.logManager.reconfigure(liveLogManagerSettings(this.config.current));
       this.replicaManager.reconfigure(replicationSettings(this.config.current));
     }
     const report = this.replicaManager.becomeLeaderOrFollower(changes, brokerEpoch);

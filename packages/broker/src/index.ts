@@ -4,6 +4,7 @@ export { NAME_KINDS, OPEN_TO_ALL, type Rule } from './authorization/rules.ts';
 export type * from './broker-state.ts';
 export type { Broker } from './broker.ts';
 export { BROKER_KEYS, OWN_KEYS } from './config/broker-keys.ts';
+export { INERT_KEYS } from './config/inert-keys.ts';
 export { parseOverrides, parsePropertiesFile } from './config/sources.ts';
 export {
   httpAddressOf,

@@ -9,6 +9,7 @@ export type {
   GroupSettings,
   GroupTimings,
 } from './group/settings.ts';
+export { replicationFactorFor } from './runtime/replica-growth.ts';
 export type { TransactionVerifier } from './transaction/peers/transaction-verifier.ts';
 export type { TransactionalProducer } from './transaction/transaction.ts';
 export type { TransactionSettings } from './transaction/settings.ts';

@@ -15,3 +15,9 @@ export interface Logger {
   readonly error: LogMethod;
   child(fields: Record<string, unknown>): Logger;
 }
+
+/** The level below which a process logs nothing, on any of its threads. */
+export interface LogThreshold {
+  get(): LogLevel;
+  set(level: LogLevel): void;
+}

@@ -1,6 +1,6 @@
 import type { Clock } from './clock.ts';
 import type { Disk } from './disk.ts';
-import type { Logger } from './logger.ts';
+import type { Logger, LogThreshold } from './logger.ts';
 import type { Metrics } from './metrics.ts';
 import type { Network } from './network.ts';
 import type { Random } from './random.ts';
@@ -27,4 +27,6 @@ export interface Platform extends ThreadPlatform {
   readonly disk: Disk;
   readonly threads: Threads;
   readonly metrics: Metrics;
+  /** Absent if it cannot be changed. */
+  readonly logThreshold?: LogThreshold;
 }

@@ -4,7 +4,7 @@ export type { ReplicationDescription } from './describe.ts';
 export type { DamageDescription } from './describe.ts';
 export { runFetcherThread } from './fetcher/run-fetcher-thread.ts';
 export { DelayedOperation } from './partition/delayed-operation.ts';
-export { offsetForTimestamp } from './partition/offset-lookup.ts';
+export { offsetForTimestamp, segmentOffsetsBefore } from './partition/offset-lookup.ts';
 export { ACKS_ALL, type Partition, type RepairState, type TransactionGuard } from './partition/partition.ts';
 export { ReplicaManager } from './replica-manager.ts';
 export type { LeadershipChange } from './replica-roles.ts';

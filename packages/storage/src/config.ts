@@ -6,6 +6,8 @@ export interface LogConfig {
   readonly segmentIndexBytes: number;
   readonly indexIntervalBytes: number;
   readonly compressionType: 'producer' | 'uncompressed' | 'gzip' | 'snappy' | 'lz4' | 'zstd';
+  /** For the batches that the broker re-encodes. A codec that is not named has its default. */
+  readonly compressionLevels: Readonly<Partial<Record<LogConfig['compressionType'], number>>>;
   /** How long the files of this log stay once it is deleted. */
   readonly fileDeleteDelayMs: number;
   readonly maxMessageBytes: number;
@@ -42,6 +44,8 @@ export interface LogManagerSettings {
   readonly cleanerBackoffMs: number;
   /** The most that the cleaner's map of keys may take. */
   readonly cleanerBufferBytes: number;
+  /** What compaction may read and write. */
+  readonly cleanerBytesPerSecond: number;
   /** Across all logs. */
   readonly tailCacheBytes: number;
   /** Across all logs. It bounds what a restart after a crash has to scan. */
@@ -55,6 +59,12 @@ export interface LogManagerSettings {
   readonly scrubBytesPerSecond: number;
 }
 
+/** Those that can change while the broker runs. */
+export type LiveLogManagerSettings = Pick<
+  LogManagerSettings,
+  'cleanerBackoffMs' | 'cleanerBufferBytes' | 'cleanerBytesPerSecond' | 'producerIdExpirationMs'
+>;
+
 const MEBIBYTE = 1024 * 1024;
 const DAY_MS = 24 * 60 * 60 * 1000;
 const UNLIMITED = Number.MAX_SAFE_INTEGER;
@@ -66,6 +76,7 @@ export const DEFAULT_LOG_CONFIG: LogConfig = {
   segmentIndexBytes: 10 * MEBIBYTE,
   indexIntervalBytes: 4096,
   compressionType: 'producer',
+  compressionLevels: {},
   fileDeleteDelayMs: 60_000,
   maxMessageBytes: MEBIBYTE + 12,
   maxDecompressedRecordBytes: UNLIMITED,
@@ -93,6 +104,7 @@ export const DEFAULT_LOG_MANAGER_SETTINGS: Omit<LogManagerSettings, 'brokerId' |
   cleanerEnabled: true,
   cleanerBackoffMs: 15_000,
   cleanerBufferBytes: 128 * MEBIBYTE,
+  cleanerBytesPerSecond: Infinity,
   tailCacheBytes: 32 * MEBIBYTE,
   maxUnflushedBytes: 128 * MEBIBYTE,
   maxOpenFiles: 2048,

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { deferred, type Platform } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { BackgroundFlusher } from './background-flusher.ts';
-import type { LogConfig, LogManagerSettings } from './config.ts';
+import type { LogConfig, LiveLogManagerSettings, LogManagerSettings } from './config.ts';
 import type { UnreadTopics } from './directory/checkpoint-format.ts';
 import { DirectorySet } from './directory/directory-set.ts';
 import { isLegalIdentity } from './directory/folder-names.ts';
@@ -69,7 +69,7 @@ export class LogManager {
     this.#context = {
       clock,
       logger,
-      settings,
+      settings: { ...settings },
       pool: new FilePool(disk, settings.maxOpenFiles),
       inflater: this.inflater,
       tailCache: new TailCache(settings.tailCacheBytes),
@@ -138,6 +138,11 @@ export class LogManager {
       else void this.#retire(log, current ? 'delete' : 'stray');
     }
     this.#isRecovered = true;
+  }
+
+  reconfigure(settings: LiveLogManagerSettings): void {
+    Object.assign(this.#context.settings, settings);
+    this.#maintenance?.paceCleaner();
   }
 
   startMaintenance(): void {

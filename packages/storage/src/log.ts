@@ -155,6 +155,8 @@ export interface Log extends LogIdentity {
   /** The first record at or after a time. The caller compares it with the high watermark. */
   offsetForTimestamp(timestamp: number): Promise<TimestampedOffset | undefined>;
   offsetOfMaxTimestamp(): Promise<TimestampedOffset | undefined>;
+  /** Where each segment starts, up to the last that was not written to after a time. From now on, also the log's end. */
+  segmentBoundaries(untilMs: number): number[];
 
   /** A log that copies another from below that one's horizon inherits it. It is stored with the next checkpoint. */
   raiseHorizon(horizonOffset: number): void;

@@ -1,5 +1,6 @@
 import { nextTurn, repeat, type Timer } from '@odradek/platform';
 import { LogCleaner } from './cleaner/log-cleaner.ts';
+import { MAX_TIMER_MS } from './config.ts';
 import type { StorageContext } from './directory/log-directory.ts';
 import { ignoreClosure, inBackground } from './log/log-tasks.ts';
 import type { PartitionLog } from './log/partition-log.ts';
@@ -25,11 +26,23 @@ function closeOldSegments({ state: { segments }, durability }: PartitionLog): vo
   }
 }
 
+/** Skips the calls that come while the last round is still running. */
+function oneAtATime(round: () => Promise<void>): () => void {
+  let isRunning = false;
+  return () => {
+    if (isRunning) return;
+    isRunning = true;
+    inBackground(round().finally(() => (isRunning = false)));
+  };
+}
+
 /** The periodic work on all logs: checkpoints, retention, expiry of producers, the scrub, and compaction. */
 export class Maintenance {
   readonly #context: StorageContext;
   readonly #logs: MaintainedLogs;
   readonly #timers: Timer[];
+  readonly #clean: (() => void) | undefined;
+  #cleaning: { readonly timer: Timer; readonly backoffMs: number } | undefined;
   #isStopped = false;
 
   constructor(context: StorageContext, logs: MaintainedLogs) {
@@ -38,29 +51,34 @@ export class Maintenance {
     this.#logs = logs;
     this.#timers = [
       repeat(clock, settings.checkpointIntervalMs, () => logs.checkpoint()),
-      this.#every(settings.retentionCheckIntervalMs, () => this.#applyRetention()),
+      repeat(
+        clock,
+        settings.retentionCheckIntervalMs,
+        oneAtATime(() => this.#applyRetention()),
+      ),
       repeat(clock, settings.producerIdExpirationCheckIntervalMs, () => this.#expireProducers()),
     ];
     if (settings.scrubBytesPerSecond > 0) this.#timers.push(new Scrubber(context, () => logs.all()));
     if (!settings.cleanerEnabled) return;
     const cleaner = new LogCleaner(context, (log) => !this.#isStopped && logs.mayCompact(log));
-    this.#timers.push(this.#every(settings.cleanerBackoffMs, () => cleaner.cleanAll(logs.all())));
+    this.#clean = oneAtATime(() => cleaner.cleanAll(logs.all()));
+    this.paceCleaner();
+  }
+
+  /** Follows a change of the cleaner's back-off, without waiting out the old one. */
+  paceCleaner(): void {
+    const { clock, settings } = this.#context;
+    const backoffMs = Math.min(settings.cleanerBackoffMs, MAX_TIMER_MS);
+    if (!this.#clean || this.#isStopped || backoffMs === this.#cleaning?.backoffMs) return;
+    this.#cleaning?.timer.cancel();
+    this.#cleaning = { timer: repeat(clock, backoffMs, this.#clean), backoffMs };
   }
 
   /** Work under way ends when its log is closed. */
   stop(): void {
     this.#isStopped = true;
     for (const timer of this.#timers) timer.cancel();
-  }
-
-  /** Skips the ticks that come while the last round is still running. */
-  #every(intervalMs: number, round: () => Promise<void>): Timer {
-    let isRunning = false;
-    return repeat(this.#context.clock, intervalMs, () => {
-      if (isRunning) return;
-      isRunning = true;
-      inBackground(round().finally(() => (isRunning = false)));
-    });
+    this.#cleaning?.timer.cancel();
   }
 
   async #applyRetention(): Promise<void> {

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import {
   AlterConfigsApi,
   ConfigOperation,
@@ -21,7 +22,7 @@ import { startTestCluster } from '../../support/cluster.ts';
 import { connect } from '../../support/connect.ts';
 import { ANY_ACL, creationOf, errorsIn } from '../authorization/support.ts';
 
-const [TOPIC, BROKER] = [2, 4];
+const [TOPIC, BROKER, LOGGER] = [2, 4, 8];
 let cluster;
 let bystander;
 
@@ -50,7 +51,7 @@ async function setting(resourceType, resourceName, key, broker) {
     { resources: [{ resourceType, resourceName, configurationKeys: [key] }] },
     broker,
   );
-  return results[0].configs[0].value;
+  return results[0].configs[0]?.value;
 }
 
 async function alter(resourceType, resourceName, name, value, configOperation = ConfigOperation.SET) {
@@ -154,7 +155,34 @@ describe('configs', () => {
     expect(await alter(TOPIC, 'listed', 'retention.ms', '1', ConfigOperation.APPEND)).toBe('INVALID_CONFIG');
   });
 
+  it('store and describe a key that has no effect', async () => {
+    const id = String(bystander.id);
+    expect(await alter(BROKER, id, 'num.io.threads', '4')).toBe('NONE');
+    expect(await setting(BROKER, id, 'num.io.threads')).toBe('4');
+  });
+
+  it('tell web UIs a version, and the defaults that follow the size of the cluster', async () => {
+    const id = String(bystander.id);
+    expect(await setting(BROKER, id, 'inter.broker.protocol.version')).toBe('4.4');
+    expect(await setting(BROKER, id, 'transaction.state.log.replication.factor')).toBe('3');
+  });
+
+  it("change the level of a broker's log", async () => {
+    const id = String(bystander.id);
+    const logsRefusal = async (version: number) => {
+      await (await connect(bystander.address)).send(ProduceApi, { acks: 1, topicData: [] }, version);
+      return readFileSync(bystander.logFile, 'utf8').includes(`Version ${version} of Produce`);
+    };
+    expect(await alter(LOGGER, id, 'root', 'ERROR')).toBe('NONE');
+    expect([await setting(LOGGER, id, 'root'), await logsRefusal(1)]).toEqual(['ERROR', false]);
+    expect(await alter(LOGGER, id, 'root', 'INFO')).toBe('NONE');
+    await expect.poll(() => logsRefusal(2)).toBe(true);
+  });
+
   it.each([
+    ['ssl.engine.factory.class', 'com.example.Engines'],
+    ['cordoned.log.dirs', '/a'],
+    ['num.io.threads', 'many'],
     ['num.replica.fetchers', '3'],
     ['num.replica.fetchers', '0'],
     ['log.dirs', '/elsewhere'],

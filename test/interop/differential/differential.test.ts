@@ -10,8 +10,8 @@ const SCRIPTS = SETUPS.flatMap((setup) =>
   Object.entries(setup.scripts).map(([name, script]) => [name, script, setup] as const),
 );
 
-async function run(script: Script, { brokers }: Target, { user, prefix }: Setup) {
-  const session = new Session(brokers, user, prefix);
+async function run(script: Script, { brokers }: Target, { user, prefix, sessionClass = Session }: Setup) {
+  const session = new sessionClass(brokers, user, prefix);
   await session.open();
   await script(session);
   return session;
@@ -64,7 +64,7 @@ describe.skipIf(lacks('java'))(
 
     it('cover every version of every API that Odradek serves', async () => {
       const served = SERVED_APIS.flatMap((api) =>
-        versionsOf(api).map((version) => `${api.name} v${version}`),
+        versionsOf(api, api.minVersion).map((version) => `${api.name} v${version}`),
       );
       const asked = new Set((await allSessions()).flatMap(([odradek]) => [...odradek.asked]));
       expect(served.filter((version) => !asked.has(version))).toEqual([]);

@@ -52,6 +52,21 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
     field: /errorCode = DUPLICATE_SEQUENCE_NUMBER/,
   },
   {
+    subject: 'Versions that Kafka 4 dropped',
+    step: /^ApiVersions: served APIs and features$/,
+    field: /\.minVersion = 0$/,
+  },
+  {
+    subject: 'Defaults in DescribeConfigs 0',
+    step: /^DescribeConfigs: of a (topic|broker), v0$/,
+    field: /\[(segment\.ms|message\.max\.bytes|log\.retention\.hours)\]\.isDefault = true$/,
+  },
+  {
+    subject: 'OffsetCommit 0 and OffsetFetch 0',
+    step: /^OffsetFetch: a commit of the other version/,
+    field: /committedOffset = [56]$|errorCode = NONE$/,
+  },
+  {
     subject: 'Produce 0 to 2',
     step: /^Produce: valid, v[012]$/,
     field:
@@ -119,12 +134,6 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
     field: /memberMetadata/,
   },
   {
-    subject: "A topic's configs",
-    step: /^DescribeConfigs: all keys of a topic$/,
-    field:
-      /\[((remote|errors\.deadletterqueue|local\.retention)\..+|compression\.\w+\.level)\].* = undefined|\[message\.downconversion\.enable\]/,
-  },
-  {
     subject: 'The source of `min.insync.replicas`',
     step: /^DescribeConfigs: (all keys of a topic|inherited from the broker)$/,
     field: /\[min\.insync\.replicas\]\.(configSource = 4$|synonyms)/,
@@ -145,9 +154,9 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
     field: /^errorCode = INVALID_UPDATE_VERSION/,
   },
   {
-    subject: 'Loggers in ListConfigResources',
-    step: /^ListConfigResources: (loggers|all), v1$/,
-    field: /^resources = \[("2 resourceful","4 1","4 2")?\]$/,
+    subject: "A broker's loggers",
+    step: /^DescribeConfigs: loggers$/,
+    field: /^hasOthers = false$/,
   },
   {
     subject: 'Setting an unknown broker config',

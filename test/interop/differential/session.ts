@@ -26,6 +26,7 @@ import {
 import { HANDLERS } from '../../../packages/broker/src/apis/index.ts';
 import { eventually } from '../../support/eventually.ts';
 import { SigningKey } from '../../support/identity-provider.ts';
+import { firstInKafka4 } from '../dropped-versions.ts';
 import { type Conversation, converse } from './exchange.ts';
 import { type Fields, Flattener } from './fields.ts';
 import { withoutPrefix, withPrefix, withTopicIds } from './names.ts';
@@ -83,7 +84,7 @@ export const produceRequest = (name: string, records: Buffer | null, index = 0) 
   topicData: [{ name, partitionData: [{ index, records }] }],
 });
 
-export const versionsOf = (api: Api, from = api.minVersion) =>
+export const versionsOf = (api: Api, from = firstInKafka4(api)) =>
   Array.from({ length: api.maxVersion - from + 1 }, (_, index) => from + index);
 
 let settlings = 0;

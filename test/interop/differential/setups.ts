@@ -1,7 +1,10 @@
 import { DescribeLogDirsApi, MetadataApi } from '@odradek/protocol';
+import { ZOOKEEPER_KAFKA } from '../../../scripts/kafka/classpath.ts';
 import { startKafkaCluster } from '../../../scripts/kafka/cluster.ts';
 import { startTestCluster } from '../../support/cluster.ts';
 import { startIdentityProvider } from '../../support/identity-provider.ts';
+import { Kafka3Session } from './kafka3-session.ts';
+import * as kafka3Scripts from './scripts/dropped-versions.ts';
 import * as openScripts from './scripts/index.ts';
 import * as securedScripts from './scripts/secured/index.ts';
 import { PASSWORDS, type Script, Session, SIGNING_KEY, type TargetBroker, type User } from './session.ts';
@@ -20,6 +23,7 @@ export interface Setup {
   readonly user?: User;
   /** For names, where Kafka has been used before. */
   readonly prefix?: string;
+  readonly sessionClass?: typeof Session;
   startOdradek(): Promise<Target>;
   startKafka(): Promise<Target>;
 }
@@ -121,4 +125,24 @@ const secured: Setup = {
     }),
 };
 
-export const SETUPS = [open, secured];
+const UNDER_ZOOKEEPER = {
+  ...AUTHORIZING,
+  'authorizer.class.name': 'kafka.security.authorizer.AclAuthorizer',
+};
+
+/** One broker of Kafka 3.9, for the versions that Kafka 4 has dropped. */
+const kafka3: Setup = {
+  scripts: kafka3Scripts,
+  sessionClass: Kafka3Session,
+  startOdradek: () =>
+    startTestCluster({ brokers: 1, logDirectories: 2, overrides: UNDER_ZOOKEEPER, zookeeper: 'embedded' }),
+  startKafka: () =>
+    startKafkaCluster({
+      version: ZOOKEEPER_KAFKA,
+      brokers: 1,
+      logDirectories: 2,
+      properties: UNDER_ZOOKEEPER,
+    }),
+};
+
+export const SETUPS = [open, secured, kafka3];

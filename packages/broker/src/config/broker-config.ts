@@ -1,6 +1,6 @@
 import { type Config, UNREADABLE_TOPIC_CONFIG } from '@odradek/metadata';
 import { ConfigSource } from '@odradek/protocol';
-import { BROKER_KEYS, type BrokerKey, type BrokerValue } from './broker-keys.ts';
+import { BROKER_KEYS, type BrokerKey, type BrokerValue, isBrokerKey } from './broker-keys.ts';
 import { GROUP_KEYS, type GroupKey } from './group-keys.ts';
 import { TOPIC_KEYS, type TopicKey, type TopicValue } from './topic-keys.ts';
 import { valueProblem } from './value-types.ts';
@@ -35,14 +35,23 @@ export class BrokerConfig {
   }
 
   /** Each value that the key has, the one in force first. */
-  settings(key: BrokerKey): Setting[] {
+  settings(key: string, derivedDefault?: string): Setting[] {
     const settings: Setting[] = [];
     const add = (source: number, text: string | undefined): void => {
       if (text !== undefined) settings.push({ key, text, source });
     };
-    for (const { source, values } of this.#layers) add(source, values[key]);
-    add(ConfigSource.DEFAULT_CONFIG, BROKER_KEYS[key].default);
+    for (const { source, values } of this.#layers)
+      add(source, Object.hasOwn(values, key) ? values[key] : undefined);
+    add(
+      ConfigSource.DEFAULT_CONFIG,
+      (isBrokerKey(key) ? BROKER_KEYS[key].default : undefined) ?? derivedDefault,
+    );
     return settings;
+  }
+
+  /** Those that any layer sets, with or without effect. */
+  givenKeys(): string[] {
+    return this.#layers.flatMap(({ values }) => Object.keys(values));
   }
 
   /** The value in force for a group. One that was stored under other bounds is brought within the present ones. */

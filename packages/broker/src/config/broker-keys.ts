@@ -1,7 +1,22 @@
 import { EPOCH_GROUP_KEYS } from './group-keys.ts';
+import { INERT_KEYS } from './inert-keys.ts';
 import { dynamic, fixed, type KeyDefinition } from './key-definition.ts';
 import { LISTENER_SECURITY_KEYS } from './security-keys.ts';
-import { boolean, int, listOf, long, LONG_MAX, oneOf, password, port, ratio, string } from './value-types.ts';
+import {
+  boolean,
+  double,
+  gzipLevel,
+  int,
+  listOf,
+  long,
+  LONG_MAX,
+  oneOf,
+  password,
+  port,
+  ratio,
+  short,
+  string,
+} from './value-types.ts';
 
 const IDENTITY_KEYS = {
   'broker.id': fixed(int(0), undefined, 'Required. Unique in the cluster.'),
@@ -184,6 +199,8 @@ const TOPIC_DEFAULT_KEYS = {
     'producer',
     'Any value but `producer` re-encodes batches that differ.',
   ),
+  'compression.gzip.level': dynamic(gzipLevel, '-1', 'For the batches that are re-encoded as gzip.'),
+  'compression.zstd.level': dynamic(int(-131072, 22), '3', 'The same for zstd.'),
   'log.segment.bytes': dynamic(int(14), '1073741824', 'A segment rolls at this size.'),
   'log.roll.ms': dynamic(long(1), undefined, 'A segment rolls at this age.'),
   'log.roll.hours': fixed(int(1), '168', 'Unless `log.roll.ms` is set.'),
@@ -218,6 +235,11 @@ const TOPIC_DEFAULT_KEYS = {
   ),
   'log.message.timestamp.before.max.ms': dynamic(long(0), LONG_MAX, 'Older timestamps are refused.'),
   'log.message.timestamp.after.max.ms': dynamic(long(0), '3600000', 'Timestamps further ahead are refused.'),
+  'log.message.timestamp.difference.max.ms': dynamic(
+    long(0),
+    LONG_MAX,
+    "Kafka 3's key for either of those two that is not set.",
+  ),
 };
 
 const LOG_MANAGER_KEYS = {
@@ -225,13 +247,18 @@ const LOG_MANAGER_KEYS = {
   'log.dir': fixed(listOf(string), '/tmp/kafka-logs', 'Unless `log.dirs` is set.'),
   'log.retention.check.interval.ms': fixed(long(1), '300000', 'How often retention is applied.'),
   'log.cleaner.enable': fixed(boolean, 'true', 'Whether compaction runs.'),
-  'log.cleaner.backoff.ms': fixed(long(0), '15000', 'The pause when there is nothing to compact.'),
-  'log.cleaner.dedupe.buffer.size': fixed(
+  'log.cleaner.backoff.ms': dynamic(long(0), '15000', 'The pause when there is nothing to compact.'),
+  'log.cleaner.dedupe.buffer.size': dynamic(
     long(1024),
     '134217728',
     "The most that compaction's map of keys takes.",
   ),
-  'producer.id.expiration.ms': fixed(int(1), '86400000', 'How long an idle producer is remembered.'),
+  'log.cleaner.io.max.bytes.per.second': dynamic(
+    double('a number above 0', (rate) => rate > 0),
+    '1.7976931348623157E308',
+    'What compaction may read and write.',
+  ),
+  'producer.id.expiration.ms': dynamic(int(1), '86400000', 'How long an idle producer is remembered.'),
   'producer.id.expiration.check.interval.ms': fixed(int(1), '600000', 'How often that is checked.'),
 };
 
@@ -251,7 +278,7 @@ const GROUP_KEYS = {
   'offsets.load.buffer.size': fixed(int(1), '5242880', 'Read at a time while a coordinator loads.'),
   'offsets.topic.num.partitions': fixed(int(1), '50', 'Of `__consumer_offsets`, when it is created.'),
   'offsets.topic.replication.factor': fixed(
-    int(1),
+    short(1),
     undefined,
     'Default: as many as there are brokers, up to three.',
   ),
@@ -285,7 +312,7 @@ const TRANSACTION_KEYS = {
     'Of `__transaction_state`, when it is created.',
   ),
   'transaction.state.log.replication.factor': fixed(
-    int(1),
+    short(1),
     undefined,
     'Default: as many as there are brokers, up to three.',
   ),
@@ -376,7 +403,7 @@ export const OWN_KEYS = {
   ),
 };
 
-/** Every key that takes effect. */
+/** Every key that a broker describes, whether it is set or not. */
 export const BROKER_KEYS = {
   ...IDENTITY_KEYS,
   ...NETWORK_KEYS,
@@ -390,6 +417,7 @@ export const BROKER_KEYS = {
   ...LISTENER_SECURITY_KEYS,
   ...AUTHORIZER_KEYS,
   ...OWN_KEYS,
+  ...INERT_KEYS,
 };
 
 export type BrokerKey = keyof typeof BROKER_KEYS;

@@ -1,6 +1,6 @@
 // The broker's settings for the groups that the coordinator assigns, and the configs by which a group overrides them.
 import type { AssignorName, EpochGroupType } from '@odradek/coordinator';
-import { fixed } from './key-definition.ts';
+import { dynamic, fixed } from './key-definition.ts';
 import { int, oneOf, splitList, ValueError, type ValueType } from './value-types.ts';
 
 export const EPOCH_GROUP_TYPES: readonly EpochGroupType[] = ['consumer', 'share'];
@@ -39,7 +39,7 @@ function timerKeys<const Type extends EpochGroupType>(type: Type) {
     'session.timeout.ms': fixed(int(1), '45000', 'How long such a member may be silent.'),
     'min.session.timeout.ms': fixed(int(1), '45000', 'The least that a group may set.'),
     'max.session.timeout.ms': fixed(int(1), '60000', 'The most.'),
-    'assignment.interval.ms': fixed(int(0), '1000', "The least time between a group's assignments."),
+    'assignment.interval.ms': dynamic(int(0), '1000', "The least time between a group's assignments."),
     'min.assignment.interval.ms': fixed(int(0), '0', 'The least that a group may set.'),
     'max.assignment.interval.ms': fixed(int(0), '15000', 'The most.'),
   };

@@ -36,6 +36,10 @@ export class LiveConfig {
     return this.#current.get(key);
   }
 
+  getForGroup(...args: Parameters<BrokerConfig['getForGroup']>): number {
+    return this.#current.getForGroup(...args);
+  }
+
   logConfigFor({ config: overrides }: TopicImage): LogConfig {
     const resolved = this.#logConfigs.get(overrides) ?? logConfig(this.#current, overrides);
     this.#logConfigs.set(overrides, resolved);

@@ -7,8 +7,14 @@ import type {
   TransactionSettings,
 } from '@odradek/coordinator';
 import type { Config } from '@odradek/metadata';
+import { ConfigSource } from '@odradek/protocol';
 import type { ReplicationSettings } from '@odradek/replication';
-import { DEFAULT_LOG_MANAGER_SETTINGS, type LogConfig, type LogManagerSettings } from '@odradek/storage';
+import {
+  DEFAULT_LOG_MANAGER_SETTINGS,
+  type LiveLogManagerSettings,
+  type LogConfig,
+  type LogManagerSettings,
+} from '@odradek/storage';
 import { readDigestCredentials } from '@odradek/zookeeper';
 import type { BrokerConfig } from './broker-config.ts';
 import type { TopicKey, TopicValue } from './topic-keys.ts';
@@ -18,26 +24,39 @@ const logDirectories = (config: BrokerConfig): string[] => config.get('log.dirs'
 export function logManagerSettings(config: BrokerConfig, brokerId: number): LogManagerSettings {
   return {
     ...DEFAULT_LOG_MANAGER_SETTINGS,
+    ...liveLogManagerSettings(config),
     brokerId,
     directories: logDirectories(config),
     retentionCheckIntervalMs: config.get('log.retention.check.interval.ms'),
     checkpointIntervalMs: config.get('replica.high.watermark.checkpoint.interval.ms'),
     fileDeleteDelayMs: config.get('log.segment.delete.delay.ms'),
-    producerIdExpirationMs: config.get('producer.id.expiration.ms'),
     producerIdExpirationCheckIntervalMs: config.get('producer.id.expiration.check.interval.ms'),
     cleanerEnabled: config.get('log.cleaner.enable'),
-    cleanerBackoffMs: config.get('log.cleaner.backoff.ms'),
-    cleanerBufferBytes: config.get('log.cleaner.dedupe.buffer.size'),
     syncsSoleReplica: config.get('log.flush.sole.replica.enable'),
     scrubIntervalMs: config.get('log.scrub.interval.ms'),
     scrubBytesPerSecond: config.get('log.scrub.bytes.per.second'),
   };
 }
 
+export function liveLogManagerSettings(config: BrokerConfig): LiveLogManagerSettings {
+  return {
+    producerIdExpirationMs: config.get('producer.id.expiration.ms'),
+    cleanerBackoffMs: config.get('log.cleaner.backoff.ms'),
+    cleanerBufferBytes: config.get('log.cleaner.dedupe.buffer.size'),
+    cleanerBytesPerSecond: config.get('log.cleaner.io.max.bytes.per.second'),
+  };
+}
+
 export function logConfig(config: BrokerConfig, overrides: Config): LogConfig {
   const get = <Key extends TopicKey>(key: Key): TopicValue<Key> => config.getForTopic(key, overrides);
+  const isSet = (key: TopicKey): boolean =>
+    config.topicSetting(key, overrides).source !== ConfigSource.DEFAULT_CONFIG;
+  // Kafka 3's one bound on both sides holds for a side that has none of its own.
+  const differenceMs = get('message.timestamp.difference.max.ms');
+  const timestampBound = (key: `message.timestamp.${'before' | 'after'}.max.ms`): number =>
+    isSet(key) || differenceMs === Number.MAX_SAFE_INTEGER ? get(key) : differenceMs;
   return {
-    segmentBytes: get('segment.bytes'),
+    segmentBytes: get(isSet('internal.segment.bytes') ? 'internal.segment.bytes' : 'segment.bytes'),
     segmentMs: get('segment.ms'),
     segmentJitterMs: get('segment.jitter.ms'),
     segmentIndexBytes: get('segment.index.bytes'),
@@ -45,9 +64,10 @@ export function logConfig(config: BrokerConfig, overrides: Config): LogConfig {
     maxMessageBytes: get('max.message.bytes'),
     maxDecompressedRecordBytes: get('max.decompressed.message.bytes'),
     compressionType: get('compression.type'),
+    compressionLevels: { gzip: get('compression.gzip.level'), zstd: get('compression.zstd.level') },
     timestampType: get('message.timestamp.type'),
-    timestampBeforeMaxMs: get('message.timestamp.before.max.ms'),
-    timestampAfterMaxMs: get('message.timestamp.after.max.ms'),
+    timestampBeforeMaxMs: timestampBound('message.timestamp.before.max.ms'),
+    timestampAfterMaxMs: timestampBound('message.timestamp.after.max.ms'),
     cleanupPolicy: get('cleanup.policy'),
     retentionMs: get('retention.ms'),
     retentionBytes: get('retention.bytes'),
@@ -81,7 +101,10 @@ export function replicationSettings(config: BrokerConfig): ReplicationSettings {
   };
 }
 
-function epochGroupSettings(config: BrokerConfig, type: EpochGroupType): EpochGroupSettings {
+/** Given the live config, a group's timers follow it. */
+type GroupConfig = Pick<BrokerConfig, 'get' | 'getForGroup'>;
+
+function epochGroupSettings(config: GroupConfig, type: EpochGroupType): EpochGroupSettings {
   return {
     maxSize: config.get(`group.${type}.max.size`),
     timings: (overrides) => ({
@@ -92,7 +115,7 @@ function epochGroupSettings(config: BrokerConfig, type: EpochGroupType): EpochGr
   };
 }
 
-export function groupSettings(config: BrokerConfig): GroupSettings {
+export function groupSettings(config: GroupConfig): GroupSettings {
   return {
     consumer: {
       ...epochGroupSettings(config, 'consumer'),

@@ -123,8 +123,8 @@ describe('checkProperties', () => {
     [{ 'listener.name.PUBLIC.max.connections': '100' }, /PUBLIC.max.connections is not supported/],
     [{ 'listener.name.a.max.connections': '100', 'max.connections': '' }, /without the prefix/],
     [{ 'listener.name.a.max.connections': '60000', 'max.connections': '90000' }, /without the prefix/],
-    [{ 'log.message.timestamp.difference.max.ms': '60000' }, /use log.message.timestamp.before.max.ms/],
-    [{ 'log.cleaner.io.max.bytes.per.second': '1000000' }, /cannot be throttled/],
+    [{ 'log.cleaner.io.max.bytes.per.second': '0' }, /above 0/],
+    [{ 'compression.gzip.level': '0' }, /from 1 to 9/],
     [{ 'quota.producer.default': '1000000' }, /set a default quota/],
     [{ 'cordoned.log.dirs': '/a' }, /any directory/],
     [{ 'max.decompressed.message.bytes': '0' }, /at least 1/],
@@ -147,6 +147,25 @@ describe('LiveConfig', () => {
     live.refresh(imageWith({ '<default>': { 'log.retention.ms': '30' }, 1: { 'log.retention.ms': '20' } }));
     expect(retentionMs(live)).toBe(20);
     expect(retentionMs(live, { 'retention.ms': '10' })).toBe(10);
+  });
+
+  it("applies Kafka 3's bound on timestamps to each side that has none of its own", () => {
+    const { live } = check({ 'log.message.timestamp.difference.max.ms': '60000' });
+    const boundsOf = (config) => {
+      const { timestampBeforeMaxMs, timestampAfterMaxMs } = live.logConfigFor({ config });
+      return [timestampBeforeMaxMs, timestampAfterMaxMs];
+    };
+    expect(boundsOf({})).toEqual([60_000, 60_000]);
+    expect(boundsOf({ 'message.timestamp.after.max.ms': '5' })).toEqual([60_000, 5]);
+    expect(boundsOf({ 'message.timestamp.difference.max.ms': '7' })).toEqual([7, 7]);
+  });
+
+  it('hands levels of compression and the internal segment size to a log', () => {
+    const config = { 'compression.zstd.level': '19', 'internal.segment.bytes': '100' };
+    expect(check({ 'compression.gzip.level': '1' }).live.logConfigFor({ config })).toMatchObject({
+      compressionLevels: { gzip: 1, zstd: 19 },
+      segmentBytes: 100,
+    });
   });
 
   it('reads -1 hours as no limit', () => {

@@ -9,7 +9,7 @@ import { GROUP_KEYS } from './group-keys.ts';
 import { type ListenerPlan, planListeners } from './listeners.ts';
 import { securityKeyOf } from './security-keys.ts';
 import { suggestion } from './suggest.ts';
-import { groupOf, IGNORED_KEYS, LISTENER_PREFIX, REFUSED_KEYS } from './unsupported-keys.ts';
+import { asksForNothing, groupOf, IGNORED_KEYS, LISTENER_PREFIX, REFUSED_KEYS } from './unsupported-keys.ts';
 import { groupConfigProblem } from './validation.ts';
 import { splitList, valueProblem } from './value-types.ts';
 
@@ -18,7 +18,7 @@ export interface StaticConfig {
   readonly brokerId: number;
   readonly zookeeperConnect: string;
   readonly listeners: ListenerPlan;
-  /** Only the keys that take effect. */
+  /** Without the keys that Kafka does not know either. */
   readonly properties: Config;
 }
 
@@ -43,6 +43,7 @@ export function checkProperties(given: Config, logger: Logger): StaticConfig {
       if (text !== '') properties[key] = text;
     } else if (groupOf([...IGNORED_KEYS, ...REFUSED_KEYS], key)) {
       ignoredKeys.push(key);
+      properties[key] = text;
     } else {
       unknownKeys.push(key);
     }
@@ -83,8 +84,7 @@ function warnOfUnknown(keys: readonly string[], logger: Logger): void {
 
 function refuseIfUnsupported(key: string, text: string, given: Config): void {
   const group = groupOf(REFUSED_KEYS, key);
-  if (!group || text === '' || group.harmlessValues?.includes(text.toLowerCase())) return;
-  if ([group.noLimitFrom, brokerWideLimit(key, given)].some((limit) => Number(text) >= Number(limit))) return;
+  if (!group || asksForNothing(group, text) || Number(text) >= Number(brokerWideLimit(key, given))) return;
   throw new UserError(`${key} is not supported: ${group.reason}`);
 }
 

@@ -1,7 +1,7 @@
 import { parseThrottledReplicas } from '@odradek/replication';
 import { BROKER_KEYS, type BrokerKey } from './broker-keys.ts';
 import type { KeyDefinition } from './key-definition.ts';
-import { boolean, LONG_MAX, oneOf, ValueError, type ValueType } from './value-types.ts';
+import { boolean, int, LONG_MAX, ValueError, type ValueType } from './value-types.ts';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -17,6 +17,8 @@ export interface TopicKeyDefinition<T = unknown> {
   /** Where a topic with no override gets its value: from the first of these that has one. */
   readonly synonyms: readonly Synonym[];
   readonly default: string;
+  /** Kafka 4 does not list it, so it is described only where it is set. */
+  readonly isHidden?: boolean;
 }
 
 type TypeOf<Key extends BrokerKey> = (typeof BROKER_KEYS)[Key] extends KeyDefinition<infer T> ? T : never;
@@ -39,31 +41,54 @@ const throttledReplicas: ValueType<string> = {
   },
 };
 
-const alwaysFalse: ValueType<string> = { ...oneOf('false'), name: 'boolean' };
+const hidden = <T>(definition: TopicKeyDefinition<T>): TopicKeyDefinition<T> => ({
+  ...definition,
+  isHidden: true,
+});
+
+const neverRemote: ValueType<false> = {
+  name: 'boolean',
+  parse(text) {
+    if (boolean.parse(text)) throw new ValueError('false, since there is no tiered storage');
+    return false;
+  },
+};
 
 export const TOPIC_KEYS = {
   'cleanup.policy': inherits('log.cleanup.policy'),
+  'compression.gzip.level': inherits('compression.gzip.level'),
+  'compression.lz4.level': inherits('compression.lz4.level'),
   'compression.type': inherits('compression.type'),
+  'compression.zstd.level': inherits('compression.zstd.level'),
   'delete.retention.ms': inherits('log.cleaner.delete.retention.ms'),
+  'errors.deadletterqueue.group.enable': own(boolean, 'false'),
   'file.delete.delay.ms': inherits('log.segment.delete.delay.ms'),
   'flush.messages': inherits('log.flush.interval.messages'),
   'flush.ms': { ...inherits('log.flush.interval.ms'), default: LONG_MAX },
   'follower.replication.throttled.replicas': own(throttledReplicas, ''),
   'index.interval.bytes': inherits('log.index.interval.bytes'),
+  'internal.segment.bytes': hidden(own(int(14), '')),
   'leader.replication.throttled.replicas': own(throttledReplicas, ''),
+  'local.retention.bytes': inherits('log.local.retention.bytes'),
+  'local.retention.ms': inherits('log.local.retention.ms'),
   'max.compaction.lag.ms': inherits('log.cleaner.max.compaction.lag.ms'),
   'max.decompressed.message.bytes': inherits('max.decompressed.message.bytes'),
   'max.message.bytes': inherits('message.max.bytes'),
-  // Either value holds, since no Fetch version that is served needs converting.
-  'message.downconversion.enable': own(boolean, 'true'),
+  'message.downconversion.enable': hidden(inherits('log.message.downconversion.enable')),
+  'message.format.version': hidden(inherits('log.message.format.version')),
   'message.timestamp.after.max.ms': inherits('log.message.timestamp.after.max.ms'),
   'message.timestamp.before.max.ms': inherits('log.message.timestamp.before.max.ms'),
+  'message.timestamp.difference.max.ms': hidden(inherits('log.message.timestamp.difference.max.ms')),
   'message.timestamp.type': inherits('log.message.timestamp.type'),
   'min.cleanable.dirty.ratio': inherits('log.cleaner.min.cleanable.ratio'),
   'min.compaction.lag.ms': inherits('log.cleaner.min.compaction.lag.ms'),
   'min.insync.replicas': inherits('min.insync.replicas'),
-  preallocate: own(alwaysFalse, 'false'),
-  'remote.storage.enable': own(alwaysFalse, 'false'),
+  preallocate: inherits('log.preallocate'),
+  'remote.copy.lag.bytes': inherits('log.remote.copy.lag.bytes'),
+  'remote.copy.lag.ms': inherits('log.remote.copy.lag.ms'),
+  'remote.log.copy.disable': own(boolean, 'false'),
+  'remote.log.delete.on.disable': own(boolean, 'false'),
+  'remote.storage.enable': own(neverRemote, 'false'),
   'retention.bytes': inherits('log.retention.bytes'),
   'retention.ms': inherits(
     'log.retention.ms',

@@ -18,7 +18,7 @@ export interface RefusedKeyGroup extends KeyGroup {
   readonly noLimitFrom?: string;
 }
 
-const words = (text: string): string[] => text.trim().split(/\s+/);
+export const words = (text: string): string[] => text.trim().split(/\s+/);
 
 /** Running without these would mislead, or allow what was meant to be restricted: the broker does not start. */
 export const REFUSED_KEYS: readonly RefusedKeyGroup[] = [
@@ -38,19 +38,8 @@ export const REFUSED_KEYS: readonly RefusedKeyGroup[] = [
     harmlessValues: ['false'],
   },
   {
-    reason:
-      'Kafka 4 dropped it; use log.message.timestamp.before.max.ms and log.message.timestamp.after.max.ms',
-    keys: words('log.message.timestamp.difference.max.ms'),
-    noLimitFrom: LONG_MAX,
-  },
-  {
     reason: 'Kafka 3 dropped it; set a default quota with `odradek quotas`',
     keys: words('quota.producer.default quota.consumer.default'),
-    noLimitFrom: LONG_MAX,
-  },
-  {
-    reason: 'compaction cannot be throttled',
-    keys: words('log.cleaner.io.max.bytes.per.second'),
     noLimitFrom: LONG_MAX,
   },
   {
@@ -65,7 +54,7 @@ export const REFUSED_KEYS: readonly RefusedKeyGroup[] = [
   },
 ];
 
-/** The broker starts, and names those that are set. */
+/** The broker starts, names in its log those that are set, and describes them back. */
 export const IGNORED_KEYS: readonly KeyGroup[] = [
   {
     reason: "They size the JVM broker's threads, queues and buffers",
@@ -74,7 +63,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
       socket.send.buffer.bytes replica.socket.receive.buffer.bytes log.cleaner.threads log.cleaner.io.buffer.
       delete.records.purgatory.purge.interval.requests fetch.purgatory.purge.interval.requests
       producer.purgatory.purge.interval.requests zookeeper.clientCnxnSocket zookeeper.max.in.flight.requests
-      group.coordinator. log.preallocate`),
+      group.coordinator.`),
   },
   {
     reason: 'They time or switch a mechanism that works differently here',
@@ -83,14 +72,11 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
       eligible.leader.replicas.enable unclean.leader.election.interval.ms log.dir.failure.timeout.ms
       log.flush.offset.checkpoint.interval.ms log.flush.scheduler.interval.ms log.initial.task.delay.ms
       log.flush.start.offset.checkpoint.interval.ms offsets.commit.required.acks offsets.topic.compression.codec
-      broker.id.generation.enable reserved.broker.max.id server.max.startup.time.ms compression.gzip.level
-      compression.lz4.level compression.zstd.level`),
+      broker.id.generation.enable reserved.broker.max.id server.max.startup.time.ms`),
   },
   {
-    reason: 'They concern older formats and protocols, or unstable ones',
-    keys: words(
-      `inter.broker.protocol.version log.message.format.version log.message.downconversion.enable unstable.`,
-    ),
+    reason: 'They turn on what Kafka has not released',
+    keys: words('unstable.'),
   },
   {
     reason: 'Kafka 3 dropped them, and they count only [in place of the listener keys](#the-environment)',
@@ -126,7 +112,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
     reason: 'There are no share or Streams groups, no tiered storage, and no threads that assign',
     keys: words(`group.consumer.assignor.offload.enable group.consumer.regex.refresh.interval.ms
       group.share. group.streams. share. errors.deadletterqueue.
-      remote. log.local.retention. log.remote. follower.fetch.last.tiered.offset.enable`),
+      remote. follower.fetch.last.tiered.offset.enable`),
   },
 ];
 
@@ -134,5 +120,13 @@ export function groupOf<Group extends KeyGroup>(groups: readonly Group[], given:
   const key = given.replace(LISTENER_PREFIX, 'listener.name.NAME.');
   return groups.find(({ keys }) =>
     keys.some((name) => (name.endsWith('.') ? key.startsWith(name) : key === name)),
+  );
+}
+
+export function asksForNothing({ harmlessValues, noLimitFrom }: RefusedKeyGroup, text: string): boolean {
+  return (
+    text === '' ||
+    harmlessValues?.includes(text.toLowerCase()) === true ||
+    Number(text) >= Number(noLimitFrom)
   );
 }

@@ -1,10 +1,12 @@
 // Checks of the configs that clients ask to store. Each gives the reason for a refusal, or undefined.
 import type { Config } from '@odradek/metadata';
 import type { BrokerConfig } from './broker-config.ts';
-import { BROKER_KEYS, isBrokerKey } from './broker-keys.ts';
+import { BROKER_KEYS } from './broker-keys.ts';
 import { EPOCH_GROUP_TYPES, GROUP_KEYS, isGroupKey } from './group-keys.ts';
+import { traitsOf } from './key-traits.ts';
 import { suggestion } from './suggest.ts';
 import { isTopicKey, TOPIC_KEYS } from './topic-keys.ts';
+import { asksForNothing, groupOf, IGNORED_KEYS, REFUSED_KEYS } from './unsupported-keys.ts';
 import { int, valueProblem } from './value-types.ts';
 
 export function topicConfigProblem(overrides: Config, defaults: BrokerConfig): string | undefined {
@@ -38,9 +40,12 @@ export function groupConfigProblem(overrides: Config, defaults: BrokerConfig): s
 }
 
 export function dynamicSettingProblem(key: string, text: string): string | undefined {
-  if (!isBrokerKey(key)) return `${key} has no effect in Odradek${suggestion(key, Object.keys(BROKER_KEYS))}`;
-  const { type, isDynamic } = BROKER_KEYS[key];
-  return isDynamic ? valueProblem(key, type, text) : `Cannot update these configs dynamically: ${key}`;
+  const refused = groupOf(REFUSED_KEYS, key);
+  if (refused && !asksForNothing(refused, text.trim())) return `${key} is not supported: ${refused.reason}`;
+  const { type, isDynamic } = traitsOf(key);
+  if (type && isDynamic) return valueProblem(key, type, text);
+  if (type || refused || groupOf(IGNORED_KEYS, key)) return `Cannot update these configs dynamically: ${key}`;
+  return `Unknown broker config name: ${key}${suggestion(key, Object.keys(BROKER_KEYS))}`;
 }
 
 /** A pool that changes by too much at once is more likely a slip than a plan. */

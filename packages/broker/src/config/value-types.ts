@@ -3,14 +3,14 @@ export class ValueError extends Error {}
 
 export interface ValueType<T> {
   /** As Kafka's ConfigDef names it. */
-  readonly name: 'boolean' | 'string' | 'int' | 'long' | 'double' | 'list' | 'password';
+  readonly name: 'boolean' | 'string' | 'short' | 'int' | 'long' | 'double' | 'list' | 'class' | 'password';
   parse(text: string): T;
 }
 
 export const LONG_MAX = '9223372036854775807';
 export const INT_MAX = '2147483647';
 
-function integer(name: 'int' | 'long', min: number, max: bigint): ValueType<number> {
+function integer(name: 'short' | 'int' | 'long', min: number, max: bigint): ValueType<number> {
   return {
     name,
     parse(text) {
@@ -24,17 +24,30 @@ function integer(name: 'int' | 'long', min: number, max: bigint): ValueType<numb
 
 export const int = (min: number, max = Number(INT_MAX)): ValueType<number> =>
   integer('int', min, BigInt(max));
+export const short = (min: number): ValueType<number> => integer('short', min, 32767n);
 export const long = (min: number): ValueType<number> => integer('long', min, BigInt(LONG_MAX));
 export const port = int(0, 65535);
 
-export const ratio: ValueType<number> = {
-  name: 'double',
+export const gzipLevel: ValueType<number> = {
+  name: 'int',
   parse(text) {
-    const value = /^[\d.+eE-]+$/.test(text) ? Number(text) : NaN;
-    if (!(value >= 0 && value <= 1)) throw new ValueError('a number from 0 to 1');
-    return value;
+    if (!/^(-1|[1-9])$/.test(text)) throw new ValueError('from 1 to 9, or -1 for the default');
+    return Number(text);
   },
 };
+
+export function double(range: string, isInRange: (value: number) => boolean): ValueType<number> {
+  return {
+    name: 'double',
+    parse(text) {
+      const value = /^[\d.+eE-]+$/.test(text) ? Number(text) : NaN;
+      if (Number.isNaN(value) || !isInRange(value)) throw new ValueError(range);
+      return value;
+    },
+  };
+}
+
+export const ratio = double('a number from 0 to 1', (value) => value >= 0 && value <= 1);
 
 export const boolean: ValueType<boolean> = {
   name: 'boolean',

@@ -1,6 +1,7 @@
 import type { Logger } from '@odradek/platform';
 import {
   type Api,
+  FetchApi,
   MalformedMessageError,
   peekClientId,
   peekRequestHeader,
@@ -10,6 +11,9 @@ import type { ClientConnectionInfo } from '../apis/handler.ts';
 
 const MAX_LOGGED_KINDS = 100;
 const MAX_CLIENT_ID_CHARACTERS = 255;
+/** Only the versions of Produce and Fetch that carry that format are too old to be served. */
+const OLD_FORMAT =
+  '. The client needs the message format from before Kafka 0.11: upgrade it, or set its broker version to 0.11 or later';
 
 /** A request of an API, or a version, that the broker does not serve. Only its header can be read. */
 export interface RefusedRequest {
@@ -48,7 +52,7 @@ export class RefusalLog {
   errorFor(request: RefusedRequest, api: Api | undefined): Error {
     const { apiName, apiVersion } = request;
     const message = api
-      ? `Version ${apiVersion} of ${apiName} is not served, only ${api.minVersion} to ${api.maxVersion}`
+      ? `Version ${apiVersion} of ${apiName} is not served, only ${api.minVersion} to ${api.maxVersion}${api === FetchApi && apiVersion < api.minVersion ? OLD_FORMAT : ''}`
       : `${apiName} is not served`;
     const isLogged = this.#logOnce(request, `Closing a connection: ${message}`);
     return isLogged ? new UnservedRequestError(message) : new MalformedMessageError(message);
@@ -59,7 +63,7 @@ export class RefusalLog {
     const { apiName, apiVersion } = request;
     this.#logOnce(
       request,
-      `Refusing a request: Version ${apiVersion} of ${apiName} is not served, only ${firstServedVersion} and later`,
+      `Refusing a request: Version ${apiVersion} of ${apiName} is not served, only ${firstServedVersion} and later${OLD_FORMAT}`,
     );
   }
 

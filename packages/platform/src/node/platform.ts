@@ -2,7 +2,7 @@ import type { Platform, ThreadPlatform } from '../platform.ts';
 import { nodeCapacity } from './capacity.ts';
 import { nodeClock } from './clock.ts';
 import { nodeDisk } from './disk.ts';
-import { createNodeLogger, type LoggerOptions } from './logger.ts';
+import { createNodeLogger, type LoggerOptions, newSharedLevel, thresholdIn } from './logger.ts';
 import { createNodeMetrics } from './metrics.ts';
 import { nodeNetwork } from './network.ts';
 import { nodeRandom } from './random.ts';
@@ -18,9 +18,11 @@ export function createNodeThreadPlatform(logger: LoggerOptions): ThreadPlatform 
   };
 }
 
-export function createNodePlatform(logger: LoggerOptions, threadScripts: ThreadScripts): Platform {
+export function createNodePlatform(options: LoggerOptions, threadScripts: ThreadScripts): Platform {
+  const logger = { ...options, sharedLevel: newSharedLevel(options.level) };
   return {
     ...createNodeThreadPlatform(logger),
+    logThreshold: thresholdIn(logger.sharedLevel),
     disk: nodeDisk,
     threads: createNodeThreads(threadScripts, logger),
     metrics: createNodeMetrics(),

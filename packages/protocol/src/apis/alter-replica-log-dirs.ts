@@ -6,7 +6,7 @@ import { partitionErrors } from './shared-fields.ts';
 export const AlterReplicaLogDirsApi = defineApi({
   key: 34,
   name: 'AlterReplicaLogDirs',
-  versions: [1, 2],
+  versions: [0, 2],
   flexibleSince: 2,
   request: {
     dirs: structs({ path: string, topics: structs({ name: string, partitions: array(int32) }) }),

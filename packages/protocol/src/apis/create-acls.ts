@@ -6,7 +6,7 @@ import { aclEntry, aclPatternType, errorMessage } from './shared-fields.ts';
 export const CreateAclsApi = defineApi({
   key: 30,
   name: 'CreateAcls',
-  versions: [1, 3],
+  versions: [0, 3],
   flexibleSince: 2,
   request: {
     creations: structs({

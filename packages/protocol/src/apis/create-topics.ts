@@ -6,7 +6,7 @@ import { errorMessage } from './shared-fields.ts';
 export const CreateTopicsApi = defineApi({
   key: 19,
   name: 'CreateTopics',
-  versions: [2, 7],
+  versions: [0, 7],
   flexibleSince: 5,
   request: {
     topics: structs({
@@ -17,15 +17,15 @@ export const CreateTopicsApi = defineApi({
       configs: structs({ name: string, value: string.nullable() }),
     }),
     timeoutMs: int32.default(60_000),
-    validateOnly: boolean,
+    validateOnly: boolean.since(1),
   },
   response: {
-    throttleTimeMs: int32,
+    throttleTimeMs: int32.since(2),
     topics: structs({
       name: string,
       topicId: uuid.since(7),
       errorCode: int16,
-      errorMessage,
+      errorMessage: errorMessage.since(1),
       topicConfigErrorCode: int16.since(5).tagged(0),
       numPartitions: int32.since(5).default(-1),
       replicationFactor: int16.since(5).default(-1),

@@ -6,7 +6,7 @@ import { aclEntry, aclFilter, aclPatternType, errorMessage } from './shared-fiel
 export const DeleteAclsApi = defineApi({
   key: 31,
   name: 'DeleteAcls',
-  versions: [1, 3],
+  versions: [0, 3],
   flexibleSince: 2,
   request: { filters: structs(aclFilter) },
   response: {

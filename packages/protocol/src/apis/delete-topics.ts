@@ -6,7 +6,7 @@ import { errorMessage } from './shared-fields.ts';
 export const DeleteTopicsApi = defineApi({
   key: 20,
   name: 'DeleteTopics',
-  versions: [1, 6],
+  versions: [0, 6],
   flexibleSince: 4,
   request: {
     topics: structs({ name: optionalString, topicId: uuid }).since(6),
@@ -14,7 +14,7 @@ export const DeleteTopicsApi = defineApi({
     timeoutMs: int32,
   },
   response: {
-    throttleTimeMs: int32,
+    throttleTimeMs: int32.since(1),
     responses: structs({
       name: string.nullable(6),
       topicId: uuid.since(6),

@@ -6,7 +6,7 @@ import { aclEntry, aclFilter, aclPatternType, errorMessage } from './shared-fiel
 export const DescribeAclsApi = defineApi({
   key: 29,
   name: 'DescribeAcls',
-  versions: [1, 3],
+  versions: [0, 3],
   flexibleSince: 2,
   request: aclFilter,
   response: {

@@ -6,11 +6,11 @@ import { configResource, errorMessage } from './shared-fields.ts';
 export const DescribeConfigsApi = defineApi({
   key: 32,
   name: 'DescribeConfigs',
-  versions: [1, 4],
+  versions: [0, 4],
   flexibleSince: 4,
   request: {
     resources: structs({ ...configResource, configurationKeys: array(string).nullable() }),
-    includeSynonyms: boolean,
+    includeSynonyms: boolean.since(1),
     includeDocumentation: boolean.since(3),
   },
   response: {
@@ -23,9 +23,10 @@ export const DescribeConfigsApi = defineApi({
         name: string,
         value: string.nullable(),
         readOnly: boolean,
-        configSource: int8.default(-1),
+        isDefault: boolean.until(0),
+        configSource: int8.since(1).default(-1),
         isSensitive: boolean,
-        synonyms: structs({ name: string, value: string.nullable(), source: int8 }),
+        synonyms: structs({ name: string, value: string.nullable(), source: int8 }).since(1),
         configType: int8.since(3),
         documentation: string.nullable().since(3),
       }),

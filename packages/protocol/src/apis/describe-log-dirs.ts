@@ -5,7 +5,7 @@ import { array, boolean, int16, int32, int64, string, structs } from '../schema/
 export const DescribeLogDirsApi = defineApi({
   key: 35,
   name: 'DescribeLogDirs',
-  versions: [1, 5],
+  versions: [0, 5],
   flexibleSince: 2,
   request: {
     topics: structs({ topic: string, partitions: array(int32) }).nullable(),

@@ -6,14 +6,14 @@ import { partitionErrors } from './shared-fields.ts';
 export const OffsetCommitApi = defineApi({
   key: 8,
   name: 'OffsetCommit',
-  versions: [2, 10],
+  versions: [0, 10],
   flexibleSince: 8,
   request: {
     groupId: string,
-    generationIdOrMemberEpoch: int32.default(-1),
-    memberId: string,
+    generationIdOrMemberEpoch: int32.since(1).default(-1),
+    memberId: string.since(1),
     groupInstanceId: optionalString.since(7),
-    retentionTimeMs: int64.until(4).default(-1),
+    retentionTimeMs: int64.since(2).until(4).default(-1),
     topics: structs({
       name: string.until(9),
       topicId: uuid.since(10),
@@ -21,6 +21,7 @@ export const OffsetCommitApi = defineApi({
         partitionIndex: int32,
         committedOffset: int64,
         committedLeaderEpoch: int32.since(6).default(-1),
+        commitTimestamp: int64.since(1).until(1).default(-1),
         committedMetadata: string.nullable(),
       }),
     }),

@@ -25,7 +25,7 @@ const topic = { name: string.until(9), topicId: uuid.since(10) };
 export const OffsetFetchApi = defineApi({
   key: 9,
   name: 'OffsetFetch',
-  versions: [1, 10],
+  versions: [0, 10],
   flexibleSince: 6,
   request: {
     groupId: string.until(7),

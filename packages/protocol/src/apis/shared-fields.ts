@@ -22,7 +22,7 @@ export const alterConfigsResponse = {
 
 export const transactionalProducer = { transactionalId: string, producerId: int64, producerEpoch: int16 };
 
-export const aclPatternType = int8.default(ACL_PATTERN_TYPE_CODES.indexOf('Literal'));
+export const aclPatternType = int8.since(1).default(ACL_PATTERN_TYPE_CODES.indexOf('Literal'));
 export const aclEntry = { principal: string, host: string, operation: int8, permissionType: int8 };
 
 /** Null matches anything. */

@@ -6,7 +6,7 @@ import { partitionErrors } from './shared-fields.ts';
 export const WriteTxnMarkersApi = defineApi({
   key: 27,
   name: 'WriteTxnMarkers',
-  versions: [1, 2],
+  versions: [0, 2],
   flexibleSince: 1,
   request: {
     markers: structs({

@@ -2,7 +2,8 @@ import { ErrorCode } from '../error-codes.ts';
 import { KafkaError } from '../errors.ts';
 
 export interface Codec {
-  compress(data: Buffer): Buffer;
+  /** A codec that has no levels passes over `level`. */
+  compress(data: Buffer, level?: number): Buffer;
   /** Throws DecompressionLimitError rather than make more than `maxBytes`, and anything at all for bad input. */
   decompress(data: Buffer, maxBytes: number): Buffer;
 }

@@ -15,8 +15,8 @@ export const MAX_DECOMPRESSED_BYTES = 128 * 1024 * 1024;
 
 const CODECS: Record<Exclude<Compression, 'none'>, Codec> = { gzip, snappy, lz4, zstd };
 
-export function compress(compression: Compression, data: Buffer): Buffer {
-  return compression === 'none' ? data : CODECS[compression].compress(data);
+export function compress(compression: Compression, data: Buffer, level?: number): Buffer {
+  return compression === 'none' ? data : CODECS[compression].compress(data, level);
 }
 
 /** Throws a KafkaError: MESSAGE_TOO_LARGE beyond `maxBytes`, and INVALID_RECORD for bad input. */

@@ -5,7 +5,7 @@ import { type Codec, inflateParts } from './codec.ts';
 const zlib = lazyLibrary('node:zlib') as () => typeof Zlib;
 
 export const gzip: Codec = {
-  compress: (data) => zlib().gzipSync(data),
+  compress: (data, level = -1) => zlib().gzipSync(data, { level }),
   decompress: (data, maxBytes) => inflateParts([data], maxBytes, inflateWithin),
 };
 

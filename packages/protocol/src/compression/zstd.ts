@@ -3,7 +3,7 @@ import { type Codec, DecompressionLimitError } from './codec.ts';
 import { zstdLibrary } from './zstd-library.ts';
 
 /** Kafka's default. */
-const LEVEL = 3;
+const DEFAULT_LEVEL = 3;
 /** ZSTD_error_dstSize_tooSmall */
 const OUTPUT_TOO_SMALL = -70;
 const FRAME_MAGIC = 0xfd2fb528;
@@ -14,11 +14,11 @@ const MAX_WINDOW_DESCRIPTOR = (27 - 10) << 3;
 
 /** The same library on every Node, so that all of them accept the same batches. */
 export const zstd: Codec = {
-  compress(data) {
+  compress(data, level = DEFAULT_LEVEL) {
     const library = zstdLibrary();
     const roomBytes = library._ZSTD_compressBound(data.length);
     return transform(data, roomBytes, (output, input) =>
-      library._ZSTD_compress(output, roomBytes, input, data.length, LEVEL),
+      library._ZSTD_compress(output, roomBytes, input, data.length, level),
     );
   },
 

@@ -95,9 +95,9 @@ export function buildEmptyBatch(baseOffset: number, lastOffset: number, leaderEp
 }
 
 /** The batch in another codec; the same buffer if it has that one already. */
-export function recompressBatch(batch: Buffer, compression: Compression): Buffer {
+export function recompressBatch(batch: Buffer, compression: Compression, level?: number): Buffer {
   if (Header.batchCompression(batch) === compression) return batch;
-  return seal(copyHeader(batch), Header.batchPayload(batch), compression);
+  return seal(copyHeader(batch), Header.batchPayload(batch), compression, level);
 }
 
 function copyHeader(batch: Buffer): Buffer {
@@ -115,8 +115,8 @@ function describeRecords(header: Buffer, count: number, baseTimestamp: number, m
   header.writeInt32BE(count, Header.RECORD_COUNT);
 }
 
-function seal(header: Buffer, payload: Buffer, compression: Compression): Buffer {
-  const batch = Buffer.concat([header, compress(compression, payload)]);
+function seal(header: Buffer, payload: Buffer, compression: Compression, level?: number): Buffer {
+  const batch = Buffer.concat([header, compress(compression, payload, level)]);
   const otherAttributes = Header.batchAttributes(batch) & ~Attribute.COMPRESSION;
   batch.writeInt16BE(otherAttributes | COMPRESSIONS.indexOf(compression), Header.ATTRIBUTES);
   batch.writeInt32BE(batch.length - Header.LOG_OVERHEAD_BYTES, Header.LENGTH);

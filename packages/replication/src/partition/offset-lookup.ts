@@ -42,6 +42,19 @@ export async function offsetForTimestamp(
   return undefined;
 }
 
+/** Answers ListOffsets 0, from before records had times: with the boundaries of segments, the latest first. */
+export function segmentOffsetsBefore({ log }: Partition, timestamp: number, maxCount: number): number[] {
+  const boundaries =
+    timestamp === EARLIEST
+      ? [log.logStartOffset]
+      : log.segmentBoundaries(timestamp === LATEST ? Infinity : timestamp);
+  const latest = boundaries.reverse().slice(0, Math.max(maxCount, 0));
+  const visible = latest.filter((offset) => offset <= log.highWatermark);
+  return visible.length < latest.length && visible[0] !== log.highWatermark
+    ? [log.highWatermark, ...visible]
+    : visible;
+}
+
 /** The previous leader may have shown a higher end offset, and none may be seen to fall (KIP-207). */
 function requireCurrentHighWatermark(partition: Partition): void {
   if (partition.highWatermark < partition.requireLeadership().takeoverOffset) {

@@ -1,4 +1,4 @@
-import { type Clock, nextTurn } from '@odradek/platform';
+import { type Clock, nextTurn, sleep } from '@odradek/platform';
 import {
   batchDeleteHorizonMs,
   batchLastOffset,
@@ -18,6 +18,8 @@ import { swapIn } from './segment-swap.ts';
 import { abortedAmong, SurvivingTransactions } from './transaction-filter.ts';
 
 const TURN_MS = 2;
+/** A throttled pass wakes this often, so that it never holds up a truncation or a shutdown for longer. */
+const MAX_PAUSE_MS = 50;
 
 /** One pass over one log: it maps the keys of the dirty part, then rewrites the segments from the oldest on. */
 export class Compaction {
@@ -39,6 +41,8 @@ export class Compaction {
   /** Just past the last tombstone or marker that the group in hand loses. 0 if it loses none. */
   #droppedEndOffset = 0;
   #turnEndMs = 0;
+  /** Read or written, and not yet paid for by a pause. */
+  #owedBytes = 0;
 
   constructor(context: StorageContext, log: PartitionLog, plan: CleaningPlan, mayGoOn: () => boolean) {
     this.#context = context;
@@ -85,7 +89,7 @@ export class Compaction {
       for await (const batches of chunksOf(segment, firstDirtyOffset)) {
         const isAborted = abortedAmong(this.#log, batches);
         for (const batch of batches) {
-          if (this.#isTurnOver()) await this.#rest();
+          if (this.#mustRest(batch.length)) await this.#rest();
           if (isControlBatch(batch) || isAborted(batch)) continue;
           for (const record = new RecordScanner(batch); record.next();) {
             const { key, offset } = record;
@@ -157,8 +161,9 @@ export class Compaction {
           const kept: Buffer[] = [];
           const isAborted = abortedAmong(this.#log, batches);
           for (const batch of batches) {
-            if (this.#isTurnOver()) await this.#rest();
+            if (this.#mustRest(batch.length)) await this.#rest();
             const filtered = this.#filter(batch, isAborted);
+            this.#owedBytes += filtered.length;
             const isKept =
               batchRecordCount(filtered) > 0 || this.#lastOffsetsOfProducers.has(batchLastOffset(batch));
             hasChanged ||= filtered !== batch || last !== undefined;
@@ -233,13 +238,22 @@ export class Compaction {
     this.#tombstonesDueMs = Math.min(this.#tombstonesDueMs, batchDeleteHorizonMs(batch) ?? Infinity);
   }
 
-  #isTurnOver(): boolean {
-    return this.#clock.monotonicMs() >= this.#turnEndMs;
+  #mustRest(readBytes: number): boolean {
+    this.#owedBytes += readBytes;
+    return this.#clock.monotonicMs() >= this.#turnEndMs || this.#owedMs() >= TURN_MS;
+  }
+
+  #owedMs(): number {
+    return (1000 * this.#owedBytes) / this.#context.settings.cleanerBytesPerSecond;
   }
 
   async #rest(): Promise<void> {
-    await nextTurn(this.#clock);
-    if (!this.#isValid()) throw new SegmentChangedError();
+    do {
+      const owedMs = this.#owedMs();
+      this.#owedBytes *= Math.max(1 - MAX_PAUSE_MS / owedMs, 0);
+      await (owedMs < 1 ? nextTurn(this.#clock) : sleep(this.#clock, Math.min(owedMs, MAX_PAUSE_MS)));
+      if (!this.#isValid()) throw new SegmentChangedError();
+    } while (this.#owedBytes > 0);
     this.#turnEndMs = this.#clock.monotonicMs() + TURN_MS;
   }
 }

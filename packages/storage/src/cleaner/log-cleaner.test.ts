@@ -27,6 +27,40 @@ it('keeps the last value of each key, and only below the high watermark', async 
   expect(await contents(log)).toEqual(['b=2', 'a=3', 'end=1']);
 });
 
+const LIVE = {
+  cleanerBackoffMs: 1000,
+  cleanerBufferBytes: 1024,
+  cleanerBytesPerSecond: Infinity,
+  producerIdExpirationMs: 1e9,
+};
+
+it('takes a new back-off without waiting out the old one', async () => {
+  const { log, manager, settle } = await compacted({}, { cleanerBackoffMs: 3_600_000 });
+  await commit(log, ['a=1', 'a=2', 'end=1']);
+  await settle(5000);
+  expect(await contents(log)).toHaveLength(3);
+  manager.reconfigure(LIVE);
+  await settle(1000);
+  expect(await contents(log)).toEqual(['a=2', 'end=1']);
+});
+
+it('keeps to its rate, until that is lifted', async () => {
+  const { log, manager, settle } = await compacted({}, { cleanerBytesPerSecond: 10 });
+  await commit(log, ['a=1', 'a=2', 'end=1']);
+  for (let second = 0; second < 5; second++) await settle(1000);
+  expect(await contents(log)).toHaveLength(3);
+  manager.reconfigure(LIVE);
+  await settle(100);
+  expect(await contents(log)).toEqual(['a=2', 'end=1']);
+});
+
+it('gets through a log at a limited rate', async () => {
+  const { log, settle } = await compacted({}, { cleanerBytesPerSecond: 1000 });
+  await commit(log, ['a=1', 'a=2', 'end=1']);
+  for (let step = 0; step < 30; step++) await settle(100);
+  expect(await contents(log)).toEqual(['a=2', 'end=1']);
+});
+
 it('keeps a tombstone for delete.retention.ms, then drops it with no further write', async () => {
   const { log, settle } = await compacted({ deleteRetentionMs: 5000 });
   await commit(log, ['a=1', 'a=', 'end=1']);

@@ -36,9 +36,13 @@ export function prepareProducedBatch(
   return stored;
 }
 
-function inTopicCodec(batch: Buffer, { compressionType, maxMessageBytes }: LogConfig): Buffer {
+function inTopicCodec(
+  batch: Buffer,
+  { compressionType, compressionLevels, maxMessageBytes }: LogConfig,
+): Buffer {
   if (compressionType === 'producer') return batch;
-  const stored = recompressBatch(batch, compressionType === 'uncompressed' ? 'none' : compressionType);
+  const compression = compressionType === 'uncompressed' ? 'none' : compressionType;
+  const stored = recompressBatch(batch, compression, compressionLevels[compressionType]);
   if (stored.length <= maxMessageBytes) return stored;
   const message = `As ${compressionType}, the batch has ${stored.length} bytes, and max.message.bytes is ${maxMessageBytes}`;
   throw new KafkaError(ErrorCode.MESSAGE_TOO_LARGE, message);

@@ -34,6 +34,8 @@ import {
   requireInRange,
   withSegments,
 } from './log-reads.ts';
+import { pathOf } from '../segment/file-pool.ts';
+import type { Segment } from '../segment/segment.ts';
 import { inBackground } from './log-tasks.ts';
 import { replayProducers, restartLog, truncateLog } from './truncation.ts';
 
@@ -181,6 +183,23 @@ export class PartitionLog extends LocalLog implements Log {
     return withSegments(this, this.logEndOffset, (segments) =>
       findByTimestamp(this.context.inflater, segments, this.logStartOffset, timestamp),
     );
+  }
+
+  /** Undefined while it has no file. A log gets its folder with its first write. */
+  lastWrittenMs(segment: Segment): number | undefined {
+    const { folder } = this.state;
+    return folder.name === undefined ? undefined : folder.disk.status(pathOf(segment.handle))?.modifiedAtMs;
+  }
+
+  segmentBoundaries(untilMs: number): number[] {
+    const { all, active } = this.state.segments;
+    const starts = all.map(({ baseOffset }) => Math.max(baseOffset, this.logStartOffset));
+    const nowMs = this.context.clock.nowMs();
+    if (untilMs >= nowMs) return active.sizeBytes > 0 ? [...starts, this.logEndOffset] : starts;
+    const last = this.tasks.now(() =>
+      all.findLastIndex((segment) => (this.lastWrittenMs(segment) ?? nowMs) <= untilMs),
+    );
+    return starts.slice(0, last + 1);
   }
 
   offsetOfMaxTimestamp(): Promise<TimestampedOffset | undefined> {

@@ -1,5 +1,4 @@
 import type { LogConfig } from '../config.ts';
-import { pathOf } from '../segment/file-pool.ts';
 import type { Segment } from '../segment/segment.ts';
 import type { PartitionLog } from './partition-log.ts';
 
@@ -21,8 +20,7 @@ function isMisdated(segment: Segment, { config }: PartitionLog, nowMs: number): 
 
 /** The time from which a segment ages. A misdated one would never be old, so its last write stands in. */
 export function agingSinceMs(segment: Segment, log: PartitionLog, nowMs: number): number {
-  if (!isMisdated(segment, log, nowMs)) return segment.lastTimestamp;
-  return log.state.folder.disk.status(pathOf(segment.handle))?.modifiedAtMs ?? nowMs;
+  return isMisdated(segment, log, nowMs) ? (log.lastWrittenMs(segment) ?? nowMs) : segment.lastTimestamp;
 }
 
 /** The end of the oldest segments that may go, or 0. No segment goes that reaches beyond the high watermark. */

@@ -174,3 +174,31 @@ export const brokerConfigs: Script = async (session) => {
   await alter('delete the default', broker(''), [key, null, DELETE]);
   await describeOnceSet(session, 'cleared', broker('1'), [key], '-1');
 };
+
+export const brokerLoggers: Script = async (session) => {
+  const loggers = (resourceName: string) => ({
+    resourceType: ConfigResourceType.BROKER_LOGGER,
+    resourceName,
+  });
+  await session.ask('loggers', DescribeConfigsApi, describing(loggers('1'), null), {
+    view: ({ results: [{ errorCode, configs }] }) => ({
+      errorCode,
+      hasOthers: configs.some(({ name }) => name !== 'root'),
+      root: { ...configs.find(({ name }) => name === 'root'), value: undefined },
+    }),
+  });
+  for (const name of ['2', '', 'one'])
+    await session.ask(`loggers of "${name}"`, DescribeConfigsApi, describing(loggers(name), null));
+
+  const changes = {
+    'a level': changing(loggers('1'), ['root', 'WARN']),
+    'an unknown level': changing(loggers('1'), ['root', 'LOUD']),
+    'an unknown logger': changing(loggers('1'), ['no.such.logger', 'WARN']),
+    'deleting the root': changing(loggers('1'), ['root', null, DELETE]),
+    'appending a level': changing(loggers('1'), ['root', 'WARN', APPEND]),
+    "another broker's logger": changing(loggers('2'), ['root', 'WARN']),
+  };
+  for (const [label, request] of Object.entries(changes))
+    await session.ask(label, IncrementalAlterConfigsApi, { ...request, validateOnly: true });
+  await session.ask('a level', AlterConfigsApi, { ...changes['a level'], validateOnly: true });
+};

@@ -13,6 +13,7 @@ import {
   ConsumerProtocolSubscription,
   encodeConsumerProtocol,
 } from '@odradek/protocol';
+import { firstInKafka4 } from '../../dropped-versions.ts';
 import { type Script, type Session, versionsOf } from '../session.ts';
 
 const protocol = (name: string) => ({
@@ -102,9 +103,9 @@ export const coordinators: Script = async (session) => {
   const broker = 3 - session.coordinatorId;
   for (const [api, request] of requestsOf('nobody')) {
     await session.ask('wrong broker', api, request, { broker });
-    await session.ask('wrong broker, oldest version', api, request, { broker, version: api.minVersion });
+    await session.ask('wrong broker, oldest version', api, request, { broker, version: firstInKafka4(api) });
     await session.ask('unknown group', api, request);
-    await session.ask('unknown group, oldest version', api, request, { version: api.minVersion });
+    await session.ask('unknown group, oldest version', api, request, { version: firstInKafka4(api) });
   }
   for (const [api, request] of requestsOf('')) await session.ask('empty group id', api, request);
 };

@@ -9,7 +9,7 @@ import {
   entityPath,
   type Outcome,
 } from '@odradek/metadata';
-import { ErrorCode, KafkaError } from '@odradek/protocol';
+import { ConfigResourceType, ErrorCode, KafkaError } from '@odradek/protocol';
 import type { BrokerServices } from '../../broker-services.ts';
 import type { BrokerConfig } from '../../config/broker-config.ts';
 import {
@@ -18,7 +18,7 @@ import {
   resizeProblem,
   topicConfigProblem,
 } from '../../config/validation.ts';
-import { controllerTimeoutMs, distinctBy, forwardValid, SUCCESS } from '../forward.ts';
+import { controllerTimeoutMs, distinctBy, forwardValid, outcomeOf, SUCCESS } from '../forward.ts';
 import type { RequestContext } from '../handler.ts';
 import {
   type AskedResource,
@@ -39,17 +39,33 @@ export async function changeConfigs<Asked extends AskedResource & { configs: rea
   { resources, validateOnly }: Request<Asked>,
   { broker, access }: RequestContext,
   editOf: (asked: Asked, resource: ConfigResource) => Edit,
+  alterLoggers?: (asked: Asked) => void,
 ): Promise<{ responses: (AskedResource & Outcome)[] }> {
   const { isRepeated } = distinctBy(resources, resourceKey);
+  const admit = (asked: Asked): void => {
+    if (isRepeated(asked))
+      throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Each resource must appear at most once');
+    if (new Set(asked.configs.map(({ name }) => name)).size < asked.configs.length) {
+      throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Each config key must appear at most once');
+    }
+    requireAccess(access, 'AlterConfigs', asked);
+  };
+  // A logger's level is this broker's own affair, and needs no controller.
+  const isLocal = ({ resourceType }: Asked): boolean =>
+    alterLoggers !== undefined && resourceType === ConfigResourceType.BROKER_LOGGER;
+  const local = resources.filter(isLocal).map((asked) => {
+    try {
+      admit(asked);
+      alterLoggers?.(asked);
+      return { ...asked, ...SUCCESS };
+    } catch (error) {
+      return { ...asked, ...outcomeOf(error) };
+    }
+  });
   const results = await forwardValid(
-    resources,
+    resources.filter((asked) => !isLocal(asked)),
     (asked): ConfigChange | EntityChange => {
-      if (isRepeated(asked))
-        throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Each resource must appear at most once');
-      if (new Set(asked.configs.map(({ name }) => name)).size < asked.configs.length) {
-        throw new KafkaError(ErrorCode.INVALID_REQUEST, 'Each config key must appear at most once');
-      }
-      requireAccess(access, 'AlterConfigs', asked);
+      admit(asked);
       const resource = findResource(asked, broker.metadataCache);
       const edit = editOf(asked, resource);
       check(resource, applied(edit, resource.overrides), broker);
@@ -60,7 +76,7 @@ export async function changeConfigs<Asked extends AskedResource & { configs: rea
     },
     async (changes) => (validateOnly ? changes.map(() => SUCCESS) : store(changes, broker)),
   );
-  return { responses: results.map(({ item, outcome }) => ({ ...item, ...outcome })) };
+  return { responses: [...results.map(({ item, outcome }) => ({ ...item, ...outcome })), ...local] };
 }
 
 /** The controller keeps a group's configs as it does a user's, apart from those of topics and brokers. */

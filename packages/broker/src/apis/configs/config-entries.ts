@@ -2,11 +2,22 @@
 import type { Config } from '@odradek/metadata';
 import { ConfigSource } from '@odradek/protocol';
 import type { BrokerConfig, Setting } from '../../config/broker-config.ts';
-import { BROKER_KEYS, type BrokerKey } from '../../config/broker-keys.ts';
+import { BROKER_KEYS, isBrokerKey } from '../../config/broker-keys.ts';
 import { GROUP_KEYS, type GroupKey } from '../../config/group-keys.ts';
+import { traitsOf } from '../../config/key-traits.ts';
 import { TOPIC_KEYS, type TopicKey } from '../../config/topic-keys.ts';
 
-const CONFIG_TYPES = { boolean: 1, string: 2, int: 3, long: 5, double: 6, list: 7, password: 9 };
+const CONFIG_TYPES = {
+  boolean: 1,
+  string: 2,
+  int: 3,
+  short: 4,
+  long: 5,
+  double: 6,
+  list: 7,
+  class: 8,
+  password: 9,
+};
 
 interface ConfigSynonym {
   readonly name: string;
@@ -28,9 +39,10 @@ export interface ConfigEntry {
 const toSynonym = ({ key, text, source }: Setting): ConfigSynonym => ({ name: key, value: text, source });
 
 export function describeTopicConfig(config: BrokerConfig, overrides: Config): ConfigEntry[] {
-  return (Object.keys(TOPIC_KEYS) as TopicKey[]).map((key) => {
-    const { type, synonyms } = TOPIC_KEYS[key];
+  return (Object.keys(TOPIC_KEYS) as TopicKey[]).flatMap((key) => {
+    const { type, synonyms, isHidden } = TOPIC_KEYS[key];
     const setting = config.topicSetting(key, overrides);
+    if (isHidden && setting.source === ConfigSource.DEFAULT_CONFIG) return [];
     const own = setting.source === ConfigSource.DYNAMIC_TOPIC_CONFIG ? [setting] : [];
     return {
       name: key,
@@ -64,12 +76,13 @@ export function describeGroupConfig(config: BrokerConfig, overrides: Config): Co
   });
 }
 
-export function describeBrokerConfig(config: BrokerConfig): ConfigEntry[] {
-  return (Object.keys(BROKER_KEYS) as BrokerKey[]).map((key) => {
-    const { type, isDynamic, summary } = BROKER_KEYS[key];
-    const isSensitive = type.name === 'password';
+export function describeBrokerConfig(config: BrokerConfig, derivedDefaults: Config = {}): ConfigEntry[] {
+  return [...new Set([...Object.keys(BROKER_KEYS), ...config.givenKeys()])].map((key) => {
+    const { type, isDynamic } = traitsOf(key);
+    // As in Kafka, a key of no known type may be a plug-in's secret.
+    const isSensitive = !type || type.name === 'password';
     const synonyms = config
-      .settings(key)
+      .settings(key, derivedDefaults[key])
       .map((setting) => ({ ...toSynonym(setting), ...(isSensitive && { value: null }) }));
     return {
       name: key,
@@ -78,8 +91,8 @@ export function describeBrokerConfig(config: BrokerConfig): ConfigEntry[] {
       configSource: synonyms[0]?.source ?? ConfigSource.DEFAULT_CONFIG,
       isSensitive,
       synonyms,
-      configType: CONFIG_TYPES[type.name],
-      documentation: summary,
+      configType: type ? CONFIG_TYPES[type.name] : 0,
+      documentation: isBrokerKey(key) ? BROKER_KEYS[key].summary : null,
     };
   });
 }

@@ -1,8 +1,16 @@
 import { DEFAULT_BROKER_ENTITY } from '@odradek/metadata';
-import { ConfigSource, DescribeConfigsApi, ErrorCode, KafkaError } from '@odradek/protocol';
+import {
+  ConfigResourceType,
+  ConfigSource,
+  DescribeConfigsApi,
+  ErrorCode,
+  KafkaError,
+} from '@odradek/protocol';
 import type { BrokerServices } from '../../broker-services.ts';
+import { derivedDefaults } from '../../config/derived-defaults.ts';
 import { distinctBy, outcomeOf, SUCCESS } from '../forward.ts';
 import { defineHandler } from '../handler.ts';
+import { describeLoggers } from './broker-loggers.ts';
 import {
   type ConfigEntry,
   describeBrokerConfig,
@@ -11,7 +19,7 @@ import {
 } from './config-entries.ts';
 import { type AskedResource, findResource, requireAccess, resourceKey } from './config-resource.ts';
 
-/** Lists only the settings that take effect. A resource that is named twice is answered once. */
+/** Of the settings that have no effect, it lists those that are set. A resource that is named twice is answered once. */
 export const describeConfigs = defineHandler({
   api: DescribeConfigsApi,
   authorization: [
@@ -28,6 +36,7 @@ export const describeConfigs = defineHandler({
           .filter(({ name }) => wanted.size === 0 || wanted.has(name))
           .map((entry) => ({
             ...entry,
+            isDefault: entry.configSource === ConfigSource.DEFAULT_CONFIG,
             synonyms: includeSynonyms ? entry.synonyms : [],
             documentation: includeDocumentation ? entry.documentation : null,
           }));
@@ -42,11 +51,14 @@ export const describeConfigs = defineHandler({
   }),
 });
 
-function entriesOf(asked: AskedResource, { metadataCache, config, brokerId }: BrokerServices): ConfigEntry[] {
+function entriesOf(asked: AskedResource, broker: BrokerServices): ConfigEntry[] {
+  if (asked.resourceType === ConfigResourceType.BROKER_LOGGER) return describeLoggers(asked, broker);
+  const { metadataCache, config, brokerId } = broker;
   const { resourceType, name, overrides } = findResource(asked, metadataCache);
   if (resourceType === 'topic') return describeTopicConfig(config.current, overrides);
   if (resourceType === 'group') return describeGroupConfig(config.current, overrides);
-  if (name === String(brokerId)) return describeBrokerConfig(config.current);
+  if (name === String(brokerId))
+    return describeBrokerConfig(config.current, derivedDefaults(config.current, metadataCache.brokers));
   if (name !== DEFAULT_BROKER_ENTITY) {
     throw new KafkaError(
       ErrorCode.INVALID_REQUEST,

@@ -7,10 +7,11 @@ import {
   type RequestOf,
 } from '@odradek/protocol';
 import type { BrokerServices } from '../../broker-services.ts';
-import { BROKER_KEYS, isBrokerKey } from '../../config/broker-keys.ts';
+import { traitsOf } from '../../config/key-traits.ts';
 import { isTopicKey, TOPIC_KEYS } from '../../config/topic-keys.ts';
 import { splitList } from '../../config/value-types.ts';
 import { defineHandler } from '../handler.ts';
+import { alterLoggers } from './broker-loggers.ts';
 import { brokerConfigWith, changeConfigs, failAll, nullValueError } from './change-configs.ts';
 import type { ConfigResource } from './config-resource.ts';
 
@@ -24,12 +25,17 @@ export const incrementalAlterConfigs = defineHandler({
     { needs: 'AlterConfigs', on: 'Cluster', askedByHandler: "for a broker's" },
   ],
   handle: (request, context) =>
-    changeConfigs(request, context, ({ configs }, resource) => ({
-      replace: false,
-      entries: Object.fromEntries(
-        configs.map((operation) => [operation.name, newValue(operation, resource, context.broker)]),
-      ),
-    })),
+    changeConfigs(
+      request,
+      context,
+      ({ configs }, resource) => ({
+        replace: false,
+        entries: Object.fromEntries(
+          configs.map((operation) => [operation.name, newValue(operation, resource, context.broker)]),
+        ),
+      }),
+      (asked) => alterLoggers(asked, request.validateOnly, context.broker),
+    ),
   errorResponse: failAll,
 });
 
@@ -65,7 +71,7 @@ function currentList(key: string, resource: ConfigResource, broker: BrokerServic
   if (resourceType === 'topic' && isTopicKey(key) && TOPIC_KEYS[key].type.name === 'list') {
     return splitList(broker.config.current.topicSetting(key, overrides).text);
   }
-  if (resourceType === 'broker' && isBrokerKey(key) && BROKER_KEYS[key].type.name === 'list') {
+  if (resourceType === 'broker' && traitsOf(key).type?.name === 'list') {
     return splitList(brokerConfigWith(resource, overrides, broker).settings(key)[0]?.text ?? '');
   }
   throw new KafkaError(

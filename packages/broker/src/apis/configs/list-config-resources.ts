@@ -4,12 +4,12 @@ import { defineHandler } from '../handler.ts';
 
 const { TOPIC, BROKER, BROKER_LOGGER, CLIENT_METRICS, GROUP } = ConfigResourceType;
 
-/** By type. Loggers and clients' metrics have no configs here. */
+/** By type. Clients' metrics have no configs here. */
 const NAMES = new Map<number, (cache: MetadataCache) => readonly string[]>([
   [GROUP, groupsWithConfigs],
   [CLIENT_METRICS, () => []],
-  [BROKER_LOGGER, () => []],
-  [BROKER, (cache) => cache.brokers.map(({ id }) => String(id))],
+  [BROKER_LOGGER, brokerIds],
+  [BROKER, brokerIds],
   [TOPIC, (cache) => Array.from(cache.topics(), ({ name }) => name)],
 ]);
 
@@ -29,6 +29,10 @@ export const listConfigResources = defineHandler({
   },
   errorResponse: (_request, errorCode) => ({ errorCode }),
 });
+
+function brokerIds(cache: MetadataCache): string[] {
+  return cache.brokers.map(({ id }) => String(id));
+}
 
 function groupsWithConfigs(cache: MetadataCache): string[] {
   return [...cache.entityConfigs().keys()]

@@ -1,4 +1,4 @@
-// AlterReplicaLogDirs, versions 1 and 2. It answers once the moves have begun: DescribeLogDirs shows their progress.
+// AlterReplicaLogDirs. It answers once the moves have begun: DescribeLogDirs shows their progress.
 import type { TopicPartition } from '@odradek/metadata';
 import { AlterReplicaLogDirsApi, ErrorCode, type RequestOf, type ResponseInput } from '@odradek/protocol';
 import { defineHandler } from '../handler.ts';

@@ -6,16 +6,17 @@ import {
   ListOffsetsTimestamp,
   type RequestOf,
 } from '@odradek/protocol';
-import { offsetForTimestamp } from '@odradek/replication';
+import { offsetForTimestamp, segmentOffsetsBefore } from '@odradek/replication';
 import type { TimestampedOffset } from '@odradek/storage';
 import { defineHandler, type RequestContext } from '../handler.ts';
 import { checkIsolationLevel } from './isolation-level.ts';
 import { kafkaErrorOf } from './partition-errors.ts';
 
+const FIRST_VERSION_WITH_RECORD_TIMES = 1;
 const FIRST_VERSION_WITH_OFFSET_NOT_AVAILABLE = 5;
 const FIRST_VERSION_BY_TIMESTAMP = new Map<number, number>([
-  [ListOffsetsTimestamp.LATEST, 1],
-  [ListOffsetsTimestamp.EARLIEST, 1],
+  [ListOffsetsTimestamp.LATEST, 0],
+  [ListOffsetsTimestamp.EARLIEST, 0],
   [ListOffsetsTimestamp.MAX_TIMESTAMP, 7],
   [ListOffsetsTimestamp.EARLIEST_LOCAL, 8],
   [ListOffsetsTimestamp.LATEST_TIERED, 9],
@@ -24,7 +25,10 @@ const FIRST_VERSION_BY_TIMESTAMP = new Map<number, number>([
 
 type Topic = RequestOf<typeof ListOffsetsApi>['topics'][number];
 type Query = Topic['partitions'][number];
-type Answer = Partial<TimestampedOffset> & { readonly errorCode: number };
+type Answer = Partial<TimestampedOffset> & {
+  readonly errorCode: number;
+  readonly oldStyleOffsets?: number[];
+};
 
 export const listOffsetsHandler = defineHandler({
   api: ListOffsetsApi,
@@ -43,9 +47,10 @@ export const listOffsetsHandler = defineHandler({
         const key = `${name}:${partitionIndex}`;
         if (answered.has(key)) continue;
         answered.add(key);
-        const answer = repeated.has(key)
-          ? { errorCode: ErrorCode.INVALID_REQUEST }
-          : await lookUp(name, query, request.isolationLevel, context);
+        const answer =
+          repeated.has(key) && context.apiVersion >= FIRST_VERSION_WITH_RECORD_TIMES
+            ? { errorCode: ErrorCode.INVALID_REQUEST }
+            : await lookUp(name, query, request.isolationLevel, context);
         partitions.push({ partitionIndex, ...answer });
       }
       if (partitions.length > 0) topics.push({ name, partitions });
@@ -84,6 +89,10 @@ async function lookUp(
       query.partitionIndex,
       query.currentLeaderEpoch,
     );
+    if (apiVersion < FIRST_VERSION_WITH_RECORD_TIMES) {
+      const oldStyleOffsets = segmentOffsetsBefore(partition, query.timestamp, query.maxNumOffsets);
+      return { errorCode: ErrorCode.NONE, oldStyleOffsets };
+    }
     return {
       errorCode: ErrorCode.NONE,
       ...(await offsetForTimestamp(partition, query.timestamp, isolationLevel)),

@@ -1,4 +1,4 @@
-// OffsetForLeaderEpoch, versions 2 to 4. Consumers use it to notice truncation; followers learn that from a fetch.
+// OffsetForLeaderEpoch. Consumers use it to notice truncation; followers learn that from a fetch.
 import { ErrorCode, OffsetForLeaderEpochApi } from '@odradek/protocol';
 import { defineHandler } from '../handler.ts';
 import { kafkaErrorOf } from './partition-errors.ts';

@@ -35,7 +35,7 @@ export const offsetFetch = defineHandler({
   },
   errorResponse: ({ topics, groups }, errorCode) => ({
     errorCode,
-    // Version 1 has no error but the partitions'.
+    // Versions 0 and 1 have no error but the partitions'.
     topics: failTopics(topics ?? [], errorCode),
     groups: groups.map(({ groupId }) => ({ groupId, errorCode })),
   }),
@@ -62,9 +62,19 @@ async function fetchGroup(
     else refused.push(...failTopics([topic], ErrorCode.TOPIC_AUTHORIZATION_FAILED));
   }
   const found = await shard.fetchOffsets(groupId, asked.topics && wanted, requireStable, asked);
+  const told = found.filter(({ name }) => access.has('Describe', 'Topic', name));
+  return { groupId, topics: [...(apiVersion === 0 ? told.map(failUncommitted) : told), ...refused] };
+}
+
+/** Version 0 says with an error that there is no commit. */
+function failUncommitted({ partitions, ...topic }: TopicResponse): TopicResponse {
   return {
-    groupId,
-    topics: [...found.filter(({ name }) => access.has('Describe', 'Topic', name)), ...refused],
+    ...topic,
+    partitions: (partitions ?? []).map((partition) =>
+      partition.committedOffset === -1
+        ? { ...partition, errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION }
+        : partition,
+    ),
   };
 }
 

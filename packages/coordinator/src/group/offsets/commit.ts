@@ -22,17 +22,17 @@ export interface TopicResults {
 export function commitOffsets(
   group: Group,
   request: CommitRequest | TransactionalCommitRequest,
-  { image, settings, nowMs, timestampMs: commitTimestamp }: Context,
+  { image, settings, nowMs, timestampMs }: Context,
 ): Outcome<TopicResults[]> {
   const retentionTimeMs = 'transactionalId' in request ? -1 : request.retentionTimeMs;
   const expireTimestamp =
-    retentionTimeMs < 0 ? -1 : Math.min(commitTimestamp + retentionTimeMs, Number.MAX_SAFE_INTEGER);
+    retentionTimeMs < 0 ? -1 : Math.min(timestampMs + retentionTimeMs, Number.MAX_SAFE_INTEGER);
   const records: GroupRecord[] = [];
   const accepted: PartitionId[] = [];
   const response = request.topics.map(({ name, partitions }) => ({
     name,
     partitions: partitions.map(
-      ({ partitionIndex, committedOffset, committedLeaderEpoch, committedMetadata }) => {
+      ({ partitionIndex, committedOffset, committedLeaderEpoch, committedMetadata, ...rest }) => {
         const topic = image.topic(name);
         const metadata = committedMetadata ?? '';
         if (!topic?.partitions[partitionIndex])
@@ -43,6 +43,9 @@ export function commitOffsets(
         const position = { offset: committedOffset, leaderEpoch: committedLeaderEpoch, metadata };
         // Under a stand-in's id, the commit would be dropped when the real topic returns.
         const topicId = isAssignmentUnreadable(topic) ? ZERO_UUID : topic.id;
+        // Only version 1 lets the client say when it commits.
+        const commitTimestamp =
+          'commitTimestamp' in rest && rest.commitTimestamp >= 0 ? rest.commitTimestamp : timestampMs;
         const value = { ...position, commitTimestamp, expireTimestamp, topicId };
         records.push({ kind: 'offset', topic: name, partition: partitionIndex, value });
         accepted.push({ topicId: topic.id, partition: partitionIndex });
