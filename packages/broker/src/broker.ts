@@ -8,7 +8,7 @@ import {
   type PartitionId,
   type ReplicaReport,
 } from '@odradek/metadata';
-import { type Address, deferred, nextTurn, type Platform, UserError } from '@odradek/platform';
+import { type Address, deferred, formatAddress, nextTurn, type Platform, UserError } from '@odradek/platform';
 import { FetchSessionCache, ReplicaManager } from '@odradek/replication';
 import type { PeerCredentials } from '@odradek/rpc';
 import type { LogManager } from '@odradek/storage';
@@ -27,6 +27,7 @@ import {
 import { CrashedBrokers } from './crashed-brokers.ts';
 import { ProducerIdAllocator } from './producer-id-allocator.ts';
 import { ClientQuotas } from './quotas/client-quotas.ts';
+import { Readiness } from './readiness/readiness.ts';
 import { Authenticator } from './security/authenticator.ts';
 import { createInitialUsers } from './security/initial-users.ts';
 import type { ListenerSecurity } from './security/listener-security.ts';
@@ -68,6 +69,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   readonly transactionVerifier: TransactionVerifier;
   readonly topicCreator: TopicCreator;
   readonly producerIds: ProducerIdAllocator;
+  readonly readiness: Readiness;
   readonly #endpoints: Endpoints;
   readonly #dispatcher: RequestDispatcher;
   readonly #authenticator: Authenticator | undefined;
@@ -150,6 +152,14 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       );
     this.quotas = new ClientQuotas(platform, config);
     this.#dispatcher = new RequestDispatcher(this, HANDLERS, hooks.requestHooks);
+    this.readiness = new Readiness({
+      platform,
+      credentials,
+      image: this.metadataCache,
+      controller: controlPlane,
+      bootstrapServer: formatAddress(endpoints.interBrokerListener),
+      isServing: () => this.isReady,
+    });
 
     replicaManager.onReportChange(() => controlPlane.reportReplicas());
     logManager.onDirectoryFailure(() => {
@@ -210,6 +220,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     const report = this.replicaManager.becomeLeaderOrFollower(changes, brokerEpoch);
     this.groupCoordinator.onMetadataChange(changes);
     this.transactionCoordinator.onMetadataChange(changes);
+    this.readiness.onMetadataChange(changes.brokersChanged, report.missing);
     this.#state = 'running';
     if (!this.#hasJoined) {
       this.#hasJoined = true;

@@ -4,6 +4,7 @@ import { type Platform, randomUuid, shareOpenFiles } from '@odradek/platform';
 import { LogManager } from '@odradek/storage';
 import assert from 'node:assert/strict';
 import { Broker } from './broker.ts';
+import type { ListenerPlan } from './config/listeners.ts';
 import { LiveConfig } from './config/live-config.ts';
 import { controlSettings, logManagerSettings } from './config/settings.ts';
 import { checkProperties } from './config/static-config.ts';
@@ -18,6 +19,8 @@ export interface BrokerOptions {
   /** The broker cannot go on, and its process must exit. */
   readonly fail: (error: Error) => void;
   readonly requestHooks?: RequestHooks;
+  /** Adds what only a real machine can tell: its canonical name and its addresses. */
+  readonly withOwnHosts?: (plan: ListenerPlan) => Promise<ListenerPlan>;
 }
 
 /**
@@ -26,10 +29,11 @@ export interface BrokerOptions {
  */
 export async function openBroker(
   platform: Platform,
-  { properties, fail, requestHooks }: BrokerOptions,
+  { properties, fail, requestHooks, withOwnHosts }: BrokerOptions,
 ): Promise<Broker> {
   const staticConfig = checkProperties(properties, platform.logger);
-  const { brokerId, listeners } = staticConfig;
+  const { brokerId } = staticConfig;
+  const listeners = withOwnHosts ? await withOwnHosts(staticConfig.listeners) : staticConfig.listeners;
   const config = new LiveConfig(staticConfig, platform.logger);
   const security = await withTokenValidators(
     platform,
@@ -53,6 +57,7 @@ export async function openBroker(
     incarnationId,
     bindHost: listeners.interBroker.bindHost,
     advertisedHost: advertisedPeerHost(platform, listeners),
+    directHosts: listeners.interBroker.directHosts,
     tls,
     connectString: staticConfig.zookeeperConnect,
     expectedClusterId: logManager.clusterId,

@@ -17,6 +17,8 @@ export interface ControlSettings {
   readonly controlAddress: Address;
   /** The host by which other brokers reach the control listener. */
   readonly advertisedHost: string;
+  /** Where they try next. */
+  readonly directHosts?: readonly string[] | undefined;
   readonly tls?: PeerTls;
   readonly zookeeper: ZooKeeperSettings;
   /** The cluster that the log directories belong to, unless they are empty. */
@@ -56,3 +58,7 @@ export type BrokerDetails = Pick<
   | 'stoppedCleanly'
   | 'defaultMinInsyncReplicas'
 >;
+
+/** What it takes to find or found a cluster. */
+export type ClusterSettings = Pick<ControlSettings, 'zookeeper' | 'clusterSecret' | 'givenClusterId'> &
+  Partial<Pick<ControlSettings, 'expectedClusterId' | 'highestMetadataVersion'>>;

@@ -77,6 +77,8 @@ export interface ListenOptions {
 
 export interface ConnectOptions {
   readonly tls?: TlsClientOptions | undefined;
+  /** The host that a WebSocket server's certificate must name, if it is not the one dialled. */
+  readonly certifiedHost?: string | undefined;
 }
 
 export interface Transport {

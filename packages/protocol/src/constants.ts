@@ -9,7 +9,8 @@ export const ListOffsetsTimestamp = {
 } as const;
 export const IsolationLevel = { READ_UNCOMMITTED: 0, READ_COMMITTED: 1 } as const;
 export const CoordinatorType = { GROUP: 0, TRANSACTION: 1 } as const;
-export const ElectionType = { PREFERRED: 0, UNCLEAN: 1 } as const;
+/** START_OVER is ours. */
+export const ElectionType = { PREFERRED: 0, UNCLEAN: 1, START_OVER: 100 } as const;
 export const ConfigResourceType = {
   TOPIC: 2,
   BROKER: 4,

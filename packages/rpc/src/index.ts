@@ -1,4 +1,11 @@
-export { dial, type DialOptions, type PeerEndpoint } from './dial.ts';
+export {
+  dial,
+  type DialOptions,
+  formatEndpoint,
+  type PeerEndpoint,
+  type PeerRoute,
+  routesTo,
+} from './dial.ts';
 export type { PeerCredentials, PeerIdentity } from './handshake.ts';
 export { defineMethod, type Method, RpcError, type RpcFailure } from './method.ts';
 export { RpcClient, type RpcClientOptions } from './rpc-client.ts';

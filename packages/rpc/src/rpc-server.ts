@@ -58,8 +58,13 @@ export class RpcServer {
   }
 
   /** What to publish, for peers that reach this machine as `host`. */
-  endpointAt(host: string): PeerEndpoint {
-    return { host, port: this.address.port, ...(this.#usesTls && { usesTls: true }) };
+  endpointAt(host: string, directHosts: readonly string[] = []): PeerEndpoint {
+    return {
+      host,
+      port: this.address.port,
+      ...(directHosts.length > 0 && { directHosts }),
+      ...(this.#usesTls && { usesTls: true }),
+    };
   }
 
   /** Until this call, peers are hung up on. `onConnection` registers the handlers. */

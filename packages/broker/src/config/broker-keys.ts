@@ -19,7 +19,13 @@ import {
 } from './value-types.ts';
 
 const IDENTITY_KEYS = {
-  'broker.id': fixed(int(0), undefined, 'Required. Unique in the cluster.'),
+  'broker.id': fixed(
+    int(0),
+    undefined,
+    'Unique in the cluster. Not set, or -1: [generated and kept](operations.md#broker-ids).',
+  ),
+  'broker.id.generation.enable': fixed(boolean, 'true', 'Without it, `broker.id` is required.'),
+  'reserved.broker.max.id': fixed(int(0), '1000', 'Generated ids are above it.'),
   'node.id': fixed(int(0), undefined, 'Another name for `broker.id`.'),
   'cluster.id': fixed(
     string,

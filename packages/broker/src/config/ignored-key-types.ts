@@ -4,7 +4,7 @@ import type { ValueType } from './value-types.ts';
 
 export const IGNORED_KEYS_BY_TYPE: Readonly<Record<ValueType<unknown>['name'], readonly string[]>> = {
   boolean: words(`alter.config.policy.kraft.compatibility.enable auto.include.jmx.reporter
-    broker.id.generation.enable controller.quorum.auto.join.enable eligible.leader.replicas.enable
+    controller.quorum.auto.join.enable eligible.leader.replicas.enable
     errors.deadletterqueue.auto.create.topics.enable follower.fetch.last.tiered.offset.enable
     group.consumer.assignor.offload.enable group.coordinator.new.enable group.share.assignor.offload.enable
     group.share.enable group.streams.assignor.offload.enable remote.log.storage.system.enable
@@ -59,7 +59,7 @@ export const IGNORED_KEYS_BY_TYPE: Readonly<Record<ValueType<unknown>['name'], r
     remote.log.manager.follower.thread.pool.size remote.log.manager.thread.pool.size
     remote.log.metadata.custom.metadata.max.bytes remote.log.reader.max.pending.tasks
     remote.log.reader.threads replica.socket.receive.buffer.bytes replication.quota.window.num
-    replication.quota.window.size.seconds request.timeout.ms reserved.broker.max.id
+    replication.quota.window.size.seconds request.timeout.ms
     sasl.login.connect.timeout.ms sasl.login.read.timeout.ms sasl.oauthbearer.assertion.claim.exp.seconds
     sasl.oauthbearer.assertion.claim.nbf.seconds share.coordinator.append.linger.ms
     share.coordinator.cached.buffer.max.bytes share.coordinator.cold.partition.snapshot.interval.ms

@@ -22,6 +22,8 @@ export interface ListenerPlan {
     readonly securityProtocol: SecurityProtocol;
     readonly bindHost: string;
     readonly advertisedHost: string;
+    /** The machine's own addresses, if the advertised host is none of them. */
+    readonly directHosts?: readonly string[];
   };
   readonly http: Address;
 }

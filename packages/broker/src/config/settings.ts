@@ -1,5 +1,5 @@
 // Kafka's property names, mapped onto the settings that each package declares.
-import type { ControlSettings } from '@odradek/controller';
+import type { ClusterSettings, ControlSettings } from '@odradek/controller';
 import type {
   EpochGroupSettings,
   EpochGroupType,
@@ -151,19 +151,8 @@ export function transactionSettings(config: BrokerConfig): TransactionSettings {
   };
 }
 
-/** What only a starting broker can tell. */
-type ControlIdentity = Pick<
-  ControlSettings,
-  'brokerId' | 'incarnationId' | 'expectedClusterId' | 'highestMetadataVersion' | 'advertisedHost' | 'tls'
->;
-
-export function controlSettings(
-  config: BrokerConfig,
-  { bindHost, connectString, ...identity }: ControlIdentity & { bindHost: string; connectString: string },
-): ControlSettings {
+export function clusterSettings(config: BrokerConfig, connectString: string): ClusterSettings {
   return {
-    ...identity,
-    controlAddress: { host: bindHost, port: config.get('control.port') },
     zookeeper: {
       connectString,
       sessionTimeoutMs: config.get('zookeeper.session.timeout.ms'),
@@ -173,6 +162,29 @@ export function controlSettings(
     },
     givenClusterId: config.get('cluster.id'),
     clusterSecret: config.get('cluster.secret'),
+  };
+}
+
+/** What only a starting broker can tell. */
+type ControlIdentity = Pick<
+  ControlSettings,
+  | 'brokerId'
+  | 'incarnationId'
+  | 'expectedClusterId'
+  | 'highestMetadataVersion'
+  | 'advertisedHost'
+  | 'directHosts'
+  | 'tls'
+>;
+
+export function controlSettings(
+  config: BrokerConfig,
+  { bindHost, connectString, ...identity }: ControlIdentity & { bindHost: string; connectString: string },
+): ControlSettings {
+  return {
+    controlAddress: { host: bindHost, port: config.get('control.port') },
+    ...clusterSettings(config, connectString),
+    ...identity,
     failoverMode: config.get('failover.mode'),
     uncleanLeaderElectionEnable: config.get('unclean.leader.election.enable'),
     syncsSoleReplica: config.get('log.flush.sole.replica.enable'),

@@ -58,7 +58,9 @@ export function checkProperties(given: Config, logger: Logger): StaticConfig {
   authorizerSettings(config);
   const brokerId = config.get('broker.id') ?? config.get('node.id');
   if (brokerId === undefined)
-    throw new UserError('broker.id is not set: give each broker a number of its own');
+    throw new UserError(
+      'broker.id is not set, and broker.id.generation.enable is off: give each broker a number of its own',
+    );
   const zookeeperConnect = config.get('zookeeper.connect');
   if (zookeeperConnect === undefined) {
     throw new UserError(

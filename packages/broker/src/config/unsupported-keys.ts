@@ -72,7 +72,7 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
       eligible.leader.replicas.enable unclean.leader.election.interval.ms log.dir.failure.timeout.ms
       log.flush.offset.checkpoint.interval.ms log.flush.scheduler.interval.ms log.initial.task.delay.ms
       log.flush.start.offset.checkpoint.interval.ms offsets.commit.required.acks offsets.topic.compression.codec
-      broker.id.generation.enable reserved.broker.max.id server.max.startup.time.ms`),
+      server.max.startup.time.ms`),
   },
   {
     reason: 'They turn on what Kafka has not released',

@@ -1,6 +1,7 @@
 import type { Config } from '@odradek/metadata';
 import {
   createNodePlatform,
+  createNodeThreadPlatform,
   formatAddress,
   type LogLevel,
   type Platform,
@@ -12,6 +13,8 @@ import {
 import type { Broker } from '../broker.ts';
 import { openBroker } from '../open-broker.ts';
 import type { RequestHooks } from '../server/request-dispatcher.ts';
+import { withBrokerId } from './broker-id.ts';
+import { withOwnHosts } from './own-hosts.ts';
 
 export interface BrokerProcessOptions {
   readonly properties: Config;
@@ -25,7 +28,21 @@ const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143 } as const;
 
 /** Makes this process a broker, and resolves once it serves. After a rejection the caller must exit. */
 export async function runBrokerProcess(options: BrokerProcessOptions): Promise<Broker> {
-  const { properties, logLevel, threadScripts, wrapPlatform, requestHooks } = options;
+  const { logLevel, threadScripts, wrapPlatform, requestHooks } = options;
+  let broker: Broker | undefined = undefined;
+  let isStopping = false;
+  for (const [signal, exitCode] of Object.entries(SIGNAL_EXIT_CODES)) {
+    process.on(signal, () => {
+      if (!broker || isStopping) process.exit(exitCode);
+      isStopping = true;
+      broker.stop().then(() => process.exit(0), fail);
+    });
+  }
+
+  const properties = await withBrokerId(
+    createNodeThreadPlatform({ level: logLevel, fields: {} }),
+    options.properties,
+  );
   const fields = { broker: Number(properties['broker.id'] ?? properties['node.id']) };
   const nodePlatform = createNodePlatform({ level: logLevel, fields }, threadScripts);
   const platform = wrapPlatform?.(nodePlatform) ?? nodePlatform;
@@ -38,17 +55,8 @@ export async function runBrokerProcess(options: BrokerProcessOptions): Promise<B
   };
   process.on('uncaughtException', fail);
 
-  let broker: Broker | undefined = undefined;
-  let isStopping = false;
-  for (const [signal, exitCode] of Object.entries(SIGNAL_EXIT_CODES)) {
-    process.on(signal, () => {
-      if (!broker || isStopping) process.exit(exitCode);
-      isStopping = true;
-      broker.stop().then(() => process.exit(0), fail);
-    });
-  }
-
-  broker = await openBroker(platform, { properties, fail, requestHooks });
+  broker = await openBroker(platform, { properties, fail, requestHooks, withOwnHosts });
+  broker.readiness.watch();
   await broker.join();
   tuneCollectorUnderLoad();
   const listeners = broker.listeners.map((listener) => `${listener.name}://${formatAddress(listener)}`);

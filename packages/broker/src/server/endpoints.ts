@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import type { ListenerEndpoint } from '@odradek/metadata';
 import { type Address, binding, type Platform } from '@odradek/platform';
 import { type PeerEndpoint, RpcServer } from '@odradek/rpc';
@@ -14,6 +15,7 @@ export interface Endpoints {
   readonly socketServer: SocketServer;
   readonly replicationServer: RpcServer;
   readonly listeners: readonly ListenerEndpoint[];
+  readonly interBrokerListener: ListenerEndpoint;
   readonly replicationEndpoint: PeerEndpoint;
   readonly httpEndpoint: Address;
   close(): void;
@@ -39,6 +41,9 @@ export async function bindEndpoints(
     listeners.push({ name, host, port: advertised.port || bound.port, securityProtocol });
   }
 
+  const interBrokerListener = listeners.find(({ name }) => name === plan.interBroker.listenerName);
+  assert(interBrokerListener, 'The inter-broker listener is advertised');
+
   const replicationAddress = { host: plan.interBroker.bindHost, port: config.get('replication.port') };
   const replicationServer = await binding('replication.port', replicationAddress, (address) =>
     RpcServer.listen(platform, address, peerTls(security, plan.interBroker.listenerName).listening),
@@ -58,7 +63,8 @@ export async function bindEndpoints(
     socketServer,
     replicationServer,
     listeners,
-    replicationEndpoint: replicationServer.endpointAt(peerHost),
+    interBrokerListener,
+    replicationEndpoint: replicationServer.endpointAt(peerHost, plan.interBroker.directHosts),
     httpEndpoint: isHttpEverywhere ? { host: peerHost, port: http.address.port } : http.address,
     close() {
       socketServer.close();

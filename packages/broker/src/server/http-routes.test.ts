@@ -11,7 +11,11 @@ for (const [label, value] of [
   metrics.gauge({ name: `by_${label}`, help: label, labelNames: [label] }, () => [
     { labels: { [label]: value }, value: 1 },
   ]);
-const broker = { isReady: true, summarize: () => ({}), describe: () => ({ topic: 'orders' }) };
+const broker = {
+  readiness: { findObstacle: async () => undefined },
+  summarize: () => ({}),
+  describe: () => ({ topic: 'orders' }),
+};
 
 test.each([
   [false, undefined, undefined, ['names', 'names']],

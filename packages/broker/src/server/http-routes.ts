@@ -22,7 +22,7 @@ export interface HttpAccess {
 }
 
 export interface BrokerStatus {
-  readonly isReady: boolean;
+  readonly readiness: { findObstacle(): Promise<string | undefined> };
   /** Anyone may read it, so it names no topic, group or user. */
   summarize(): object;
   describe(): object;
@@ -63,8 +63,10 @@ export async function respondToHttp(
   switch (path) {
     case '/live':
       return text(200, 'live');
-    case '/ready':
-      return broker?.isReady ? text(200, 'ready') : text(503, 'not ready');
+    case '/ready': {
+      const obstacle = broker ? await broker.readiness.findObstacle() : 'The broker is starting.';
+      return obstacle === undefined ? text(200, 'ready') : text(503, `not ready\n${obstacle}`);
+    }
     case '/metrics':
       // A scraper with the wrong token should fail, not lose series unnoticed.
       if (!isTrusted && token !== undefined) return UNAUTHORIZED;

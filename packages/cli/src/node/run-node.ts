@@ -1,6 +1,4 @@
-import { lookup } from 'node:dns/promises';
-import { networkInterfaces } from 'node:os';
-import { type Broker, isLoopback, isWildcard, logDirectoriesOf, runBrokerProcess } from '@odradek/broker';
+import { type Broker, isThisMachine, logDirectoriesOf, runBrokerProcess } from '@odradek/broker';
 import type { Config } from '@odradek/metadata';
 import {
   type Address,
@@ -67,14 +65,6 @@ export async function runNode({ properties, logLevel }: NodeOptions): Promise<Br
 }
 
 const startedLine = (nodeId = ''): string => `[KafkaRaftServer nodeId=${nodeId.trim()}] Kafka Server started`;
-
-async function isThisMachine(host: string): Promise<boolean> {
-  const own = Object.values(networkInterfaces()).flatMap((addresses) => addresses ?? []);
-  const found = await lookup(host || 'localhost', { all: true }).catch(() => []);
-  return found.some(
-    ({ address }) => isLoopback(address) || isWildcard(address) || own.some((it) => it.address === address),
-  );
-}
 
 function explainIfControllerIsAway(error: unknown, controller: Address | undefined): unknown {
   if (!controller || !(error instanceof UserError) || !error.message.startsWith('Cannot reach ZooKeeper'))

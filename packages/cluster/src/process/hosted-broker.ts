@@ -112,7 +112,13 @@ export class HostedBroker implements BrokerCommands {
       minIsr: config.get('min.insync.replicas'),
     };
     const lacksSession = !controller.servingLease.hasSession;
-    const damage = request.runningIds && damageLines(this.#broker.brokerId, replicaManager.describeDamage());
+    const damage =
+      request.runningIds &&
+      damageLines(
+        this.#broker.brokerId,
+        replicaManager.describeDamage(),
+        this.#broker.readiness.lostPartitions,
+      );
     return { ...summarize(metadataCache, isReady, defaults, request), ...damage, lacksSession };
   }
 

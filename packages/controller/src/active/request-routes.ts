@@ -10,7 +10,7 @@ import { alterPartition } from './events/alter-partition.ts';
 import { controlledShutdown } from './events/controlled-shutdown.ts';
 import { createPartitions, createTopics } from './events/create-topics.ts';
 import { deleteTopics } from './events/delete-topics.ts';
-import { electLeaders } from './events/elect-leaders.ts';
+import { electLeaders, findLostPartitions } from './events/elect-leaders.ts';
 import { alterReassignments } from './events/reassign-partitions.ts';
 
 /** Every broker has these handlers, but only the controller's answer. */
@@ -46,5 +46,6 @@ export function serveControllerRequests(
   route(requests.AlterUsers, alterUsers, 'admin');
   route(requests.AlterEntities, alterEntities, 'admin');
   route(requests.ElectLeaders, electLeaders, 'admin');
+  route(requests.FindLostPartitions, findLostPartitions, 'admin');
   route(requests.AlterPartitionReassignments, alterReassignments, 'admin');
 }

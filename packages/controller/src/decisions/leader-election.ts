@@ -69,6 +69,23 @@ export function electUncleanLeader(state: PartitionState, facts: PartitionFacts)
   );
 }
 
+/** Every replica has reported, and each that may lead has lost its log. No wait can bring such a partition back. */
+export function isLost(state: PartitionState, facts: PartitionFacts): boolean {
+  const members = [...state.isr, ...state.eligibleLeaders, ...state.lastKnownMembers];
+  return (
+    state.leader === NO_LEADER &&
+    members.length > 0 &&
+    members.every((id) => facts.status(id) === 'missing') &&
+    state.replicas.every((id) => ['missing', 'online'].includes(facts.status(id)))
+  );
+}
+
+/** An unclean election that spares every partition whose records may yet come back. */
+export function startOver(state: PartitionState, facts: PartitionFacts): PartitionState | Refusal {
+  if (isLost(state, facts)) return electUncleanLeader(state, facts);
+  return refuse(ErrorCode.ELECTION_NOT_NEEDED, 'The partition is not known to have lost its logs');
+}
+
 /**
  * After every eligible replica has crashed. If fewer than min.insync.replicas of them lost writes, then among
  * any min.insync.replicas of them one lost nothing, and the greatest log holds all that was committed. Where a

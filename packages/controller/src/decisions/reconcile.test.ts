@@ -2,7 +2,7 @@ import { NO_LEADER } from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
 import { describe, expect, it } from 'vitest';
 import { facts, partition } from '../test-support/partitions.ts';
-import { electPreferredLeader, electUncleanLeader } from './leader-election.ts';
+import { electPreferredLeader, electUncleanLeader, startOver } from './leader-election.ts';
 import { newPartition, ORIGIN_NOW, settledOn, withNextEpochs } from './partition.ts';
 import { reassign } from './reassignment.ts';
 import { reconcilePartition } from './reconcile.ts';
@@ -189,5 +189,28 @@ describe('reassign', () => {
   it('does not complete while a replica that stays is out of sync', () => {
     const state = partition({ ...moving, isr: [1, 2, 4] });
     expect(decide(state, facts())).toBe(state);
+  });
+});
+
+describe('startOver', () => {
+  const state = leaderless({ lastKnownMembers: [1, 2] });
+
+  it('gives a partition whose logs are gone to the replica that may still have some', () => {
+    expect(startOver(state, facts({ 1: 'missing', 2: 'missing' }))).toMatchObject({ leader: 3, isr: [3] });
+    expect(startOver(state, facts({ 1: 'missing', 2: 'missing', 3: 'missing' }))).toMatchObject({
+      leader: 1,
+    });
+  });
+
+  it.each([
+    { 2: 'online' },
+    { 2: 'dead' },
+    { 2: 'unconfirmed' },
+    { 2: 'offline' },
+    { 2: 'missing', 3: 'dead' },
+  ])('spares a partition whose records may come back: %o', (statuses) => {
+    expect(startOver(state, facts({ 1: 'missing', ...statuses }))).toMatchObject({
+      errorCode: ErrorCode.ELECTION_NOT_NEEDED,
+    });
   });
 });

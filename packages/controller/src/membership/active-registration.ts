@@ -46,7 +46,7 @@ export class ActiveRegistration {
     this.#options = options;
     const { local, receiver, zookeeper, broker } = options;
     receiver.onRegistered(broker.epoch);
-    this.#report({ brokerEpoch: broker.epoch });
+    this.#report({ brokerEpoch: broker.epoch, controlEndpoint: broker.controlEndpoint });
     zookeeper.onExpired(() => this.#loseSession('its ZooKeeper session expired'));
     this.session = new SessionMonitor({
       ...options,

@@ -10,7 +10,7 @@ import {
   ZnodePath,
   type ZooKeeperClient,
 } from '@odradek/zookeeper';
-import type { ControlSettings } from '../settings.ts';
+import type { ClusterSettings } from '../settings.ts';
 import { isWrittenByController } from '../store/metadata-version.ts';
 import { attempt } from './sessions.ts';
 
@@ -22,13 +22,13 @@ export interface ClusterIdentity {
 }
 
 /** What a broker knows of its cluster from elsewhere than ZooKeeper. */
-type Expectations = Pick<ControlSettings, 'zookeeper' | 'expectedClusterId' | 'highestMetadataVersion'>;
+type Expectations = Pick<ClusterSettings, 'zookeeper' | 'expectedClusterId' | 'highestMetadataVersion'>;
 
 /** Finds the cluster that ZooKeeper holds, or founds it. */
 export async function joinCluster(
   zookeeper: ZooKeeperClient,
   random: Random,
-  settings: ControlSettings,
+  settings: ClusterSettings,
 ): Promise<ClusterIdentity> {
   if (settings.expectedClusterId === undefined) await foundCluster(zookeeper, random, settings);
   const clusterId = await verifyCluster(zookeeper, settings);
@@ -95,7 +95,7 @@ export async function warnOfOpenZnodes(zookeeper: ZooKeeperClient, logger: Logge
 async function foundCluster(
   zookeeper: ZooKeeperClient,
   random: Random,
-  settings: ControlSettings,
+  settings: ClusterSettings,
 ): Promise<void> {
   // Either of these will do, since the other may have been deleted by hand.
   const isFounded = async (): Promise<boolean> =>

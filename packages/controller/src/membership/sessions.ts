@@ -1,5 +1,5 @@
 import { messageOf, UserError } from '@odradek/platform';
-import { hasErrorCode } from '@odradek/zookeeper';
+import { hasErrorCode, type ZooKeeperClient } from '@odradek/zookeeper';
 
 /**
  * In session timeouts, by when a dead process's znodes are gone. ZooKeeper rounds a session's end up to its
@@ -18,6 +18,22 @@ export function explainIfUnauthorized(error: unknown): unknown {
     `${messageOf(error)}. The znodes are secured: give this broker the cluster's ` +
       'zookeeper.digest.username and zookeeper.digest.password.',
   );
+}
+
+/** Opens sessions until one lasts through `work`, and leaves that one open. */
+export async function inFirstLastingSession<T>(
+  openSession: () => Promise<ZooKeeperClient>,
+  work: (zookeeper: ZooKeeperClient) => Promise<T>,
+): Promise<{ zookeeper: ZooKeeperClient; result: T }> {
+  for (;;) {
+    const zookeeper = await openSession();
+    try {
+      return { zookeeper, result: await work(zookeeper) };
+    } catch (error) {
+      await zookeeper.close();
+      if (!isSessionOver(error)) throw explainIfUnauthorized(error);
+    }
+  }
 }
 
 /** Lets work that belongs to a session end quietly with it. Any other failure ends the thread. */

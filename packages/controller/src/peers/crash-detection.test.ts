@@ -6,7 +6,7 @@ const credentials = { clusterId: 'cluster', clusterSecret: 'secret', brokerId: 1
 const peer = { brokerId: 2, incarnationId: 'two', address: { host: 'peer', port: 1 } };
 
 /** `tcpOutcomes` are error codes or 'accept', and the last repeats. No WebSocket ever opens. */
-async function check(tcpOutcomes: string[], tlsOutcome?: string) {
+async function check(tcpOutcomes: string[], tlsOutcome?: string, directHosts?: string[]) {
   const clock = new ManualClock();
   const connect = async (outcome: string, timeoutMs: number) => {
     if (outcome === 'ETIMEDOUT') await sleep(clock, timeoutMs);
@@ -24,7 +24,7 @@ async function check(tcpOutcomes: string[], tlsOutcome?: string) {
   const verdict = checkPeer(
     platform,
     { ...credentials, tls: {} },
-    { ...peer, address: { ...peer.address, usesTls: tlsOutcome !== undefined } },
+    { ...peer, address: { ...peer.address, directHosts, usesTls: tlsOutcome !== undefined } },
   ).then((health) => [health, clock.monotonicMs()]);
   await clock.advance(10_000);
   return verdict;
@@ -47,4 +47,12 @@ it.each([
   ['a dying process is still seen at once', ['accept', 'ECONNREFUSED'], 'ECONNRESET', 'dead', 1],
 ])('with TLS, %s', async (_, outcomes, tlsOutcome, health, atSimulatedMs) => {
   expect(await check(outcomes, tlsOutcome)).toEqual([health, atSimulatedMs]);
+});
+
+it.each([
+  ['every route must refuse', ['ECONNREFUSED'], 'dead', 0],
+  ['a refusal at the advertised host proves nothing', ['ECONNREFUSED', 'accept'], 'stalled', 1000],
+  ['nor does one at a direct host', ['accept', 'ECONNREFUSED'], 'stalled', 1000],
+])('with direct hosts, %s', async (_, outcomes, health, atSimulatedMs) => {
+  expect(await check(outcomes, undefined, ['10.0.0.2'])).toEqual([health, atSimulatedMs]);
 });

@@ -1,5 +1,5 @@
 import { NetworkError, sleep, type ThreadPlatform, TLS_FAILURE } from '@odradek/platform';
-import { dial, type PeerCredentials, type PeerEndpoint, RpcError } from '@odradek/rpc';
+import { dial, type PeerCredentials, type PeerRoute, routesTo, RpcError } from '@odradek/rpc';
 
 const CONNECT_TIMEOUT_MS = 250;
 const HANDSHAKE_TIMEOUT_MS = 1000;
@@ -12,7 +12,7 @@ const MAX_PROBE_INTERVAL_MS = 50;
 export interface Peer {
   readonly brokerId: number;
   readonly incarnationId: string;
-  readonly address: PeerEndpoint;
+  readonly address: PeerRoute;
 }
 
 /**
@@ -30,7 +30,7 @@ export async function checkPeer(
   const { clock } = platform;
   const startMs = clock.monotonicMs();
   for (let attempt = 1; ; attempt++) {
-    const health = await probe(platform, credentials, peer);
+    const health = await probeEveryRoute(platform, credentials, peer);
     if (health !== 'unreachable' && health !== 'hangs-up-on-tls') return health;
     if (attempt >= MIN_FAILED_PROBES && clock.monotonicMs() - startMs >= MIN_FAILING_MS) {
       return health === 'unreachable' ? 'dead' : 'stalled';
@@ -40,11 +40,21 @@ export async function checkPeer(
   }
 }
 
-async function probe(
+/** The most hopeful first: a peer is dead only if every route says so. */
+const FINDINGS = ['alive', 'stalled', 'hangs-up-on-tls', 'unreachable', 'dead'] as const;
+type Finding = (typeof FINDINGS)[number];
+
+function probeEveryRoute(
   platform: ThreadPlatform,
   credentials: PeerCredentials,
   peer: Peer,
-): Promise<PeerHealth | 'unreachable' | 'hangs-up-on-tls'> {
+): Promise<Finding> {
+  if (!peer.address.directHosts) return probe(platform, credentials, peer);
+  const probes = routesTo(peer.address).map((address) => probe(platform, credentials, { ...peer, address }));
+  return Promise.all(probes).then((found) => FINDINGS.find((finding) => found.includes(finding)) ?? 'dead');
+}
+
+async function probe(platform: ThreadPlatform, credentials: PeerCredentials, peer: Peer): Promise<Finding> {
   let hasAccepted = false;
   try {
     (await platform.network.tcp.connect(peer.address, CONNECT_TIMEOUT_MS)).destroy();

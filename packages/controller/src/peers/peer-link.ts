@@ -1,5 +1,5 @@
-import { formatAddress, type Port, repeat, sleep, type ThreadPlatform } from '@odradek/platform';
-import { RpcClient, type RpcPeer, ThreadRpc } from '@odradek/rpc';
+import { type Port, repeat, sleep, type ThreadPlatform } from '@odradek/platform';
+import { formatEndpoint, RpcClient, type RpcPeer, ThreadRpc } from '@odradek/rpc';
 import type { LocalBroker } from '../local-broker.ts';
 import { checkPeer, type Peer } from './crash-detection.ts';
 import { Ping } from './peer-messages.ts';
@@ -78,7 +78,7 @@ export class PeerLink {
     this.#isUnreachable = true;
     const { brokerId, address } = this.#peer;
     this.#local.platform.logger.warn(
-      `Cannot reach broker ${brokerId} at ${formatAddress(address)}: ${error.message}`,
+      `Cannot reach broker ${brokerId} at ${formatEndpoint(address)}: ${error.message}`,
     );
     this.#handlers.onUnreachable?.();
   }

@@ -11,7 +11,7 @@ import { type ClusterIdentity, joinCluster, warnOfOpenZnodes } from '../membersh
 import { upgradeLayout } from '../membership/layout-upgrade.ts';
 import { Membership } from '../membership/membership.ts';
 import { MetadataReceiver } from '../membership/metadata-receiver.ts';
-import { explainIfUnauthorized, isSessionOver } from '../membership/sessions.ts';
+import { inFirstLastingSession } from '../membership/sessions.ts';
 import { checkOwnCertificate } from '../peers/own-certificate.ts';
 import { Ping, ReplicasChanged } from '../peers/peer-messages.ts';
 import type { ControlSettings } from '../settings.ts';
@@ -68,18 +68,21 @@ async function connect(
   );
   const openSession = (): Promise<ZooKeeperClient> =>
     ZooKeeperClient.connect(platform, connector, settings.zookeeper);
-  const { zookeeper, identity } = await findCluster(platform, settings, openSession).catch(
-    (error: unknown) => {
-      server.close();
-      throw error;
-    },
-  );
+  const { zookeeper, result: identity } = await inFirstLastingSession(openSession, async (session) => {
+    const found = await joinCluster(session, platform.random, settings);
+    await upgradeLayout(session, platform, credentialsOf(found, settings));
+    if (settings.zookeeper.setsAcls) await warnOfOpenZnodes(session, platform.logger);
+    return found;
+  }).catch((error: unknown) => {
+    server.close();
+    throw error;
+  });
 
   const local: LocalBroker = {
     platform,
     settings,
     credentials: credentialsOf(identity, settings),
-    controlEndpoint: server.endpointAt(settings.advertisedHost),
+    controlEndpoint: server.endpointAt(settings.advertisedHost, settings.directHosts),
     record: (event) => main.notify(messages.RecordEvent, event),
     isSessionLapsed: () => membership.isSessionLapsed,
     serve(peer) {
@@ -101,26 +104,6 @@ async function connect(
     throw error;
   });
   return { identity, server, receiver, membership };
-}
-
-/** Tries until one session lasts through it. */
-async function findCluster(
-  platform: ThreadPlatform,
-  settings: ControlSettings,
-  openSession: () => Promise<ZooKeeperClient>,
-): Promise<{ zookeeper: ZooKeeperClient; identity: ClusterIdentity }> {
-  for (;;) {
-    const zookeeper = await openSession();
-    try {
-      const identity = await joinCluster(zookeeper, platform.random, settings);
-      await upgradeLayout(zookeeper, platform, credentialsOf(identity, settings));
-      if (settings.zookeeper.setsAcls) await warnOfOpenZnodes(zookeeper, platform.logger);
-      return { zookeeper, identity };
-    } catch (error) {
-      await zookeeper.close();
-      if (!isSessionOver(error)) throw explainIfUnauthorized(error);
-    }
-  }
 }
 
 function credentialsOf(identity: ClusterIdentity, settings: ControlSettings): PeerCredentials {

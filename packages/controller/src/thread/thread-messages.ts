@@ -1,6 +1,6 @@
 // Between a broker's main thread and its control thread.
 import type { MetadataUpdate, ReplicaReport } from '@odradek/metadata';
-import { defineMethod } from '@odradek/rpc';
+import { defineMethod, type PeerEndpoint } from '@odradek/rpc';
 import type { ControllerStatus } from '../active/controller-status.ts';
 import type { Leases, SessionEnd } from '../leases/serving-lease.ts';
 import type { ProducerIdBlock } from '../membership/producer-ids.ts';
@@ -11,6 +11,8 @@ import type { ControlEvent } from '../local-broker.ts';
 export interface ControlStatus {
   /** Null while the broker is not registered. */
   readonly brokerEpoch: number | null;
+  /** Where the controller must reach it. Absent until it has registered. */
+  readonly controlEndpoint?: PeerEndpoint;
   /** Who holds /controller, as ZooKeeper last told this broker. */
   readonly controllerId: number | null;
   /** Null unless this broker is the controller. */

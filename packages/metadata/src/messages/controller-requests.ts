@@ -99,9 +99,14 @@ export const AlterConfigs = defineMethod<{ readonly changes: readonly ConfigChan
 );
 
 export const ElectLeaders = defineMethod<
-  { readonly type: 'preferred' | 'unclean'; readonly partitions: readonly TopicPartition[] },
+  { readonly type: 'preferred' | 'unclean' | 'start-over'; readonly partitions: readonly TopicPartition[] },
   readonly Outcome[]
 >('ElectLeaders');
+
+/** Answers with those of the partitions whose logs are gone from every replica that may lead. */
+export const FindLostPartitions = defineMethod<readonly TopicPartition[], readonly TopicPartition[]>(
+  'FindLostPartitions',
+);
 
 export interface Reassignment extends TopicPartition {
   /** Null cancels the reassignment under way. */

@@ -142,7 +142,8 @@ export function tlsConnectOptions({ host }: Address, options: TlsClientOptions):
     secureContext: clientContexts.get(options),
     rejectUnauthorized: true,
     ...(net.isIP(host) === 0 && { servername: host }),
-    ...(!verifyHostName && { checkServerIdentity: () => undefined }),
+    checkServerIdentity: (_dialled, certificate) =>
+      verifyHostName ? loadTls().checkServerIdentity(host, certificate) : undefined,
   };
 }
 

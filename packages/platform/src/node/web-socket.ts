@@ -110,14 +110,14 @@ export const nodeWebSocket: Transport = {
     return bind(net.createServer({ allowHalfOpen: !tls }, accept), address);
   },
 
-  connect: (address, timeoutMs, { tls } = {}) =>
+  connect: (address, timeoutMs, { tls, certifiedHost = address.host } = {}) =>
     new Promise((resolve, reject) => {
       const { WebSocket } = load('ws') as typeof Ws;
       const webSocket = new WebSocket(`${tls ? 'wss' : 'ws'}://${formatAddress(address)}/`, {
         ...OPTIONS,
         lookup: nodeLookup,
         ...(tls
-          ? tlsConnectOptions(address, tls)
+          ? tlsConnectOptions({ ...address, host: certifiedHost }, tls)
           : { createConnection: () => connectWithWideReads({ ...address, lookup: nodeLookup }) }),
       });
       const timer = setTimeout(() => {

@@ -116,5 +116,8 @@ function isProcess(fields: Fields): boolean {
 }
 
 function isAddress(value: unknown): boolean {
-  return isFields(value) && typeof value.host === 'string' && isCount(value.port) && value.port <= 0xffff;
+  if (!isFields(value)) return false;
+  const { directHosts = [] } = value;
+  if (!Array.isArray(directHosts) || directHosts.some((host) => typeof host !== 'string')) return false;
+  return typeof value.host === 'string' && isCount(value.port) && value.port <= 0xffff;
 }

@@ -8,6 +8,8 @@ export const ZnodePath = {
 
   brokerIds: '/brokers/ids',
   broker: (id: number): string => `/brokers/ids/${id}`,
+  /** Its znode version counts the broker ids that have been generated. */
+  brokerSequenceId: '/brokers/seqid',
 
   topics: '/brokers/topics',
   topic: (topic: string): string => `/brokers/topics/${topic}`,

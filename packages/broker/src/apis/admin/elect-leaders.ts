@@ -4,14 +4,18 @@ import { controllerTimeoutMs, groupByTopic } from '../forward.ts';
 import { defineHandler } from '../handler.ts';
 import { forwardPartitions } from './forward-partitions.ts';
 
+const TYPES = new Map<number, 'preferred' | 'unclean' | 'start-over'>([
+  [ElectionType.PREFERRED, 'preferred'],
+  [ElectionType.UNCLEAN, 'unclean'],
+  [ElectionType.START_OVER, 'start-over'],
+]);
+
 export const electLeaders = defineHandler({
   api: ElectLeadersApi,
   authorization: [{ needs: 'Alter', on: 'Cluster' }],
   async handle({ electionType, topicPartitions, timeoutMs }, { broker }) {
-    if (electionType !== ElectionType.PREFERRED && electionType !== ElectionType.UNCLEAN) {
-      throw new KafkaError(ErrorCode.INVALID_REQUEST);
-    }
-    const type = electionType === ElectionType.PREFERRED ? 'preferred' : 'unclean';
+    const type = TYPES.get(electionType);
+    if (!type) throw new KafkaError(ErrorCode.INVALID_REQUEST);
     const results = await forwardPartitions(
       topicPartitions?.flatMap(({ topic, partitions }) =>
         partitions.map((partition) => ({ topic, partition })),

@@ -1,11 +1,16 @@
 import type { Outcome, TopicPartition } from '@odradek/metadata';
 import { findImbalance, type TopicAndState } from '../../decisions/leader-balance.ts';
-import { electPreferredLeader, electUncleanLeader } from '../../decisions/leader-election.ts';
+import {
+  electPreferredLeader,
+  electUncleanLeader,
+  isLost,
+  startOver,
+} from '../../decisions/leader-election.ts';
 import { isRefusal } from '../../decisions/partition.ts';
 import type { ControllerContext } from '../controller-context.ts';
 import { findPartition, handleEach, SUCCESS } from './outcomes.ts';
 
-const ELECTIONS = { preferred: electPreferredLeader, unclean: electUncleanLeader };
+const ELECTIONS = { preferred: electPreferredLeader, unclean: electUncleanLeader, 'start-over': startOver };
 
 export function electLeaders(
   context: ControllerContext,
@@ -15,6 +20,17 @@ export function electLeaders(
     const found = findPartition(context, partition);
     return isRefusal(found) ? found : elect(context, request.type, found);
   });
+}
+
+export function findLostPartitions(
+  context: ControllerContext,
+  partitions: readonly TopicPartition[],
+): Promise<TopicPartition[]> {
+  const lost = partitions.filter((partition) => {
+    const found = findPartition(context, partition);
+    return !isRefusal(found) && isLost(found.state, context.factsOf(found.topic, found.state));
+  });
+  return Promise.resolve(lost);
 }
 
 /** auto.leader.rebalance.enable */

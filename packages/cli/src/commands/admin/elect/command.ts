@@ -8,7 +8,7 @@ export const elect = clientCommand('elect', 'Move leadership back to preferred r
 ])
   .option(
     '--election-type <type>',
-    'preferred, or unclean, which can lose acknowledged records',
+    'preferred; unclean, which can lose acknowledged records; or start-over, for partitions whose logs are gone',
     parseType,
     'preferred',
   )
@@ -19,8 +19,8 @@ export const elect = clientCommand('elect', 'Move leadership back to preferred r
 
 export type ElectOptions = ReturnType<typeof elect.opts>;
 
-function parseType(text: string): 'preferred' | 'unclean' {
+function parseType(text: string): 'preferred' | 'unclean' | 'start-over' {
   const type = text.toLowerCase();
-  if (type === 'preferred' || type === 'unclean') return type;
-  throw new InvalidArgumentError('It must be preferred or unclean.');
+  if (type === 'preferred' || type === 'unclean' || type === 'start-over') return type;
+  throw new InvalidArgumentError('It must be preferred, unclean or start-over.');
 }

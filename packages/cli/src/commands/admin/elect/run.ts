@@ -12,13 +12,19 @@ import { report, throwIfAnyFailed } from '../common/output.ts';
 import { checkFlagsFit, exactlyOne } from '../common/usage.ts';
 import type { ElectOptions } from './command.ts';
 
+const ELECTION_TYPES = {
+  preferred: ElectionType.PREFERRED,
+  unclean: ElectionType.UNCLEAN,
+  'start-over': ElectionType.START_OVER,
+};
+
 export async function run(client: KafkaClient, options: ElectOptions): Promise<void> {
   checkFlagsFit(options, exactlyOne(options, ['allTopicPartitions', 'topic', 'pathToJsonFile']), {
     partition: ['topic'],
   });
   const partitions = await selectPartitions(client, options);
   const response = await sendToController(client, ElectLeadersApi, {
-    electionType: options.electionType === 'unclean' ? ElectionType.UNCLEAN : ElectionType.PREFERRED,
+    electionType: ELECTION_TYPES[options.electionType],
     topicPartitions: partitions && byTopic(partitions, ({ partition }) => partition),
     timeoutMs: ADMIN_TIMEOUT_MS,
   });
