@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Page } from 'playwright-core';
+import { whileApplicationRuns } from './application.ts';
 import { button, controllerId, launchChromium, serveCluster, startLoad, waitForHealth } from './stage.ts';
 
 const README_PICTURE = fileURLToPath(new URL('../../docs/images/dashboard.png', import.meta.url));
@@ -22,14 +23,14 @@ async function photograph(page: Page, name: string): Promise<void> {
 }
 
 async function onDashboard(flags: string[], visit: (page: Page) => Promise<void>): Promise<void> {
-  const cluster = await serveCluster(...flags);
+  const cluster = await serveCluster('--topic', 'orders:3:3', ...flags);
   try {
     await using browser = await launchChromium();
-    const page = await browser.newPage({ viewport: { width: 1360, height: 1040 }, reducedMotion: 'reduce' });
+    const page = await browser.newPage({ viewport: { width: 1360, height: 1400 }, reducedMotion: 'reduce' });
     page.setDefaultTimeout(120_000);
     await page.goto(cluster.url);
     await waitForHealth(page, 'Healthy');
-    await visit(page);
+    await whileApplicationRuns(cluster.printed('Bootstrap servers').split(','), () => visit(page));
   } finally {
     await cluster.stop();
   }
@@ -54,7 +55,7 @@ await onDashboard([], async (page) => {
   await waitForHealth(page, 'Failing over');
   await photograph(page, 'failing-over');
 
-  for (const name of ['Fetchers', 'Groups', 'Records', 'ZooKeeper']) {
+  for (const name of ['Fetchers', 'Groups', 'Records', 'Requests', 'Faults', 'ZooKeeper']) {
     await page.getByRole('tab', { name }).click();
     await page.getByText('Reading…').first().waitFor({ state: 'detached' });
     await page.getByRole('tabpanel').screenshot({ path: join(directory, `${name.toLowerCase()}.png`) });

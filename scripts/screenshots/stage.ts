@@ -1,11 +1,12 @@
 // A cluster's dashboard in Chromium, for the screenshots and the browser tests.
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { chromium, type Browser, type Locator, type Page } from 'playwright-core';
 import { findProgram } from '../../test/support/requirements.ts';
 
@@ -15,16 +16,19 @@ export interface Served {
   readonly url: string;
   /** What the command printed until it was ready. */
   readonly output: string;
+  /** The value beside a label in that output, such as "ZooKeeper". */
+  printed(label: string): string;
+  /** Runs another `odradek` command, which finds this one's cluster. */
+  run(...args: string[]): Promise<unknown>;
+  signal(name: NodeJS.Signals): void;
   stop(): Promise<void>;
 }
 
 /** Runs `odradek` until it has printed the dashboard's address and how to stop it. */
 export async function serve(...args: string[]): Promise<Served> {
   const home = mkdtempSync(join(tmpdir(), 'odradek-home-'));
-  const child = spawn(process.execPath, [CLI, ...args], {
-    env: { ...process.env, ODRADEK_HOME: home },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
+  const env = { ...process.env, ODRADEK_HOME: home };
+  const child = spawn(process.execPath, [CLI, ...args], { env, stdio: ['ignore', 'pipe', 'inherit'] });
   const closed = once(child, 'close');
   async function stop() {
     child.kill();
@@ -38,7 +42,14 @@ export async function serve(...args: string[]): Promise<Served> {
     const url = /^Dashboard +(\S+).*Ctrl\+C/ms.exec(output)?.[1];
     if (url) {
       child.stdout.resume();
-      return { url, output, stop };
+      return {
+        url,
+        output,
+        printed: (label) => new RegExp(`^${label} +(\\S+)`, 'm').exec(output)?.[1] ?? '',
+        run: (...command) => promisify(execFile)(process.execPath, [CLI, ...command], { env }),
+        signal: (name) => void child.kill(name),
+        stop,
+      };
     }
   }
   await stop();

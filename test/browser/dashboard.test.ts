@@ -24,8 +24,6 @@ const MARKUP = '<img src="/planted" onerror="document.title=1"><b id="planted">b
 let browser: Browser;
 let cluster: Served;
 
-const printed = (label: string) => new RegExp(`^${label} +(\\S+)`, 'm').exec(cluster.output)![1]!;
-
 async function openHealthy(): Promise<Page> {
   const page = await openDashboard(browser, cluster.url);
   await waitForHealth(page, 'Healthy');
@@ -73,7 +71,7 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard in Chromium', () =>
     const page = await openHealthy();
     await startLoad(page);
     await failOver(page, (name) => button(page, name).click());
-    await expectText(stepTimes(page), /^([\d,.]+ ms\n?){6}$/);
+    await expectText(stepTimes(page), /^([\d.]+ m?s\n?){6}$/);
     expect(await figure(page, 'Lost').innerText()).toBe('0');
     expect(await page.locator('.plot .trace').first().getAttribute('d')).toMatch(/^M.*L/);
     await button(page, 'Stop the load').click();
@@ -88,7 +86,7 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard in Chromium', () =>
       await page.keyboard.press('Enter');
     });
     // Without the load, no write can be seen.
-    await expectText(stepTimes(page), /^([\d,.]+ ms\n){5}not observed$/);
+    await expectText(stepTimes(page), /^([\d.]+ m?s\n){5}not observed$/);
 
     await tabTo(page.getByRole('tab', { name: 'Partitions' }));
     await page.keyboard.press('ArrowRight');
@@ -100,7 +98,10 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard in Chromium', () =>
   });
 
   it('shows markup in a record and in a group’s name as text', async () => {
-    const kafka = new Kafka({ brokers: printed('Bootstrap servers').split(','), logLevel: logLevel.NOTHING });
+    const kafka = new Kafka({
+      brokers: cluster.printed('Bootstrap servers').split(','),
+      logLevel: logLevel.NOTHING,
+    });
     const producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
     const consumer = kafka.consumer({ groupId: MARKUP, maxWaitTimeInMs: 100 });
     onTestFinished(async () => void (await Promise.all([producer.disconnect(), consumer.disconnect()])));
@@ -124,7 +125,10 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard in Chromium', () =>
   });
 
   it('shows a transaction for as long as it is open', async () => {
-    const kafka = new Kafka({ brokers: printed('Bootstrap servers').split(','), logLevel: logLevel.NOTHING });
+    const kafka = new Kafka({
+      brokers: cluster.printed('Bootstrap servers').split(','),
+      logLevel: logLevel.NOTHING,
+    });
     const producer = kafka.producer({
       transactionalId: MARKUP,
       createPartitioner: Partitioners.DefaultPartitioner,
@@ -177,7 +181,7 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard in Chromium', () =>
   });
 
   it('has no buttons for a cluster that is not its own, and says when its server is gone', async () => {
-    const dashboard = await serve('dashboard', '--zookeeper', printed('ZooKeeper'), '--port', '0');
+    const dashboard = await serve('dashboard', '--zookeeper', cluster.printed('ZooKeeper'), '--port', '0');
     onTestFinished(dashboard.stop);
     const page = await openDashboard(browser, dashboard.url);
     await waitForHealth(page, 'Healthy');

@@ -38,6 +38,26 @@ export async function tabTo(target: Locator): Promise<void> {
   throw new Error(`The Tab key does not reach ${target}`);
 }
 
+export const health = (page: Page) => page.getByRole('status', { name: 'Health' });
+
+/** Returns a function that gives every word that the header has shown since, however briefly. */
+export async function recordHealth(page: Page): Promise<() => Promise<string[]>> {
+  const titles = await health(page).evaluateHandle((status) => {
+    const seen = new Set<string>();
+    new MutationObserver(() => seen.add(status.querySelector('.badge')!.lastChild!.textContent!)).observe(
+      status,
+      {
+        subtree: true,
+        childList: true,
+        characterData: true,
+      },
+    );
+    return seen;
+  });
+  return () => titles.evaluate((seen) => [...seen]);
+}
+
+export const region = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
 export const brokerCard = (page: Page, id: number) => page.getByRole('article', { name: `Broker ${id}` });
 export const timeline = (page: Page) => page.getByRole('region', { name: 'Failover timeline' });
 export const stepTimes = (page: Page) => timeline(page).locator('li .elapsed');

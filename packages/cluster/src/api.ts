@@ -350,6 +350,8 @@ export interface TraceStatus {
   /** How many entries, matching or not, were dropped to keep within `maxBytes`: since the given `cursor`, if any. */
   readonly dropped: number;
   readonly gaps: readonly TraceGap[];
+  /** Present while the trace is turned off. */
+  readonly isOff?: boolean;
   /** The matching requests that have yet to end, such as those that a fault holds. */
   readonly pending: readonly TracedRequest[];
 }

@@ -20,6 +20,7 @@ export { startBackend, type LocalBackend } from './local-backend.ts';
 export { formatLogLine } from './log-format.ts';
 export {
   type Backend,
+  type Call,
   checkCall,
   type InputOf,
   type OperationName,
@@ -31,4 +32,5 @@ export { checkClusterOptions } from './options.ts';
 export { openApiDocument } from './remote/openapi.ts';
 export { ClusterUnreachableError, connectBackend } from './remote/remote-backend.ts';
 export { createAuthority, issueCertificate, type CertifiedKey } from './security/certificates.ts';
+export { isRoutine } from './trace/routine.ts';
 export { javaLines, javaSettings, librdkafkaLines, librdkafkaSettings } from './security/client-settings.ts';

@@ -19,7 +19,7 @@ export interface Dashboard {
   close(): Promise<void>;
 }
 
-/** Resolves once it watches the cluster. Given a `cluster`, whose start it must not delay, it resolves once it listens. */
+/** Resolves once it watches the cluster. Given `operate`, of a cluster whose start it must not delay, it resolves once it listens. */
 export async function startDashboard(options: DashboardOptions): Promise<Dashboard> {
   const live = new LiveCluster(options);
   const host = options.isInContainer ? '0.0.0.0' : '127.0.0.1';
@@ -33,7 +33,7 @@ export async function startDashboard(options: DashboardOptions): Promise<Dashboa
   };
   const { zookeeper } = live.timeline;
   try {
-    if (options.cluster) setImmediate(() => void zookeeper.keepConnecting());
+    if (options.operate) setImmediate(() => void zookeeper.keepConnecting());
     else await zookeeper.connect().then(() => live.timeline.watching());
   } catch (error) {
     await close();

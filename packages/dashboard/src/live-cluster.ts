@@ -1,15 +1,17 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Cluster } from '@odradek/cluster';
+import type { Call } from '@odradek/cluster';
 import { type ClientSecurity, Load, LOAD_TOPIC, sumCounts } from '@odradek/observer';
 import { UserError } from '@odradek/platform';
 import type { WebSocket } from 'ws';
-import { Actions } from './actions.ts';
+import { Actions } from './control/actions.ts';
 import type { LoadView, Request } from './messages.ts';
 import { ClusterObserver } from './observe/cluster-observer.ts';
 import { runningAddresses } from './observe/running-addresses.ts';
 import { answerQuery } from './queries/answer-query.ts';
 import { type Answer, PageConnection, type Scene } from './server/page-connection.ts';
 import { FailoverObserver } from './timeline/failover-observer.ts';
+import { ClientTraffic } from './trace/client-traffic.ts';
+import { listRequests } from './trace/request-views.ts';
 
 const FRAME_INTERVAL_MS = 250;
 /** The first frame waits for the brokers' answers, but not for a silent broker's. */
@@ -20,17 +22,23 @@ export interface LiveClusterOptions {
   readonly zookeeper: string;
   /** How to connect to the brokers. Whoever opens the page sees what this user may see. */
   readonly security?: ClientSecurity;
-  /** Gives the page its buttons, and the load. */
-  readonly cluster?: Cluster;
+  /** Calls a local cluster's operations. It gives the page its buttons, the faults, the trace and the load. */
+  readonly operate?: Call;
   /** Lets the page run the built-in load, which creates a topic and writes to it. */
   readonly allowsLoad?: boolean;
+}
+
+interface Controls {
+  readonly operate: Call;
+  readonly actions: Actions;
+  readonly traffic: ClientTraffic;
 }
 
 /** Keeps the open pages up to date, and answers them. With none open, only the timeline's observer runs. */
 export class LiveCluster {
   readonly timeline: FailoverObserver;
   readonly #observer: ClusterObserver;
-  readonly #actions: Actions | undefined;
+  readonly #controls: Controls | undefined;
   readonly #allowsLoad: boolean;
   readonly #pages = new Set<PageConnection>();
   #load: Load | undefined;
@@ -40,13 +48,18 @@ export class LiveCluster {
   #isShowing = false;
   #isClosed = false;
 
-  constructor({ zookeeper, security, cluster, allowsLoad = cluster !== undefined }: LiveClusterOptions) {
+  constructor({ zookeeper, security, operate, allowsLoad = operate !== undefined }: LiveClusterOptions) {
     this.timeline = new FailoverObserver(zookeeper);
     this.#observer = new ClusterObserver(this.timeline.zookeeper, security);
-    this.#actions = cluster && new Actions(cluster, this.timeline);
+    this.#controls = operate && {
+      operate,
+      actions: new Actions(operate, this.timeline),
+      traffic: new ClientTraffic(operate),
+    };
     this.#allowsLoad = allowsLoad;
     this.timeline.onChange(() => {
       this.#observer.noteRegistrations();
+      if (this.#controls?.actions.hasStruck) void this.#controls.actions.refresh();
       for (const page of this.#pages) page.showFailovers(this.timeline.failovers);
     });
   }
@@ -76,8 +89,7 @@ export class LiveCluster {
     const patience = delay(FIRST_FRAME_PATIENCE_MS, undefined, { ref: false });
     await (this.#firstFrame = Promise.race([this.#observer.poll(), patience]));
     while (this.#pages.size > 0) {
-      const scene = this.#scene();
-      for (const page of this.#pages) page.show(scene);
+      await this.#show();
       void this.#observer.poll();
       await delay(FRAME_INTERVAL_MS);
     }
@@ -85,17 +97,25 @@ export class LiveCluster {
     this.#isShowing = false;
   }
 
+  async #show(): Promise<void> {
+    await this.#controls?.actions.refresh();
+    const scene = this.#scene();
+    for (const page of this.#pages) page.show(scene);
+  }
+
   #scene(): Scene {
-    const view = this.#observer.view();
+    const view = this.#observer.view(this.timeline.goneIds);
+    const actions = this.#controls?.actions;
     if (this.#load && this.#hasLoadTopic) this.#hasSeenLoadTopic = true;
     return {
       cluster: {
         ...view,
         brokers: view.brokers.map((broker) => ({
           ...broker,
-          ...(this.#actions?.describe(broker.id) ?? { fault: null, actions: [] }),
+          ...(actions?.describe(broker.id) ?? { fault: null, actions: [] }),
         })),
-        canAddBroker: this.#actions?.canAddBroker ?? false,
+        canAddBroker: actions?.canAddBroker ?? false,
+        faults: actions?.faults ?? null,
         load: this.#allowsLoad ? this.#loadView() : null,
       },
       partitions: this.#observer.partitions,
@@ -117,18 +137,36 @@ export class LiveCluster {
     await this.#firstFrame;
     switch (request.type) {
       case 'load':
-        await this.#setLoad(request.isRunning);
-        return null;
+        return this.#change(this.#setLoad(request.isRunning));
       case 'act':
-      case 'addBroker':
-        if (!this.#actions) throw new UserError('Only the dashboard of "odradek up" can act on brokers.');
         await this.timeline.watching();
-        if (request.type === 'act') await this.#actions.perform(request.action, request.brokerId);
-        else await this.#actions.addBroker();
-        return null;
+        return this.#change(this.#requireControls().actions.perform(request.action, request.brokerId));
+      case 'addBroker':
+        return this.#change(this.#requireControls().actions.addBroker());
+      case 'changeFaults':
+        return this.#change(this.#requireControls().actions.changeFaults(request));
+      case 'requests': {
+        const { type, ...filter } = request;
+        return listRequests(this.#requireControls().operate, filter);
+      }
+      case 'traffic':
+        return this.#requireControls().traffic.view(request.clientId);
       default:
         return answerQuery(this.#observer, this.timeline.zookeeper, request);
     }
+  }
+
+  #requireControls(): Controls {
+    if (!this.#controls)
+      throw new UserError('Only the dashboard of "odradek up" can act on brokers, or read their trace.');
+    return this.#controls;
+  }
+
+  /** The page sees the effect before the reply frees its button, which could otherwise be pressed in vain. */
+  async #change(work: Promise<void>): Promise<null> {
+    await work;
+    await this.#show();
+    return null;
   }
 
   async #setLoad(isRunning: boolean): Promise<void> {
@@ -151,7 +189,12 @@ export class LiveCluster {
 
   async #openLoad(): Promise<Load> {
     const { security } = this.#observer;
-    this.#load = await Load.open({ bootstrapServers: runningAddresses(this.#observer), security });
+    const brokerCount = this.#observer.view(this.timeline.goneIds).brokers.length;
+    this.#load = await Load.open({
+      bootstrapServers: runningAddresses(this.#observer),
+      security,
+      brokerCount,
+    });
     this.timeline.follow(this.#load);
     return this.#load;
   }

@@ -1,5 +1,6 @@
-import type { LoadCounts, LoadSample } from '@odradek/observer';
+import type { AwaitedBrokers, LoadCounts, LoadSample } from '@odradek/observer';
 import type { QueryCalls } from './query-messages.ts';
+import type { FaultsView, TraceCalls } from './trace-messages.ts';
 
 // What the server and the page say to each other over /live, as JSON text. Types only.
 // Each `…AtMs` is a time on the server's clock, since the Unix epoch. Null means "not observed".
@@ -34,10 +35,12 @@ export interface BrokerView {
   readonly rack: string | null;
   /** Whether /brokers/ids has it. */
   readonly isRegistered: boolean;
+  /** Its process has ended, though it is still registered. */
+  readonly isGone: boolean;
   /** What it says of itself; or `silent` if it does not answer in time, and `down` if it cannot be reached. */
   readonly status: 'joining' | 'running' | 'fenced' | 'stopping' | 'silent' | 'down';
   /** A fault that is known because the cluster is ours. */
-  readonly fault: 'paused' | 'isolated' | null;
+  readonly fault: 'paused' | 'hung' | 'isolated' | null;
   /** Its metadata cache, as of its last answer. Compare with `ClusterView.metadataVersion`. */
   readonly cache: {
     readonly version: number;
@@ -92,10 +95,22 @@ export interface DamageView {
   })[];
 }
 
+/** As ZooKeeper has it, which needs no broker. */
+export interface LeaderlessView {
+  /** The partitions that wait for the same brokers. The largest set comes first. */
+  readonly sets: readonly (AwaitedBrokers & {
+    readonly partitionCount: number;
+    /** The first 5, as `topic-partition`. */
+    readonly partitions: readonly string[];
+  })[];
+  /** Whether there may be more than these: at most 200 are looked up. */
+  readonly isCut: boolean;
+}
+
 export interface ClusterView {
   readonly nowMs: number;
   readonly zookeeper: { readonly connectString: string; readonly isConnected: boolean };
-  /** Who holds /controller. */
+  /** Who holds /controller, unless its process has ended. */
   readonly controllerId: number | null;
   readonly controllerEpoch: number | null;
   /** The newest, from ZooKeeper. */
@@ -103,12 +118,20 @@ export interface ClusterView {
   /** By id. A broker that has gone stays listed. */
   readonly brokers: readonly BrokerView[];
   readonly links: readonly LinkView[];
-  /** These three, and each broker's counts, are null until a broker has described the topics. */
+  /** These five, and each broker's counts, are null until a broker has described the topics. */
   readonly partitionCount: number | null;
   readonly underReplicatedCount: number | null;
   readonly offlineCount: number | null;
+  /** The offline ones about which the controller has yet to decide. */
+  readonly electingCount: number | null;
+  /** Those that refuse writes with acks=all. Null too if the brokers want an http.token. */
+  readonly underMinIsrCount: number | null;
+  readonly defaultMinIsr: number | null;
+  readonly leaderless: LeaderlessView;
   readonly damage: DamageView;
   readonly canAddBroker: boolean;
+  /** Null unless the cluster is from `odradek up`. Only then is there a trace, too. */
+  readonly faults: FaultsView | null;
   /** Null where the dashboard may not write. */
   readonly load: LoadView | null;
 }
@@ -160,7 +183,7 @@ export interface Failover {
 }
 
 /** Each request, and the result in its reply. */
-export interface Calls extends QueryCalls {
+export interface Calls extends QueryCalls, TraceCalls {
   /** Answered when the action is done. */
   act: { request: { readonly action: BrokerAction; readonly brokerId: number }; result: null };
   addBroker: { request: object; result: null };

@@ -40,6 +40,8 @@ export interface ReplicaDescription extends TopicPartition {
   readonly leader: number;
   readonly leaderEpoch: number;
   readonly isr: readonly number[];
+  /** On the leader: with fewer in the ISR, it refuses writes with acks=all. */
+  readonly minIsr?: number;
   readonly logStartOffset: number;
   readonly highWatermark: number;
   readonly logEndOffset: number;
@@ -67,6 +69,7 @@ export function describeReplica(replica: Partition): ReplicaDescription {
     leader: state.leader,
     leaderEpoch: state.leaderEpoch,
     isr: (leadership ?? state).isr,
+    minIsr: leadership?.minIsr,
     logStartOffset: log.logStartOffset,
     highWatermark: log.highWatermark,
     logEndOffset: log.logEndOffset,

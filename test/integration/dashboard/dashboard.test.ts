@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { Load } from '@odradek/observer';
 import { WebSocket } from 'ws';
 import { Group, GroupMember, KafkaClient } from '@odradek/client';
-import type { Cluster } from '@odradek/cluster';
+import { type Cluster, connectBackend } from '@odradek/cluster';
 import { type Dashboard, startDashboard } from '@odradek/dashboard';
 import { nodeClock, nodeNetwork, nodeRandom } from '@odradek/platform';
 import { DeleteRecordsApi } from '@odradek/protocol';
@@ -23,7 +23,8 @@ beforeAll(async () => {
     topics: [{ name: 'orders', partitions: 3 }],
     overrides: { 'zookeeper.session.timeout.ms': 4000, 'auto.leader.rebalance.enable': false },
   });
-  dashboard = await startDashboard({ cluster, zookeeper: cluster.zookeeper.connectString, port: 0 });
+  const { call: operate } = await connectBackend(cluster.address);
+  dashboard = await startDashboard({ operate, zookeeper: cluster.zookeeper.connectString, port: 0 });
   page = await openPage(dashboard.url);
   await eventually(() => expect(page.partitions.get('orders-2')?.highWatermark).toBe(0));
 });

@@ -56,3 +56,14 @@ it('tells of a death only those that were cut off from the dead, also after heal
   const told = brokers.map((broker) => plan.shareOf(broker, brokers).links[100]?.peerDiedAtMs);
   expect(told).toEqual([undefined, 5000, undefined]);
 });
+
+it('lists each faulty link once, and none that is healed', () => {
+  const plan = new FaultPlan();
+  plan.changeLink({ from: 2, to: 'brokers' }, { isCut: true }, IDS);
+  plan.changeLink({ from: 2, to: 3 }, { isCut: false }, IDS);
+  plan.changeLink({ from: 'clients', to: 1, oneWay: true }, { latencyMs: 5 }, IDS);
+  expect(plan.faultyLinks).toEqual([
+    { from: 1, to: 2, oneWay: false, isCut: true, latencyMs: 0 },
+    { from: 'clients', to: 1, oneWay: true, isCut: false, latencyMs: 5 },
+  ]);
+});

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '@odradek/platform';
 import type { BrokerPlan } from '../brokers/broker-plan.ts';
 import { CLEAR_FLOW, type BrokerFaults, type Flow, type Link } from './broker-faults.ts';
@@ -10,9 +11,13 @@ export interface LinkSelection {
   readonly oneWay?: boolean;
 }
 
+export type FaultyLink = LinkSelection & Flow;
+
 type PlannedBroker = Pick<BrokerPlan, 'id' | 'peerPorts' | 'logDirectories'>;
 
 const isOutside = (end: End): boolean => end === 'zookeeper' || end === 'clients';
+
+const toEnd = (text = ''): End => (/^\d+$/.test(text) ? Number(text) : (text as End));
 
 /** The faults of the whole cluster, from which each broker's share is worked out. */
 export class FaultPlan {
@@ -21,6 +26,21 @@ export class FaultPlan {
   /** By `from>to` too: when the sender last died behind a cut. Healing does not undo that. */
   readonly #deathsMs = new Map<string, number>();
   readonly #directories = new Map<string, 'broken' | 'full'>();
+
+  /** Both directions are one entry where they are alike. */
+  get faultyLinks(): FaultyLink[] {
+    return [...this.#flows].flatMap(([key, flow]) => {
+      const [from, to] = [toEnd(key.split('>')[0]), toEnd(key.split('>')[1])];
+      if (from === to || isDeepStrictEqual(flow, CLEAR_FLOW)) return [];
+      const reverseKey = `${to}>${from}`;
+      const oneWay = !isDeepStrictEqual(flow, this.#flows.get(reverseKey));
+      return oneWay || key < reverseKey ? { from, to, oneWay, ...flow } : [];
+    });
+  }
+
+  modeOf(directory: string): 'broken' | 'full' | undefined {
+    return this.#directories.get(directory);
+  }
 
   changeLink({ from, to, oneWay }: LinkSelection, change: Partial<Flow>, brokerIds: readonly number[]): void {
     if ((isOutside(from) && isOutside(to)) || (from === to && from !== 'brokers')) {

@@ -2,7 +2,20 @@ import { InvalidInputError, NotFoundError } from '../failure.ts';
 import { CLEAR_FLOW, type Flow } from '../faults/broker-faults.ts';
 import type { LinkSelection } from '../faults/fault-plan.ts';
 import type { LocalCluster } from '../local-cluster.ts';
-import { about, anyText, choice, either, fields, flag, integer, long, optional, text } from '../schema.ts';
+import {
+  about,
+  anyText,
+  choice,
+  either,
+  type Fields,
+  fields,
+  flag,
+  integer,
+  list,
+  long,
+  optional,
+  text,
+} from '../schema.ts';
 import { brokerId, operation } from './operation.ts';
 
 const linkEnd = about(
@@ -14,6 +27,31 @@ const linkEnd = about(
 );
 const oneWay = optional(flag(), 'Affects only what travels from the first end to the second.');
 const link = { from: linkEnd, to: linkEnd, oneWay };
+
+const directoryMode = choice(['broken', 'full']);
+
+/** The part of the answer of `faults` that is not about requests. */
+export const hostFaults = {
+  links: optional(
+    list(fields({ ...link, isCut: flag(), latencyMs: integer(0) })),
+    'Those that are cut or slow. Absent if none is, and with a `prefix`.',
+  ),
+  directories: optional(
+    list(fields({ broker: brokerId, directory: anyText(), mode: directoryMode })),
+    'Those in which I/O fails. Absent likewise.',
+  ),
+};
+
+export function listHostFaults({ faults, brokers }: LocalCluster): Fields<typeof hostFaults> {
+  const links = faults.faultyLinks;
+  const directories = brokers.flatMap(({ id, plan }) =>
+    plan.logDirectories.flatMap((directory) => {
+      const mode = faults.modeOf(directory);
+      return mode ? { broker: id, directory, mode } : [];
+    }),
+  );
+  return { ...(links.length > 0 && { links }), ...(directories.length > 0 && { directories }) };
+}
 
 function changeLink(cluster: LocalCluster, selection: LinkSelection, change: Partial<Flow>): Promise<void> {
   for (const end of [selection.from, selection.to]) if (typeof end === 'number') cluster.broker(end);
@@ -54,10 +92,7 @@ export const FAULT_OPERATIONS = {
     input: fields({
       broker: brokerId,
       directory: optional(text(), "One of the broker's `logDirectories`. Default: the first."),
-      mode: optional(
-        choice(['broken', 'full']),
-        'A broken one fails all I/O, a full one only writes. Default: `broken`.',
-      ),
+      mode: optional(directoryMode, 'A broken one fails all I/O, a full one only writes. Default: `broken`.'),
     }),
     run(cluster, { broker, directory, mode = 'broken' }) {
       const { logDirectories } = cluster.broker(broker).plan;

@@ -6,17 +6,11 @@ import type { LocalBroker } from '../brokers/local-broker.ts';
 import { formatRequest } from '../format-request.ts';
 import { formatLogLine } from '../log-format.ts';
 import { about, anyText, fields, integer, long, optional, refuse, text, withRule } from '../schema.ts';
+import { isRoutine } from '../trace/routine.ts';
 import { operation } from './operation.ts';
 
 const DEFAULT_LINES = 20;
 const LOG_TAIL_BYTES = 1024 * 1024;
-/** A client sends these all the time, and they would push what matters out of a short report. */
-const ROUTINE_API = /^(ApiVersions|Metadata|Fetch|Sasl\w+|\w*Heartbeat)$/;
-
-function isRoutine({ api, outcome, error, fault, partitions }: TracedRequest): boolean {
-  const hasRecords = partitions.some(({ endOffset }) => endOffset !== undefined);
-  return ROUTINE_API.test(api) && outcome === 'answered' && !error && !fault && !hasRecords;
-}
 
 async function logTail({ id, plan }: LocalBroker, lines: number): Promise<string[]> {
   const file = await open(plan.logFile);

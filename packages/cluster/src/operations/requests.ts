@@ -24,6 +24,7 @@ import {
 } from '../schema.ts';
 import type { Selection } from '../trace/cluster-trace.ts';
 import { waitFor } from '../waiting.ts';
+import { hostFaults, listHostFaults } from './faults.ts';
 import { brokerId, operation, timeoutMs } from './operation.ts';
 
 const ACTIONS = [
@@ -164,10 +165,14 @@ export const REQUEST_OPERATIONS = {
     },
   }),
   faults: operation({
-    summary: 'Lists the aimed faults that may still strike, or that hold a request.',
+    summary:
+      'Lists the aimed faults that may still strike or that hold a request, and faulty links and directories.',
     input: fields({ prefix: ofPrefix }),
-    output: fields({ faults: list(faultStatus) }),
-    run: (cluster, { prefix }) => ({ faults: cluster.aimedFaults.inForce(prefix) }),
+    output: fields({ faults: list(faultStatus), ...hostFaults }),
+    run: (cluster, { prefix }) => ({
+      faults: cluster.aimedFaults.inForce(prefix),
+      ...(prefix === undefined && listHostFaults(cluster)),
+    }),
   }),
   fault: operation({
     summary: 'Tells how often an aimed fault has struck, also once it has ended.',
@@ -248,6 +253,7 @@ export const REQUEST_OPERATIONS = {
         list(fields({ broker: brokerId, timeMs, mayLack: choice(['unanswered', 'any']) })),
         'Where a broker died or froze, and could not hand over its last few milliseconds.',
       ),
+      isOff: optional(flag(), 'Present while the trace is turned off.'),
     }),
     async run(cluster, { atLeast = 0, last = Infinity, timeoutMs = cluster.timeoutMs, ...filter }) {
       if (filter.broker !== undefined) cluster.broker(filter.broker);
@@ -260,10 +266,13 @@ export const REQUEST_OPERATIONS = {
         async () => {
           await cluster.readTrace();
           const { requests, ...status } = cluster.trace.select(filter);
+          const off = !cluster.trace.settings.enabled && { isOff: true };
           if (requests.length >= atLeast)
-            return { value: { requests: requests.slice(Math.max(requests.length - last, 0)), ...status } };
+            return {
+              value: { requests: requests.slice(Math.max(requests.length - last, 0)), ...status, ...off },
+            };
           const seen = `${requests.length} have ended, ${status.pending.length} are under way, and ${status.dropped} entries were dropped`;
-          return { problems: [cluster.trace.settings.enabled ? seen : 'the trace is turned off'] };
+          return { problems: [off ? 'the trace is turned off' : seen] };
         },
       );
     },

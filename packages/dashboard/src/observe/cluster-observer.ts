@@ -14,14 +14,15 @@ import { MetadataApi } from '@odradek/protocol';
 import type { BrokerView, ClusterView, LinkView, PartitionView } from '../messages.ts';
 import { BrokerPoller } from './broker-poller.ts';
 import { damageView } from './damage-views.ts';
-import { partitionViews, type Replica } from './partition-views.ts';
+import { NONE_LEADERLESS, readLeaderless } from './leaderless.ts';
+import { countElecting, partitionViews, type Replica } from './partition-views.ts';
 import type { ZooKeeperWatcher } from './zookeeper-watcher.ts';
 
 const MAX_BROKERS = 1000;
 /** The shortest time between two requests for all metadata: 1 s at 10,000 partitions. */
 const METADATA_INTERVAL_MS_PER_PARTITION = 0.1;
 
-type Observed = Omit<ClusterView, 'brokers' | 'canAddBroker' | 'load'> & {
+type Observed = Omit<ClusterView, 'brokers' | 'canAddBroker' | 'faults' | 'load'> & {
   readonly brokers: readonly Omit<BrokerView, 'fault' | 'actions'>[];
 };
 
@@ -39,6 +40,10 @@ export class ClusterObserver {
   #topicsVersion = -1;
   #nextTopicsAtMs = 0;
   #viewInputs: unknown[] = [];
+  #leaderless = NONE_LEADERLESS;
+  /** What `#leaderless` was read for. */
+  #leaderlessInputs: string | undefined;
+  #isReadingLeaderless = false;
 
   constructor(zookeeper: ZooKeeperWatcher, security: ClientSecurity = {}) {
     this.security = security;
@@ -83,15 +88,18 @@ export class ClusterObserver {
     );
   }
 
-  /** Also brings `partitions` up to date. */
-  view(): Observed {
+  /** Also brings `partitions` up to date. `goneIds` are registered, though their processes were seen to end. */
+  view(goneIds: readonly number[] = []): Observed {
     const { membership, connectString, isConnected } = this.#zookeeper;
     const registeredIds = new Set(membership.registrations.map(({ id }) => id));
-    const inputs = [this.#topics, [...registeredIds].join(), ...this.brokers.map(({ detail }) => detail)];
+    const liveIds = new Set(
+      [...registeredIds].filter((id) => !goneIds.includes(id) || this.#pollers.get(id)?.isAnswering),
+    );
+    const inputs = [this.#topics, [...liveIds].join(), ...this.brokers.map(({ detail }) => detail)];
     if (inputs.some((input, index) => input !== this.#viewInputs[index]))
       this.partitions = partitionViews(
         this.#topics ?? [],
-        registeredIds,
+        liveIds,
         (id) => this.#pollers.get(id)?.detail?.replicas,
       );
     this.#viewInputs = inputs;
@@ -99,17 +107,26 @@ export class ClusterObserver {
     const partitions = [...this.partitions.values()];
     const countOf = (condition: PartitionCondition): number | null =>
       this.#ifKnown(partitions.filter((view) => conditionOfPartition(view) === condition).length);
+    const electingCount = countElecting(this.#topics ?? [], liveIds);
+    const offline = partitions.filter((view) => conditionOfPartition(view) === 'offline');
+    if (liveIds.size === 0 || offline.length > electingCount) void this.#readLeaderless(offline, liveIds);
+    else [this.#leaderless, this.#leaderlessInputs] = [NONE_LEADERLESS, undefined];
+    const claimantId = membership.claim?.brokerId;
     return {
       nowMs: nowMs(),
       zookeeper: { connectString, isConnected },
-      controllerId: membership.claim?.brokerId ?? null,
+      controllerId: claimantId !== undefined && liveIds.has(claimantId) ? claimantId : null,
       controllerEpoch: membership.controllerEpoch,
       metadataVersion: membership.metadataVersion,
-      brokers: this.#brokerViews(partitions, registeredIds),
-      links: this.#links(registeredIds),
+      brokers: this.#brokerViews(partitions, registeredIds, liveIds),
+      links: this.#links(liveIds),
       partitionCount: this.#ifKnown(partitions.length),
       underReplicatedCount: countOf('under-replicated'),
       offlineCount: countOf('offline'),
+      electingCount: this.#ifKnown(electingCount),
+      underMinIsrCount: this.#countUnderMinIsr(),
+      defaultMinIsr: membership.registrations[0]?.defaultMinInsyncReplicas ?? null,
+      leaderless: this.#leaderless,
       damage: damageView(this.brokers.flatMap(({ detail }) => detail?.damage ?? [])),
     };
   }
@@ -130,6 +147,26 @@ export class ClusterObserver {
 
   #ifKnown(count: number): number | null {
     return this.#topics ? count : null;
+  }
+
+  #countUnderMinIsr(): number | null {
+    if (this.brokers.some(({ isLocked }) => isLocked)) return null;
+    const leaders = [...this.partitions.keys()].flatMap((name) => this.leaderReplica(name) ?? []);
+    return this.#ifKnown(leaders.filter(({ isr, minIsr = 0 }) => isr.length < minIsr).length);
+  }
+
+  /** Only when something has changed. */
+  async #readLeaderless(offline: readonly PartitionView[], liveIds: ReadonlySet<number>): Promise<void> {
+    const inputs = [this.#zookeeper.membership.metadataVersion, this.#topicsVersion, ...liveIds].join();
+    if (this.#isReadingLeaderless || inputs === this.#leaderlessInputs) return;
+    this.#isReadingLeaderless = true;
+    // Without a broker, the topics that were last described may be long out of date.
+    const candidates = liveIds.size > 0 ? offline : undefined;
+    const view = await this.#zookeeper.read((client, root) =>
+      readLeaderless(client, root, candidates, liveIds),
+    );
+    if (view) [this.#leaderless, this.#leaderlessInputs] = [view, inputs];
+    this.#isReadingLeaderless = false;
   }
 
   /** Only when this broker's cache is newer than what was read before. */
@@ -159,6 +196,7 @@ export class ClusterObserver {
   #brokerViews(
     partitions: readonly PartitionView[],
     registeredIds: ReadonlySet<number>,
+    liveIds: ReadonlySet<number>,
   ): Observed['brokers'] {
     const counts = new Map<number, { leaderCount: number; replicaCount: number }>();
     for (const { replicas } of partitions) {
@@ -179,6 +217,7 @@ export class ClusterObserver {
         address: (poller && clientAddress(poller.registration, this.security)) ?? null,
         rack: poller?.registration.rack ?? null,
         isRegistered,
+        isGone: isRegistered && !liveIds.has(id),
         status: poller?.status ?? (isRegistered ? 'silent' : 'down'),
         cache: cache
           ? {
@@ -195,10 +234,10 @@ export class ClusterObserver {
     });
   }
 
-  #links(registeredIds: ReadonlySet<number>): LinkView[] {
+  #links(liveIds: ReadonlySet<number>): LinkView[] {
     return this.brokers
       .flatMap(({ detail }) => detail?.links ?? [])
-      .filter(({ leaderId, followerId }) => registeredIds.has(leaderId) && registeredIds.has(followerId))
+      .filter(({ leaderId, followerId }) => liveIds.has(leaderId) && liveIds.has(followerId))
       .map((link) => {
         const threads = this.#pollers.get(link.followerId)?.detail?.fetchers[0]?.threads ?? [];
         const fetchesPerSecond = threads

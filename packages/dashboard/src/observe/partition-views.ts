@@ -10,11 +10,11 @@ export type Replicas = ReadonlyMap<string, Replica>;
 
 /**
  * Roles come from the newest metadata cache, and offsets from the brokers that hold the logs.
- * `registeredIds` overrules the cache, which nobody updates once the last broker has gone.
+ * `liveIds` overrules the cache, which nobody updates once the last broker has gone.
  */
 export function partitionViews(
   topics: ClusterMetadata['topics'],
-  registeredIds: ReadonlySet<number>,
+  liveIds: ReadonlySet<number>,
   replicasOf: (brokerId: number) => Replicas | undefined,
 ): Map<string, PartitionView> {
   const views = new Map<string, PartitionView>();
@@ -22,7 +22,7 @@ export function partitionViews(
     const topic = topicName ?? '';
     for (const state of partitions) {
       const name = partitionName({ topic, partition: state.partitionIndex });
-      const leader = registeredIds.has(state.leaderId) ? state.leaderId : null;
+      const leader = liveIds.has(state.leaderId) ? state.leaderId : null;
       views.set(name, {
         topic,
         partition: state.partitionIndex,
@@ -32,13 +32,20 @@ export function partitionViews(
         highWatermark: leader === null ? null : (replicasOf(leader)?.get(name)?.highWatermark ?? null),
         replicas: state.replicaNodes.map((brokerId) => ({
           brokerId,
-          status: registeredIds.has(brokerId) ? replicaStatus(state, brokerId) : 'offline',
+          status: liveIds.has(brokerId) ? replicaStatus(state, brokerId) : 'offline',
           logEndOffset: replicasOf(brokerId)?.get(name)?.logEndOffset ?? null,
         })),
       });
     }
   }
   return views;
+}
+
+/** The partitions whose leader has gone since `topics` were read, or that a live replica in the ISR is about to lead. */
+export function countElecting(topics: ClusterMetadata['topics'], liveIds: ReadonlySet<number>): number {
+  const isElecting = ({ leaderId, isrNodes }: PartitionMetadata): boolean =>
+    leaderId < 0 ? isrNodes.some((id) => liveIds.has(id)) : !liveIds.has(leaderId);
+  return topics.reduce((count, { partitions }) => count + partitions.filter(isElecting).length, 0);
 }
 
 function replicaStatus(state: PartitionMetadata, brokerId: number): ReplicaStatus {

@@ -134,6 +134,16 @@ export class ZooKeeperWatcher {
     }
   }
 
+  /** Undefined if ZooKeeper does not answer. `root` goes before each path. */
+  async read<T>(use: (client: ZooKeeperClient, root: string) => Promise<T>): Promise<T | undefined> {
+    try {
+      return this.#client && (await use(this.#client, this.#chroot));
+    } catch (error) {
+      if (error instanceof ZooKeeperError) return undefined;
+      throw error;
+    }
+  }
+
   async close(): Promise<void> {
     this.#isClosed = true;
     await this.#client?.close();

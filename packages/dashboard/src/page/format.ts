@@ -11,7 +11,19 @@ export const formatCount = (value: number | null | undefined): string =>
 
 export const formatCompact = (value: number): string => compact.format(value);
 
-export const formatMs = (valueMs: number): string => `${(valueMs < 10 ? rough : whole).format(valueMs)} ms`;
+/** In the unit that suits it: 4.2 ms, 18.1 s, 2 min 5 s, 3 h 20 min. */
+export function formatMs(valueMs: number): string {
+  if (valueMs < 999.5) return `${(valueMs < 10 ? rough : whole).format(valueMs)} ms`;
+  if (valueMs < 59_950) return `${rough.format(valueMs / 1000)} s`;
+  const seconds = Math.round(valueMs / 1000);
+  const [count, unit, subunit] =
+    seconds < 3600 ? [seconds, 'min', 's'] : [Math.round(seconds / 60), 'h', 'min'];
+  return `${whole.format(Math.floor(count / 60))} ${unit}${count % 60 === 0 ? '' : ` ${count % 60} ${subunit}`}`;
+}
+
+/** Such as "broker 3" or "brokers 1, 2". */
+export const formatBrokers = (ids: readonly number[]): string =>
+  `broker${ids.length === 1 ? '' : 's'} ${ids.join(', ')}`;
 
 /** A producer may choose a timestamp that no date can hold. */
 export const formatTime = (timeMs: number): string =>

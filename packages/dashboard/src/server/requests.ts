@@ -1,10 +1,13 @@
 import { UserError } from '@odradek/platform';
 import * as v from 'valibot';
 import type { Calls, Request } from '../messages.ts';
+import { FAULT_OPERATIONS } from '../trace-messages.ts';
 import { QUERY_SCHEMAS, wholeNumber } from './query-requests.ts';
 
 /** For the refusal of a message that has no id. No call has it. */
 const NO_ID = -1;
+
+const name = v.optional(v.string());
 
 const SCHEMAS: { [Type in keyof Calls]: v.GenericSchema<unknown, Calls[Type]['request']> } = {
   ...QUERY_SCHEMAS,
@@ -14,6 +17,18 @@ const SCHEMAS: { [Type in keyof Calls]: v.GenericSchema<unknown, Calls[Type]['re
   }),
   addBroker: v.object({}),
   load: v.object({ isRunning: v.boolean() }),
+  changeFaults: v.object({ operation: v.picklist(FAULT_OPERATIONS), input: v.looseObject({}) }),
+  requests: v.object({
+    clientId: name,
+    api: name,
+    topic: name,
+    group: name,
+    broker: v.optional(wholeNumber),
+    fault: v.optional(wholeNumber),
+    show: v.picklist(['work', 'all', 'failed', 'struck']),
+    ownClients: v.boolean(),
+  }),
+  traffic: v.object({ clientId: name }),
 };
 
 const Envelope = v.pipe(v.string(), v.parseJson(), v.looseObject({ id: wholeNumber }));

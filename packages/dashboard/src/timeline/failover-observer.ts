@@ -54,6 +54,13 @@ export class FailoverObserver {
     );
   }
 
+  /** The brokers that are still registered, though their processes have ended. */
+  get goneIds(): number[] {
+    return [...this.#sentinels.values()]
+      .filter(({ sentinel, leftAtMs }) => sentinel.isGone && leftAtMs === undefined)
+      .map(({ broker }) => broker.id);
+  }
+
   /** Resolves once each broker that has been seen to register is watched, or has proved out of reach. */
   async watching(): Promise<void> {
     await Promise.all([...this.#sentinels.values()].map(({ sentinel }) => sentinel.ready));
@@ -78,15 +85,10 @@ export class FailoverObserver {
   /** The first write after a failover is one of this load's. */
   follow(load: Load): void {
     this.#load = load;
-    load.onAcknowledged(({ atMs, partition, leaderId, formerLeaderId }) => {
+    load.onAcknowledged(({ partition, formerLeaderId, ...write }) => {
       if (formerLeaderId === undefined) return;
-      this.#timeline.onMovedWrite({
-        atMs,
-        partition: `${load.topic}-${partition}`,
-        leaderId,
-        formerLeaderId,
-      });
-      this.#publish();
+      if (this.#timeline.onWrite({ ...write, partition: `${load.topic}-${partition}`, formerLeaderId }))
+        this.#publish();
     });
   }
 

@@ -11,6 +11,8 @@ const RETRY_DELAY_MS = 1000;
 export class Sentinel {
   /** When the connection closed, unless the broker has answered since. */
   closedAtMs: number | undefined;
+  /** The connection closed, and the broker could not be reached again. */
+  isGone = false;
   /** Resolves once the connection is open, or the first attempt has failed. */
   readonly ready: Promise<void>;
   readonly #ended = new AbortController();
@@ -42,6 +44,7 @@ export class Sentinel {
         if (wasDropped) await delay(RETRY_DELAY_MS, undefined, { ref: false });
         this.closedAtMs = await this.#hold(broker, onReady);
       } else if (this.closedAtMs !== undefined) {
+        this.isGone = true;
         onGone(this.closedAtMs);
         return;
       } else {

@@ -24,10 +24,10 @@ export interface FailoverFacts {
 const STEPS: readonly (readonly [StepName, label: string, whilePending: string])[] = [
   ['gone', 'Process gone', 'Its connection is still open'],
   ['noticed', 'Noticed', 'It is still in /brokers/ids'],
-  ['elected', 'Controller elected', 'No other broker holds /controller'],
+  ['elected', 'Controller elected', 'No new controller holds /controller'],
   ['stored', 'Leaders stored', 'No controller has stored them'],
   ['cached', 'Caches updated', 'Not every cache has dropped it'],
-  ['written', 'First write acknowledged', 'No new leader has acknowledged a write'],
+  ['written', 'First write acknowledged', 'None of its partitions has taken a write'],
 ];
 
 export const STEP_NAMES = STEPS.map(([name]) => name);

@@ -23,6 +23,7 @@ function healthy({ controllerId = 1, loadLeaderIds = [1, 2, 3] as number[] | nul
 }
 
 const write = (atMs: number, formerLeaderId = 1) => ({
+  attemptAtMs: atMs - 1,
   atMs,
   formerLeaderId,
   leaderId: 2,
@@ -46,17 +47,17 @@ describe('Timeline', () => {
     timeline.onCache(3, ALL, 1017);
     expect(timeline.staleCacheIds).toEqual([3]);
     timeline.onCache(3, SURVIVORS, 1020);
-    timeline.onMovedWrite(write(1021, 3));
-    timeline.onMovedWrite(write(1025));
-    timeline.onMovedWrite(write(1030));
+    timeline.onWrite(write(1021, 3));
+    timeline.onWrite(write(1025));
+    timeline.onWrite(write(1030));
     expect(steps(timeline)).toEqual([0, 4, 9.3, 15, 20, 25]);
     expect(timeline.failovers).toMatchObject([{ wasController: true, startedAtMs: 1000, isComplete: true }]);
   });
 
   test('counts from the death even if that is confirmed late, and keeps a write that came first', () => {
     const timeline = healthy();
-    timeline.onMovedWrite(write(500));
-    timeline.onMovedWrite(write(1012));
+    timeline.onWrite(write(500));
+    timeline.onWrite(write(1012));
     timeline.onMembership(membership(1010, SURVIVORS, SURVIVORS, 2));
     timeline.onGone(broker(1), 1000);
     expect(steps(timeline)).toEqual([0, 10, 10, 10, 'pending', 12]);
@@ -93,10 +94,26 @@ describe('Timeline', () => {
   test('follows a controlled shutdown, in which the write comes first and the exit last', () => {
     const timeline = healthy({ controllerId: 2 });
     timeline.onMembership(membership(1000, ALL, [{ ...broker(1), isShuttingDown: true }, ...SURVIVORS], 2));
-    timeline.onMovedWrite(write(1010));
+    timeline.onWrite(write(1010));
     timeline.onMembership(membership(1050, SURVIVORS, SURVIVORS, 2));
     timeline.onGone(broker(1), 1060);
     expect(steps(timeline)).toEqual([60, 50, 'not-needed', 50, 'pending', 10]);
+  });
+
+  test('takes the first write that the same broker acknowledges after its return, however late', () => {
+    const timeline = new Timeline(() => [1]);
+    timeline.onMembership(membership(0, [broker(1)], [broker(1)], 1));
+    const own = (attemptAtMs: number, atMs: number) => ({ ...write(atMs), leaderId: 1, attemptAtMs });
+    timeline.onGone(broker(1), 1000);
+    expect(timeline.onWrite(own(999, 1001))).toBe(false);
+    timeline.onMembership(membership(7000, [], [broker(1)]));
+    timeline.onTime(600_000);
+    const returned = [broker(1, 99)];
+    timeline.onMembership(membership(600_100, returned, returned));
+    timeline.onTime(600_250);
+    expect(timeline.onWrite(own(600_990, 601_000))).toBe(true);
+    expect(steps(timeline)[5]).toBe(600_000);
+    expect(detail(timeline, 'written')).toBe('By broker 1, which leads load-0 again');
   });
 
   test('sees a bounce between two looks', () => {

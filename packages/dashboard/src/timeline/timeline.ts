@@ -23,10 +23,12 @@ interface Registration {
   readonly epoch: number;
 }
 
-/** The first write that a partition's new leader acknowledged. */
-export interface MovedWrite {
+export interface AcknowledgedWrite {
+  /** When the attempt that succeeded was sent. */
+  readonly attemptAtMs: number;
   readonly atMs: number;
   readonly partition: string;
+  /** Who acknowledged the partition's write before this one. */
   readonly formerLeaderId: number;
   readonly leaderId: number;
 }
@@ -38,10 +40,12 @@ const includes = (brokers: readonly Registration[], id: number, epoch: number): 
 export class Timeline {
   /** Newest first. */
   readonly #failovers: FailoverFacts[] = [];
-  readonly #recentWrites: MovedWrite[] = [];
+  /** The first writes under new leaders, which may come before any sign of the failover. */
+  readonly #recentWrites: AcknowledgedWrite[] = [];
   readonly #loadLeaderIds: () => readonly number[] | undefined;
   #registrations: readonly RegisteredBroker[] = [];
   #lastClaim: ControllerClaim | undefined;
+  #lastOutageAtMs = -Infinity;
   #nextId = 1;
 
   /** `loadLeaderIds` gives the brokers that took the load's last writes, or undefined if no load runs. */
@@ -114,13 +118,18 @@ export class Timeline {
     }
   }
 
-  onMovedWrite(write: MovedWrite): void {
-    if (this.#recentWrites.push(write) > MAX_RECENT_WRITES) this.#recentWrites.shift();
-    for (const facts of this.#open()) noteWrite(facts, write);
+  /** Returns whether it was the first write of a failover. */
+  onWrite(write: AcknowledgedWrite): boolean {
+    const hasMoved = write.leaderId !== write.formerLeaderId;
+    if (hasMoved && this.#recentWrites.push(write) > MAX_RECENT_WRITES) this.#recentWrites.shift();
+    const waiting = this.#failovers.filter(({ outcomes }) => !outcomes.has('written'));
+    for (const facts of waiting) noteWrite(facts, write);
+    return waiting.some(({ outcomes }) => outcomes.has('written'));
   }
 
-  /** Gives up on the steps that are overdue. */
+  /** Gives up on the steps that are overdue. None is while no broker is left to take it. */
   onTime(atMs: number): void {
+    if (this.#registrations.length === 0) this.#lastOutageAtMs = atMs;
     for (const facts of this.#open()) {
       const noticed = facts.outcomes.get('noticed');
       const isNoticed = noticed?.status === 'observed';
@@ -129,7 +138,7 @@ export class Timeline {
         settle(facts, 'gone', { status: 'not-observed', detail });
       }
       const dueAtMs = isNoticed ? noticed.atMs : facts.start.atMs + facts.sessionTimeoutMs;
-      if (atMs < dueAtMs + STEP_PATIENCE_MS) continue;
+      if (atMs < Math.max(dueAtMs, this.#lastOutageAtMs) + STEP_PATIENCE_MS) continue;
       for (const step of STEP_NAMES)
         settle(facts, step, { status: 'not-observed', detail: pendingDetail(facts, step) });
     }
@@ -177,9 +186,17 @@ function observe(facts: FailoverFacts, step: StepName, atMs: number, detail: str
   settle(facts, step, { status: 'observed', atMs, detail });
 }
 
-function noteWrite(facts: FailoverFacts, { atMs, partition, formerLeaderId, leaderId }: MovedWrite): void {
-  if (formerLeaderId === facts.brokerId && atMs >= facts.start.atMs)
+function noteWrite(facts: FailoverFacts, write: AcknowledgedWrite): void {
+  const { attemptAtMs, atMs, partition, formerLeaderId, leaderId } = write;
+  if (formerLeaderId !== facts.brokerId || atMs < facts.start.atMs) return;
+  if (leaderId !== formerLeaderId) {
     observe(facts, 'written', atMs, `By broker ${leaderId}, the new leader of ${partition}`);
+    return;
+  }
+  // What was sent before the broker's end was answered by the run that has ended.
+  const ends = [facts.outcomes.get('gone'), facts.outcomes.get('noticed')];
+  if (ends.some((end) => end?.status === 'observed' && end.atMs < attemptAtMs))
+    observe(facts, 'written', atMs, `By broker ${leaderId}, which leads ${partition} again`);
 }
 
 function followController(facts: FailoverFacts, membership: Membership): void {

@@ -18,27 +18,8 @@ export function conditionOfBroker({ fault, status, isRegistered }: BrokerFacts):
   return fault ?? (status === 'running' && !isRegistered ? 'unregistered' : status);
 }
 
-interface BrokerFacts {
+export interface BrokerFacts {
   readonly fault: string | null;
   readonly status: string;
   readonly isRegistered: boolean;
-}
-
-interface ClusterFacts {
-  readonly brokers: readonly BrokerFacts[];
-  readonly controllerId: number | null;
-  readonly offlineCount: number | null;
-  readonly underReplicatedCount: number | null;
-  readonly damage: { readonly replicas: readonly { readonly repair: string }[] };
-}
-
-/** Unlike `healthProblems`, which lists what a wait will mend, this counts a stopped broker against the cluster. */
-export function conditionOfCluster(
-  cluster: ClusterFacts,
-): 'Unavailable' | 'Records lost' | 'Degraded' | 'Healthy' {
-  const { brokers, damage } = cluster;
-  if (cluster.controllerId === null || cluster.offlineCount) return 'Unavailable';
-  if (damage.replicas.some(({ repair }) => repair === 'lost')) return 'Records lost';
-  const isWhole = brokers.every((broker) => conditionOfBroker(broker) === 'running');
-  return isWhole && !cluster.underReplicatedCount && damage.replicas.length === 0 ? 'Healthy' : 'Degraded';
 }

@@ -1,4 +1,5 @@
 import { type KafkaClient, throwIfError } from '@odradek/client';
+import { UserError } from '@odradek/platform';
 import { CreateTopicsApi, ErrorCode, type KafkaRecord, ListOffsetsTimestamp } from '@odradek/protocol';
 import { REQUEST_TIMEOUT_MS } from '../clients.ts';
 import type { LoadCounts } from './figures.ts';
@@ -6,26 +7,48 @@ import type { LoadCounts } from './figures.ts';
 /** So that a load that is left running does not fill the disk. */
 const CONFIGS = { 'retention.bytes': 64 * 1024 * 1024, 'segment.bytes': 16 * 1024 * 1024 };
 
+const MIN_PARTITIONS = 6;
+const WANTED_REPLICAS = 3;
+const BROKERS_DEFAULT = -1;
+
+export interface TopicPlan {
+  /** Of the topic, if it has to be created. */
+  readonly partitions?: number;
+  /** How many brokers the cluster has, running or not. Default: those that run. */
+  readonly brokerCount?: number;
+}
+
 /** Creates the topic unless it exists, and returns how many partitions it has. */
-export function ensureTopic(client: KafkaClient, name: string, partitions?: number): Promise<number> {
+export function ensureTopic(client: KafkaClient, name: string, plan: TopicPlan): Promise<number> {
   return client.retry(async () => {
     const { brokers, topics } = await client.metadata([name]);
     if (topics[0]?.partitions.length) return topics[0].partitions.length;
-    const topic = {
-      name,
-      numPartitions: partitions ?? Math.max(6, brokers.length),
-      replicationFactor: Math.min(3, brokers.length),
-      configs: Object.entries(CONFIGS).map(([key, value]) => ({ name: key, value: String(value) })),
-    };
-    const response = await client.sendToAny(CreateTopicsApi, {
-      topics: [topic],
-      timeoutMs: REQUEST_TIMEOUT_MS,
-    });
-    const [result] = response.topics;
-    // Either way, the next attempt finds it.
-    const exists = result?.errorCode === ErrorCode.TOPIC_ALREADY_EXISTS;
-    throwIfError(exists ? { errorCode: ErrorCode.LEADER_NOT_AVAILABLE } : result, `Creating ${name}`);
-    return topic.numPartitions;
+    const { brokerCount = brokers.length, partitions = Math.max(MIN_PARTITIONS, brokerCount) } = plan;
+    const configs = Object.entries(CONFIGS).map(([key, value]) => ({ name: key, value: String(value) }));
+
+    async function create(replicationFactor: number, validateOnly: boolean): Promise<number> {
+      const response = await client.sendToAny(CreateTopicsApi, {
+        topics: [{ name, numPartitions: partitions, replicationFactor, configs }],
+        timeoutMs: REQUEST_TIMEOUT_MS,
+        validateOnly,
+      });
+      const [result] = response.topics;
+      // With fewer replicas, the next failure would stop every write, and the cluster would seem to blame.
+      if (result?.errorCode === ErrorCode.INVALID_REPLICATION_FACTOR) {
+        throw new UserError(
+          `${name} cannot be created with all its replicas. Start the brokers that are down. (${result.errorMessage ?? ''})`,
+        );
+      }
+      // Either way, the next attempt finds it.
+      const exists = result?.errorCode === ErrorCode.TOPIC_ALREADY_EXISTS;
+      throwIfError(exists ? { errorCode: ErrorCode.LEADER_NOT_AVAILABLE } : result, `Creating ${name}`);
+      return result?.replicationFactor ?? replicationFactor;
+    }
+
+    // The default may tell of brokers that have been down for as long as anyone here has looked.
+    const defaultFactor = await create(BROKERS_DEFAULT, true);
+    await create(Math.max(defaultFactor, Math.min(WANTED_REPLICAS, brokerCount)), false);
+    return partitions;
   });
 }
 

@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Consumer, type KafkaClient } from '@odradek/client';
-import { messageOf, UserError } from '@odradek/platform';
+import { UserError } from '@odradek/platform';
 import { type ClientSecurity, createClient } from '../clients.ts';
 import type { LoadCounts, LoadSample } from './figures.ts';
 import { nowMs } from '../time.ts';
+import { describeFailure } from './describe-failure.ts';
 import { Ledger, sumCounts } from './ledger.ts';
-import { decodeNumber, encodeValue, ensureTopic, recount } from './load-topic.ts';
+import { decodeNumber, encodeValue, ensureTopic, recount, type TopicPlan } from './load-topic.ts';
 import { PartitionWriter } from './partition-writer.ts';
 import { SAMPLE_INTERVAL_MS, Sampler } from './sampler.ts';
 
@@ -17,12 +18,10 @@ const FIRST_WRITES_TIMEOUT_MS = 60_000;
 /** A partition's writer waits while its reader is this far behind. */
 const MAX_UNREAD_RECORDS = 100_000;
 
-export interface LoadOptions {
+export interface LoadOptions extends TopicPlan {
   readonly bootstrapServers: readonly string[];
   readonly security?: ClientSecurity;
   readonly topic?: string;
-  /** Of the topic, if it has to be created. */
-  readonly partitions?: number;
   /** The most, in all. Default 1,200. */
   readonly recordsPerSecond?: number;
 }
@@ -30,9 +29,11 @@ export interface LoadOptions {
 export interface Acknowledgement {
   readonly partition: number;
   readonly sentAtMs: number;
+  /** When the attempt that succeeded was sent. */
+  readonly attemptAtMs: number;
   readonly atMs: number;
   readonly leaderId: number;
-  /** Set if another broker acknowledged the partition's batch before this one. */
+  /** Who acknowledged the partition's batch before this one. It may be the same broker. */
   readonly formerLeaderId: number | undefined;
 }
 
@@ -83,7 +84,7 @@ export class Load {
     const client = createClient(options.bootstrapServers, security);
     try {
       const { topic = LOAD_TOPIC, recordsPerSecond = 1200 } = options;
-      const partitions = await ensureTopic(client, topic, options.partitions);
+      const partitions = await ensureTopic(client, topic, options);
       return new Load(client, { ...options, security, topic, partitions, recordsPerSecond });
     } catch (error) {
       client.close();
@@ -91,7 +92,7 @@ export class Load {
     }
   }
 
-  private constructor(client: KafkaClient, options: Required<LoadOptions>) {
+  private constructor(client: KafkaClient, options: Required<Omit<LoadOptions, 'brokerCount'>>) {
     const { bootstrapServers, security, topic, partitions, recordsPerSecond } = options;
     this.topic = topic;
     this.#client = client;
@@ -177,12 +178,13 @@ export class Load {
     const written = await writer.write(records);
     if (!written) return;
     const atMs = nowMs();
-    const { baseOffset, leaderId } = written;
-    const formerLeaderId = lane.leaderId === leaderId ? undefined : lane.leaderId;
+    const { baseOffset, leaderId, attemptAtMs } = written;
+    const formerLeaderId = lane.leaderId;
     lane.leaderId = leaderId;
     if (ledger.onAcknowledged(records.length, baseOffset)) this.#mustReassign = true;
     if (this.isRunning) this.#sampler.onBatch(records.length, atMs - sentAtMs);
-    for (const listener of this.#listeners) listener({ partition, sentAtMs, atMs, leaderId, formerLeaderId });
+    for (const listener of this.#listeners)
+      listener({ partition, sentAtMs, attemptAtMs, atMs, leaderId, formerLeaderId });
     void this.#keepReading();
   }
 
@@ -194,11 +196,12 @@ export class Load {
         await this.#read();
         this.#readProblem = null;
       } catch (error) {
-        this.#readProblem = messageOf(error);
+        this.#readProblem = describeFailure(error, 'A broker that it reads from');
         this.#mustReassign = true;
         await delay(IDLE_DELAY_MS);
       }
     }
+    this.#readProblem = null;
     this.#isReading = false;
   }
 

@@ -9,10 +9,10 @@ import {
   type ProducerIdentity,
   type TopicPartition,
 } from '@odradek/client';
-import { messageOf } from '@odradek/platform';
 import { buildBatch, ErrorCode, KafkaError, type RecordInput } from '@odradek/protocol';
 import { type ClientSecurity, createPool } from '../clients.ts';
 import { nowMs, pollDelayMs } from '../time.ts';
+import { describeFailure } from './describe-failure.ts';
 
 /** A write that takes longer than this may have gone to a broker that leads no more. */
 const SUSPICION_MS = 50;
@@ -20,6 +20,8 @@ const SUSPICION_MS = 50;
 interface Written {
   readonly baseOffset: number;
   readonly leaderId: number;
+  /** When the attempt that succeeded was sent. */
+  readonly attemptAtMs: number;
 }
 
 /** An idempotent acks=all producer for one partition. It backs off far less than most, to time the cluster and not itself. */
@@ -43,12 +45,14 @@ export class PartitionWriter {
   async write(records: readonly RecordInput[]): Promise<Written | undefined> {
     const startMs = nowMs();
     while (!this.#isClosed) {
+      const leaderId = this.#finder.knownLeader(this.#target.topic, this.#target.partition) ?? -1;
       try {
-        const written = await this.#attempt(records, startMs);
+        const written = await this.#attempt(records, leaderId, startMs);
         this.problem = null;
         return written;
       } catch (error) {
-        this.problem = messageOf(error);
+        const leader = `Broker ${leaderId}, the last known leader of ${partitionName(this.#target)},`;
+        this.problem = describeFailure(error, leader);
         // After a refused sequence, say, only a new producer id helps.
         if (error instanceof KafkaError && !isTransient(error)) this.#identity = undefined;
         this.#finder.askAllBrokers(this.#target.topic);
@@ -63,9 +67,8 @@ export class PartitionWriter {
     this.#pool.close();
   }
 
-  async #attempt(records: readonly RecordInput[], startMs: number): Promise<Written> {
+  async #attempt(records: readonly RecordInput[], leaderId: number, startMs: number): Promise<Written> {
     const { topic, partition } = this.#target;
-    const leaderId = this.#finder.knownLeader(topic, partition) ?? -1;
     const address = this.#finder.knownAddress(leaderId);
     if (!address)
       throw new KafkaError(ErrorCode.LEADER_NOT_AVAILABLE, `${partitionName(this.#target)} has no leader`);
@@ -79,9 +82,10 @@ export class PartitionWriter {
       const connection = await this.#pool.connect(address);
       const identity = (this.#identity ??= { ...(await initProducerId(connection)), baseSequence: 0 });
       const batch = buildBatch(records, { timestamp: Date.now(), ...identity });
+      const attemptAtMs = nowMs();
       const baseOffset = await produceBatch(connection, this.#target, batch);
       identity.baseSequence = (identity.baseSequence + records.length) & 0x7fffffff;
-      return { baseOffset, leaderId };
+      return { baseOffset, leaderId, attemptAtMs };
     } finally {
       clearTimeout(timer);
     }

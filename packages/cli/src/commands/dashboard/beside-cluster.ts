@@ -11,7 +11,7 @@ export async function serveBeside(backend: LocalBackend, options: ClusterOptions
   const httpToken = config?.httpToken ?? options.overrides?.['http.token']?.toString();
   const security = { ...config?.connection, httpToken };
   const start = (port: number): Promise<Dashboard> =>
-    startDashboard({ cluster, zookeeper: cluster.zookeeper.connectString, security, port });
+    startDashboard({ operate: backend.call, zookeeper: cluster.zookeeper.connectString, security, port });
   const dashboard = await start(options.port ? DASHBOARD_PORT : 0).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
     return start(0);

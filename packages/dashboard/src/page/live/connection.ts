@@ -3,6 +3,8 @@ import type { Calls, ServerMessage } from '../../messages.ts';
 import { applyPush, INITIAL_STATE, type PageState } from './state.ts';
 
 const RECONNECT_DELAY_MS = 1000;
+/** The server pushes four times a second. */
+const SILENCE_MS = 3000;
 /** The server refuses more. */
 const MAX_UNANSWERED = 16;
 const DISCONNECTED = 'The dashboard’s server is not connected.';
@@ -26,6 +28,7 @@ export class Connection {
   readonly #unsent: PendingCall[] = [];
   #socket: WebSocket | undefined;
   #state = INITIAL_STATE;
+  #silenceTimer: number | undefined;
   #nextId = 0;
 
   constructor(url: string, onChange: (state: PageState) => void) {
@@ -41,6 +44,7 @@ export class Connection {
       for (const { reject } of [...this.#unanswered.values(), ...this.#unsent.splice(0)])
         reject(new Error(DISCONNECTED));
       this.#unanswered.clear();
+      clearTimeout(this.#silenceTimer);
       this.#publish({ ...this.#state, isConnected: false });
       setTimeout(() => this.open(), RECONNECT_DELAY_MS);
     };
@@ -64,6 +68,8 @@ export class Connection {
 
   #receive(message: ServerMessage): void {
     if (!('id' in message)) {
+      clearTimeout(this.#silenceTimer);
+      this.#silenceTimer = setTimeout(() => this.#publish({ ...this.#state, isSilent: true }), SILENCE_MS);
       this.#publish(applyPush(this.#state, message));
       return;
     }

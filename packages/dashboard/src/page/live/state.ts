@@ -5,6 +5,8 @@ export const PLOT_SPAN_MS = 60_000;
 /** All that the server has pushed. It outlasts the connection, so that the last known state stays in view. */
 export interface PageState {
   readonly isConnected: boolean;
+  /** The connection is open, but nothing comes, as when the server is suspended. */
+  readonly isSilent: boolean;
   readonly cluster: ClusterView | null;
   /** In the order in which they are listed. */
   readonly partitions: ReadonlyMap<string, PartitionView>;
@@ -14,6 +16,7 @@ export interface PageState {
 
 export const INITIAL_STATE: PageState = {
   isConnected: false,
+  isSilent: false,
   cluster: null,
   partitions: new Map(),
   failovers: [],
@@ -30,7 +33,7 @@ const isInternal = ({ topic }: PartitionView) => Number(topic.startsWith('__'));
 export function applyPush(state: PageState, push: Push): PageState {
   switch (push.type) {
     case 'cluster':
-      return { ...state, isConnected: true, cluster: push.cluster };
+      return { ...state, isConnected: true, isSilent: false, cluster: push.cluster };
     case 'failovers':
       return { ...state, failovers: push.failovers };
     case 'partitions': {

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { conditionOfBroker } from '@odradek/observer';
 import type { BrokerAction, BrokerView } from '../../messages.ts';
 import { capitalize } from '../format.ts';
 import type { Perform } from '../live/perform.ts';
@@ -14,6 +15,15 @@ const HINTS: Record<BrokerAction, string> = {
   restart: 'Start it again with the same data',
 };
 
+export const RECONNECT_FIRST = 'Reconnect it first: a broker that is cut off can neither hand over nor join.';
+
+function whyNot(action: BrokerAction, broker: BrokerView): string {
+  const needsLinks = action === 'restart' || (action === 'stop' && broker.status !== 'down');
+  return needsLinks && broker.actions.includes('reconnect')
+    ? RECONNECT_FIRST
+    : `Not while it is ${conditionOfBroker(broker)}.`;
+}
+
 export function BrokerActions({ broker, perform }: { broker: BrokerView; perform: Perform }): VNode {
   const { id, actions } = broker;
   // An action and its undoing share a button, so that the keyboard's focus stays where it is.
@@ -25,14 +35,14 @@ export function BrokerActions({ broker, perform }: { broker: BrokerView; perform
     'restart',
   ];
   return (
-    <div class="row actions">
+    <div class="actions">
       {shown.map((action, place) => {
         const label = `${capitalize(action)} broker ${id}`;
         return (
           <ActionButton
             key={place}
             label={label}
-            hint={HINTS[action]}
+            hint={actions.includes(action) ? HINTS[action] : whyNot(action, broker)}
             isEnabled={actions.includes(action)}
             run={() => perform(label, 'act', { action, brokerId: id })}
           >

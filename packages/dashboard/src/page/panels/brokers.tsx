@@ -5,7 +5,10 @@ import { capitalize, formatCount, plural, UNKNOWN } from '../format.ts';
 import type { Perform } from '../live/perform.ts';
 import { Badge } from '../widgets/badge.tsx';
 import { Figure } from '../widgets/figure.tsx';
-import { BrokerActions } from './broker-actions.tsx';
+import { BrokerActions, RECONNECT_FIRST } from './broker-actions.tsx';
+
+/** More links than these scroll. */
+const MAX_LINK_LINES = 4;
 
 interface BrokersProps {
   readonly cluster: ClusterView;
@@ -13,8 +16,9 @@ interface BrokersProps {
 }
 
 export function Brokers({ cluster, perform }: BrokersProps): VNode {
+  const linkLines = Math.min(Math.max(cluster.brokers.length - 1, 2), MAX_LINK_LINES);
   return (
-    <section class="brokers" aria-label="Brokers">
+    <section class="brokers" aria-label="Brokers" style={{ '--link-lines': linkLines }}>
       {cluster.brokers.length === 0 && <p class="empty">No broker has registered in this ZooKeeper.</p>}
       {cluster.brokers.map((broker) => (
         <BrokerCard key={broker.id} broker={broker} cluster={cluster} perform={perform} />
@@ -35,14 +39,14 @@ function BrokerCard({ broker, cluster, perform }: BrokersProps & { broker: Broke
       aria-label={`Broker ${id}`}
     >
       <div>
-        <div class="row">
+        <div class="row title">
           <h2>Broker {id}</h2>
           {isController && <Badge tone="accent">Controller</Badge>}
           <span class="push">
             <Badge tone={tone}>{capitalize(condition)}</Badge>
           </span>
         </div>
-        <small class="muted">
+        <small class="muted line">
           {[broker.address, broker.rack && `rack ${broker.rack}`, !broker.isRegistered && 'not in ZooKeeper']
             .filter(Boolean)
             .join(' · ')}
@@ -51,14 +55,16 @@ function BrokerCard({ broker, cluster, perform }: BrokersProps & { broker: Broke
       <dl class="figures">
         <Figure name="Leads">{formatCount(broker.leaderCount)}</Figure>
         <Figure name="Replicas">{formatCount(broker.replicaCount)}</Figure>
-        <Figure name={isAnswering ? 'Metadata cache' : 'Metadata cache, when last seen'}>
+        <Figure name={isAnswering ? 'Metadata cache' : 'Cache, when last seen'}>
           <Cache broker={broker} cluster={cluster} />
         </Figure>
       </dl>
-      <Links links={cluster.links.filter(({ followerId }) => followerId === id)} />
-      {(cluster.canAddBroker || broker.actions.length > 0) && (
-        <BrokerActions broker={broker} perform={perform} />
+      {broker.fault === 'isolated' && condition === 'down' ? (
+        <p class="links">Restart is off. {RECONNECT_FIRST}</p>
+      ) : (
+        <Links links={cluster.links.filter(({ followerId }) => followerId === id)} />
       )}
+      {cluster.faults && <BrokerActions broker={broker} perform={perform} />}
     </article>
   );
 }
@@ -67,7 +73,7 @@ function Cache({ broker: { cache }, cluster }: { broker: BrokerView; cluster: Cl
   if (!cache) return <>{UNKNOWN}</>;
   const isBehind = cache.version < (cluster.metadataVersion ?? cache.version);
   return (
-    <span class="row">
+    <span class="cache line">
       {/* A new key restarts the flash that shows a push arriving. */}
       <span key={cache.version} class="flash">
         {formatCount(cache.version)}

@@ -10,9 +10,14 @@ export function Header({ state }: { state: PageState }): VNode {
     <header class="top">
       <h1>Odradek</h1>
       <p role="status" aria-label="Health">
-        <Badge tone={tone}>{title}</Badge> <span>{detail}</span>
+        <Badge tone={tone}>{title}</Badge>{' '}
+        <span class="detail" title={detail}>
+          {detail}
+        </span>
       </p>
-      {state.cluster && <span class="muted">ZooKeeper {state.cluster.zookeeper.connectString}</span>}
+      {state.cluster && (
+        <span class="muted zookeeper">ZooKeeper {state.cluster.zookeeper.connectString}</span>
+      )}
       <ThemePicker />
     </header>
   );

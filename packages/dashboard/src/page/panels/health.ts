@@ -1,5 +1,12 @@
-import { conditionOfBroker, conditionOfCluster } from '@odradek/observer';
-import { plural } from '../format.ts';
+import {
+  type ClusterCondition,
+  conditionOfBroker,
+  conditionOfCluster,
+  isLeaving,
+  lacksBrokersForTopics,
+} from '@odradek/observer';
+import type { BrokerView, ClusterView } from '../../messages.ts';
+import { capitalize, formatBrokers, formatTime, plural } from '../format.ts';
 import type { PageState } from '../live/state.ts';
 import type { Tone } from '../widgets/badge.tsx';
 
@@ -11,31 +18,71 @@ export interface Health {
   readonly detail: string;
 }
 
+const TONES: Record<ClusterCondition, Tone> = {
+  'No answer': 'unknown',
+  Unavailable: 'bad',
+  'Failing over': 'busy',
+  'Refusing writes': 'bad',
+  'Records lost': 'bad',
+  Degraded: 'warn',
+  Healthy: 'good',
+};
+
+function brokerProblems(brokers: readonly BrokerView[]): string[] {
+  if (brokers.length === 0) return ['No broker has registered.'];
+  if (brokers.every(({ status, isGone, isRegistered }) => status === 'down' && (isGone || !isRegistered)))
+    return ['No broker is running.'];
+  return [...new Set(brokers.map(conditionOfBroker))].flatMap((condition) => {
+    const ids = brokers.filter((broker) => conditionOfBroker(broker) === condition).map(({ id }) => id);
+    if (condition === 'running') return [];
+    return `${capitalize(formatBrokers(ids))} ${ids.length === 1 ? 'is' : 'are'} ${condition}.`;
+  });
+}
+
+function problemsOf(cluster: ClusterView): string[] {
+  const { brokers, offlineCount, underMinIsrCount, underReplicatedCount, damage } = cluster;
+  const awaitedIds = [...new Set(cluster.leaderless.sets.flatMap(({ brokerIds }) => brokerIds))];
+  const waiting =
+    awaitedIds.length > 0 ? `, waiting for ${formatBrokers(awaitedIds.sort((a, b) => a - b))}` : '';
+  const isSessionAwaited = brokers.some((broker) => isLeaving(broker) && broker.fault !== null);
+  return [
+    ...brokerProblems(brokers),
+    isSessionAwaited && 'ZooKeeper has yet to notice.',
+    cluster.controllerId === null && 'There is no controller.',
+    offlineCount && `${plural(offlineCount, 'partition')} without a leader${waiting}.`,
+    underMinIsrCount &&
+      `Writes with acks=all fail on ${plural(underMinIsrCount, 'partition')}, below min.insync.replicas.`,
+    lacksBrokersForTopics(cluster) && 'Too few brokers are left for a new topic to meet min.insync.replicas.',
+    underReplicatedCount && `${plural(underReplicatedCount, 'partition')} under-replicated.`,
+    underReplicatedCount &&
+      underMinIsrCount === null &&
+      'Whether they take writes is not known without the brokers’ http.token.',
+    damage.replicaCount && `${plural(damage.replicaCount, 'replica')} damaged.`,
+  ].filter((problem) => typeof problem === 'string');
+}
+
 /** The worst that is known, in a word and a sentence. */
-export function healthOf({ isConnected, cluster, failovers }: PageState): Health {
+export function healthOf({ isConnected, isSilent, cluster }: PageState): Health {
   if (!cluster)
     return { tone: 'unknown', title: 'Connecting', detail: 'Waiting for the dashboard’s server.' };
-  if (!isConnected)
-    return { tone: 'unknown', title: 'Disconnected', detail: 'This is the last known state. Trying again…' };
+  const lastKnown = `This is the state at ${formatTime(cluster.nowMs)}.`;
+  if (!isConnected) return { tone: 'unknown', title: 'Disconnected', detail: `${lastKnown} Trying again…` };
+  if (isSilent)
+    return {
+      tone: 'unknown',
+      title: 'Not updating',
+      detail: `${lastKnown} The dashboard’s server has sent nothing since.`,
+    };
   if (!cluster.zookeeper.isConnected)
     return { tone: 'bad', title: 'No ZooKeeper', detail: 'What comes from ZooKeeper may be out of date.' };
 
-  const { brokers, controllerId, partitionCount, damage } = cluster;
-  const offlineCount = cluster.offlineCount ?? 0;
-  const underReplicatedCount = cluster.underReplicatedCount ?? 0;
-  const problems = [
-    ...brokers
-      .filter((broker) => conditionOfBroker(broker) !== 'running')
-      .map((broker) => `Broker ${broker.id} is ${conditionOfBroker(broker)}.`),
-    controllerId === null && 'There is no controller.',
-    offlineCount > 0 && `${plural(offlineCount, 'partition')} without a leader.`,
-    underReplicatedCount > 0 && `${plural(underReplicatedCount, 'partition')} under-replicated.`,
-    damage.replicaCount > 0 && `${plural(damage.replicaCount, 'replica')} damaged.`,
-  ];
-  const detail = problems.filter(Boolean).join(' ');
-  if (failovers.some(({ isComplete }) => !isComplete)) return { tone: 'busy', title: 'Failing over', detail };
   const title = conditionOfCluster(cluster);
-  if (title !== 'Healthy') return { tone: title === 'Degraded' ? 'warn' : 'bad', title, detail };
-  if (partitionCount === null) return { tone: 'unknown', title: 'Connecting', detail: PARTITIONS_UNKNOWN };
-  return { tone: 'good', title, detail: 'Every broker is running and every replica is in sync.' };
+  if (title === 'Healthy' && cluster.partitionCount === null)
+    return { tone: 'unknown', title: 'Connecting', detail: PARTITIONS_UNKNOWN };
+  const sentences =
+    title === 'Healthy' ? ['Every broker is running and every replica is in sync.'] : problemsOf(cluster);
+  if (title === 'No answer')
+    sentences.unshift('The registered brokers’ HTTP listeners do not answer the dashboard.');
+  if (cluster.faults?.count) sentences.push(`${plural(cluster.faults.count, 'fault')} in force.`);
+  return { tone: TONES[title], title, detail: sentences.join(' ') };
 }

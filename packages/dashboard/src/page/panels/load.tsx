@@ -6,7 +6,7 @@ import { PLOT_SPAN_MS } from '../live/state.ts';
 import { ActionButton } from '../widgets/action-button.tsx';
 import { Badge } from '../widgets/badge.tsx';
 import { Alarm, Figure } from '../widgets/figure.tsx';
-import { Plot } from './plot.tsx';
+import { Plot, TimeAxis } from './plot.tsx';
 
 const THROUGHPUT = [{ name: 'acknowledged', read: (sample: LoadSample) => sample.recordsPerSecond }];
 const LATENCY = [
@@ -27,23 +27,20 @@ export function LoadPanel({ cluster: { load, nowMs }, samples, failovers, perfor
       <section class="card stack" aria-label="Load">
         <h2>Load</h2>
         <p class="empty">
-          This dashboard is read-only. It writes nothing, so it measures no throughput or latency.
+          This dashboard is read-only. Start it with <code>--allow-load</code> to measure throughput and
+          latency.
         </p>
       </section>
     );
   }
-  const fromMs = nowMs - PLOT_SPAN_MS;
-  const plotted = {
-    samples: samples.filter(({ atMs }) => atMs >= fromMs),
-    failovers: failovers.filter(({ startedAtMs }) => startedAtMs >= fromMs),
-    nowMs,
-  };
+  const plotted = { samples, failovers, nowMs, isStopped: !load.isRunning };
+  const hasSamples = samples.some(({ atMs }) => atMs >= nowMs - PLOT_SPAN_MS);
   const verb = load.isRunning ? 'Stop' : 'Start';
   return (
     <section class="card stack load" aria-label="Load">
-      <div class="row">
+      <div class="row title">
         <h2>Load</h2>
-        <span class="muted">
+        <span class="muted line">
           {load.isRunning ? `writing to ${load.topic} and reading it back` : 'not running'}
         </span>
         <span class="push">
@@ -62,14 +59,11 @@ export function LoadPanel({ cluster: { load, nowMs }, samples, failovers, perfor
           <Alarm count={load.duplicated} tone="warn" />
         </Figure>
       </dl>
-      {load.isRunning || plotted.samples.length > 0 ? (
+      {load.isRunning || hasSamples ? (
         <>
           <Plot title="Records per second" series={THROUGHPUT} {...plotted} />
           <Plot title="Latency in ms" series={LATENCY} {...plotted} />
-          <small class="time-axis muted" aria-hidden="true">
-            <span>{PLOT_SPAN_MS / 1000} s ago</span>
-            <span>now</span>
-          </small>
+          <TimeAxis />
         </>
       ) : (
         <p class="empty">Start the load to plot throughput and latency, and to count every record.</p>

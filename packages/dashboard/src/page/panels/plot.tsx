@@ -1,21 +1,49 @@
 import type { VNode } from 'preact';
-import type { Failover, LoadSample } from '../../messages.ts';
+import type { Failover } from '../../messages.ts';
 import { formatCompact, UNKNOWN } from '../format.ts';
-import { percentAcross, roundUp, tracePath, type Reading } from './plot-geometry.ts';
+import { PLOT_SPAN_MS } from '../live/state.ts';
+import {
+  currentSample,
+  percentAcross,
+  roundUp,
+  tracePath,
+  type Reading,
+  type Timed,
+} from './plot-geometry.ts';
 
-interface PlotProps {
+interface PlotProps<Sample> {
   readonly title: string;
   /** The first is drawn solid, the second dotted. */
-  readonly series: readonly { readonly name: string; readonly read: Reading }[];
-  readonly samples: readonly LoadSample[];
+  readonly series: readonly { readonly name: string; readonly read: Reading<Sample> }[];
+  readonly samples: readonly Sample[];
   readonly failovers: readonly Failover[];
   readonly nowMs: number;
+  /** Its key then gives no present value. */
+  readonly isStopped?: boolean;
 }
 
-export function Plot({ title, series, samples, failovers, nowMs }: PlotProps): VNode {
+export function TimeAxis(): VNode {
+  return (
+    <small class="time-axis muted" aria-hidden="true">
+      <span>{PLOT_SPAN_MS / 1000} s ago</span>
+      <span>now</span>
+    </small>
+  );
+}
+
+export function Plot<Sample extends Timed>({
+  title,
+  series,
+  nowMs,
+  isStopped,
+  ...all
+}: PlotProps<Sample>): VNode {
+  const fromMs = nowMs - PLOT_SPAN_MS;
+  const samples = all.samples.filter(({ atMs }) => atMs >= fromMs);
+  const failovers = all.failovers.filter(({ startedAtMs }) => startedAtMs >= fromMs);
   const peak = Math.max(0, ...series.flatMap(({ read }) => samples.map((sample) => read(sample) ?? 0)));
   const top = roundUp(peak);
-  const latest = samples.at(-1);
+  const latest = isStopped ? undefined : currentSample(samples, nowMs);
   return (
     <figure class="plot">
       <figcaption class="row">

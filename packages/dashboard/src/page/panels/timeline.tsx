@@ -21,7 +21,7 @@ export function Timeline({ failovers, nowMs }: { failovers: readonly Failover[];
   const shown = failovers.find(({ id }) => id === chosenId) ?? newest;
   return (
     <section class="card stack" aria-label="Failover timeline">
-      <div class="row">
+      <div class="row title">
         <h2>Failover timeline</h2>
         {newest && (
           <select

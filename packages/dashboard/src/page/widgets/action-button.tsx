@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useContext, useState } from 'preact/hooks';
+import { IsLive } from '../live/is-live.ts';
 import { Button, type ButtonProps } from './button.tsx';
 
 /** Cannot be pressed again until its action is done. */
@@ -9,9 +10,12 @@ export function ActionButton({
   ...rest
 }: Omit<ButtonProps, 'onPress'> & { run: () => Promise<void> }): VNode {
   const [isBusy, setBusy] = useState(false);
-  function onPress() {
+  const isLive = useContext(IsLive);
+  function onPress({ detail: clickCount }: MouseEvent) {
+    // By the second click of a double one, the button may stand for the opposite.
+    if (clickCount > 1) return;
     setBusy(true);
     void run().finally(() => setBusy(false));
   }
-  return <Button {...rest} isEnabled={isEnabled && !isBusy} onPress={onPress} />;
+  return <Button {...rest} isEnabled={isEnabled && isLive && !isBusy} onPress={onPress} />;
 }
