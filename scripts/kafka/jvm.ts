@@ -22,6 +22,7 @@ const TOOL_CLASSES = {
   configs: 'ConfigCommand',
   'console-consumer': 'consumer.ConsoleConsumer',
   'console-producer': 'ConsoleProducer',
+  'console-share-consumer': 'consumer.ConsoleShareConsumer',
   'consumer-groups': 'consumer.group.ConsumerGroupCommand',
   'consumer-perf-test': 'ConsumerPerformance',
   'delete-records': 'DeleteRecordsCommand',
@@ -32,6 +33,7 @@ const TOOL_CLASSES = {
   'log-dirs': 'LogDirsCommand',
   'producer-perf-test': 'ProducerPerformance',
   'reassign-partitions': 'reassign.ReassignPartitionsCommand',
+  'share-groups': 'consumer.group.ShareGroupCommand',
   topics: 'TopicCommand',
   transactions: 'TransactionsCommand',
 };

@@ -154,6 +154,18 @@ export const MUTANTS: readonly Mutant[] = [
     verdict: /has two owners/,
   },
   {
+    name: 'an acknowledgement of a share group is confirmed before it is stored',
+    file: 'coordinator/src/share/delivery/share-partition.ts',
+    edits: [['return isOnlyRenewal ?', 'return void this.#writer.store(), true ?']],
+    verdict: /is delivered again/,
+  },
+  {
+    name: 'an acquired record is stored as accepted',
+    file: 'coordinator/src/share/delivery/in-flight.ts',
+    edits: [['lock ? AVAILABLE :', 'lock ? DeliveryState.ACKNOWLEDGED :']],
+    verdict: /the share group has lost/,
+  },
+  {
     name: 'transactions: a follower misses a marker that compaction has dropped',
     file: 'storage/src/cleaner/compaction.ts',
     edits: [['const dropsTombstones = this.#droppedEndOffset > 0', 'const dropsTombstones = false']],

@@ -146,10 +146,10 @@ function defaultsOf(shape) {
 function expectSameDefaults(type, dumped, path: string) {
   if (type.kind === 'array' && dumped?.length) expectSameDefaults(type.element.type, dumped[0], path);
   if (type.kind !== 'struct' || dumped === null) return;
-  // The one departure: librdkafka rejects null records in a fetch.
+  // The one departure: librdkafka rejects null records in a fetch, and a ShareFetch cannot carry them.
   const ours = {
     ...defaultsOf(type.shape),
-    ...(path === 'FetchResponse.responses.partitions' && { records: null }),
+    ...(/^(Share)?FetchResponse\.responses\.partitions$/.test(path) && { records: null }),
   };
   expect(dumped.$defaults, path).toMatchObject(ours);
   for (const [name, { spec }] of Object.entries(type.shape))

@@ -1,4 +1,9 @@
-import type { GroupCoordinator, TransactionCoordinator, TransactionVerifier } from '@odradek/coordinator';
+import type {
+  GroupCoordinator,
+  ShareCoordinator,
+  TransactionCoordinator,
+  TransactionVerifier,
+} from '@odradek/coordinator';
 import type { ControllerChannel, MetadataCache } from '@odradek/metadata';
 import type { Platform } from '@odradek/platform';
 import type { FetchSessionCache, ReplicaManager } from '@odradek/replication';
@@ -28,6 +33,7 @@ export interface BrokerServices {
   readonly replicaManager: ReplicaManager;
   readonly fetchSessions: FetchSessionCache;
   readonly groupCoordinator: GroupCoordinator;
+  readonly shareCoordinator: ShareCoordinator;
   readonly transactionCoordinator: TransactionCoordinator;
   readonly transactionVerifier: TransactionVerifier;
   readonly topicCreator: TopicCreator;

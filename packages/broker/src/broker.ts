@@ -1,5 +1,10 @@
 import { checkPeer, type ControlHost, type ControlPlane } from '@odradek/controller';
-import { GroupCoordinator, TransactionCoordinator, type TransactionVerifier } from '@odradek/coordinator';
+import {
+  GroupCoordinator,
+  ShareCoordinator,
+  TransactionCoordinator,
+  type TransactionVerifier,
+} from '@odradek/coordinator';
 import {
   type ListenerEndpoint,
   type LogEnd,
@@ -24,6 +29,7 @@ import {
   replicationSettings,
   transactionSettings,
 } from './config/settings.ts';
+import { shareSettings } from './config/share-settings.ts';
 import { CrashedBrokers } from './crashed-brokers.ts';
 import { ProducerIdAllocator } from './producer-id-allocator.ts';
 import { ClientQuotas } from './quotas/client-quotas.ts';
@@ -65,6 +71,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   readonly replicaManager: ReplicaManager;
   readonly fetchSessions: FetchSessionCache;
   readonly groupCoordinator: GroupCoordinator;
+  readonly shareCoordinator: ShareCoordinator;
   readonly transactionCoordinator: TransactionCoordinator;
   readonly transactionVerifier: TransactionVerifier;
   readonly topicCreator: TopicCreator;
@@ -127,8 +134,16 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     this.replicaManager = replicaManager;
     this.fetchSessions = new FetchSessionCache({ platform, replicaManager, maxSessions });
     this.topicCreator = new TopicCreator(controlPlane, platform.random);
+    this.shareCoordinator = new ShareCoordinator({
+      ...shared,
+      credentials,
+      settings: shareSettings(config),
+      replicaManager,
+      topicCreator: this.topicCreator,
+    });
     this.groupCoordinator = new GroupCoordinator({
       ...shared,
+      persister: this.shareCoordinator.persister,
       settings: groupSettings(config),
       replicaManager,
       topicCreator: this.topicCreator,
@@ -168,6 +183,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     endpoints.replicationServer.serve(credentials, (connection) => {
       replicaManager.serveFollower(connection);
       this.transactionCoordinator.servePeer(connection);
+      this.shareCoordinator.servePeer(connection);
     });
   }
 
@@ -221,6 +237,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     this.groupCoordinator.onMetadataChange(changes);
     this.transactionCoordinator.onMetadataChange(changes);
     this.readiness.onMetadataChange(changes.brokersChanged, report.missing);
+    this.shareCoordinator.onMetadataChange(changes);
     this.#state = 'running';
     if (!this.#hasJoined) {
       this.#hasJoined = true;
@@ -278,6 +295,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
     this.fence();
     this.groupCoordinator.close();
     this.transactionCoordinator.close();
+    this.shareCoordinator.close();
     await nextTurn(clock);
     this.#endpoints.socketServer.close();
     this.#endpoints.replicationServer.close();

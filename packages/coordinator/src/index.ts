@@ -10,6 +10,10 @@ export type {
   GroupTimings,
 } from './group/settings.ts';
 export { replicationFactorFor } from './runtime/replica-growth.ts';
+export type { SharePartitionResult, ShareReply } from './share/delivery/share-partition-manager.ts';
+export type { ShareClient } from './share/delivery/share-session.ts';
+export type { OffsetReset, ShareSettings } from './share/settings.ts';
+export { ShareCoordinator } from './share/share-coordinator.ts';
 export type { TransactionVerifier } from './transaction/peers/transaction-verifier.ts';
 export type { TransactionalProducer } from './transaction/transaction.ts';
 export type { TransactionSettings } from './transaction/settings.ts';

@@ -9,6 +9,10 @@ export const NO_VERSION = -1;
 
 export const OFFSETS_TOPIC = '__consumer_offsets';
 export const TRANSACTION_STATE_TOPIC = '__transaction_state';
+export const SHARE_STATE_TOPIC = '__share_group_state';
+
+/** The config by which a topic agrees to take a share group's dead letters. */
+export const DEAD_LETTER_TOPIC_KEY = 'errors.deadletterqueue.group.enable';
 
 export type SecurityProtocol = 'PLAINTEXT' | 'SSL' | 'SASL_PLAINTEXT' | 'SASL_SSL';
 
@@ -129,5 +133,5 @@ export function partitionKey({ topicId, partition }: PartitionId): string {
 }
 
 export function isInternalTopic(name: string): boolean {
-  return name === OFFSETS_TOPIC || name === TRANSACTION_STATE_TOPIC;
+  return name === OFFSETS_TOPIC || name === TRANSACTION_STATE_TOPIC || name === SHARE_STATE_TOPIC;
 }

@@ -8,7 +8,10 @@ export const ListOffsetsTimestamp = {
   EARLIEST_PENDING_UPLOAD: -6,
 } as const;
 export const IsolationLevel = { READ_UNCOMMITTED: 0, READ_COMMITTED: 1 } as const;
-export const CoordinatorType = { GROUP: 0, TRANSACTION: 1 } as const;
+export const CoordinatorType = { GROUP: 0, TRANSACTION: 1, SHARE: 2 } as const;
+export const AcknowledgeType = { GAP: 0, ACCEPT: 1, RELEASE: 2, REJECT: 3, RENEW: 4 } as const;
+export const ShareAcquireMode = { BATCH_OPTIMIZED: 0, RECORD_LIMIT: 1 } as const;
+export const ShareSessionEpoch = { INITIAL: 0, FINAL: -1 } as const;
 /** START_OVER is ours. */
 export const ElectionType = { PREFERRED: 0, UNCLEAN: 1, START_OVER: 100 } as const;
 export const ConfigResourceType = {

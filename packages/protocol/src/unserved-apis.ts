@@ -8,13 +8,8 @@ export const UNSERVED_API_NAMES: Readonly<Record<number, string>> = {
   64: 'UnregisterBroker',
   71: 'GetTelemetrySubscriptions',
   72: 'PushTelemetry',
-  78: 'ShareFetch',
-  79: 'ShareAcknowledge',
   80: 'AddRaftVoter',
   81: 'RemoveRaftVoter',
   88: 'StreamsGroupHeartbeat',
   89: 'StreamsGroupDescribe',
-  90: 'DescribeShareGroupOffsets',
-  91: 'AlterShareGroupOffsets',
-  92: 'DeleteShareGroupOffsets',
 };

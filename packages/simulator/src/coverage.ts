@@ -54,6 +54,7 @@ const RARE_PATHS: Readonly<Record<string, RegExp>> = {
   'static member replaced': /^Member consumer-.* replaces/,
   'consumer removed by a timeout': /^Removed member consumer-.*its session timed out/,
   'consumer removed for keeping its partitions': /^Removed member consumer-.*did not give up/,
+  'stale writer of share state fenced': /^Dropping the share partition .*FENCED/,
   'transaction committed': /^Ended transaction \d+: commit/,
   'transaction committed on a retry': /^Ended transaction \d+: commit, on a retry/,
   'transactional producer fenced': /^A transaction fails.*(PRODUCER_FENCED|INVALID_PRODUCER_EPOCH)/,

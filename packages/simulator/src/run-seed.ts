@@ -10,6 +10,7 @@ import { GroupsWorkload } from './workloads/groups.ts';
 import { drillOutage } from './workloads/outage-drill.ts';
 import { RecordsWorkload } from './workloads/records.ts';
 import { ScratchTopicWorkload } from './workloads/scratch-topic.ts';
+import { ShareGroupWorkload } from './workloads/share-group.ts';
 import { COMPACTED } from './workloads/topics.ts';
 import { JOURNAL, TransactionsWorkload } from './workloads/transactions.ts';
 import type { Workload } from './workloads/workload.ts';
@@ -62,6 +63,12 @@ export async function runSeed(seed: number): Promise<SeedResult> {
     new ConsumerGroupsWorkload(
       cluster,
       hasTransactions(seed) ? ['journal', 'balances', 'registry'] : ['ledger', 'table', 'registry'],
+    ),
+    new ShareGroupWorkload(
+      cluster,
+      hasTransactions(seed)
+        ? { plain: 'journal', compacted: 'balances' }
+        : { plain: 'ledger', compacted: 'table' },
     ),
     new AdminWorkload(cluster),
   ];

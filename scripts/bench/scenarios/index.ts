@@ -8,6 +8,7 @@ import { latency } from './latency.ts';
 import { manyPartitions } from './many-partitions.ts';
 import { partitionGrowth } from './partition-growth.ts';
 import { restart } from './restart.ts';
+import { shareConsume } from './share-consume.ts';
 import { startUp } from './start-up.ts';
 import { tail } from './tail.ts';
 import { librdkafkaThroughput, throughput } from './throughput.ts';
@@ -20,6 +21,7 @@ export const SCENARIOS = [
   ceiling,
   connections,
   tail,
+  shareConsume,
   latency,
   controlUnderLoad,
   largeLog,

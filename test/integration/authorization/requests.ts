@@ -119,6 +119,15 @@ const DATA_ROWS = [
 ];
 
 const joiningQueue = { groupId: 'queue', memberId: 'm', subscribedTopicNames: ['t'] };
+const alteringJobs = { groupId: 'jobs', topics: [{ topicName: 't', partitions: [{ startOffset: 0 }] }] };
+const withJobs = (request: object) => async (admin: Connection) => {
+  await succeed(admin, protocol.AlterShareGroupOffsetsApi, alteringJobs);
+  return request;
+};
+const sharingJobs = async (admin: Connection) => ({
+  ...(await withJobs({ groupId: 'jobs', memberId: 'm' })(admin)),
+  topics: [{ topicId: await idOfT(admin), partitions: [{ partitionIndex: 0 }] }],
+});
 const joiningModern = {
   groupId: 'modern',
   memberId: 'm',
@@ -172,6 +181,20 @@ const GROUP_ROWS = [
     });
     return { groupIds: ['queue'] };
   }),
+  row(protocol.ShareFetchApi, ['Read Group jobs', 'Read Topic t'], sharingJobs),
+  row(
+    protocol.ShareAcknowledgeApi,
+    ['Read Group jobs'],
+    { groupId: 'jobs', memberId: 'absent', shareSessionEpoch: 1 },
+    { error: 'SHARE_SESSION_NOT_FOUND' },
+  ),
+  row(
+    protocol.DescribeShareGroupOffsetsApi,
+    ['Describe Group jobs', 'Describe Topic t'],
+    withJobs({ groups: [{ groupId: 'jobs', topics: [{ topicName: 't', partitions: [0] }] }] }),
+  ),
+  row(protocol.AlterShareGroupOffsetsApi, ['Read Group jobs', 'Read Topic t'], alteringJobs),
+  row(protocol.DeleteShareGroupOffsetsApi, ['Delete Group jobs', 'Read Topic t'], withJobs(alteringJobs)),
   row(protocol.DescribeGroupsApi, ['Describe Group g'], { groups: ['g'] }),
   row(protocol.DeleteGroupsApi, ['Delete Group old'], withGroup('old', { groupsNames: ['old'] })),
   row(protocol.ListGroupsApi, ['Describe Group g'], {}, { shows: ({ groups }) => groups.length > 0 }),

@@ -2,10 +2,11 @@
 import { readFileSync } from 'node:fs';
 import { Kafka, logLevel, Partitioners } from 'kafkajs';
 import { afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { Connection } from '@odradek/client';
+import { Connection, Coordinator } from '@odradek/client';
 import { type Cluster, connectCluster } from '@odradek/cluster';
 import { nodeClock, nodeNetwork, nodeRandom, parseAddress } from '@odradek/platform';
 import {
+  AlterShareGroupOffsetsApi,
   buildBatch,
   ErrorCode,
   FetchApi,
@@ -13,9 +14,11 @@ import {
   MetadataApi,
   OffsetFetchApi,
   ProduceApi,
+  ShareFetchApi,
 } from '@odradek/protocol';
 import { startTestCluster } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
+import { connectClient } from '../../support/groups.ts';
 
 let cluster: Cluster;
 const warnings = [];
@@ -343,8 +346,49 @@ describe('the trace', () => {
     ]);
   });
 
+  it('shows what a share group acquires, and the faults that are aimed at its topic or at it', async () => {
+    const { topic, send } = await setUp('queued');
+    for (const value of ['a', 'b', 'c']) await send(value);
+    const admin = connectClient(cluster);
+    onTestFinished(() => admin.close());
+    const altering = { groupId: 'workers', topics: [{ topicName: topic, partitions: [{ startOffset: 1 }] }] };
+    const { responses } = await new Coordinator(admin, 'Group', 'workers').ask(
+      AlterShareGroupOffsetsApi,
+      altering,
+      (reply) => reply,
+    );
+    const connection = await connectAs('worker');
+    const fetch = (shareSessionEpoch: number, acknowledgementBatches = []) =>
+      connection.send(ShareFetchApi, {
+        groupId: 'workers',
+        memberId: 'm',
+        shareSessionEpoch,
+        maxWaitMs: shareSessionEpoch === 0 ? 20_000 : 0,
+        maxRecords: 10,
+        topics: [{ topicId: responses[0].topicId, partitions: [{ acknowledgementBatches }] }],
+      });
+    for (const aim of [{ topic }, { group: 'workers' }]) {
+      await cluster.inject({
+        api: 'ShareFetch',
+        ...aim,
+        action: 'error',
+        error: 'SHARE_SESSION_LIMIT_REACHED',
+        times: 1,
+      });
+      expect((await fetch(0)).errorCode).toBe(ErrorCode.SHARE_SESSION_LIMIT_REACHED);
+    }
+    await fetch(0);
+    await fetch(1, [{ firstOffset: 9, lastOffset: 9, acknowledgeTypes: [1] }]);
+    expect((await cluster.requests({ api: 'ShareFetch', topic, group: 'workers' })).slice(2)).toMatchObject([
+      { memberId: 'm', partitions: [{ topic, partition: 0, offset: 1, endOffset: 3 }] },
+      { partitions: [{ error: 'INVALID_REQUEST' }] },
+    ]);
+    const metrics = await (await globalThis.fetch(`http://${cluster.broker(1).httpAddress}/metrics`)).text();
+    expect(metrics).toMatch(/^odradek_share_acquired_records\S* 2$/m);
+  });
+
   it('shows each refused request, and the log the first of its kind', async () => {
-    for (const api of [{ key: 78 }, { key: 78 }, { minVersion: 0, maxVersion: 99 }]) {
+    for (const api of [{ key: 80 }, { key: 80 }, { minVersion: 0, maxVersion: 99 }]) {
       const request = { isFlexible: () => false, write: () => undefined };
       const sent = (await connectAs('newer', 3)).send(
         { ...ListGroupsApi, request, ...api },
@@ -355,13 +399,13 @@ describe('the trace', () => {
     }
     const refused = await cluster.requests({ clientId: 'newer', error: 'UNSUPPORTED_VERSION' });
     expect(refused.map(({ api, version, outcome }) => `${api} ${version} ${outcome}`)).toEqual([
-      'ShareFetch 0 refused',
-      'ShareFetch 0 refused',
+      'AddRaftVoter 0 refused',
+      'AddRaftVoter 0 refused',
       'ListGroups 99 refused',
     ]);
     await eventually(() =>
       expect(readFileSync(cluster.broker(3).logFile, 'utf8').match(/\w+ is not served/g)).toEqual([
-        'ShareFetch is not served',
+        'AddRaftVoter is not served',
         'ListGroups is not served',
       ]),
     );

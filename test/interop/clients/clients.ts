@@ -4,6 +4,10 @@
 //   consume SERVERS TOPIC GROUP   prints records until standard input ends, then leaves the group
 //   transform SERVERS TOPIC NAME  until standard input ends, copies records in upper case, in transactions of which
 //                                 it aborts some. NAME is the group, the transactional id and the topic written.
+//   share SERVERS TOPIC GROUP     until standard input ends, reads as a share group. It rejects a key that ends in 3,
+//                                 releases one that ends in 7 at first, and accepts the rest. It prints `got KEY COUNT`
+//                                 for each delivery, and `settled KEY` once an acceptance or a rejection is confirmed.
+//   hoard SERVERS TOPIC GROUP     likewise, but it keeps the first records that it gets, and acknowledges nothing
 //
 // A last argument holds the settings for TLS, SASL and the group protocol, as JSON.
 //
@@ -19,7 +23,7 @@ import { startJavaProgram } from '../../support/java.ts';
 import { buildGoDriver, DRIVERS, installPlatformatic, installPythonPackages } from './install.ts';
 
 export type DriverArguments = [
-  command: 'produce' | 'consume' | 'transform',
+  command: 'produce' | 'consume' | 'transform' | 'share' | 'hoard',
   servers: string,
   topic: string,
   codecOrGroup: string,
@@ -35,6 +39,8 @@ export interface Client {
   readonly rejoinsAtFailover?: boolean;
   /** Its driver has the command `transform`. */
   readonly transforms?: boolean;
+  /** Its driver has the commands `share` and `hoard`. */
+  readonly shares?: boolean;
   /** Its consumers use KIP-848, not the classic protocol. */
   readonly usesConsumerProtocol?: boolean;
   install?(): Promise<unknown>;
@@ -113,6 +119,7 @@ const javaClient: Client = {
   name: 'java',
   needs: ['java'],
   transforms: true,
+  shares: true,
   codecs: ALL_CODECS,
   install: () => compileProgram(JAVA_DRIVER),
   start: (args, settings) => startJavaProgram(JAVA_DRIVER, withSettings(args, settings?.java)),
@@ -125,7 +132,7 @@ export const CLIENTS: readonly Client[] = [
   { ...pythonClient('confluent-kafka'), transforms: true },
   pythonClient('kafka-python'),
   javaClient,
-  { ...goClient('franz-go'), transforms: true },
+  { ...goClient('franz-go'), transforms: true, shares: true },
   goClient('sarama'),
 ];
 

@@ -12,7 +12,7 @@ import {
 export type Fields = Record<string, string>;
 
 /** Prose for people: each system words it in its own way. */
-const PROSE = new Set(['errorMessage', 'batchIndexErrorMessage', 'documentation']);
+const PROSE = new Set(['errorMessage', 'acknowledgeErrorMessage', 'batchIndexErrorMessage', 'documentation']);
 
 /** Values that a cluster chooses freely, each with the kind of label that stands for it. */
 const CHOSEN = {

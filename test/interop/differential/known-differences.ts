@@ -129,6 +129,16 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
     field: /partitions\[0\]\.currentLeader\.\w+ = -1$/,
   },
   {
+    subject: 'Acquired ranges in ShareFetch',
+    step: /^ShareFetch: (the rest of the batch|with acknowledgements|what an? .*(closed|held))$/,
+    field: /acquiredRecords(\[[01]\]\.lastOffset = (5|12|19)|\[[12]\]\.\w+ = undefined)$/,
+  },
+  {
+    subject: "A share group's start offset",
+    step: /^DescribeShareGroupOffsets: (with .*|drained|unchanged)$/,
+    field: /startOffset = (1|13|20|22|10)$/,
+  },
+  {
     subject: 'DescribeGroups during a rebalance',
     step: /^DescribeGroups: rebalancing$/,
     field: /memberMetadata/,

@@ -66,7 +66,7 @@ export const SERVED_APIS = HANDLERS.map(({ api }) => api).filter((api) => !isPri
 const CONTROLLER_APIS =
   /^(CreateTopics|DeleteTopics|CreatePartitions|ElectLeaders|.*PartitionReassignments)$/;
 const COORDINATOR_APIS =
-  /Groups?$|^((Consumer|Share|Streams)Group.*|Heartbeat|Offset(Commit|Fetch|Delete)|TxnOffsetCommit)$/;
+  /Groups?$|^((Consumer|Share|Streams)Group.*|.*ShareGroupOffsets|Heartbeat|Offset(Commit|Fetch|Delete)|TxnOffsetCommit)$/;
 const TRANSACTION_COORDINATOR_APIS = /(Txn|Transactions)$|^InitProducerId$/;
 
 /** The timestamp of records, the same for every cluster. */

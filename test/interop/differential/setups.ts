@@ -38,6 +38,10 @@ const propertiesFor = (brokers: number) => ({
   'transaction.state.log.replication.factor': brokers,
   'transaction.state.log.min.isr': 1,
   'transaction.abort.timed.out.transaction.cleanup.interval.ms': 200,
+  'share.coordinator.state.topic.num.partitions': 1,
+  'share.coordinator.state.topic.replication.factor': brokers,
+  'share.coordinator.state.topic.min.isr': 1,
+  'group.share.min.record.lock.duration.ms': 15_000,
   'group.initial.rebalance.delay.ms': 0,
   // Kafka's defaults, which are not Odradek's.
   ...Object.fromEntries(

@@ -2,6 +2,7 @@ import { EPOCH_GROUP_KEYS } from './group-keys.ts';
 import { INERT_KEYS } from './inert-keys.ts';
 import { dynamic, fixed, type KeyDefinition } from './key-definition.ts';
 import { LISTENER_SECURITY_KEYS } from './security-keys.ts';
+import { SHARE_DELIVERY_KEYS } from './share-delivery-keys.ts';
 import {
   boolean,
   double,
@@ -419,6 +420,7 @@ export const BROKER_KEYS = {
   ...LOG_MANAGER_KEYS,
   ...GROUP_KEYS,
   ...EPOCH_GROUP_KEYS,
+  ...SHARE_DELIVERY_KEYS,
   ...TRANSACTION_KEYS,
   ...LISTENER_SECURITY_KEYS,
   ...AUTHORIZER_KEYS,

@@ -10,6 +10,8 @@ export function derivedDefaults(config: BrokerConfig, brokers: readonly BrokerIn
     'offsets.topic.replication.factor': replicationFactor,
     'transaction.state.log.replication.factor': replicationFactor,
     'transaction.state.log.min.isr': String(config.get('min.insync.replicas')),
+    'share.coordinator.state.topic.replication.factor': replicationFactor,
+    'share.coordinator.state.topic.min.isr': String(config.get('min.insync.replicas')),
     'leader.replication.throttled.rate': LONG_MAX,
     'follower.replication.throttled.rate': LONG_MAX,
     'replica.alter.log.dirs.io.max.bytes.per.second': LONG_MAX,

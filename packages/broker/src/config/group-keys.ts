@@ -80,7 +80,10 @@ export const GROUP_KEYS = {
   'consumer.heartbeat.interval.ms': bounded('consumer', 'heartbeat.interval.ms'),
   'consumer.session.timeout.ms': bounded('consumer', 'session.timeout.ms'),
   'share.assignment.interval.ms': bounded('share', 'assignment.interval.ms'),
+  'share.delivery.count.limit': bounded('share', 'delivery.count.limit'),
   'share.heartbeat.interval.ms': bounded('share', 'heartbeat.interval.ms'),
+  'share.partition.max.record.locks': bounded('share', 'partition.max.record.locks'),
+  'share.record.lock.duration.ms': bounded('share', 'record.lock.duration.ms'),
   'share.session.timeout.ms': bounded('share', 'session.timeout.ms'),
 };
 

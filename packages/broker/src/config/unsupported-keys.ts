@@ -109,9 +109,15 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
     keys: words(`replication.quota. alter.log.dirs.replication.quota.`),
   },
   {
-    reason: 'There are no share or Streams groups, no tiered storage, and no threads that assign',
+    reason: 'Share groups are always on, and the main thread keeps their state as compacted snapshots',
+    keys: words(`share.coordinator. share.fetch.purgatory.purge.interval.requests group.share.enable
+      group.share.max.groups group.share.initialize.retry.interval.ms group.share.persister.class.name
+      group.share.dlq.manager.class.name`),
+  },
+  {
+    reason: 'There are no Streams groups, no tiered storage, and no threads that assign',
     keys: words(`group.consumer.assignor.offload.enable group.consumer.regex.refresh.interval.ms
-      group.share. group.streams. share. errors.deadletterqueue.
+      group.share.assignor.offload.enable group.streams.
       remote. follower.fetch.last.tiered.offset.enable`),
   },
 ];

@@ -4,6 +4,7 @@ import type { BrokerConfig } from './broker-config.ts';
 import { BROKER_KEYS } from './broker-keys.ts';
 import { EPOCH_GROUP_TYPES, GROUP_KEYS, isGroupKey } from './group-keys.ts';
 import { traitsOf } from './key-traits.ts';
+import { isOwnGroupKey, OWN_GROUP_KEYS } from './share-delivery-keys.ts';
 import { suggestion } from './suggest.ts';
 import { isTopicKey, TOPIC_KEYS } from './topic-keys.ts';
 import { asksForNothing, groupOf, IGNORED_KEYS, REFUSED_KEYS } from './unsupported-keys.ts';
@@ -25,8 +26,13 @@ export function topicConfigProblem(overrides: Config, defaults: BrokerConfig): s
 
 export function groupConfigProblem(overrides: Config, defaults: BrokerConfig): string | undefined {
   for (const [key, text] of Object.entries(overrides)) {
+    if (isOwnGroupKey(key)) {
+      const problem = valueProblem(key, OWN_GROUP_KEYS[key].type, text);
+      if (problem) return problem;
+      continue;
+    }
     if (!isGroupKey(key))
-      return `Unknown group config name: ${key}${suggestion(key, Object.keys(GROUP_KEYS))}`;
+      return `Unknown group config name: ${key}${suggestion(key, Object.keys({ ...GROUP_KEYS, ...OWN_GROUP_KEYS }))}`;
     const { min, max } = GROUP_KEYS[key];
     const problem = valueProblem(key, int(defaults.get(min), defaults.get(max)), text);
     if (problem) return `${problem}. The brokers' ${min} and ${max} bound it`;

@@ -14,6 +14,7 @@ import {
   type ResponseInput,
   SaslAuthenticateApi,
   SaslHandshakeApi,
+  ShareFetchApi,
 } from '@odradek/protocol';
 import type { ChargeMutations, Reply } from '../apis/handler.ts';
 import { type Exchange, mute, responseBytes, type Stage, throttled, whenReady } from '../server/pipeline.ts';
@@ -58,6 +59,7 @@ export const throttle: Stage = (exchange, next) => {
 
   const produced = api === ProduceApi ? accountOf('producer_byte_rate') : undefined;
   const fetched = api === FetchApi ? accountOf('consumer_byte_rate') : undefined;
+  const acquired = api === ShareFetchApi ? accountOf('consumer_byte_rate') : undefined;
   const mutated = FIRST_STRICT_VERSIONS.has(api) ? accountOf('controller_mutation_rate') : undefined;
   bill.add(produced, produced?.charge(exchange.requestBytes));
   const outcome = next({
@@ -76,6 +78,8 @@ export const throttle: Stage = (exchange, next) => {
 
   return whenReady(outcome, (whole) => {
     const reply = fetched ? chargeFetch(exchange, whole, fetched, bill) : whole;
+    // Acquired records are sent in any case: withheld, they would stay locked.
+    bill.add(acquired, acquired?.charge(responseBytes(exchange, reply)));
     bill.add(bill.overdrawn, bill.overdrawn?.delayMs);
     if (!bill.cause) return reply;
     bill.cause.throttleTimeMs += bill.delayMs;

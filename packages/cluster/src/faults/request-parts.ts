@@ -13,7 +13,6 @@ import {
   namesOf,
   type RequestOf,
   splitMessage,
-  type Struct,
 } from '@odradek/protocol';
 import { type Aim, AIMED_KINDS, partMatcher } from './aim.ts';
 
@@ -31,8 +30,10 @@ function leavesOf(layout: Layout, part: unknown, outer?: Names): Leaf[] {
   return inner.length > 0 ? inner : [{ names, part }];
 }
 
-export const errorCodeIn = (part: unknown): number =>
-  ((part as Struct).errorCode ?? (part as Struct).partitionErrorCode ?? 0) as number;
+export function errorCodeIn(part: unknown): number {
+  const { errorCode, partitionErrorCode, acknowledgeErrorCode } = part as Partial<Record<string, number>>;
+  return (errorCode ?? partitionErrorCode ?? 0) || (acknowledgeErrorCode ?? 0);
+}
 
 /** One request as one fault sees it. */
 export class Target {

@@ -33,6 +33,7 @@ const MAX_NAME_CHARACTERS = 1000;
 /** The numbers that the trace takes from one partition's part of a request or a reply. */
 interface PartitionPart {
   readonly records?: Buffer | readonly Buffer[] | null;
+  readonly acquiredRecords?: readonly { readonly firstOffset: number; readonly lastOffset: number }[];
   readonly fetchOffset?: number;
   readonly committedOffset?: number;
   readonly baseOffset?: number;
@@ -105,7 +106,8 @@ export function noteReply(entry: Entry, exchange: Exchange, reply: unknown): voi
     traced.error = noteError(entry, part);
     if (traced.error !== undefined) return;
     traced.offset ??= unlessNone(part.baseOffset ?? part.committedOffset ?? part.offset);
-    if (part.records) noteFetched(traced, part.records);
+    if (part.acquiredRecords) noteAcquired(traced, part.acquiredRecords);
+    else if (part.records) noteFetched(traced, part.records);
     else if (traced.offset !== undefined && traced.recordCount !== undefined)
       traced.endOffset = traced.offset + traced.recordCount;
   });
@@ -199,6 +201,13 @@ function noteBatch(traced: PartitionEntry, batch: Buffer, keepsRecords: boolean)
   }
   if (keepsRecords && batch.length <= MAX_RECORDS_BYTES && traced.recordCount <= MAX_RECORD_COUNT)
     traced.records = recordsOf(batch);
+}
+
+/** The batches that come with them may hold other members' records too. */
+function noteAcquired(traced: PartitionEntry, ranges: NonNullable<PartitionPart['acquiredRecords']>): void {
+  const last = ranges.at(-1);
+  traced.offset = ranges[0]?.firstOffset;
+  traced.endOffset = last && last.lastOffset + 1;
 }
 
 /** Each buffer starts at a batch, and the last may end inside one. */

@@ -10,7 +10,7 @@ import { Coordinator, type CoordinatorReplicas } from '../runtime/coordinator.ts
 import type { TopicCreator } from '../runtime/internal-topic.ts';
 import { RegexResolver } from './consumer/regex-resolver.ts';
 import { type GroupCounts, registerGroupMetrics } from './group-metrics.ts';
-import { GroupShard } from './group-shard.ts';
+import { GroupShard, type ShardOptions } from './group-shard.ts';
 import type { Group } from './group.ts';
 import type { GroupSettings } from './settings.ts';
 
@@ -22,6 +22,7 @@ export interface GroupCoordinatorOptions {
   readonly metadataCache: MetadataCache;
   readonly controller: ControllerChannel;
   readonly topicCreator: TopicCreator;
+  readonly persister: ShardOptions['persister'];
 }
 
 export interface GroupCoordinatorView {

@@ -3,6 +3,7 @@ import { messageOf } from '@odradek/platform';
 import { ErrorCode, isRetriable, KafkaError, type TransactionMarker } from '@odradek/protocol';
 import type { Shard } from '../runtime/coordinator-runtime.ts';
 import type { InternalLog, KeyedRecord, TransactionalWrite } from '../runtime/internal-log.ts';
+import type { Persister } from '../share/state/persister.ts';
 import type { TransactionVerifier } from '../transaction/peers/transaction-verifier.ts';
 import { heartbeat, type HeartbeatRequest } from './classic/deadlines.ts';
 import { describeGroup, type GroupDescription } from './classic/describe.ts';
@@ -34,6 +35,7 @@ import { type FetchedTopic, fetchOffsets, type WantedTopic, withholdUnstable } f
 import { decodeRecord, encodeRecords, type GroupRecord } from './records.ts';
 import { describeShareGroup, type ShareGroupDescription } from './share/describe.ts';
 import { shareHeartbeat, type ShareHeartbeatReply, type ShareHeartbeatRequest } from './share/heartbeat.ts';
+import { ShareOffsets } from './share/share-offsets.ts';
 import { forceRebalance, join, leave, makeWayFor, settle, sync } from './transitions.ts';
 
 /** Each record repeats the group id, so a small commit could build gigabytes before the log refused them. */
@@ -41,6 +43,7 @@ const MAX_COMMIT_KEY_BYTES = 32 * 1024 * 1024;
 
 export interface ShardOptions extends StepperOptions {
   readonly regexes: RegexResolver;
+  readonly persister: Pick<Persister, 'run'>;
 }
 
 /**
@@ -48,6 +51,7 @@ export interface ShardOptions extends StepperOptions {
  * throws a KafkaError for what fails the whole request.
  */
 export class GroupShard implements Shard {
+  readonly shareOffsets: ShareOffsets;
   readonly #options: ShardOptions;
   readonly #log: InternalLog;
   readonly #groups = new GroupTable();
@@ -57,6 +61,7 @@ export class GroupShard implements Shard {
     this.#options = options;
     this.#log = log;
     this.#stepper = new GroupStepper(options, this.#groups, log);
+    this.shareOffsets = new ShareOffsets(options, this.#groups, this.#stepper, log);
   }
 
   groups(): readonly Group[] {
@@ -112,9 +117,13 @@ export class GroupShard implements Shard {
     return reply;
   }
 
-  shareHeartbeat(request: ShareHeartbeatRequest): Promise<ShareHeartbeatReply> {
+  async shareHeartbeat(request: ShareHeartbeatRequest): Promise<ShareHeartbeatReply> {
     this.#groups.requireRoomFor(request.groupId);
-    return this.#commit(request.groupId, (group, context) => shareHeartbeat(group, request, context));
+    const reply = await this.#commit(request.groupId, (group, context) =>
+      shareHeartbeat(group, request, context),
+    );
+    this.shareOffsets.initializeSubscribed(request.groupId);
+    return reply;
   }
 
   /** Throws GROUP_ID_NOT_FOUND unless the group has members. */
@@ -211,6 +220,10 @@ export class GroupShard implements Shard {
   }
 
   async deleteGroup(groupId: string): Promise<void> {
+    while (this.shareOffsets.hasState(groupId)) {
+      const errorCode = (await this.shareOffsets.delete(groupId)).find(Boolean);
+      if (errorCode) throw new KafkaError(errorCode);
+    }
     const group = this.#groups.peek(groupId);
     if (group.membership.state !== 'Empty') throw new KafkaError(ErrorCode.NON_EMPTY_GROUP);
     const isKnown = !group.isVacant;

@@ -14,7 +14,7 @@ type Options<S extends Shard> = InternalTopicOptions &
   LocatorOptions &
   RuntimeOptions<S> & { readonly replicaManager: CoordinatorReplicas };
 
-/** What groups and transactions share: a key belongs to the leader of its partition of an internal topic. */
+/** What all coordinators have in common: a key belongs to the leader of its partition of an internal topic. */
 export abstract class Coordinator<S extends Shard> {
   protected readonly runtime: CoordinatorRuntime<S>;
   protected readonly locator: CoordinatorLocator;

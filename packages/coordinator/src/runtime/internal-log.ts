@@ -72,6 +72,11 @@ export class InternalLog {
     return this.#leader().leaderEpoch;
   }
 
+  /** Throws NOT_COORDINATOR. */
+  get endOffset(): number {
+    return this.#leader().log.logEndOffset;
+  }
+
   /**
    * Replays the log to its end, past the high watermark: a new leader commits all that it has. Markers may be
    * appended meanwhile, and are read like the rest. Returns the number of records.

@@ -38,6 +38,12 @@ export interface InternalTopicOptions {
   readonly config?: Config;
 }
 
+/** For a topic of decisions. A replica that lacked one could reverse it after others had acted on it. */
+export function stateTopicConfig(minIsr: number | undefined): Config {
+  const config = { 'unclean.leader.election.enable': 'false' };
+  return minIsr === undefined ? config : { ...config, 'min.insync.replicas': String(minIsr) };
+}
+
 /** Creates a coordinator's compacted topic on first use, and gives it more replicas as brokers arrive. */
 export class InternalTopic {
   readonly #options: InternalTopicOptions;

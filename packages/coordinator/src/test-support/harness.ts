@@ -84,6 +84,7 @@ export class Harness {
   );
   readonly controllerRequest = vi.fn(async () => []);
   readonly createTopic = vi.fn(async (): Promise<number> => ErrorCode.NONE);
+  readonly runStateOperation = vi.fn(async (): Promise<undefined> => undefined);
   readonly coordinator: GroupCoordinator;
   #image = {
     controllerId: 1,
@@ -99,6 +100,7 @@ export class Harness {
       settings: { ...SETTINGS, ...settings },
       metadataCache: this.metadataCache,
       controller: { request: this.controllerRequest },
+      persister: { run: this.runStateOperation },
       topicCreator: { create: this.createTopic },
       replicaManager: {
         onLeadershipChange: (listener) => (this.#onLeadershipChange = listener),

@@ -8,7 +8,7 @@ import { type Platform, repeat, type Timer } from '@odradek/platform';
 import { ErrorCode, KafkaError, type TransactionMarker } from '@odradek/protocol';
 import type { PeerCredentials, RpcConnection } from '@odradek/rpc';
 import { Coordinator, type CoordinatorReplicas } from '../runtime/coordinator.ts';
-import type { TopicCreator } from '../runtime/internal-topic.ts';
+import { stateTopicConfig, type TopicCreator } from '../runtime/internal-topic.ts';
 import {
   describeTransaction,
   listTransactions,
@@ -79,7 +79,7 @@ export class TransactionCoordinator extends Coordinator<TransactionShard> {
       partitionCount: settings.stateTopicPartitions,
       replicationFactor: settings.stateTopicReplicationFactor,
       segmentBytes: settings.stateTopicSegmentBytes,
-      config: stateTopicConfig(settings),
+      config: stateTopicConfig(settings.stateTopicMinIsr),
       commitTimeoutMs: COMMIT_TIMEOUT_MS,
       loadBufferBytes: settings.loadBufferBytes,
       createShard: (log) => new TransactionShard({ clock, logger, markerSender, counts, newProducerId }, log),
@@ -156,12 +156,4 @@ export class TransactionCoordinator extends Coordinator<TransactionShard> {
   #activeTransactions(): Transaction[] {
     return this.runtime.activeShards().flatMap((shard) => shard.transactions());
   }
-}
-
-function stateTopicConfig({ stateTopicMinIsr }: TransactionSettings): Record<string, string> {
-  // A replica that lacks a decision could reverse it after some partitions had acted on it.
-  const config = { 'unclean.leader.election.enable': 'false' };
-  return stateTopicMinIsr === undefined
-    ? config
-    : { ...config, 'min.insync.replicas': String(stateTopicMinIsr) };
 }

@@ -3,6 +3,7 @@ import {
   NO_CONTROLLER,
   NO_LEADER,
   OFFSETS_TOPIC,
+  SHARE_STATE_TOPIC,
   TRANSACTION_STATE_TOPIC,
   type ClusterImage,
   type PartitionState,
@@ -18,6 +19,7 @@ const MAX_REPAIRS = 10;
 const REFUSED_BY_TOPIC = new Map([
   [OFFSETS_TOPIC, 'rebalances and offset commits'],
   [TRANSACTION_STATE_TOPIC, 'transactions'],
+  [SHARE_STATE_TOPIC, 'deliveries to share groups'],
 ]);
 
 /** What a wait was for, or what stands in its way. */

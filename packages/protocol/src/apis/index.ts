@@ -47,8 +47,14 @@ export { OffsetForLeaderEpochApi } from './offset-for-leader-epoch.ts';
 export { ProduceApi } from './produce.ts';
 export { SaslAuthenticateApi } from './sasl-authenticate.ts';
 export { SaslHandshakeApi } from './sasl-handshake.ts';
+export { ShareAcknowledgeApi, ShareFetchApi } from './share-fetch.ts';
 export { ShareGroupDescribeApi } from './share-group-describe.ts';
 export { ShareGroupHeartbeatApi } from './share-group-heartbeat.ts';
+export {
+  AlterShareGroupOffsetsApi,
+  DeleteShareGroupOffsetsApi,
+  DescribeShareGroupOffsetsApi,
+} from './share-group-offsets.ts';
 export { SyncGroupApi } from './sync-group.ts';
 export { TxnOffsetCommitApi } from './txn-offset-commit.ts';
 export { UpdateFeaturesApi } from './update-features.ts';

@@ -7,6 +7,7 @@ export * from './groups.ts';
 export * from './produce.ts';
 export * from './quotas.ts';
 export * from './replicas.ts';
+export * from './share-delivery.ts';
 export * from './share-groups.ts';
 export * from './topics.ts';
 export * from './transaction-epochs.ts';

@@ -5,6 +5,7 @@ import type { BrokerConfig, Setting } from '../../config/broker-config.ts';
 import { BROKER_KEYS, isBrokerKey } from '../../config/broker-keys.ts';
 import { GROUP_KEYS, type GroupKey } from '../../config/group-keys.ts';
 import { traitsOf } from '../../config/key-traits.ts';
+import { OWN_GROUP_KEYS, type OwnGroupKey, ownGroupText } from '../../config/share-delivery-keys.ts';
 import { TOPIC_KEYS, type TopicKey } from '../../config/topic-keys.ts';
 
 const CONFIG_TYPES = {
@@ -58,7 +59,7 @@ export function describeTopicConfig(config: BrokerConfig, overrides: Config): Co
 }
 
 export function describeGroupConfig(config: BrokerConfig, overrides: Config): ConfigEntry[] {
-  return (Object.keys(GROUP_KEYS) as GroupKey[]).map((key) => {
+  const inherited = (Object.keys(GROUP_KEYS) as GroupKey[]).map((key) => {
     const { synonym } = GROUP_KEYS[key];
     const text = String(config.getForGroup(key, overrides));
     const own = key in overrides ? [{ key, text, source: ConfigSource.DYNAMIC_GROUP_CONFIG }] : [];
@@ -74,6 +75,27 @@ export function describeGroupConfig(config: BrokerConfig, overrides: Config): Co
       documentation: BROKER_KEYS[synonym].summary,
     };
   });
+  const own = (Object.keys(OWN_GROUP_KEYS) as OwnGroupKey[]).map((key) =>
+    describeOwnGroupKey(key, overrides),
+  );
+  return [...inherited, ...own];
+}
+
+function describeOwnGroupKey(key: OwnGroupKey, overrides: Config): ConfigEntry {
+  const { type, summary, default: fallback } = OWN_GROUP_KEYS[key];
+  const text = ownGroupText(key, overrides);
+  const byDefault = { key, text: fallback, source: ConfigSource.DEFAULT_CONFIG };
+  const source = key in overrides ? ConfigSource.DYNAMIC_GROUP_CONFIG : ConfigSource.DEFAULT_CONFIG;
+  return {
+    name: key,
+    value: text,
+    readOnly: false,
+    configSource: source,
+    isSensitive: false,
+    synonyms: (key in overrides ? [{ key, text, source }, byDefault] : [byDefault]).map(toSynonym),
+    configType: CONFIG_TYPES[type.name],
+    documentation: summary,
+  };
 }
 
 export function describeBrokerConfig(config: BrokerConfig, derivedDefaults: Config = {}): ConfigEntry[] {

@@ -12,13 +12,14 @@ interface HintRules {
    * The version that @platformatic/kafka 1 speaks. It misreads whatever follows a tag, so here only the last
    * partition of a response gets a hint.
    */
-  readonly fragileVersion: number;
+  readonly fragileVersion?: number;
   readonly errorCodes: readonly number[];
 }
 
-const RULES: Record<'Produce' | 'Fetch', HintRules> = {
+const RULES: Record<'Produce' | 'Fetch' | 'Share', HintRules> = {
   Produce: { firstVersion: 10, fragileVersion: 11, errorCodes: [NOT_LEADER_OR_FOLLOWER] },
   Fetch: { firstVersion: 16, fragileVersion: 17, errorCodes: [NOT_LEADER_OR_FOLLOWER, FENCED_LEADER_EPOCH] },
+  Share: { firstVersion: 1, errorCodes: [NOT_LEADER_OR_FOLLOWER] },
 };
 
 export interface CurrentLeader {

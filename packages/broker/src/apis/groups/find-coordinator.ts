@@ -10,6 +10,8 @@ import { defineHandler, type RequestContext } from '../handler.ts';
 import { orFailure } from './shared.ts';
 
 const FIRST_BATCHED_VERSION = 4;
+const FIRST_VERSION_WITH_SHARE_KEYS = 6;
+const SHARE_KEY = /.:[\w-]{22}:\d{1,10}$/s;
 
 type Coordinator = NonNullable<ResponseInput<typeof FindCoordinatorApi>['coordinators']>[number];
 
@@ -19,6 +21,7 @@ export const findCoordinator = defineHandler({
   authorization: [
     { needs: 'Describe', on: 'Group', askedByHandler: 'to find its coordinator' },
     { needs: 'Describe', on: 'TransactionalId', askedByHandler: 'likewise' },
+    { needs: 'ClusterAction', on: 'Cluster', askedByHandler: "instead, for a share partition's" },
   ],
   async handle(request, context) {
     const find = (key: string): Promise<Coordinator> =>
@@ -38,18 +41,10 @@ export const findCoordinator = defineHandler({
 async function locate(
   key: string,
   { keyType }: RequestOf<typeof FindCoordinatorApi>,
-  { broker, connection, access, apiVersion }: RequestContext,
+  context: RequestContext,
 ): Promise<Coordinator> {
-  const isTransaction = keyType === CoordinatorType.TRANSACTION;
-  access.require('Describe', isTransaction ? 'TransactionalId' : 'Group', key);
-  // Not COORDINATOR_NOT_AVAILABLE, on which a client would retry without a word.
-  if (!isTransaction && keyType !== CoordinatorType.GROUP) {
-    throw new KafkaError(
-      ErrorCode.INVALID_REQUEST,
-      'This broker coordinates consumer groups and transactions only',
-    );
-  }
-  const coordinator = isTransaction ? broker.transactionCoordinator : broker.groupCoordinator;
+  const { broker, connection, apiVersion } = context;
+  const coordinator = coordinatorOf(key, keyType, context);
   const nodeId = await coordinator.findCoordinator(key);
   const node = broker.metadataCache.nodes(connection.listenerName).get(nodeId);
   if (!node) {
@@ -59,6 +54,27 @@ async function locate(
   // Kafka's message for a success, which some clients print.
   const errorMessage = apiVersion < FIRST_BATCHED_VERSION ? 'NONE' : '';
   return { key, nodeId, host: node.host, port: node.port, errorMessage };
+}
+
+/** Throws a KafkaError that the client does not retry, as it would COORDINATOR_NOT_AVAILABLE without a word. */
+function coordinatorOf(
+  key: string,
+  keyType: number,
+  { broker, access, apiVersion }: RequestContext,
+): { findCoordinator(key: string): Promise<number> } {
+  if (keyType === CoordinatorType.SHARE && apiVersion >= FIRST_VERSION_WITH_SHARE_KEYS) {
+    access.require('ClusterAction', 'Cluster');
+    if (SHARE_KEY.test(key)) return broker.shareCoordinator;
+    throw new KafkaError(
+      ErrorCode.INVALID_REQUEST,
+      'The key of a share partition is GROUP:TOPIC_ID:PARTITION',
+    );
+  }
+  const isTransaction = keyType === CoordinatorType.TRANSACTION;
+  access.require('Describe', isTransaction ? 'TransactionalId' : 'Group', key);
+  if (isTransaction) return broker.transactionCoordinator;
+  if (keyType === CoordinatorType.GROUP) return broker.groupCoordinator;
+  throw new KafkaError(ErrorCode.INVALID_REQUEST, `Version ${apiVersion} has no key type ${keyType}`);
 }
 
 function notFound(key: string, errorCode: number, errorMessage: string | null = null): Coordinator {

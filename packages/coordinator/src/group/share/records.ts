@@ -7,6 +7,8 @@ import {
   int8,
   optionalString,
   string,
+  structs,
+  uuid,
   type ValueOf,
 } from '@odradek/protocol';
 import {
@@ -17,6 +19,8 @@ import {
   TargetValue,
   topicPartitions,
 } from '../epochs/record-fields.ts';
+
+const topic = { topicId: uuid, topicName: string };
 
 export const SHARE_FORMATS = {
   shareMember: {
@@ -52,6 +56,18 @@ export const SHARE_FORMATS = {
         previousMemberEpoch: int32,
         state: int8,
         assignedPartitions: topicPartitions,
+      },
+    }),
+  },
+  shareStatePartitions: {
+    key: groupKey('ShareGroupStatePartitionMetadataKey', 15),
+    value: defineMessage({
+      name: 'ShareGroupStatePartitionMetadataValue',
+      ...FLEXIBLE,
+      fields: {
+        initializingTopics: structs({ ...topic, partitions: array(int32) }),
+        initializedTopics: structs({ ...topic, partitions: array(int32) }),
+        deletingTopics: structs(topic),
       },
     }),
   },

@@ -1,4 +1,4 @@
-import { ErrorCode } from '@odradek/protocol';
+import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { describe, expect, it } from 'vitest';
 import { ConsumerHarness, given } from '../../test-support/consumer-harness.ts';
 import { CHECK_MS, GROUP, SESSION_MS, topicImage } from '../../test-support/harness.ts';
@@ -11,6 +11,20 @@ class ShareHarness extends ConsumerHarness {
     );
   }
 
+  /** Joins, and asks again once the partitions' state has been initialized. */
+  async begin(memberId: string) {
+    const { memberEpoch } = await this.share(memberId, 0);
+    await this.clock.advance(0);
+    return this.share(memberId, memberEpoch);
+  }
+
+  /** The operations that have been sent to share coordinators since the last call. */
+  takeOperations() {
+    const operations = this.runStateOperation.mock.calls.map(([operation]) => operation);
+    this.runStateOperation.mockClear();
+    return operations;
+  }
+
   override group() {
     return this.ask((shard) => shard.describeShareGroup(GROUP));
   }
@@ -19,29 +33,68 @@ class ShareHarness extends ConsumerHarness {
 describe('a share group', () => {
   it('hands partitions over without waiting for their holder', async () => {
     const harness = new ShareHarness();
-    expect(await harness.share('a', 0)).toMatchObject(given(2, 0, 1, 2, 3));
-    expect(await harness.share('b', 0)).toMatchObject(given(3, 2, 3));
-    expect(await harness.share('a', 2)).toMatchObject(given(3, 0, 1));
-    expect(await harness.share('a', 3)).toMatchObject({ memberEpoch: 3, assignment: null });
-    expect(await harness.share('a', 4)).toEqual({ errorCode: ErrorCode.FENCED_MEMBER_EPOCH });
+    expect(await harness.begin('a')).toMatchObject(given(3, 0, 1, 2, 3));
+    expect(await harness.share('b', 0)).toMatchObject(given(4, 2, 3));
+    expect(await harness.share('a', 3)).toMatchObject(given(4, 0, 1));
+    expect(await harness.share('a', 4)).toMatchObject({ memberEpoch: 4, assignment: null });
+    expect(await harness.share('a', 5)).toEqual({ errorCode: ErrorCode.FENCED_MEMBER_EPOCH });
   });
 
-  it('follows a topic that grows', async () => {
+  it('follows a topic that grows, and initializes only the new partition', async () => {
     const harness = new ShareHarness();
-    await harness.share('a', 0);
+    await harness.begin('a');
+    harness.takeOperations();
     harness.setTopics(topicImage('orders', 5));
-    expect(await harness.share('a', 2)).toMatchObject(given(3, 0, 1, 2, 3, 4));
+    expect(await harness.share('a', 3)).toMatchObject({ memberEpoch: 3, assignment: null });
+    await harness.clock.advance(0);
+    expect(await harness.share('a', 3)).toMatchObject(given(4, 0, 1, 2, 3, 4));
+    expect(harness.takeOperations()).toMatchObject([{ kind: 'initialize', key: { partition: 4 } }]);
+  });
+
+  it('assigns no partition whose state is in doubt, and tries again at a later epoch after a failover', async () => {
+    const harness = new ShareHarness();
+    harness.runStateOperation.mockRejectedValueOnce(new KafkaError(ErrorCode.COORDINATOR_NOT_AVAILABLE));
+    await harness.share('a', 0);
+    await harness.clock.advance(0);
+    const [failed] = harness.takeOperations();
+    harness.compactAndFailOver();
+    expect(await harness.share('a', 2)).toMatchObject(given(3, 1, 2, 3));
+    await harness.clock.advance(0);
+    const [retried, ...others] = harness.takeOperations();
+    expect([retried.key, others]).toEqual([failed.key, []]);
+    expect(retried.stateEpoch).toBeGreaterThan(failed.stateEpoch);
+    expect(await harness.share('a', 3)).toMatchObject(given(4, 0, 1, 2, 3));
+  });
+
+  it('outlives a deletion that leaves state behind, and its successor has a later state epoch', async () => {
+    const harness = new ShareHarness();
+    await harness.begin('a');
+    await harness.share('a', -1);
+    harness.takeOperations();
+    const deleteGroup = () => harness.ask((shard) => shard.deleteGroup(GROUP));
+    harness.runStateOperation.mockRejectedValueOnce(new KafkaError(ErrorCode.COORDINATOR_NOT_AVAILABLE));
+    expect(await deleteGroup()).toEqual({ errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE });
+    harness.takeOperations();
+    harness.compactAndFailOver();
+    expect(await deleteGroup()).toBeUndefined();
+    const deletions = harness.takeOperations();
+    expect(deletions).toMatchObject(
+      [0, 1, 2, 3].map((partition) => ({ kind: 'delete', key: { partition } })),
+    );
+    await harness.begin('a');
+    expect(harness.takeOperations()[0].stateEpoch).toBeGreaterThan(deletions[0].stateEpoch);
   });
 
   it('is the same after compaction and a failover, and then removes a silent member', async () => {
     const harness = new ShareHarness();
-    for (const memberId of ['a', 'b', 'c']) await harness.share(memberId, 0);
+    await harness.begin('a');
+    for (const memberId of ['b', 'c']) await harness.share(memberId, 0);
     await harness.share('c', -1);
     const before = await harness.group();
     harness.compactAndFailOver();
     expect(await harness.group()).toEqual(before);
     await harness.clock.advance(SESSION_MS / 2);
-    const { memberEpoch } = await harness.share('a', 2);
+    const { memberEpoch } = await harness.share('a', 3);
     await harness.clock.advance(SESSION_MS / 2);
     expect(await harness.memberIds()).toEqual(['a']);
     expect(await harness.share('a', memberEpoch)).toMatchObject(given(memberEpoch + 1, 0, 1, 2, 3));

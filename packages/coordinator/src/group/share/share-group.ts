@@ -12,6 +12,7 @@ import { EpochGroup, type EpochMember } from '../epochs/epoch-group.ts';
 import type { Membership } from '../membership.ts';
 import type { GroupRecord } from '../records.ts';
 import type { ShareProfile } from './records.ts';
+import { fromStored, initializedIn, NO_STATE_PARTITIONS } from './state-partitions.ts';
 
 export const SHARE_GROUP_STATES = ['Empty', 'Stable'] as const;
 
@@ -34,6 +35,7 @@ export class ShareGroup extends EpochGroup<ShareMember, Assignment> implements M
     targetEpoch: 'shareTargetEpoch',
     ofMember: ['shareProgress', 'shareTarget', 'shareMember'],
   } as const;
+  statePartitions = NO_STATE_PARTITIONS;
 
   override get state(): (typeof SHARE_GROUP_STATES)[number] {
     return this.members.size === 0 ? 'Empty' : 'Stable';
@@ -66,6 +68,10 @@ export class ShareGroup extends EpochGroup<ShareMember, Assignment> implements M
         );
         break;
       }
+      case 'shareStatePartitions':
+        this.statePartitions = record.value ? fromStored(record.value) : NO_STATE_PARTITIONS;
+        this.derived = {};
+        break;
       default:
     }
   }
@@ -73,9 +79,9 @@ export class ShareGroup extends EpochGroup<ShareMember, Assignment> implements M
   /** By topic id, the partitions of the subscribed topics that members may be given. */
   assignablePartitions(image: ClusterImage): Map<string, PartitionKey[]> {
     return new Map(
-      assignableTopics(this.subscribedTopics(), image).map(({ id, partitions }) => [
+      assignableTopics(this.subscribedTopics(), image).map(({ id }) => [
         id,
-        partitions.map((_, partition) => partitionKey(id, partition)),
+        initializedIn(this.statePartitions, id).map((partition) => partitionKey(id, partition)),
       ]),
     );
   }
@@ -83,6 +89,10 @@ export class ShareGroup extends EpochGroup<ShareMember, Assignment> implements M
   /** Its progress is kept by the share coordinator, and not as committed offsets. */
   admitCommit(): ErrorCode {
     return ErrorCode.GROUP_ID_NOT_FOUND;
+  }
+
+  protected override ownTombstones(): GroupRecord[] {
+    return [{ kind: 'shareStatePartitions', value: null }];
   }
 
   protected override newMember(id: string): ShareMember {

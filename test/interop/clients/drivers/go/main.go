@@ -36,6 +36,8 @@ func main() {
 		err = client.consume(untilEndOfInput(), brokers, topic, os.Args[5])
 	case "transform":
 		err = franz.transform(untilEndOfInput(), brokers, topic, os.Args[5])
+	case "share", "hoard":
+		err = franz.share(untilEndOfInput(), brokers, topic, os.Args[5], command == "hoard")
 	}
 	if err != nil {
 		log.Fatal(err)

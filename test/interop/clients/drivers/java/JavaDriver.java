@@ -5,12 +5,16 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.clients.consumer.AcknowledgeType;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
@@ -29,6 +33,7 @@ public class JavaDriver {
     switch (args[0]) {
       case "produce" -> produce(args[2], args[3]);
       case "consume" -> consume(args[2], args[3]);
+      case "share", "hoard" -> share(args[2], args[3], args[0].equals("hoard"));
       default -> transform(args[2], args[3]);
     }
   }
@@ -55,6 +60,30 @@ public class JavaDriver {
               .map(parts -> producer.send(new ProducerRecord<>(topic, parts[0], parts[1])))
               .toList();
       for (var delivery : deliveries) delivery.get();
+    }
+  }
+
+  static void share(String topic, String group, boolean hoards) {
+    var config = new HashMap<>(connection);
+    config.putAll(Map.of("group.id", group, "share.acknowledgement.mode", "explicit"));
+    var end = endOfInput();
+    try (var consumer = new KafkaShareConsumer<>(config, new StringDeserializer(), new StringDeserializer())) {
+      consumer.subscribe(List.of(topic));
+      while (!end.isDone()) {
+        var records = consumer.poll(POLL);
+        for (var record : records) System.out.println("got " + record.key() + " " + record.deliveryCount().get());
+        if (hoards && !records.isEmpty()) end.join();
+        var settled = new ArrayList<String>();
+        for (var record : records) {
+          var verdict = record.key().endsWith("3") ? AcknowledgeType.REJECT : AcknowledgeType.ACCEPT;
+          if (record.key().endsWith("7") && record.deliveryCount().get() == 1) verdict = AcknowledgeType.RELEASE;
+          else settled.add(record.key());
+          consumer.acknowledge(record, verdict);
+        }
+        var outcomes = consumer.commitSync();
+        if (outcomes.size() == records.partitions().size() && outcomes.values().stream().allMatch(Optional::isEmpty))
+          for (var key : settled) System.out.println("settled " + key);
+      }
     }
   }
 

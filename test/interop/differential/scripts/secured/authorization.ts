@@ -110,6 +110,13 @@ async function askAboutTheRest(ask: Ask, topicId: string) {
     subscribedTopicNames: ['guarded'],
   });
   await ask(protocol.ShareGroupDescribeApi, { groupIds: [groupId] });
+  const sharing = { ...member, shareSessionEpoch: 1 };
+  await ask(protocol.ShareFetchApi, sharing);
+  await ask(protocol.ShareAcknowledgeApi, sharing);
+  const shared = [{ topicName: 'guarded', partitions: [] }];
+  await ask(protocol.DescribeShareGroupOffsetsApi, { groups: [{ groupId, topics: null }] });
+  await ask(protocol.AlterShareGroupOffsetsApi, { groupId, topics: shared });
+  await ask(protocol.DeleteShareGroupOffsetsApi, { groupId, topics: shared });
   await ask(protocol.ListGroupsApi, {});
   await ask(protocol.DeleteGroupsApi, { groupsNames: ['absent'] });
   await ask(protocol.InitProducerIdApi, { transactionalId: identity.transactionalId });

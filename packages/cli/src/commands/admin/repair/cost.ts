@@ -1,5 +1,5 @@
 import { partitionName } from '@odradek/client';
-import { OFFSETS_TOPIC, TRANSACTION_STATE_TOPIC } from '@odradek/metadata';
+import { OFFSETS_TOPIC, SHARE_STATE_TOPIC, TRANSACTION_STATE_TOPIC } from '@odradek/metadata';
 import { describeRanges } from '@odradek/storage';
 import type { PartitionState } from '../common/cluster.ts';
 import { plural } from '../common/output.ts';
@@ -13,6 +13,10 @@ const CONSEQUENCES = new Map([
   [
     TRANSACTION_STATE_TOPIC,
     'Transactional ids whose latest state was there fall back to an older one, or are forgotten. Look for transactions that they left open with "odradek transactions --find-hanging".',
+  ],
+  [
+    SHARE_STATE_TOPIC,
+    'Share groups whose latest progress was there get accepted records again. One that has no progress left in a partition gets nothing from it until its offsets are reset.',
   ],
 ]);
 const USUAL_CONSEQUENCE =
