@@ -34,6 +34,7 @@ const EXTREMES = {
   boolean: [true, false],
   int8: edgesOf(8),
   int16: edgesOf(16),
+  uint16: [0, 1, 65_535],
   int32: edgesOf(32),
   int64: [...edgesOf(64), 2 ** 31, 2 ** 53],
   float64: [0, -1, NaN, Infinity],

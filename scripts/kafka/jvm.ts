@@ -34,6 +34,7 @@ const TOOL_CLASSES = {
   'producer-perf-test': 'ProducerPerformance',
   'reassign-partitions': 'reassign.ReassignPartitionsCommand',
   'share-groups': 'consumer.group.ShareGroupCommand',
+  'streams-groups': 'streams.StreamsGroupCommand',
   topics: 'TopicCommand',
   transactions: 'TransactionsCommand',
 };

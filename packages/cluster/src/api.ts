@@ -482,6 +482,8 @@ export interface GroupStatus {
     readonly clientId: string;
     readonly host: string;
     readonly partitions: readonly { readonly topic: string; readonly partition: number }[];
+    /** In a streams group, by names such as `1_0`. The partitions are those that its active tasks read. */
+    readonly tasks?: { readonly active: readonly string[]; readonly standby: readonly string[] };
   }[];
   /** Null if the group has no partitions, or one is offline. */
   readonly lag: number | null;

@@ -1,5 +1,7 @@
 export { checkHeartbeat } from './group/consumer/heartbeat.ts';
 export { checkShareHeartbeat } from './group/share/heartbeat.ts';
+export { checkStreamsHeartbeat, checkTopicNames } from './group/streams/request-checks.ts';
+export { type InternalTopic, someOf } from './group/streams/topology.ts';
 export { GroupCoordinator } from './group/group-coordinator.ts';
 export type { WantedTopic } from './group/offsets/fetch.ts';
 export type {

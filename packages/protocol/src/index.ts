@@ -9,6 +9,7 @@ export * from './errors.ts';
 export * from './lazy-library.ts';
 export * from './sasl.ts';
 export * from './unserved-apis.ts';
+export * from './apis/streams-fields.ts';
 export * from './transaction-versions.ts';
 
 export type { Api, RequestInput, RequestOf, ResponseInput, ResponseOf } from './schema/api.ts';

@@ -10,6 +10,5 @@ export const UNSERVED_API_NAMES: Readonly<Record<number, string>> = {
   72: 'PushTelemetry',
   80: 'AddRaftVoter',
   81: 'RemoveRaftVoter',
-  88: 'StreamsGroupHeartbeat',
-  89: 'StreamsGroupDescribe',
+  93: 'StreamsGroupTopologyDescriptionUpdate',
 };

@@ -3,6 +3,7 @@ import type { Connection } from '@odradek/client';
 import * as protocol from '@odradek/protocol';
 import { expect } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
+import { joiningAsStreams } from '../../support/streams.ts';
 import { ANY_ACL, creationOf, errorsIn } from './support.ts';
 
 export interface Row {
@@ -128,6 +129,7 @@ const sharingJobs = async (admin: Connection) => ({
   ...(await withJobs({ groupId: 'jobs', memberId: 'm' })(admin)),
   topics: [{ topicId: await idOfT(admin), partitions: [{ partitionIndex: 0 }] }],
 });
+const joiningFlow = joiningAsStreams('flow', 'm', [{ subtopologyId: '0', sourceTopics: ['t'] }]);
 const joiningModern = {
   groupId: 'modern',
   memberId: 'm',
@@ -195,6 +197,11 @@ const GROUP_ROWS = [
   ),
   row(protocol.AlterShareGroupOffsetsApi, ['Read Group jobs', 'Read Topic t'], alteringJobs),
   row(protocol.DeleteShareGroupOffsetsApi, ['Delete Group jobs', 'Read Topic t'], withJobs(alteringJobs)),
+  row(protocol.StreamsGroupHeartbeatApi, ['Read Group flow', 'Describe Topic t'], joiningFlow),
+  row(protocol.StreamsGroupDescribeApi, ['Describe Group flow', 'Describe Topic t'], async (admin) => {
+    await succeed(admin, protocol.StreamsGroupHeartbeatApi, joiningFlow);
+    return { groupIds: ['flow'] };
+  }),
   row(protocol.DescribeGroupsApi, ['Describe Group g'], { groups: ['g'] }),
   row(protocol.DeleteGroupsApi, ['Delete Group old'], withGroup('old', { groupsNames: ['old'] })),
   row(protocol.ListGroupsApi, ['Describe Group g'], {}, { shows: ({ groups }) => groups.length > 0 }),

@@ -12,7 +12,13 @@ import {
 export type Fields = Record<string, string>;
 
 /** Prose for people: each system words it in its own way. */
-const PROSE = new Set(['errorMessage', 'acknowledgeErrorMessage', 'batchIndexErrorMessage', 'documentation']);
+const PROSE = new Set([
+  'errorMessage',
+  'acknowledgeErrorMessage',
+  'batchIndexErrorMessage',
+  'documentation',
+  'statusDetail',
+]);
 
 /** Values that a cluster chooses freely, each with the kind of label that stands for it. */
 const CHOSEN = {
@@ -31,7 +37,7 @@ const TIMES = new Set(['transactionStartTimeMs', 'lastTimestamp']);
 
 /** The fields by which an element of a list is known, so that the order of a list does not matter. */
 const IDENTITIES =
-  'key name topic topicName resourceName groupId memberId logDir apiKey nodeId brokerId partitionIndex partition partitionId index transactionalId producerId user mechanism'.split(
+  'key name topic topicName resourceName groupId memberId logDir apiKey nodeId brokerId partitionIndex partition partitionId index transactionalId producerId user mechanism subtopologyId statusCode'.split(
     ' ',
   );
 

@@ -3,7 +3,7 @@ import { ConfigResourceType } from '@odradek/protocol';
 export const UNKNOWN_TOPIC_ID = 'BBBBBBBBBBBBBBBBBBBBBA';
 
 const NAME_FIELDS =
-  /^(topic|(subscribed)?topicNames?|groups(Names)?|groupIds?|.*transactionalIds?|coordinatorKeys)$/i;
+  /^(topic|(source|repartitionSink)Topics|(subscribed)?topicNames?|groups(Names)?|groupIds?|.*transactionalIds?|coordinatorKeys)$/i;
 const PATTERN_FIELDS = /^(subscribedTopicRegex|transactionalIdPattern)$/;
 /** A prefix would change what is wrong with any other name, or make an internal topic an ordinary one. */
 const ORDINARY_NAME = /^[a-z][\w.-]{0,200}$/i;

@@ -52,6 +52,7 @@ const propertiesFor = (brokers: number) => ({
       [`group.${type}.assignment.interval.ms`, 1000],
     ]),
   ),
+  'group.streams.initial.rebalance.delay.ms': 3000,
   'auto.leader.rebalance.enable': false,
 });
 

@@ -1,4 +1,4 @@
-import type { KafkaClient } from '@odradek/client';
+import { Group, type KafkaClient } from '@odradek/client';
 import { ListOffsetsTimestamp, ListTransactionsApi, MetadataApi } from '@odradek/protocol';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
@@ -10,7 +10,7 @@ import { Application } from './application.ts';
 import { INPUT, Input, PARTITIONS } from './input.ts';
 import { ONE_COORDINATOR_EACH, ROLES, transactionCoordinator } from './roles.ts';
 import { transactionVersionsIn } from './transaction-versions.ts';
-import { countWords, KAFKA_STREAMS, lastCounts } from './word-count.ts';
+import { countWords, lastCounts, WORD_COUNTS } from './word-count.ts';
 
 const ROLE_NAMES = Object.keys(ROLES) as (keyof typeof ROLES)[];
 const KILL_COUNT = Number(process.env.ODRADEK_TEST_KILLS ?? ROLE_NAMES.length);
@@ -25,8 +25,9 @@ if (!(Number.isInteger(KILL_COUNT) && KILL_COUNT > 0))
 if (!ENDING) throw new Error('ODRADEK_TEST_SIGNAL must be SIGKILL or SIGTERM');
 
 const pipelines = CLIENTS.filter(({ transforms }) => transforms);
-const clients = [...pipelines, KAFKA_STREAMS].filter((client) => isChosen(client) && !lacks(...client.needs));
-const SPEAKERS_OF_VERSION_2 = ['java', 'franz-go', KAFKA_STREAMS.name];
+const wordCounts = Object.values(WORD_COUNTS);
+const clients = [...pipelines, ...wordCounts].filter((client) => isChosen(client) && !lacks(...client.needs));
+const SPEAKERS_OF_VERSION_2 = ['java', 'franz-go', ...wordCounts.map(({ name }) => name)];
 const names = clients.map(({ name }) => name);
 
 // All run side by side, from one input, through one sequence of kills.
@@ -130,12 +131,16 @@ describe.skipIf(lacks('kcat') || clients.length === 0)(
       ]);
     });
 
-    it.runIf(names.includes(KAFKA_STREAMS.name))('Kafka Streams counts each word once', async () => {
-      await applications
-        .get(KAFKA_STREAMS.name)
-        .finish(async () =>
-          expect(lastCounts(await read(KAFKA_STREAMS.name))).toEqual(countWords(input.lines)),
-        );
-    });
+    for (const [groupType, { name }] of Object.entries(WORD_COUNTS)) {
+      it.runIf(names.includes(name))(
+        `Kafka Streams counts each word once, in a ${groupType} group`,
+        async () => {
+          await applications
+            .get(name)
+            .finish(async () => expect(lastCounts(await read(name))).toEqual(countWords(input.lines)));
+          expect(await new Group(admin, name).describe()).toMatchObject({ groupType });
+        },
+      );
+    }
   },
 );

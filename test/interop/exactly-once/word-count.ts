@@ -10,16 +10,22 @@ import { DRIVERS } from '../clients/install.ts';
 const compile = () => compileProgram(join(DRIVERS, 'java/WordCount.java'), CURRENT_KAFKA, ['kafka-streams']);
 
 /** Its only command is `transform`, which counts words. */
-export const KAFKA_STREAMS: Client = {
-  name: 'kafka-streams',
+const kafkaStreams = (name: string, groupProtocol: string): Client => ({
+  name,
   needs: ['java'],
   codecs: [],
   install: compile,
   async start([, ...args]) {
     const state = mkdtempSync(join(tmpdir(), 'odradek-streams-'));
-    const child = spawn('java', javaArguments(await compile(), [...args, state]));
+    const child = spawn('java', javaArguments(await compile(), [...args, state, groupProtocol]));
     return child.on('exit', () => rmSync(state, { recursive: true, force: true }));
   },
+});
+
+/** By the type of their group. */
+export const WORD_COUNTS = {
+  classic: kafkaStreams('kafka-streams', 'classic'),
+  streams: kafkaStreams('streams-protocol', 'streams'),
 };
 
 export function countWords(lines: readonly string[]) {

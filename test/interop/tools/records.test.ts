@@ -1,15 +1,18 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { eventually } from '../../support/eventually.ts';
+import { connectClient } from '../../support/groups.ts';
 import { runJavaProgram, runKafkaTool } from '../../support/java.ts';
 import { kcatReadAll } from '../../support/kcat.ts';
 import { segmentFiles } from '../../support/replica-logs.ts';
 import { lacks } from '../../support/requirements.ts';
+import { startThread, wordCountTopology } from '../../support/streams.ts';
 import { numbers, useCluster } from './harness.ts';
 
 const asLines = (values: unknown[]) => `${values.join('\n')}\n`;
 
 describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for records and groups", () => {
   const { cluster, tool, jsonFile, produce } = useCluster({
-    topics: ['trimmed', 'dumped', 'consumed', 'modern', 'browsed'].map((name) => ({
+    topics: ['trimmed', 'dumped', 'consumed', 'modern', 'tally', 'browsed'].map((name) => ({
       name,
       partitions: 1,
       replicationFactor: 3,
@@ -111,6 +114,46 @@ describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for records and groups", (
     expect(stdout).toMatch(decoded(8, '"partitions":\\[0],"assignmentEpochs":\\[\\d+]'));
 
     expect(await tool('consumer-groups', '--delete --group movers')).toContain('successful');
+  });
+
+  it('kafka-streams-groups shows, rewinds and deletes a streams group, whose records Kafka can decode', async () => {
+    const client = connectClient(cluster());
+    onTestFinished(() => client.close());
+    const groups = (flags: string) => tool('streams-groups', flags);
+    await produce('tally', numbers(10));
+    const thread = await startThread(client, 'tally', 'a', wordCountTopology('tally'));
+    await eventually(async () => expect((await thread.beat()).activeTasks).toHaveLength(2));
+    await thread.commit('tally', 8);
+
+    expect(await groups('--list --state')).toContain('tally Stable');
+    expect(await groups('--describe --group tally --members --verbose')).toMatch(
+      / a .*process-a.* ACTIVE: 0:\[0]; 1:\[0]/,
+    );
+    expect(await groups('--describe --group tally --offsets')).toContain('tally tally 0 2');
+    await thread.leave();
+    expect(
+      await groups('--reset-offsets --group tally --all-input-topics --to-offset 3 --execute'),
+    ).toContain('tally tally 0 3');
+
+    const { stdout } = await dump(['--offsets-decoder'], offsetsSegments());
+    const values = {
+      17: '"validatedTopologyEpoch":0,"lastAssignmentConfigs":[{"key":"num.standby.replicas","value":"0"}]',
+      19: '"processId":"process-a"',
+      20: '"assignmentTimestamp":',
+      21: '"activeTasks":[{"subtopologyId":"0","partitions":[0]}',
+      22: '"activeTasks":[{"subtopologyId":"0","partitions":[0],"assignmentEpochs":[',
+      23: '"repartitionSinkTopics":["tally-repartition"]',
+    };
+    for (const [type, value] of Object.entries(values))
+      expect(
+        stdout
+          .split('\n')
+          .filter((line) => line.includes(`"type":"${type}"`))
+          .join(),
+      ).toContain(value);
+
+    expect(await groups('--delete --group tally --delete-all-internal-topics')).toContain('successful');
+    expect(await tool('topics', '--list')).not.toContain('tally-');
   });
 
   it('the calls that web UIs make through the AdminClient all answer', async () => {

@@ -39,6 +39,8 @@ export { offsetDelete } from './groups/offset-delete.ts';
 export { offsetFetch } from './groups/offset-fetch.ts';
 export { shareGroupDescribe } from './groups/share-group-describe.ts';
 export { shareGroupHeartbeat } from './groups/share-group-heartbeat.ts';
+export { streamsGroupDescribe } from './groups/streams-group-describe.ts';
+export { streamsGroupHeartbeat } from './groups/streams-group-heartbeat.ts';
 export { syncGroup } from './groups/sync-group.ts';
 export { alterClientQuotas } from './quotas/alter-client-quotas.ts';
 export { describeClientQuotas } from './quotas/describe-client-quotas.ts';

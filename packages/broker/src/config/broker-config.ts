@@ -5,6 +5,8 @@ import { GROUP_KEYS, type GroupKey } from './group-keys.ts';
 import { TOPIC_KEYS, type TopicKey, type TopicValue } from './topic-keys.ts';
 import { valueProblem } from './value-types.ts';
 
+export type GroupValue<Key extends GroupKey> = BrokerValue<(typeof GROUP_KEYS)[Key]['synonym']>;
+
 export interface ConfigLayer {
   readonly source: number;
   readonly values: Config;
@@ -55,11 +57,14 @@ export class BrokerConfig {
   }
 
   /** The value in force for a group. One that was stored under other bounds is brought within the present ones. */
-  getForGroup(key: GroupKey, overrides: Config): number {
-    const { synonym, min, max } = GROUP_KEYS[key];
+  getForGroup<Key extends GroupKey>(key: Key, overrides: Config): GroupValue<Key> {
+    const { synonym, min, max }: (typeof GROUP_KEYS)[GroupKey] = GROUP_KEYS[key];
+    const { type } = BROKER_KEYS[synonym];
     const override = overrides[key];
-    const isUsable = override !== undefined && !valueProblem(key, BROKER_KEYS[synonym].type, override);
-    return Math.min(Math.max(isUsable ? Number(override) : this.get(synonym), this.get(min)), this.get(max));
+    const isUsable = override !== undefined && !valueProblem(key, type, override);
+    const value = isUsable ? type.parse(override.trim()) : this.get(synonym);
+    const bounded = max ? Math.min(Math.max(Number(value), min ? this.get(min) : 0), this.get(max)) : value;
+    return bounded as GroupValue<Key>;
   }
 
   getForTopic<Key extends TopicKey>(key: Key, overrides: Config): TopicValue<Key> {

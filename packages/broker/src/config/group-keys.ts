@@ -3,9 +3,10 @@ import type { AssignorName, EpochGroupType } from '@odradek/coordinator';
 import { dynamic, fixed } from './key-definition.ts';
 import { int, oneOf, splitList, ValueError, type ValueType } from './value-types.ts';
 
-export const EPOCH_GROUP_TYPES: readonly EpochGroupType[] = ['consumer', 'share'];
+export const EPOCH_GROUP_TYPES: readonly EpochGroupType[] = ['consumer', 'share', 'streams'];
 
-const KAFKA_ASSIGNORS = 'org.apache.kafka.coordinator.group.assignor';
+const KAFKA_COORDINATOR = 'org.apache.kafka.coordinator.group';
+const KAFKA_ASSIGNORS = `${KAFKA_COORDINATOR}.assignor`;
 const ASSIGNOR_NAMES = new Map<string, AssignorName>([
   ['uniform', 'uniform'],
   ['range', 'range'],
@@ -20,6 +21,15 @@ const assignors: ValueType<AssignorName[]> = {
     const names = new Set(given.flatMap((name) => ASSIGNOR_NAMES.get(name) ?? []));
     if (names.size === 0 || names.size < given.length) throw new ValueError('uniform, range or both');
     return [...names];
+  },
+};
+
+const distinctNames: ValueType<string[]> = {
+  name: 'list',
+  parse(text) {
+    const names = splitList(text);
+    if (new Set(names).size < names.length) throw new ValueError('a list without repeats');
+    return names;
   },
 };
 
@@ -72,9 +82,28 @@ export const EPOCH_GROUP_KEYS = {
     'There is no other.',
   ),
   'group.share.max.size': fixed(int(1, 1000), '200', 'Members per share group.'),
+  ...timerKeys('streams'),
+  'group.streams.assignors': fixed(
+    oneOf('sticky', `${KAFKA_COORDINATOR}.streams.assignor.StickyTaskAssignor`),
+    'sticky',
+    'There is no other.',
+  ),
+  'group.streams.max.size': fixed(int(1), '1000', 'Members per streams group. Kafka: no limit.'),
+  'group.streams.num.standby.replicas': fixed(int(0), '0', "Standby copies of each task's state."),
+  'group.streams.max.standby.replicas': fixed(int(0), '2', 'The most that a group may set.'),
+  'group.streams.initial.rebalance.delay.ms': fixed(
+    int(0),
+    '500',
+    'How long an empty streams group gathers members before it assigns. Kafka: 3000.',
+  ),
+  'group.streams.rack.aware.assignment.tags': fixed(
+    distinctNames,
+    '',
+    'Client tags that members are warned of lacking.',
+  ),
 };
 
-/** Each group config, with the broker's keys for its default and its bounds. */
+/** Each group config, with the broker's keys for its default and any bounds. */
 export const GROUP_KEYS = {
   'consumer.assignment.interval.ms': bounded('consumer', 'assignment.interval.ms'),
   'consumer.heartbeat.interval.ms': bounded('consumer', 'heartbeat.interval.ms'),
@@ -85,6 +114,16 @@ export const GROUP_KEYS = {
   'share.partition.max.record.locks': bounded('share', 'partition.max.record.locks'),
   'share.record.lock.duration.ms': bounded('share', 'record.lock.duration.ms'),
   'share.session.timeout.ms': bounded('share', 'session.timeout.ms'),
+  'streams.assignment.interval.ms': bounded('streams', 'assignment.interval.ms'),
+  'streams.assignor.name': unbounded('group.streams.assignors'),
+  'streams.heartbeat.interval.ms': bounded('streams', 'heartbeat.interval.ms'),
+  'streams.initial.rebalance.delay.ms': unbounded('group.streams.initial.rebalance.delay.ms'),
+  'streams.num.standby.replicas': {
+    ...unbounded('group.streams.num.standby.replicas'),
+    max: 'group.streams.max.standby.replicas' as const,
+  },
+  'streams.rack.aware.assignment.tags': unbounded('group.streams.rack.aware.assignment.tags'),
+  'streams.session.timeout.ms': bounded('streams', 'session.timeout.ms'),
 };
 
 export type GroupKey = keyof typeof GROUP_KEYS;
@@ -99,4 +138,8 @@ function bounded<const Type extends EpochGroupType, const Name extends string>(t
     min: `group.${type}.min.${name}`,
     max: `group.${type}.max.${name}`,
   } as const;
+}
+
+function unbounded<const Synonym extends string>(synonym: Synonym) {
+  return { synonym, min: undefined, max: undefined };
 }

@@ -8,8 +8,9 @@ import {
 import type { Logger } from '@odradek/platform';
 import type { LogConfig } from '@odradek/storage';
 import { ConfigSource } from '@odradek/protocol';
-import { BrokerConfig } from './broker-config.ts';
+import { BrokerConfig, type GroupValue } from './broker-config.ts';
 import { type BrokerKey, type BrokerValue, isBrokerKey } from './broker-keys.ts';
+import type { GroupKey } from './group-keys.ts';
 import { logConfig } from './settings.ts';
 import type { StaticConfig } from './static-config.ts';
 import { dynamicSettingProblem } from './validation.ts';
@@ -36,8 +37,8 @@ export class LiveConfig {
     return this.#current.get(key);
   }
 
-  getForGroup(...args: Parameters<BrokerConfig['getForGroup']>): number {
-    return this.#current.getForGroup(...args);
+  getForGroup<Key extends GroupKey>(key: Key, overrides: Config): GroupValue<Key> {
+    return this.#current.getForGroup(key, overrides);
   }
 
   logConfigFor({ config: overrides }: TopicImage): LogConfig {

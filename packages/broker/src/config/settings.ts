@@ -123,6 +123,14 @@ export function groupSettings(config: GroupConfig): GroupSettings {
       migrationPolicy: config.get('group.consumer.migration.policy'),
     },
     share: epochGroupSettings(config, 'share'),
+    streams: {
+      ...epochGroupSettings(config, 'streams'),
+      config: (overrides) => ({
+        standbyReplicas: config.getForGroup('streams.num.standby.replicas', overrides),
+        initialRebalanceDelayMs: config.getForGroup('streams.initial.rebalance.delay.ms', overrides),
+        rackAwareTags: config.getForGroup('streams.rack.aware.assignment.tags', overrides),
+      }),
+    },
     minSessionTimeoutMs: config.get('group.min.session.timeout.ms'),
     maxSessionTimeoutMs: config.get('group.max.session.timeout.ms'),
     initialRebalanceDelayMs: config.get('group.initial.rebalance.delay.ms'),

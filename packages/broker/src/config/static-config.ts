@@ -150,7 +150,7 @@ function checkRelations(config: BrokerConfig): void {
     ['replica.fetch.wait.max.ms', 'replica.socket.timeout.ms'],
     ['group.min.session.timeout.ms', 'group.max.session.timeout.ms'],
     ['log.cleaner.min.compaction.lag.ms', 'log.cleaner.max.compaction.lag.ms'],
-    ...Object.values(GROUP_KEYS).map(({ min, max }) => [min, max] as const),
+    ...Object.values(GROUP_KEYS).flatMap(({ min, max }) => (min ? [[min, max] as const] : [])),
   ] as const;
   for (const [lesser, greater] of ordered) {
     if (config.get(lesser) > config.get(greater)) {

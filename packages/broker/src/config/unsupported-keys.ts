@@ -115,9 +115,12 @@ export const IGNORED_KEYS: readonly KeyGroup[] = [
       group.share.dlq.manager.class.name`),
   },
   {
-    reason: 'There are no Streams groups, no tiered storage, and no threads that assign',
+    reason:
+      'There is no tiered storage, no warm-up task, no plugin for topologies, and no thread that assigns',
     keys: words(`group.consumer.assignor.offload.enable group.consumer.regex.refresh.interval.ms
-      group.share.assignor.offload.enable group.streams.
+      group.share.assignor.offload.enable group.streams.assignor.offload.enable group.streams.acceptable.recovery.lag
+      group.streams.num.warmup.replicas group.streams.max.warmup.replicas group.streams.task.offset.interval.ms
+      group.streams.min.task.offset.interval.ms group.streams.topology.description.plugin.class
       remote. follower.fetch.last.tiered.offset.enable`),
   },
 ];

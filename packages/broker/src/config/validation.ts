@@ -33,9 +33,13 @@ export function groupConfigProblem(overrides: Config, defaults: BrokerConfig): s
     }
     if (!isGroupKey(key))
       return `Unknown group config name: ${key}${suggestion(key, Object.keys({ ...GROUP_KEYS, ...OWN_GROUP_KEYS }))}`;
-    const { min, max } = GROUP_KEYS[key];
-    const problem = valueProblem(key, int(defaults.get(min), defaults.get(max)), text);
-    if (problem) return `${problem}. The brokers' ${min} and ${max} bound it`;
+    const { synonym, min, max } = GROUP_KEYS[key];
+    const type = max ? int(min ? defaults.get(min) : 0, defaults.get(max)) : BROKER_KEYS[synonym].type;
+    const problem = valueProblem(key, type, text);
+    if (problem)
+      return max
+        ? `${problem}. The brokers' ${min ? `${min} and ${max} bound` : `${max} bounds`} it`
+        : problem;
   }
   const hasty = EPOCH_GROUP_TYPES.find(
     (type) =>

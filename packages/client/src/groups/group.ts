@@ -3,40 +3,57 @@ import {
   DeleteGroupsApi,
   DescribeGroupsApi,
   ErrorCode,
+  LeaveGroupApi,
   OffsetCommitApi,
   OffsetDeleteApi,
   OffsetFetchApi,
   type ResponseOf,
+  ShareGroupDescribeApi,
+  ShareGroupHeartbeatApi,
+  StreamsGroupDescribeApi,
+  StreamsGroupHeartbeatApi,
+  topicsOfTopology,
   TxnOffsetCommitApi,
 } from '@odradek/protocol';
 import { Coordinator } from '../coordinator.ts';
 import { hasCode, type Outcome } from '../errors.ts';
 import type { KafkaClient } from '../kafka-client.ts';
 import { byTopic, partitionName, type PartitionOffset, type TopicPartition } from '../partitions.ts';
-import { type GroupDescription, deadGroup, ofClassicGroup, ofConsumerGroup } from './description.ts';
+import {
+  type GroupDescription,
+  deadGroup,
+  ofClassicGroup,
+  ofConsumerGroup,
+  ofShareGroup,
+  ofStreamsGroup,
+} from './description.ts';
+
+const LEAVE_EPOCH = -1;
 
 export interface Membership {
   readonly memberId: string;
   readonly generationId: number;
 }
 
-/** The calls about one consumer group. */
+/** The calls about one group, of any type. */
 export class Group extends Coordinator {
   readonly id: string;
+  readonly #client: KafkaClient;
   readonly #requireStable: boolean;
 
   constructor(client: KafkaClient, id: string) {
     super(client, 'Group', id);
     this.id = id;
+    this.#client = client;
     this.#requireStable = client.options.isolationLevel === 'read_committed';
   }
 
   /** A group that does not exist has the state Dead. */
   async describe(): Promise<GroupDescription> {
-    // The last try is for a group that becomes classic between the first two.
+    // The last try is for a group that becomes classic meanwhile.
     const found =
       (await this.#describeAsClassic()) ??
-      (await this.#describeAsConsumer()) ??
+      (await this.#describeAsAssigned()) ??
       (await this.#describeAsClassic());
     return found ?? deadGroup(this.id);
   }
@@ -100,6 +117,22 @@ export class Group extends Coordinator {
     );
   }
 
+  /** As if they had left. One that is still alive joins again. */
+  async removeMembers(): Promise<void> {
+    const { groupId, groupType, members: described } = await this.describe();
+    const members = described.map(({ memberId }) => ({ memberId }));
+    if (groupType === 'share' || groupType === 'streams') {
+      for (const member of members) {
+        const request = { groupId, ...member, memberEpoch: LEAVE_EPOCH };
+        const answer: Outcome = await (groupType === 'share'
+          ? this.ask(ShareGroupHeartbeatApi, request, (it) => it)
+          : this.ask(StreamsGroupHeartbeatApi, request, (it) => it));
+        if (answer.errorCode !== ErrorCode.UNKNOWN_MEMBER_ID) this.check(answer);
+      }
+    } else if (members.length > 0)
+      this.check(await this.ask(LeaveGroupApi, { groupId, members }, (it) => it));
+  }
+
   async delete(): Promise<void> {
     this.check(await this.ask(DeleteGroupsApi, { groupsNames: [this.id] }, ({ results }) => results[0]));
   }
@@ -111,15 +144,27 @@ export class Group extends Coordinator {
     return ofClassicGroup(answer);
   }
 
-  async #describeAsConsumer(): Promise<GroupDescription | undefined> {
+  async #describeAsAssigned(): Promise<GroupDescription | undefined> {
+    const request = { groupIds: [this.id] };
+    const consumer = await this.#ifFound(
+      this.ask(ConsumerGroupDescribeApi, request, ({ groups }) => groups[0]),
+    );
+    if (consumer) return ofConsumerGroup(consumer);
+    const share = await this.#ifFound(this.ask(ShareGroupDescribeApi, request, ({ groups }) => groups[0]));
+    if (share) return ofShareGroup(share);
+    const streams = await this.#ifFound(
+      this.ask(StreamsGroupDescribeApi, request, ({ groups }) => groups[0]),
+    );
+    if (!streams) return undefined;
+    const { topics } = await this.#client.metadata(topicsOfTopology(streams.topology));
+    return ofStreamsGroup(streams, new Map(topics.map(({ name, partitions }) => [name, partitions.length])));
+  }
+
+  async #ifFound<Answer extends Outcome>(asked: Promise<Answer>): Promise<Answer | undefined> {
     try {
-      const answer = await this.ask(
-        ConsumerGroupDescribeApi,
-        { groupIds: [this.id] },
-        ({ groups }) => groups[0],
-      );
+      const answer = await asked;
       this.check(answer);
-      return ofConsumerGroup(answer);
+      return answer;
     } catch (error) {
       const { GROUP_ID_NOT_FOUND, INVALID_GROUP_ID, UNSUPPORTED_VERSION } = ErrorCode;
       if (hasCode(error, GROUP_ID_NOT_FOUND, INVALID_GROUP_ID, UNSUPPORTED_VERSION)) return undefined;

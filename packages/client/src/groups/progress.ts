@@ -3,7 +3,7 @@ import type { KafkaClient } from '../kafka-client.ts';
 import { offsetsAt, offsetsByName } from '../offsets.ts';
 import { partitionName, type TopicPartition } from '../partitions.ts';
 import { assignedPartitions } from './group-member.ts';
-import type { GroupDescription } from './description.ts';
+import type { GroupDescription, MemberTasks } from './description.ts';
 import type { Group } from './group.ts';
 import { type GroupPosition, partitionLag, partitionsOfGroup } from './lag.ts';
 
@@ -13,6 +13,8 @@ export interface DescribedMember {
   readonly clientId: string;
   readonly host: string;
   readonly partitions: readonly TopicPartition[];
+  /** In a streams group. */
+  readonly tasks?: MemberTasks;
 }
 
 export interface GroupProgress extends TopicPartition, GroupPosition {
@@ -21,13 +23,15 @@ export interface GroupProgress extends TopicPartition, GroupPosition {
 }
 
 export function membersOf(description: GroupDescription): DescribedMember[] {
+  const { groupType, protocolType, tasks } = description;
+  const hasPartitions = groupType !== 'classic' || protocolType === CONSUMER_PROTOCOL_TYPE;
   return description.members.map(({ memberId, groupInstanceId, clientId, clientHost, memberAssignment }) => ({
     memberId,
     groupInstanceId,
     clientId,
     host: clientHost,
-    partitions:
-      description.protocolType === CONSUMER_PROTOCOL_TYPE ? assignedPartitions(memberAssignment) : [],
+    partitions: hasPartitions ? assignedPartitions(memberAssignment) : [],
+    ...(tasks && { tasks: tasks.get(memberId) }),
   }));
 }
 

@@ -37,6 +37,7 @@ export function localDefaults(brokerCount: number): Properties {
     'offsets.topic.num.partitions': 6,
     ...quickGroups('consumer'),
     ...quickGroups('share'),
+    ...quickGroups('streams'),
     'group.share.min.record.lock.duration.ms': 1000,
     'share.coordinator.state.topic.num.partitions': 6,
     'replica.lag.time.max.ms': 10_000,

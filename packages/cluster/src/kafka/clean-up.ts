@@ -5,7 +5,6 @@ import {
   ErrorCode,
   InitProducerIdApi,
   KafkaError,
-  LeaveGroupApi,
   ListGroupsApi,
   ListTransactionsApi,
 } from '@odradek/protocol';
@@ -70,12 +69,7 @@ export function expireSessions(cluster: LocalCluster, timeoutMs: number): Promis
   return withDirectClient(cluster, { what: 'the sessions to end', timeoutMs }, async (client) => {
     const { groups, open } = await listCoordinated(cluster, client);
     await Promise.all(open.map((id) => abort(client, id)));
-    for (const groupId of groups) {
-      const group = new Group(client, groupId);
-      const members = (await group.describe()).members.map(({ memberId }) => ({ memberId }));
-      if (members.length > 0)
-        throwIfError(await group.ask(LeaveGroupApi, { groupId, members }, (it) => it), groupId);
-    }
+    for (const groupId of groups) await new Group(client, groupId).removeMembers();
   });
 }
 

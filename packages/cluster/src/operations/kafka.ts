@@ -38,6 +38,7 @@ const groupStatus = fields({
       clientId: anyText(),
       host: anyText(),
       partitions: list(fields({ topic: anyText(), partition })),
+      tasks: optional(fields({ active: list(anyText()), standby: list(anyText()) }), 'In a streams group.'),
     }),
   ),
   lag: about(nullable(long()), 'Null if the group has no partitions, or one is offline.'),
@@ -130,7 +131,7 @@ export const KAFKA_OPERATIONS = {
       cluster.broker(await (await import('../kafka/groups.ts')).findCoordinator(cluster, input)).describe(),
   }),
   waitForGroup: operation({
-    summary: 'Waits until a consumer group meets all the conditions given, or is stable, and describes it.',
+    summary: 'Waits until a group meets all the conditions given, or is stable, and describes it.',
     input: fields({
       group: text(),
       stable: optional(flag(), 'It has members, and no rebalance is under way.'),
@@ -142,7 +143,7 @@ export const KAFKA_OPERATIONS = {
     run: async (cluster, input) => (await import('../kafka/groups.ts')).waitForGroup(cluster, input),
   }),
   rebalance: operation({
-    summary: 'Begins a rebalance of a consumer group.',
+    summary: 'Begins a rebalance of a group.',
     input: fields({ group: text(), timeoutMs }),
     run: async (cluster, input) => (await import('../kafka/groups.ts')).rebalance(cluster, input),
   }),

@@ -66,9 +66,9 @@ export function noteRequest(entry: Entry, exchange: Exchange, keepsRecords: bool
   const layout = handler.api.request.layout(apiVersion);
   entry.acks = (request as RequestFields).acks;
   if (entry.acks === undefined) noteIdentity(entry, request as RequestFields);
-  if (layout.kinds.size === 0) {
+  if (layout.kinds.size === 0 || 'topology' in handler.api.request.shape) {
     for (const [kind, name] of codedNames(request).flatMap((names) => Object.entries(names)))
-      noteName(entry, kind as NameKind, name as string);
+      if (!layout.kinds.has(kind as NameKind)) noteName(entry, kind as NameKind, name as string);
   }
   walk(exchange, layout, request, '', entry, (topic, partition, part) => {
     const traced = addPartition(entry, topic, partition);

@@ -43,7 +43,7 @@ export class GroupCoordinator extends Coordinator<GroupShard> {
     const shared = { ...options, clock, random, logger, topic: OFFSETS_TOPIC };
     const counts: GroupCounts = {
       completedRebalances: 0,
-      epochs: { consumer: 0, share: 0 },
+      epochs: { consumer: 0, share: 0, streams: 0 },
       committedOffsets: 0,
     };
     const regexes = new RegexResolver(clock, options.metadataCache);

@@ -6,11 +6,13 @@ import type { Group } from './group.ts';
 import { keyOf } from './offsets/pending-offsets.ts';
 import type { EpochGroupType } from './settings.ts';
 import { SHARE_GROUP_STATES } from './share/share-group.ts';
+import { STREAMS_GROUP_STATES } from './streams/streams-group.ts';
 
 const JMX_PREFIX = 'kafka_coordinator_group_groupmetadatamanager';
 const STATES_BY_TYPE = [
   ['consumer', EPOCH_GROUP_STATES],
   ['share', SHARE_GROUP_STATES],
+  ['streams', STREAMS_GROUP_STATES],
 ] as const;
 const OFFSET_LABELS = ['consumergroup', 'topic', 'partition'];
 
@@ -45,7 +47,11 @@ export function registerGroupMetrics(metrics: Metrics, sources: GroupMetricSourc
     const prefix = `kafka_server_group_coordinator_metrics_${type}_group`;
     metrics.gauge(
       { name: `${prefix}_count`, help: `Groups of the ${type} protocol, by state`, labelNames: ['state'] },
-      () => states.map((state) => ({ labels: { state: state.toLowerCase() }, value: count(type, state) })),
+      () =>
+        states.map((state) => ({
+          labels: { state: state.replace(/\B[A-Z]/g, '_$&').toLowerCase() },
+          value: count(type, state),
+        })),
     );
     metrics.counter(
       { name: `${prefix}_rebalance_total`, help: `Epochs that groups of the ${type} protocol have begun` },

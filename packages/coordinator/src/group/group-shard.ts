@@ -36,6 +36,9 @@ import { decodeRecord, encodeRecords, type GroupRecord } from './records.ts';
 import { describeShareGroup, type ShareGroupDescription } from './share/describe.ts';
 import { shareHeartbeat, type ShareHeartbeatReply, type ShareHeartbeatRequest } from './share/heartbeat.ts';
 import { ShareOffsets } from './share/share-offsets.ts';
+import { describeStreamsGroup, type StreamsGroupDescription } from './streams/describe.ts';
+import { streamsHeartbeat, type StreamsHeartbeatRequest } from './streams/heartbeat.ts';
+import { replyToHeartbeat, type StreamsHeartbeatResult } from './streams/reply.ts';
 import { forceRebalance, join, leave, makeWayFor, settle, sync } from './transitions.ts';
 
 /** Each record repeats the group id, so a small commit could build gigabytes before the log refused them. */
@@ -126,6 +129,17 @@ export class GroupShard implements Shard {
     return reply;
   }
 
+  async streamsHeartbeat(request: StreamsHeartbeatRequest): Promise<StreamsHeartbeatResult> {
+    const { groupId } = request;
+    this.#groups.requireRoomFor(groupId);
+    const before = this.#stepper.write(groupId, (group, context) =>
+      streamsHeartbeat(group, request, context),
+    );
+    return this.#commit(groupId, (group, context) =>
+      replyToHeartbeat(requireType(group, 'streams'), before, request, context),
+    );
+  }
+
   /** Throws GROUP_ID_NOT_FOUND unless the group has members. */
   rebalance(groupId: string): Promise<void> {
     return this.#commit(groupId, forceRebalance);
@@ -183,8 +197,7 @@ export class GroupShard implements Shard {
     },
   ): Promise<FetchedTopic[]> {
     const group = this.#groups.peek(groupId);
-    const refusal =
-      group.membership.type === 'consumer' && group.membership.admitFetch(memberId, memberEpoch);
+    const refusal = 'admitFetch' in group.membership && group.membership.admitFetch(memberId, memberEpoch);
     if (refusal) throw new KafkaError(refusal);
     const latest = fetchOffsets(group, wanted, this.#options.metadataCache);
     const topics = requireStable ? withholdUnstable(group, latest) : latest;
@@ -215,6 +228,14 @@ export class GroupShard implements Shard {
   describeShareGroup(groupId: string): ShareGroupDescription {
     return describeShareGroup(
       requireType(this.#groups.peek(groupId), 'share'),
+      this.#stepper.context(groupId),
+    );
+  }
+
+  /** Throws GROUP_ID_NOT_FOUND unless it is a streams group. */
+  describeStreamsGroup(groupId: string): StreamsGroupDescription {
+    return describeStreamsGroup(
+      requireType(this.#groups.peek(groupId), 'streams'),
       this.#stepper.context(groupId),
     );
   }

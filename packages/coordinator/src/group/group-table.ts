@@ -6,8 +6,9 @@ import { Group } from './group.ts';
 import { replayStoredGroup } from './classic/stored-group.ts';
 import { type GroupRecord, groupTypeOf } from './records.ts';
 import { ShareGroup } from './share/share-group.ts';
+import { StreamsGroup } from './streams/streams-group.ts';
 
-const EPOCH_GROUPS = { consumer: ConsumerGroup, share: ShareGroup };
+const EPOCH_GROUPS = { consumer: ConsumerGroup, share: ShareGroup, streams: StreamsGroup };
 
 /** Clients can make groups for nothing, so there has to be an end to them. */
 export const MAX_GROUPS_PER_PARTITION = 100_000;

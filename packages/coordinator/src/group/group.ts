@@ -3,8 +3,9 @@ import { ClassicGroup } from './classic/classic-group.ts';
 import type { ConsumerGroup } from './consumer/consumer-group.ts';
 import { GroupOffsets } from './offsets/group-offsets.ts';
 import type { ShareGroup } from './share/share-group.ts';
+import type { StreamsGroup } from './streams/streams-group.ts';
 
-type AnyMembership = ClassicGroup | ConsumerGroup | ShareGroup;
+type AnyMembership = ClassicGroup | ConsumerGroup | ShareGroup | StreamsGroup;
 
 /** A group id's members and its offsets. Neither knows the other, and either may be all that there is. */
 export class Group {

@@ -21,7 +21,7 @@ export interface MemberIdentity {
 
 export interface Commit extends MemberIdentity {
   readonly generationOrEpoch: number;
-  readonly partitions: readonly PartitionId[];
+  readonly partitions: readonly (PartitionId & { readonly topic: string })[];
   readonly isTransactional: boolean;
   /** The request's version is one that knows of member epochs, and of their errors. */
   readonly knowsMemberEpochs: boolean;

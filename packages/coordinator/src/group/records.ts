@@ -16,6 +16,7 @@ import { decode, encode } from '../runtime/record-format.ts';
 import { CONSUMER_FORMATS } from './consumer/records.ts';
 import type { EpochGroupType } from './settings.ts';
 import { SHARE_FORMATS } from './share/records.ts';
+import { STREAMS_FORMATS } from './streams/records.ts';
 
 const OffsetCommitKey = defineMessage({
   name: 'OffsetCommitKey',
@@ -82,6 +83,7 @@ const FORMATS = {
   classic: { key: GroupMetadataKey, value: GroupMetadataValue },
   ...CONSUMER_FORMATS,
   ...SHARE_FORMATS,
+  ...STREAMS_FORMATS,
 };
 type Formats = typeof FORMATS;
 type Kind = keyof Formats;
@@ -104,6 +106,7 @@ const KINDS = new Map<number, Kind>(
 /** The type of group whose membership a record is part of. */
 export function groupTypeOf({ kind }: GroupRecord): 'classic' | EpochGroupType {
   if (kind in CONSUMER_FORMATS) return 'consumer';
+  if (kind in STREAMS_FORMATS) return 'streams';
   return kind in SHARE_FORMATS ? 'share' : 'classic';
 }
 

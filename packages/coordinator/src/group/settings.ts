@@ -1,7 +1,7 @@
 import { type ClusterImage, type Config, entityPath } from '@odradek/metadata';
 
 /** The types of group for which the coordinator assigns. */
-export type EpochGroupType = 'consumer' | 'share';
+export type EpochGroupType = 'consumer' | 'share' | 'streams';
 export type AssignorName = 'uniform' | 'range';
 
 /** What a group's config may override. */
@@ -24,9 +24,22 @@ export interface ConsumerGroupSettings extends EpochGroupSettings {
   readonly migrationPolicy: 'bidirectional' | 'upgrade' | 'downgrade' | 'disabled';
 }
 
+/** What a streams group's config may override beside its timings. */
+export interface StreamsConfig {
+  readonly standbyReplicas: number;
+  readonly initialRebalanceDelayMs: number;
+  /** Members that lack one of these client tags are told so. Like Kafka's, the assignor does not go by them. */
+  readonly rackAwareTags: readonly string[];
+}
+
+export interface StreamsGroupSettings extends EpochGroupSettings {
+  config(groupConfig: Config): StreamsConfig;
+}
+
 export interface GroupSettings {
   readonly consumer: ConsumerGroupSettings;
   readonly share: EpochGroupSettings;
+  readonly streams: StreamsGroupSettings;
   /** group.min.session.timeout.ms */
   readonly minSessionTimeoutMs: number;
   /** group.max.session.timeout.ms */
@@ -53,9 +66,20 @@ export interface GroupSettings {
   readonly offsetsTopicSegmentBytes: number;
 }
 
-export function timingsOf(
-  type: EpochGroupType,
-  { settings, image, groupId }: { settings: GroupSettings; image: ClusterImage; groupId: string },
-): GroupTimings {
-  return settings[type].timings(image.entityConfig(entityPath('groups', groupId)));
+interface OfGroup {
+  readonly settings: GroupSettings;
+  readonly image: ClusterImage;
+  readonly groupId: string;
+}
+
+export function timingsOf(type: EpochGroupType, context: OfGroup): GroupTimings {
+  return context.settings[type].timings(overridesOf(context));
+}
+
+export function streamsConfigOf(context: OfGroup): StreamsConfig {
+  return context.settings.streams.config(overridesOf(context));
+}
+
+function overridesOf({ image, groupId }: OfGroup): Config {
+  return image.entityConfig(entityPath('groups', groupId));
 }

@@ -20,7 +20,7 @@ import { raiseEpoch } from './epochs/steps.ts';
 import type { Group } from './group.ts';
 import { beginStep, type Context, type Outcome } from './transition.ts';
 
-/** An empty consumer group gives way to a classic member, if that would be let into a new group. Its offsets stay. */
+/** An empty consumer or streams group gives way to a classic member, if that would be let into a new group. Its offsets stay. */
 export function makeWayFor(
   { membership }: Group,
   request: JoinRequest,
@@ -58,7 +58,14 @@ export function leave(
   context: Context,
 ): Outcome<LeaveResult[]> {
   if (membership.type === 'consumer') return leaveAsClassic(membership, leavers, context);
-  if (membership.type !== 'classic') throw new KafkaError(ErrorCode.UNKNOWN_MEMBER_ID);
+  if (membership.type !== 'classic') {
+    const response = leavers.map(({ memberId, groupInstanceId }) => ({
+      memberId,
+      groupInstanceId,
+      errorCode: ErrorCode.UNKNOWN_MEMBER_ID,
+    }));
+    return { records: [], response };
+  }
   return leaveClassic(membership, leavers, context);
 }
 

@@ -33,6 +33,10 @@ export const CONSUMER_SETTINGS: GroupSettings['consumer'] = {
 const SETTINGS: GroupSettings = {
   consumer: CONSUMER_SETTINGS,
   share: CONSUMER_SETTINGS,
+  streams: {
+    ...CONSUMER_SETTINGS,
+    config: () => ({ standbyReplicas: 0, initialRebalanceDelayMs: 0, rackAwareTags: [] }),
+  },
   minSessionTimeoutMs: 6000,
   maxSessionTimeoutMs: 10 * RETENTION_MS,
   initialRebalanceDelayMs: 0,

@@ -55,6 +55,8 @@ export {
   DeleteShareGroupOffsetsApi,
   DescribeShareGroupOffsetsApi,
 } from './share-group-offsets.ts';
+export { StreamsGroupDescribeApi } from './streams-group-describe.ts';
+export { StreamsGroupHeartbeatApi } from './streams-group-heartbeat.ts';
 export { SyncGroupApi } from './sync-group.ts';
 export { TxnOffsetCommitApi } from './txn-offset-commit.ts';
 export { UpdateFeaturesApi } from './update-features.ts';

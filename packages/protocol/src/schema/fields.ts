@@ -3,7 +3,7 @@ export const ZERO_UUID = 'AAAAAAAAAAAAAAAAAAAAAA';
 export type FieldType =
   | {
       readonly kind:
-        'boolean' | 'int8' | 'int16' | 'int32' | 'int64' | 'float64' | 'uuid' | 'string' | 'bytes';
+        'boolean' | 'int8' | 'int16' | 'uint16' | 'int32' | 'int64' | 'float64' | 'uuid' | 'string' | 'bytes';
     }
   | { readonly kind: 'array'; readonly element: FieldSpec }
   | { readonly kind: 'struct'; readonly shape: Shape };
@@ -76,6 +76,7 @@ function field<Value, Input = Value>(type: FieldType): Field<Value, Input> {
 export const boolean = field<boolean>({ kind: 'boolean' });
 export const int8 = field<number>({ kind: 'int8' });
 export const int16 = field<number>({ kind: 'int16' });
+export const uint16 = field<number>({ kind: 'uint16' });
 export const int32 = field<number>({ kind: 'int32' });
 export const int64 = field<number>({ kind: 'int64' });
 export const float64 = field<number>({ kind: 'float64' });

@@ -1,5 +1,13 @@
 import { expect, it } from 'vitest';
-import { CreateTopicsApi, DeleteGroupsApi, FetchApi, OffsetFetchApi, ProduceApi } from '../apis/index.ts';
+import {
+  CreateTopicsApi,
+  DeleteGroupsApi,
+  FetchApi,
+  OffsetFetchApi,
+  ProduceApi,
+  ShareGroupHeartbeatApi,
+  StreamsGroupHeartbeatApi,
+} from '../apis/index.ts';
 import { joinMessages, splitMessage } from './resources.ts';
 
 it.each([
@@ -9,6 +17,8 @@ it.each([
   [OffsetFetchApi, 8, ['group', 'partition', 'topic']],
   [CreateTopicsApi, 7, ['topic']],
   [DeleteGroupsApi, 2, ['group']],
+  [ShareGroupHeartbeatApi, 1, ['group', 'topic']],
+  [StreamsGroupHeartbeatApi, 1, ['group']],
 ])('finds what a request names: $name %#', (api, version, kinds) => {
   expect([...api.request.layout(version).kinds].sort()).toEqual(kinds);
 });

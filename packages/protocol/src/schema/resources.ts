@@ -32,8 +32,8 @@ const FIELD_NAMES: readonly (readonly [NameKind, FieldSpec['type']['kind'], RegE
   ['topicId', 'uuid', /^topicId$/],
   ['partition', 'int32', /^(index|partition(s|Id|Index|Indexes)?)$/],
 ];
-/** These name what the request is not about. */
-const PASSED_OVER = /^(forgottenTopicsData|assignments)$/;
+/** These name what the request is not about. The partitions of a streams task are no topic's. */
+const PASSED_OVER = /^(forgottenTopicsData|assignments|partitionsByUserEndpoint|\w+Tasks|task\w*Offsets)$/;
 
 export function layoutOf(shape: Shape, version: number, listName = ''): Layout {
   // A bare `name` is a topic's in a list of topics, or of results.

@@ -35,6 +35,7 @@ export function sample(shape: Shape, version: number, variant: 'full' | 'nulls' 
       boolean: !defaultValue,
       int8: sign * (10 + (number % 100)),
       int16: sign * (300 + number),
+      uint16: 40_000 + number,
       int32: sign * (2 ** 30 + number),
       int64: sign * (2 ** 52 + number),
       float64: sign * (number + 0.5),

@@ -28,6 +28,11 @@ export class Writer {
     this.#position = this.#chunk.writeInt16BE(value, this.#position);
   }
 
+  uint16(value: number): void {
+    this.#reserve(2);
+    this.#position = this.#chunk.writeUInt16BE(value, this.#position);
+  }
+
   int32(value: number): void {
     this.#reserve(4);
     this.#position = this.#chunk.writeInt32BE(value, this.#position);

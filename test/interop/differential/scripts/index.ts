@@ -9,6 +9,7 @@ export * from './quotas.ts';
 export * from './replicas.ts';
 export * from './share-delivery.ts';
 export * from './share-groups.ts';
+export * from './streams-groups.ts';
 export * from './topics.ts';
 export * from './transaction-epochs.ts';
 export * from './transactional-records.ts';

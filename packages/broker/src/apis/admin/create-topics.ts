@@ -15,7 +15,7 @@ import { defineHandler } from '../handler.ts';
 
 type AskedTopic = RequestOf<typeof CreateTopicsApi>['topics'][number];
 
-const USE_DEFAULT = -1;
+export const USE_DEFAULT = -1;
 /** Kafka's bound too. Each topic is answered with all its settings, even when it is only validated. */
 const MAX_TOPICS = 10_000;
 
@@ -71,7 +71,7 @@ export const createTopics = defineHandler({
   errorResponse: ({ topics }, errorCode) => ({ topics: topics.map(({ name }) => ({ name, errorCode })) }),
 });
 
-function toNewTopic(asked: AskedTopic, broker: BrokerServices): NewTopic {
+export function toNewTopic(asked: AskedTopic, broker: BrokerServices): NewTopic {
   const { name, numPartitions, replicationFactor } = asked;
   const nameProblem = topicNameProblem(name);
   if (nameProblem) throw new KafkaError(ErrorCode.INVALID_TOPIC_EXCEPTION, nameProblem);

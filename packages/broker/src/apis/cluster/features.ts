@@ -6,6 +6,7 @@ export const FEATURE_LEVELS: ReadonlyMap<string, number> = new Map([
   ['eligible.leader.replicas.version', 1],
   ['group.version', 1],
   ['share.version', 2],
+  ['streams.version', 1],
   ['transaction.version', 2],
 ]);
 

@@ -71,7 +71,7 @@ export function describeGroupConfig(config: BrokerConfig, overrides: Config): Co
       configSource: synonyms[0]?.source ?? ConfigSource.DEFAULT_CONFIG,
       isSensitive: false,
       synonyms,
-      configType: CONFIG_TYPES.int,
+      configType: CONFIG_TYPES[BROKER_KEYS[synonym].type.name],
       documentation: BROKER_KEYS[synonym].summary,
     };
   });

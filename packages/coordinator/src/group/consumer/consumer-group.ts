@@ -2,7 +2,8 @@ import type { ClusterImage } from '@odradek/metadata';
 import { CONSUMER_PROTOCOL_TYPE, ErrorCode } from '@odradek/protocol';
 import { copyProtocols } from '../classic/member.ts';
 import { assignableTopics, type Assignment, partitionKey, toAssignment } from '../epochs/assignment.ts';
-import { type AnyEpochGroup, EpochGroup, HeartbeatEpoch } from '../epochs/epoch-group.ts';
+import { type AnyEpochGroup, EpochGroup, isRevoking } from '../epochs/epoch-group.ts';
+import { admitFetch, isCommitCurrent } from '../epochs/offset-rights.ts';
 import type { Commit, Membership } from '../membership.ts';
 import type { GroupRecord } from '../records.ts';
 import { isClassic, type Member, newMember, restoreProgress } from './member.ts';
@@ -55,10 +56,9 @@ export class ConsumerGroup extends EpochGroup<Member, Assignment> implements Mem
   }
 
   override timeoutsOf(member: Member): ReturnType<AnyEpochGroup['timeoutsOf']> {
-    const { state, epoch, profile } = member;
+    const { profile } = member;
     if (isClassic(member)) return { sessionMs: profile.classicMemberMetadata?.sessionTimeoutMs };
-    const isRevoking = state === 'Unrevoked' && epoch !== HeartbeatEpoch.LEAVE_FOR_RESTART;
-    return isRevoking ? { revocationMs: profile.rebalanceTimeoutMs } : {};
+    return isRevoking(member) ? { revocationMs: profile.rebalanceTimeoutMs } : {};
   }
 
   /** May name a topic twice. */
@@ -77,28 +77,19 @@ export class ConsumerGroup extends EpochGroup<Member, Assignment> implements Mem
     ));
   }
 
-  /**
-   * A commit can cross with the heartbeat that raises its member's epoch. So an older epoch will do for the
-   * partitions that the member has held ever since (KIP-1251).
-   */
-  admitCommit({ memberId, generationOrEpoch: epoch, partitions, knowsMemberEpochs }: Commit): ErrorCode {
-    const member = this.members.get(memberId);
+  admitCommit(commit: Commit): ErrorCode {
+    const member = this.members.get(commit.memberId);
     if (!member) return ErrorCode.UNKNOWN_MEMBER_ID;
-    if (!knowsMemberEpochs && !isClassic(member)) return ErrorCode.UNSUPPORTED_VERSION;
-    if (epoch === member.epoch) return ErrorCode.NONE;
-    const hasHeldAll = partitions.every(({ topicId, partition }) => {
+    if (!commit.knowsMemberEpochs && !isClassic(member)) return ErrorCode.UNSUPPORTED_VERSION;
+    const isCurrent = isCommitCurrent(member, commit, ({ topicId, partition }) => {
       const key = partitionKey(topicId, partition);
-      return (member.assigned.get(key) ?? member.revoking.get(key) ?? Infinity) <= epoch;
+      return member.assigned.get(key) ?? member.revoking.get(key);
     });
-    return epoch < member.epoch && hasHeldAll ? ErrorCode.NONE : staleEpochError(member);
+    return isCurrent ? ErrorCode.NONE : staleEpochError(member);
   }
 
-  /** A tool names no member. A member must be up to date, or it might start on a partition that it has lost. */
   admitFetch(memberId: string | null, epoch: number): ErrorCode {
-    if (memberId === null && epoch < 0) return ErrorCode.NONE;
-    const member = memberId === null ? undefined : this.members.get(memberId);
-    if (!member) return ErrorCode.UNKNOWN_MEMBER_ID;
-    return epoch === member.epoch ? ErrorCode.NONE : staleEpochError(member);
+    return admitFetch(this.members, memberId, epoch, staleEpochError);
   }
 
   protected override ownTombstones(): GroupRecord[] {

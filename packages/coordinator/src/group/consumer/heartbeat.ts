@@ -6,9 +6,22 @@ import {
   type RequestOf,
   type ResponseInput,
 } from '@odradek/protocol';
-import { type Assignment, byTopic, haveSameKeys, inOrder, toAssignment } from '../epochs/assignment.ts';
+import {
+  type Assignment,
+  byTopic,
+  haveSameKeys,
+  heldSinceEver,
+  inOrder,
+  toAssignment,
+} from '../epochs/assignment.ts';
 import { Draft, HeartbeatEpoch, requireMemberEpoch } from '../epochs/epoch-group.ts';
-import { renewSession, requireNames, requireRoom } from '../epochs/steps.ts';
+import {
+  renewSession,
+  requireNames,
+  requireReleased,
+  requireRoom,
+  requireValidEpoch,
+} from '../epochs/steps.ts';
 import { type Group, requireType } from '../group.ts';
 import type { Client } from '../membership.ts';
 import type { GroupSettings } from '../settings.ts';
@@ -46,10 +59,8 @@ function requestProblem(request: Request, needsMemberId: boolean): string | unde
     InstanceId: instanceId,
     RackId: request.rackId,
   });
-  if (epoch < HeartbeatEpoch.LEAVE_FOR_RESTART) return 'MemberEpoch is invalid.';
-  if (epoch === HeartbeatEpoch.LEAVE_FOR_RESTART && instanceId === null) return "InstanceId can't be null.";
+  requireValidEpoch(request);
   if (epoch !== HeartbeatEpoch.JOIN) return undefined;
-  if (request.rebalanceTimeoutMs === -1) return 'A join must give RebalanceTimeoutMs.';
   if (request.topicPartitions?.length !== 0) return 'A join must give an empty list of TopicPartitions.';
   return hasSubscription(request)
     ? undefined
@@ -94,12 +105,7 @@ function seat(draft: ConsumerDraft, { memberId, instanceId }: Request): Member {
   const id = memberId || step.newUuid();
   const predecessor = instanceId === null ? undefined : group.staticMember(instanceId);
   if (!predecessor) return group.members.get(id) ?? newMember(id);
-  if (predecessor.epoch !== HeartbeatEpoch.LEAVE_FOR_RESTART && !isClassic(predecessor)) {
-    throw new KafkaError(
-      ErrorCode.UNRELEASED_INSTANCE_ID,
-      'The member that has this instance id has not left.',
-    );
-  }
+  if (!isClassic(predecessor)) requireReleased(predecessor);
   return replaceMember(draft, predecessor, id);
 }
 
@@ -139,8 +145,8 @@ function leave(
   if (memberEpoch === HeartbeatEpoch.LEAVE) {
     return { ...removeConsumers(group, new Map([[memberId, 'it left']]), context), response };
   }
-  // Its partitions wait for a successor until its session ends. Any epoch of that one may commit for them.
-  const assigned = new Map(Array.from(member.assigned.keys(), (key) => [key, 0]));
+  // Its partitions wait for a successor until its session ends.
+  const assigned = heldSinceEver(member.assigned);
   const record = progressRecord(memberId, { ...member, epoch: memberEpoch, assigned, revoking: NOTHING });
   return { records: [record], response, events: [`Static member ${memberId} leaves, and is to return`] };
 }

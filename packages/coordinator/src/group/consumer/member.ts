@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
-import { byTopic, type PartitionKey, partitionKey } from '../epochs/assignment.ts';
-import type { EpochMember } from '../epochs/epoch-group.ts';
+import {
+  byTopic,
+  type Holdings,
+  listHoldings,
+  type PartitionKey,
+  restoreHoldings,
+} from '../epochs/assignment.ts';
+import { type EpochMember, MEMBER_STATES } from '../epochs/epoch-group.ts';
 import type { GroupRecord } from '../records.ts';
 import type { Profile, StoredProgress } from './records.ts';
-
-/** In the order of their codes. */
-const STATES = ['Stable', 'Unrevoked', 'Unreleased'] as const;
-
-/** Partitions, each with the epoch at which the member got it. */
-export type Holdings = ReadonlyMap<PartitionKey, number>;
 
 /** How far a member has come towards its target. */
 export interface Progress extends Omit<EpochMember, 'id' | 'profile'> {
@@ -54,7 +54,7 @@ export function progressRecord(memberId: string, progress: Progress): GroupRecor
   const value = {
     memberEpoch: progress.epoch,
     previousMemberEpoch: progress.previousEpoch,
-    state: STATES.indexOf(progress.state),
+    state: MEMBER_STATES.indexOf(progress.state),
     assignedPartitions: listHoldings(progress.assigned),
     partitionsPendingRevocation: listHoldings(progress.revoking),
   };
@@ -67,28 +67,14 @@ export function targetRecord(memberId: string, target: Iterable<PartitionKey>): 
 
 export function restoreProgress(stored: StoredProgress): Progress {
   const { memberEpoch: epoch, previousMemberEpoch: previousEpoch } = stored;
-  const state = STATES[stored.state];
+  const state = MEMBER_STATES[stored.state];
   assert(state, `A member is in the state ${stored.state}, which a newer release must have written`);
-  const restore = (topics: StoredProgress['assignedPartitions']): Holdings =>
-    new Map(
-      topics.flatMap(({ topicId, partitions, assignmentEpochs }) =>
-        partitions.map((partition, index) => [
-          partitionKey(topicId, partition),
-          assignmentEpochs?.[index] ?? Math.max(epoch, 0),
-        ]),
-      ),
-    );
-  const [assigned, revoking] = [
-    restore(stored.assignedPartitions),
-    restore(stored.partitionsPendingRevocation),
-  ];
-  return { epoch, previousEpoch, state, assigned, revoking };
-}
-
-function listHoldings(holdings: Holdings): StoredProgress['assignedPartitions'] {
-  return byTopic(holdings.keys()).map(({ topicId, partitions }) => ({
-    topicId,
-    partitions,
-    assignmentEpochs: partitions.map((partition) => holdings.get(partitionKey(topicId, partition)) ?? 0),
-  }));
+  const assigned = restoreHoldings(stored.assignedPartitions, epoch);
+  return {
+    epoch,
+    previousEpoch,
+    state,
+    assigned,
+    revoking: restoreHoldings(stored.partitionsPendingRevocation, epoch),
+  };
 }

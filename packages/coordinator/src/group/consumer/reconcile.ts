@@ -1,9 +1,9 @@
 // Brings one member a step towards its target, so that no partition ever has two owners: first it gives up what it
 // must, and only then does it get what is free.
 import type { ClusterImage } from '@odradek/metadata';
-import { type Assignment, type PartitionKey, partitionOfKey } from '../epochs/assignment.ts';
+import { type Assignment, type Holdings, type PartitionKey, partitionOfKey } from '../epochs/assignment.ts';
 import type { ConsumerGroup } from './consumer-group.ts';
-import { type Holdings, type Member, NOTHING, type Progress } from './member.ts';
+import { type Member, NOTHING, type Progress } from './member.ts';
 
 export interface Report {
   /** What the member says that it holds. Undefined confirms nothing. */

@@ -13,13 +13,19 @@ import {
   uuid,
   type ValueOf,
 } from '@odradek/protocol';
-import { FLEXIBLE, groupKey, memberKey, TargetEpochValue, TargetValue } from '../epochs/record-fields.ts';
+import {
+  assignmentEpochs,
+  FLEXIBLE,
+  groupKey,
+  memberKey,
+  TargetEpochValue,
+  TargetValue,
+} from '../epochs/record-fields.ts';
 
 const heldPartitions = structs({
   topicId: uuid,
   partitions: array(int32),
-  // For each partition, the epoch at which the member got it.
-  assignmentEpochs: array(int32).nullable().default(null).tagged(0),
+  assignmentEpochs,
 });
 
 export const CONSUMER_FORMATS = {

@@ -9,6 +9,8 @@ import {
 /** A topic id and a partition in one string, so that assignments are plain sets. */
 export type PartitionKey = `${string}:${number}`;
 export type Assignment = ReadonlySet<PartitionKey>;
+/** Partitions, each with the epoch at which the member got it. */
+export type Holdings = ReadonlyMap<PartitionKey, number>;
 
 /** An assignment as messages and records list it. */
 export interface TopicPartitions {
@@ -44,6 +46,32 @@ export function byTopic(keys: Iterable<PartitionKey>): TopicPartitions[] {
     topicId,
     partitions: partitions.sort((a, b) => a - b),
   }));
+}
+
+type ListedHoldings = (TopicPartitions & { assignmentEpochs: number[] | null })[];
+
+export function listHoldings(holdings: Holdings): ListedHoldings {
+  return byTopic(holdings.keys()).map(({ topicId, partitions }) => ({
+    topicId,
+    partitions,
+    assignmentEpochs: partitions.map((partition) => holdings.get(partitionKey(topicId, partition)) ?? 0),
+  }));
+}
+
+export function restoreHoldings(topics: ListedHoldings, memberEpoch: number): Holdings {
+  return new Map(
+    topics.flatMap(({ topicId, partitions, assignmentEpochs }) =>
+      partitions.map((partition, index) => [
+        partitionKey(topicId, partition),
+        assignmentEpochs?.[index] ?? Math.max(memberEpoch, 0),
+      ]),
+    ),
+  );
+}
+
+/** For a static member that is to return: any epoch of its successor may commit for them. */
+export function heldSinceEver(holdings: Holdings): Holdings {
+  return new Map(Array.from(holdings.keys(), (key) => [key, 0]));
 }
 
 /** Leaves out the topics that have been deleted. */

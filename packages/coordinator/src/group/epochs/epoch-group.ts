@@ -12,19 +12,27 @@ export const HeartbeatEpoch = { JOIN: 0, LEAVE: -1, LEAVE_FOR_RESTART: -2 } as c
 
 export const EPOCH_GROUP_STATES = ['Empty', 'Assigning', 'Reconciling', 'Stable'] as const;
 
+/** In the order of their codes. */
+export const MEMBER_STATES = ['Stable', 'Unrevoked', 'Unreleased'] as const;
+
 export interface EpochMember {
   readonly id: string;
   /** The epoch of the last target for which it has given up all that it had to. */
   readonly epoch: number;
   readonly previousEpoch: number;
   /** Unrevoked: it must give something up. Unreleased: it waits for another member to. */
-  readonly state: 'Stable' | 'Unrevoked' | 'Unreleased';
+  readonly state: (typeof MEMBER_STATES)[number];
   readonly profile: { readonly clientId: string; readonly instanceId?: string | null };
+}
+
+/** A static member that has left for a restart has given up all that it had to. */
+export function isRevoking({ state, epoch }: EpochMember): boolean {
+  return state === 'Unrevoked' && epoch !== HeartbeatEpoch.LEAVE_FOR_RESTART;
 }
 
 /** Each type of group has records of its own for the same things. */
 interface RecordKinds {
-  readonly groupEpoch: 'groupEpoch' | 'shareGroupEpoch';
+  readonly groupEpoch: 'groupEpoch' | 'shareGroupEpoch' | 'streamsGroupEpoch';
   readonly targetEpoch: Extract<GroupRecord, { value: { assignmentEpoch: number } | null }>['kind'];
   /** In the order in which they are deleted. */
   readonly ofMember: readonly Extract<GroupRecord, { memberId: string }>['kind'][];
@@ -132,7 +140,8 @@ export abstract class EpochGroup<Member extends EpochMember, Target> {
   }
 
   epochRecord(epoch: number, { image }: Context): GroupRecord {
-    return { kind: this.kinds.groupEpoch, value: { epoch, metadataHash: this.currentMetadataHash(image) } };
+    const value = { epoch, metadataHash: this.currentMetadataHash(image) };
+    return { kind: this.kinds.groupEpoch, value } as GroupRecord;
   }
 
   memberTombstones(memberId: string): GroupRecord[] {

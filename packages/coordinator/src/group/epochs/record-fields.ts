@@ -3,6 +3,8 @@ import { array, defineMessage, int32, int64, type Message, string, structs, uuid
 
 export const FLEXIBLE = { versions: [0, 0], flexibleSince: 0 } as const;
 export const topicPartitions = structs({ topicId: uuid, partitions: array(int32) });
+/** For each partition, the epoch at which the member got it. */
+export const assignmentEpochs = array(int32).nullable().default(null).tagged(0);
 
 const OF_GROUP = { groupId: string };
 const OF_MEMBER = { groupId: string, memberId: string };

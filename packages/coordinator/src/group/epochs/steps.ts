@@ -2,7 +2,7 @@
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import { MAX_GROUP_METADATA_BYTES } from '../classic/admission.ts';
 import { timingsOf } from '../settings.ts';
-import type { AnyEpochGroup, Draft } from './epoch-group.ts';
+import { type AnyEpochGroup, type Draft, type EpochMember, HeartbeatEpoch } from './epoch-group.ts';
 
 /** Roughly what a string costs beyond its characters. */
 const STRING_OVERHEAD_BYTES = 32;
@@ -60,4 +60,27 @@ export function renewSession({ group, step }: AnyDraft, memberId: string): numbe
 export function requireNames(fields: Readonly<Record<string, string | null>>): void {
   for (const [field, name] of Object.entries(fields))
     if (name?.trim() === '') throw new KafkaError(ErrorCode.INVALID_REQUEST, `${field} can't be empty.`);
+}
+
+/** For the types that have static members and a rebalance timeout. Throws INVALID_REQUEST. */
+export function requireValidEpoch(request: {
+  memberEpoch: number;
+  instanceId: string | null;
+  rebalanceTimeoutMs: number;
+}): void {
+  const { memberEpoch: epoch, instanceId, rebalanceTimeoutMs } = request;
+  const invalid = (problem: string): KafkaError => new KafkaError(ErrorCode.INVALID_REQUEST, problem);
+  if (epoch < HeartbeatEpoch.LEAVE_FOR_RESTART) throw invalid('MemberEpoch is invalid.');
+  if (epoch === HeartbeatEpoch.LEAVE_FOR_RESTART && instanceId === null)
+    throw invalid("InstanceId can't be null.");
+  if (epoch === HeartbeatEpoch.JOIN && rebalanceTimeoutMs === -1)
+    throw invalid('A join must give RebalanceTimeoutMs.');
+}
+
+export function requireReleased(predecessor: EpochMember): void {
+  if (predecessor.epoch === HeartbeatEpoch.LEAVE_FOR_RESTART) return;
+  throw new KafkaError(
+    ErrorCode.UNRELEASED_INSTANCE_ID,
+    'The member that has this instance id has not left.',
+  );
 }

@@ -1,4 +1,4 @@
-import { isAssignmentUnreadable, type PartitionId } from '@odradek/metadata';
+import { isAssignmentUnreadable } from '@odradek/metadata';
 import {
   ErrorCode,
   type OffsetCommitApi,
@@ -7,6 +7,7 @@ import {
   ZERO_UUID,
 } from '@odradek/protocol';
 import type { Group } from '../group.ts';
+import type { Commit } from '../membership.ts';
 import type { GroupRecord } from '../records.ts';
 import type { Context, Outcome } from '../transition.ts';
 
@@ -28,7 +29,7 @@ export function commitOffsets(
   const expireTimestamp =
     retentionTimeMs < 0 ? -1 : Math.min(timestampMs + retentionTimeMs, Number.MAX_SAFE_INTEGER);
   const records: GroupRecord[] = [];
-  const accepted: PartitionId[] = [];
+  const accepted: Commit['partitions'][number][] = [];
   const response = request.topics.map(({ name, partitions }) => ({
     name,
     partitions: partitions.map(
@@ -48,7 +49,7 @@ export function commitOffsets(
           'commitTimestamp' in rest && rest.commitTimestamp >= 0 ? rest.commitTimestamp : timestampMs;
         const value = { ...position, commitTimestamp, expireTimestamp, topicId };
         records.push({ kind: 'offset', topic: name, partition: partitionIndex, value });
-        accepted.push({ topicId: topic.id, partition: partitionIndex });
+        accepted.push({ topic: name, topicId: topic.id, partition: partitionIndex });
         return { partitionIndex, errorCode: ErrorCode.NONE };
       },
     ),
@@ -74,7 +75,7 @@ export function failCommit(results: readonly TopicResults[], errorCode: number):
 function admitSender(
   group: Group,
   request: CommitRequest | TransactionalCommitRequest,
-  partitions: readonly PartitionId[],
+  partitions: Commit['partitions'],
   nowMs: number,
 ): ErrorCode {
   const { generationIdOrMemberEpoch: generation, memberId, groupInstanceId } = request;

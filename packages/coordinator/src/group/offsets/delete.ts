@@ -22,7 +22,11 @@ export function deleteOffsets(
 ): Outcome<TopicResults[]> {
   const { membership, offsets } = group;
   if (group.isVacant || membership.type === 'share') throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND);
-  if (membership.members.size > 0 && membership.protocolType !== CONSUMER_PROTOCOL_TYPE) {
+  if (
+    membership.type === 'classic' &&
+    membership.members.size > 0 &&
+    membership.protocolType !== CONSUMER_PROTOCOL_TYPE
+  ) {
     throw new KafkaError(ErrorCode.NON_EMPTY_GROUP);
   }
   const subscribed = membership.subscribedTopics();

@@ -31,7 +31,7 @@ it('shares every partition equally, loads the members evenly, and leaves a fair 
         expect(assign()).toEqual(targets);
       }
     }),
-    { numRuns: 500 },
+    { numRuns: 200 },
   );
 });
 

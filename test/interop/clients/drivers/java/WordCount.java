@@ -8,7 +8,7 @@ import org.apache.kafka.streams.kstream.Grouped;
 import org.apache.kafka.streams.kstream.Produced;
 
 /**
- * SERVERS TOPIC NAME STATE_DIRECTORY: counts the words of a topic with Kafka Streams, into the topic NAME,
+ * SERVERS TOPIC NAME STATE_DIRECTORY GROUP_PROTOCOL: counts the words of a topic with Kafka Streams, into the topic NAME,
  * until standard input ends.
  */
 public class WordCount {
@@ -17,6 +17,7 @@ public class WordCount {
     config.put("bootstrap.servers", args[0]);
     config.put("application.id", args[2]);
     config.put("state.dir", args[3]);
+    config.put("group.protocol", args[4]);
     config.put("processing.guarantee", "exactly_once_v2");
 
     var text = Serdes.String();

@@ -1,5 +1,6 @@
 import * as protocol from '@odradek/protocol';
 import { acl, aclFilter, Operation, Pattern, Permission, replaceAcls, Resource } from '../../acl-requests.ts';
+import { joiningAsStreams } from '../../../../support/streams.ts';
 import { type AskOptions, batchOf, produceRequest, type Script, type Session } from '../../session.ts';
 import { addingPartitions, committingOffset, writing } from '../../transactional-producer.ts';
 
@@ -117,6 +118,13 @@ async function askAboutTheRest(ask: Ask, topicId: string) {
   await ask(protocol.DescribeShareGroupOffsetsApi, { groups: [{ groupId, topics: null }] });
   await ask(protocol.AlterShareGroupOffsetsApi, { groupId, topics: shared });
   await ask(protocol.DeleteShareGroupOffsetsApi, { groupId, topics: shared });
+  await ask(
+    protocol.StreamsGroupHeartbeatApi,
+    joiningAsStreams(groupId, 'stranger', [{ subtopologyId: '0', sourceTopics: ['guarded'] }], {
+      rebalanceTimeoutMs: -1,
+    }),
+  );
+  await ask(protocol.StreamsGroupDescribeApi, { groupIds: [groupId] });
   await ask(protocol.ListGroupsApi, {});
   await ask(protocol.DeleteGroupsApi, { groupsNames: ['absent'] });
   await ask(protocol.InitProducerIdApi, { transactionalId: identity.transactionalId });

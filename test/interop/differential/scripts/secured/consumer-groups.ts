@@ -6,8 +6,12 @@ import {
   IncrementalAlterConfigsApi,
   OffsetCommitApi,
   OffsetFetchApi,
+  StreamsGroupDescribeApi,
+  StreamsGroupHeartbeatApi,
+  topicsOfTopology,
 } from '@odradek/protocol';
-import { acl, replaceAcls, Resource } from '../../acl-requests.ts';
+import { joiningAsStreams, wordCountTopology } from '../../../../support/streams.ts';
+import { acl, Operation, replaceAcls, Resource } from '../../acl-requests.ts';
 import type { Script } from '../../session.ts';
 
 const GUEST = { user: 'guest' } as const;
@@ -70,4 +74,42 @@ export const guardedConsumers: Script = async (session) => {
 
   for (const id of [groupId, adminsGroup])
     await session.send(ConsumerGroupHeartbeatApi, { groupId: id, memberId: 'a', memberEpoch: -1 });
+};
+
+export const guardedStreams: Script = async (session) => {
+  const groupId = 'fenced-flow';
+  await session.createTopic(groupId, [[1]]);
+  const subtopologies = wordCountTopology(groupId);
+  const join = (label: string) =>
+    session.ask(label, StreamsGroupHeartbeatApi, joiningAsStreams(groupId, 'a', subtopologies), {
+      ...GUEST,
+      view: ({ errorCode, status }) => ({
+        errorCode,
+        isMissingTopics: status.some(({ statusCode }) => statusCode === 3),
+      }),
+    });
+  const describe = (label: string) =>
+    session.ask(
+      label,
+      StreamsGroupDescribeApi,
+      { groupIds: [groupId] },
+      { ...GUEST, view: ({ groups: [{ errorCode, groupState }] }) => ({ errorCode, groupState }) },
+    );
+  const ofGroup = acl('*', { resourceType: Resource.GROUP });
+  const names = topicsOfTopology({ subtopologies });
+  const describing = names.map((name) => acl(name, { operation: Operation.DESCRIBE }));
+
+  await replaceAcls(session, [ofGroup, acl(groupId)]);
+  await join('internal topics that it may not see');
+  await replaceAcls(session, [ofGroup, ...describing]);
+  await join('internal topics that it may not create');
+  await session.settle();
+  await join('they have not been created');
+  await describe('not ready');
+  await replaceAcls(session, [ofGroup, ...names.map((name) => acl(name))]);
+  await join('internal topics that it may create');
+  for (const name of names) await session.untilTopic(name, ({ partitions }) => partitions.length === 1);
+  await replaceAcls(session, [ofGroup, acl(groupId)]);
+  await describe('internal topics that it may not see');
+  await session.send(StreamsGroupHeartbeatApi, { groupId, memberId: 'a', memberEpoch: -1 });
 };

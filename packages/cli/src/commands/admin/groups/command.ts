@@ -21,7 +21,10 @@ export const groups = clientCommand('groups', 'List, describe, rewind or delete 
     '--state [states]',
     'print only states; with --list, keep the groups in these, such as Stable,Empty',
   )
-  .option('--type [types]', 'with --list, print types, and keep the groups of these: classic, consumer')
+  .option(
+    '--type [types]',
+    'with --list, print types, and keep the groups of these: classic, consumer, share, streams',
+  )
   .option('--members', 'describe members and their partitions')
   .option('--offsets', 'describe offsets and lag (the default)')
   .option('--topic <name[:0,1]>', 'a topic, or some of its partitions; may be repeated', repeated)

@@ -79,7 +79,10 @@ function format(
   const uncommittedCount = offsets.filter(({ currentOffset }) => currentOffset === null).length;
   const summary = [
     `Group ${group} is ${state}, with ${plural(members.length, 'member')} and ${describeLag(lag)}.`,
-    ...(type === 'consumer' ? [`It uses the consumer protocol, with the ${protocol} assignor.`] : []),
+    ...(type === 'classic' ? [] : [`It uses the ${type} protocol, with the ${protocol} assignor.`]),
+    ...(state === 'NotReady'
+      ? ['A topic of its topology is missing, or has the wrong number of partitions.']
+      : []),
     ...(uncommittedCount > 0
       ? [`It has committed nothing on ${plural(uncommittedCount, 'partition')}.`]
       : []),
@@ -96,6 +99,10 @@ function format(
     CLIENT: ({ clientId }) => clientId,
     HOST: ({ host }) => host,
     PARTITIONS: ({ partitions }) => partitions.map(partitionName),
+    ...(type === 'streams' && {
+      'ACTIVE-TASKS': ({ tasks }) => tasks?.active ?? [],
+      'STANDBY-TASKS': ({ tasks }) => tasks?.standby ?? [],
+    }),
   });
   const offsetTable = table((options.offsets ?? !(options.members ?? options.state)) ? offsets : [], {
     TOPIC: ({ topic }) => topic,

@@ -11,13 +11,14 @@ import { RESET_TARGETS, resetOffsets, selectPartitions } from './reset.ts';
 const STATES = [
   'PreparingRebalance',
   'CompletingRebalance',
+  'NotReady',
   'Assigning',
   'Reconciling',
   'Stable',
   'Empty',
   'Dead',
 ];
-const TYPES = ['classic', 'consumer'];
+const TYPES = ['classic', 'consumer', 'share', 'streams'];
 const ACTIONS_ON_GROUPS = ['describe', 'resetOffsets', 'delete', 'deleteOffsets'] as const;
 
 export async function run(client: KafkaClient, options: GroupsOptions): Promise<void> {
