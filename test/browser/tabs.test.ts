@@ -207,6 +207,19 @@ describe.skipIf(lacks('chromium', 'signals'))('the tabs of a standalone dashboar
     await expectToFitNarrow(page);
   });
 
+  it('tell the outcome of a transaction that is megabytes long', async () => {
+    await cluster.createTopic({ name: 'bulk', replicationFactor: 1 });
+    const target = { topic: 'bulk', partition: 0 };
+    const producer = await TransactionalProducer.start(client, 'bulk', 600_000);
+    await producer.addPartitions([target]);
+    for (let count = 0; count < 6; count++)
+      await producer.send(target, [{ value: Buffer.alloc(900_000, 'x') }]);
+    const oldest = rows(await openRecords('bulk'), 'Records').last();
+    await expectText(oldest, 'Not yet stable');
+    await producer.end('abort');
+    await expectText(oldest, /Aborted[^]*of 900,000 bytes/);
+  });
+
   it('show bytes as bytes, headers, where a value is cut, and all of it on demand', async () => {
     await cluster.createTopic({ name: 'bytes' });
     const long = `${'€'.repeat(1000)} the end`;
@@ -378,5 +391,16 @@ describe.skipIf(lacks('chromium', 'signals'))('the tabs of a standalone dashboar
     await expectText(panel(page), 'No partition matches.');
     await box(page, 'Condition').selectOption('offline-replica');
     await expectText(page.getByRole('rowheader'), /^ahead-0\nahead-1\nahead-2$/);
+  });
+
+  it('know of a broker that had gone before the dashboard started, and say when ZooKeeper is gone', async () => {
+    const late = await serve('dashboard', '--zookeeper', cluster.zookeeper.connectString, '--port', '0');
+    onTestFinished(late.stop);
+    const page = await openDashboard(browser, late.url);
+    await expectText(panel(page), /of 2 of 3 brokers[^]*is not registered/);
+    await openTab(page, 'ZooKeeper');
+    await expectText(panel(page), '/controller');
+    await cluster.zookeeper.kill();
+    await expectText(panel(page), /^\S\s*Cannot read\s+ZooKeeper cannot be reached.$/);
   });
 });

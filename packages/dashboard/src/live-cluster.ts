@@ -7,7 +7,6 @@ import { Actions } from './control/actions.ts';
 import type { LoadView, Request } from './messages.ts';
 import { ClusterObserver } from './observe/cluster-observer.ts';
 import { runningAddresses } from './observe/running-addresses.ts';
-import { answerQuery } from './queries/answer-query.ts';
 import { type Answer, PageConnection, type Scene } from './server/page-connection.ts';
 import { FailoverObserver } from './timeline/failover-observer.ts';
 import { ClientTraffic } from './trace/client-traffic.ts';
@@ -151,8 +150,11 @@ export class LiveCluster {
       }
       case 'traffic':
         return this.#requireControls().traffic.view(request.clientId);
-      default:
+      default: {
+        // It brings in the coordinators' code, which a cluster that is starting need not wait for.
+        const { answerQuery } = await import('./queries/answer-query.ts');
         return answerQuery(this.#observer, this.timeline.zookeeper, request);
+      }
     }
   }
 

@@ -15,7 +15,7 @@ export async function answerQuery(
   switch (query.type) {
     case 'readings':
       observer.requireDetail();
-      return { coverage: coverageOfReadings(observer.brokers) };
+      return { coverage: coverageOfReadings(observer) };
     case 'groups':
       observer.requireDetail();
       return listGroups(observer, query);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { readCoordinators, type Readings } from './coordinators.ts';
+import { readCoordinators } from './coordinators.ts';
+import type { Readings } from './readings.ts';
 
 /** Each broker's status, and the state of each partition that it claims. */
 function read(leaders: (number | null)[], ...brokers: [string, Record<number, string>?][]) {

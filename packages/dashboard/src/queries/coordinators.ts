@@ -2,12 +2,7 @@ import { partitionFor } from '@odradek/coordinator';
 import type { PartitionView } from '../messages.ts';
 import type { BrokerDetail } from '../observe/broker-poller.ts';
 import { describeGaps, type Gap } from './lists.ts';
-import { ageOfReadingsMs, type Reading, whyNotRunning } from './readings.ts';
-
-export interface Readings {
-  readonly brokers: readonly Reading[];
-  readonly partitions: ReadonlyMap<string, PartitionView>;
-}
+import { ageOfReadingsMs, type Readings, whyNotRunning } from './readings.ts';
 
 interface CoordinatorState {
   readonly partitions: readonly { readonly partition: number; readonly state: string }[];

@@ -42,7 +42,7 @@ export async function listGroups(
   return {
     groups: { ...page, items: measured.map(({ view }) => view) },
     coverage: {
-      scope: search ? `${total}, of which ${found.length.toLocaleString('en')} match.` : `${total}.`,
+      scope: search ? `${found.length.toLocaleString('en')} matching, of ${total}.` : `${total}.`,
       ageMs: nowMs() - readAtMs,
       unread: [...unread, ...describeUnmeasured(measured)],
       cut: [],

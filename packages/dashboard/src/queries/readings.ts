@@ -1,13 +1,21 @@
 import { nowMs } from '@odradek/observer';
 import type { Coverage } from '../coverage.ts';
+import type { PartitionView } from '../messages.ts';
 import type { BrokerPoller } from '../observe/broker-poller.ts';
 import { count, describeGaps } from './lists.ts';
 
-export type Reading = Pick<BrokerPoller, 'registration' | 'status' | 'detail'>;
+type Reading = Pick<BrokerPoller, 'registration' | 'status' | 'detail'>;
+
+export interface Readings {
+  readonly brokers: readonly Reading[];
+  readonly partitions: ReadonlyMap<string, PartitionView>;
+}
 
 /** Undefined if the broker is running, and so is worth asking. */
 export function whyNotRunning(brokers: readonly Reading[], id: number): string | undefined {
-  const status = brokers.find(({ registration }) => registration.id === id)?.status;
+  const broker = brokers.find(({ registration }) => registration.id === id);
+  if (!broker) return `broker ${id} is not registered`;
+  const { status } = broker;
   if (status === 'running') return undefined;
   if (status === undefined) return `broker ${id} has not answered yet`;
   return status === 'silent' ? `broker ${id} does not answer` : `broker ${id} is ${status}`;
@@ -18,17 +26,17 @@ export function ageOfReadingsMs(brokers: readonly Reading[]): number {
   return Math.max(0, ...brokers.flatMap(({ detail }) => (detail ? nowMs() - detail.atMs : [])));
 }
 
-export function coverageOfReadings(brokers: readonly Reading[]): Coverage {
-  const gaps = brokers
-    .filter(({ detail }) => !detail)
-    .map(({ registration: { id } }) => ({
-      subject: id,
-      reason: whyNotRunning(brokers, id) ?? 'it has not given them yet',
-    }));
+export function coverageOfReadings({ brokers, partitions }: Readings): Coverage {
+  // One that had gone before the dashboard started is known only by its replicas.
+  const ids = new Set(brokers.map(({ registration }) => registration.id));
+  for (const { replicas } of partitions.values()) for (const { brokerId } of replicas) ids.add(brokerId);
+  const gaps = [...ids]
+    .filter((id) => !brokers.some(({ registration, detail }) => registration.id === id && detail))
+    .map((id) => ({ subject: id, reason: whyNotRunning(brokers, id) ?? 'it has not given them yet' }));
   return {
-    scope: `Offsets and fetchers of ${brokers.length - gaps.length} of ${count(brokers.length, 'broker')}.`,
+    scope: `Offsets and fetchers of ${ids.size - gaps.length} of ${count(ids.size, 'broker')}.`,
     ageMs: ageOfReadingsMs(brokers),
-    unread: describeGaps(gaps, (ids) => `those of broker ${ids.join(', ')}`),
+    unread: describeGaps(gaps, (unread) => `those of broker ${unread.join(', ')}`),
     cut: [],
   };
 }

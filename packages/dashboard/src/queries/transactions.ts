@@ -2,8 +2,9 @@ import { partitionName } from '@odradek/client';
 import { TRANSACTION_STATE_TOPIC } from '@odradek/metadata';
 import { nowMs } from '@odradek/observer';
 import type { OpenTransactionsView } from '../query-messages.ts';
-import { readCoordinators, type Readings } from './coordinators.ts';
+import { readCoordinators } from './coordinators.ts';
 import { count, excerpt } from './lists.ts';
+import type { Readings } from './readings.ts';
 
 const MAX_TRANSACTIONS = 200;
 const MAX_PARTITIONS = 10;

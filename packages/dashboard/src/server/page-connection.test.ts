@@ -48,13 +48,13 @@ test('sends the whole list when a partition has gone', () => {
   expect(sent.at(-1)).toMatchObject({ isComplete: true, partitions: [{ partition: 0 }] });
 });
 
-test('refuses a seventeenth unanswered request, and drops a page that reads no replies', () => {
+test('refuses a seventeenth unanswered request, and drops a page that reads no replies', async () => {
   const { sent, socket } = connect();
   for (let id = 0; id <= 16; id++) socket.emit('message', JSON.stringify({ id, type: 'groups' }));
-  expect(sent).toMatchObject([{ type: 'refusal', id: 16 }]);
+  await expect.poll(() => sent).toMatchObject([{ type: 'refusal', id: 16 }]);
   socket.bufferedAmount = MAX_QUEUED_BYTES + 1;
   socket.emit('message', JSON.stringify({ id: 17, type: 'groups' }));
-  expect([sent.length, socket.terminate.mock.calls.length]).toEqual([1, 1]);
+  await expect.poll(() => [sent.length, socket.terminate.mock.calls.length]).toEqual([1, 1]);
 });
 
 test.each([
@@ -68,10 +68,10 @@ test.each([
   ['{"id":1,"type":"znode"}', 1, 'path'],
   ['{"id":1,"type":"records","topic":"t","partition":0.5}', 1, 'partition must be a whole number'],
   ['{"id":1,"type":"records","topic":"t","partition":-1}', 1, 'partition must be a whole number'],
-])('refuses the malformed message %j, and stays connected', (text, id, reason) => {
+])('refuses the malformed message %j, and stays connected', async (text, id, reason) => {
   const answer = vi.fn();
   const { sent, socket } = connect(answer);
   socket.emit('message', text);
-  expect(sent).toEqual([{ type: 'refusal', id, message: expect.stringContaining(reason) }]);
+  await expect.poll(() => sent).toEqual([{ type: 'refusal', id, message: expect.stringContaining(reason) }]);
   for (const untouched of [answer, socket.close, socket.terminate]) expect(untouched).not.toHaveBeenCalled();
 });

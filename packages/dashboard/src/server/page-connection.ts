@@ -9,13 +9,15 @@ import type {
   Request,
   ServerMessage,
 } from '../messages.ts';
-import { openEnvelope, parseRequest } from './requests.ts';
 
 const MAX_UNANSWERED = 16;
 /** Beyond this a page gets no updates, and later one that covers all that it missed. */
 export const BEHIND_BYTES = 256 * 1024;
 /** Only replies can take the queue this far. */
 export const MAX_QUEUED_BYTES = 64 * 1024 * 1024;
+
+/** The schema library is loaded at the first request, and not while a cluster starts. */
+let parsers: Promise<typeof import('./requests.ts')> | undefined;
 
 /** All that a page is shown. The partitions and the failovers are replaced when they change. */
 export interface Scene {
@@ -81,6 +83,7 @@ export class PageConnection {
   }
 
   async #receive(text: string): Promise<void> {
+    const { openEnvelope, parseRequest } = await (parsers ??= import('./requests.ts'));
     const { id, fields } = openEnvelope(text);
     if (this.#unansweredCount >= MAX_UNANSWERED) {
       this.#send({ type: 'refusal', id, message: 'Too many requests are waiting.' });
