@@ -373,7 +373,7 @@ describe('the trace', () => {
         ...aim,
         action: 'error',
         error: 'SHARE_SESSION_LIMIT_REACHED',
-        times: 1,
+        count: 1,
       });
       expect((await fetch(0)).errorCode).toBe(ErrorCode.SHARE_SESSION_LIMIT_REACHED);
     }

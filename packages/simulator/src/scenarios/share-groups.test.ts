@@ -152,6 +152,18 @@ test(
 );
 
 test(
+  'a slow member gets records although it does not wait for them, and the lease has lapsed',
+  scenario(async (stage, cast) => {
+    await begin(stage, cast);
+    const fetch = sessionAt(stage, cast.a);
+    await fetch();
+    await stage.write();
+    await stage.cluster.sleep(1000);
+    expect(await fetch({ maxWaitMs: 0 })).toBe('1-1 #1');
+  }),
+);
+
+test(
   'a broker refuses a session too many, until a connection closes',
   scenario(
     async (stage, cast) => {

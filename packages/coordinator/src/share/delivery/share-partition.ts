@@ -126,13 +126,15 @@ export class SharePartition {
     return lastOffset + 1 < span.endOffset ? wantedBytes : totalBytes(chunks);
   }
 
+  /** Undefined unless there are records, and only the lease keeps them from a fetch that arrived then. */
+  renewLease(arrivedAtMs: number): Promise<number> | undefined {
+    return arrivedAtMs > this.#leaseEndMs && this.#nextSpan() ? this.#writer.store() : undefined;
+  }
+
   /** Undefined if there is nothing now. The sessions are woken when that may have changed. Throws KafkaError. */
   acquire(claim: Claim): Promise<Delivered | undefined> | undefined {
     const span = this.#isReading ? undefined : this.#nextSpan();
-    if (!span) return undefined;
-    if (claim.arrivedAtMs <= this.#leaseEndMs) return this.#readAndAcquire(span, claim);
-    if (this.#writer.isIdle) void this.#writer.store();
-    return undefined;
+    return span && claim.arrivedAtMs <= this.#leaseEndMs ? this.#readAndAcquire(span, claim) : undefined;
   }
 
   /** Takes effect at once, or throws a KafkaError. Resolves with NONE when that is stored. */

@@ -1,5 +1,5 @@
 import type { PartitionId } from '@odradek/metadata';
-import type { Clock } from '@odradek/platform';
+import { type Clock, deferred } from '@odradek/platform';
 import {
   KafkaError,
   type RequestOf,
@@ -10,6 +10,9 @@ import {
 import { LongPoll, type Partition } from '@odradek/replication';
 import { sizeOf } from '../ranges.ts';
 import type { Delivered, SharePartition } from './share-partition.ts';
+
+/** A share coordinator that is down holds up a session's other partitions for no longer. */
+const MAX_LEASE_WAIT_MS = 500;
 
 export type ShareFetchRequest = RequestOf<typeof ShareFetchApi>;
 
@@ -90,6 +93,7 @@ export class ShareSession {
       const mayWait = request.minBytes > 1 && !poll.isOver;
       const availableBytes = mayWait ? await this.#availableBytes(request.minBytes, client) : Infinity;
       const isEnough = availableBytes >= request.minBytes;
+      if (isEnough) await this.#renewLeases(arrivedAtMs);
       const results = isEnough ? await this.#acquire(request, client, arrivedAtMs, isWanted) : [];
       if (results.length > 0 || (poll.isOver && isEnough)) return results;
       await poll.wait(!isEnough && availableBytes > 0);
@@ -125,6 +129,17 @@ export class ShareSession {
       throw error;
     }
     return bytes;
+  }
+
+  /** For all at once, or the partition with the nearest coordinator would win every fetch of a slow member. */
+  async #renewLeases(arrivedAtMs: number): Promise<void> {
+    const entries = [...this.#entries.values()];
+    const renewals = entries.flatMap(({ sharePartition }) => sharePartition?.renewLease(arrivedAtMs) ?? []);
+    if (renewals.length === 0) return;
+    const timeout = deferred();
+    const timer = this.#context.clock.schedule(MAX_LEASE_WAIT_MS, timeout.resolve);
+    await Promise.race([Promise.all(renewals), timeout.promise]);
+    timer.cancel();
   }
 
   async #acquire(
