@@ -24,7 +24,7 @@ describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for share groups", () => {
       groups('--describe --group workers'),
     ]);
     expect(listed).toMatch(/workers Empty/);
-    expect(described).toMatch(/workers jobs 0 0 10 3/);
+    expect(described).toMatch(/workers jobs 0 10 3/);
     expect(await groups('--delete-offsets --group workers --topic jobs')).toMatch(/jobs Successful/);
     expect(await groups('--delete --group workers')).toMatch(/was successful/);
   });

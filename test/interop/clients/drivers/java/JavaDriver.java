@@ -66,13 +66,13 @@ public class JavaDriver {
   static void share(String topic, String group, boolean hoards) {
     var config = new HashMap<>(connection);
     config.putAll(Map.of("group.id", group, "share.acknowledgement.mode", "explicit"));
-    var end = endOfInput();
+    var endOfInput = CompletableFuture.runAsync(JavaDriver::drainInput);
     try (var consumer = new KafkaShareConsumer<>(config, new StringDeserializer(), new StringDeserializer())) {
       consumer.subscribe(List.of(topic));
-      while (!end.isDone()) {
+      while (!endOfInput.isDone()) {
         var records = consumer.poll(POLL);
         for (var record : records) System.out.println("got " + record.key() + " " + record.deliveryCount().get());
-        if (hoards && !records.isEmpty()) end.join();
+        if (hoards && !records.isEmpty()) endOfInput.join();
         var settled = new ArrayList<String>();
         for (var record : records) {
           var verdict = record.key().endsWith("3") ? AcknowledgeType.REJECT : AcknowledgeType.ACCEPT;
