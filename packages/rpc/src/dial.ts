@@ -61,14 +61,14 @@ async function dialAnyRoute(platform: ThreadPlatform, options: DialOptions): Pro
   const [advertised, ...direct] = routesTo(options.address);
   let winner: RpcConnection | undefined;
   const attempt = async (address: PeerRoute): Promise<RpcConnection> => {
-    if (winner) return winner;
     const connection = await dialRoute(platform, { ...options, address });
-    if (winner) connection.close();
-    return (winner ??= connection);
+    winner ??= connection;
+    if (winner !== connection) connection.close();
+    return winner;
   };
   const first = attempt(advertised);
   const headStart = Promise.race([first.catch(() => undefined), sleep(platform.clock, HEAD_START_MS)]);
-  const attempts = [first, ...direct.map((address) => headStart.then(() => attempt(address)))];
+  const attempts = [first, ...direct.map((address) => headStart.then(() => winner ?? attempt(address)))];
   try {
     return await Promise.any(attempts);
   } catch (error) {

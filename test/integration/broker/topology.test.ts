@@ -84,7 +84,7 @@ describe.skipIf(lacks('linux'))('brokers whose one listener advertises a publish
         ),
       ),
     );
-    expect(await Promise.all(nodes.map(readiness))).toEqual(Array(3).fill('200 ready\n'));
+    await expect.poll(() => Promise.all(nodes.map(readiness))).toEqual(Array(3).fill('200 ready\n'));
     const { controllerId } = (await stateOf(nodes[0])).metadataCache;
     const [controller] = nodes.splice(controllerId - 1, 1);
     const assignment = [controllerId, ...[1, 2, 3].filter((id) => id !== controllerId)].join(':');
@@ -128,8 +128,10 @@ it('a broker whose logs are gone for good is not ready, and names a command that
   expect(await old.end('SIGTERM')).toBe(0);
 
   const recreated = await startNode(broker(changes));
+  await expect
+    .poll(() => readiness(recreated))
+    .toMatch(/^503 not ready\nThe logs of 3 partition\(s\) are gone/);
   const answer = await readiness(recreated);
-  expect(answer).toMatch(/^503 not ready\nThe logs of 3 partition\(s\) are gone/);
   expect(answer).not.toContain('orders');
   await recreated.waitForOutput(/"level":"error".*"orders".*are gone.*start-over/);
 

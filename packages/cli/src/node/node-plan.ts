@@ -18,6 +18,8 @@ const CHROOT = '/kafka';
 const LOOPBACK = '127.0.0.1';
 /** Kafka's default for initial.broker.registration.timeout.ms. */
 const CONTROLLER_WAIT_MS = '60000';
+/** They take effect here, so the broker must not report them as ignored. */
+const NODE_KEYS = ['metadata.log.dir', 'initial.broker.registration.timeout.ms'];
 const REPLICATION_FACTORS = [
   'default.replication.factor',
   'offsets.topic.replication.factor',
@@ -119,7 +121,7 @@ const controllerListenerNames = (properties: Config): string[] =>
 function brokerProperties(given: Config, roles: Roles | undefined): Config {
   const names = controllerListenerNames(given);
   const isForBroker = (item: string): boolean => !names.includes(item.replace(/:.*/s, '').toUpperCase());
-  const dropped = roles ? QUORUM_KEYS : [...QUORUM_KEYS, 'cluster.id'];
+  const dropped = [...QUORUM_KEYS, ...(roles ? NODE_KEYS : ['cluster.id'])];
   const properties = Object.fromEntries(Object.entries(given).filter(([key]) => !dropped.includes(key)));
   for (const key of ['listeners', 'advertised.listeners']) {
     const items = splitList(given[key] ?? '');
