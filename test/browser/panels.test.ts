@@ -87,10 +87,15 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard’s panels', () => 
       tab.getByRole('row'),
       /Fault 1\s+errorAfter, NOT_LEADER_OR_FOLLOWER\s+api Produce, topic orders\s+0 of 1\s+Clear\s*$/,
     );
-    await expectText(health(page), '1 fault in force');
+    await expectText(health(page), 'Faults in force: 1.');
 
     const brokers = cluster.printed('Bootstrap servers').split(',');
-    const kafka = new Kafka({ brokers, clientId: CLIENT_ID, logLevel: logLevel.NOTHING });
+    const kafka = new Kafka({
+      brokers,
+      clientId: CLIENT_ID,
+      connectionTimeout: 30_000,
+      logLevel: logLevel.NOTHING,
+    });
     const producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
     onTestFinished(() => producer.disconnect());
     await producer.connect();
@@ -230,11 +235,14 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard’s panels', () => 
     await button(page, 'Kill broker 1').click();
     await allSay(pages, /Degraded[^]*9 partitions under-replicated/);
     await button(page, 'Kill broker 2').click();
-    await allSay(pages, /Refusing writes\s+Brokers 1, 2 are down. Writes with acks=all fail on 9 partitions/);
+    await allSay(
+      pages,
+      /Refusing writes\s+Brokers 1 and 2 are down. Writes with acks=all fail on 9 partitions/,
+    );
     await expectText(load, /Retrying.*NOT_ENOUGH_REPLICAS/s);
 
     await button(page, 'Stop broker 3').click();
-    await allSay(pages, /Unavailable\s+No broker is running.*waiting for brokers 2, 3/);
+    await allSay(pages, /Unavailable\s+No broker is running.*waiting for brokers 2 and 3/);
     await expectText(
       load,
       /Retrying\s+(Broker \d, the last known leader of odradek-load-\d, cannot be reached|odradek-load-\d has no leader)$/,
@@ -244,10 +252,13 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard’s panels', () => 
     await button(page, 'Restart broker 1').click();
     await allSay(
       pages,
-      /Unavailable\s+Brokers 2, 3 are down. 9 partitions without a leader, waiting for brokers 2, 3/,
+      /Unavailable\s+Brokers 2 and 3 are down. 9 partitions without a leader, waiting for brokers 2 and 3/,
     );
     for (const each of pages)
-      await expectText(region(each, 'Waiting for a leader'), /Brokers 2, 3\s+odradek-load-0, .* and 4 more/);
+      await expectText(
+        region(each, 'Waiting for a leader'),
+        /Brokers 2 and 3\s+odradek-load-0, .* and 4 more/,
+      );
     await button(page, 'Restart broker 3').click();
     await allSay(pages, /Degraded\s+Broker 2 is down. 9 partitions under-replicated.$/);
     expect(await region(page, 'Waiting for a leader').count()).toBe(0);

@@ -126,6 +126,8 @@ export interface ClusterView {
   readonly electingCount: number | null;
   /** Those that refuse writes with acks=all. Null too if the brokers want an http.token. */
   readonly underMinIsrCount: number | null;
+  /** They have changed, and the brokers' client ports do not answer. */
+  readonly arePartitionsStale: boolean;
   readonly defaultMinIsr: number | null;
   readonly leaderless: LeaderlessView;
   readonly damage: DamageView;

@@ -21,6 +21,8 @@ import type { ZooKeeperWatcher } from './zookeeper-watcher.ts';
 const MAX_BROKERS = 1000;
 /** The shortest time between two requests for all metadata: 1 s at 10,000 partitions. */
 const METADATA_INTERVAL_MS_PER_PARTITION = 0.1;
+/** One or two fail whenever a broker dies. */
+const STALE_AFTER_FAILURES = 3;
 
 type Observed = Omit<ClusterView, 'brokers' | 'canAddBroker' | 'faults' | 'load'> & {
   readonly brokers: readonly Omit<BrokerView, 'fault' | 'actions'>[];
@@ -39,6 +41,8 @@ export class ClusterObserver {
   #topics: ClusterMetadata['topics'] | undefined;
   #topicsVersion = -1;
   #nextTopicsAtMs = 0;
+  /** The brokers that have failed to describe the topics since one last did, the latest last. */
+  #failedIds: number[] = [];
   #viewInputs: unknown[] = [];
   #leaderless = NONE_LEADERLESS;
   /** What `#leaderless` was read for. */
@@ -125,6 +129,7 @@ export class ClusterObserver {
       offlineCount: countOf('offline'),
       electingCount: this.#ifKnown(electingCount),
       underMinIsrCount: this.#countUnderMinIsr(),
+      arePartitionsStale: this.#topics !== undefined && this.#failedIds.length === STALE_AFTER_FAILURES,
       defaultMinIsr: membership.registrations[0]?.defaultMinInsyncReplicas ?? null,
       leaderless: this.#leaderless,
       damage: damageView(this.brokers.flatMap(({ detail }) => detail?.damage ?? [])),
@@ -138,6 +143,7 @@ export class ClusterObserver {
     for (const [id, { registration }] of this.#pollers)
       this.#pollers.set(id, new BrokerPoller(registration, this.#agent, this.security));
     this.#topicsVersion = -1;
+    this.#failedIds = [];
   }
 
   close(): void {
@@ -180,15 +186,23 @@ export class ClusterObserver {
     )
       this.#topicsVersion = -1;
     if (status !== 'running' || !address || version <= this.#topicsVersion) return;
-    if (nowMs() < this.#nextTopicsAtMs) return;
+    const hasOther = this.brokers.some(
+      (it) =>
+        it.status === 'running' &&
+        it.registration.id !== registration.id &&
+        (it.cache?.version ?? -1) >= version,
+    );
+    if (nowMs() < this.#nextTopicsAtMs || (hasOther && this.#failedIds.at(-1) === registration.id)) return;
     this.#nextTopicsAtMs = Infinity;
     try {
       const { topics } = await (await this.#pool.connect(address)).send(MetadataApi, { topics: null });
       this.#topics = [...topics].sort((left, right) => (left.name ?? '').localeCompare(right.name ?? ''));
       this.#topicsVersion = version;
+      this.#failedIds = [];
       this.#nextTopicsAtMs = nowMs() + this.partitions.size * METADATA_INTERVAL_MS_PER_PARTITION;
     } catch {
-      // Its status says what is wrong with it, and the next broker to answer is asked.
+      // Another broker is asked next, if there is one.
+      this.#failedIds = [...this.#failedIds, registration.id].slice(-STALE_AFTER_FAILURES);
       this.#nextTopicsAtMs = 0;
     }
   }

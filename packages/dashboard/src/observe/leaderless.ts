@@ -8,11 +8,17 @@ const MAX_NAMES = 5;
 
 export const NONE_LEADERLESS: LeaderlessView = { sets: [], isCut: false };
 
+const byUsersFirst = (left: string, right: string): number =>
+  Number(left.startsWith('__')) - Number(right.startsWith('__'));
+
 /** Stops soon after there are more than are looked up. */
 async function storedPartitions(client: ZooKeeperClient, root: string): Promise<TopicPartition[]> {
   const found: TopicPartition[] = [];
   const topics = (await client.getChildren(root + ZnodePath.topics)) ?? [];
-  for (const topic of topics.sort().slice(0, MAX_PARTITIONS + 1)) {
+  for (const topic of topics
+    .sort()
+    .sort(byUsersFirst)
+    .slice(0, MAX_PARTITIONS + 1)) {
     const { length } = (await client.getChildren(root + ZnodePath.partitions(topic))) ?? [];
     for (let partition = 0; partition < length; partition++) found.push({ topic, partition });
     if (found.length > MAX_PARTITIONS) break;
@@ -27,7 +33,9 @@ export async function readLeaderless(
   offline: readonly TopicPartition[] | undefined,
   liveIds: ReadonlySet<number>,
 ): Promise<LeaderlessView> {
-  const partitions = offline ?? (await storedPartitions(client, root));
+  const partitions =
+    offline?.toSorted((left, right) => byUsersFirst(left.topic, right.topic)) ??
+    (await storedPartitions(client, root));
   const states = await Promise.all(
     partitions.slice(0, MAX_PARTITIONS).map(async (target) => {
       const znode = await client.getData(root + ZnodePath.partitionState(target.topic, target.partition));

@@ -4,6 +4,7 @@ export const UNKNOWN = '–';
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const rough = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
+const conjunction = new Intl.ListFormat('en-GB');
 const clock = new Intl.DateTimeFormat('en', { timeStyle: 'medium', hourCycle: 'h23' });
 
 export const formatCount = (value: number | null | undefined): string =>
@@ -21,9 +22,9 @@ export function formatMs(valueMs: number): string {
   return `${whole.format(Math.floor(count / 60))} ${unit}${count % 60 === 0 ? '' : ` ${count % 60} ${subunit}`}`;
 }
 
-/** Such as "broker 3" or "brokers 1, 2". */
+/** Such as "broker 3" or "brokers 1 and 2". */
 export const formatBrokers = (ids: readonly number[]): string =>
-  `broker${ids.length === 1 ? '' : 's'} ${ids.join(', ')}`;
+  `broker${ids.length === 1 ? '' : 's'} ${conjunction.format(ids.map(String))}`;
 
 /** A producer may choose a timestamp that no date can hold. */
 export const formatTime = (timeMs: number): string =>

@@ -10,6 +10,7 @@ const OUT_OF_REACH = { ...RUNNING, status: 'down' };
 const WHOLE = {
   controllerId: 1,
   partitionCount: 6,
+  arePartitionsStale: false,
   offlineCount: 0,
   electingCount: 0,
   underMinIsrCount: 0,
@@ -33,6 +34,12 @@ test.each([
   ['Unavailable', 'the last broker has just died', [DEAD, JUST_DEAD], { offlineCount: 6, electingCount: 6 }],
   ['Unavailable', 'the last broker is paused', [DEAD, PAUSED], {}],
   ['No answer', 'every broker is out of reach', [OUT_OF_REACH, OUT_OF_REACH], {}],
+  [
+    'No answer',
+    'the partitions cannot be read',
+    [RUNNING, DEAD],
+    { electingCount: 2, arePartitionsStale: true },
+  ],
 ])('%s when %s', (condition, _, brokers, facts) => {
   expect(conditionOfCluster({ ...WHOLE, brokers, ...facts })).toBe(condition);
 });

@@ -13,6 +13,8 @@ export interface ClusterFacts {
   readonly brokers: readonly Member[];
   readonly controllerId: number | null;
   readonly partitionCount: number | null;
+  /** The partitions have changed, and the brokers that are asked do not say how. */
+  readonly arePartitionsStale: boolean;
   readonly offlineCount: number | null;
   /** The offline partitions about which the controller has yet to decide. */
   readonly electingCount: number | null;
@@ -31,6 +33,12 @@ export function isLeaving({ isRegistered, isGone, fault, status }: Member): bool
 const stayingBrokers = ({ brokers }: ClusterFacts): Member[] =>
   brokers.filter((broker) => broker.isRegistered && !isLeaving(broker));
 
+/** Brokers seem to be left, but none of them answers the observer. */
+export function isOutOfReach(cluster: ClusterFacts): boolean {
+  const staying = stayingBrokers(cluster);
+  return staying.length > 0 && staying.every(({ status }) => status === 'down' || status === 'silent');
+}
+
 /** A cluster that has no partition yet is no better off for it. */
 export function lacksBrokersForTopics(cluster: ClusterFacts): boolean {
   const neededCount = Math.min(cluster.defaultMinIsr ?? 1, cluster.brokers.length);
@@ -46,7 +54,7 @@ export function conditionOfCluster(cluster: ClusterFacts): ClusterCondition {
   const staying = stayingBrokers(cluster);
   const electingCount = cluster.electingCount ?? 0;
   if (staying.length === 0) return 'Unavailable';
-  if (staying.every(({ status }) => status === 'down' || status === 'silent')) return 'No answer';
+  if (isOutOfReach(cluster) || cluster.arePartitionsStale) return 'No answer';
   if ((cluster.offlineCount ?? 0) > electingCount) return 'Unavailable';
   if (cluster.controllerId === null || electingCount > 0 || brokers.some(isLeaving)) return 'Failing over';
   if (cluster.underMinIsrCount || lacksBrokersForTopics(cluster)) return 'Refusing writes';

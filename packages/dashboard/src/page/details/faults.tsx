@@ -39,7 +39,7 @@ function Fault({ fault, perform }: { fault: FaultView; perform: Perform }): VNod
   return (
     <tr>
       <th scope="row">{name}</th>
-      <td class="line">{fault.effect}</td>
+      <td class="unbroken">{fault.effect}</td>
       <td class="prose">{target}</td>
       <td>
         {id !== null && (

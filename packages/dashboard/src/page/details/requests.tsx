@@ -118,11 +118,11 @@ function Request({ request }: { request: RequestView }): VNode {
         {formatTime(timeMs)}.{String(Math.floor(timeMs % 1000)).padStart(3, '0')}
       </td>
       <th scope="row">{request.clientId}</th>
-      <td class="line">
+      <td class="unbroken">
         {request.api} <small class="muted">v{request.version}</small>
       </td>
       <td>{request.brokerId}</td>
-      <td class="line">
+      <td class="unbroken">
         {durationMs === null ? (
           <Badge tone="busy">Under way</Badge>
         ) : failure ? (
@@ -136,7 +136,7 @@ function Request({ request }: { request: RequestView }): VNode {
           </Badge>
         )}
       </td>
-      <td class="line">{durationMs === null ? UNKNOWN : formatMs(durationMs)}</td>
+      <td class="unbroken">{durationMs === null ? UNKNOWN : formatMs(durationMs)}</td>
       <td class="prose">
         {subjects.join('; ')}
         {subjectCount > subjects.length && ` and ${formatCount(subjectCount - subjects.length)} more`}

@@ -5,6 +5,7 @@ import { applyPush, INITIAL_STATE, type PageState } from './state.ts';
 const RECONNECT_DELAY_MS = 1000;
 /** The server pushes four times a second. */
 const SILENCE_MS = 3000;
+const GRACE_MS = 500;
 /** The server refuses more. */
 const MAX_UNANSWERED = 16;
 const DISCONNECTED = 'The dashboard’s server is not connected.';
@@ -68,8 +69,7 @@ export class Connection {
 
   #receive(message: ServerMessage): void {
     if (!('id' in message)) {
-      clearTimeout(this.#silenceTimer);
-      this.#silenceTimer = setTimeout(() => this.#publish({ ...this.#state, isSilent: true }), SILENCE_MS);
+      this.#watchForSilence();
       this.#publish(applyPush(this.#state, message));
       return;
     }
@@ -78,6 +78,14 @@ export class Connection {
     if (message.type === 'reply') pending?.resolve(message.result);
     else pending?.reject(new Error(message.message));
     this.#send();
+  }
+
+  #watchForSilence(): void {
+    clearTimeout(this.#silenceTimer);
+    this.#silenceTimer = setTimeout(() => {
+      // It may be the page that has stalled, and then pushes are waiting.
+      this.#silenceTimer = setTimeout(() => this.#publish({ ...this.#state, isSilent: true }), GRACE_MS);
+    }, SILENCE_MS - GRACE_MS);
   }
 
   #publish(state: PageState): void {

@@ -3,10 +3,11 @@ import {
   conditionOfBroker,
   conditionOfCluster,
   isLeaving,
+  isOutOfReach,
   lacksBrokersForTopics,
 } from '@odradek/observer';
 import type { BrokerView, ClusterView } from '../../messages.ts';
-import { capitalize, formatBrokers, formatTime, plural } from '../format.ts';
+import { capitalize, formatBrokers, formatCount, formatTime, plural } from '../format.ts';
 import type { PageState } from '../live/state.ts';
 import type { Tone } from '../widgets/badge.tsx';
 
@@ -45,6 +46,13 @@ function problemsOf(cluster: ClusterView): string[] {
   const waiting =
     awaitedIds.length > 0 ? `, waiting for ${formatBrokers(awaitedIds.sort((a, b) => a - b))}` : '';
   const isSessionAwaited = brokers.some((broker) => isLeaving(broker) && broker.fault !== null);
+  if (isOutOfReach(cluster))
+    return ['No registered broker answers the dashboard at its HTTP listener.', ...brokerProblems(brokers)];
+  if (cluster.arePartitionsStale)
+    return [
+      'No broker describes the partitions at its client port, so they are out of date here.',
+      ...brokerProblems(brokers),
+    ];
   return [
     ...brokerProblems(brokers),
     isSessionAwaited && 'ZooKeeper has yet to notice.',
@@ -81,8 +89,6 @@ export function healthOf({ isConnected, isSilent, cluster }: PageState): Health 
     return { tone: 'unknown', title: 'Connecting', detail: PARTITIONS_UNKNOWN };
   const sentences =
     title === 'Healthy' ? ['Every broker is running and every replica is in sync.'] : problemsOf(cluster);
-  if (title === 'No answer')
-    sentences.unshift('The registered brokers’ HTTP listeners do not answer the dashboard.');
-  if (cluster.faults?.count) sentences.push(`${plural(cluster.faults.count, 'fault')} in force.`);
+  if (cluster.faults?.count) sentences.push(`Faults in force: ${formatCount(cluster.faults.count)}.`);
   return { tone: TONES[title], title, detail: sentences.join(' ') };
 }

@@ -21,7 +21,7 @@ export function Leaderless({ leaderless: { sets, isCut } }: { leaderless: Leader
       <Table label="Partitions without a leader" columns={['Waits for', 'Partitions', 'Why']}>
         {sets.map((set) => (
           <tr key={set.partitions[0]}>
-            <th scope="row">
+            <th scope="row" class="unbroken">
               {set.brokerIds.length > 0 ? capitalize(formatBrokers(set.brokerIds)) : 'An election'}
             </th>
             <td class="prose">
