@@ -17,7 +17,7 @@ it.skipIf(lacks('chromium', 'signals'))(
     const cluster = await serveCluster('--brokers', '2', '--topic', 'events:10000:1');
     onTestFinished(cluster.stop);
     const page = await openDashboard(browser, cluster.url);
-    const names = page.getByRole('rowheader');
+    const names = page.getByRole('tabpanel').getByRole('rowheader');
     const legend = page.locator('.map figcaption');
 
     await page.getByLabel('Find a partition').fill('events');

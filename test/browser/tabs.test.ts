@@ -20,7 +20,8 @@ const open = (state: Record<string, string>) =>
   openDashboard(browser, `${dashboard.url}/?${new URLSearchParams(state)}`);
 const openRecords = (topic: string) => open({ tab: 'Records', 'records.topic': topic });
 const panel = (page: Page) => page.getByRole('tabpanel');
-const rows = (page: Page, table: string) => page.getByRole('table', { name: table }).locator('tbody tr');
+const rows = (page: Page, table: string) =>
+  panel(page).getByRole('table', { name: table }).locator('tbody tr');
 const box = (page: Page, name: string) => panel(page).getByLabel(name, { exact: true });
 const numbered = (count: number) => Array.from({ length: count }, (_, index) => index);
 
@@ -327,18 +328,18 @@ describe.skipIf(lacks('chromium', 'signals'))('the tabs of a standalone dashboar
     await box(page, 'Find a group').fill('team');
     await expectText(panel(page), '1–25 of 201');
     await button(page, 'Last').click();
-    await expectText(page.getByRole('rowheader'), /^team-201$/);
+    await expectText(panel(page).getByRole('rowheader'), /^team-201$/);
     await box(page, 'Find a group').fill('big');
     await button(page, 'big').click();
     await expectText(panel(page), /2,000 partitions[^]*1–25 of 2,000/);
     await box(page, 'Find a member or partition').fill('many-1999');
-    await expectText(page.getByRole('rowheader'), /^many-1999$/);
+    await expectText(panel(page).getByRole('rowheader'), /^many-1999$/);
 
     await cluster.createTopic({ name: 'any', partitions: 2 });
     await cluster.createTopic({ name: 'a-any', partitions: 2 });
     await openTab(page, 'Partitions');
     await box(page, 'Find a partition').fill('any-1');
-    await expectText(page.getByRole('rowheader'), /^any-1\na-any-1\nmany-1\n/);
+    await expectText(panel(page).getByRole('rowheader'), /^any-1\na-any-1\nmany-1\n/);
     await expectToFitNarrow(page);
   });
 
@@ -390,7 +391,7 @@ describe.skipIf(lacks('chromium', 'signals'))('the tabs of a standalone dashboar
     await box(page, 'Find a partition').fill('ahead');
     await expectText(panel(page), 'No partition matches.');
     await box(page, 'Condition').selectOption('offline-replica');
-    await expectText(page.getByRole('rowheader'), /^ahead-0\nahead-1\nahead-2$/);
+    await expectText(panel(page).getByRole('rowheader'), /^ahead-0\nahead-1\nahead-2$/);
   });
 
   it('know of a broker that had gone before the dashboard started, and say when ZooKeeper is gone', async () => {

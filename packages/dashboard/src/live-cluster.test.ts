@@ -4,10 +4,14 @@ import { Load } from '@odradek/observer';
 import { LiveCluster } from './live-cluster.ts';
 import { ClusterObserver } from './observe/cluster-observer.ts';
 
-vi.mock('./observe/queries.ts', () => ({ runningAddresses: () => [] }));
-
 test('the load begins anew after its topic was deleted, and only then', async () => {
   let partitions = new Map();
+  onTestFinished(() => void vi.restoreAllMocks());
+  const registration = { listeners: [{ host: 'never-dialled', port: 1 }], replicationEndpoint: {} };
+  vi.spyOn(ClusterObserver.prototype, 'brokers', 'get').mockReturnValue([
+    { status: 'running', registration },
+  ]);
+  vi.spyOn(ClusterObserver.prototype, 'poll').mockResolvedValue();
   vi.spyOn(ClusterObserver.prototype, 'view').mockImplementation(function () {
     this.partitions = partitions;
     return { brokers: [] };
