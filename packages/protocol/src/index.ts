@@ -1,6 +1,7 @@
 export * from './acl-codes.ts';
 export { QuotaMatchType } from './apis/describe-client-quotas.ts';
 export * from './apis/index.ts';
+export * as PUBLIC_APIS from './apis/index.ts';
 export * from './apis/private.ts';
 export * from './constants.ts';
 export * from './consumer-protocol.ts';

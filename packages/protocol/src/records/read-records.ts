@@ -14,6 +14,8 @@ import { RecordCursor, type RecordHeader } from './record-cursor.ts';
 export interface KafkaRecord {
   readonly offset: number;
   readonly timestamp: number;
+  /** Present if the broker gave the timestamp. */
+  readonly isLogAppendTime?: true;
   readonly key: Buffer | null;
   readonly value: Buffer | null;
   readonly headers: readonly RecordHeader[];
@@ -79,9 +81,11 @@ export class RecordScanner implements KafkaRecord {
 /** Keys and values are views. Throws a KafkaError if the batch is malformed, but does not check its CRC. */
 export function readRecords(buffer: Buffer, position = 0): KafkaRecord[] {
   const records: KafkaRecord[] = [];
+  const isLogAppendTime = (batchAttributes(buffer, position) & Attribute.LOG_APPEND_TIME) !== 0;
   for (const record = new RecordScanner(buffer, position); record.next();) {
     const { offset, timestamp, key, value, headers } = record;
-    records.push({ offset, timestamp, key, value, headers });
+    const read = { offset, timestamp, key, value, headers };
+    records.push(isLogAppendTime ? { ...read, isLogAppendTime } : read);
   }
   return records;
 }

@@ -1,7 +1,7 @@
 import type { ConnectionOptions, KafkaClient } from '@odradek/client';
 import type { Command } from '@commander-js/extra-typings';
 import { acls } from './acls/command.ts';
-import type { ClientOptions } from './common/define.ts';
+import { type ClientOptions, STREAMING_TIMEOUT_MS } from './common/define.ts';
 import { configs } from './configs/command.ts';
 import { consume } from './consume/command.ts';
 import { elect } from './elect/command.ts';
@@ -16,9 +16,6 @@ import { topics } from './topics/command.ts';
 import { transactions } from './transactions/command.ts';
 import { users } from './users/command.ts';
 import { zk } from './zk/command.ts';
-
-/** For the commands that retry. By then a silent broker has lost its session, and its partitions have new leaders. */
-const STREAMING_TIMEOUT_MS = 8000;
 
 /** They stand in for an application, so unlike `odradek-cli` their ids are struck by faults and shown in the trace. */
 const streaming = (clientId: string): ConnectionOptions => ({

@@ -14,7 +14,7 @@ import { compareText } from '../common/cluster.ts';
 import { plural, report, table, throwIfAnyFailed } from '../common/output.ts';
 import { exactlyOne } from '../common/usage.ts';
 import type { AclsOptions } from './command.ts';
-import { selectAcls } from './selection.ts';
+import { type Action, selectAcls } from './selection.ts';
 
 interface AclOnWire {
   readonly resourceType: number;
@@ -26,15 +26,30 @@ interface AclOnWire {
   readonly permissionType: number;
 }
 
-export async function run(client: KafkaClient, options: AclsOptions): Promise<void> {
+export type Acl = Record<keyof AclOnWire, string | undefined>;
+
+/** Is told of the ACLs that were listed, added or removed, before any failure among them is thrown. */
+type Print = (acls: readonly AclOnWire[]) => Promise<void>;
+
+const VERBS = { list: undefined, add: 'Added', remove: 'Removed' };
+
+export function run(client: KafkaClient, options: AclsOptions): Promise<void> {
+  return manageAcls(client, options, (acls, action) => printTable(options, acls, VERBS[action]));
+}
+
+export async function manageAcls(
+  client: KafkaClient,
+  options: AclsOptions,
+  print: (acls: readonly Acl[], action: Action) => Promise<void>,
+): Promise<void> {
   const action = exactlyOne(options, ['list', 'add', 'remove']);
   const filters = selectAcls(options, action).map(filterOnWire);
-  await { list, add, remove }[action](client, filters, options);
+  await { list, add, remove }[action](client, filters, (acls) => print(distinctAcls(acls), action));
 }
 
 type Filter = RequestOf<typeof DescribeAclsApi>;
 
-async function list(client: KafkaClient, filters: readonly Filter[], options: AclsOptions): Promise<void> {
+async function list(client: KafkaClient, filters: readonly Filter[], print: Print): Promise<void> {
   const found: AclOnWire[][] = [];
   for (const filter of filters) {
     const response = await client.sendToAny(DescribeAclsApi, filter);
@@ -43,10 +58,10 @@ async function list(client: KafkaClient, filters: readonly Filter[], options: Ac
       response.resources.flatMap(({ acls, ...pattern }) => acls.map((entry) => ({ ...pattern, ...entry }))),
     );
   }
-  await print(options, found.flat());
+  await print(found.flat());
 }
 
-async function add(client: KafkaClient, filters: readonly Filter[], options: AclsOptions): Promise<void> {
+async function add(client: KafkaClient, filters: readonly Filter[], print: Print): Promise<void> {
   const acls = filters.map((filter) => ({
     resourceType: filter.resourceTypeFilter,
     resourceName: filter.resourceNameFilter ?? '',
@@ -59,19 +74,15 @@ async function add(client: KafkaClient, filters: readonly Filter[], options: Acl
   const creations = acls.map((acl) => ({ ...acl, resourcePatternType: acl.patternType }));
   const { results } = await client.sendToAny(CreateAclsApi, { creations });
   const added = acls.filter((_, index) => results[index]?.errorCode === 0);
-  if (added.length > 0) await print(options, added, 'Added');
+  if (added.length > 0) await print(added);
   throwFailures(results, 'Adding ACLs');
 }
 
-async function remove(client: KafkaClient, filters: readonly Filter[], options: AclsOptions): Promise<void> {
+async function remove(client: KafkaClient, filters: readonly Filter[], print: Print): Promise<void> {
   const { filterResults } = await client.sendToAny(DeleteAclsApi, { filters });
   const matches = filterResults.flatMap(({ matchingAcls }) => matchingAcls);
   if (filterResults.some(({ errorCode }) => errorCode === 0)) {
-    await print(
-      options,
-      matches.filter(({ errorCode }) => errorCode === 0),
-      'Removed',
-    );
+    await print(matches.filter(({ errorCode }) => errorCode === 0));
   }
   throwFailures([...filterResults, ...matches], 'Removing ACLs');
 }
@@ -85,7 +96,7 @@ function throwFailures(
   throwIfAnyFailed(Array.from(distinct.values(), (result) => ({ ...result, subject })));
 }
 
-function print(options: AclsOptions, acls: readonly AclOnWire[], verb?: string): Promise<void> {
+function distinctAcls(acls: readonly AclOnWire[]): Acl[] {
   const named = acls.map((acl) => ({
     resourceType: ACL_RESOURCE_TYPE_CODES[acl.resourceType],
     resourceName: acl.resourceName,
@@ -96,7 +107,10 @@ function print(options: AclsOptions, acls: readonly AclOnWire[], verb?: string):
     permissionType: ACL_PERMISSION_TYPE_CODES[acl.permissionType],
   }));
   const distinct = new Map(named.map((acl) => [JSON.stringify(acl), acl]));
-  const rows = [...distinct].sort(([left], [right]) => compareText(left, right)).map(([, acl]) => acl);
+  return [...distinct].sort(([left], [right]) => compareText(left, right)).map(([, acl]) => acl);
+}
+
+function printTable(options: AclsOptions, rows: readonly Acl[], verb: string | undefined): Promise<void> {
   const lines = table(rows, {
     RESOURCE: ({ resourceType }) => resourceType,
     NAME: ({ resourceName }) => resourceName,

@@ -25,7 +25,11 @@ export async function readProperties(path: string): Promise<ReadonlyMap<string, 
 }
 
 export async function readCommandConfig(path: string): Promise<CommandConfig> {
-  const properties = await readProperties(path);
+  return parseCommandConfig(await readProperties(path), path);
+}
+
+/** `path` says in messages where the properties are from. */
+export function parseCommandConfig(properties: ReadonlyMap<string, string>, path: string): CommandConfig {
   // Whatever is not shaped like a key may be the tail of a password whose line was broken.
   const ignored = [...properties.keys()].filter(
     (key) => !KNOWN_KEY.test(key) && /^[a-z]+(\.\w+)*$/.test(key),

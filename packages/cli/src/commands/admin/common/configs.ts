@@ -22,6 +22,8 @@ export interface Config {
   readonly isOverride: boolean;
   readonly readOnly: boolean;
   readonly isSensitive: boolean;
+  /** Each place that sets it, the winner first. Only if they were asked for. */
+  readonly synonyms?: readonly Pick<Config, 'name' | 'value' | 'source'>[];
 }
 
 const RESOURCE_TYPES = {
@@ -34,23 +36,32 @@ export function entityLabel({ type, name }: Entity): string {
   return name === '' ? 'the default broker' : `${type} ${name}`;
 }
 
-export async function describeConfigs(client: KafkaClient, entity: Entity): Promise<Config[]> {
-  const request = { resources: [{ ...resourceOf(entity), configurationKeys: null }] };
+export async function describeConfigs(
+  client: KafkaClient,
+  entity: Entity,
+  includeSynonyms = false,
+): Promise<Config[]> {
+  const request = { resources: [{ ...resourceOf(entity), configurationKeys: null }], includeSynonyms };
   const brokerId = brokerIdOf(entity);
   const { results } = await (brokerId === undefined
     ? client.sendToAny(DescribeConfigsApi, request)
     : client.send(brokerId, DescribeConfigsApi, request));
   throwIfError(results[0], `Configs of ${entityLabel(entity)}`);
   return results[0].configs
-    .map(({ name, value, configSource, readOnly, isSensitive }) => ({
+    .map(({ name, value, configSource, readOnly, isSensitive, synonyms }) => ({
       name,
       value,
-      source: Object.entries(ConfigSource).find(([, code]) => code === configSource)?.[0] ?? 'UNKNOWN',
+      source: sourceName(configSource),
       isOverride: configSource === overrideSource(entity),
       readOnly,
       isSensitive,
+      ...(includeSynonyms && { synonyms: synonyms.map((it) => ({ ...it, source: sourceName(it.source) })) }),
     }))
     .sort((a, b) => compareText(a.name, b.name));
+}
+
+function sourceName(source: number): string {
+  return Object.entries(ConfigSource).find(([, code]) => code === source)?.[0] ?? 'UNKNOWN';
 }
 
 /** Applies all the changes or none. Null deletes a key. */

@@ -1,6 +1,9 @@
 import { Command, type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
 import { flagName, UsageError } from './usage.ts';
 
+/** For the commands that retry. By then a silent broker has lost its session, and its partitions have new leaders. */
+export const STREAMING_TIMEOUT_MS = 8000;
+
 /** Each example is what follows the command's name, or a whole line if it names `odradek`. */
 export function defineCommand(name: string, description: string, examples: readonly string[]): Command {
   const lines = examples.map((example) =>

@@ -47,7 +47,7 @@ function selection(options: ConfigsOptions): { type: Entity['type']; name: strin
   return { type, name: '' };
 }
 
-async function findEntities(
+export async function findEntities(
   client: KafkaClient,
   type: Entity['type'],
   name: string | undefined,
@@ -91,11 +91,13 @@ async function describe(
   await report(options, described, paragraphs(blocks));
 }
 
-async function parseChanges({
+export async function parseChanges({
   addConfig = [],
   addConfigFile,
   deleteConfig = [],
-}: ConfigsOptions): Promise<Map<string, string | null>> {
+}: Pick<ConfigsOptions, 'addConfig' | 'addConfigFile' | 'deleteConfig'>): Promise<
+  Map<string, string | null>
+> {
   const fromFile = addConfigFile === undefined ? [] : await readConfigFile(addConfigFile);
   const changes = new Map<string, string | null>([...fromFile, ...addConfig.flatMap(parseConfigList)]);
   for (const key of new Set(deleteConfig.flatMap(commaList))) {

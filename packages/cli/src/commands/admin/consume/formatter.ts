@@ -2,7 +2,7 @@ import type { ConsumedRecord } from '@odradek/client';
 import { bytesToJson } from '../common/output.ts';
 import { parseProperties } from '../common/properties.ts';
 
-const DEFAULTS = {
+export const FORMATTER_DEFAULTS = {
   'print.timestamp': false,
   'print.partition': false,
   'print.offset': false,
@@ -19,8 +19,11 @@ const DEFAULTS = {
 export type Formatter = (record: ConsumedRecord) => Buffer[];
 
 /** The fields in the order of Kafka's console consumer. Keys and values are never decoded. */
-export function createTextFormatter(assignments: readonly string[]): Formatter {
-  const properties = parseProperties(assignments, DEFAULTS);
+export function createTextFormatter(
+  assignments: readonly string[],
+  timestampLabel: (record: ConsumedRecord) => string = () => 'Timestamp',
+): Formatter {
+  const properties = parseProperties(assignments, FORMATTER_DEFAULTS);
   const separator = Buffer.from(properties['key.separator']);
   const lineSeparator = Buffer.from(properties['line.separator']);
   const nullLiteral = Buffer.from(properties['null.literal']);
@@ -35,7 +38,8 @@ export function createTextFormatter(assignments: readonly string[]): Formatter {
 
   return (record) => {
     const parts: Buffer[] = [];
-    if (properties['print.timestamp']) parts.push(Buffer.from(`Timestamp:${record.timestamp}`), separator);
+    if (properties['print.timestamp'])
+      parts.push(Buffer.from(`${timestampLabel(record)}:${record.timestamp}`), separator);
     if (properties['print.partition']) parts.push(Buffer.from(`Partition:${record.partition}`), separator);
     if (properties['print.offset']) parts.push(Buffer.from(`Offset:${record.offset}`), separator);
     if (properties['print.headers']) parts.push(formatHeaders(record), separator);

@@ -11,10 +11,12 @@ import { ListOffsetsTimestamp } from '@odradek/protocol';
 import { findPartitions, partitionsOf, topicPattern, topicsOf } from '../common/cluster.ts';
 import type { ConsumeOptions } from './command.ts';
 
+export type SubscriptionOptions = ConsumeOptions & { readonly skipsCommits?: boolean };
+
 /** Decides which partitions to read and from where, alone or as a member of a group. */
 export class Subscription {
   readonly #client: KafkaClient;
-  readonly #options: ConsumeOptions;
+  readonly #options: SubscriptionOptions;
   readonly #member: GroupMember | undefined;
   /** All the partitions of the topics, whoever reads them. */
   #partitions: TopicPartition[] = [];
@@ -22,7 +24,7 @@ export class Subscription {
   #originals: Set<string> | undefined;
   #committed = '';
 
-  constructor(client: KafkaClient, options: ConsumeOptions) {
+  constructor(client: KafkaClient, options: SubscriptionOptions) {
     this.#client = client;
     this.#options = options;
     this.#member = options.group === undefined ? undefined : new GroupMember(client, options.group);
@@ -56,6 +58,7 @@ export class Subscription {
 
   /** False when the group has moved on without this member. */
   async commit(offsets: readonly PartitionOffset[]): Promise<boolean> {
+    if (this.#options.skipsCommits) return true;
     const snapshot = JSON.stringify(offsets);
     if (!this.#member || offsets.length === 0 || snapshot === this.#committed) return true;
     const isStored = await this.#member.commit(offsets);

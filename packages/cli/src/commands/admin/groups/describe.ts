@@ -15,7 +15,7 @@ import { comparePartitions } from '../common/cluster.ts';
 import { paragraphs, plural, report, table, throwProblems } from '../common/output.ts';
 import type { GroupsOptions } from './command.ts';
 
-interface GroupReport {
+export interface GroupReport {
   readonly group: string;
   readonly type: string;
   readonly state: string;
@@ -47,7 +47,7 @@ export async function describeGroups(
   throwProblems(problems);
 }
 
-async function buildReport(
+export async function buildReport(
   client: KafkaClient,
   group: Group,
   description: GroupDescription,

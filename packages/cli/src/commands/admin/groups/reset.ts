@@ -29,11 +29,12 @@ interface Reset extends PartitionOffset {
   readonly previousOffset: number | null;
 }
 
+/** Returns the new offsets, which it stores only with --execute. */
 export async function resetOffsets(
   client: KafkaClient,
   groups: readonly Group[],
   options: GroupsOptions,
-): Promise<void> {
+): Promise<Reset[]> {
   exactlyOne(options, RESET_TARGETS);
   exactlyOne(options, ['topic', 'allTopics']);
   if (options.dryRun && options.execute) throw new UsageError('--dry-run cannot be used with --execute');
@@ -42,8 +43,10 @@ export async function resetOffsets(
   const plans = new Map<Group, Reset[]>();
   for (const group of groups) plans.set(group, await planReset(client, group, options));
   if (options.execute) for (const [group, resets] of plans) await group.commit(resets);
+  return [...plans.values()].flat();
+}
 
-  const offsets = [...plans.values()].flat();
+export async function printResets(offsets: readonly Reset[], options: GroupsOptions): Promise<void> {
   const lines = table(offsets, {
     GROUP: ({ group }) => group,
     TOPIC: ({ topic }) => topic,

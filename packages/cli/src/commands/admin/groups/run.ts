@@ -6,7 +6,7 @@ import { plural, report, table, throwProblems } from '../common/output.ts';
 import { checkFlagsFit, commaList, exactlyOne, required, UsageError } from '../common/usage.ts';
 import type { GroupsOptions } from './command.ts';
 import { describeGroups, noSuchGroup } from './describe.ts';
-import { RESET_TARGETS, resetOffsets, selectPartitions } from './reset.ts';
+import { printResets, RESET_TARGETS, resetOffsets, selectPartitions } from './reset.ts';
 
 const STATES = [
   'PreparingRebalance',
@@ -21,7 +21,7 @@ const STATES = [
 const TYPES = ['classic', 'consumer', 'share', 'streams'];
 const ACTIONS_ON_GROUPS = ['describe', 'resetOffsets', 'delete', 'deleteOffsets'] as const;
 
-export async function run(client: KafkaClient, options: GroupsOptions): Promise<void> {
+export function chooseAction(options: GroupsOptions): 'list' | (typeof ACTIONS_ON_GROUPS)[number] {
   const action = exactlyOne(options, ['list', ...ACTIONS_ON_GROUPS]);
   checkFlagsFit(options, action, {
     group: ACTIONS_ON_GROUPS,
@@ -34,15 +34,23 @@ export async function run(client: KafkaClient, options: GroupsOptions): Promise<
       [...RESET_TARGETS, 'allTopics', 'dryRun', 'execute'].map((flag) => [flag, ['resetOffsets']]),
     ),
   });
-  if (action === 'list') return printList(client, options);
+  return action;
+}
 
+export async function selectGroups(client: KafkaClient, options: GroupsOptions): Promise<Group[]> {
   exactlyOne(options, ['group', 'allGroups']);
   // With no broker in reach, this fails at once, where the search for a coordinator would retry.
   await client.metadata([]);
   const ids = options.group ?? (await listGroups(client)).map(({ group }) => group);
-  const groups = [...new Set(ids)].map((id) => new Group(client, id));
+  return [...new Set(ids)].map((id) => new Group(client, id));
+}
+
+export async function run(client: KafkaClient, options: GroupsOptions): Promise<void> {
+  const action = chooseAction(options);
+  if (action === 'list') return printList(client, options);
+  const groups = await selectGroups(client, options);
   if (action === 'describe') return describeGroups(client, groups, options);
-  if (action === 'resetOffsets') return resetOffsets(client, groups, options);
+  if (action === 'resetOffsets') return printResets(await resetOffsets(client, groups, options), options);
   if (action === 'delete') return deleteEach(groups, options, 'group', (group) => group.delete());
   const partitions = await selectPartitions(client, required(options, 'topic', action));
   return deleteEach(
@@ -76,12 +84,20 @@ async function listGroups(
     .sort((a, b) => compareText(a.group, b.group));
 }
 
-async function printList(client: KafkaClient, options: GroupsOptions): Promise<void> {
+/** Those that --state and --type let through. */
+export async function filterGroups(
+  client: KafkaClient,
+  options: GroupsOptions,
+): ReturnType<typeof listGroups> {
   const states = parseFilter(options.state, 'state', STATES);
   const types = parseFilter(options.type, 'type', TYPES);
-  const groups = (await listGroups(client)).filter(
+  return (await listGroups(client)).filter(
     ({ state, type }) => (states?.includes(state) ?? true) && (types?.includes(type) ?? true),
   );
+}
+
+async function printList(client: KafkaClient, options: GroupsOptions): Promise<void> {
+  const groups = await filterGroups(client, options);
   const lines =
     (options.state ?? options.type)
       ? table(groups, {

@@ -3,7 +3,7 @@ import type { RecordHeader, RecordInput } from '@odradek/protocol';
 import { parseProperties } from '../common/properties.ts';
 import { UsageError } from '../common/usage.ts';
 
-const DEFAULTS = {
+export const READER_DEFAULTS = {
   'parse.key': false,
   'key.separator': '\t',
   'parse.headers': false,
@@ -16,7 +16,7 @@ const DEFAULTS = {
 
 /** Reads `h1:v1,h2:v2<tab>key<tab>value`, of which headers and key are there only if asked for. */
 export function createLineParser(assignments: readonly string[]): (line: Buffer) => RecordInput {
-  const properties = parseProperties(assignments, DEFAULTS);
+  const properties = parseProperties(assignments, READER_DEFAULTS);
   for (const [key, value] of Object.entries(properties)) {
     if (value === '' && key !== 'null.marker') throw new UsageError(`${key} cannot be empty`);
   }

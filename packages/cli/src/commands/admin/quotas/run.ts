@@ -12,7 +12,7 @@ const ENTITY_FLAGS = [
   ['ip', 'ip', 'defaultIp'],
 ] as const;
 
-type Entity = readonly { readonly entityType: string; readonly entityName: string | null }[];
+export type Entity = readonly { readonly entityType: string; readonly entityName: string | null }[];
 
 export async function run(client: KafkaClient, options: QuotasOptions): Promise<void> {
   const action = exactlyOne(options, ['describe', 'alter']);
@@ -27,7 +27,7 @@ export async function run(client: KafkaClient, options: QuotasOptions): Promise<
   });
   if (action === 'alter') return alter(client, entity, options);
 
-  const rows = await describe(client, entity, false);
+  const rows = await describeQuotas(client, entity, false);
   const lines = table(rows, {
     ENTITY: (row) => nameOf(row.entity),
     QUOTA: ({ quota }) => quota,
@@ -41,24 +41,39 @@ async function alter(client: KafkaClient, entity: Entity, options: QuotasOptions
   if (entity.length === 0)
     throw new UsageError('--alter needs --user, --client-id, --ip or the default of one');
   if (set.length + deleted.length === 0) throw new UsageError('--alter needs --set or --delete');
-  const values = set.map((text) => {
-    const [key, value] = splitAssignment(text, '--set');
+  const values = await alterQuotas(
+    client,
+    entity,
+    set.map((text) => splitAssignment(text, '--set')),
+    deleted,
+  );
+  await report(options, { entity, set: values, deleted }, [`Changed the quotas of ${nameOf(entity)}.`]);
+}
+
+/** Returns what it has set. */
+export async function alterQuotas(
+  client: KafkaClient,
+  entity: Entity,
+  set: readonly (readonly [key: string, value: string])[],
+  deleted: readonly string[],
+): Promise<{ key: string; value: number }[]> {
+  const values = set.map(([key, value]) => {
     if (!/^\s*\d+(\.\d+)?(e\d+)?\s*$/i.test(value))
       throw new UsageError(`${key} takes a number above 0, with no unit, not "${value}"`);
     return { key, value: Number(value) };
   });
   // A broker takes the removal of a mistyped quota for a success.
-  const current = deleted.length > 0 ? await describe(client, entity, true) : [];
+  const current = deleted.length > 0 ? await describeQuotas(client, entity, true) : [];
   const missing = deleted.find((key) => !current.some(({ quota }) => quota === key));
   if (missing !== undefined) throw new UserError(`No ${missing} is set for ${nameOf(entity)}`);
 
   const ops = [...values, ...deleted.map((key) => ({ key, remove: true }))];
   const { entries } = await sendToController(client, AlterClientQuotasApi, { entries: [{ entity, ops }] });
   throwIfError(entries[0], `The quotas of ${nameOf(entity)}`);
-  await report(options, { entity, set: values, deleted }, [`Changed the quotas of ${nameOf(entity)}.`]);
+  return values;
 }
 
-async function describe(
+export async function describeQuotas(
   client: KafkaClient,
   filter: Entity,
   strict: boolean,

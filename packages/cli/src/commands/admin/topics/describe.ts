@@ -1,15 +1,15 @@
 import type { KafkaClient } from '@odradek/client';
 import { DescribeTopicPartitionsApi, ErrorCode, KafkaError, type ResponseOf } from '@odradek/protocol';
 import { PARTITION_COLUMNS, type PartitionState, type Topic } from '../common/cluster.ts';
-import { describeConfigs } from '../common/configs.ts';
-import { paragraphs, report, table } from '../common/output.ts';
+import { type Config, describeConfigs } from '../common/configs.ts';
+import { table } from '../common/output.ts';
 import type { TopicsOptions } from './command.ts';
 
 interface PartitionDescription extends PartitionState {
   readonly eligibleLeaders: readonly number[];
 }
 
-interface TopicDescription extends Topic {
+export interface TopicDescription extends Topic {
   readonly partitions: readonly PartitionDescription[];
   readonly partitionCount: number;
   readonly replicationFactor: number;
@@ -20,11 +20,12 @@ export async function describeTopics(
   client: KafkaClient,
   topics: readonly Topic[],
   options: TopicsOptions,
-): Promise<void> {
+  isShown: (config: Config) => boolean,
+): Promise<TopicDescription[]> {
   const descriptions: TopicDescription[] = [];
   for (const topic of topics) {
     const configs = await describeConfigs(client, { type: 'topic', name: topic.name });
-    const overrides = configs.filter(({ isOverride }) => isOverride);
+    const overrides = configs.filter(isShown);
     const minIsr = Number(configs.find(({ name }) => name === 'min.insync.replicas')?.value ?? 1);
     const partitions = topic.partitions.filter((state) => isWanted(state, minIsr, options));
     if (partitions.length === 0 || (options.topicsWithOverrides && overrides.length === 0)) continue;
@@ -44,7 +45,7 @@ export async function describeTopics(
       partitions: partitions.map((state) => ({ ...state, eligibleLeaders: eligible[state.partition] ?? [] })),
     });
   }
-  await report(options, descriptions, paragraphs(descriptions.map(format)));
+  return descriptions;
 }
 
 /** By partition. Kafka with ZooKeeper has none, and lacks the API. */
@@ -81,7 +82,7 @@ function isWanted(
   return verdicts.length === 0 || verdicts.includes(true);
 }
 
-function format({
+export function formatTopic({
   name,
   topicId,
   partitionCount,

@@ -39,7 +39,7 @@ export async function run(client: KafkaClient, options: UsersOptions): Promise<v
 }
 
 async function list(client: KafkaClient, options: UsersOptions): Promise<void> {
-  const credentials = await describe(client, options.user);
+  const credentials = await describeCredentials(client, options.user);
   const lines = table(credentials, {
     USER: ({ user }) => user,
     MECHANISM: ({ mechanism }) => mechanism,
@@ -52,14 +52,7 @@ async function set(client: KafkaClient, user: string, options: UsersOptions): Pr
   const { iterations = MIN_SCRAM_ITERATIONS } = options;
   const mechanisms = options.mechanism ? [options.mechanism] : SCRAM_MECHANISMS;
   const password = await readPassword(user, options.passwordFile);
-  const upsertions = await Promise.all(
-    mechanisms.map(async (mechanism) => {
-      const salt = scramSalt((length) => client.platform.random.bytes(length));
-      const saltedPassword = await saltPassword(mechanism, password, salt, iterations);
-      return { name: user, mechanism: SCRAM[mechanism].code, iterations, salt, saltedPassword };
-    }),
-  );
-  for (const upsertion of upsertions) await alter(client, user, { upsertions: [upsertion] });
+  for (const mechanism of mechanisms) await setCredential(client, { user, mechanism, iterations }, password);
   await report(options, { user, mechanisms }, [
     `Set the password of ${user} for ${mechanisms.join(' and ')}.`,
   ]);
@@ -68,13 +61,35 @@ async function set(client: KafkaClient, user: string, options: UsersOptions): Pr
 async function remove(client: KafkaClient, user: string, options: UsersOptions): Promise<void> {
   const mechanisms = options.mechanism
     ? [options.mechanism]
-    : (await describe(client, user)).map(({ mechanism }) => mechanism);
-  for (const mechanism of mechanisms)
-    await alter(client, user, { deletions: [{ name: user, mechanism: SCRAM[mechanism].code }] });
+    : (await describeCredentials(client, user)).map(({ mechanism }) => mechanism);
+  for (const mechanism of mechanisms) await deleteCredential(client, user, mechanism);
   await report(options, { user, mechanisms }, [`Deleted ${user} for ${mechanisms.join(' and ')}.`]);
 }
 
-async function describe(client: KafkaClient, name: string | undefined): Promise<Credential[]> {
+export async function setCredential(
+  client: KafkaClient,
+  { user, mechanism, iterations }: Credential,
+  password: string,
+): Promise<void> {
+  const salt = scramSalt((length) => client.platform.random.bytes(length));
+  const saltedPassword = await saltPassword(mechanism, password, salt, iterations);
+  await alter(client, user, {
+    upsertions: [{ name: user, mechanism: SCRAM[mechanism].code, iterations, salt, saltedPassword }],
+  });
+}
+
+export function deleteCredential(
+  client: KafkaClient,
+  user: string,
+  mechanism: ScramMechanism,
+): Promise<void> {
+  return alter(client, user, { deletions: [{ name: user, mechanism: SCRAM[mechanism].code }] });
+}
+
+export async function describeCredentials(
+  client: KafkaClient,
+  name: string | undefined,
+): Promise<Credential[]> {
   const users = name === undefined ? null : [{ name }];
   const response = await client.sendToAny(DescribeUserScramCredentialsApi, { users });
   throwIfError(response, 'Listing users');

@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
-import { createNodeThreadPlatform, formatAddress, printableLines, UserError } from '@odradek/platform';
+import { formatAddress, printableLines, UserError } from '@odradek/platform';
 import {
-  createNodeZooKeeperConnector,
   type DigestCredentials,
   hasErrorCode,
   isValidPath,
@@ -10,14 +9,13 @@ import {
   secureZnodes,
   unsecureZnodes,
   ZnodePath,
-  ZooKeeperClient,
+  type ZooKeeperClient,
   ZooKeeperError,
 } from '@odradek/zookeeper';
 import { defaultAddresses } from '../common/local-cluster.ts';
 import { bytesToJson, plural, report, write } from '../common/output.ts';
 import { UsageError } from '../common/usage.ts';
-
-const TIMEOUT_MS = 5000;
+import { connectToZooKeeper } from '../common/zookeeper.ts';
 
 export type ZkAction = 'ls' | 'get' | 'secure' | 'unsecure';
 
@@ -44,13 +42,13 @@ export async function run(action: ZkAction, typedPath: string, options: ZkOption
     );
   }
   // Given the chroot, the client would create it.
-  const zookeeper = await connect(servers.map(formatAddress).join(','), credentials);
+  const zookeeper = await connectToZooKeeper(servers.map(formatAddress).join(','), credentials);
   const fullPath = chroot && path === '/' ? chroot : chroot + path;
   try {
     if (action === 'get') await printData(zookeeper, fullPath, options);
     else if (action === 'ls') await printChildren(zookeeper, fullPath, path, options);
     else if (await zookeeper.exists(chroot + ZnodePath.format))
-      await changeAcls(action, await connect(connectString, credentials), options);
+      await changeAcls(action, await connectToZooKeeper(connectString, credentials), options);
     else throw new UserError(`ZooKeeper at ${connectString} holds no Odradek cluster. Is the chroot right?`);
   } catch (error) {
     if (!(error instanceof ZooKeeperError)) throw error;
@@ -65,17 +63,6 @@ async function readCredentials(path: string | undefined): Promise<DigestCredenti
   if (path === undefined) return undefined;
   const properties = await (await import('../common/command-config.ts')).readProperties(path);
   return readDigestCredentials((key) => properties.get(key)?.trim());
-}
-
-function connect(
-  connectString: string,
-  credentials: DigestCredentials | undefined,
-): Promise<ZooKeeperClient> {
-  return ZooKeeperClient.connect(
-    createNodeThreadPlatform({ level: 'silent', fields: {} }),
-    createNodeZooKeeperConnector(),
-    { connectString, sessionTimeoutMs: TIMEOUT_MS, connectionTimeoutMs: TIMEOUT_MS, credentials },
-  );
 }
 
 /** Closes the client. */

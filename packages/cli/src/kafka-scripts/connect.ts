@@ -1,0 +1,96 @@
+import { type ConnectionOptions, KafkaClient, type KafkaClientOptions } from '@odradek/client';
+import { NetworkError, nodeClock, nodeNetwork, nodeRandom } from '@odradek/platform';
+import { ErrorCode, KafkaError } from '@odradek/protocol';
+import type { CommandConfig } from '../commands/admin/common/command-config.ts';
+import { notify } from '../commands/admin/common/output.ts';
+import { commaList, splitAssignment } from '../commands/admin/common/usage.ts';
+import type { ConnectionFlags } from './define.ts';
+
+/** Kafka's default.api.timeout.ms. Init containers count on it, and call a script to wait for the broker. */
+const DEFAULT_WAIT_MS = 60_000;
+const DEFAULT_SERVER = 'localhost:9092';
+
+export interface Target extends ConnectionFlags {
+  readonly zookeeper?: string;
+  /** In place of the file `commandConfig`. */
+  readonly properties?: ReadonlyMap<string, string>;
+  readonly defaults?: ConnectionOptions;
+  readonly waitMs?: number;
+  /** How many brokers to wait for. Default 1. */
+  readonly brokerCount?: number;
+}
+
+const loadParser = () => import('../commands/admin/common/command-config.ts');
+
+/** Later assignments win, and all of them over the file. */
+export async function readClientProperties(
+  file: string | undefined,
+  assignments: readonly string[] = [],
+): Promise<Map<string, string>> {
+  return new Map([
+    ...(file === undefined ? [] : await (await loadParser()).readProperties(file)),
+    ...assignments.map((text) => splitAssignment(text, "a client's property")),
+  ]);
+}
+
+/** Removes a property that the script applies by itself, and returns its value. */
+export function takeProperty(properties: Map<string, string>, key: string): string | undefined {
+  const value = properties.get(key)?.trim();
+  properties.delete(key);
+  return value;
+}
+
+/** Waits for the cluster, then runs `use`. */
+export async function withCluster(
+  target: Target,
+  use: (client: KafkaClient) => Promise<void>,
+): Promise<void> {
+  const properties = new Map(target.properties ?? (await readClientProperties(target.commandConfig)));
+  const apiTimeoutMs = Number(takeProperty(properties, 'default.api.timeout.ms') ?? NaN);
+  const waitMs = target.waitMs ?? (apiTimeoutMs >= 0 ? apiTimeoutMs : DEFAULT_WAIT_MS);
+  const config: CommandConfig | undefined =
+    properties.size > 0
+      ? (await loadParser()).parseCommandConfig(properties, target.commandConfig ?? "the client's properties")
+      : undefined;
+  const { brokerCount = 1, zookeeper, bootstrapServer = config?.bootstrapServers ?? DEFAULT_SERVER } = target;
+  const options: KafkaClientOptions = {
+    clientId: 'odradek-cli',
+    onWarning: notify,
+    ...target.defaults,
+    ...config?.connection,
+    bootstrapServers:
+      zookeeper === undefined
+        ? commaList(bootstrapServer)
+        : await (await import('./zookeeper.ts')).findBrokers(zookeeper, brokerCount, waitMs),
+  };
+  await withNewClient({ ...options, retryTimeoutMs: waitMs }, (probe) => waitForBrokers(probe, brokerCount));
+  await withNewClient(options, use);
+}
+
+async function withNewClient(
+  options: KafkaClientOptions,
+  use: (client: KafkaClient) => Promise<void>,
+): Promise<void> {
+  const client = new KafkaClient({ clock: nodeClock, network: nodeNetwork, random: nodeRandom }, options);
+  try {
+    await use(client);
+  } finally {
+    client.close();
+  }
+}
+
+async function waitForBrokers(client: KafkaClient, count: number): Promise<void> {
+  try {
+    await client.retry(async () => {
+      const { length } = (await client.metadata([])).brokers;
+      if (length < count)
+        throw new NetworkError('ENOBROKER', `Expected ${count} brokers but found only ${length}`);
+    });
+  } catch (error) {
+    if (!(error instanceof NetworkError && error.code === 'ENOBROKER')) throw error;
+    throw new KafkaError(
+      ErrorCode.REQUEST_TIMED_OUT,
+      `Timed out waiting for a node assignment. ${error.message}`,
+    );
+  }
+}
