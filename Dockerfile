@@ -14,18 +14,13 @@ COPY --from=build /opt/odradek/node_modules /opt/odradek/node_modules
 COPY --from=build /opt/odradek/dist /opt/odradek/dist
 COPY docker/server.properties /etc/odradek/
 COPY docker/bin /usr/local/bin
-# The links are where health checks written for other Kafka images look.
-RUN cd /usr/local/bin \
- && ln -s /opt/odradek/dist/cli.js odradek \
- && chmod 755 odradek odradek-ready kafka-topics \
- && mkdir -p /opt/kafka/bin \
- && for link in kafka-topics.sh /usr/bin/kafka-topics /opt/kafka/bin/kafka-topics.sh; do \
-      ln -s /usr/local/bin/kafka-topics $link; \
-    done \
- && install -d -o node -g node /var/lib/kafka/data
+COPY docker/install /tmp/
+RUN bash /tmp/install && rm /tmp/install
 
+ENV KAFKA_HOME=/opt/kafka
+VOLUME /var/lib/kafka/data
 # By number, so that Kubernetes can tell that it is not root.
 USER 1000:1000
 EXPOSE 9092 9404
-HEALTHCHECK --interval=2s --timeout=5s --start-period=60s --retries=5 CMD ["odradek-ready"]
+HEALTHCHECK --interval=2s --timeout=5s --start-period=60s --retries=5 CMD ["odradek-health"]
 CMD ["odradek", "broker", "/etc/odradek/server.properties", "--env"]

@@ -21,13 +21,19 @@ function dependency(group: string, artifact: string, version: string): string {
   </dependency>`;
 }
 
+/** One of Kafka's by its name, or any other as group:artifact:version. */
+function dependencyOn(artifact: string, kafkaVersion: KafkaVersion): string {
+  const [group = '', name, version] = artifact.split(':');
+  return name && version ? dependency(group, name, version) : dependency('org.apache.kafka', artifact, kafkaVersion);
+}
+
 /** Logging goes to slf4j-simple, which needs no configuration file and starts faster than Log4j. */
 function pom(version: KafkaVersion, artifacts: readonly string[]): string {
   return `<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>odradek</groupId><artifactId>kafka-classpath</artifactId><version>1</version>
   <dependencies>
-  ${artifacts.map((artifact) => dependency('org.apache.kafka', artifact, version)).join('\n  ')}
+  ${artifacts.map((artifact) => dependencyOn(artifact, version)).join('\n  ')}
   ${dependency('org.slf4j', 'slf4j-simple', '1.7.36')}
   </dependencies>
 </project>`;

@@ -13,23 +13,34 @@ export async function docker(...args: string[]): Promise<string> {
   return stdout.trim();
 }
 
+/** Quick when nothing has changed. */
+export async function buildImage(): Promise<void> {
+  await docker('compose', 'build');
+}
+
 export type Compose = (...args: string[]) => Promise<string>;
 
-/** Up for the tests of a suite, under a project name that leaves a developer's own volumes alone. */
+/** The project's name leaves a developer's own volumes alone. */
+export function composeCommand(name: string, files: readonly string[]): Compose {
+  const options = ['--project-name', name, ...files.flatMap((file) => ['--file', file])];
+  return (...args) => docker('compose', ...options, ...args);
+}
+
+export async function printLogs(compose: Compose): Promise<void> {
+  const lines = (await compose('logs', '--tail', '40')).split('\n');
+  console.error(lines.filter((line) => !line.includes('INFO org.apache')).join('\n'));
+}
+
+/** Up for the tests of a suite. */
 export function composeProject(...files: string[]): Compose {
-  const options = ['--project-name', 'odradek-test', ...files.flatMap((file) => ['--file', file])];
-  const compose: Compose = (...args) => docker('compose', ...options, ...args);
-  const printLogs = async () => {
-    const lines = (await compose('logs', '--tail', '40')).split('\n');
-    console.error(lines.filter((line) => !line.includes('INFO org.apache')).join('\n'));
-  };
+  const compose = composeCommand('odradek-test', files);
   beforeAll(async () => {
     await compose('up', '--wait').catch(async (error) => {
-      await printLogs();
+      await printLogs(compose);
       throw error;
     });
   });
-  afterEach(({ task }) => (task.result?.state === 'fail' ? printLogs() : undefined));
+  afterEach(({ task }) => (task.result?.state === 'fail' ? printLogs(compose) : undefined));
   afterAll(async () => void (await compose('down', '--volumes', '--timeout', '0')));
   return compose;
 }

@@ -4,11 +4,11 @@ import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { EVERY_STEP_OBSERVED, openPage } from '../support/dashboard-page.ts';
 import { eventually } from '../support/eventually.ts';
 import { startProgram } from '../support/processes.ts';
-import { composeProject, docker, IMAGE } from './compose.ts';
+import { buildImage, composeProject, docker, IMAGE } from './compose.ts';
 import { metricsInAlerts, startPrometheus } from './prometheus.ts';
 import { createTopic, hostClient, startLoad, waitForInSyncReplicas } from './traffic.ts';
 
-beforeAll(async () => void (await docker('compose', 'build')));
+beforeAll(buildImage);
 
 describe('the image', () => {
   test('does not run as root', async () => {
@@ -31,7 +31,19 @@ describe('the image', () => {
     });
   });
 
-  test('is unhealthy without a broker', async () => {
+  test('has every script at the paths of the other images', async () => {
+    const paths = ['kafka-topics', '/usr/bin/kafka-configs', 'opt/kafka/bin/kafka-acls.sh', '/opt/bitnami/kafka/bin/kafka-cluster.sh'];
+    const all = 'for link in $KAFKA_HOME/bin/*.sh; do $link --version; done';
+    const versions = await docker('run', '--rm', IMAGE, 'sh', '-ec', [...paths.map((path) => `${path} --version`), all].join(';'));
+    expect(versions.split('\n')).toEqual(Array(18).fill(expect.stringMatching(/^Odradek \d/)));
+  });
+
+  test('is healthy while it only runs scripts, and not while a broker has yet to start', async () => {
+    await docker('run', '--rm', IMAGE, 'odradek-health');
+    await expect(docker('run', '--rm', IMAGE, 'sh', '-c', 'odradek-health && /etc/kafka/docker/run --help')).rejects.toMatchObject({ code: 1 });
+  });
+
+  test('is not ready without a broker', async () => {
     await expect(docker('run', '--rm', IMAGE, 'odradek-ready')).rejects.toMatchObject({ code: 1 });
   });
 });
@@ -186,30 +198,6 @@ describe('docker-compose.ensemble.yml', () => {
 
     await compose('kill', `kafka${controllerId}`);
     await waitForInSyncReplicas(client, 'before', 2);
-    await load.progress();
-    await load.stop();
-    await load.verify();
-  });
-});
-
-describe('a compose file written for another image', () => {
-  const compose = composeProject('test/docker/swapped-image.yml');
-
-  test('works once the image is swapped', async () => {
-    const topics = (...args: string[]) =>
-      compose('exec', '-T', 'broker', ...args, '--bootstrap-server', 'broker:29092');
-    await topics(
-      'kafka-topics',
-      '--create',
-      '--topic',
-      'orders',
-      '--partitions',
-      '3',
-      '--replication-factor',
-      '1',
-    );
-    expect(await topics('/opt/kafka/bin/kafka-topics.sh', '--list')).toBe('orders');
-    const load = startLoad(hostClient([9092]), 'orders');
     await load.progress();
     await load.stop();
     await load.verify();

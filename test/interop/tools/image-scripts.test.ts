@@ -138,6 +138,8 @@ describe.skipIf(lacks('java'))("the image's scripts", () => {
     await same('console-consumer --topic $-t --partition 0 --offset 3 --timeout-ms 200', {
       says: /TimeoutException[^]*total of 0 messages/,
     });
+    await same('get-offsets --topic $-t');
+    await same('get-offsets --topic $-t --partitions 0 --time earliest');
     await same('consumer-groups --list', { view: sortedLines });
     await same('consumer-groups --list --state --type', { view: sortedLines });
     await same('consumer-groups --describe --group $-g', {

@@ -13,8 +13,12 @@ const SCRIPTS: Readonly<Record<string, () => Promise<CommandUnknownOpts>>> = {
   'kafka-console-consumer': async () => (await import('./console-consumer.ts')).kafkaConsoleConsumer,
   'kafka-console-producer': async () => (await import('./console-producer.ts')).kafkaConsoleProducer,
   'kafka-consumer-groups': async () => (await import('./consumer-groups.ts')).kafkaConsumerGroups,
+  'kafka-get-offsets': async () => (await import('./get-offsets.ts')).kafkaGetOffsets,
   'kafka-metadata-quorum': async () => (await import('./cluster.ts')).kafkaMetadataQuorum,
+  'kafka-server-start': async () => (await import('./server.ts')).kafkaServerStart,
+  'kafka-storage': async () => (await import('./server.ts')).kafkaStorage,
   'kafka-topics': async () => (await import('./topics.ts')).kafkaTopics,
+  'zookeeper-server-start': async () => (await import('./zookeeper-server.ts')).zookeeperServerStart,
 };
 
 /** Kafka's parser takes -topic for --topic. */
