@@ -24,7 +24,9 @@ function dependency(group: string, artifact: string, version: string): string {
 /** One of Kafka's by its name, or any other as group:artifact:version. */
 function dependencyOn(artifact: string, kafkaVersion: KafkaVersion): string {
   const [group = '', name, version] = artifact.split(':');
-  return name && version ? dependency(group, name, version) : dependency('org.apache.kafka', artifact, kafkaVersion);
+  return name && version
+    ? dependency(group, name, version)
+    : dependency('org.apache.kafka', artifact, kafkaVersion);
 }
 
 /** Logging goes to slf4j-simple, which needs no configuration file and starts faster than Log4j. */

@@ -12,14 +12,23 @@ const JAVA_MODULE = 'org.testcontainers:testcontainers-kafka:2.0.5';
 /** Returns the project that has `@testcontainers/kafka`. */
 export function installNodeModule(): Promise<string> {
   return cachedDirectory(`testcontainers-${NODE_MODULE_VERSION}`, async (cwd) => {
-    const dependencies = { '@testcontainers/kafka': NODE_MODULE_VERSION, testcontainers: NODE_MODULE_VERSION };
+    const dependencies = {
+      '@testcontainers/kafka': NODE_MODULE_VERSION,
+      testcontainers: NODE_MODULE_VERSION,
+    };
     await writeFile(join(cwd, 'package.json'), JSON.stringify({ dependencies }));
-    await runProgram('npm', ['install', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd, timeoutMs: 600_000 });
+    await runProgram('npm', ['install', '--ignore-scripts', '--no-audit', '--no-fund'], {
+      cwd,
+      timeoutMs: 600_000,
+    });
   });
 }
 
 export function compileJavaModuleTest() {
-  return compileProgram(join(import.meta.dirname, 'KafkaModules.java'), CURRENT_KAFKA, ['kafka-clients', JAVA_MODULE]);
+  return compileProgram(join(import.meta.dirname, 'KafkaModules.java'), CURRENT_KAFKA, [
+    'kafka-clients',
+    JAVA_MODULE,
+  ]);
 }
 
 if (process.argv[1] === import.meta.filename) {

@@ -32,15 +32,29 @@ describe('the image', () => {
   });
 
   test('has every script at the paths of the other images', async () => {
-    const paths = ['kafka-topics', '/usr/bin/kafka-configs', 'opt/kafka/bin/kafka-acls.sh', '/opt/bitnami/kafka/bin/kafka-cluster.sh'];
+    const paths = [
+      'kafka-topics',
+      '/usr/bin/kafka-configs',
+      'opt/kafka/bin/kafka-acls.sh',
+      '/opt/bitnami/kafka/bin/kafka-cluster.sh',
+    ];
     const all = 'for link in $KAFKA_HOME/bin/*.sh; do $link --version; done';
-    const versions = await docker('run', '--rm', IMAGE, 'sh', '-ec', [...paths.map((path) => `${path} --version`), all].join(';'));
+    const versions = await docker(
+      'run',
+      '--rm',
+      IMAGE,
+      'sh',
+      '-ec',
+      [...paths.map((path) => `${path} --version`), all].join(';'),
+    );
     expect(versions.split('\n')).toEqual(Array(18).fill(expect.stringMatching(/^Odradek \d/)));
   });
 
   test('is healthy while it only runs scripts, and not while a broker has yet to start', async () => {
     await docker('run', '--rm', IMAGE, 'odradek-health');
-    await expect(docker('run', '--rm', IMAGE, 'sh', '-c', 'odradek-health && /etc/kafka/docker/run --help')).rejects.toMatchObject({ code: 1 });
+    await expect(
+      docker('run', '--rm', IMAGE, 'sh', '-c', 'odradek-health && /etc/kafka/docker/run --help'),
+    ).rejects.toMatchObject({ code: 1 });
   });
 
   test('is not ready without a broker', async () => {

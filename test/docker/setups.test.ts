@@ -26,12 +26,16 @@ async function carryRecord(server: string, value = 'paid'): Promise<void> {
 async function recreate(compose: Compose, server: string, ...flags: string[]): Promise<void> {
   await compose('up', '--wait', '--force-recreate', '--no-deps', ...flags, 'kafka');
   await carryRecord(server, 'shipped');
-  expect(await onHost(server, 'kafka-consumer-groups --describe --group billing')).toMatch(/orders +0 +2 +2 +0/);
+  expect(await onHost(server, 'kafka-consumer-groups --describe --group billing')).toMatch(
+    /orders +0 +2 +2 +0/,
+  );
 }
 
 async function expectReplicas(server: string, count: number): Promise<void> {
   await eventually(async () =>
-    expect(await onHost(server, 'kafka-topics --describe --topic orders')).toMatch(new RegExp(`Isr: (\\d+,){${count - 1}}\\d+\\t`)),
+    expect(await onHost(server, 'kafka-topics --describe --topic orders')).toMatch(
+      new RegExp(`Isr: (\\d+,){${count - 1}}\\d+\\t`),
+    ),
   );
 }
 

@@ -23,11 +23,14 @@ describe.concurrent('Testcontainers', () => {
   test.skipIf(lacks('java'))("for Java starts the image in place of Apache's and Confluent's", async () => {
     // Its checks would pull an image.
     const env = { ...process.env, TESTCONTAINERS_CHECKS_DISABLE: 'true' };
-    const { stdout } = await runProgram('java', javaArguments(await compileJavaModuleTest(), [IMAGE]), { env });
+    const { stdout } = await runProgram('java', javaArguments(await compileJavaModuleTest(), [IMAGE]), {
+      env,
+    });
     expect(stdout).toBe('KafkaContainer\nConfluentKafkaContainer\ncontainers.KafkaContainer\n');
   });
 
-  const kafkaModule = async () => createRequire(join(await installNodeModule(), 'package.json'))('@testcontainers/kafka');
+  const kafkaModule = async () =>
+    createRequire(join(await installNodeModule(), 'package.json'))('@testcontainers/kafka');
 
   test.for(Object.entries(TAGS))('for Node starts it with %s', async ([, tag], { onTestFinished }) => {
     const kafka = await new (await kafkaModule()).KafkaContainer(tag).start();
@@ -37,32 +40,39 @@ describe.concurrent('Testcontainers', () => {
     expect(await readOrder(server)).toBe('paid');
   });
 
-  test.for(Object.entries(TAGS))('for Node gives it a SASL_SSL listener and a user with %s', async ([, tag], { onTestFinished }) => {
-    const directory = makeTemporaryDirectory();
-    onTestFinished(() => rmSync(directory, { recursive: true }));
-    const openssl = (line: string) => runProgram('openssl', line.split(' '), { cwd: directory });
-    await openssl('req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost -keyout key.pem -out certificate.pem');
-    await openssl('pkcs12 -export -inkey key.pem -in certificate.pem -passout pass:store-secret -out store.pfx');
-    const kafka = await new (await kafkaModule()).KafkaContainer(tag)
-      .withSaslSslListener({
-        port: 9096,
-        sasl: { mechanism: 'SCRAM-SHA-512', user: { name: 'ann', password: 'ann-secret' } },
-        keystore: { content: readFileSync(join(directory, 'store.pfx')), passphrase: 'store-secret' },
-      })
-      .start();
-    onTestFinished(() => kafka.stop());
+  test.for(Object.entries(TAGS))(
+    'for Node gives it a SASL_SSL listener and a user with %s',
+    async ([, tag], { onTestFinished }) => {
+      const directory = makeTemporaryDirectory();
+      onTestFinished(() => rmSync(directory, { recursive: true }));
+      const openssl = (line: string) => runProgram('openssl', line.split(' '), { cwd: directory });
+      await openssl(
+        'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost -keyout key.pem -out certificate.pem',
+      );
+      await openssl(
+        'pkcs12 -export -inkey key.pem -in certificate.pem -passout pass:store-secret -out store.pfx',
+      );
+      const kafka = await new (await kafkaModule()).KafkaContainer(tag)
+        .withSaslSslListener({
+          port: 9096,
+          sasl: { mechanism: 'SCRAM-SHA-512', user: { name: 'ann', password: 'ann-secret' } },
+          keystore: { content: readFileSync(join(directory, 'store.pfx')), passphrase: 'store-secret' },
+        })
+        .start();
+      onTestFinished(() => kafka.stop());
 
-    const file = join(directory, 'client.properties');
-    const settings = [
-      'security.protocol=SASL_SSL',
-      'sasl.mechanism=SCRAM-SHA-512',
-      'sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required username="ann" password="ann-secret";',
-      'ssl.truststore.type=PEM',
-      `ssl.truststore.location=${join(directory, 'certificate.pem')}`,
-    ];
-    writeFileSync(file, settings.join('\n'));
-    const server = `${kafka.getHost()}:${kafka.getMappedPort(9096)}`;
-    await onHost(server, `kafka-console-producer --topic orders --producer.config ${file}`, 'paid');
-    expect(await readOrder(server, `--consumer.config ${file}`)).toBe('paid');
-  });
+      const file = join(directory, 'client.properties');
+      const settings = [
+        'security.protocol=SASL_SSL',
+        'sasl.mechanism=SCRAM-SHA-512',
+        'sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required username="ann" password="ann-secret";',
+        'ssl.truststore.type=PEM',
+        `ssl.truststore.location=${join(directory, 'certificate.pem')}`,
+      ];
+      writeFileSync(file, settings.join('\n'));
+      const server = `${kafka.getHost()}:${kafka.getMappedPort(9096)}`;
+      await onHost(server, `kafka-console-producer --topic orders --producer.config ${file}`, 'paid');
+      expect(await readOrder(server, `--consumer.config ${file}`)).toBe('paid');
+    },
+  );
 });

@@ -4,6 +4,8 @@ import { createNodeLogger, type LogLevel, messageOf, UserError } from '@odradek/
 import { thisContainer } from '../conventions/container.ts';
 import { applyConventions } from '../conventions/conventions.ts';
 import { createDeclaredTopics } from '../conventions/create-topics.ts';
+import type { Setup } from '../conventions/setup.ts';
+import { startFormatted } from '../node/bootstrap-file.ts';
 import { runNode } from '../node/run-node.ts';
 import { hideSecretArguments } from './hide-arguments.ts';
 
@@ -16,15 +18,19 @@ interface BrokerCommandOptions {
 export async function runBroker(file: string | undefined, options: BrokerCommandOptions): Promise<void> {
   hideSecretArguments('broker');
   const { logLevel } = options;
-  const { properties, notices, topics } = applyConventions(
+  const { properties, notices, topics } = readSetup(file, options);
+  const logger = createNodeLogger({ level: logLevel, fields: {} });
+  for (const { level, message } of notices) logger[level](message);
+  const broker = await startFormatted(properties, (all) => runNode({ properties: all, logLevel }));
+  if (broker) await createDeclaredTopics(broker, topics);
+}
+
+export function readSetup(file: string | undefined, options: Omit<BrokerCommandOptions, 'logLevel'>): Setup {
+  return applyConventions(
     file === undefined ? {} : parsePropertiesFile(file, read(file)),
     parseOverrides(options.override ?? []),
     options.env ? thisContainer : undefined,
   );
-  const logger = createNodeLogger({ level: logLevel, fields: {} });
-  for (const { level, message } of notices) logger[level](message);
-  const broker = await runNode({ properties, logLevel });
-  if (broker) await createDeclaredTopics(broker, topics);
 }
 
 function read(file: string): Buffer {

@@ -129,7 +129,10 @@ export const CONVENTIONS: readonly Convention[] = [
     variables: WITHOUT_EFFECT,
     effect: 'None. The log names those that are set.',
     apply(setup) {
-      const names = Object.keys(setup.variables).filter((name) => reads(WITHOUT_EFFECT, name));
+      // Our own image sets KAFKA_HOME, for scripts that name it.
+      const names = Object.keys(setup.variables).filter(
+        (name) => name !== 'KAFKA_HOME' && reads(WITHOUT_EFFECT, name),
+      );
       const message = `These variables have no effect here: ${names.join(', ')}`;
       if (names.length > 0) setup.notices.push({ level: 'info', message });
     },

@@ -16,8 +16,7 @@ const ZOOKEEPER_MODULE = 'org.apache.zookeeper.server.auth.DigestLoginModule';
 
 export function applyJaasFile(setup: Setup): void {
   const system = systemProperties(setup);
-  const named = system.get('java.security.auth.login.config')?.replace(/^=?(?:file:(?:\/\/)?)?/, '');
-  const path = named ?? setup.locate(BITNAMI_FILE);
+  const path = namedFile(system) ?? setup.locate(BITNAMI_FILE);
   const listeners = setup.listenersWith('SASL');
   const logsInToZooKeeper = setup.get('zookeeper.connect') && system.get('zookeeper.sasl.client') !== 'false';
   if (path === undefined || (listeners.length === 0 && !(logsInToZooKeeper && setup.locate(path)))) return;
@@ -50,6 +49,20 @@ export function applyJaasFile(setup: Setup): void {
   if (!client) return;
   if (client.loginModule !== ZOOKEEPER_MODULE) checkLoginModule(client.loginModule, `${path}, ${section}`);
   logInToZooKeeper(setup, client.options.get('username'), client.options.get('password'));
+}
+
+/** What a Java client in the container would log in with, as a sasl.jaas.config. */
+export function findClientLogin(setup: Setup): string | undefined {
+  const system = systemProperties(setup);
+  const path = namedFile(system);
+  if (path === undefined) return undefined;
+  const [entry] =
+    parseJaasFile(setup.readText(path, 'java.security.auth.login.config'), path).get('KafkaClient') ?? [];
+  return entry && formatJaas(expand(entry, system, `${path}, KafkaClient`));
+}
+
+function namedFile(system: ReadonlyMap<string, string>): string | undefined {
+  return system.get('java.security.auth.login.config')?.replace(/^=?(?:file:(?:\/\/)?)?/, '');
 }
 
 /** There is no SASL towards ZooKeeper. A digest login sends the password in the clear, so it is made only for ACLs. */

@@ -48,30 +48,43 @@ export async function withCluster(
   const properties = new Map(target.properties ?? (await readClientProperties(target.commandConfig)));
   const apiTimeoutMs = Number(takeProperty(properties, 'default.api.timeout.ms') ?? NaN);
   const waitMs = target.waitMs ?? (apiTimeoutMs >= 0 ? apiTimeoutMs : DEFAULT_WAIT_MS);
+  await addJavaLogin(properties);
   const config: CommandConfig | undefined =
     properties.size > 0
       ? (await loadParser()).parseCommandConfig(properties, target.commandConfig ?? "the client's properties")
       : undefined;
   const { brokerCount = 1, zookeeper, bootstrapServer = config?.bootstrapServers ?? DEFAULT_SERVER } = target;
+  const { servers, network } =
+    zookeeper === undefined
+      ? { servers: commaList(bootstrapServer), network: nodeNetwork }
+      : await (await import('./zookeeper.ts')).findBrokers(zookeeper, brokerCount, waitMs);
+  const platform = { clock: nodeClock, network, random: nodeRandom };
   const options: KafkaClientOptions = {
     clientId: 'odradek-cli',
     onWarning: notify,
     ...target.defaults,
     ...config?.connection,
-    bootstrapServers:
-      zookeeper === undefined
-        ? commaList(bootstrapServer)
-        : await (await import('./zookeeper.ts')).findBrokers(zookeeper, brokerCount, waitMs),
+    bootstrapServers: servers,
   };
-  await withNewClient({ ...options, retryTimeoutMs: waitMs }, (probe) => waitForBrokers(probe, brokerCount));
-  await withNewClient(options, use);
+  await useAndClose(new KafkaClient(platform, { ...options, retryTimeoutMs: waitMs }), (probe) =>
+    waitForBrokers(probe, brokerCount),
+  );
+  await useAndClose(new KafkaClient(platform, options), use);
 }
 
-async function withNewClient(
-  options: KafkaClientOptions,
-  use: (client: KafkaClient) => Promise<void>,
-): Promise<void> {
-  const client = new KafkaClient({ clock: nodeClock, network: nodeNetwork, random: nodeRandom }, options);
+/** Without sasl.jaas.config, Java's client logs in by the JAAS file that KAFKA_OPTS names. */
+async function addJavaLogin(properties: Map<string, string>): Promise<void> {
+  if (properties.has('sasl.jaas.config') || !/sasl/i.test(properties.get('security.protocol') ?? '')) return;
+  const [{ findClientLogin }, { Setup }, { thisContainer }] = await Promise.all([
+    import('../conventions/jaas-file.ts'),
+    import('../conventions/setup.ts'),
+    import('../conventions/container.ts'),
+  ]);
+  const login = findClientLogin(new Setup(thisContainer, {}, {}));
+  if (login) properties.set('sasl.jaas.config', login);
+}
+
+async function useAndClose(client: KafkaClient, use: (client: KafkaClient) => Promise<void>): Promise<void> {
   try {
     await use(client);
   } finally {

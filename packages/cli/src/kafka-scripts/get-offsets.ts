@@ -23,10 +23,13 @@ export const kafkaGetOffsets = defineScript('kafka-get-offsets', 'Print an offse
     withCluster(options, async (client) => {
       const pattern = topicPattern(options.topic);
       const partitions = topicsOf(await client.metadata())
-        .filter(({ name, isInternal }) => pattern.test(name) && !(isInternal && options.excludeInternalTopics))
+        .filter(
+          ({ name, isInternal }) => pattern.test(name) && !(isInternal && options.excludeInternalTopics),
+        )
         .flatMap((topic) => topic.partitions)
         .filter(({ partition }) => options.partitions?.includes(partition) ?? true);
-      if (partitions.length === 0) throw new UserError('Could not match any topic-partitions with the specified filters');
+      if (partitions.length === 0)
+        throw new UserError('Could not match any topic-partitions with the specified filters');
       const offsets = (await offsetsAt(client, partitions, options.time)).filter(({ offset }) => offset >= 0);
       await print(offsets.map(({ topic, partition, offset }) => `${topic}:${partition}:${offset}`));
     }),

@@ -1,4 +1,5 @@
-import { formatAddress, messageOf, nodeClock, sleep, UserError } from '@odradek/platform';
+import type { ClientPlatform } from '@odradek/client';
+import { formatAddress, messageOf, nodeClock, nodeNetwork, sleep, UserError } from '@odradek/platform';
 import {
   decodeBrokerRegistration,
   parseConnectString,
@@ -32,8 +33,15 @@ export async function waitForZooKeeper<T>(
   }
 }
 
-/** The addresses of the plaintext listeners, once `count` brokers have registered. */
-export async function findBrokers(connectString: string, count: number, waitMs: number): Promise<string[]> {
+/**
+ * The plaintext listeners, once `count` brokers have registered. Kafka 2's scripts needed only ZooKeeper, so a
+ * file may advertise what this container cannot reach. The network then tries that port on the broker's own host.
+ */
+export async function findBrokers(
+  connectString: string,
+  count: number,
+  waitMs: number,
+): Promise<{ servers: string[]; network: ClientPlatform['network'] }> {
   const listeners = await waitForZooKeeper(connectString, waitMs, async (zookeeper, chroot) => {
     const ids = ((await zookeeper.getChildren(chroot + ZnodePath.brokerIds)) ?? []).map(Number);
     const found = await Promise.all(
@@ -45,13 +53,21 @@ export async function findBrokers(connectString: string, count: number, waitMs: 
     const brokers = found.filter((broker) => broker !== undefined);
     if (brokers.length < count)
       throw new UserError(`Expected ${count} brokers in ${connectString} but found only ${brokers.length}`);
-    return brokers.flatMap((broker) => broker.listeners);
+    return brokers.flatMap((broker) =>
+      broker.listeners.map((listener) => ({ ...listener, ownHost: broker.controlEndpoint.host })),
+    );
   });
-  const addresses = listeners
-    .filter(({ securityProtocol }) => securityProtocol === 'PLAINTEXT')
-    .map(formatAddress);
-  if (addresses.length > 0) return addresses;
-  throw new UserError(
-    'No broker has a plaintext listener: give --bootstrap-server and --command-config in place of ZooKeeper',
-  );
+  const plaintext = listeners.filter(({ securityProtocol }) => securityProtocol === 'PLAINTEXT');
+  if (plaintext.length === 0)
+    throw new UserError(
+      'No broker has a plaintext listener: give --bootstrap-server and --command-config in place of ZooKeeper',
+    );
+  const ownHosts = new Map(plaintext.map((listener) => [formatAddress(listener), listener.ownHost]));
+  const connect: typeof nodeNetwork.tcp.connect = (address, ...rest) =>
+    nodeNetwork.tcp.connect(address, ...rest).catch((error: unknown) => {
+      const host = ownHosts.get(formatAddress(address));
+      if (host === undefined || host === address.host) throw error;
+      return nodeNetwork.tcp.connect({ host, port: address.port }, ...rest);
+    });
+  return { servers: [...ownHosts.keys()], network: { tcp: { connect } } };
 }

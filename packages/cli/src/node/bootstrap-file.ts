@@ -15,10 +15,17 @@ function locate(properties: Config): { directory: string; path: string } {
 }
 
 /** Changes nothing unless the node is new. `passwords` are by user name. */
-export function formatNode(properties: Config, clusterId: string, passwords: ReadonlyMap<string, string>): { directory: string; isNew: boolean } {
+export function formatNode(
+  properties: Config,
+  clusterId: string,
+  passwords: ReadonlyMap<string, string>,
+): { directory: string; isNew: boolean } {
   const { directory, path } = locate(properties);
-  if (existsSync(path) || findStoredBrokerId(nodeDisk, logDirectoriesOf(properties)) !== undefined) return { directory, isNew: false };
-  const users = formatJaasOptions(new Map(Array.from(passwords, ([name, password]) => [`user_${name}`, password])));
+  if (existsSync(path) || findStoredBrokerId(nodeDisk, logDirectoriesOf(properties)) !== undefined)
+    return { directory, isNew: false };
+  const users = formatJaasOptions(
+    new Map(Array.from(passwords, ([name, password]) => [`user_${name}`, password])),
+  );
   try {
     mkdirSync(directory, { recursive: true });
     writeFileSync(path, JSON.stringify({ clusterId, users }), { mode: 0o600 });
@@ -29,7 +36,10 @@ export function formatNode(properties: Config, clusterId: string, passwords: Rea
 }
 
 /** Calls `start` with what formatting left among the properties, and then removes that, since it may hold passwords. */
-export async function startFormatted<T>(properties: Config, start: (properties: Config) => Promise<T>): Promise<T> {
+export async function startFormatted<T>(
+  properties: Config,
+  start: (properties: Config) => Promise<T>,
+): Promise<T> {
   const { path } = locate(properties);
   if (!existsSync(path)) return start(properties);
   const { clusterId, users } = readBootstrapFile(path);
@@ -49,6 +59,8 @@ function readBootstrapFile(path: string): { clusterId: string; users: string } {
     return { clusterId, users };
   } catch {
     // The parser's message may quote a password.
-    throw new UserError(`Cannot read ${path}. Remove it, and run kafka-storage format again as the broker's user`);
+    throw new UserError(
+      `Cannot read ${path}. Remove it, and run kafka-storage format again as the broker's user`,
+    );
   }
 }
