@@ -54,7 +54,10 @@ export async function findBrokers(
     if (brokers.length < count)
       throw new UserError(`Expected ${count} brokers in ${connectString} but found only ${brokers.length}`);
     return brokers.flatMap((broker) =>
-      broker.listeners.map((listener) => ({ ...listener, ownHost: broker.controlEndpoint.host })),
+      broker.listeners.map((listener) => ({
+        ...listener,
+        ownHost: broker.controlEndpoint.directHosts?.[0] ?? broker.controlEndpoint.host,
+      })),
     );
   });
   const plaintext = listeners.filter(({ securityProtocol }) => securityProtocol === 'PLAINTEXT');
