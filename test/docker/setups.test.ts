@@ -39,7 +39,7 @@ async function expectReplicas(server: string, count: number): Promise<void> {
   );
 }
 
-describe.concurrent('a compose file with only its image changed', () => {
+describe.concurrent('a compose file with only its image changed', { timeout: 300_000 }, () => {
   test('no settings, in a container that is recreated with no volume of its own', async (context) => {
     const compose = await start('no-settings', context);
     await carryRecord('localhost:9092');

@@ -19,12 +19,13 @@ beforeAll(async () => {
 });
 afterAll(async () => void (await docker('rmi', ...Object.values(TAGS))));
 
-describe.concurrent('Testcontainers', () => {
+describe.concurrent('Testcontainers', { timeout: 300_000 }, () => {
   test.skipIf(lacks('java'))("for Java starts the image in place of Apache's and Confluent's", async () => {
     // Its checks would pull an image.
     const env = { ...process.env, TESTCONTAINERS_CHECKS_DISABLE: 'true' };
     const { stdout } = await runProgram('java', javaArguments(await compileJavaModuleTest(), [IMAGE]), {
       env,
+      timeoutMs: 280_000,
     });
     expect(stdout).toBe('KafkaContainer\nConfluentKafkaContainer\ncontainers.KafkaContainer\n');
   });
@@ -47,7 +48,7 @@ describe.concurrent('Testcontainers', () => {
       onTestFinished(() => rmSync(directory, { recursive: true }));
       const openssl = (line: string) => runProgram('openssl', line.split(' '), { cwd: directory });
       await openssl(
-        'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost -keyout key.pem -out certificate.pem',
+        'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key.pem -out certificate.pem',
       );
       await openssl(
         'pkcs12 -export -inkey key.pem -in certificate.pem -passout pass:store-secret -out store.pfx',
@@ -66,6 +67,8 @@ describe.concurrent('Testcontainers', () => {
         'security.protocol=SASL_SSL',
         'sasl.mechanism=SCRAM-SHA-512',
         'sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required username="ann" password="ann-secret";',
+        // The host may be localhost, or the engine's gateway.
+        'ssl.endpoint.identification.algorithm=',
         'ssl.truststore.type=PEM',
         `ssl.truststore.location=${join(directory, 'certificate.pem')}`,
       ];

@@ -2,10 +2,10 @@
 x-broker: &broker
   image: odradek:local
   depends_on: [zookeeper]
-  restart: on-failure
 
 x-settings: &settings
   KAFKA_ZOOKEEPER_CONNECT: zookeeper:2181
+  KAFKA_ZOOKEEPER_CONNECTION_TIMEOUT_MS: 120000
   KAFKA_LISTENERS: PLAINTEXT://:9092
   KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 2
   KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0

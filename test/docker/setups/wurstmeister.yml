@@ -6,7 +6,6 @@ services:
   kafka:
     image: odradek:local
     depends_on: [zookeeper]
-    restart: on-failure
     ports: ['127.0.0.1:19106:19106']
     volumes: ['data:/kafka']
     command: start-kafka.sh
@@ -14,6 +13,7 @@ services:
       KAFKA_ADVERTISED_HOST_NAME: localhost
       KAFKA_PORT: 19106
       KAFKA_ZOOKEEPER_CONNECT: zookeeper:2181
+      KAFKA_ZOOKEEPER_CONNECTION_TIMEOUT_MS: 120000
       KAFKA_CREATE_TOPICS: 'orders:1:1'
     healthcheck:
       test: $$KAFKA_HOME/bin/kafka-topics.sh --zookeeper zookeeper:2181 --describe --topic orders
