@@ -8,6 +8,7 @@ export * from './groups/group-member.ts';
 export * from './groups/group.ts';
 export * from './groups/lag.ts';
 export * from './groups/progress.ts';
+export * from './groups/share-group.ts';
 export { type ClusterMetadata, KafkaClient, type KafkaClientOptions } from './kafka-client.ts';
 export * from './offsets.ts';
 export * from './partitions.ts';

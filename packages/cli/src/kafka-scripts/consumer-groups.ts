@@ -48,7 +48,7 @@ async function describe(client: KafkaClient, options: Options): Promise<void> {
     const description = await group.describe();
     if (description.groupState === 'Dead')
       throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND, `Group ${group.id} not found.`);
-    const report = await buildReport(client, group, description);
+    const report = await buildReport(client, description);
     if (report.state === 'Empty') notify('', [`Consumer group '${group.id}' has no active members.`]);
     else if (report.state !== 'Stable') notify('', [`Warning: Consumer group '${group.id}' is rebalancing.`]);
 

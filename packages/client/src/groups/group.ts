@@ -35,7 +35,12 @@ export interface Membership {
   readonly generationId: number;
 }
 
-/** The calls about one group, of any type. */
+export interface GroupOffset extends PartitionOffset {
+  /** In a share group, which finishes records out of order: how many lie unfinished from here to the end. */
+  readonly unfinishedCount?: number;
+}
+
+/** The calls about one group, of any type. A share group's offsets need a `ShareGroup`. */
 export class Group extends Coordinator {
   readonly id: string;
   readonly #client: KafkaClient;
@@ -62,7 +67,7 @@ export class Group extends Coordinator {
    * Of all partitions by default. A read_committed client waits for the transactions that have sent offsets, but
    * for a partition's first offset only if it is named.
    */
-  async committedOffsets(partitions?: readonly TopicPartition[]): Promise<PartitionOffset[]> {
+  async committedOffsets(partitions?: readonly TopicPartition[]): Promise<GroupOffset[]> {
     const named = partitions && byTopic(partitions, ({ partition }) => partition);
     const wanted = {
       groupId: this.id,

@@ -5,6 +5,8 @@ export interface GroupPosition {
   readonly currentOffset: number | null;
   readonly logStartOffset: number | null;
   readonly logEndOffset: number | null;
+  /** The lag of a share group, as its broker counts it. */
+  readonly unfinishedCount?: number;
 }
 
 /** Bounds on the records that a group has yet to consume. `max` is null if there is no telling. */
@@ -29,7 +31,9 @@ export function partitionsOfGroup(
 export function partitionLag({
   currentOffset,
   logEndOffset,
+  unfinishedCount,
 }: Omit<GroupPosition, 'logStartOffset'>): number | null {
+  if (unfinishedCount !== undefined) return unfinishedCount;
   // A commit can be newer than the last look at the log's end.
   return currentOffset === null || logEndOffset === null ? null : Math.max(logEndOffset - currentOffset, 0);
 }

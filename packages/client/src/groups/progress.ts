@@ -4,8 +4,8 @@ import { offsetsAt, offsetsByName } from '../offsets.ts';
 import { partitionName, type TopicPartition } from '../partitions.ts';
 import { assignedPartitions } from './group-member.ts';
 import type { GroupDescription, MemberTasks } from './description.ts';
-import type { Group } from './group.ts';
 import { type GroupPosition, partitionLag, partitionsOfGroup } from './lag.ts';
+import { groupFor } from './share-group.ts';
 
 export interface DescribedMember {
   readonly memberId: string;
@@ -37,10 +37,10 @@ export function membersOf(description: GroupDescription): DescribedMember[] {
 
 export async function measureProgress(
   client: KafkaClient,
-  group: Group,
-  members: readonly DescribedMember[],
+  description: GroupDescription,
 ): Promise<GroupProgress[]> {
-  const committed = await group.committedOffsets();
+  const members = membersOf(description);
+  const committed = await groupFor(client, description).committedOffsets();
   const owners = new Map(
     members.flatMap(({ memberId, partitions }) => partitions.map((it) => [partitionName(it), memberId])),
   );
@@ -56,11 +56,13 @@ export async function measureProgress(
   );
   const starts = offsetsByName(await offsetsAt(client, online, ListOffsetsTimestamp.EARLIEST));
   const ends = offsetsByName(await offsetsAt(client, online, ListOffsetsTimestamp.LATEST));
-  const current = offsetsByName(committed);
+  const current = new Map(committed.map((it) => [partitionName(it), it]));
   return partitions.map(({ topic, partition }) => {
     const name = partitionName({ topic, partition });
+    const { offset = null, unfinishedCount } = current.get(name) ?? {};
     const position = {
-      currentOffset: current.get(name) ?? null,
+      currentOffset: offset,
+      ...(unfinishedCount !== undefined && { unfinishedCount }),
       logStartOffset: starts.get(name) ?? null,
       logEndOffset: ends.get(name) ?? null,
     };

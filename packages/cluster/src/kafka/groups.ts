@@ -74,7 +74,7 @@ async function countLag(
 ): Promise<GroupStatus['offsets']> {
   const startOf = (it: GroupProgress): number => Math.max(it.currentOffset ?? 0, it.logStartOffset ?? 0);
   const behind = progress
-    .filter((it) => startOf(it) < (it.logEndOffset ?? 0))
+    .filter((it) => it.unfinishedCount === undefined && startOf(it) < (it.logEndOffset ?? 0))
     .map((it) => ({ ...it, offset: startOf(it) }));
   const tails = new Map(
     (await fetchFrom(client, behind, TAIL_FETCH_BYTES)).map((it) => [partitionName(it), it]),
@@ -82,7 +82,10 @@ async function countLag(
   return progress.map((it) => {
     const { topic, partition, currentOffset: committedOffset, logEndOffset: endOffset } = it;
     const { records = [], nextOffset = startOf(it) } = tails.get(partitionName(it)) ?? {};
-    const lag = endOffset === null ? null : records.length + Math.max(endOffset - nextOffset, 0);
+    const lag =
+      endOffset === null
+        ? null
+        : (it.unfinishedCount ?? records.length + Math.max(endOffset - nextOffset, 0));
     return { topic, partition, committedOffset, endOffset, lag };
   });
 }
@@ -121,7 +124,7 @@ export function waitForGroup(
       return waitFor(errand.what, timeoutMs, async (): Promise<Finding<GroupStatus>> => {
         const description = await group.describe();
         const members = membersOf(description);
-        const offsets = await countLag(committedReader, await measureProgress(client, group, members));
+        const offsets = await countLag(committedReader, await measureProgress(client, description));
         const isKnown = offsets.length > 0 && offsets.every(({ lag }) => lag !== null);
         const lag = isKnown ? offsets.reduce((sum, each) => sum + (each.lag ?? 0), 0) : null;
         const status = { state: description.groupState, members, lag, offsets };

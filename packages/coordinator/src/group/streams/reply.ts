@@ -4,7 +4,7 @@ import { type ResponseInput, type StreamsGroupHeartbeatApi, StreamsStatus } from
 import { haveSameKeys } from '../epochs/assignment.ts';
 import { Draft, HeartbeatEpoch } from '../epochs/epoch-group.ts';
 import { renewSession } from '../epochs/steps.ts';
-import { streamsConfigOf } from '../settings.ts';
+import { streamsConfigOf, timingsOf } from '../settings.ts';
 import { beginStep, type Context, type Outcome } from '../transition.ts';
 import type { Before, StreamsHeartbeatRequest } from './heartbeat.ts';
 import type { StreamsMember } from './member.ts';
@@ -14,6 +14,8 @@ import type { InternalTopic, Status } from './topology.ts';
 
 /** Kafka's defaults for two settings that it does not publish, which clients are told all the same. */
 const CLIENT_SETTINGS = { taskOffsetIntervalMs: 60_000, acceptableRecoveryLag: 10_000 };
+const KAFKA_HEARTBEAT_INTERVAL_MS = 5000;
+const MIN_HEARTBEATS_PER_SESSION = 3;
 
 export interface StreamsHeartbeatResult {
   readonly reply: ResponseInput<typeof StreamsGroupHeartbeatApi> & { readonly status: readonly Status[] };
@@ -39,10 +41,11 @@ export function replyToHeartbeat(
     !haveSameKeys(was.active, is.active) ||
     !haveSameKeys(was.standby, is.standby);
   const { entries, epoch } = group.directory(context.image);
+  const intervalMs = renewSession(new Draft(group, beginStep(context)), memberId);
   const reply = {
     memberId,
     memberEpoch: member.epoch,
-    heartbeatIntervalMs: renewSession(new Draft(group, beginStep(context)), memberId),
+    heartbeatIntervalMs: Math.max(intervalMs, leastIntervalMs(group, context)),
     ...CLIENT_SETTINGS,
     status: statusOf(group, member, context),
     ...(isNews ? listTasks(is) : {}),
@@ -50,6 +53,13 @@ export function replyToHeartbeat(
     partitionsByUserEndpoint: epoch === request.endpointInformationEpoch ? null : entries,
   };
   return { records: [], response: { reply, missingTopics: group.plan(context.image).missingTopics } };
+}
+
+/** Kafka Streams fails if a source topic is missing for two heartbeat intervals, so quick heartbeats must not hurry it. */
+function leastIntervalMs(group: StreamsGroup, context: Context): number {
+  if (group.plan(context.image).obstacle?.statusCode !== StreamsStatus.MISSING_SOURCE_TOPICS) return 0;
+  const { sessionTimeoutMs } = timingsOf('streams', context);
+  return Math.min(KAFKA_HEARTBEAT_INTERVAL_MS, Math.floor(sessionTimeoutMs / MIN_HEARTBEATS_PER_SESSION));
 }
 
 function takeNotes(

@@ -76,6 +76,15 @@ describe('a streams group', () => {
     expect((await harness.group()).groupState).toBe('NotReady');
   });
 
+  it('slows its heartbeats while a source topic is missing, but not beyond a third of a session', async () => {
+    const harness = new StreamsHarness();
+    harness.setTopics();
+    const reply = await harness.start('a');
+    expect([codes(reply), reply.heartbeatIntervalMs]).toEqual([[StreamsStatus.MISSING_SOURCE_TOPICS], 3333]);
+    harness.resize(4);
+    expect(await harness.stream('a', 2)).toMatchObject({ status: [], heartbeatIntervalMs: 1000 });
+  });
+
   it('lets members that start together share the first assignment', async () => {
     const harness = new StreamsHarness({ initialRebalanceDelayMs: 3000 });
     for (const id of ['a', 'b'])

@@ -41,21 +41,17 @@ export async function describeGroups(
   for (const group of groups) {
     const description = await group.describe();
     if (description.groupState === 'Dead') problems.push(noSuchGroup(group).message);
-    else reports.push(await buildReport(client, group, description));
+    else reports.push(await buildReport(client, description));
   }
   await report(options, reports, paragraphs(reports.flatMap((it) => format(it, options))));
   throwProblems(problems);
 }
 
-export async function buildReport(
-  client: KafkaClient,
-  group: Group,
-  description: GroupDescription,
-): Promise<GroupReport> {
+export async function buildReport(client: KafkaClient, description: GroupDescription): Promise<GroupReport> {
   const members = membersOf(description);
-  const offsets = (await measureProgress(client, group, members)).sort(comparePartitions);
+  const offsets = (await measureProgress(client, description)).sort(comparePartitions);
   return {
-    group: group.id,
+    group: description.groupId,
     type: description.groupType,
     state: description.groupState,
     protocol: description.protocolData,
@@ -84,7 +80,9 @@ function format(
       ? ['A topic of its topology is missing, or has the wrong number of partitions.']
       : []),
     ...(uncommittedCount > 0
-      ? [`It has committed nothing on ${plural(uncommittedCount, 'partition')}.`]
+      ? [
+          `It has ${type === 'share' ? 'read' : 'committed'} nothing on ${plural(uncommittedCount, 'partition')}.`,
+        ]
       : []),
     ...members
       .filter(({ memberId }) => awaiting?.includes(memberId) ?? true)
@@ -107,7 +105,7 @@ function format(
   const offsetTable = table((options.offsets ?? !(options.members ?? options.state)) ? offsets : [], {
     TOPIC: ({ topic }) => topic,
     PARTITION: ({ partition }) => partition,
-    'CURRENT-OFFSET': ({ currentOffset }) => currentOffset,
+    [type === 'share' ? 'START-OFFSET' : 'CURRENT-OFFSET']: ({ currentOffset }) => currentOffset,
     'LOG-END-OFFSET': ({ logEndOffset }) => logEndOffset,
     LAG: (progress) => progress.lag,
     MEMBER: ({ memberId }) => memberId,

@@ -1,5 +1,6 @@
 import {
   type Group,
+  groupFor,
   type KafkaClient,
   offsetsAt,
   offsetsByName,
@@ -41,7 +42,15 @@ export async function resetOffsets(
 
   // Every group is checked before any is changed.
   const plans = new Map<Group, Reset[]>();
-  for (const group of groups) plans.set(group, await planReset(client, group, options));
+  for (const asked of groups) {
+    const description = await asked.describe();
+    if (description.members.length > 0)
+      throw new UserError(
+        `Group ${asked.id} is ${description.groupState}. Stop its consumers before a reset`,
+      );
+    const group = groupFor(client, description);
+    plans.set(group, await planReset(client, group, options));
+  }
   if (options.execute) for (const [group, resets] of plans) await group.commit(resets);
   return [...plans.values()].flat();
 }
@@ -83,9 +92,6 @@ export async function selectPartitions(
 }
 
 async function planReset(client: KafkaClient, group: Group, options: GroupsOptions): Promise<Reset[]> {
-  const { groupState, members } = await group.describe();
-  if (members.length > 0)
-    throw new UserError(`Group ${group.id} is ${groupState}. Stop its consumers before a reset`);
   const committed = await group.committedOffsets();
   const partitions = options.topic
     ? await selectPartitions(client, options.topic)

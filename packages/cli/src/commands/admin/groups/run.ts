@@ -1,4 +1,4 @@
-import { Group, hasCode, type KafkaClient, throwIfError } from '@odradek/client';
+import { Group, groupFor, hasCode, type KafkaClient, throwIfError } from '@odradek/client';
 import { UserError } from '@odradek/platform';
 import { ErrorCode, KafkaError, ListGroupsApi } from '@odradek/protocol';
 import { compareText, liveBrokerIds } from '../common/cluster.ts';
@@ -57,7 +57,12 @@ export async function run(client: KafkaClient, options: GroupsOptions): Promise<
     groups,
     options,
     `the offsets of ${plural(partitions.length, 'partition')} from group`,
-    (group) => group.deleteOffsets(partitions),
+    async (group) => {
+      const description = await group.describe();
+      if (description.groupType === 'share' && options.topic?.some((selector) => selector.includes(':')))
+        throw new UsageError(`Group ${group.id} is a share group, which can only forget whole topics`);
+      await groupFor(client, description).deleteOffsets(partitions);
+    },
   );
 }
 
