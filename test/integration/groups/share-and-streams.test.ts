@@ -1,12 +1,12 @@
 import { Group } from '@odradek/client';
-import { ShareGroupHeartbeatApi } from '@odradek/protocol';
+import { ShareAcknowledgeApi, ShareFetchApi, ShareGroupHeartbeatApi } from '@odradek/protocol';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
 import { connectClient } from '../../support/groups.ts';
 import { startThread, wordCountTopology } from '../../support/streams.ts';
 import { useCommandLine } from '../admin-cli/support.ts';
 
-const { cluster, succeed, output } = useCommandLine({
+const { cluster, succeed, output, fail } = useCommandLine({
   brokers: 1,
   topics: [
     { name: 'words', partitions: 2 },
@@ -21,6 +21,13 @@ function connect() {
   onTestFinished(() => client.close());
   return client;
 }
+
+const joinForJobs = (group: Group, memberId: string) =>
+  eventually(async () => {
+    const request = { groupId: group.id, memberId, subscribedTopicNames: ['jobs'] };
+    const { assignment } = await group.ask(ShareGroupHeartbeatApi, request, (it) => it);
+    expect(assignment.topicPartitions).toHaveLength(1);
+  });
 
 test('a streams group is described, waited for and emptied', async () => {
   const client = connect();
@@ -66,13 +73,7 @@ test('a streams group that lacks its source says so, and its joins are struck an
 
 test('a share group is described, waited for and emptied', async () => {
   const group = new Group(connect(), 'workers');
-  await eventually(async () => {
-    for (const memberId of ['a', 'b']) {
-      const request = { groupId: group.id, memberId, subscribedTopicNames: ['jobs'] };
-      const { assignment } = await group.ask(ShareGroupHeartbeatApi, request, (it) => it);
-      expect(assignment.topicPartitions).toHaveLength(1);
-    }
-  });
+  for (const memberId of ['a', 'b']) await joinForJobs(group, memberId);
   const { members } = await cluster().waitForGroup('workers', { stable: true, members: 2 });
   for (const { partitions } of members) expect(partitions).toEqual([{ topic: 'jobs', partition: 0 }]);
   expect(await output('groups --describe --group workers')).toContain(
@@ -80,4 +81,41 @@ test('a share group is described, waited for and emptied', async () => {
   );
   await group.removeMembers();
   await cluster().waitForGroup('workers', { members: 0 });
+});
+
+test("a share group's lag counts its unfinished records, and it is rewound like any other", async () => {
+  const client = connect();
+  const [groupId, memberId] = ['rewound', 'a'];
+  const group = new Group(client, groupId);
+  await cluster().produce('jobs', ['a', 'b', 'c', 'd']);
+  await joinForJobs(group, memberId);
+  await group.removeMembers();
+  await succeed(`groups --reset-offsets --group ${groupId} --topic jobs --to-offset 1 --execute`);
+  expect(await cluster().waitForGroup(groupId, { lag: 3 })).toMatchObject({ lag: 3 });
+
+  const [{ topicId }] = (await client.metadata(['jobs'])).topics;
+  const send = (api, shareSessionEpoch: number, acknowledgementBatches = []) =>
+    client.send(1, api, {
+      groupId,
+      memberId,
+      shareSessionEpoch,
+      maxRecords: 10,
+      batchSize: 10,
+      maxWaitMs: 500,
+      topics: [{ topicId, partitions: [{ acknowledgementBatches }] }],
+    });
+  await eventually(async () =>
+    expect((await send(ShareFetchApi, 0)).responses[0].partitions[0].acquiredRecords).not.toEqual([]),
+  );
+  await send(ShareAcknowledgeApi, 1, [{ firstOffset: 2, lastOffset: 3, acknowledgeTypes: [1] }]);
+  expect(await cluster().waitForGroup(groupId, { lag: 1 })).toMatchObject({
+    offsets: [{ committedOffset: 1, endOffset: 4, lag: 1 }],
+  });
+  expect(await output(`groups --describe --group ${groupId}`)).toMatch(
+    /a lag of 1\..*START-OFFSET.*jobs +0 +1 +4 +1/s,
+  );
+
+  await fail(`groups --delete-offsets --group ${groupId} --topic jobs:0`, 2, 'only forget whole topics');
+  await succeed(`groups --delete-offsets --group ${groupId} --topic jobs`);
+  expect((await cluster().waitForGroup(groupId, { members: 0 })).offsets).toEqual([]);
 });

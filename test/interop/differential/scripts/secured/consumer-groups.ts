@@ -106,7 +106,7 @@ export const guardedStreams: Script = async (session) => {
   await session.settle();
   await join('they have not been created');
   await describe('not ready');
-  await replaceAcls(session, [ofGroup, ...names.map((name) => acl(name))]);
+  await replaceAcls(session, [ofGroup, ...names.map((name) => acl(name, { operation: Operation.ALL }))]);
   await join('internal topics that it may create');
   for (const name of names) await session.untilTopic(name, ({ partitions }) => partitions.length === 1);
   await replaceAcls(session, [ofGroup, acl(groupId)]);
