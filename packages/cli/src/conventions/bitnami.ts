@@ -1,6 +1,6 @@
 // Bitnami's image makes the settings of TLS and SASL from variables of its own.
 import { formatJaas, formatJaasOptions, LOGIN_MODULES, UserError } from '@odradek/platform';
-import { BITNAMI_MECHANISMS, logInToZooKeeper } from './jaas-file.ts';
+import { logInToZooKeeper } from './jaas-file.ts';
 import { items, type Setup } from './setup.ts';
 
 const CERTIFICATES = '/opt/bitnami/kafka/config/certs';
@@ -53,20 +53,26 @@ export function applyBitnamiUsers(setup: Setup): void {
   if (listeners.length === 0) return;
   const clients = usersOf(setup, ['CLIENT_USERS', 'BROKER_USER'], ['CLIENT_PASSWORDS', 'BROKER_PASSWORD']);
   const brokers = usersOf(setup, ['INTER_BROKER_USER'], ['INTER_BROKER_PASSWORD']);
-  if (clients.length + brokers.length === 0) return;
 
-  setup.setDefaults({ 'sasl.enabled.mechanisms': BITNAMI_MECHANISMS });
   const interBroker = setup.get('inter.broker.listener.name')?.toUpperCase() ?? 'INTERNAL';
+  const plainKey = (name: string): string => `listener.name.${name.toLowerCase()}.plain.sasl.jaas.config`;
   for (const { name } of listeners) {
     const options = new Map(name === interBroker ? [...brokers, ...clients] : clients);
-    const key = `listener.name.${name.toLowerCase()}.plain.sasl.jaas.config`;
-    setup.setDefaults({ [key]: formatJaas({ loginModule: LOGIN_MODULES.PLAIN, options }) });
+    if (options.size > 0)
+      setup.setDefaults({ [plainKey(name)]: formatJaas({ loginModule: LOGIN_MODULES.PLAIN, options }) });
   }
-  if (setup.get('sasl.enabled.mechanisms')?.includes('SCRAM')) {
-    const brokersUseScram = setup.get('sasl.mechanism.inter.broker.protocol')?.startsWith('SCRAM');
-    const users = new Map(brokersUseScram ? [...brokers, ...clients] : clients);
-    setup.setDefaults({ 'sasl.scram.initial.users': formatJaasOptions(users) });
+
+  const hasUsers = clients.length + brokers.length > 0;
+  if (hasUsers || Object.keys(setup.variables).some((name) => name.startsWith('KAFKA_CFG_'))) {
+    // A listener does not start with PLAIN and no user for it.
+    const plain = listeners.every(({ name }) => setup.get(plainKey(name))) ? 'PLAIN,' : '';
+    setup.setDefaults({ 'sasl.enabled.mechanisms': `${plain}SCRAM-SHA-256,SCRAM-SHA-512` });
   }
+
+  const brokersUseScram = setup.get('sasl.mechanism.inter.broker.protocol')?.startsWith('SCRAM');
+  const scramUsers = new Map(brokersUseScram ? [...brokers, ...clients] : clients);
+  if (scramUsers.size > 0 && setup.get('sasl.enabled.mechanisms')?.includes('SCRAM'))
+    setup.setDefaults({ 'sasl.scram.initial.users': formatJaasOptions(scramUsers) });
 }
 
 /** As options of JAAS. The image's default password is public, so a user without one is a mistake. */

@@ -12,6 +12,8 @@ const TARGETS: Readonly<Record<string, string | undefined>> = {
   KAFKA_CONTROLLER_QUORUM_VOTERS_COMMAND: 'KAFKA_CONTROLLER_QUORUM_VOTERS',
 };
 
+export const COMMAND_VARIABLES = Object.keys(TARGETS).join(' ');
+
 export function runCommands(setup: Setup): void {
   for (const [name, target] of Object.entries(TARGETS)) {
     const command = setup.variable(name);

@@ -133,6 +133,14 @@ it('keeps logs on a mounted volume, unless they are elsewhere already', () => {
   expect(propertiesOf({}, { ...mounted('/bitnami'), ...stored })['log.dir']).toBe('/var/lib/kafka/data');
 });
 
+it('leaves an installed Kafka and its disks alone', () => {
+  const installed = { '/opt/kafka/config/server.properties': 'num.partitions=7' };
+  const mounts = { '/proc/self/mountinfo': '1 0 8:1 / /kafka rw\n2 0 8:2 / /opt/kafka/config rw' };
+  expect(propertiesOf({}, installed)).not.toHaveProperty(['num.partitions']);
+  expect(propertiesOf({}, { ...installed, ...mounts })['num.partitions']).toBe('7');
+  expect(setUp(ZOOKEEPER, mounts, { 'log.dir': '/mine' }).properties['log.dir']).toBe('/mine');
+});
+
 it('reads the topics to create', () => {
   const topics = [
     { name: 'a', numPartitions: 3, replicationFactor: 1, configs: [] },
@@ -234,6 +242,17 @@ Client { org.apache.zookeeper.server.auth.DigestLoginModule required username="z
     [FILE.replace('{word}', '{other}'), 'user_bob has a ${...} that no -D option'],
   ])('stop the broker where they cannot be known: %#', (content, message) => {
     expect(() => propertiesOf(named, { '/jaas.conf': content })).toThrow(message);
+  });
+
+  it("come from Bitnami's kafka_jaas.conf, with the mechanisms that it can serve", () => {
+    const mechanismsOf = (content: string) =>
+      propertiesOf({ ...sasl, KAFKA_CFG_NODE_ID: '1' }, { '/bitnami/kafka/config/kafka_jaas.conf': content })[
+        'sasl.enabled.mechanisms'
+      ];
+    expect(mechanismsOf(FILE.replace('${word}', 'b'))).toBe('PLAIN,SCRAM-SHA-256,SCRAM-SHA-512');
+    expect(mechanismsOf(`KafkaServer { ${LOGIN_MODULES.SCRAM} required; };`)).toBe(
+      'SCRAM-SHA-256,SCRAM-SHA-512',
+    );
   });
 
   it('never come with unsigned tokens', () => {

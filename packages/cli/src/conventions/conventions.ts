@@ -1,6 +1,6 @@
 // What the entry scripts of other Kafka images do before they start Kafka. The broker itself sees only properties.
 import { applyBitnamiCertificates, applyBitnamiUsers, readSecretFiles } from './bitnami.ts';
-import { runCommands } from './commands.ts';
+import { COMMAND_VARIABLES, runCommands } from './commands.ts';
 import { readCreateTopics } from './create-topics.ts';
 import { applyJaasFile } from './jaas-file.ts';
 import { bindAdvertised, joinListenerNames, replaceHostAndPort } from './listeners.ts';
@@ -26,8 +26,9 @@ const WITHOUT_EFFECT = `KAFKA_HEAP_OPTS KAFKA_JVM_* KAFKA_GC_* KAFKA_JMX_* KAFKA
 export const CONVENTIONS: readonly Convention[] = [
   {
     images: 'wurstmeister, Bitnami',
-    variables: 'HOSTNAME_COMMAND PORT_COMMAND RACK_COMMAND BROKER_ID_COMMAND KAFKA_*_COMMAND',
-    effect: 'Bash runs the command. Its output is the value, and replaces `_{NAME}` in other variables.',
+    variables: COMMAND_VARIABLES,
+    effect:
+      'Bash runs the command. Its output is the host, rack, id or voters, and replaces `_{NAME}` in other variables.',
     apply: runCommands,
   },
   {
@@ -39,7 +40,7 @@ export const CONVENTIONS: readonly Convention[] = [
   {
     images: 'Apache, Bitnami',
     effect:
-      'A `server.properties` in `/mnt/shared/config`, `/bitnami/kafka/config` or `/opt/bitnami/kafka/config` is read.',
+      'A `server.properties` in `/mnt/shared/config` or `/bitnami/kafka/config` is read, as is one that is mounted in `/opt/kafka/config` or `/opt/bitnami/kafka/config`.',
     apply: readMountedProperties,
   },
   {
@@ -57,7 +58,7 @@ export const CONVENTIONS: readonly Convention[] = [
     images: 'Apache, Confluent',
     variables: 'ALLOW_PLAINTEXT_LISTENER',
     effect:
-      "With `KAFKA_ADVERTISED_LISTENERS` and no `KAFKA_LISTENERS`, the same ports are bound on every interface. With this variable of Bitnami's, a single `PLAINTEXT` listener stays on 9092.",
+      "With `KAFKA_ADVERTISED_LISTENERS` and no `KAFKA_LISTENERS`, the same ports are bound on every interface. If Bitnami's `ALLOW_PLAINTEXT_LISTENER` is set, a single `PLAINTEXT` listener stays on 9092.",
     apply: bindAdvertised,
   },
   {
@@ -114,7 +115,8 @@ export const CONVENTIONS: readonly Convention[] = [
     variables: `KAFKA_CLIENT_USERS KAFKA_CLIENT_PASSWORDS KAFKA_BROKER_USER KAFKA_BROKER_PASSWORD
       KAFKA_INTER_BROKER_USER KAFKA_INTER_BROKER_PASSWORD KAFKA_ZOOKEEPER_PROTOCOL KAFKA_ZOOKEEPER_USER
       KAFKA_ZOOKEEPER_PASSWORD KAFKA_ZOOKEEPER_TLS_*`,
-    effect: 'Users for PLAIN and SCRAM, and the login to ZooKeeper. There is no default password.',
+    effect:
+      'Users for PLAIN and SCRAM, and the login to ZooKeeper. There is no default password. With `KAFKA_CFG_*` variables, both mechanisms are enabled unless others are named.',
     apply: applyBitnamiUsers,
   },
   {

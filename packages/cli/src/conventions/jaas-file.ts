@@ -11,7 +11,6 @@ import type { Setup } from './setup.ts';
 
 const OPTION_VARIABLES = ['JAVA_TOOL_OPTIONS', 'KAFKA_OPTS', 'EXTRA_ARGS'];
 const BITNAMI_FILE = '/opt/bitnami/kafka/config/kafka_jaas.conf';
-export const BITNAMI_MECHANISMS = 'PLAIN,SCRAM-SHA-256,SCRAM-SHA-512';
 const ZOOKEEPER_MODULE = 'org.apache.zookeeper.server.auth.DigestLoginModule';
 
 export function applyJaasFile(setup: Setup): void {
@@ -41,8 +40,6 @@ export function applyJaasFile(setup: Setup): void {
       setup.setDefaults({ [key]: formatJaas({ loginModule, options }) });
     }
   }
-  if (listeners.length > 0 && setup.locate(BITNAMI_FILE))
-    setup.setDefaults({ 'sasl.enabled.mechanisms': BITNAMI_MECHANISMS });
 
   const section = system.get('zookeeper.sasl.clientconfig') ?? 'Client';
   const [client] = (logsInToZooKeeper && entriesOf(section)) || [];

@@ -1,8 +1,13 @@
 // The places at which compose files mount settings, secrets and data.
+import { parsePropertiesFile } from '@odradek/broker';
 import type { Setup } from './setup.ts';
 
-const PROPERTIES_DIRECTORIES = ['/mnt/shared/config', '/opt/bitnami/kafka/config', '/bitnami/kafka/config'];
+const PROPERTIES_DIRECTORIES = ['/mnt/shared/config', '/bitnami/kafka/config'];
+/** Outside a container these may belong to an installed Kafka, so only a mount counts. */
+const KAFKA_DIRECTORIES = ['/opt/kafka/config', '/opt/bitnami/kafka/config'];
 
+/** As in docker/server.properties. */
+const IMAGE_LOG_DIRECTORY = '/var/lib/kafka/data';
 const LOG_DIRECTORY_BY_MOUNT = {
   '/bitnami': '/bitnami/kafka/data',
   '/bitnami/kafka': '/bitnami/kafka/data',
@@ -21,19 +26,29 @@ const KEY_BY_SECRET = {
 };
 
 export function readMountedProperties(setup: Setup): void {
-  for (const directory of PROPERTIES_DIRECTORIES)
-    setup.set(setup.readProperties(`${directory}/server.properties`) ?? {});
+  const mounted = KAFKA_DIRECTORIES.filter(
+    (directory) => isMountPoint(setup, directory) || isMountPoint(setup, `${directory}/server.properties`),
+  );
+  for (const directory of [...mounted, ...PROPERTIES_DIRECTORIES]) {
+    const path = `${directory}/server.properties`;
+    const content = setup.container.readFile(path);
+    if (!content) continue;
+    setup.set(parsePropertiesFile(path, content));
+    setup.notices.push({ level: 'info', message: `Read the settings in ${path}` });
+  }
 }
 
 export function useMountedData(setup: Setup): void {
-  if (setup.get('log.dirs') ?? setup.spelled['log.dir']) return;
+  if (setup.get('log.dir') !== IMAGE_LOG_DIRECTORY || 'log.dir' in setup.spelled) return;
   // Logs that are in the usual place already stay in use.
-  const usual = setup.get('log.dir');
-  if (usual === undefined || setup.container.readFile(`${usual}/meta.properties`)) return;
-  const mounts = setup.container.readFile('/proc/self/mountinfo')?.toString().split('\n') ?? [];
-  const mountPoints = mounts.map((line) => line.split(' ')[4]);
-  const found = Object.entries(LOG_DIRECTORY_BY_MOUNT).find(([mount]) => mountPoints.includes(mount));
+  if (setup.container.readFile(`${IMAGE_LOG_DIRECTORY}/meta.properties`)) return;
+  const found = Object.entries(LOG_DIRECTORY_BY_MOUNT).find(([path]) => isMountPoint(setup, path));
   setup.set({ 'log.dir': found?.[1] });
+}
+
+function isMountPoint({ container }: Setup, path: string): boolean {
+  const mounts = container.readFile('/proc/self/mountinfo')?.toString().split('\n') ?? [];
+  return mounts.some((line) => line.split(' ')[4] === path);
 }
 
 export function applySecretsDirectory(setup: Setup): void {

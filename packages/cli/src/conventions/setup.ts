@@ -1,4 +1,4 @@
-import { parseListeners, parsePropertiesFile, parseProtocolMap } from '@odradek/broker';
+import { parseListeners, parseProtocolMap } from '@odradek/broker';
 import { decodeText, UserError } from '@odradek/platform';
 
 export type Properties = Record<string, string>;
@@ -99,11 +99,6 @@ export class Setup {
     const content = this.container.readFile(this.locate(path) ?? path);
     if (!content) throw new UserError(`Cannot read ${path}, which ${source} names: there is no such file`);
     return decodeText(content);
-  }
-
-  readProperties(path: string): Properties | undefined {
-    const content = this.container.readFile(path);
-    return content && parsePropertiesFile(path, content);
   }
 }
 
