@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { findInstallation } from '../../packages/cluster/src/zookeeper/index.ts';
@@ -15,6 +16,10 @@ export function findProgram(name: string): string | undefined {
 function whyMissing(requirement: string): string | undefined {
   if (requirement === 'signals') return process.platform === 'win32' ? 'Windows has no signals' : undefined;
   if (requirement === 'linux') return process.platform === 'linux' ? undefined : 'this is not Linux';
+  if (requirement === 'namespaces') {
+    const { status } = spawnSync('unshare', '--map-root-user --net --mount ip link add type veth'.split(' '));
+    return status === 0 ? undefined : 'unshare and ip cannot make a network in a user namespace';
+  }
   if (requirement === 'zookeeper') {
     const installation = findInstallation();
     return 'missing' in installation ? installation.missing : undefined;
@@ -26,7 +31,8 @@ function whyMissing(requirement: string): string | undefined {
 
 /**
  * For `skipIf`: why the tests cannot run here, or undefined if they can. In CI nothing may be skipped.
- * A requirement is `java` (a JDK and Maven), `zookeeper` (an installed one), `signals`, `linux`, or a program.
+ * A requirement is `java` (a JDK and Maven), `zookeeper` (an installed one), `signals`, `linux`, `namespaces`,
+ * or a program.
  */
 export function lacks(...requirements: string[]): string | undefined {
   const reasons = requirements.flatMap((requirement) => whyMissing(requirement) ?? []).join(', and ');
