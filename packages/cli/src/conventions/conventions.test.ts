@@ -96,8 +96,16 @@ describe('listeners', () => {
   });
 
   it("win over a file's leftover advertised.host.name, which counts only without them", () => {
-    const leftover = { listeners: 'PLAINTEXT://:9092', 'advertised.host.name': 'old', port: '' };
+    const leftover = {
+      listeners: 'PLAINTEXT://:9092',
+      'advertised.host.name': 'old',
+      'host.name': 'old',
+      port: '1',
+    };
     expect(applyConventions(leftover, {}).properties).toEqual(leftover);
+    expect(setUp(ZOOKEEPER, {}, leftover).properties).toMatchObject(leftover);
+    const mounted = { '/mnt/shared/config/server.properties': 'listeners=PLAINTEXT://:9092' };
+    expect(propertiesOf({ KAFKA_PORT: '1' }, mounted).listeners).toBe('PLAINTEXT://:9092');
     expect(applyConventions({ 'advertised.host.name': 'old', port: '1' }, {}).properties).toEqual({
       listeners: 'PLAINTEXT://localhost:1',
       'advertised.listeners': 'PLAINTEXT://old:1',
@@ -128,6 +136,7 @@ it('keeps logs on a mounted volume, unless they are elsewhere already', () => {
   const mounted = (path: string) => ({ '/proc/self/mountinfo': `1 0 0:1 / / rw\n2 1 8:1 /v ${path} rw\n` });
   const stored = { '/var/lib/kafka/data/meta.properties': 'version=3' };
   expect(propertiesOf({}, mounted('/bitnami'))['log.dir']).toBe('/bitnami/kafka/data');
+  expect(propertiesOf({}, mounted('/tmp/kafka-logs'))['log.dir']).toBe('/tmp/kafka-logs');
   expect(propertiesOf({}, mounted('/kafka'))['log.dir']).toBe('/kafka/kafka-logs');
   expect(propertiesOf({}, mounted('/bitnami/kafka/config'))['log.dir']).toBe('/var/lib/kafka/data');
   expect(propertiesOf({}, { ...mounted('/bitnami'), ...stored })['log.dir']).toBe('/var/lib/kafka/data');
@@ -172,7 +181,7 @@ describe('stores', () => {
       'ssl.keystore.location': '/etc/kafka/secrets/k.jks',
       'ssl.key.password': 'word',
     });
-    expect(() => propertiesOf(variables)).toThrow('creds, which KAFKA_SSL_KEY_CREDENTIALS names');
+    expect(() => propertiesOf(variables)).toThrow(/^KAFKA_SSL_KEY_CREDENTIALS must name a file(?!.*creds)/);
   });
 
   it("are in Bitnami's certs, and clients then need certificates", () => {

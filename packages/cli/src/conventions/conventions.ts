@@ -80,8 +80,9 @@ export const CONVENTIONS: readonly Convention[] = [
     apply: joinListenerNames,
   },
   {
-    images: 'Bitnami, wurstmeister',
-    effect: 'Unless `log.dirs` is set, logs go to a volume at `/bitnami`, `/bitnami/kafka` or `/kafka`.',
+    images: 'All',
+    effect:
+      'Unless `log.dirs` is set, logs go to a volume at `/bitnami`, `/bitnami/kafka`, `/kafka`, `/tmp/kafka-logs` or `/tmp/kraft-combined-logs`.',
     apply: useMountedData,
   },
   {

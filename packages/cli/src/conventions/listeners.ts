@@ -4,14 +4,18 @@ import type { Setup } from './setup.ts';
 const USUAL_LISTENER = 'PLAINTEXT://:9092';
 
 export function hasOwnListeners(setup: Setup): boolean {
-  return 'listeners' in setup.spelled || (setup.get('listeners') ?? USUAL_LISTENER) !== USUAL_LISTENER;
+  const isChosen = 'listeners' in setup.spelled || 'listeners' in setup.chosen;
+  return isChosen || (setup.get('listeners') ?? USUAL_LISTENER) !== USUAL_LISTENER;
 }
 
 /** Kafka 3 dropped these four keys, and passes over them. Those that are left in place have no effect here either. */
 export function replaceHostAndPort(setup: Setup): void {
   const [host, port] = [setup.get('host.name'), setup.get('port')];
-  if ((host ?? port) && !hasOwnListeners(setup)) {
-    const usualHost = setup.get('listeners') ? '' : 'localhost';
+  // In a file beside `listeners` they are leftovers. In variables they are for wurstmeister's image, which runs Kafka 2.
+  const hasListeners = setup.get('listeners') !== undefined;
+  const count = (...keys: string[]): boolean => !hasListeners || keys.some((key) => key in setup.spelled);
+  if ((host ?? port) && count('host.name', 'port') && !hasOwnListeners(setup)) {
+    const usualHost = hasListeners ? '' : 'localhost';
     setup.set({ listeners: `PLAINTEXT://${host ?? usualHost}:${port ?? 9092}` });
     setup.remove('host.name', 'port');
   }
@@ -19,11 +23,9 @@ export function replaceHostAndPort(setup: Setup): void {
   const keys = ['advertised.host.name', 'advertised.port'];
   const [advertisedHost, advertisedPort] = keys.map((key) => setup.get(key));
   if (!(advertisedHost ?? advertisedPort) || setup.get('advertised.listeners')) return;
-  // In a file beside `listeners` they are leftovers. In variables they are for wurstmeister's image, which runs Kafka 2.
-  const isLeftover = setup.get('listeners') && !(host ?? port) && !keys.some((key) => key in setup.spelled);
   const bound = setup.get('listeners') ? setup.listeners() : [{ name: 'PLAINTEXT', port: '9092' }];
   const plaintext = bound.find(({ name }) => name === 'PLAINTEXT');
-  if (isLeftover || !plaintext) return;
+  if (!count(...keys) || !plaintext) return;
   const address = `${advertisedHost ?? host ?? ''}:${advertisedPort ?? plaintext.port}`;
   setup.set({ 'advertised.listeners': `PLAINTEXT://${address}` });
   setup.remove(...keys);

@@ -1,5 +1,6 @@
 // The places at which compose files mount settings, secrets and data.
 import { parsePropertiesFile } from '@odradek/broker';
+import { UserError } from '@odradek/platform';
 import type { Setup } from './setup.ts';
 
 const PROPERTIES_DIRECTORIES = ['/mnt/shared/config', '/bitnami/kafka/config'];
@@ -14,6 +15,8 @@ const LOG_DIRECTORY_BY_MOUNT = {
   '/bitnami/kafka/data': '/bitnami/kafka/data',
   // wurstmeister's image adds the host name, and so forgets the logs whenever the container is made again.
   '/kafka': '/kafka/kafka-logs',
+  '/tmp/kafka-logs': '/tmp/kafka-logs',
+  '/tmp/kraft-combined-logs': '/tmp/kraft-combined-logs',
 };
 
 const SECRETS = '/etc/kafka/secrets';
@@ -33,7 +36,9 @@ export function readMountedProperties(setup: Setup): void {
     const path = `${directory}/server.properties`;
     const content = setup.container.readFile(path);
     if (!content) continue;
-    setup.set(parsePropertiesFile(path, content));
+    const properties = parsePropertiesFile(path, content);
+    setup.set(properties);
+    Object.assign(setup.chosen, properties);
     setup.notices.push({ level: 'info', message: `Read the settings in ${path}` });
   }
 }
@@ -59,7 +64,11 @@ export function applySecretsDirectory(setup: Setup): void {
     const name = setup.variable(variable);
     if (name === undefined || (setup.get(key) && !isStronger)) continue;
     const path = `${SECRETS}/${name}`;
-    setup.set({ [key]: key.endsWith('.location') ? path : setup.readText(path, variable).trim() });
+    const isPassword = key.endsWith('.password');
+    // The name is not quoted, since it may be the password itself.
+    if (isPassword && !setup.container.readFile(path))
+      throw new UserError(`${variable} must name a file in ${SECRETS} that holds the password`);
+    setup.set({ [key]: isPassword ? setup.readText(path, variable).trim() : path });
   }
 }
 

@@ -38,6 +38,8 @@ export class Setup {
   readonly properties: Properties;
   /** Those of the properties that variables spell. */
   readonly spelled: Properties = {};
+  /** Those that come from a mounted file or an override. */
+  readonly chosen: Properties;
   readonly topics: DeclaredTopic[] = [];
   readonly notices: { readonly level: 'info' | 'warn'; readonly message: string }[] = [];
   readonly #overrides: Properties;
@@ -46,6 +48,7 @@ export class Setup {
     this.container = container;
     this.variables = { ...container.variables };
     this.properties = { ...file, ...overrides };
+    this.chosen = { ...overrides };
     this.#overrides = overrides;
   }
 
