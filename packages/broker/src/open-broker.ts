@@ -19,6 +19,8 @@ export interface BrokerOptions {
   /** The broker cannot go on, and its process must exit. */
   readonly fail: (error: Error) => void;
   readonly requestHooks?: RequestHooks;
+  /** zookeeper.connect names a node of this cluster. */
+  readonly ownsZooKeeper?: boolean | undefined;
   /** Adds what only a real machine can tell: its canonical name and its addresses. */
   readonly withOwnHosts?: (plan: ListenerPlan) => Promise<ListenerPlan>;
 }
@@ -29,7 +31,7 @@ export interface BrokerOptions {
  */
 export async function openBroker(
   platform: Platform,
-  { properties, fail, requestHooks, withOwnHosts }: BrokerOptions,
+  { properties, fail, requestHooks, ownsZooKeeper, withOwnHosts }: BrokerOptions,
 ): Promise<Broker> {
   const staticConfig = checkProperties(properties, platform.logger);
   const { brokerId } = staticConfig;
@@ -60,6 +62,7 @@ export async function openBroker(
     directHosts: listeners.interBroker.directHosts,
     tls,
     connectString: staticConfig.zookeeperConnect,
+    ownsZooKeeper,
     expectedClusterId: logManager.clusterId,
     highestMetadataVersion: logManager.highestMetadataVersion,
   });

@@ -21,6 +21,8 @@ export interface ControlSettings {
   readonly directHosts?: readonly string[] | undefined;
   readonly tls?: PeerTls;
   readonly zookeeper: ZooKeeperSettings;
+  /** A node of this cluster hosts it, so no administrator of ZooKeeper looks after it. */
+  readonly ownsZooKeeper?: boolean | undefined;
   /** The cluster that the log directories belong to, unless they are empty. */
   readonly expectedClusterId: string | undefined;
   /** cluster.id. A new cluster gets it, and any other must have it. */

@@ -5,6 +5,11 @@ import { freePortRange } from '../../support/processes.ts';
 import { launchNode, newDirectory, odradek, startNode } from './nodes.ts';
 
 const CLUSTER_ID = 'MkU3OEVBNTcwNTJENDM2Qk';
+const SECURED_ZNODES = {
+  'zookeeper.set.acl': 'true',
+  'zookeeper.digest.username': 'brokers',
+  'zookeeper.digest.password': 'long-and-random',
+};
 
 const kraft = (roles: string, id: number, controllerPort: number) => ({
   'process.roles': roles,
@@ -25,7 +30,7 @@ const consume = ({ address }, count: number) =>
   odradek(`consume --bootstrap-server ${address} --topic kept --from-beginning --max-messages ${count}`);
 
 describe('KRaft settings', () => {
-  it('run one combined node, which keeps its ids and its data through kill -9 and a stop', async () => {
+  it('run one combined node, which keeps its ids and its data through kill -9 and a stop, and secures old znodes', async () => {
     // No restart can wait for a session this long.
     const properties = { ...kraft('broker,controller', 1, 0), 'zookeeper.session.timeout.ms': 600_000 };
     let node = await startNode(properties);
@@ -41,7 +46,9 @@ describe('KRaft settings', () => {
     expect(await stranger.exitCode).toBe(1);
     expect(stranger.output()).toContain(`holds cluster ${CLUSTER_ID}`);
 
-    node = await startNode(properties);
+    node = await startNode({ ...properties, ...SECURED_ZNODES });
+    const [, zookeeper] = await node.waitForOutput(/"zookeeper":"([^"]+)"/);
+    await expect(odradek(`zk get /odradek/secret --zookeeper ${zookeeper}`)).rejects.toThrow(/secured|auth/i);
     expect(await consume(node, 2)).toBe('first\nsecond\n');
     expect(await (await node.get('/state')).json()).toMatchObject({ brokerId: 1, clusterId: CLUSTER_ID });
     expect(node.output()).not.toMatch(/Unknown setting|no effect/);
@@ -53,9 +60,7 @@ describe('KRaft settings', () => {
       startNode({
         ...kraft('broker', id, port),
         'default.replication.factor': 2,
-        'zookeeper.set.acl': 'true',
-        'zookeeper.digest.username': 'brokers',
-        'zookeeper.digest.password': 'long-and-random',
+        ...SECURED_ZNODES,
       }),
     );
     const properties = kraft('controller', 1, port);

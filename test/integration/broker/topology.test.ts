@@ -138,5 +138,6 @@ it('a broker whose logs are gone for good is not ready, and names a command that
   await odradek(/odradek (elect .*)/.exec(answer)[1]);
   expect(await readiness(recreated)).toBe('200 ready\n');
   await odradek(`produce ${via(recreated)} --topic orders`, 'new\n');
+  expect(await odradek(/odradek (elect .*)/.exec(answer)[1])).toContain('No partition is known to have lost');
   expect(await consume(recreated)).toBe('new\n');
 });

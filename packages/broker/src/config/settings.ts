@@ -182,6 +182,7 @@ type ControlIdentity = Pick<
   | 'highestMetadataVersion'
   | 'advertisedHost'
   | 'directHosts'
+  | 'ownsZooKeeper'
   | 'tls'
 >;
 

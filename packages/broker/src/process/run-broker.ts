@@ -18,6 +18,7 @@ import { withOwnHosts } from './own-hosts.ts';
 
 export interface BrokerProcessOptions {
   readonly properties: Config;
+  readonly ownsZooKeeper?: boolean;
   readonly logLevel: LogLevel;
   readonly threadScripts: ThreadScripts;
   readonly wrapPlatform?: (platform: Platform) => Platform;
@@ -28,7 +29,7 @@ const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143 } as const;
 
 /** Makes this process a broker, and resolves once it serves. After a rejection the caller must exit. */
 export async function runBrokerProcess(options: BrokerProcessOptions): Promise<Broker> {
-  const { logLevel, threadScripts, wrapPlatform, requestHooks } = options;
+  const { logLevel, threadScripts, wrapPlatform, requestHooks, ownsZooKeeper } = options;
   let broker: Broker | undefined = undefined;
   let isStopping = false;
   for (const [signal, exitCode] of Object.entries(SIGNAL_EXIT_CODES)) {
@@ -55,7 +56,7 @@ export async function runBrokerProcess(options: BrokerProcessOptions): Promise<B
   };
   process.on('uncaughtException', fail);
 
-  broker = await openBroker(platform, { properties, fail, requestHooks, withOwnHosts });
+  broker = await openBroker(platform, { properties, fail, requestHooks, ownsZooKeeper, withOwnHosts });
   broker.readiness.watch();
   await broker.join();
   tuneCollectorUnderLoad();

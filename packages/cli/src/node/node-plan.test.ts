@@ -82,7 +82,7 @@ describe('planNode', () => {
   it.each([
     [
       [THREE_VOTERS],
-      /names 3 controllers[^]*zookeeper.connect=[^]*image: zookeeper[^]*KAFKA_ZOOKEEPER_CONNECT/,
+      /names 3 controllers[^]*zookeeper.connect=[^]*image: zookeeper[^]*KAFKA_ZOOKEEPER_CONNECT[^]*datalog need volumes/,
     ],
     [[BROKER, THREE_VOTERS], /names 3 controllers/],
     [[bootstrapAt('a:9093,b:9093')], /bootstrap.servers names 2 controllers/],
@@ -98,6 +98,7 @@ describe('planNode', () => {
     [[CONTROLLER, TLS_CONTROLLER], /Put CONTROLLER:PLAINTEXT/],
     [[BROKER, TLS_CONTROLLER], /Put CONTROLLER:PLAINTEXT/],
     [[BROKER, SASL], /zookeeper.set.acl=true/],
+    [[BROKER, SASL, { listeners: '' }], /zookeeper.set.acl=true/],
     [[BROKER, { listeners: 'SSL://:9092' }], /zookeeper.set.acl=true/],
     [[BROKER, { 'authorizer.class.name': 'any' }], /zookeeper.set.acl=true/],
     [[REPLICATED, SASL], /zookeeper.set.acl=true/],

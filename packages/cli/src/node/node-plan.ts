@@ -1,6 +1,7 @@
 // From a node's properties, in ZooKeeper mode or KRaft's, to what its process runs.
 import { join } from 'node:path';
 import {
+  BROKER_KEYS,
   isLoopback,
   isWildcard,
   logDirectoriesOf,
@@ -190,7 +191,8 @@ function checkSharedLink(properties: Config, broker: Config | undefined): void {
     );
   }
   if (!broker || properties['zookeeper.set.acl']?.trim().toLowerCase() === 'true') return;
-  const names = broker.listeners?.trim() ? [...parseListeners('listeners', broker.listeners).keys()] : [];
+  const listeners = broker.listeners?.trim() ? broker.listeners : BROKER_KEYS.listeners.default;
+  const names = [...parseListeners('listeners', listeners).keys()];
   if (properties['authorizer.class.name'] === undefined && !names.some(securedProtocolOf)) return;
   throw new UserError(
     [

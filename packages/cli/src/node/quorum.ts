@@ -48,6 +48,7 @@ export function needsZooKeeper(finding: string): UserError {
       '    image: zookeeper:3.9',
       'and this to the environment of every Kafka node:',
       '      KAFKA_ZOOKEEPER_CONNECT: zookeeper:2181',
+      "If the brokers keep their logs in volumes, ZooKeeper's /data and /datalog need volumes too.",
     ].join('\n'),
   );
 }

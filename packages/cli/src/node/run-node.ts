@@ -47,6 +47,7 @@ export async function runNode({ properties, logLevel }: NodeOptions): Promise<Br
 
   const broker = await runBrokerProcess({
     properties: { ...plan.broker, ...(zookeeper !== undefined && { 'zookeeper.connect': zookeeper }) },
+    ownsZooKeeper: (plan.zookeeper ?? plan.remoteController) !== undefined,
     logLevel,
     threadScripts: {
       control: new URL('control-thread.js', import.meta.url),

@@ -7,10 +7,11 @@ import {
   isOpenToAnyone,
   LAYOUT_VERSION,
   newClusterOperations,
+  secureZnodes,
   ZnodePath,
   type ZooKeeperClient,
 } from '@odradek/zookeeper';
-import type { ClusterSettings } from '../settings.ts';
+import type { ClusterSettings, ControlSettings } from '../settings.ts';
 import { isWrittenByController } from '../store/metadata-version.ts';
 import { attempt } from './sessions.ts';
 
@@ -80,14 +81,40 @@ export async function verifyCluster(zookeeper: ZooKeeperClient, expected: Expect
   return clusterId;
 }
 
+/**
+ * A given id does not tell a cluster from one that was founded in its place after ZooKeeper's data was lost. Joining
+ * that one would set every log aside, and in time remove it. But only the first has seen this broker register.
+ */
+export async function refuseIfFoundedAgain(
+  zookeeper: ZooKeeperClient,
+  settings: ControlSettings,
+): Promise<void> {
+  const { brokerId, givenClusterId, highestMetadataVersion = 0 } = settings;
+  if (givenClusterId === undefined || highestMetadataVersion === 0) return;
+  if (await zookeeper.exists(ZnodePath.generation(brokerId))) return;
+  throw new UserError(
+    `The log directories have been in a cluster with the id ${givenClusterId}, but the one in ZooKeeper at ` +
+      `${settings.zookeeper.connectString} has never had broker ${brokerId}. Was its data lost, and the cluster ` +
+      'founded again? Restore that data, or start this broker with empty log.dirs.',
+  );
+}
+
 /** zookeeper.set.acl protects only what is created with it. */
-export async function warnOfOpenZnodes(zookeeper: ZooKeeperClient, logger: Logger): Promise<void> {
+export async function handleOpenZnodes(
+  zookeeper: ZooKeeperClient,
+  logger: Logger,
+  { ownsZooKeeper }: ControlSettings,
+): Promise<void> {
   for (const path of [ZnodePath.format, '/']) {
     if (!(await isOpenToAnyone(zookeeper, path))) continue;
-    logger.warn(
-      `zookeeper.set.acl is on, but anyone may still change the znode ${path}. ` +
-        'Once every broker has this setting, run "odradek zk secure".',
-    );
+    if (ownsZooKeeper) {
+      logger.info(`Secured ${await secureZnodes(zookeeper)} znodes, since zookeeper.set.acl is now on`);
+    } else {
+      logger.warn(
+        `zookeeper.set.acl is on, but anyone may still change the znode ${path}. ` +
+          'Once every broker has this setting, run "odradek zk secure".',
+      );
+    }
     return;
   }
 }

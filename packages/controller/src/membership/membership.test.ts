@@ -27,6 +27,18 @@ describe('joining', () => {
     await expect(stranger()).rejects.toThrow(/belong to cluster other, but .* holds cluster /);
   });
 
+  it('refuses a cluster that was founded again under a given id, even once its version is ahead', async () => {
+    const cluster = await FakeCluster.start(1, { givenClusterId: 'given' });
+    const withData = { expectedClusterId: 'given', highestMetadataVersion: 1 };
+    await expect(cluster.newBroker(2, emptyDisk(), withData).start()).rejects.toThrow(/never had broker 2/);
+    expect(await cluster.zookeeper.exists(ZnodePath.generation(2))).toBeUndefined();
+
+    (await cluster.startBroker(2)).kill();
+    await expect(cluster.newBroker(2, emptyDisk(), withData).plane.connect()).resolves.toMatchObject({
+      clusterId: 'given',
+    });
+  });
+
   it("refuses Apache Kafka's znodes", async () => {
     const cluster = await FakeCluster.start(0);
     await cluster.zookeeper.ensurePath(ZnodePath.topics);

@@ -7,7 +7,12 @@ import { serveControllerRequests } from '../active/request-routes.ts';
 import { LeaseGrantor } from '../leases/lease-grantor.ts';
 import type { SessionEnd } from '../leases/serving-lease.ts';
 import type { LocalBroker } from '../local-broker.ts';
-import { type ClusterIdentity, joinCluster, warnOfOpenZnodes } from '../membership/cluster-identity.ts';
+import {
+  type ClusterIdentity,
+  handleOpenZnodes,
+  joinCluster,
+  refuseIfFoundedAgain,
+} from '../membership/cluster-identity.ts';
 import { upgradeLayout } from '../membership/layout-upgrade.ts';
 import { Membership } from '../membership/membership.ts';
 import { MetadataReceiver } from '../membership/metadata-receiver.ts';
@@ -70,8 +75,9 @@ async function connect(
     ZooKeeperClient.connect(platform, connector, settings.zookeeper);
   const { zookeeper, result: identity } = await inFirstLastingSession(openSession, async (session) => {
     const found = await joinCluster(session, platform.random, settings);
+    await refuseIfFoundedAgain(session, settings);
     await upgradeLayout(session, platform, credentialsOf(found, settings));
-    if (settings.zookeeper.setsAcls) await warnOfOpenZnodes(session, platform.logger);
+    if (settings.zookeeper.setsAcls) await handleOpenZnodes(session, platform.logger, settings);
     return found;
   }).catch((error: unknown) => {
     server.close();

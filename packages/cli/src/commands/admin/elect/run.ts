@@ -40,7 +40,11 @@ export async function run(client: KafkaClient, options: ElectOptions): Promise<v
     .filter(({ errorCode }) => errorCode === ErrorCode.NONE)
     .map(({ topic, partition }) => ({ topic, partition }));
   const lines = elected.map((partition) => `Elected a leader for ${partitionName(partition)}.`);
-  await report(options, { elected }, results.length > 0 ? lines : ['No election was needed.']);
+  const none =
+    options.electionType === 'start-over'
+      ? 'No partition is known to have lost its logs. That is known only while all its replicas are running.'
+      : 'No election was needed.';
+  await report(options, { elected }, results.length > 0 ? lines : [none]);
   throwIfAnyFailed(results.map((result) => ({ ...result, subject: partitionName(result) })));
 }
 
