@@ -96,10 +96,9 @@ describe('produce with each codec, consume in a group, add and remove a member, 
         ['OffsetsMessageFormatter', 'GroupMetadataMessageFormatter'].map(read),
       );
 
-      const [{ topicId }] = (await admin.metadata(['java'])).topics;
       const offset = await admin.listOffsets('java', 0, -1);
       const lastCommit = commits.findLast(({ topic, partition }) => topic === 'java' && partition === 0);
-      expect(lastCommit).toMatchObject({ offset, topicId, metadata: '' });
+      expect(lastCommit).toMatchObject({ offset, leaderEpoch: expect.any(Number), metadata: '' });
       expect(
         generations.find(({ group, members }) => group === lastCommit.group && members.length > 0),
       ).toMatchObject({

@@ -32,8 +32,7 @@ export async function installPlatformatic(): Promise<string> {
 }
 
 /** Returns the path of the program. */
-export async function buildGoDriver(): Promise<string> {
-  const sources = join(DRIVERS, 'go');
+export async function buildGoDriver(sources = join(DRIVERS, 'go')): Promise<string> {
   const files = await filesIn(sources);
   const program = 'driver.exe';
   const directory = await cachedDirectory(`go-clients-${await digest(files)}`, async (draft) => {

@@ -277,6 +277,11 @@ const GROUP_KEYS = {
   ),
   'group.min.session.timeout.ms': fixed(int(1), '6000', 'The shortest session that a member may ask for.'),
   'group.max.session.timeout.ms': fixed(int(1), '1800000', 'The longest.'),
+  'group.coordinator.rebalance.protocols': fixed(
+    listOf(oneOf('classic', 'consumer', 'share', 'streams', 'unknown')),
+    'classic,consumer,streams',
+    'Without `consumer` or `streams`, no member joins by that protocol. The others are always on.',
+  ),
   'group.max.size': fixed(int(1), '10000', 'Members per group. Kafka: no limit.'),
   'offset.metadata.max.bytes': fixed(int(0), '4096', 'The most metadata with one committed offset.'),
   'offsets.retention.minutes': fixed(int(1), '10080', 'How long offsets outlive their use.'),

@@ -5,9 +5,9 @@ import type { ValueType } from './value-types.ts';
 export const IGNORED_KEYS_BY_TYPE: Readonly<Record<ValueType<unknown>['name'], readonly string[]>> = {
   boolean: words(`alter.config.policy.kraft.compatibility.enable auto.include.jmx.reporter
     controller.quorum.auto.join.enable eligible.leader.replicas.enable
-    errors.deadletterqueue.auto.create.topics.enable follower.fetch.last.tiered.offset.enable
-    group.consumer.assignor.offload.enable group.coordinator.new.enable group.share.assignor.offload.enable
-    group.share.enable group.streams.assignor.offload.enable remote.log.storage.system.enable
+    follower.fetch.last.tiered.offset.enable group.consumer.assignor.offload.enable
+    group.coordinator.new.enable group.share.assignor.offload.enable group.share.enable
+    group.streams.assignor.offload.enable remote.log.storage.system.enable
     sasl.oauthbearer.assertion.claim.jti.include ssl.allow.dn.changes ssl.allow.san.changes
     transaction.partition.verification.enable transaction.two.phase.commit.enable unstable.api.versions.enable
     unstable.feature.versions.enable zookeeper.metadata.migration.enable zookeeper.ssl.client.enable
@@ -28,23 +28,9 @@ export const IGNORED_KEYS_BY_TYPE: Readonly<Record<ValueType<unknown>['name'], r
     controller.socket.timeout.ms delete.records.purgatory.purge.interval.requests
     fetch.purgatory.purge.interval.requests group.consumer.regex.refresh.interval.ms
     group.coordinator.append.linger.ms group.coordinator.background.threads
-    group.coordinator.cached.buffer.max.bytes group.coordinator.threads group.share.assignment.interval.ms
-    group.share.delivery.count.limit group.share.heartbeat.interval.ms
-    group.share.initialize.retry.interval.ms group.share.max.assignment.interval.ms
-    group.share.max.delivery.count.limit group.share.max.heartbeat.interval.ms
-    group.share.max.partition.max.record.locks group.share.max.record.lock.duration.ms
-    group.share.max.session.timeout.ms group.share.max.share.sessions group.share.max.size
-    group.share.min.assignment.interval.ms group.share.min.delivery.count.limit
-    group.share.min.heartbeat.interval.ms group.share.min.partition.max.record.locks
-    group.share.min.record.lock.duration.ms group.share.min.session.timeout.ms
-    group.share.partition.max.record.locks group.share.record.lock.duration.ms group.share.session.timeout.ms
-    group.streams.assignment.interval.ms group.streams.heartbeat.interval.ms
-    group.streams.initial.rebalance.delay.ms group.streams.max.assignment.interval.ms
-    group.streams.max.heartbeat.interval.ms group.streams.max.session.timeout.ms group.streams.max.size
-    group.streams.max.standby.replicas group.streams.max.warmup.replicas
-    group.streams.min.assignment.interval.ms group.streams.min.heartbeat.interval.ms
-    group.streams.min.session.timeout.ms group.streams.min.task.offset.interval.ms
-    group.streams.num.standby.replicas group.streams.num.warmup.replicas group.streams.session.timeout.ms
+    group.coordinator.cached.buffer.max.bytes group.coordinator.threads
+    group.share.initialize.retry.interval.ms group.streams.max.warmup.replicas
+    group.streams.min.task.offset.interval.ms group.streams.num.warmup.replicas
     group.streams.task.offset.interval.ms initial.broker.registration.timeout.ms
     internal.metadata.log.segment.bytes internal.metadata.max.batch.size.in.bytes
     kafka.metrics.polling.interval.secs log.cleaner.io.buffer.size log.cleaner.threads
@@ -59,22 +45,19 @@ export const IGNORED_KEYS_BY_TYPE: Readonly<Record<ValueType<unknown>['name'], r
     remote.log.manager.follower.thread.pool.size remote.log.manager.thread.pool.size
     remote.log.metadata.custom.metadata.max.bytes remote.log.reader.max.pending.tasks
     remote.log.reader.threads replica.socket.receive.buffer.bytes replication.quota.window.num
-    replication.quota.window.size.seconds request.timeout.ms
-    sasl.login.connect.timeout.ms sasl.login.read.timeout.ms sasl.oauthbearer.assertion.claim.exp.seconds
+    replication.quota.window.size.seconds request.timeout.ms sasl.login.connect.timeout.ms
+    sasl.login.read.timeout.ms sasl.oauthbearer.assertion.claim.exp.seconds
     sasl.oauthbearer.assertion.claim.nbf.seconds share.coordinator.append.linger.ms
     share.coordinator.cached.buffer.max.bytes share.coordinator.cold.partition.snapshot.interval.ms
-    share.coordinator.load.buffer.size share.coordinator.snapshot.update.records.per.snapshot
-    share.coordinator.state.topic.compression.codec share.coordinator.state.topic.num.partitions
-    share.coordinator.state.topic.prune.interval.ms share.coordinator.state.topic.segment.bytes
-    share.coordinator.threads share.coordinator.write.timeout.ms share.fetch.purgatory.purge.interval.requests
-    socket.listen.backlog.size socket.receive.buffer.bytes socket.send.buffer.bytes telemetry.max.bytes
-    transaction.abort.timed.out.transaction.cleanup.interval.ms zookeeper.max.in.flight.requests
-    zookeeper.metadata.migration.min.batch.size`),
+    share.coordinator.snapshot.update.records.per.snapshot share.coordinator.state.topic.compression.codec
+    share.coordinator.state.topic.prune.interval.ms share.coordinator.threads
+    share.fetch.purgatory.purge.interval.requests socket.listen.backlog.size socket.receive.buffer.bytes
+    socket.send.buffer.bytes telemetry.max.bytes transaction.abort.timed.out.transaction.cleanup.interval.ms
+    zookeeper.max.in.flight.requests zookeeper.metadata.migration.min.batch.size`),
   list: words(`config.providers controller.listener.names controller.quorum.bootstrap.servers
-    controller.quorum.voters cordoned.log.dirs early.start.listeners group.coordinator.rebalance.protocols
-    group.share.assignors group.streams.assignors group.streams.rack.aware.assignment.tags
-    kafka.metrics.reporters metric.reporters process.roles sasl.kerberos.principal.to.local.rules
-    zookeeper.ssl.cipher.suites zookeeper.ssl.enabled.protocols`),
+    controller.quorum.voters cordoned.log.dirs early.start.listeners kafka.metrics.reporters metric.reporters
+    process.roles sasl.kerberos.principal.to.local.rules zookeeper.ssl.cipher.suites
+    zookeeper.ssl.enabled.protocols`),
   long: words(`controller.performance.always.log.threshold.ms controller.performance.sample.period.ms
     delegation.token.expiry.check.interval.ms delegation.token.expiry.time.ms delegation.token.max.lifetime.ms
     group.streams.acceptable.recovery.lag internal.metadata.delete.delay.millis log.dir.failure.timeout.ms
@@ -93,11 +76,10 @@ export const IGNORED_KEYS_BY_TYPE: Readonly<Record<ValueType<unknown>['name'], r
     sasl.oauthbearer.client.credentials.client.secret zookeeper.ssl.keystore.password
     zookeeper.ssl.truststore.password`),
   short: words(`group.share.max.groups offsets.commit.required.acks sasl.login.refresh.buffer.seconds
-    sasl.login.refresh.min.period.seconds share.coordinator.state.topic.min.isr
-    share.coordinator.state.topic.replication.factor`),
-  string: words(`control.plane.listener.name errors.deadletterqueue.topic.name.prefix
-    group.share.dlq.manager.class.name group.share.persister.class.name metadata.log.dir
-    metrics.recording.level password.encoder.cipher.algorithm password.encoder.keyfactory.algorithm
+    sasl.login.refresh.min.period.seconds`),
+  string: words(`control.plane.listener.name group.share.dlq.manager.class.name
+    group.share.persister.class.name metadata.log.dir metrics.recording.level
+    password.encoder.cipher.algorithm password.encoder.keyfactory.algorithm
     remote.log.metadata.manager.class.name remote.log.metadata.manager.class.path
     remote.log.metadata.manager.impl.prefix remote.log.metadata.manager.listener.name
     remote.log.storage.manager.class.name remote.log.storage.manager.class.path
@@ -107,25 +89,23 @@ export const IGNORED_KEYS_BY_TYPE: Readonly<Record<ValueType<unknown>['name'], r
     sasl.oauthbearer.assertion.claim.iss sasl.oauthbearer.assertion.claim.sub sasl.oauthbearer.assertion.file
     sasl.oauthbearer.assertion.private.key.file sasl.oauthbearer.assertion.template.file
     sasl.oauthbearer.client.credentials.client.id sasl.oauthbearer.scope sasl.oauthbearer.scope.claim.name
-    sasl.oauthbearer.token.endpoint.url security.providers ssl.endpoint.identification.algorithm
-    ssl.keymanager.algorithm ssl.protocol ssl.provider ssl.secure.random.implementation
-    ssl.trustmanager.algorithm zookeeper.clientCnxnSocket zookeeper.ssl.endpoint.identification.algorithm
-    zookeeper.ssl.keystore.location zookeeper.ssl.keystore.type zookeeper.ssl.protocol
-    zookeeper.ssl.truststore.location zookeeper.ssl.truststore.type`),
+    sasl.oauthbearer.token.endpoint.url security.providers ssl.keymanager.algorithm ssl.protocol ssl.provider
+    ssl.secure.random.implementation ssl.trustmanager.algorithm zookeeper.clientCnxnSocket
+    zookeeper.ssl.endpoint.identification.algorithm zookeeper.ssl.keystore.location
+    zookeeper.ssl.keystore.type zookeeper.ssl.protocol zookeeper.ssl.truststore.location
+    zookeeper.ssl.truststore.type`),
 };
 
 /** Those that Kafka changes live, except the keys of TLS and SASL, whose old values would stay in force. */
 export const LIVE_IGNORED_KEYS: readonly string[] =
   words(`background.threads config.providers cordoned.log.dirs
-  errors.deadletterqueue.auto.create.topics.enable errors.deadletterqueue.topic.name.prefix
-  follower.fetch.last.tiered.offset.enable group.consumer.assignor.offload.enable
-  group.coordinator.cached.buffer.max.bytes group.share.assignment.interval.ms
-  group.share.assignor.offload.enable group.streams.assignment.interval.ms
-  group.streams.assignor.offload.enable log.cleaner.io.buffer.load.factor log.cleaner.io.buffer.size
-  log.cleaner.threads metric.reporters num.io.threads num.network.threads num.recovery.threads.per.data.dir
-  remote.fetch.max.wait.ms remote.list.offsets.request.timeout.ms
-  remote.log.index.file.cache.total.size.bytes remote.log.manager.copier.thread.pool.size
-  remote.log.manager.copy.max.bytes.per.second remote.log.manager.expiration.thread.pool.size
-  remote.log.manager.fetch.max.bytes.per.second remote.log.manager.follower.thread.pool.size
-  remote.log.reader.threads share.coordinator.cached.buffer.max.bytes
-  transaction.partition.verification.enable`);
+    follower.fetch.last.tiered.offset.enable group.consumer.assignor.offload.enable
+    group.coordinator.cached.buffer.max.bytes group.share.assignor.offload.enable
+    group.streams.assignor.offload.enable log.cleaner.io.buffer.load.factor log.cleaner.io.buffer.size
+    log.cleaner.threads metric.reporters num.io.threads num.network.threads num.recovery.threads.per.data.dir
+    remote.fetch.max.wait.ms remote.list.offsets.request.timeout.ms
+    remote.log.index.file.cache.total.size.bytes remote.log.manager.copier.thread.pool.size
+    remote.log.manager.copy.max.bytes.per.second remote.log.manager.expiration.thread.pool.size
+    remote.log.manager.fetch.max.bytes.per.second remote.log.manager.follower.thread.pool.size
+    remote.log.reader.threads share.coordinator.cached.buffer.max.bytes
+    transaction.partition.verification.enable`);

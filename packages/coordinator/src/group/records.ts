@@ -24,20 +24,31 @@ const OffsetCommitKey = defineMessage({
   fields: { groupId: string, topic: string, partition: int32 },
 });
 
+const commitFields = {
+  offset: int64,
+  leaderEpoch: int32.since(3).default(-1),
+  metadata: string,
+  commitTimestamp: int64,
+  // -1, unless the commit named its own retention time.
+  expireTimestamp: int64.since(1).until(1).default(-1),
+};
+
+/**
+ * The topic's id tells it from a later one of the same name. Kafka has it only in version 4, which older monitors
+ * of lag cannot read. So it follows Kafka's fields of version 3, where no other reader looks.
+ */
 const OffsetCommitValue = defineMessage({
   name: 'OffsetCommitValue',
-  versions: [0, 4],
+  versions: [0, 3],
+  fields: { ...commitFields, topicId: uuid.since(3) },
+});
+
+/** As Kafka 4.1 and Odradek 0.2 write it. */
+const TaggedOffsetCommitValue = defineMessage({
+  name: 'OffsetCommitValue',
+  versions: [4, 4],
   flexibleSince: 4,
-  fields: {
-    offset: int64,
-    leaderEpoch: int32.since(3).default(-1),
-    metadata: string,
-    commitTimestamp: int64,
-    // -1, unless the commit named its own retention time.
-    expireTimestamp: int64.since(1).until(1).default(-1),
-    // Tells a topic from a later one of the same name.
-    topicId: uuid.since(4).tagged(0),
-  },
+  fields: { ...commitFields, topicId: uuid.tagged(0) },
 });
 
 const GroupMetadataKey = defineMessage({
@@ -70,7 +81,7 @@ const GroupMetadataValue = defineMessage({
 });
 
 const GROUP_VALUE_VERSION = 3;
-const OFFSET_VALUE_VERSION = 4;
+const OFFSET_VALUE_VERSION = 3;
 /** The only version with a field for the commit's own expiry. */
 const EXPIRING_OFFSET_VALUE_VERSION = 1;
 
@@ -143,5 +154,7 @@ export function decodeRecord({ key, value }: KeyedRecord): (GroupRecord & { grou
   if (!kind) return undefined;
   const format: { key: Message; value: Message } = FORMATS[kind];
   const fields = decode(format.key, key) as { groupId: string };
-  return { kind, ...fields, value: value && decode(format.value, value) } as GroupRecord & typeof fields;
+  const isTagged = kind === 'offset' && value?.readInt16BE() === TaggedOffsetCommitValue.maxVersion;
+  const message = isTagged ? TaggedOffsetCommitValue : format.value;
+  return { kind, ...fields, value: value && decode(message, value) } as GroupRecord & typeof fields;
 }

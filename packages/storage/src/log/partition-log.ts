@@ -25,6 +25,8 @@ import type {
 } from '../log.ts';
 import { DamagedAbortedIndexError } from '../producers/aborted-index.ts';
 import { leadingBatches } from '../segment/batches.ts';
+import { pathOf } from '../segment/file-pool.ts';
+import type { Segment } from '../segment/segment.ts';
 import { assertAscending, prepareProducedBatch } from './admission.ts';
 import { LocalLog } from './local-log.ts';
 import {
@@ -34,8 +36,6 @@ import {
   requireInRange,
   withSegments,
 } from './log-reads.ts';
-import { pathOf } from '../segment/file-pool.ts';
-import type { Segment } from '../segment/segment.ts';
 import { inBackground } from './log-tasks.ts';
 import { replayProducers, restartLog, truncateLog } from './truncation.ts';
 

@@ -1,7 +1,7 @@
 import { checkHeartbeat } from '@odradek/coordinator';
 import { ConsumerGroupHeartbeatApi } from '@odradek/protocol';
 import { defineHandler } from '../handler.ts';
-import { clientOf, explained, orFailure } from './shared.ts';
+import { clientOf, explained, orFailure, requireProtocol } from './shared.ts';
 
 const FIRST_VERSION_WITH_OWN_MEMBER_ID = 1;
 
@@ -17,6 +17,7 @@ export const consumerGroupHeartbeat = defineHandler({
     },
   ],
   handle(request, context) {
+    requireProtocol('consumer', context);
     const { broker, access, apiVersion } = context;
     const visibleTopics = (): string[] | undefined => {
       const names = Array.from(broker.metadataCache.topics(), ({ name }) => name);

@@ -12,6 +12,14 @@ export function requireGroupId(groupId: string): string {
   return groupId;
 }
 
+export function requireProtocol(protocol: 'consumer' | 'streams', { broker }: RequestContext): void {
+  if (!broker.config.get('group.coordinator.rebalance.protocols').includes(protocol))
+    throw new KafkaError(
+      ErrorCode.UNSUPPORTED_VERSION,
+      `group.coordinator.rebalance.protocols lacks ${protocol}`,
+    );
+}
+
 /** For requests about several groups, where one group's failure must not fail the others. */
 export async function orFailure<T>(work: () => Promise<T>, failure: (error: KafkaError) => T): Promise<T> {
   try {

@@ -10,7 +10,7 @@ import {
 } from '@odradek/protocol';
 import { toNewTopic, USE_DEFAULT } from '../admin/create-topics.ts';
 import { defineHandler, type RequestContext } from '../handler.ts';
-import { clientOf, explained, orFailure } from './shared.ts';
+import { clientOf, explained, orFailure, requireProtocol } from './shared.ts';
 
 const FIRST_VERSION_WITH_CLIENT_TAGS_STATUS = 1;
 /** A creation that takes longer goes on, and a later heartbeat sees the topic. */
@@ -31,6 +31,7 @@ export const streamsGroupHeartbeat = defineHandler({
   ],
   handle: (request, context) =>
     orFailure<ResponseInput<typeof StreamsGroupHeartbeatApi>>(async () => {
+      requireProtocol('streams', context);
       const { broker, access, apiVersion } = context;
       const names = topicsOfTopology(request.topology);
       checkTopicNames(names);
