@@ -23,7 +23,7 @@ const REQUESTS_PER_RUN = 150;
 /** The length, then the API's key and version and the correlation id. */
 const [LENGTH_BYTES, FIXED_HEADER_BYTES] = [4, 8];
 /** These wait for as long as the request says, or are never answered. */
-const WAITING_APIS = ['Produce', 'Fetch', 'JoinGroup', 'SyncGroup'];
+const WAITING_APIS = ['Produce', 'Fetch', 'ShareFetch', 'JoinGroup', 'SyncGroup'];
 const BUSY_APIS = [
   ...WAITING_APIS,
   'OffsetCommit',
@@ -42,6 +42,7 @@ const OVERRIDES = {
   'offsets.topic.replication.factor': '1',
   'transaction.state.log.replication.factor': '1',
   'transaction.state.log.min.isr': '1',
+  'share.coordinator.state.topic.replication.factor': '1',
   'group.initial.rebalance.delay.ms': '0',
   'auto.create.topics.enable': 'true',
 };

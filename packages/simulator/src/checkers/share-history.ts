@@ -59,7 +59,9 @@ export class ShareHistory {
 
   /** Takes the committed records, once the group has no lag. */
   observeFinalLog(records: readonly SeenRecord[], isCompacted: boolean): void {
-    for (const { offset } of records) {
+    // Another replica may have compacted a record away that this one still has.
+    const due = isCompacted ? new Map(records.map((record) => [record.key, record])).values() : records;
+    for (const { offset } of due) {
       const { verdicts, hasDeadLetter } = this.#fateOf(offset);
       demand(
         verdicts.has('accepted') || hasDeadLetter,

@@ -32,6 +32,8 @@ public class ShareProbe {
           firstNanos.compareAndSet(0, System.nanoTime());
           if (count.addAndGet(polled) >= wanted) lastNanos.compareAndSet(0, System.nanoTime());
         }
+        // Closing would release the last records to the other members.
+        consumer.commitSync();
       }
       return null;
     };

@@ -55,7 +55,8 @@ export class StateWriter {
       this.#goOn();
       return;
     }
-    current.resolve(ErrorCode.NONE);
+    // After a close, a successor in the same leader epoch may have read the state before this write arrived.
+    current.resolve(this.#closeCode ?? ErrorCode.NONE);
     this.#goOn();
     onStored(sentAtMs);
   }
