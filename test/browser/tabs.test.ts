@@ -1,14 +1,15 @@
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { Group, GroupMember, KafkaClient, TransactionalProducer } from '@odradek/client';
+import { Group, GroupMember, KafkaClient, ShareGroup, TransactionalProducer } from '@odradek/client';
 import type { Cluster } from '@odradek/cluster';
-import { ConsumerGroupHeartbeatApi, DeleteTopicsApi } from '@odradek/protocol';
+import { ConsumerGroupHeartbeatApi, DeleteTopicsApi, ShareGroupHeartbeatApi } from '@odradek/protocol';
 import { button, figure, launchChromium, serve, type Served } from '../../scripts/screenshots/stage.ts';
 import { withZooKeeper } from '../integration/controller/support.ts';
 import { startTestCluster } from '../support/cluster.ts';
 import { eventually } from '../support/eventually.ts';
 import { connectClient, groupOn } from '../support/groups.ts';
 import { lacks } from '../support/requirements.ts';
+import { startThread, wordCountTopology } from '../support/streams.ts';
 import { expectText, openDashboard, openTab } from './support.ts';
 
 let browser: Browser;
@@ -52,6 +53,7 @@ describe.skipIf(lacks('chromium', 'signals'))('the tabs of a standalone dashboar
       'transaction.state.log.replication.factor': 1,
       'transaction.state.log.min.isr': 1,
       'transaction.state.log.num.partitions': 6,
+      'share.coordinator.state.topic.num.partitions': 1,
       'log.cleaner.backoff.ms': 100,
     };
     [browser, cluster] = await Promise.all([launchChromium(), startTestCluster({ overrides })]);
@@ -311,6 +313,33 @@ describe.skipIf(lacks('chromium', 'signals'))('the tabs of a standalone dashboar
       await join('two');
       expect(await rows(page, 'Members').first().innerText()).toMatch(/^one\s+\S\s*Awaited/);
     });
+  });
+
+  it('show the tasks of a streams group’s members', async () => {
+    await cluster.createTopic({ name: 'words', partitions: 2, replicationFactor: 1 });
+    const thread = await startThread(client, 'counter', 'thread', wordCountTopology('words'));
+    const page = await open({ tab: 'Groups', 'group.id': 'counter' });
+    await eventually(async () => expect((await thread.beat()).activeTasks).toHaveLength(2));
+    await expectText(rows(page, 'Members'), 'active tasks 0_0, 0_1, 1_0, 1_1; words 0–1; words-repartition 0–1');
+    await expectText(figure(page, 'Type'), 'streams');
+    await expectText(rows(page, 'Offsets').filter({ hasText: 'words-1' }), 'thread');
+  });
+
+  it('show a share group’s start offsets, and all who share a partition', async () => {
+    await cluster.createTopic({ name: 'jobs' });
+    await cluster.produce('jobs', ['a', 'b', 'c', 'd', 'e']);
+    const group = new ShareGroup(client, 'workers');
+    await eventually(() => group.commit([{ topic: 'jobs', partition: 0, offset: 2 }]));
+    const page = await open({ tab: 'Groups', 'group.id': group.id });
+    await eventually(async () => {
+      for (const memberId of ['ann', 'bob']) {
+        const request = { groupId: group.id, memberId, subscribedTopicNames: ['jobs'] };
+        const { assignment } = await group.ask(ShareGroupHeartbeatApi, request, (it) => it);
+        expect(assignment?.topicPartitions).toHaveLength(1);
+      }
+    });
+    await expectText(rows(page, 'Members'), /^ann.*jobs 0\nbob.*jobs 0$/s);
+    await expectText(page.getByRole('table', { name: 'Offsets' }), /Start offset.*jobs-0\s+2\s+5\s+3\s+ann, bob/s);
   });
 
   it('count all 2,000 partitions of a group, list the 201st group, and put an exact name first', async () => {

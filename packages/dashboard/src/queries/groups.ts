@@ -2,7 +2,6 @@ import { setTimeout as delay } from 'node:timers/promises';
 import {
   groupBy,
   type KafkaClient,
-  offsetsByName,
   partitionLag,
   partitionName,
   partitionsOfGroup,
@@ -76,15 +75,16 @@ export async function describeGroup(
     facts.members.flatMap(({ memberId, partitions }) => partitions.map((it) => ({ ...it, memberId }))),
     partitionName,
   );
+  const holdersOf = (name: string): string[] => holdings.get(name)?.map(({ memberId }) => memberId) ?? [];
   const partitions = positions
+    .filter(({ name }) => matches(name, ...holdersOf(name)))
     .map(({ name, ...position }) => ({
       name,
-      holders: excerpt(holdings.get(name)?.map(({ memberId }) => memberId) ?? [], MAX_HOLDERS),
+      holders: excerpt(holdersOf(name), MAX_HOLDERS),
       offset: position.currentOffset,
       endOffset: position.logEndOffset,
       lag: partitionLag(position),
     }))
-    .filter(({ name, holders }) => matches(name, ...holders.names))
     .sort((left, right) => (right.lag ?? 0) - (left.lag ?? 0) || byName.compare(left.name, right.name));
   return {
     coverage,
@@ -145,13 +145,14 @@ async function measure(observer: ClusterObserver, client: KafkaClient, listed: L
 
 function positionsOf(observer: ClusterObserver, { members, offsets }: GroupFacts) {
   const used = [...members.flatMap(({ partitions }) => partitions), ...offsets];
-  const current = offsetsByName(offsets);
+  const current = new Map(offsets.map((offset) => [partitionName(offset), offset]));
   return partitionsOfGroup(used, [...observer.partitions.values()]).map((partition) => {
     const name = partitionName(partition);
     const log = observer.leaderReplica(name);
     return {
       name,
-      currentOffset: current.get(name) ?? null,
+      currentOffset: current.get(name)?.offset ?? null,
+      unfinishedCount: current.get(name)?.unfinishedCount,
       logStartOffset: log?.logStartOffset ?? null,
       logEndOffset: log?.highWatermark ?? null,
     };
@@ -178,11 +179,11 @@ function memberViews({ awaitedMembers }: Listed, { members }: GroupFacts): Membe
   const joined = new Set(members.map(({ memberId }) => memberId));
   const pending = awaitedMembers
     .filter((memberId) => !joined.has(memberId))
-    .map((memberId) => ({ memberId, instanceId: null, clientId: null, host: null, holds: null }));
+    .map((memberId) => ({ memberId, groupInstanceId: null, clientId: null, host: null, holds: null }));
   return [...members, ...pending]
-    .map(({ memberId, instanceId, clientId, host, holds }) => ({
+    .map(({ memberId, groupInstanceId, clientId, host, holds }) => ({
       memberId,
-      instanceId,
+      instanceId: groupInstanceId,
       clientId,
       host,
       holds: holds && excerpt(holds, MAX_HOLDINGS),
