@@ -14,7 +14,7 @@ export {
   parseProtocolMap,
   toBind,
 } from './config/listeners.ts';
-export { logDirectoriesOf } from './config/static-config.ts';
+export { logDirectoriesOf, refuseUnsupportedKeys } from './config/static-config.ts';
 export { TOPIC_KEYS } from './config/topic-keys.ts';
 export { groupOf, IGNORED_KEYS, REFUSED_KEYS } from './config/unsupported-keys.ts';
 export { splitList } from './config/value-types.ts';

@@ -63,10 +63,11 @@ describe('KRaft settings', () => {
         ...SECURED_ZNODES,
       }),
     );
-    const properties = kraft('controller', 1, port);
+    const properties = { ...kraft('controller', 1, port), 'delete.topic.enable': 'false' };
     const controller = await startNode(properties);
     const [first, second] = await Promise.all(starting);
     expect((await controller.get('/ready')).status).toBe(200);
+    expect(controller.output()).toContain('only if the brokers have them too: delete.topic.enable');
     await produce(first, 'before');
     expect(first.output()).not.toContain('anyone may still change');
     await expect(odradek(`zk get /odradek/secret --zookeeper localhost:${port}/kafka`)).rejects.toThrow(

@@ -24,8 +24,8 @@ export interface StaticConfig {
 
 /** Throws a UserError for the first mistake, and warns of what it passes over. */
 export function checkProperties(given: Config, logger: Logger): StaticConfig {
+  refuseUnsupportedKeys(given);
   const entries = Object.entries(given).map(([key, text]) => [key, text.trim()] as const);
-  for (const [key, text] of entries) refuseIfUnsupported(key, text, given);
 
   const properties: Record<string, string> = {};
   const ignoredKeys: string[] = [];
@@ -82,6 +82,10 @@ function warnOfUnknown(keys: readonly string[], logger: Logger): void {
       `Ignoring ${keys.length - named.length} line(s) that set nothing known. To continue a value, end its line with \\`,
     );
   }
+}
+
+export function refuseUnsupportedKeys(given: Config): void {
+  for (const [key, text] of Object.entries(given)) refuseIfUnsupported(key, text.trim(), given);
 }
 
 function refuseIfUnsupported(key: string, text: string, given: Config): void {

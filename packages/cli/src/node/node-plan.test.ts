@@ -96,6 +96,7 @@ describe('planNode', () => {
     [[BROKER, { 'node.id': '1' }], /lacks controller/],
     [[BROKER, bootstrapAt('')], /set controller.quorum.voters/],
     [[CONTROLLER, TLS_CONTROLLER], /Put CONTROLLER:PLAINTEXT/],
+    [[CONTROLLER, { 'create.topic.policy.class.name': 'my.Policy' }], /policy.class.name is not supported/],
     [[BROKER, TLS_CONTROLLER], /Put CONTROLLER:PLAINTEXT/],
     [[BROKER, SASL], /zookeeper.set.acl=true/],
     [[BROKER, SASL, { listeners: '' }], /zookeeper.set.acl=true/],

@@ -7,6 +7,7 @@ import {
   logDirectoriesOf,
   parseListeners,
   parseProtocolMap,
+  refuseUnsupportedKeys,
   splitList,
   toBind,
 } from '@odradek/broker';
@@ -55,6 +56,8 @@ export async function planNode(
   const roles = readRoles(properties);
   const broker = roles?.isBroker === false ? undefined : brokerProperties(given, roles);
   if (!roles) return { isKraft: false, broker };
+  // KRaft's controller is the one that runs policies, so a broker's file need not name them.
+  if (!broker) refuseUnsupportedKeys(properties);
   if (properties['zookeeper.connect'] !== undefined) {
     const listener = broker ? undefined : findControllerListener(properties);
     return { isKraft: true, broker, idleListener: listener && toBind(listener) };
