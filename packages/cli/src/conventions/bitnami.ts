@@ -15,36 +15,39 @@ export function readSecretFiles(setup: Setup): void {
 
 export function applyBitnamiCertificates(setup: Setup): void {
   const listeners = setup.listenersWith('SSL');
+  if (listeners.length === 0) return;
   const type = setup.variable('KAFKA_TLS_TYPE')?.toUpperCase() === 'PEM' ? 'pem' : 'jks';
-  const keyStore = listeners.length > 0 && setup.locate(`${CERTIFICATES}/kafka.keystore.${type}`);
-  if (!keyStore) return;
+  const keyStore = setup.locate(`${CERTIFICATES}/kafka.keystore.${type}`);
+  if (keyStore) useKeyStore(setup, keyStore, type);
+  // What the variables ask of clients holds wherever the stores are.
   const password = setup.variable('KAFKA_CERTIFICATE_PASSWORD');
-  if (!setup.get('ssl.keystore.location') && !setup.get('ssl.keystore.key')) {
-    const read = (path: string): string => setup.readText(path, 'KAFKA_TLS_TYPE=PEM');
-    setup.set(
-      type === 'jks'
-        ? { 'ssl.keystore.location': keyStore }
-        : {
-            'ssl.keystore.key': read(`${CERTIFICATES}/kafka.keystore.key`),
-            'ssl.keystore.certificate.chain': read(keyStore),
-          },
-    );
-  }
-  if (!setup.get('ssl.truststore.certificates')) {
-    const trustStore =
-      setup.variable('KAFKA_TLS_TRUSTSTORE_FILE') ?? setup.locate(`${CERTIFICATES}/kafka.truststore.${type}`);
-    setup.setDefaults({ 'ssl.truststore.location': trustStore });
-  }
   setup.setDefaults({
+    'ssl.truststore.location': setup.get('ssl.truststore.certificates')
+      ? undefined
+      : (setup.variable('KAFKA_TLS_TRUSTSTORE_FILE') ??
+        (keyStore && setup.locate(`${CERTIFICATES}/kafka.truststore.${type}`))),
     'ssl.key.password': password,
     'ssl.keystore.password': password,
     'ssl.truststore.password': password,
-    'ssl.client.auth': setup.variable('KAFKA_TLS_CLIENT_AUTH') ?? 'required',
+    'ssl.client.auth': setup.variable('KAFKA_TLS_CLIENT_AUTH') ?? (keyStore && 'required'),
   });
   for (const { name } of listeners) {
     const key = `listener.name.${name.toLowerCase()}.ssl.client.auth`;
     setup.setDefaults({ [key]: setup.variable(`KAFKA_TLS_${name}_CLIENT_AUTH`) });
   }
+}
+
+function useKeyStore(setup: Setup, path: string, type: 'jks' | 'pem'): void {
+  if (setup.get('ssl.keystore.location') ?? setup.get('ssl.keystore.key')) return;
+  const read = (file: string): string => setup.readText(file, 'KAFKA_TLS_TYPE=PEM');
+  setup.set(
+    type === 'jks'
+      ? { 'ssl.keystore.location': path }
+      : {
+          'ssl.keystore.key': read(`${CERTIFICATES}/kafka.keystore.key`),
+          'ssl.keystore.certificate.chain': read(path),
+        },
+  );
 }
 
 export function applyBitnamiUsers(setup: Setup): void {
@@ -77,8 +80,12 @@ export function applyBitnamiUsers(setup: Setup): void {
 
 /** As options of JAAS. The image's default password is public, so a user without one is a mistake. */
 function usersOf(setup: Setup, userNames: string[], passwordNames: string[]): [string, string][] {
-  const list = (names: string[]): string[] =>
-    items(names.map((name) => setup.variable(`KAFKA_${name}`)).find(Boolean), /[,;\s]/);
+  // Only a plural holds a list, so a single password may have any character.
+  const valuesOf = (name: string): string[] => {
+    const text = setup.variable(`KAFKA_${name}`);
+    return text === undefined || name.endsWith('S') ? items(text, /[,;\s]/) : [text];
+  };
+  const list = (names: string[]): string[] => names.map(valuesOf).find(({ length }) => length > 0) ?? [];
   const [named, passwords] = [list(userNames), list(passwordNames)];
   const users = named.length === 0 && passwords.length === 1 ? ['user'] : named;
   if (users.length !== passwords.length) {

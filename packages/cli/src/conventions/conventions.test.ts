@@ -41,6 +41,19 @@ describe('variables', () => {
     );
   });
 
+  it('that are blank lose to the other spelling', () => {
+    const variables = { KAFKA_ZOOKEEPER_CONNECT: ' ', KAFKA_CFG_ZOOKEEPER_CONNECT: 'zk:2181' };
+    expect(propertiesOf(variables)['zookeeper.connect']).toBe('zk:2181');
+  });
+
+  it('go to the listener whose name they spell in full', () => {
+    const properties = propertiesOf({
+      KAFKA_LISTENERS: 'SASL_SSL://:1,SASL_SSL_HOST://:2',
+      KAFKA_LISTENER_NAME_SASL_SSL_HOST_SSL_CLIENT_AUTH: 'required',
+    });
+    expect(properties['listener.name.sasl_ssl_host.ssl.client.auth']).toBe('required');
+  });
+
   it('take the output of commands', () => {
     const commands = { HOSTNAME_COMMAND: 'echo host', PORT_COMMAND: 'echo 7', BROKER_ID_COMMAND: 'echo 3' };
     const advertised = { KAFKA_ADVERTISED_LISTENERS: 'PLAINTEXT://_{HOSTNAME_COMMAND}:_{PORT_COMMAND}' };
@@ -126,6 +139,12 @@ describe('without a ZooKeeper', () => {
     expect(setUp({}, {}, {}).properties.listeners).toMatch(/^PLAINTEXT:\/\/localhost:9092,/);
   });
 
+  it("Bitnami's lone node advertises the name of its container", () => {
+    const { properties } = setUp({ ALLOW_PLAINTEXT_LISTENER: 'yes' });
+    expect(properties.listeners).toBe('PLAINTEXT://:9092,CONTROLLER://localhost:29093');
+    expect(properties).not.toHaveProperty(['advertised.listeners']);
+  });
+
   it.each<Strings>([{ KAFKA_BROKER_ID: '2' }, { KAFKA_ENABLE_KRAFT: 'no' }, ZOOKEEPER])(
     '%j makes none',
     (variables) => expect(setUp(variables).properties).not.toHaveProperty(['process.roles']),
@@ -139,7 +158,19 @@ it('keeps logs on a mounted volume, unless they are elsewhere already', () => {
   expect(propertiesOf({}, mounted('/tmp/kafka-logs'))['log.dir']).toBe('/tmp/kafka-logs');
   expect(propertiesOf({}, mounted('/kafka'))['log.dir']).toBe('/kafka/kafka-logs');
   expect(propertiesOf({}, mounted('/bitnami/kafka/config'))['log.dir']).toBe('/var/lib/kafka/data');
-  expect(propertiesOf({}, { ...mounted('/bitnami'), ...stored })['log.dir']).toBe('/var/lib/kafka/data');
+  expect(setUp(ZOOKEEPER, { ...mounted('/bitnami'), ...stored })).toMatchObject({
+    properties: { 'log.dir': '/var/lib/kafka/data' },
+    notices: [{ level: 'warn', message: expect.stringContaining('not on the volume') }],
+  });
+});
+
+it('takes no read-only mount for logs, and leaves them on their volume when another is added', () => {
+  const mounts = (options: string) => ({
+    '/proc/self/mountinfo': `1 0 8:1 /a /kafka ${options},relatime\n2 0 8:1 /b /tmp/kafka-logs rw,relatime\n`,
+  });
+  const stored = { '/tmp/kafka-logs/meta.properties': 'version=3' };
+  expect(propertiesOf({}, mounts('ro'))['log.dir']).toBe('/tmp/kafka-logs');
+  expect(propertiesOf({}, { ...mounts('rw'), ...stored })['log.dir']).toBe('/tmp/kafka-logs');
 });
 
 it('leaves an installed Kafka and its disks alone', () => {
@@ -172,6 +203,23 @@ it('reads the topics to create', () => {
   expect(() => setUp({ KAFKA_CREATE_TOPICS: 'a:many:1' })).toThrow('"a:many:1" in KAFKA_CREATE_TOPICS');
 });
 
+it.each([
+  'a:1:1:delete --config=retention.ms=-1 --config=segment.ms=9,b:1:1',
+  'a:1:1:delete  --config retention.ms=-1 \\\r\n  --config=segment.ms=9, \\\n b:1:1',
+])('reads the options after a policy in %j', (text) => {
+  const { topics } = setUp({ KAFKA_CREATE_TOPICS: text });
+  expect(topics.map(({ name, configs }) => [name, ...configs.map((it) => `${it.name}=${it.value}`)])).toEqual(
+    [['a', 'cleanup.policy=delete', 'retention.ms=-1', 'segment.ms=9'], ['b']],
+  );
+});
+
+it.each(['--config=a=b', 'a:1:1:compact --config=b', 'a:1:1:compact --force'])(
+  'makes no topic of %j',
+  (text) => {
+    expect(() => setUp({ KAFKA_CREATE_TOPICS: text })).toThrow(`"${text}" in KAFKA_CREATE_TOPICS`);
+  },
+);
+
 describe('stores', () => {
   const tls = { KAFKA_ADVERTISED_LISTENERS: 'SSL://a:9093' };
 
@@ -197,6 +245,25 @@ describe('stores', () => {
       'ssl.truststore.password': 'word',
       'ssl.client.auth': 'required',
     });
+  });
+
+  it("may be elsewhere, and clients still need what Bitnami's variables ask for", () => {
+    const elsewhere = { ...tls, KAFKA_CFG_SSL_KEYSTORE_LOCATION: '/k.jks' };
+    const asked = { KAFKA_TLS_CLIENT_AUTH: 'requested', KAFKA_TLS_SSL_CLIENT_AUTH: 'required' };
+    expect(propertiesOf({ ...elsewhere, ...asked, KAFKA_TLS_TRUSTSTORE_FILE: '/t.jks' })).toMatchObject({
+      'ssl.client.auth': 'requested',
+      'listener.name.ssl.ssl.client.auth': 'required',
+      'ssl.truststore.location': '/t.jks',
+    });
+    expect(propertiesOf(elsewhere)).not.toHaveProperty(['ssl.client.auth']);
+  });
+
+  it('are found in the mounted directory, though a space follows the path', () => {
+    const files = {
+      '/mnt/shared/config/server.properties': '\ufeffssl.keystore.location=/opt/kafka/config/k.jks \r\n',
+      '/mnt/shared/config/k.jks': 'k',
+    };
+    expect(propertiesOf(tls, files)['ssl.keystore.location']).toBe('/mnt/shared/config/k.jks');
   });
 });
 
@@ -264,6 +331,15 @@ Client { org.apache.zookeeper.server.auth.DigestLoginModule required username="z
     );
   });
 
+  it("are not looked for on behalf of a controller's listener", () => {
+    const variables = {
+      ...named,
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: 'INTERNAL:SASL_PLAINTEXT,CLIENT:PLAINTEXT',
+      KAFKA_CONTROLLER_LISTENER_NAMES: 'internal',
+    };
+    expect(Object.keys(propertiesOf(variables, { '/jaas.conf': FILE })).join()).not.toContain('sasl.');
+  });
+
   it('never come with unsigned tokens', () => {
     const content = `KafkaServer { ${LOGIN_MODULES.OAUTHBEARER} required unsecuredLoginStringClaim_sub="a"; };`;
     expect(Object.keys(propertiesOf(named, { '/jaas.conf': content })).join()).not.toContain('unsigned');
@@ -271,10 +347,10 @@ Client { org.apache.zookeeper.server.auth.DigestLoginModule required username="z
 
   it("come from Bitnami's variables, with no default password", () => {
     const users = { KAFKA_CLIENT_USERS: 'a,b', KAFKA_CLIENT_PASSWORDS: '1;"2' };
-    const brokers = { KAFKA_INTER_BROKER_USER: 'c', KAFKA_INTER_BROKER_PASSWORD: '3' };
+    const brokers = { KAFKA_INTER_BROKER_USER: 'c', KAFKA_INTER_BROKER_PASSWORD: '3, 4' };
     const properties = propertiesOf({ ...sasl, ...users, ...brokers });
     expect(optionsOf(properties, 'client')).toEqual({ user_a: '1', user_b: '"2' });
-    expect(optionsOf(properties, 'internal')).toEqual({ user_a: '1', user_b: '"2', user_c: '3' });
+    expect(optionsOf(properties, 'internal')).toEqual({ user_a: '1', user_b: '"2', user_c: '3, 4' });
     expect(properties['sasl.scram.initial.users']).toBe('"user_a"="1" "user_b"="\\"2"');
     expect(Object.keys(propertiesOf(sasl)).join()).not.toContain('sasl.');
     expect(() => propertiesOf({ ...sasl, KAFKA_CLIENT_USERS: 'a' })).toThrow('has 0 password(s)');

@@ -65,7 +65,7 @@ export const CONVENTIONS: readonly Convention[] = [
     images: 'Apache, confluent-local, Bitnami',
     variables: 'KAFKA_ENABLE_KRAFT',
     effect:
-      'Without `zookeeper.connect` the broker is a KRaft node, and what is missing is that of a lone one: id 1, advertised as `localhost:9092`. A `broker.id` with no sign of KRaft still needs a ZooKeeper.',
+      'Without `zookeeper.connect` the broker is a KRaft node, and what is missing is that of a lone one: id 1, advertised as `localhost:9092`, or with `ALLOW_PLAINTEXT_LISTENER` under the name of its container. A `broker.id` with no sign of KRaft still needs a ZooKeeper.',
     apply: defaultToLoneNode,
   },
   {
@@ -82,7 +82,7 @@ export const CONVENTIONS: readonly Convention[] = [
   {
     images: 'All',
     effect:
-      'Unless `log.dirs` is set, logs go to a volume at `/bitnami`, `/bitnami/kafka`, `/kafka`, `/tmp/kafka-logs` or `/tmp/kraft-combined-logs`.',
+      'Unless `log.dirs` is set, logs go to a writable volume at `/bitnami`, `/bitnami/kafka`, `/kafka`, `/tmp/kafka-logs` or `/tmp/kraft-combined-logs`. Logs that exist stay where they are.',
     apply: useMountedData,
   },
   {
@@ -124,7 +124,7 @@ export const CONVENTIONS: readonly Convention[] = [
     images: 'wurstmeister',
     variables: 'KAFKA_CREATE_TOPICS KAFKA_CREATE_TOPICS_SEPARATOR',
     effect:
-      '`orders:3:1,prices:1:1:compact` gives names, partitions, replicas and cleanup policies. Each topic is created once there are brokers enough.',
+      '`orders:3:1,prices:1:1:compact` gives names, partitions, replicas and cleanup policies. `--config=KEY=VALUE` may follow a policy. Each topic is created once there are brokers enough.',
     apply: readCreateTopics,
   },
   {

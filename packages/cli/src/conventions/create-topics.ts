@@ -18,22 +18,35 @@ export function readCreateTopics(setup: Setup): void {
   const text = setup
     .variable('KAFKA_CREATE_TOPICS')
     ?.replaceAll(/[^]/g, (it) => (isSeparator(it) ? ' ' : it));
-  for (const item of items(text, ' ')) {
-    const [, name, partitions, replicas, policy] =
-      /^([^:]+)(?::(\d{1,9})(?::(\d{1,4})(?::([^:]*))?)?)?$/.exec(item) ?? [];
-    if (name === undefined) {
-      throw new UserError(
-        `Invalid value "${item}" in KAFKA_CREATE_TOPICS: it must be NAME:PARTITIONS:REPLICAS, and may end in :compact`,
-      );
-    }
-    if (setup.topics.some((topic) => topic.name === name)) continue;
-    setup.topics.push({
-      name,
-      numPartitions: Number(partitions ?? USE_BROKER_DEFAULT),
-      replicationFactor: Number(replicas ?? USE_BROKER_DEFAULT),
-      configs: policy ? [{ name: 'cleanup.policy', value: policy }] : [],
-    });
+  // The image hands each item to a shell, so options of kafka-topics may follow the policy, on continued lines too.
+  const joined = text?.replaceAll(/ \\(?= |$)/g, ' ').replaceAll(/--config +/g, '--config=');
+  for (const item of items(joined, / +(?! |--)/)) {
+    const topic = parseTopic(item);
+    if (!setup.topics.some(({ name }) => name === topic.name)) setup.topics.push(topic);
   }
+}
+
+function parseTopic(item: string): DeclaredTopic {
+  const invalid = (): UserError =>
+    new UserError(
+      `Invalid value "${item}" in KAFKA_CREATE_TOPICS: it must be NAME:PARTITIONS:REPLICAS, and may end in :compact and --config=KEY=VALUE`,
+    );
+  const [head = '', ...options] = items(item, ' ');
+  const [, name, partitions, replicas, policy] =
+    /^(?!--)([^:]+)(?::(\d{1,9})(?::(\d{1,4})(?::([^:]*))?)?)?$/.exec(head) ?? [];
+  if (name === undefined) throw invalid();
+  const configs = new Map(policy ? [['cleanup.policy', policy]] : []);
+  for (const option of options) {
+    const [, key, value = ''] = /^--config=([^=]+)=(.*)$/.exec(option) ?? [];
+    if (key === undefined) throw invalid();
+    configs.set(key, value);
+  }
+  return {
+    name,
+    numPartitions: Number(partitions ?? USE_BROKER_DEFAULT),
+    replicationFactor: Number(replicas ?? USE_BROKER_DEFAULT),
+    configs: Array.from(configs, ([key, value]) => ({ name: key, value })),
+  };
 }
 
 /** Leaves a topic that exists as it is. As in the image, one that cannot be created does not stop the broker. */

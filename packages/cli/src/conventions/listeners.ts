@@ -49,7 +49,11 @@ export function bindAdvertised(setup: Setup): void {
 
 /** listener.name.sasl.ssl.KEY is meant for SASL_SSL, unless a listener is called SASL. */
 export function joinListenerNames(setup: Setup): void {
-  const prefixes = setup.listeners().map(({ name }) => `listener.name.${name.toLowerCase()}.`);
+  // The longest first, or SASL_SSL would take what is meant for SASL_SSL_HOST.
+  const prefixes = setup
+    .listeners()
+    .map(({ name }) => `listener.name.${name.toLowerCase()}.`)
+    .sort((a, b) => b.length - a.length);
   for (const [key, text] of Object.entries(setup.spelled)) {
     if (prefixes.some((prefix) => key.startsWith(prefix))) continue;
     const meant = prefixes.find((prefix) => key.startsWith(prefix.replaceAll('_', '.')));

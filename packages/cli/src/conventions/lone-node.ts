@@ -26,7 +26,9 @@ export function defaultToLoneNode(setup: Setup): void {
   });
   if (roles && !(roles.includes('broker') && roles.includes('controller'))) return;
 
-  if (!hasOwnListeners(setup)) setup.setDefaults({ 'advertised.listeners': 'PLAINTEXT://localhost:9092' });
+  // Bitnami's image advertises the container's name, which other containers can reach.
+  if (!hasOwnListeners(setup) && !setup.variable('ALLOW_PLAINTEXT_LISTENER'))
+    setup.setDefaults({ 'advertised.listeners': 'PLAINTEXT://localhost:9092' });
   const name = setup.get('controller.listener.names')?.replace(/,.*/s, '').toUpperCase() ?? '';
   const bound = setup.listeners().find((listener) => listener.name === name);
   const port = bound?.port ?? /\d+$/.exec(voters ?? '')?.[0] ?? CONTROLLER_PORT;

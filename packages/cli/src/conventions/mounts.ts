@@ -30,7 +30,8 @@ const KEY_BY_SECRET = {
 
 export function readMountedProperties(setup: Setup): void {
   const mounted = KAFKA_DIRECTORIES.filter(
-    (directory) => isMountPoint(setup, directory) || isMountPoint(setup, `${directory}/server.properties`),
+    (directory) =>
+      mountOptionsOf(setup, directory) ?? mountOptionsOf(setup, `${directory}/server.properties`),
   );
   for (const directory of [...mounted, ...PROPERTIES_DIRECTORIES]) {
     const path = `${directory}/server.properties`;
@@ -44,16 +45,29 @@ export function readMountedProperties(setup: Setup): void {
 }
 
 export function useMountedData(setup: Setup): void {
-  if (setup.get('log.dir') !== IMAGE_LOG_DIRECTORY || 'log.dir' in setup.spelled) return;
-  // Logs that are in the usual place already stay in use.
-  if (setup.container.readFile(`${IMAGE_LOG_DIRECTORY}/meta.properties`)) return;
-  const found = Object.entries(LOG_DIRECTORY_BY_MOUNT).find(([path]) => isMountPoint(setup, path));
-  setup.set({ 'log.dir': found?.[1] });
+  if (setup.get('log.dir') !== IMAGE_LOG_DIRECTORY || 'log.dir' in setup.spelled || setup.get('log.dirs'))
+    return;
+  const onVolumes = Object.entries(LOG_DIRECTORY_BY_MOUNT)
+    .filter(([path]) => mountOptionsOf(setup, path)?.includes('rw'))
+    .map(([, directory]) => directory);
+  // Logs stay in use where they are, or a volume that is added later would start an empty broker.
+  const inUse = [IMAGE_LOG_DIRECTORY, ...onVolumes].find((directory) =>
+    setup.container.readFile(`${directory}/meta.properties`),
+  );
+  const [preferred] = onVolumes;
+  setup.set({ 'log.dir': inUse ?? preferred });
+  if (inUse !== IMAGE_LOG_DIRECTORY || preferred === undefined) return;
+  setup.notices.push({
+    level: 'warn',
+    message: `The logs stay in ${inUse}, where they are already, and not on the volume that holds ${preferred}. To move them, stop the broker, copy them and set log.dirs.`,
+  });
 }
 
-function isMountPoint({ container }: Setup, path: string): boolean {
-  const mounts = container.readFile('/proc/self/mountinfo')?.toString().split('\n') ?? [];
-  return mounts.some((line) => line.split(' ')[4] === path);
+/** Undefined unless something is mounted at `path`. A later mount hides an earlier one. */
+function mountOptionsOf({ container }: Setup, path: string): string[] | undefined {
+  const lines = container.readFile('/proc/self/mountinfo')?.toString().split('\n') ?? [];
+  const fields = lines.map((line) => line.split(' ')).findLast((mount) => mount[4] === path);
+  return fields?.[5]?.split(',');
 }
 
 export function applySecretsDirectory(setup: Setup): void {
@@ -73,6 +87,8 @@ export function applySecretsDirectory(setup: Setup): void {
 }
 
 export function findCopiedStores(setup: Setup): void {
-  for (const [key, path] of Object.entries(setup.properties))
-    if (key.endsWith('store.location') && path.startsWith('/opt/')) setup.set({ [key]: setup.locate(path) });
+  for (const key of Object.keys(setup.properties)) {
+    const path = setup.get(key);
+    if (key.endsWith('store.location') && path?.startsWith('/opt/')) setup.set({ [key]: setup.locate(path) });
+  }
 }

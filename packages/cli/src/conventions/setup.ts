@@ -1,4 +1,4 @@
-import { parseListeners, parseProtocolMap } from '@odradek/broker';
+import { parseListeners, parseProtocolMap, splitList } from '@odradek/broker';
 import { decodeText, UserError } from '@odradek/platform';
 
 export type Properties = Record<string, string>;
@@ -87,8 +87,12 @@ export class Setup {
     }));
   }
 
+  /** Without a controller's, which serve no clients here. */
   listenersWith(layer: 'SASL' | 'SSL'): Listener[] {
-    return this.listeners().filter(({ protocol }) => protocol.includes(layer));
+    const ofController = splitList(this.get('controller.listener.names')?.toUpperCase() ?? '');
+    return this.listeners().filter(
+      ({ name, protocol }) => protocol.includes(layer) && !ofController.includes(name),
+    );
   }
 
   /** Where the file is that an image would have at `path`. */

@@ -12,7 +12,7 @@ const OLD_NAMES: Readonly<Record<string, string>> = {
 
 /** KAFKA_LOG_DIRS sets log.dirs, as in Apache's image; KAFKA_CFG_LOG_DIRS too, as in Bitnami's. */
 export function spellProperties(setup: Setup, isTaken: (variable: string) => boolean): void {
-  const variables = Object.entries(setup.variables).sort(([a], [b]) => strength(a) - strength(b));
+  const variables = Object.entries(setup.variables).sort((a, b) => strength(...a) - strength(...b));
   for (const [variable, text] of variables) {
     const name = /^KAFKA_(?:CFG_)?(.+)$/.exec(variable)?.[1];
     if (name === undefined || text === undefined || isTaken(variable)) continue;
@@ -27,7 +27,9 @@ export function spellProperties(setup: Setup, isTaken: (variable: string) => boo
 }
 
 /** Where both spellings are set, Bitnami's image lets the short one say who and where a broker is, and little else. */
-function strength(variable: string): number {
+function strength(variable: string, text: string | undefined): number {
+  // Compose leaves a variable blank if what it stands for is not set.
+  if (!text?.trim()) return -1;
   if (/^KAFKA_(?:(?:ADVERTISED_)?LISTENERS|(?:BROKER|NODE)_ID|ZOOKEEPER_CONNECT)$/.test(variable)) return 2;
   return variable.startsWith('KAFKA_CFG_') ? 1 : 0;
 }
