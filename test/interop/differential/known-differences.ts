@@ -139,6 +139,11 @@ export const KNOWN_DIFFERENCES: KnownDifference[] = [
     field: /startOffset = (1|13|20|22|10)$/,
   },
   {
+    subject: 'A stream thread that lists other tasks than it is assigned',
+    step: /^StreamsGroupHeartbeat: it still holds all$/,
+    field: /^(active|standby|warmup)Tasks/,
+  },
+  {
     subject: 'DescribeGroups during a rebalance',
     step: /^DescribeGroups: rebalancing$/,
     field: /memberMetadata/,

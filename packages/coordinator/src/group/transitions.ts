@@ -106,5 +106,6 @@ export function settle(
   }
   if (membership.type === 'classic') settleAssignment(membership, storeError, step);
   else startDeadlines(membership, context);
+  if (membership.type === 'streams') membership.notes.keepOnly(membership.members);
   return { ...step, response: undefined };
 }

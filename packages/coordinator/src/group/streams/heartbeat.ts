@@ -2,7 +2,7 @@
 // This is what it writes. What it is told is in reply.ts.
 import assert from 'node:assert/strict';
 import { ErrorCode, KafkaError, type RequestOf, type StreamsGroupHeartbeatApi } from '@odradek/protocol';
-import { haveSameKeys, heldSinceEver } from '../epochs/assignment.ts';
+import { heldSinceEver } from '../epochs/assignment.ts';
 import { Draft, HeartbeatEpoch, requireMemberEpoch } from '../epochs/epoch-group.ts';
 import { removeMembers } from '../epochs/removal.ts';
 import {
@@ -23,7 +23,7 @@ import { nextProgress } from './reconcile.ts';
 import { isSameValue, type StreamsProfile, type Topology } from './records.ts';
 import { assignTasks } from './sticky-assignor.ts';
 import { StreamsGroup } from './streams-group.ts';
-import { listTasks, NO_TASKS, NONE_HELD, taskKey, type Tasks, toTasks } from './tasks.ts';
+import { areSameTasks, listTasks, NO_TASKS, NONE_HELD, taskKey, type Tasks, toTasks } from './tasks.ts';
 
 export type StreamsHeartbeatRequest = RequestOf<typeof StreamsGroupHeartbeatApi> & Client;
 type StreamsDraft = Draft<StreamsGroup>;
@@ -32,6 +32,8 @@ type StreamsDraft = Draft<StreamsGroup>;
 export interface Before {
   readonly member: StreamsMember;
   readonly wasEmpty: boolean;
+  /** What the member says that it holds, if it does say. */
+  readonly owned?: Tasks | undefined;
 }
 
 /** Throws the KafkaError that refuses the request. */
@@ -57,7 +59,7 @@ export function streamsHeartbeat(
     : step.nowMs < draft.group.notes.firstAssignmentMs;
   if (!isGathering && isTargetDue(draft)) assign(draft, request);
   reconcile(draft, memberId, owned);
-  return { ...step, response: { member, wasEmpty } };
+  return { ...step, response: { member, wasEmpty, owned } };
 }
 
 /** An empty classic group gives way, and its offsets stay. That is how an application changes its protocol. */
@@ -160,14 +162,10 @@ function updateProfile(
   // A static member may come back from elsewhere, and only what the assignor goes by counts as a change.
   const placementOf = (each: StreamsProfile): unknown =>
     request.instanceId === null ? each : [each.topologyEpoch, each.rackId, each.clientTags, each.processId];
-  const { group, step } = draft;
   if (isNew) raiseEpoch(draft, `member ${id} joins`);
   else if (!isSameValue(placementOf(known), placementOf(profile))) raiseEpoch(draft, `member ${id} changed`);
   else followMetadata(draft);
-  if (
-    draft.group.groupEpoch === group.groupEpoch &&
-    !isSameValue(group.conditions, group.currentConditions(step))
-  )
+  if (!isSameValue(draft.group.conditions, draft.group.currentConditions(draft.step)))
     raiseEpoch(draft, 'its config changed');
 }
 
@@ -209,11 +207,7 @@ function assign(draft: StreamsDraft, request: StreamsHeartbeatRequest): void {
   });
   for (const [memberId, target] of assignTasks(candidates, tasks, streamsConfigOf(step).standbyReplicas)) {
     const previous = group.targets.get(memberId);
-    if (
-      !previous ||
-      !haveSameKeys(previous.active, target.active) ||
-      !haveSameKeys(previous.standby, target.standby)
-    )
+    if (!previous || !areSameTasks(previous, target))
       draft.write({ kind: 'streamsTarget', memberId, value: listTasks(target) });
   }
   completeTarget(draft);

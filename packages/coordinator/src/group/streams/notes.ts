@@ -23,14 +23,16 @@ export class Notes {
     };
   }
 
-  keepOffsets(memberId: string, report: Report, members: ReadonlyMap<string, unknown>): void {
+  keepOffsets(memberId: string, report: Report): void {
     if (report.taskOffsets === null && report.taskEndOffsets === null) return;
     this.#offsets.set(memberId, this.offsetsOf(memberId, report));
     let count = 0;
-    for (const [id, { taskOffsets, taskEndOffsets }] of this.#offsets) {
-      if (members.has(id)) count += taskOffsets.length + taskEndOffsets.length;
-      else this.#offsets.delete(id);
-    }
+    for (const { taskOffsets, taskEndOffsets } of this.#offsets.values())
+      count += taskOffsets.length + taskEndOffsets.length;
     if (count > MAX_OFFSETS_PER_GROUP) this.#offsets.delete(memberId);
+  }
+
+  keepOnly(members: ReadonlyMap<string, unknown>): void {
+    for (const memberId of this.#offsets.keys()) if (!members.has(memberId)) this.#offsets.delete(memberId);
   }
 }

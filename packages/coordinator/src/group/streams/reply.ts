@@ -1,7 +1,6 @@
 // Follows a heartbeat whose records the log has taken: it notes what is not stored, and answers.
 import assert from 'node:assert/strict';
 import { type ResponseInput, type StreamsGroupHeartbeatApi, StreamsStatus } from '@odradek/protocol';
-import { haveSameKeys } from '../epochs/assignment.ts';
 import { Draft, HeartbeatEpoch } from '../epochs/epoch-group.ts';
 import { renewSession } from '../epochs/steps.ts';
 import { streamsConfigOf, timingsOf } from '../settings.ts';
@@ -9,7 +8,7 @@ import { beginStep, type Context, type Outcome } from '../transition.ts';
 import type { Before, StreamsHeartbeatRequest } from './heartbeat.ts';
 import type { StreamsMember } from './member.ts';
 import type { StreamsGroup } from './streams-group.ts';
-import { listTasks } from './tasks.ts';
+import { areSameTasks, listTasks } from './tasks.ts';
 import type { InternalTopic, Status } from './topology.ts';
 
 /** Kafka's defaults for two settings that it does not publish, which clients are told all the same. */
@@ -35,11 +34,12 @@ export function replyToHeartbeat(
     return { records: [], response: { reply: { memberId, memberEpoch, status: [] }, missingTopics: [] } };
   const member = group.members.get(memberId);
   assert(member, 'its heartbeat has been replayed');
-  const [was, is] = [before.member.assigned, member.assigned];
+  const { assigned } = member;
+  // A client lists its tasks again after a failure. If they are not the assigned ones, it may have missed a reply.
   const isNews =
     memberEpoch === HeartbeatEpoch.JOIN ||
-    !haveSameKeys(was.active, is.active) ||
-    !haveSameKeys(was.standby, is.standby);
+    !areSameTasks(before.member.assigned, assigned) ||
+    !areSameTasks(before.owned ?? assigned, assigned);
   const { entries, epoch } = group.directory(context.image);
   const intervalMs = renewSession(new Draft(group, beginStep(context)), memberId);
   const reply = {
@@ -48,7 +48,7 @@ export function replyToHeartbeat(
     heartbeatIntervalMs: Math.max(intervalMs, leastIntervalMs(group, context)),
     ...CLIENT_SETTINGS,
     status: statusOf(group, member, context),
-    ...(isNews ? listTasks(is) : {}),
+    ...(isNews ? listTasks(assigned) : {}),
     endpointInformationEpoch: epoch,
     partitionsByUserEndpoint: epoch === request.endpointInformationEpoch ? null : entries,
   };
@@ -74,7 +74,7 @@ function takeNotes(
   // All who were to shut down have gone.
   if (before.member.epoch === 0 && members.size === 1) notes.shutdownRequester = undefined;
   if (request.shutdownApplication) notes.shutdownRequester ??= memberId;
-  notes.keepOffsets(memberId, request, members);
+  if (members.has(memberId)) notes.keepOffsets(memberId, request);
 }
 
 function statusOf(group: StreamsGroup, { profile }: StreamsMember, context: Context): Status[] {

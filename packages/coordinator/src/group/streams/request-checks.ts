@@ -6,7 +6,6 @@ import {
   KafkaError,
   type RequestOf,
   type StreamsGroupHeartbeatApi,
-  topicsOfTopology,
 } from '@odradek/protocol';
 import { HeartbeatEpoch } from '../epochs/epoch-group.ts';
 import { requireNames, requireValidEpoch } from '../epochs/steps.ts';
@@ -14,7 +13,8 @@ import type { Subtopology, Topology } from './records.ts';
 import { sizeRepartitionTopics } from './topology.ts';
 
 const MAX_SUBTOPOLOGIES = 1000;
-const MAX_TOPICS = 10_000;
+/** Sizing the internal topics takes time in proportion to these times the subtopologies. */
+const MAX_TOPIC_MENTIONS = 20_000;
 /** Each task repeats it. Kafka Streams numbers its subtopologies. */
 const MAX_SUBTOPOLOGY_ID_LENGTH = 255;
 
@@ -63,8 +63,9 @@ function checkTopology(topology: Topology): void {
 
 function topologyProblem(topology: Topology): string | undefined {
   const { subtopologies } = topology;
-  if (subtopologies.length > MAX_SUBTOPOLOGIES || topicsOfTopology(topology).length > MAX_TOPICS)
-    return `A topology may have ${MAX_SUBTOPOLOGIES} subtopologies and ${MAX_TOPICS} topics.`;
+  const mentions = subtopologies.flatMap(topicListsOf).reduce((sum, list) => sum + list.length, 0);
+  if (subtopologies.length > MAX_SUBTOPOLOGIES || mentions > MAX_TOPIC_MENTIONS)
+    return `A topology may have ${MAX_SUBTOPOLOGIES} subtopologies, and name topics ${MAX_TOPIC_MENTIONS} times.`;
   if (topology.epoch < 0) return 'The epoch of a topology may not be negative.';
   if (new Set(subtopologies.map(({ subtopologyId }) => subtopologyId)).size < subtopologies.length)
     return 'Two subtopologies have one id.';
@@ -73,6 +74,15 @@ function topologyProblem(topology: Topology): string | undefined {
     if (problem) return `The subtopology ${subtopology.subtopologyId} ${problem}.`;
   }
   return undefined;
+}
+
+function topicListsOf(subtopology: Subtopology): (readonly unknown[])[] {
+  return [
+    inputsOf(subtopology),
+    subtopology.repartitionSinkTopics,
+    subtopology.stateChangelogTopics,
+    ...subtopology.copartitionGroups.flatMap((group) => [group.sourceTopics, group.repartitionSourceTopics]),
+  ];
 }
 
 function subtopologyProblem(subtopology: Subtopology): string | undefined {

@@ -74,6 +74,9 @@ describe('a streams group', () => {
     const reply = await harness.stream('a', 3);
     expect([reply.activeTasks, codes(reply)]).toEqual([[], [StreamsStatus.INCORRECTLY_PARTITIONED_TOPICS]]);
     expect((await harness.group()).groupState).toBe('NotReady');
+    const metrics = await harness.metrics.render();
+    expect(metrics).toContain('streams_group_count{state="not_ready"} 1\n');
+    expect(metrics).toContain('streams_group_rebalance_total 3\n');
   });
 
   it('slows its heartbeats while a source topic is missing, but not beyond a third of a session', async () => {
@@ -104,6 +107,29 @@ describe('a streams group', () => {
       memberEpoch: 4,
       ...holding(tasks(0, 1), tasks(2, 3)),
     });
+  });
+
+  it('tells a member of its tasks again if the reply died with the coordinator', async () => {
+    const harness = new StreamsHarness();
+    for (const id of ['a', 'b']) await harness.start(id);
+    const retried = async (memberId: string, epoch: number, held: object) => {
+      await harness.stream(memberId, epoch, held);
+      harness.failOver();
+      return (await harness.stream(memberId, epoch, held)).activeTasks;
+    };
+    expect(await retried('a', 2, holding(tasks(0, 1, 2, 3)))).toEqual(tasks(0, 1));
+    expect(await retried('a', 2, holding(tasks(0, 1)))).toBeUndefined();
+    expect(await retried('b', 3, holding())).toEqual(tasks(2, 3));
+  });
+
+  it('forgets the offsets that a member reported once it has gone', async () => {
+    const harness = new StreamsHarness();
+    const taskOffsets = [{ subtopologyId: '0', partition: 0, offset: 7 }];
+    await harness.start('a', { taskOffsets });
+    expect((await harness.group()).members).toMatchObject([{ taskOffsets }]);
+    await harness.stream('a', -1, { taskOffsets });
+    await harness.start('a');
+    expect((await harness.group()).members).toMatchObject([{ taskOffsets: [] }]);
   });
 
   it('removes a member that does not give up its tasks in time, though it sends heartbeats', async () => {
@@ -167,6 +193,16 @@ describe('a streams group', () => {
       Array.from({ length: 1001 }, (_, id) => ({ ...COUNTING, subtopologyId: `${id}` })),
       ErrorCode.STREAMS_INVALID_TOPOLOGY,
     ],
+    [
+      'one topic too many times',
+      [{ ...COUNTING, sourceTopics: Array(20_000).fill('orders') }],
+      ErrorCode.STREAMS_INVALID_TOPOLOGY,
+    ],
+    [
+      'too many joins',
+      [{ ...COUNTING, copartitionGroups: Array(20_000).fill({ sourceTopics: [0] }) }],
+      ErrorCode.STREAMS_INVALID_TOPOLOGY,
+    ],
     ['a long id', [{ ...COUNTING, subtopologyId: 'x'.repeat(256) }], ErrorCode.INVALID_REQUEST],
   ])('refuses a topology with %s, and stores nothing', async (_, subtopologies, errorCode) => {
     const harness = new StreamsHarness();
@@ -206,8 +242,8 @@ class Thread {
     const reply = await (this.epoch === 0
       ? this.harness.start(memberId, { instanceId, processId: this.processId })
       : this.harness.stream(memberId, this.epoch, { instanceId, ...this.held }));
-    // Like the Java client, it gives up everything unless it can be sure of what it was told.
-    if (reply.errorCode || (isReplyLost && reply.activeTasks)) return this.reset();
+    // Like the Java client, it goes on as it was after a lost reply, and gives up everything when it is fenced.
+    if (reply.errorCode) return this.reset();
     if (isReplyLost) return;
     this.epoch = reply.memberEpoch;
     if (!reply.activeTasks) return;

@@ -2,6 +2,7 @@
 import {
   type Assignment,
   byTopic,
+  haveSameKeys,
   type Holdings,
   listHoldings,
   type PartitionKey,
@@ -36,6 +37,10 @@ export function toTaskKeys(tasks: TaskIds): Assignment {
 
 export function toTasks({ activeTasks, standbyTasks }: Omit<StoredTasks, 'warmupTasks'>): Tasks {
   return { active: toTaskKeys(activeTasks), standby: toTaskKeys(standbyTasks) };
+}
+
+export function areSameTasks(left: Tasks | HeldTasks, right: Tasks | HeldTasks): boolean {
+  return haveSameKeys(left.active, right.active) && haveSameKeys(left.standby, right.standby);
 }
 
 export function listTaskKeys(keys: Iterable<TaskKey>): TaskIds {

@@ -110,6 +110,7 @@ function copartition(
   countOf: (name: string) => number,
 ): void {
   const fixed = fixedSizes(subtopologies);
+  const oneOfEachFixedSize = [...new Map(Array.from(fixed.keys(), (name) => [countOf(name), name])).values()];
   for (const { copartitionGroups, sourceTopics, repartitionSourceTopics } of subtopologies) {
     for (const group of copartitionGroups) {
       const sources = group.sourceTopics.flatMap((index) => sourceTopics[index] ?? []);
@@ -121,7 +122,7 @@ function copartition(
       const deciding =
         sources.length > 0
           ? [...sources, ...repartitions.filter((name) => fixed.has(name))]
-          : [...fixed.keys()];
+          : oneOfEachFixedSize;
       if (new Set(deciding.map(countOf)).size > 1) {
         const sizes = deciding.map((name) => `${name} (${countOf(name)})`);
         throw new Misfit(`These topics need equally many partitions: ${someOf(sizes)}`);
