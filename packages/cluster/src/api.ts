@@ -465,7 +465,7 @@ export interface RecordsOptions extends WaitOptions {
 
 /** With no condition, the wait is for `stable`. */
 export interface GroupCondition extends WaitOptions {
-  /** It has members, and no rebalance is under way. */
+  /** It has members, and no rebalance is under way. In a share group, each has a partition. */
   readonly stable?: boolean;
   /** It has exactly this many. */
   readonly members?: number;

@@ -73,6 +73,12 @@ test('a streams group that lacks its source says so, and its joins are struck an
 
 test('a share group is described, waited for and emptied', async () => {
   const group = new Group(connect(), 'workers');
+  const joining = { groupId: group.id, memberId: 'a', subscribedTopicNames: ['jobs'] };
+  await group.ask(ShareGroupHeartbeatApi, joining, (it) => it);
+  expect(await cluster().waitForGroup('workers', { stable: false })).toMatchObject({
+    state: 'Stable',
+    members: [{ partitions: [] }],
+  });
   for (const memberId of ['a', 'b']) await joinForJobs(group, memberId);
   const { members } = await cluster().waitForGroup('workers', { stable: true, members: 2 });
   for (const { partitions } of members) expect(partitions).toEqual([{ topic: 'jobs', partition: 0 }]);

@@ -90,9 +90,18 @@ async function countLag(
   });
 }
 
-function unmet({ state, members, lag, offsets }: GroupStatus, wanted: GroupCondition): string[] {
+/** A share group calls itself Stable from its first join, before any partition can be assigned. */
+function instability({ state, members }: GroupStatus, groupType: string): string | undefined {
+  if (state !== 'Stable') return `it is ${state}`;
+  const idle = groupType === 'share' && members.find(({ partitions }) => partitions.length === 0);
+  return idle ? `its member ${idle.memberId} has no partitions` : undefined;
+}
+
+function unmet(status: GroupStatus, groupType: string, wanted: GroupCondition): string[] {
+  const { members, lag, offsets } = status;
   const problems = [];
-  if (wanted.stable !== undefined && wanted.stable !== (state === 'Stable')) problems.push(`it is ${state}`);
+  const unstable = instability(status, groupType);
+  if (wanted.stable === (unstable !== undefined)) problems.push(unstable ?? 'it is Stable');
   if (wanted.members !== undefined && wanted.members !== members.length) {
     const clients = members.map(({ clientId }) => clientId).join(', ');
     problems.push(
@@ -128,7 +137,7 @@ export function waitForGroup(
         const isKnown = offsets.length > 0 && offsets.every(({ lag }) => lag !== null);
         const lag = isKnown ? offsets.reduce((sum, each) => sum + (each.lag ?? 0), 0) : null;
         const status = { state: description.groupState, members, lag, offsets };
-        const problems = unmet(status, wanted);
+        const problems = unmet(status, description.groupType, wanted);
         return problems.length === 0 ? { value: status } : { problems };
       });
     }),

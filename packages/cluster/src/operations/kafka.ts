@@ -134,7 +134,10 @@ export const KAFKA_OPERATIONS = {
     summary: 'Waits until a group meets all the conditions given, or is stable, and describes it.',
     input: fields({
       group: text(),
-      stable: optional(flag(), 'It has members, and no rebalance is under way.'),
+      stable: optional(
+        flag(),
+        'It has members, and no rebalance is under way. In a share group, each has a partition.',
+      ),
       members: optional(integer(0), 'It has exactly this many.'),
       lag: optional(long(), 'At most this many records lie beyond its committed offsets.'),
       timeoutMs,
