@@ -1,9 +1,12 @@
-import { describe, expect, it } from 'vitest';
+import { Group } from '@odradek/client';
+import { ShareGroupHeartbeatApi } from '@odradek/protocol';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { connectClient } from '../../support/groups.ts';
 import { lacks } from '../../support/requirements.ts';
 import { numbers, useCluster } from './harness.ts';
 
 describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for share groups", () => {
-  const { tool, produce } = useCluster({
+  const { cluster, tool, produce } = useCluster({
     brokers: 1,
     zookeeper: 'embedded',
     topics: [{ name: 'jobs', partitions: 1 }],
@@ -25,6 +28,15 @@ describe.skipIf(lacks('java', 'kcat'))("Kafka's tools for share groups", () => {
     ]);
     expect(listed).toMatch(/workers Empty/);
     expect(described).toMatch(/workers jobs 0 10 3/);
+
+    const client = connectClient(cluster());
+    onTestFinished(() => client.close());
+    const group = new Group(client, 'workers');
+    const joining = { groupId: group.id, memberId: 'porter', subscribedTopicNames: ['jobs'] };
+    group.check(await group.ask(ShareGroupHeartbeatApi, joining, (it) => it));
+    expect(await groups('--describe --group workers --members')).toMatch(/workers porter .* 1 jobs:0/);
+    await group.removeMembers();
+
     expect(await groups('--delete-offsets --group workers --topic jobs')).toMatch(/jobs Successful/);
     expect(await groups('--delete --group workers')).toMatch(/was successful/);
   });

@@ -38,6 +38,9 @@ describe('a share group', () => {
     expect(await harness.share('a', 3)).toMatchObject(given(4, 0, 1));
     expect(await harness.share('a', 4)).toMatchObject({ memberEpoch: 4, assignment: null });
     expect(await harness.share('a', 5)).toEqual({ errorCode: ErrorCode.FENCED_MEMBER_EPOCH });
+    const metrics = await harness.metrics.render();
+    expect(metrics).toContain('share_group_count{state="stable"} 1\n');
+    expect(metrics).toContain('share_group_rebalance_total 3\n');
   });
 
   it('follows a topic that grows, and initializes only the new partition', async () => {
