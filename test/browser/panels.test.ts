@@ -46,8 +46,8 @@ async function openHealthy({ url }: Served = cluster): Promise<Page> {
 const openBoth = () => Promise.all([openHealthy(cluster), openHealthy(standalone)]);
 const allSay = (pages: Page[], pattern: RegExp) =>
   Promise.all(pages.map((page) => expectText(health(page), pattern)));
-const serveStandalone = (port: string) =>
-  serve('dashboard', '--zookeeper', cluster.printed('ZooKeeper'), '--port', port, '--allow-load');
+const serveStandalone = (port: string, watched = cluster) =>
+  serve('dashboard', '--zookeeper', watched.printed('ZooKeeper'), '--port', port, '--allow-load');
 
 /** Of each broker's Kill, on the page and not on the screen. */
 const buttonPlaces = (page: Page) =>
@@ -113,10 +113,10 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard’s panels', () => 
       /^.*Produce.*OK.*orders-0 at 3 to 5\n[^]*NOT_LEADER_OR_FOLLOWER[^]*Fault 1: errorAfter/,
     );
     await tab.getByLabel('Show').selectOption('failed');
-    await expectText(tab, '1 in the trace matches');
+    await expectText(tab, '1 request in the trace matches');
     await page.waitForURL(/requests.show=failed/);
     await page.reload();
-    await expectText(tab, '1 in the trace matches');
+    await expectText(tab, '1 request in the trace matches');
     await tab.getByLabel('Topic').fill('other');
     await expectText(tab, 'No request matches');
 
@@ -248,6 +248,14 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard’s panels', () => 
       /Retrying\s+(Broker \d, the last known leader of odradek-load-\d, cannot be reached|odradek-load-\d has no leader)$/,
     );
 
+    // No broker has described anything to a dashboard that starts now.
+    const late = await serveStandalone('0');
+    onTestFinished(late.stop);
+    await expectText(
+      health(await openDashboard(browser, late.url)),
+      /Unavailable.*waiting for brokers 2 and 3/s,
+    );
+
     // Broker 1 lacks what was committed after it died.
     await button(page, 'Restart broker 1').click();
     await allSay(
@@ -265,29 +273,37 @@ describe.skipIf(lacks('chromium', 'signals'))('the dashboard’s panels', () => 
   });
 
   it('times the first write of a broker that leads again, and shows no rate once the load is stopped', async () => {
-    const sole = await serveCluster('--brokers', '1');
+    const sole = await serveCluster('--brokers', '1', '--zookeeper', String(await testZooKeeper()));
     onTestFinished(sole.stop);
-    const page = await openHealthy(sole);
-    const load = region(page, 'Load');
-    await startLoad(page);
+    const watcher = await serveStandalone('0', sole);
+    onTestFinished(watcher.stop);
+    const pages = await Promise.all([openHealthy(sole), openHealthy(watcher)]);
+    const onEach = (check: (page: Page) => Promise<void>) => Promise.all(pages.map(check));
+    for (const page of pages) await startLoad(page);
     for (const action of ['Restart', 'Kill']) {
-      await button(page, `${action} broker 1`).click();
+      await button(pages[0], `${action} broker 1`).click();
       if (action === 'Kill') {
-        await expectText(health(page), /Unavailable\s+No broker is running.*waiting for broker 1/);
-        await expectText(
-          load,
-          /Retrying\s+Broker 1, the last known leader of odradek-load-\d, cannot be reached$/,
+        await allSay(pages, /Unavailable\s+No broker is running.*waiting for broker 1/);
+        await onEach((page) =>
+          expectText(
+            region(page, 'Load'),
+            /Retrying\s+Broker 1, the last known leader of odradek-load-\d, cannot be reached$/,
+          ),
         );
-        await button(page, 'Restart broker 1').click();
+        await button(pages[0], 'Restart broker 1').click();
       }
-      await expectText(timeline(page), /By broker 1, which leads odradek-load-\d again/);
-      await expectText(stepTimes(page).last(), /^[\d.]+ m?s$/);
-      await waitForHealth(page, 'Healthy');
+      await onEach(async (page) => {
+        await expectText(timeline(page), /By broker 1, which leads odradek-load-\d again/);
+        await expectText(stepTimes(page).last(), /^[\d.]+ m?s$/);
+        await waitForHealth(page, 'Healthy');
+      });
     }
 
-    await expectText(load, /acknowledged [1-9]/);
-    await button(page, 'Stop the load').dblclick({ delay: 100 });
-    await expectText(load, /not running[^]*acknowledged –[^]*median –/);
-    expect(await figure(page, 'Lost').innerText()).toBe('0');
+    await onEach(async (page) => {
+      await expectText(region(page, 'Load'), /acknowledged [1-9]/);
+      await button(page, 'Stop the load').dblclick({ delay: 100 });
+      await expectText(region(page, 'Load'), /not running[^]*acknowledged –[^]*median –/);
+      expect(await figure(page, 'Lost').innerText()).toBe('0');
+    });
   });
 });

@@ -99,6 +99,11 @@ describe.skipIf(lacks('chromium', 'signals'))('the tabs of a standalone dashboar
     await client.sendToAny(DeleteTopicsApi, { topicNames: ['middle'], timeoutMs: 30_000 }, 5);
     await expectText(chosen, 'middle (does not exist)');
     await expectText(panel(page), 'There is no such topic.');
+
+    // An error is not held still.
+    await box(page, 'Hold still').check();
+    await cluster.createTopic({ name: 'middle' });
+    await expectText(panel(page), 'No record matches.');
   });
 
   it('show the newest record of 30 partitions, find an old one, and go to an offset or a time', async () => {
@@ -161,6 +166,31 @@ describe.skipIf(lacks('chromium', 'signals'))('the tabs of a standalone dashboar
     await box(page, 'Search').fill('x');
     await expectText(panel(page), 'No record matches.');
     expect(reconnections).toBe(0);
+  });
+
+  it('start no search while the one before is unanswered', async () => {
+    const page = await openRecords('wide');
+    const searches: string[] = [];
+    let release: (() => void) | undefined;
+    await page.routeWebSocket(/live/, (socket) => {
+      const server = socket.connectToServer();
+      socket.onMessage((message) => {
+        const { search } = JSON.parse(String(message));
+        if (search) searches.push(search);
+        if (search === 'n') release = () => server.send(message);
+        else server.send(message);
+      });
+    });
+    await page.reload();
+    await box(page, 'Search').fill('n');
+    await expect.poll(() => searches).toEqual(['n']);
+    for (const text of ['ne', 'new', 'newest']) {
+      await box(page, 'Search').fill(text);
+      await page.waitForURL(new RegExp(`search=${text}$`));
+    }
+    release!();
+    await expectText(rows(page, 'Records').locator('code'), /^the newest$/);
+    expect([...new Set(searches)]).toEqual(['n', 'newest']);
   });
 
   it('show every record that compaction has left', async () => {
@@ -320,7 +350,10 @@ describe.skipIf(lacks('chromium', 'signals'))('the tabs of a standalone dashboar
     const thread = await startThread(client, 'counter', 'thread', wordCountTopology('words'));
     const page = await open({ tab: 'Groups', 'group.id': 'counter' });
     await eventually(async () => expect((await thread.beat()).activeTasks).toHaveLength(2));
-    await expectText(rows(page, 'Members'), 'active tasks 0_0, 0_1, 1_0, 1_1; words 0–1; words-repartition 0–1');
+    await expectText(
+      rows(page, 'Members'),
+      'active tasks 0_0, 0_1, 1_0, 1_1; words 0–1; words-repartition 0–1',
+    );
     await expectText(figure(page, 'Type'), 'streams');
     await expectText(rows(page, 'Offsets').filter({ hasText: 'words-1' }), 'thread');
   });
@@ -339,7 +372,24 @@ describe.skipIf(lacks('chromium', 'signals'))('the tabs of a standalone dashboar
       }
     });
     await expectText(rows(page, 'Members'), /^ann.*jobs 0\nbob.*jobs 0$/s);
-    await expectText(page.getByRole('table', { name: 'Offsets' }), /Start offset.*jobs-0\s+2\s+5\s+3\s+ann, bob/s);
+    await expectText(
+      page.getByRole('table', { name: 'Offsets' }),
+      /Start offset.*jobs-0\s+2\s+5\s+3\s+ann, bob/s,
+    );
+  });
+
+  it('never show a commit beyond the high watermark of a busy partition', async () => {
+    await cluster.createTopic({ name: 'busy', replicationFactor: 1 });
+    const page = await open({ tab: 'Groups', 'group.id': 'keen' });
+    const cells = rows(page, 'Offsets').getByRole('cell');
+    const seen = new Map<number, number>();
+    for (let offset = 1; seen.size < 2; offset++) {
+      await cluster.produce('busy', ['next']);
+      await new Group(client, 'keen').commit([{ topic: 'busy', partition: 0, offset }]);
+      const [committed, end] = (await cells.allInnerTexts()).map((text) => Number(text.replaceAll(',', '')));
+      if (end) seen.set(committed, end);
+    }
+    for (const [committed, end] of seen) expect(end).toBeGreaterThanOrEqual(committed);
   });
 
   it('count all 2,000 partitions of a group, list the 201st group, and put an exact name first', async () => {
@@ -401,7 +451,7 @@ describe.skipIf(lacks('chromium', 'signals'))('the tabs of a standalone dashboar
     await victim.kill();
     await expectGaps('there is no leader');
     await openTab(page, 'Fetchers');
-    await expectText(panel(page), `Those of broker ${victim.id}: broker ${victim.id} is down`);
+    await expectText(panel(page), `Broker ${victim.id}: down.`);
     await expectToFitNarrow(page);
   });
 
@@ -427,7 +477,7 @@ describe.skipIf(lacks('chromium', 'signals'))('the tabs of a standalone dashboar
     const late = await serve('dashboard', '--zookeeper', cluster.zookeeper.connectString, '--port', '0');
     onTestFinished(late.stop);
     const page = await openDashboard(browser, late.url);
-    await expectText(panel(page), /of 2 of 3 brokers[^]*is not registered/);
+    await expectText(panel(page), /of 2 of 3 brokers[^]*Broker \d: not registered/);
     await openTab(page, 'ZooKeeper');
     await expectText(panel(page), '/controller');
     await cluster.zookeeper.kill();

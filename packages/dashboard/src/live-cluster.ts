@@ -175,8 +175,9 @@ export class LiveCluster {
     if (!this.#allowsLoad)
       throw new UserError('This dashboard is read-only: it was started without --allow-load.');
     if (!isRunning && !this.#load && !this.#loadOpening) return;
+    const arePartitionsKnown = this.#observer.view(this.timeline.goneIds).partitionCount !== null;
     // Its topic was deleted, and with it the offsets and leader epochs that the load remembers.
-    if (isRunning && this.#hasSeenLoadTopic && !this.#hasLoadTopic) {
+    if (isRunning && this.#hasSeenLoadTopic && arePartitionsKnown && !this.#hasLoadTopic) {
       this.#load?.close();
       this.#load = undefined;
       this.#hasSeenLoadTopic = false;

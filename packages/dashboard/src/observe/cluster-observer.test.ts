@@ -50,4 +50,11 @@ test('turns to another broker for the topics, and says so when none describes a 
   expect(await viewAfterPolls()).toMatchObject({ arePartitionsStale: true });
   cutPorts.clear();
   expect(await viewAfterPolls()).toMatchObject({ arePartitionsStale: false });
+
+  // What an earlier page saw stands only as long as nothing has changed.
+  observer.rest();
+  expect(observer.view()).toMatchObject({ partitionCount: 0 });
+  membership.metadataVersion++;
+  expect(observer.view()).toMatchObject({ partitionCount: null });
+  expect(await viewAfterPolls()).toMatchObject({ partitionCount: 0 });
 });

@@ -39,6 +39,9 @@ export class ClusterObserver {
   readonly #pollers = new Map<number, BrokerPoller>();
   /** Undefined until a broker has described them. */
   #topics: ClusterMetadata['topics'] | undefined;
+  /** Of `#topics`. */
+  #describedVersion = -1;
+  /** The same, or -1 once they must be read again whatever their version. */
   #topicsVersion = -1;
   #nextTopicsAtMs = 0;
   /** The brokers that have failed to describe the topics since one last did, the latest last. */
@@ -99,6 +102,9 @@ export class ClusterObserver {
     const liveIds = new Set(
       [...registeredIds].filter((id) => !goneIds.includes(id) || this.#pollers.get(id)?.isAnswering),
     );
+    // They may be from hours ago, when a page was last open, and no broker may be left to correct them.
+    if (this.#topicsVersion === -1 && membership.metadataVersion !== this.#describedVersion)
+      this.#topics = undefined;
     const inputs = [this.#topics, [...liveIds].join(), ...this.brokers.map(({ detail }) => detail)];
     if (inputs.some((input, index) => input !== this.#viewInputs[index]))
       this.partitions = partitionViews(
@@ -197,7 +203,7 @@ export class ClusterObserver {
     try {
       const { topics } = await (await this.#pool.connect(address)).send(MetadataApi, { topics: null });
       this.#topics = [...topics].sort((left, right) => (left.name ?? '').localeCompare(right.name ?? ''));
-      this.#topicsVersion = version;
+      this.#topicsVersion = this.#describedVersion = version;
       this.#failedIds = [];
       this.#nextTopicsAtMs = nowMs() + this.partitions.size * METADATA_INTERVAL_MS_PER_PARTITION;
     } catch {

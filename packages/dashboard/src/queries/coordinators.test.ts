@@ -51,3 +51,10 @@ test('does not believe a coordinator that has been replaced', () => {
 test('knows nothing while no broker answers', () => {
   expect(read([], ['down']).unread()).toEqual(['Any groups: no broker can be read.']);
 });
+
+test('does not take one coordinator for all while the partitions are not described', () => {
+  expect(read([], ['running', { 0: 'active' }], ['down']).unread()).toEqual([
+    'The groups of the brokers that do not answer: no broker has described t.',
+  ]);
+  expect(read([], ['running', {}], ['down']).unread()).toEqual([]);
+});

@@ -55,6 +55,9 @@ export function readCoordinators<State extends CoordinatorState>(
     unread(key) {
       // The topic may have been made since the partitions were last described.
       if (shards.length === 0 && states.length === 0) return [`Any ${noun}: no broker can be read.`];
+      const isInUse = states.some(({ state }) => state.partitions.length > 0);
+      if (shards.length === 0 && isInUse && states.length < brokers.length)
+        return [`The ${noun} of the brokers that do not answer: no broker has described ${topic}.`];
       if (key === undefined)
         return describeGaps(
           gaps,

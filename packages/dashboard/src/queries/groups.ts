@@ -5,16 +5,17 @@ import {
   partitionLag,
   partitionName,
   partitionsOfGroup,
+  type TopicPartition,
   totalLag,
 } from '@odradek/client';
 import { OFFSETS_TOPIC } from '@odradek/metadata';
-import { createClient, nowMs, REQUEST_TIMEOUT_MS } from '@odradek/observer';
-import { messageOf } from '@odradek/platform';
+import { createClient, describeFailure, nowMs, REQUEST_TIMEOUT_MS } from '@odradek/observer';
 import type { ClusterObserver } from '../observe/cluster-observer.ts';
 import { runningAddresses } from '../observe/running-addresses.ts';
 import type { GroupDetailView, GroupView, MemberView, QueryCalls } from '../query-messages.ts';
 import { readCoordinators } from './coordinators.ts';
 import { type GroupFacts, type GroupSummary, readGroup } from './group-types.ts';
+import { readHighWatermarks } from './leaders.ts';
 import { byName, count, describeGaps, excerpt, matcher, slice } from './lists.ts';
 
 const PAGE_SIZE = 25;
@@ -22,7 +23,15 @@ const MAX_HOLDINGS = 20;
 const MAX_HOLDERS = 3;
 
 type Listed = GroupSummary & { readonly coordinatorId: number };
-type Measured = Awaited<ReturnType<typeof measure>>;
+type Measured = ReturnType<typeof measure>;
+
+interface Described {
+  readonly listed: Listed;
+  readonly facts?: GroupFacts;
+  /** Why there are no facts. */
+  readonly problem?: string;
+  readonly partitions: readonly TopicPartition[];
+}
 
 export async function listGroups(
   observer: ClusterObserver,
@@ -108,27 +117,48 @@ function findGroups(observer: ClusterObserver) {
   return { groups, coordinators, readAtMs: nowMs() - coordinators.ageMs };
 }
 
+/** The ends are read after the groups' offsets. An older end would understate the lag, or lie before a commit. */
 async function measureAll(observer: ClusterObserver, groups: readonly Listed[]): Promise<Measured[]> {
   if (groups.length === 0) return [];
   const client = createClient(runningAddresses(observer), observer.security);
-  try {
-    return await Promise.all(groups.map((group) => measure(observer, client, group)));
-  } finally {
-    client.close();
-  }
+  const described = await Promise.all(groups.map((group) => describe(observer, client, group))).finally(() =>
+    client.close(),
+  );
+  const ends = await readHighWatermarks(
+    observer,
+    described.flatMap(({ partitions }) => partitions),
+  );
+  return described.map((group) => measure(observer, group, ends));
 }
 
 /** A group that cannot be described is still listed, with what its coordinator last said. */
-async function measure(observer: ClusterObserver, client: KafkaClient, listed: Listed) {
+async function describe(observer: ClusterObserver, client: KafkaClient, listed: Listed): Promise<Described> {
   // The client's own tries add up, and would hold back the news that the coordinator has gone.
   const patience = delay(REQUEST_TIMEOUT_MS, undefined, { ref: false }).then(() => {
     throw new Error(`broker ${listed.coordinatorId} does not answer`);
   });
-  const { facts, problem } = await Promise.race([readGroup(client, listed), patience]).then(
-    (facts) => ({ facts, problem: undefined }),
-    (error: unknown) => ({ facts: undefined, problem: messageOf(error) }),
-  );
-  const positions = facts ? positionsOf(observer, facts) : [];
+  try {
+    const facts = await Promise.race([readGroup(client, listed), patience]);
+    const used = [...facts.members.flatMap(({ partitions }) => partitions), ...facts.offsets];
+    return { listed, facts, partitions: partitionsOfGroup(used, [...observer.partitions.values()]) };
+  } catch (error) {
+    return { listed, problem: describeFailure(error, `broker ${listed.coordinatorId}`), partitions: [] };
+  }
+}
+
+function measure(
+  observer: ClusterObserver,
+  { listed, facts, problem, partitions }: Described,
+  ends: ReadonlyMap<string, number>,
+) {
+  const current = new Map(facts?.offsets.map((offset) => [partitionName(offset), offset]));
+  const positions = partitions.map(partitionName).map((name) => ({
+    name,
+    currentOffset: current.get(name)?.offset ?? null,
+    unfinishedCount: current.get(name)?.unfinishedCount,
+    logStartOffset: observer.leaderReplica(name)?.logStartOffset ?? null,
+    logEndOffset: ends.get(name) ?? null,
+  }));
   const { groupId, type, state, coordinatorId, memberCount, awaitedMembers } = listed;
   const view: GroupView = {
     groupId,
@@ -141,22 +171,6 @@ async function measure(observer: ClusterObserver, client: KafkaClient, listed: L
     partitionCount: facts ? positions.length : null,
   };
   return { listed, view, facts, problem, positions };
-}
-
-function positionsOf(observer: ClusterObserver, { members, offsets }: GroupFacts) {
-  const used = [...members.flatMap(({ partitions }) => partitions), ...offsets];
-  const current = new Map(offsets.map((offset) => [partitionName(offset), offset]));
-  return partitionsOfGroup(used, [...observer.partitions.values()]).map((partition) => {
-    const name = partitionName(partition);
-    const log = observer.leaderReplica(name);
-    return {
-      name,
-      currentOffset: current.get(name)?.offset ?? null,
-      unfinishedCount: current.get(name)?.unfinishedCount,
-      logStartOffset: log?.logStartOffset ?? null,
-      logEndOffset: log?.highWatermark ?? null,
-    };
-  });
 }
 
 function describeUnmeasured(measured: readonly Measured[]): string[] {

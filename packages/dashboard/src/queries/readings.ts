@@ -2,7 +2,7 @@ import { nowMs } from '@odradek/observer';
 import type { Coverage } from '../coverage.ts';
 import type { PartitionView } from '../messages.ts';
 import type { BrokerPoller } from '../observe/broker-poller.ts';
-import { count, describeGaps } from './lists.ts';
+import { count, describeGaps, ranges } from './lists.ts';
 
 type Reading = Pick<BrokerPoller, 'registration' | 'status' | 'detail'>;
 
@@ -30,13 +30,16 @@ export function coverageOfReadings({ brokers, partitions }: Readings): Coverage 
   // One that had gone before the dashboard started is known only by its replicas.
   const ids = new Set(brokers.map(({ registration }) => registration.id));
   for (const { replicas } of partitions.values()) for (const { brokerId } of replicas) ids.add(brokerId);
-  const gaps = [...ids]
-    .filter((id) => !brokers.some(({ registration, detail }) => registration.id === id && detail))
-    .map((id) => ({ subject: id, reason: whyNotRunning(brokers, id) ?? 'it has not given them yet' }));
+  const gaps = [...ids].flatMap((id) => {
+    const broker = brokers.find(({ registration }) => registration.id === id);
+    if (broker?.detail) return [];
+    const status = broker ? (broker.status ?? 'running') : 'not registered';
+    return { subject: id, reason: status === 'running' ? 'no answer yet' : status };
+  });
   return {
     scope: `Offsets and fetchers of ${ids.size - gaps.length} of ${count(ids.size, 'broker')}.`,
     ageMs: ageOfReadingsMs(brokers),
-    unread: describeGaps(gaps, (unread) => `those of broker ${unread.join(', ')}`),
+    unread: describeGaps(gaps, (unread) => `broker${unread.length === 1 ? '' : 's'} ${ranges(unread)}`),
     cut: [],
   };
 }

@@ -1,6 +1,13 @@
-import { type Connection, type ConnectionPool, describeError, groupBy, type Outcome } from '@odradek/client';
-import { clientAddress, createPool } from '@odradek/observer';
-import { messageOf, parseAddress, UserError } from '@odradek/platform';
+import {
+  type Connection,
+  type ConnectionPool,
+  describeError,
+  groupBy,
+  type Outcome,
+  partitionName,
+} from '@odradek/client';
+import { createPool, describeFailure } from '@odradek/observer';
+import { UserError } from '@odradek/platform';
 import {
   batchBaseOffset,
   FetchApi,
@@ -11,10 +18,10 @@ import {
 } from '@odradek/protocol';
 import type { PartitionView } from '../messages.ts';
 import type { ClusterObserver } from '../observe/cluster-observer.ts';
+import { connectToLeader } from './leaders.ts';
 import type { Gap } from './lists.ts';
 import { FETCH_BYTES } from './log-scan.ts';
 import type { TransactionalLog } from './outcomes.ts';
-import { whyNotRunning } from './readings.ts';
 
 /**
  * Reads a topic at the leaders that the page shows. Unlike a client it never tries again, so that one partition's
@@ -78,7 +85,12 @@ export class TopicReader {
   }
 
   noteGap(partition: number, error: unknown): void {
-    this.gaps.push({ subject: partition, reason: messageOf(error) });
+    const view = this.#observer.partitions.get(partitionName({ topic: this.#topic, partition }));
+    const leader = view?.leader ?? null;
+    this.gaps.push({
+      subject: partition,
+      reason: describeFailure(error, leader === null ? 'the leader' : `broker ${leader}`),
+    });
   }
 
   close(): void {
@@ -105,13 +117,7 @@ export class TopicReader {
   }
 
   #connect(leader: number | null): Promise<Connection> {
-    if (leader === null) throw new UserError('there is no leader to read from');
-    const { brokers, security } = this.#observer;
-    const problem = whyNotRunning(brokers, leader);
-    const broker = brokers.find(({ registration }) => registration.id === leader);
-    const address = broker && parseAddress(clientAddress(broker.registration, security) ?? '');
-    if (problem !== undefined || !address) throw new UserError(problem ?? `broker ${leader} has no address`);
-    return this.#pool.connect(address);
+    return connectToLeader(this.#observer, this.#pool, leader);
   }
 }
 

@@ -48,7 +48,7 @@ export function openTransactions(readings: Readings): OpenTransactionsView {
   return {
     oldest,
     coverage: {
-      scope: `${count(total, 'open transaction')}${unread.length > 0 ? ' found' : ''}, oldest first.`,
+      scope: `${count(total, 'open transaction')}${unread.length > 0 ? ' found' : ''}${total > 1 ? ', oldest first' : ''}.`,
       ageMs: coordinators.ageMs,
       unread,
       cut: total > oldest.length ? [`Only the oldest ${oldest.length} are listed.`] : [],

@@ -73,7 +73,10 @@ export async function listRequests(
   ].slice(0, MAX_REQUESTS);
   return {
     coverage: {
-      scope: `${count(total)} in the trace ${total === 1 ? 'matches' : 'match'}, newest first.`,
+      scope:
+        total === 1
+          ? '1 request in the trace matches.'
+          : `${count(total)} requests in the trace match, newest first.`,
       ageMs: 0,
       unread: traceLacks(trace, ended.length > MAX_REQUESTS ? (shownEnded.at(-1)?.timeMs ?? 0) : 0),
       cut: [

@@ -5,7 +5,7 @@ import { UserError } from '@odradek/platform';
 import { type ClientSecurity, createClient } from '../clients.ts';
 import type { LoadCounts, LoadSample } from './figures.ts';
 import { nowMs } from '../time.ts';
-import { describeFailure } from './describe-failure.ts';
+import { describeFailure } from '../describe-failure.ts';
 import { Ledger, sumCounts } from './ledger.ts';
 import { decodeNumber, encodeValue, ensureTopic, recount, type TopicPlan } from './load-topic.ts';
 import { PartitionWriter } from './partition-writer.ts';

@@ -12,7 +12,7 @@ import {
 import { buildBatch, ErrorCode, KafkaError, type RecordInput } from '@odradek/protocol';
 import { type ClientSecurity, createPool } from '../clients.ts';
 import { nowMs, pollDelayMs } from '../time.ts';
-import { describeFailure } from './describe-failure.ts';
+import { describeFailure } from '../describe-failure.ts';
 
 /** A write that takes longer than this may have gone to a broker that leads no more. */
 const SUSPICION_MS = 50;

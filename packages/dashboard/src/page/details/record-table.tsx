@@ -65,7 +65,9 @@ export function RecordTable({ call, request: { topic, isHex }, records, onOpen }
               <td class="content wide">
                 <Bytes bytes={record.value} />
               </td>
-              {hasHeaders && <td class="content">{record.headerCount > 0 && <Headers record={record} />}</td>}
+              {hasHeaders && (
+                <td class="content headers">{record.headerCount > 0 && <Headers record={record} />}</td>
+              )}
               <td>
                 <button
                   type="button"

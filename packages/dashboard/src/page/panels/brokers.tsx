@@ -72,16 +72,15 @@ function BrokerCard({ broker, cluster, perform }: BrokersProps & { broker: Broke
 function Cache({ broker: { cache }, cluster }: { broker: BrokerView; cluster: ClusterView }): VNode {
   if (!cache) return <>{UNKNOWN}</>;
   const isBehind = cache.version < (cluster.metadataVersion ?? cache.version);
+  const named = `controller ${cache.controllerId < 0 ? UNKNOWN : cache.controllerId}, epoch ${cache.controllerEpoch}`;
   return (
-    <span class="cache line">
+    <span class="cache line" title={named}>
       {/* A new key restarts the flash that shows a push arriving. */}
       <span key={cache.version} class="flash">
         {formatCount(cache.version)}
       </span>
       {isBehind && <Badge tone="warn">Behind</Badge>}
-      <small class="muted">
-        controller {cache.controllerId < 0 ? UNKNOWN : cache.controllerId}, epoch {cache.controllerEpoch}
-      </small>
+      <small class="muted">{named}</small>
     </span>
   );
 }

@@ -58,6 +58,7 @@ function problemsOf(cluster: ClusterView): string[] {
     isSessionAwaited && 'ZooKeeper has yet to notice.',
     cluster.controllerId === null && 'There is no controller.',
     offlineCount && `${plural(offlineCount, 'partition')} without a leader${waiting}.`,
+    offlineCount === null && waiting !== '' && `Partitions are without a leader${waiting}.`,
     underMinIsrCount &&
       `Writes with acks=all fail on ${plural(underMinIsrCount, 'partition')}, below min.insync.replicas.`,
     lacksBrokersForTopics(cluster) && 'Too few brokers are left for a new topic to meet min.insync.replicas.',

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Coverage } from '../../coverage.ts';
-import { formatCount } from '../format.ts';
+import { formatMs } from '../format.ts';
 import { Badge } from './badge.tsx';
 
 const TICK_MS = 1000;
@@ -53,6 +53,6 @@ function Age({ coverage }: { coverage: Coverage }): VNode {
     return () => clearInterval(timer);
   }, []);
   const ageMs = performance.now() - readAtMs;
-  const text = ageMs < 2 * TICK_MS ? 'Read just now' : `Read ${formatCount(ageMs / 1000)} s ago`;
+  const text = ageMs < 2 * TICK_MS ? 'Read just now' : `Read ${formatMs(ageMs - (ageMs % TICK_MS))} ago`;
   return ageMs < STALE_MS ? <span>{text}.</span> : <Badge tone="warn">{text}</Badge>;
 }

@@ -2,7 +2,7 @@ import { isTransient } from '@odradek/client';
 import { messageOf, NetworkError } from '@odradek/platform';
 
 /**
- * The load has reached the cluster before, so a connection that fails is an outage of `peer`. The client's own
+ * For one that has reached the cluster before, a connection that fails is an outage of `peer`. The client's own
  * message cannot know that, and guesses at the security settings.
  */
 export function describeFailure(error: unknown, peer: string): string {
