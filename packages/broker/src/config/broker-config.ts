@@ -82,7 +82,9 @@ export class BrokerConfig {
     for (const { key: synonym, factor } of synonyms) {
       const [inherited] = this.settings(synonym);
       if (!inherited) continue;
-      const text = factor === 1 ? inherited.text : String(Math.max(Number(inherited.text) * factor, -1));
+      const scaled = factor === 1 ? inherited.text : String(Number(inherited.text) * factor);
+      // To a broker any negative retention means for ever, and to a topic only -1.
+      const text = key === 'retention.ms' && Number(scaled) < 0 ? '-1' : scaled;
       return { key, text, source: inherited.source };
     }
     return { key, text: fallback, source: ConfigSource.DEFAULT_CONFIG };

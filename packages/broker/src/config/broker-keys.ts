@@ -90,7 +90,11 @@ const NETWORK_KEYS = {
     'Names that listener, unless `inter.broker.listener.name` does.',
   ),
   'socket.request.max.bytes': fixed(int(1), '104857600', 'A longer request closes its connection.'),
-  'connections.max.idle.ms': fixed(long(-1), '600000', 'Closes idle client connections. Negative: never.'),
+  'connections.max.idle.ms': fixed(
+    long(-Infinity),
+    '600000',
+    'Closes idle client connections. Negative: never.',
+  ),
   'max.connections': dynamic(int(0), '50000', 'Client connections beyond it are closed. Kafka: no limit.'),
   'max.connections.per.ip': dynamic(int(0), '30000', 'The same, for one address. Kafka: no limit.'),
   'max.connections.per.ip.overrides': dynamic(
@@ -134,10 +138,14 @@ const CONTROLLER_KEYS = {
   ),
   'auto.leader.rebalance.enable': fixed(boolean, 'true', 'Moves leadership back to preferred replicas.'),
   'leader.imbalance.check.interval.seconds': fixed(long(1), '300', 'How often.'),
-  'leader.imbalance.per.broker.percentage': fixed(int(0, 100), '10', 'The imbalance that is tolerated.'),
+  'leader.imbalance.per.broker.percentage': fixed(int(0), '10', 'The imbalance that is tolerated.'),
   'controlled.shutdown.enable': fixed(boolean, 'true', 'Moves leadership away before stopping.'),
-  'controlled.shutdown.max.retries': fixed(int(1), '3', 'Times the back-off, how long it keeps trying.'),
-  'controlled.shutdown.retry.backoff.ms': fixed(long(1), '5000', 'See `controlled.shutdown.max.retries`.'),
+  'controlled.shutdown.max.retries': fixed(int(0), '3', 'Times the back-off, how long it keeps trying.'),
+  'controlled.shutdown.retry.backoff.ms': fixed(
+    long(0),
+    '5000',
+    'See `controlled.shutdown.max.retries`. 0 counts as the default.',
+  ),
 };
 
 const REPLICATION_KEYS = {
@@ -215,9 +223,9 @@ const TOPIC_DEFAULT_KEYS = {
   'log.roll.jitter.hours': fixed(int(0), '0', 'Unless `log.roll.jitter.ms` is set.'),
   'log.index.interval.bytes': dynamic(int(0), '4096', 'Bytes of log per index entry.'),
   'log.index.size.max.bytes': dynamic(int(4), '10485760', 'A segment rolls when an index reaches this size.'),
-  'log.retention.ms': dynamic(long(-1), undefined, 'Older segments are deleted. -1: never.'),
-  'log.retention.minutes': fixed(int(-1), undefined, 'Unless `log.retention.ms` is set.'),
-  'log.retention.hours': fixed(int(-1), '168', 'Unless either of those is set.'),
+  'log.retention.ms': dynamic(long(-Infinity), undefined, 'Older segments are deleted. Negative: never.'),
+  'log.retention.minutes': fixed(int(-Infinity), undefined, 'Unless `log.retention.ms` is set.'),
+  'log.retention.hours': fixed(int(-Infinity), '168', 'Unless either of those is set.'),
   'log.retention.bytes': dynamic(long(-Infinity), '-1', 'Per partition. Negative: no limit.'),
   'log.segment.delete.delay.ms': dynamic(long(0), '60000', 'How long deleted files stay.'),
   'log.flush.interval.messages': dynamic(
@@ -275,7 +283,7 @@ const GROUP_KEYS = {
     '500',
     'How long a new group waits for more members. Kafka: 3000.',
   ),
-  'group.min.session.timeout.ms': fixed(int(1), '6000', 'The shortest session that a member may ask for.'),
+  'group.min.session.timeout.ms': fixed(int(0), '6000', 'The shortest session that a member may ask for.'),
   'group.max.session.timeout.ms': fixed(int(1), '1800000', 'The longest.'),
   'group.coordinator.rebalance.protocols': fixed(
     listOf(oneOf('classic', 'consumer', 'share', 'streams', 'unknown')),

@@ -17,6 +17,7 @@ import {
 } from '@odradek/storage';
 import { readDigestCredentials } from '@odradek/zookeeper';
 import type { BrokerConfig } from './broker-config.ts';
+import { BROKER_KEYS } from './broker-keys.ts';
 import type { TopicKey, TopicValue } from './topic-keys.ts';
 
 const logDirectories = (config: BrokerConfig): string[] => config.get('log.dirs') ?? config.get('log.dir');
@@ -202,6 +203,8 @@ export function controlSettings(
     leaderImbalancePerBrokerPercentage: config.get('leader.imbalance.per.broker.percentage'),
     deleteTopicEnable: config.get('delete.topic.enable'),
     controlledShutdownTimeoutMs:
-      config.get('controlled.shutdown.max.retries') * config.get('controlled.shutdown.retry.backoff.ms'),
+      config.get('controlled.shutdown.max.retries') *
+      (config.get('controlled.shutdown.retry.backoff.ms') ||
+        Number(BROKER_KEYS['controlled.shutdown.retry.backoff.ms'].default)),
   };
 }

@@ -32,6 +32,23 @@ describe('checkProperties', () => {
     expect(() => check({ [key]: text })).toThrow(key);
   });
 
+  it.each(['log.retention.ms', 'log.retention.minutes', 'log.retention.hours'])(
+    'takes any negative %s to mean for ever',
+    (key) => {
+      expect(check({ [key]: '-5' }).live.current.getForTopic('retention.ms', {})).toBe(-1);
+    },
+  );
+
+  it.each([
+    ['connections.max.idle.ms', -2],
+    ['controlled.shutdown.max.retries', 0],
+    ['controlled.shutdown.retry.backoff.ms', 0],
+    ['group.min.session.timeout.ms', 0],
+    ['leader.imbalance.per.broker.percentage', 1000],
+  ] as const)('takes %s=%i, as Kafka does', (key, value) => {
+    expect(check({ [key]: String(value) }).live.get(key)).toBe(value);
+  });
+
   it('has a valid default for every key', () => {
     const { live } = check();
     for (const [key, definition] of Object.entries(BROKER_KEYS)) {

@@ -1,7 +1,7 @@
 import { parseThrottledReplicas } from '@odradek/replication';
 import { BROKER_KEYS, type BrokerKey } from './broker-keys.ts';
 import type { KeyDefinition } from './key-definition.ts';
-import { boolean, int, LONG_MAX, ValueError, type ValueType } from './value-types.ts';
+import { boolean, int, long, LONG_MAX, ValueError, type ValueType } from './value-types.ts';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -90,11 +90,14 @@ export const TOPIC_KEYS = {
   'remote.log.delete.on.disable': own(boolean, 'false'),
   'remote.storage.enable': own(neverRemote, 'false'),
   'retention.bytes': inherits('log.retention.bytes'),
-  'retention.ms': inherits(
-    'log.retention.ms',
-    { key: 'log.retention.minutes', factor: MINUTE_MS },
-    { key: 'log.retention.hours', factor: HOUR_MS },
-  ),
+  'retention.ms': {
+    ...inherits(
+      'log.retention.ms',
+      { key: 'log.retention.minutes', factor: MINUTE_MS },
+      { key: 'log.retention.hours', factor: HOUR_MS },
+    ),
+    type: long(-1),
+  },
   'segment.bytes': inherits('log.segment.bytes'),
   'segment.index.bytes': inherits('log.index.size.max.bytes'),
   'segment.jitter.ms': inherits('log.roll.jitter.ms', { key: 'log.roll.jitter.hours', factor: HOUR_MS }),
