@@ -1,9 +1,11 @@
 // The image's scripts beside Kafka's own tools: the same command lines, and the same output and exit codes.
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { GroupMember } from '@odradek/client';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { kafkaTool, type KafkaTool } from '../../../scripts/kafka/jvm.ts';
 import { runProgram } from '../../../scripts/kafka/run-program.ts';
+import { connectClient } from '../../support/groups.ts';
 import { startJavaProgram } from '../../support/java.ts';
 import { lacks } from '../../support/requirements.ts';
 import { useCluster } from './harness.ts';
@@ -105,6 +107,8 @@ describe.skipIf(lacks('java'))("the image's scripts", () => {
     await same('configs --describe --topic $-none');
     await same('configs --alter --broker-defaults --add-config log.retention.ms=7200000');
     await same('configs --describe --entity-type brokers');
+    await same('configs --alter --entity-type broker-loggers --entity-name 1 --add-config root=WARN');
+    await same('configs --describe --broker-logger 1', { says: 'root=WARN' });
     await same(
       'configs --alter --entity-type users --entity-name $-ann --add-config SCRAM-SHA-256=[iterations=8192,password=one],SCRAM-SHA-512=[password=two]',
     );
@@ -150,6 +154,14 @@ describe.skipIf(lacks('java'))("the image's scripts", () => {
     await same('consumer-groups --describe --group $-none');
     await same('consumer-groups --reset-offsets --group $-g --topic $-t --to-earliest --execute');
     await same('consumer-groups --reset-offsets --group $-g --all-topics --shift-by 1 --dry-run --export');
+    const client = connectClient(cluster());
+    const member = new GroupMember(client, 'busy');
+    await member.join(['node-t']);
+    await same('consumer-groups --reset-offsets --group busy --group $-g --topic $-t --to-latest --execute', {
+      says: /'busy' is inactive, but the current state is Stable[^]*\$-g +\$-t +0 +3/,
+    });
+    await member.close();
+    client.close();
     await same('consumer-groups --delete-offsets --group $-g --topic $-t');
     await same('consumer-groups --delete --group $-g');
     await same('consumer-groups --delete --group $-none', {

@@ -4,7 +4,8 @@ import { createNodeLogger, type LogLevel, messageOf, UserError } from '@odradek/
 import { thisContainer } from '../conventions/container.ts';
 import { applyConventions } from '../conventions/conventions.ts';
 import { createDeclaredTopics } from '../conventions/create-topics.ts';
-import type { Setup } from '../conventions/setup.ts';
+import { applyJaasFile } from '../conventions/jaas-file.ts';
+import { Setup } from '../conventions/setup.ts';
 import { startFormatted } from '../node/bootstrap-file.ts';
 import { runNode } from '../node/run-node.ts';
 import { hideSecretArguments } from './hide-arguments.ts';
@@ -12,6 +13,8 @@ import { hideSecretArguments } from './hide-arguments.ts';
 interface BrokerCommandOptions {
   readonly override?: string[];
   readonly env?: boolean;
+  /** Even without `env`, since it is Kafka's JVM that reads it, and not an image's script. */
+  readonly readsJaasFile?: boolean;
   readonly logLevel: LogLevel;
 }
 
@@ -26,11 +29,16 @@ export async function runBroker(file: string | undefined, options: BrokerCommand
 }
 
 export function readSetup(file: string | undefined, options: Omit<BrokerCommandOptions, 'logLevel'>): Setup {
-  return applyConventions(
+  const setup = applyConventions(
     file === undefined ? {} : parsePropertiesFile(file, read(file)),
     parseOverrides(options.override ?? []),
     options.env ? thisContainer : undefined,
   );
+  if (options.env || !options.readsJaasFile) return setup;
+  const withJaas = new Setup(thisContainer, setup.properties, {});
+  withJaas.notices.push(...setup.notices);
+  applyJaasFile(withJaas);
+  return withJaas;
 }
 
 function read(file: string): Buffer {

@@ -1,10 +1,10 @@
 // To kafka-configs, quotas and SCRAM credentials are the configs of users, client ids and addresses.
 import { groupBy, hasCode, type KafkaClient } from '@odradek/client';
-import { ErrorCode, MIN_SCRAM_ITERATIONS, SCRAM_MECHANISMS } from '@odradek/protocol';
-import { UsageError } from '../commands/admin/common/usage.ts';
+import { ErrorCode } from '@odradek/protocol';
 import { alterQuotas, describeQuotas, type Entity } from '../commands/admin/quotas/run.ts';
 import { deleteCredential, describeCredentials, setCredential } from '../commands/admin/users/run.ts';
 import type { NamedEntity } from './config-entities.ts';
+import type { CredentialChanges } from './credentials.ts';
 
 const typeOf = ({ kind }: NamedEntity): string => (kind === 'client' ? 'client-id' : kind);
 
@@ -15,38 +15,24 @@ function onWire(entities: readonly NamedEntity[]): Entity {
   );
 }
 
-export async function alterClientConfigs(
+export async function alterClientQuotas(
   client: KafkaClient,
   entities: readonly NamedEntity[],
   changes: ReadonlyMap<string, string | null>,
 ): Promise<void> {
-  const mechanisms = SCRAM_MECHANISMS.filter((mechanism) => changes.has(mechanism));
-  if (mechanisms.length === 0) {
-    const set = [...changes].flatMap(([key, value]) => (value === null ? [] : [[key, value] as const]));
-    await alterQuotas(
-      client,
-      onWire(entities),
-      set,
-      [...changes.keys()].filter((key) => changes.get(key) === null),
-    );
-    return;
-  }
-  const user = entities.length === 1 && entities[0]?.kind === 'user' ? entities[0].name : undefined;
-  if (!user || mechanisms.length < changes.size)
-    throw new UsageError(
-      'SCRAM credentials are for one named user, and cannot be altered together with quotas',
-    );
-  for (const mechanism of mechanisms) {
-    const value = changes.get(mechanism);
-    if (typeof value !== 'string') {
-      await deleteCredential(client, user, mechanism);
-      continue;
-    }
-    const [, iterations = MIN_SCRAM_ITERATIONS, password] =
-      /^(?:iterations=(\d{1,9}),)?password=(.+)$/.exec(value) ?? [];
-    if (password === undefined)
-      throw new UsageError(`${mechanism} takes [password=PASSWORD] or [iterations=COUNT,password=PASSWORD]`);
-    await setCredential(client, { user, mechanism, iterations: Number(iterations) }, password);
+  const set = [...changes].flatMap(([key, value]) => (value === null ? [] : [[key, value] as const]));
+  const removed = [...changes.keys()].filter((key) => changes.get(key) === null);
+  await alterQuotas(client, onWire(entities), set, removed);
+}
+
+export async function alterCredentials(
+  client: KafkaClient,
+  { user, secrets }: CredentialChanges,
+): Promise<void> {
+  for (const [mechanism, secret] of secrets) {
+    if (secret)
+      await setCredential(client, { user, mechanism, iterations: secret.iterations }, secret.password);
+    else await deleteCredential(client, user, mechanism);
   }
 }
 

@@ -5,6 +5,7 @@ import { UsageError } from '../commands/admin/common/usage.ts';
 export const ENTITY_FLAGS = {
   topics: 'topic',
   brokers: 'broker',
+  'broker-loggers': 'broker-logger',
   groups: 'group',
   users: 'user',
   clients: 'client',

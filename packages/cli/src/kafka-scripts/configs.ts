@@ -4,11 +4,14 @@ import { alterConfigs, type Config, describeConfigs, type Entity } from '../comm
 import { exactlyOne, UsageError } from '../commands/admin/common/usage.ts';
 import { configs } from '../commands/admin/configs/command.ts';
 import { findEntities, parseChanges } from '../commands/admin/configs/run.ts';
-import { alterClientConfigs, describeClientConfigs } from './client-configs.ts';
-import { ENTITY_FLAGS, type NamedEntity, pairEntities } from './config-entities.ts';
-import { withCluster } from './connect.ts';
+import { alterClientQuotas, alterCredentials, describeClientConfigs } from './client-configs.ts';
+import { ENTITY_FLAGS, type EntityKind, type NamedEntity, pairEntities } from './config-entities.ts';
+import { DEFAULT_WAIT_MS, type Target, withCluster } from './connect.ts';
+import { parseCredentialChanges } from './credentials.ts';
 import { defineScript, ZOOKEEPER_FLAG } from './define.ts';
 import { print } from './output.ts';
+
+const WITHOUT_DEFAULT: readonly EntityKind[] = ['topic', 'group', 'broker-logger'];
 
 const types: string[] = [];
 const names: (string | null)[] = [];
@@ -33,8 +36,7 @@ export const kafkaConfigs = defineScript(
       return withCluster(options, (client) => describe(client, entities, options.all ?? false));
     if (entities.some(({ name }) => name === undefined))
       throw new UsageError('--alter needs --entity-name or --entity-default');
-    const changes = await parseChanges(options);
-    await withCluster(options, (client) => alter(client, entities, changes));
+    await alter(options, entities, await parseChanges(options));
     const [{ kind, name }] = entities;
     return print([
       name
@@ -49,7 +51,7 @@ for (const [type, flag] of Object.entries(ENTITY_FLAGS)) {
     names.push(name);
   };
   kafkaConfigs.option(`--${flag} <name>`, `the entity is this ${flag}`).on(`option:${flag}`, select);
-  if (flag !== 'topic' && flag !== 'group')
+  if (!WITHOUT_DEFAULT.includes(flag))
     kafkaConfigs
       .option(`--${flag}-defaults`, `the default for all ${type}`)
       .on(`option:${flag}-defaults`, select);
@@ -60,21 +62,29 @@ async function findConfigured(
   client: KafkaClient,
   { kind, name }: NamedEntity,
 ): Promise<Entity[] | undefined> {
-  if (kind !== 'topic' && kind !== 'broker' && kind !== 'group') return undefined;
-  if (name === null && kind !== 'broker')
+  if (kind === 'user' || kind === 'client' || kind === 'ip') return undefined;
+  if (name === null && WITHOUT_DEFAULT.includes(kind))
     throw new UsageError(`--entity-default must not be specified with ${kind}s`);
-  if (kind === 'broker' && name && !/^\d+$/.test(name))
+  if (kind.startsWith('broker') && name && !/^\d+$/.test(name))
     throw new UsageError(`"${name}" is not a broker's id`);
   return findEntities(client, kind, name === null ? '' : name);
 }
 
 async function alter(
-  client: KafkaClient,
+  target: Target,
   entities: [NamedEntity, ...NamedEntity[]],
   changes: ReadonlyMap<string, string | null>,
 ): Promise<void> {
-  const [entity] = (await findConfigured(client, entities[0])) ?? [];
-  return entity ? alterConfigs(client, entity, changes) : alterClientConfigs(client, entities, changes);
+  const credentials = parseCredentialChanges(entities, changes);
+  if (credentials && target.zookeeper !== undefined) {
+    const { storeCredentials } = await import('./zookeeper-users.ts');
+    if (await storeCredentials(target.zookeeper, credentials, DEFAULT_WAIT_MS)) return;
+  }
+  await withCluster(target, async (client) => {
+    if (credentials) return alterCredentials(client, credentials);
+    const [entity] = (await findConfigured(client, entities[0])) ?? [];
+    return entity ? alterConfigs(client, entity, changes) : alterClientQuotas(client, entities, changes);
+  });
 }
 
 async function describe(

@@ -7,7 +7,7 @@ import { commaList, splitAssignment } from '../commands/admin/common/usage.ts';
 import type { ConnectionFlags } from './define.ts';
 
 /** Kafka's default.api.timeout.ms. Init containers count on it, and call a script to wait for the broker. */
-const DEFAULT_WAIT_MS = 60_000;
+export const DEFAULT_WAIT_MS = 60_000;
 const DEFAULT_SERVER = 'localhost:9092';
 
 export interface Target extends ConnectionFlags {
@@ -54,10 +54,11 @@ export async function withCluster(
       ? (await loadParser()).parseCommandConfig(properties, target.commandConfig ?? "the client's properties")
       : undefined;
   const { brokerCount = 1, zookeeper, bootstrapServer = config?.bootstrapServers ?? DEFAULT_SERVER } = target;
+  const protocol = properties.get('security.protocol')?.trim().toUpperCase() ?? 'PLAINTEXT';
   const { servers, network } =
     zookeeper === undefined
       ? { servers: commaList(bootstrapServer), network: nodeNetwork }
-      : await (await import('./zookeeper.ts')).findBrokers(zookeeper, brokerCount, waitMs);
+      : await (await import('./zookeeper.ts')).findBrokers(zookeeper, protocol, brokerCount, waitMs);
   const platform = { clock: nodeClock, network, random: nodeRandom };
   const options: KafkaClientOptions = {
     clientId: 'odradek-cli',

@@ -1,12 +1,12 @@
-import { type DescribedMember, type Group, groupBy, type KafkaClient } from '@odradek/client';
+import { type DescribedMember, Group, groupBy, type KafkaClient } from '@odradek/client';
 import { formatAddress, UserError } from '@odradek/platform';
 import { CONSUMER_PROTOCOL_TYPE, ErrorCode, KafkaError } from '@odradek/protocol';
 import { notify } from '../commands/admin/common/output.ts';
-import { integer, required } from '../commands/admin/common/usage.ts';
-import { groups } from '../commands/admin/groups/command.ts';
+import { exactlyOne, integer, required } from '../commands/admin/common/usage.ts';
+import { groups, type GroupsOptions } from '../commands/admin/groups/command.ts';
 import { buildReport, type GroupReport } from '../commands/admin/groups/describe.ts';
 import { resetOffsets, selectPartitions } from '../commands/admin/groups/reset.ts';
-import { chooseAction, filterGroups, selectGroups } from '../commands/admin/groups/run.ts';
+import { chooseAction, filterGroups } from '../commands/admin/groups/run.ts';
 import { withCluster } from './connect.ts';
 import { defineScript } from './define.ts';
 import { describeFailure } from './failures.ts';
@@ -31,10 +31,21 @@ export const kafkaConsumerGroups = script.action((options) => {
   );
 });
 
-async function list(client: KafkaClient, options: Options): Promise<void> {
-  const found = (await filterGroups(client, options)).filter(({ protocolType }) =>
+/** Share groups, streams groups and Connect's workers have other tools in Kafka. */
+async function consumerGroups(client: KafkaClient, filters: GroupsOptions): ReturnType<typeof filterGroups> {
+  return (await filterGroups(client, filters)).filter(({ protocolType }) =>
     ['', CONSUMER_PROTOCOL_TYPE].includes(protocolType),
   );
+}
+
+async function selectGroups(client: KafkaClient, options: Options): Promise<Group[]> {
+  exactlyOne(options, ['group', 'allGroups']);
+  const ids = options.group ?? (await consumerGroups(client, {})).map(({ group }) => group);
+  return Array.from(new Set(ids), (id) => new Group(client, id));
+}
+
+async function list(client: KafkaClient, options: Options): Promise<void> {
+  const found = await consumerGroups(client, options);
   if (!options.state && !options.type) return print(found.map(({ group }) => group));
   const width = found.reduce((max, { group }) => Math.max(max, group.length), 15) + 10;
   const columns: Column<(typeof found)[number]>[] = [['GROUP', width, ({ group }) => group]];
@@ -120,7 +131,17 @@ async function stateTable(client: KafkaClient, group: Group, report: GroupReport
 
 async function reset(client: KafkaClient, options: Options): Promise<void> {
   const selected = await selectGroups(client, options);
-  const offsets = await resetOffsets(client, selected, options);
+  const inactive: Group[] = [];
+  for (const group of selected) {
+    const { members, groupState } = await group.describe();
+    if (members.length === 0) inactive.push(group);
+    else
+      await print([
+        '',
+        `Error: Assignments can only be reset if the group '${group.id}' is inactive, but the current state is ${groupState}.`,
+      ]);
+  }
+  const offsets = await resetOffsets(client, inactive, options);
   if (!options.execute && !options.dryRun)
     notify('WARN: No action will be performed as the --execute option is missing.');
   if (options.export) {

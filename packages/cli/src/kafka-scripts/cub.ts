@@ -15,6 +15,10 @@ cub
   .option('-b, --bootstrap_broker_list <host:port[,...]>', "default: the file's, or else localhost:9092")
   .option('-z, --zookeeper_connect <host:port[/chroot]>', 'find the brokers there')
   .option('-c, --config <file>', "a Kafka client's properties, for TLS and SASL")
+  .option(
+    '-s, --security-protocol <name>',
+    "has no effect: the file's security.protocol chooses the listener",
+  )
   .action((brokerCount, timeout, options) => {
     const {
       bootstrap_broker_list: bootstrapServer,

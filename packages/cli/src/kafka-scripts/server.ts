@@ -13,7 +13,7 @@ const IMAGE_DEFAULTS = '/etc/odradek/server.properties';
 /** Where other images keep the files that they ship, or write from variables. */
 const IMAGE_FILE = /^\/(?:etc\/kafka|opt\/(?:bitnami\/)?kafka\/config)\//;
 
-/** A user's own file stands alone, as in Kafka. An image's file is stood in for by our defaults and the variables. */
+/** A user's own file takes no variables, as in Kafka. An image's file is stood in for by our defaults and the variables. */
 function sourceOf(path: string): { file: string; env: boolean } {
   const isImages = path === '' || (IMAGE_FILE.test(resolve(path)) && !existsSync(path));
   return isImages ? { file: IMAGE_DEFAULTS, env: true } : { file: path, env: false };
@@ -36,7 +36,7 @@ export const kafkaServerStart = bareScript('kafka-server-start', 'Run one broker
       : [
           `http.listener=${process.env.KAFKA_HTTP_LISTENER ?? readSetup(file, {}).properties['http.listener'] ?? '0.0.0.0:9404'}`,
         ];
-    return runBroker(file, { env, logLevel, override: [...http, ...override] });
+    return runBroker(file, { env, readsJaasFile: true, logLevel, override: [...http, ...override] });
   });
 
 export const kafkaStorage = bareScript('kafka-storage', "Prepare a node's first start");

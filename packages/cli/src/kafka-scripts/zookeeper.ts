@@ -34,11 +34,12 @@ export async function waitForZooKeeper<T>(
 }
 
 /**
- * The plaintext listeners, once `count` brokers have registered. Kafka 2's scripts needed only ZooKeeper, so a
+ * The listeners of `protocol`, once `count` brokers have registered. Kafka 2's scripts needed only ZooKeeper, so a
  * file may advertise what this container cannot reach. The network then tries that port on the broker's own host.
  */
 export async function findBrokers(
   connectString: string,
+  protocol: string,
   count: number,
   waitMs: number,
 ): Promise<{ servers: string[]; network: ClientPlatform['network'] }> {
@@ -60,12 +61,12 @@ export async function findBrokers(
       })),
     );
   });
-  const plaintext = listeners.filter(({ securityProtocol }) => securityProtocol === 'PLAINTEXT');
-  if (plaintext.length === 0)
+  const usable = listeners.filter(({ securityProtocol }) => securityProtocol === protocol);
+  if (usable.length === 0)
     throw new UserError(
-      'No broker has a plaintext listener: give --bootstrap-server and --command-config in place of ZooKeeper',
+      `No broker has a ${protocol} listener: give a client's properties with the security.protocol of another`,
     );
-  const ownHosts = new Map(plaintext.map((listener) => [formatAddress(listener), listener.ownHost]));
+  const ownHosts = new Map(usable.map((listener) => [formatAddress(listener), listener.ownHost]));
   const connect: typeof nodeNetwork.tcp.connect = (address, ...rest) =>
     nodeNetwork.tcp.connect(address, ...rest).catch((error: unknown) => {
       const host = ownHosts.get(formatAddress(address));

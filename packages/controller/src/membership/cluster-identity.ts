@@ -10,12 +10,15 @@ import {
   secureZnodes,
   ZnodePath,
   type ZooKeeperClient,
+  ZooKeeperError,
 } from '@odradek/zookeeper';
 import type { ClusterSettings, ControlSettings } from '../settings.ts';
 import { isWrittenByController } from '../store/metadata-version.ts';
 import { attempt } from './sessions.ts';
 
 const SECRET_BYTES = 32;
+/** `kafka-configs --zookeeper` creates these with a SCRAM user, which it may do before the first broker starts. */
+const USER_FOLDERS: readonly string[] = ['/config', ZnodePath.configChanges];
 
 export interface ClusterIdentity {
   readonly clusterId: string;
@@ -129,12 +132,19 @@ async function foundCluster(
     Boolean(
       (await zookeeper.exists(ZnodePath.format)) ?? (await zookeeper.exists(ZnodePath.metadataVersion)),
     );
+  const existing = new Set<string>();
   while (!(await isFounded())) {
+    const operations = newClusterOperations(settings.givenClusterId ?? randomUuid(random)).filter(
+      ({ path }) => !existing.has(path),
+    );
     try {
-      await zookeeper.multi(newClusterOperations(settings.givenClusterId ?? randomUuid(random)));
+      await zookeeper.multi(operations);
     } catch (error) {
-      if (!hasErrorCode(error, 'NODE_EXISTS', 'OUTCOME_UNKNOWN')) throw error;
-      if (hasErrorCode(error, 'NODE_EXISTS') && !(await isFounded())) {
+      if (hasErrorCode(error, 'OUTCOME_UNKNOWN')) continue;
+      if (!(error instanceof ZooKeeperError) || error.code !== 'NODE_EXISTS') throw error;
+      const path = operations[error.operationIndex ?? -1]?.path ?? '';
+      if (USER_FOLDERS.includes(path)) existing.add(path);
+      else if (!(await isFounded())) {
         throw new UserError(
           `ZooKeeper at ${settings.zookeeper.connectString} holds znodes of Apache Kafka or another program. ` +
             'Give this cluster a chroot of its own in zookeeper.connect, such as host:2181/my-cluster.',

@@ -10,7 +10,7 @@ import { compareText } from './cluster.ts';
 
 /** A broker with an empty name stands for the defaults of all brokers. */
 export interface Entity {
-  readonly type: 'topic' | 'broker' | 'group';
+  readonly type: 'topic' | 'broker' | 'broker-logger' | 'group';
   readonly name: string;
 }
 
@@ -29,6 +29,7 @@ export interface Config {
 const RESOURCE_TYPES = {
   topic: ConfigResourceType.TOPIC,
   broker: ConfigResourceType.BROKER,
+  'broker-logger': ConfigResourceType.BROKER_LOGGER,
   group: ConfigResourceType.GROUP,
 };
 
@@ -90,13 +91,14 @@ function resourceOf({ type, name }: Entity): { resourceType: number; resourceNam
   };
 }
 
-/** Only a broker itself knows its static configs. */
+/** Only a broker itself knows its static configs and its loggers. */
 function brokerIdOf({ type, name }: Entity): number | undefined {
-  return type === 'broker' && name !== '' ? Number(name) : undefined;
+  return type.startsWith('broker') && name !== '' ? Number(name) : undefined;
 }
 
 function overrideSource({ type, name }: Entity): number {
   if (type === 'topic') return ConfigSource.DYNAMIC_TOPIC_CONFIG;
   if (type === 'group') return ConfigSource.DYNAMIC_GROUP_CONFIG;
+  if (type === 'broker-logger') return ConfigSource.DYNAMIC_BROKER_LOGGER_CONFIG;
   return name === '' ? ConfigSource.DYNAMIC_DEFAULT_BROKER_CONFIG : ConfigSource.DYNAMIC_BROKER_CONFIG;
 }

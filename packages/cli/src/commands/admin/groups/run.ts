@@ -37,7 +37,7 @@ export function chooseAction(options: GroupsOptions): 'list' | (typeof ACTIONS_O
   return action;
 }
 
-export async function selectGroups(client: KafkaClient, options: GroupsOptions): Promise<Group[]> {
+async function selectGroups(client: KafkaClient, options: GroupsOptions): Promise<Group[]> {
   exactlyOne(options, ['group', 'allGroups']);
   // With no broker in reach, this fails at once, where the search for a coordinator would retry.
   await client.metadata([]);
