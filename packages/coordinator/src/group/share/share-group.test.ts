@@ -54,6 +54,20 @@ describe('a share group', () => {
     expect(harness.takeOperations()).toMatchObject([{ kind: 'initialize', key: { partition: 4 } }]);
   });
 
+  it('starts an added partition at offset 0, even at the second attempt after a failover', async () => {
+    const harness = new ShareHarness();
+    await harness.begin('a');
+    expect(harness.takeOperations().map(({ startOffset }) => startOffset)).toEqual([-1, -1, -1, -1]);
+    harness.setTopics(topicImage('orders', 5));
+    harness.runStateOperation.mockRejectedValueOnce(new KafkaError(ErrorCode.COORDINATOR_NOT_AVAILABLE));
+    for (let attempt = 0; attempt < 2; attempt++) {
+      await harness.share('a', 3);
+      await harness.clock.advance(0);
+      expect(harness.takeOperations()).toMatchObject([{ key: { partition: 4 }, startOffset: 0 }]);
+      harness.compactAndFailOver();
+    }
+  });
+
   it('assigns no partition whose state is in doubt, and tries again at a later epoch after a failover', async () => {
     const harness = new ShareHarness();
     harness.runStateOperation.mockRejectedValueOnce(new KafkaError(ErrorCode.COORDINATOR_NOT_AVAILABLE));
@@ -64,7 +78,7 @@ describe('a share group', () => {
     expect(await harness.share('a', 2)).toMatchObject(given(3, 1, 2, 3));
     await harness.clock.advance(0);
     const [retried, ...others] = harness.takeOperations();
-    expect([retried.key, others]).toEqual([failed.key, []]);
+    expect([retried.key, retried.startOffset, others]).toEqual([failed.key, -1, []]);
     expect(retried.stateEpoch).toBeGreaterThan(failed.stateEpoch);
     expect(await harness.share('a', 3)).toMatchObject(given(4, 0, 1, 2, 3));
   });

@@ -74,11 +74,12 @@ export class ShareOffsets {
     const missing = assignableTopics(membership.subscribedTopics(), metadataCache).flatMap(
       ({ id, partitions }) => {
         const phases = membership.statePartitions.topics.get(id);
-        return partitions.flatMap(({ partition }) =>
-          phases?.get(partition) === 'initialized'
-            ? []
-            : { topicId: id, partition, startOffset: NO_START_OFFSET },
-        );
+        return partitions.flatMap(({ partition }) => {
+          if (phases?.get(partition) === 'initialized') return [];
+          // Under `latest`, a partition that its topic has gained would lose what was written before its first fetch.
+          const isAdded = phases?.has(partition) === false;
+          return { topicId: id, partition, startOffset: isAdded ? 0 : NO_START_OFFSET };
+        });
       },
     );
     if (missing.length === 0) return;
@@ -136,7 +137,11 @@ export class ShareOffsets {
   }
 
   async #initialize(groupId: string, offsets: readonly StartOffset[]): Promise<number[]> {
-    const stateEpoch = await this.#note(groupId, (known) => withPhase(known, offsets, 'initializing'));
+    const stateEpoch = await this.#note(groupId, (known) => {
+      // State is deleted by topic, so a known one needs no note. Its added partitions thus stay so for a retry.
+      const ofNewTopics = offsets.filter(({ topicId }) => !known.topics.has(topicId));
+      return withPhase(known, ofNewTopics, 'initializing');
+    });
     const errorCodes = await Promise.all(
       offsets.map(({ topicId, partition, startOffset }) =>
         this.#run({ kind: 'initialize', key: { groupId, topicId, partition }, stateEpoch, startOffset }),
