@@ -4,6 +4,7 @@ import {
   AcknowledgeType,
   AlterShareGroupOffsetsApi,
   ConfigResourceType,
+  DeleteRecordsApi,
   DeleteTopicsApi,
   DescribeShareGroupOffsetsApi,
   errorName,
@@ -15,7 +16,7 @@ import { expect, test } from 'vitest';
 import { type Cast, scenario, type Stage, TOPIC } from '../test-support/stage.ts';
 import type { BrokerMachine } from '../world/broker-machine.ts';
 
-const { ACCEPT, REJECT } = AcknowledgeType;
+const { ACCEPT, REJECT, RENEW } = AcknowledgeType;
 const groupId = 'queue';
 const LONG_LOCKS = { 'share.record.lock.duration.ms': '60000' };
 
@@ -152,6 +153,47 @@ test(
 );
 
 test(
+  'a renewed lock lasts for another duration, and then runs out',
+  scenario(async (stage, cast) => {
+    await begin(stage, cast, { 'share.record.lock.duration.ms': '2000' });
+    const [holder, rival] = [sessionAt(stage, cast.a), sessionAt(stage, cast.a)];
+    expect(await holder()).toBe('0-0 #1');
+    await stage.cluster.sleep(1500);
+    const noFetch = { maxWaitMs: 0, maxBytes: 0, maxRecords: 0 };
+    expect(await holder({ offset: 0, type: RENEW, isRenewAck: true, ...noFetch })).toBe('');
+    expect(await rival({ maxWaitMs: 1500 })).toBe('');
+    expect(await rival({ maxWaitMs: 1000 })).toBe('0-0 #2');
+    expect(await holder({ offset: 0 })).toBe('INVALID_RECORD_STATE');
+  }),
+);
+
+test(
+  'a start beyond the end of the log is kept through a failover',
+  scenario(async (stage, cast) => {
+    await begin(stage, cast, LONG_LOCKS, 3);
+    for (let count = 0; count < 2; count++) expect(await sessionAt(stage, cast.a)()).toBe('');
+    await stage.elect(cast.b);
+    await stage.write(3);
+    expect(await sessionAt(stage, cast.b)({ maxWaitMs: 1000 })).toBe('3-3 #1');
+  }),
+);
+
+test(
+  'a record that is deleted while a member holds it can be accepted, and the others are passed over',
+  scenario(async (stage, cast) => {
+    await begin(stage, cast);
+    await stage.write(3);
+    const fetch = sessionAt(stage, cast.a);
+    expect(await fetch({ maxRecords: 1 })).toBe('0-0 #1');
+    const topics = [{ name: TOPIC, partitions: [{ offset: 3 }] }];
+    await stage.clientOf(cast.a).sendToAny(DeleteRecordsApi, { topics, timeoutMs: 1000 });
+    expect(await fetch()).toBe('3-3 #1');
+    expect(await fetch({ offset: 0 })).toBe('');
+    expect(await progress(stage)).toEqual({ startOffset: 3, lag: 1 });
+  }),
+);
+
+test(
   'a slow member gets records although it does not wait for them, and the lease has lapsed',
   scenario(async (stage, cast) => {
     await begin(stage, cast);
@@ -233,6 +275,30 @@ test(
       expect((await stage.client.fetch('dlq.queue', 0, 0, { maxWaitMs: 1000 })).records).toHaveLength(1);
     },
     { overrides: { 'errors.deadletterqueue.auto.create.topics.enable': 'true' } },
+  ),
+);
+
+test(
+  'a dead letter waits while too few brokers are alive to create its topic',
+  scenario(
+    async (stage, cast) => {
+      await begin(stage, cast, { 'errors.deadletterqueue.topic.name': 'dlq.queue' });
+      const fetch = sessionAt(stage, cast.a);
+      await fetch();
+      cast.b.crash();
+      await stage.until(() => stage.state.isr.length === 2);
+      await fetch({ offset: 0, type: REJECT });
+      await stage.until(() => stage.hasLogged(/^Dead letters wait for enough brokers/, cast.a));
+      await stage.heal();
+      await stage.until(() => stage.stateOf('dlq.queue'));
+      expect((await stage.client.fetch('dlq.queue', 0, 0, { maxWaitMs: 1000 })).records).toHaveLength(1);
+    },
+    {
+      overrides: {
+        'errors.deadletterqueue.auto.create.topics.enable': 'true',
+        'default.replication.factor': '4',
+      },
+    },
   ),
 );
 

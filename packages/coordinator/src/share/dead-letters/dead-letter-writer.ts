@@ -78,7 +78,12 @@ export class DeadLetterWriter {
       this.#counts.written += letters.length;
     } catch (error) {
       if (!(error instanceof KafkaError)) throw error;
-      if (isRetriable(error.code)) return [];
+      // Retention has overtaken the read of the copies. The next attempt goes without them.
+      if (isRetriable(error.code) || error.code === ErrorCode.OFFSET_OUT_OF_RANGE) return [];
+      if (error.code === ErrorCode.INVALID_REPLICATION_FACTOR) {
+        this.#log.warn({ group: groupId }, `Dead letters wait for enough brokers to create ${topic}`);
+        return [];
+      }
       this.#counts.dropped += letters.length;
       this.#log.warn(
         { group: groupId },

@@ -46,7 +46,8 @@ export function lettersFor(
 export async function withCopies(letters: readonly Letter[], { log }: Partition): Promise<readonly Letter[]> {
   const deleted = letters.filter(({ sourceOffset }) => sourceOffset < log.logStartOffset);
   if (deleted.length > 0 || !letters[0]) return deleted;
-  const chunks = await log.read(letters[0].sourceOffset, log.highWatermark, MAX_COPIED_BYTES, true);
+  // They are committed, although the high watermark of a new leader may not have reached them yet.
+  const chunks = await log.read(letters[0].sourceOffset, log.logEndOffset, MAX_COPIED_BYTES, true);
   const copied: Letter[] = [];
   let bytes = 0;
   for (const batch of chunks.flatMap((chunk) => [...splitBatches(chunk)])) {
