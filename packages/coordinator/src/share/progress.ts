@@ -62,6 +62,21 @@ export function advanced<Batch extends StateBatch>(
   return { startOffset, batches: count === 0 ? batches : batches.slice(count) };
 }
 
+/** The offset from which on no record has a state. */
+export function endOffsetOf({ startOffset, batches }: Progress): number {
+  return (batches.at(-1)?.lastOffset ?? startOffset - 1) + 1;
+}
+
+/** Forgets the records from `endOffset` on. */
+export function truncated({ startOffset, batches }: Progress, endOffset: number): Progress {
+  return {
+    startOffset: Math.min(startOffset, endOffset),
+    batches: batches
+      .filter(({ firstOffset }) => firstOffset < endOffset)
+      .map((batch) => ({ ...batch, lastOffset: Math.min(batch.lastOffset, endOffset - 1) })),
+  };
+}
+
 /** Each record gets the further of its two states, so a write that comes late or twice undoes nothing. */
 export function merge(stored: Progress, written: Progress): Progress {
   const startOffset = Math.max(stored.startOffset, written.startOffset);

@@ -88,7 +88,7 @@ describe('records in flight', () => {
       offset % 2 ? ACCEPT : RELEASE,
     );
     queue.acknowledge(0, MAX_IN_FLIGHT_OFFSETS - 1, types);
-    const state = { ...toStored(queue.inFlight), stateEpoch: 2 ** 40 + 1, leaderEpoch: 3 };
+    const state = { ...toStored(queue.inFlight), stateEpoch: 2 ** 40 + 1, leaderEpoch: 3, logEpoch: 2 };
     const record = snapshotRecord(KEY, state, 0);
     expect(record.value.length).toBeLessThan(2 ** 19);
     expect(decodeSnapshot(record)).toEqual({ key: KEY, state });

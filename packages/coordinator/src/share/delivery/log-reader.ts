@@ -30,6 +30,25 @@ export async function resetOffset(partition: Partition, reset: OffsetReset, nowM
   return (await offsetForTimestamp(partition, timestamp))?.offset ?? highWatermark;
 }
 
+/**
+ * The offset from which this log differs from one that reached `endOffset` in `leaderEpoch`, if it does. Throws
+ * KafkaError.
+ */
+export async function findDivergence(
+  log: Log,
+  leaderEpoch: number,
+  endOffset: number,
+): Promise<number | undefined> {
+  const epochEndOffset = log.endOffsetForEpoch(leaderEpoch).endOffset;
+  const fromOffset = Math.max(epochEndOffset, log.logStartOffset);
+  if (epochEndOffset < 0 || fromOffset >= endOffset) return undefined;
+  // A replica that copied a compacted log counts the gap before an epoch to that epoch. Only a batch is proof.
+  const { logEndOffset } = log;
+  const [chunk] = await log.read(fromOffset, logEndOffset, 1, true);
+  const offset = chunk ? Math.max(batchBaseOffset(chunk), fromOffset) : logEndOffset;
+  return offset < endOffset ? offset : undefined;
+}
+
 /** To be called in the turn in which the read ends. */
 export function locateBatches(log: Log, chunks: readonly Buffer[], isolationLevel: number): LocatedBatch[] {
   const batches: { -readonly [Field in keyof LocatedBatch]: LocatedBatch[Field] }[] = [];

@@ -3,11 +3,11 @@ import { type Clock, type Logger, sleep, type Timer } from '@odradek/platform';
 import { AcknowledgeType, ErrorCode, isRetriable, KafkaError, totalBytes } from '@odradek/protocol';
 import { type Partition, type PartitionEvent, visibleEndOffset } from '@odradek/replication';
 import type { DeadLetterWriter } from '../dead-letters/dead-letter-writer.ts';
-import { DeliveryState, NO_START_OFFSET, type SharePartitionKey } from '../progress.ts';
+import { DeliveryState, endOffsetOf, NO_START_OFFSET, type SharePartitionKey } from '../progress.ts';
 import { sizeOf } from '../ranges.ts';
 import type { DeliveryConfig } from '../settings.ts';
 import type { Persister } from '../state/persister.ts';
-import type { ShareState } from '../state/transitions.ts';
+import { NO_LOG_EPOCH, type ShareState } from '../state/transitions.ts';
 import { acknowledge, type Acknowledgement } from './acknowledge.ts';
 import { acquire, type AcquiredRecords, type AcquireLimits, nextFetchOffset } from './acquire.ts';
 import {
@@ -19,7 +19,7 @@ import {
   releaseLocks,
   toStored,
 } from './in-flight.ts';
-import { bytesOf, locateBatches, ReadSizer, resetOffset } from './log-reader.ts';
+import { bytesOf, findDivergence, locateBatches, ReadSizer, resetOffset } from './log-reader.ts';
 import type { ShareCounts } from './share-metrics.ts';
 import { StateWriter } from './state-writer.ts';
 
@@ -190,6 +190,7 @@ export class SharePartition {
           state = await this.#read(
             await resetOffset(this.#partition, this.#config.offsetReset, clock.nowMs()),
           );
+        state = await this.#withoutLostRecords(state);
         if (hasBeenLed) await sleep(clock, TAKEOVER_WAIT_MS);
         this.#activate(state);
         return;
@@ -211,6 +212,27 @@ export class SharePartition {
     return state;
   }
 
+  /**
+   * After an unclean election, new records take the offsets of lost ones. They must not inherit their states, or
+   * they would never be delivered.
+   */
+  async #withoutLostRecords(state: ShareState): Promise<ShareState> {
+    const { logger, persister } = this.#context;
+    const { stateEpoch, logEpoch } = state;
+    const leaderEpoch = this.#leaderEpoch;
+    if (logEpoch === leaderEpoch || this.closeReason) return state;
+    const endOffset = await findDivergence(this.#partition.log, logEpoch, endOffsetOf(state));
+    if (endOffset === undefined) return state;
+    logger.warn(
+      { group: this.key.groupId },
+      `${this.#partition.name} has lost records that the share group had seen: going back to offset ${endOffset}`,
+    );
+    const epochs = { stateEpoch, leaderEpoch, logEpoch };
+    const kept = await persister.run({ kind: 'truncate', key: this.key, ...epochs, endOffset });
+    assert(kept, 'A truncation gives a state, or is refused');
+    return kept;
+  }
+
   #activate({ stateEpoch, startOffset, batches }: ShareState): void {
     if (this.closeReason) return;
     this.#stateEpoch = stateEpoch;
@@ -221,7 +243,14 @@ export class SharePartition {
     assert(this.#inFlight, 'Only a loaded state is written');
     const { persister, counts } = this.#context;
     counts.stateWrites += 1;
-    const epochs = { stateEpoch: this.#stateEpoch, leaderEpoch: this.#leaderEpoch };
+    // A group may have been reset to an offset that the log has yet to reach.
+    const isInLog = this.#inFlight.startOffset <= this.#partition.log.logEndOffset;
+    const leaderEpoch = this.#leaderEpoch;
+    const epochs = {
+      stateEpoch: this.#stateEpoch,
+      leaderEpoch,
+      logEpoch: isInLog ? leaderEpoch : NO_LOG_EPOCH,
+    };
     return persister.run({ kind: 'write', key: this.key, ...epochs, ...toStored(this.#inFlight) });
   }
 

@@ -4,7 +4,7 @@ import { defineMessage, int16, int32, int64, int8, string, structs, uuid } from 
 import type { KeyedRecord } from '../../runtime/internal-log.ts';
 import { decode, encode } from '../../runtime/record-format.ts';
 import { deliveryCompleteCount, type SharePartitionKey } from '../progress.ts';
-import type { ShareState } from './transitions.ts';
+import { NO_LOG_EPOCH, type ShareState } from './transitions.ts';
 
 const INT32_EPOCHS = 2 ** 31;
 
@@ -29,6 +29,7 @@ const ShareSnapshotValue = defineMessage({
     batches: structs({ firstOffset: int64, lastOffset: int64, deliveryState: int8, deliveryCount: int16 }),
     // A state epoch is an offset of __consumer_offsets, which may outgrow Kafka's field. Kafka skips the tag.
     stateEpochWraps: int32.tagged(10_000),
+    logEpoch: int32.default(NO_LOG_EPOCH).tagged(10_001),
   },
 });
 
@@ -42,6 +43,7 @@ export function snapshotRecord(
     state &&
     encode(ShareSnapshotValue, 0, {
       leaderEpoch: state.leaderEpoch,
+      logEpoch: state.logEpoch,
       startOffset: state.startOffset,
       batches: state.batches,
       stateEpoch: state.stateEpoch % INT32_EPOCHS,
@@ -58,7 +60,7 @@ export function decodeSnapshot(record: KeyedRecord): { key: SharePartitionKey; s
   const key = decode(ShareSnapshotKey, record.key);
   if (!record.value) return { key };
   const value = decode(ShareSnapshotValue, record.value);
-  const { leaderEpoch, startOffset, batches } = value;
+  const { leaderEpoch, logEpoch, startOffset, batches } = value;
   const stateEpoch = value.stateEpochWraps * INT32_EPOCHS + value.stateEpoch;
-  return { key, state: { stateEpoch, leaderEpoch, startOffset, batches } };
+  return { key, state: { stateEpoch, leaderEpoch, logEpoch, startOffset, batches } };
 }
