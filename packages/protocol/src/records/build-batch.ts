@@ -49,44 +49,66 @@ export function buildBatch(inputs: readonly RecordInput[], options: BatchOptions
   return seal(header, writeRecords(records, baseOffset, first.timestamp), options.compression ?? 'none');
 }
 
-/**
- * The batch with only the records that `keep` accepts, for compaction; the same buffer if nothing changes.
- * The first and last offsets and the producer's fields stay, even with no record left, because they hold the
- * producer's last sequence. `deleteHorizonMs` is stored if a tombstone or a marker stays and the batch has no
- * horizon yet.
- */
+/** Makes a batch with only the records that `keep` accepts, for compaction. A large one can be judged in steps. */
+export class BatchFilter {
+  readonly #batch: Buffer;
+  readonly #keep: (record: KafkaRecord) => boolean;
+  readonly #record: RecordScanner;
+  readonly #verdicts: boolean[] = [];
+  readonly #kept = { count: 0, firstTimestamp: Header.NO_TIMESTAMP, maxTimestamp: Header.NO_TIMESTAMP };
+  #keepsTombstone = false;
+
+  constructor(batch: Buffer, keep: (record: KafkaRecord) => boolean) {
+    this.#batch = batch;
+    this.#keep = keep;
+    this.#record = new RecordScanner(batch);
+  }
+
+  /** Puts the next `count` records to `keep`. False once they have run out. */
+  judge(count: number): boolean {
+    const [record, kept] = [this.#record, this.#kept];
+    for (let judged = 0; judged < count; judged++) {
+      if (!record.next()) return false;
+      const isKept = this.#keep(record);
+      this.#verdicts.push(isKept);
+      if (!isKept) continue;
+      if (kept.count++ === 0) kept.firstTimestamp = record.timestamp;
+      kept.maxTimestamp = Math.max(kept.maxTimestamp, record.timestamp);
+      this.#keepsTombstone ||= record.value === null;
+    }
+    return true;
+  }
+
+  /**
+   * Judges the rest, and gives the same buffer if nothing changes. The first and last offsets and the producer's
+   * fields stay, even with no record left, because they hold the producer's last sequence. `deleteHorizonMs` is
+   * stored if a tombstone or a marker stays and the batch has no horizon yet.
+   */
+  finish(deleteHorizonMs?: number): Buffer {
+    this.judge(Infinity);
+    const [batch, kept, verdicts] = [this.#batch, this.#kept, this.#verdicts];
+    const canExpire = this.#keepsTombstone || (kept.count > 0 && Header.isControlBatch(batch));
+    const oldHorizonMs = Header.batchDeleteHorizonMs(batch);
+    const horizonMs = oldHorizonMs ?? (canExpire ? deleteHorizonMs : undefined);
+    if (kept.count === verdicts.length && horizonMs === oldHorizonMs) return batch;
+
+    const header = copyHeader(batch);
+    // The horizon has no field of its own: it serves as the base from which timestamps are counted.
+    const baseTimestamp = horizonMs ?? kept.firstTimestamp;
+    if (horizonMs !== undefined) setAttribute(header, Attribute.DELETE_HORIZON);
+    describeRecords(header, kept.count, baseTimestamp, kept.maxTimestamp);
+    const payload = copyRecords(this.#record, (index) => verdicts[index] === true, baseTimestamp);
+    return seal(header, payload, kept.count === 0 ? 'none' : Header.batchCompression(batch));
+  }
+}
+
+/** A `BatchFilter` in one step. */
 export function filterBatch(
   batch: Buffer,
   keep: (record: KafkaRecord) => boolean,
   deleteHorizonMs?: number,
 ): Buffer {
-  const record = new RecordScanner(batch);
-  const verdicts: boolean[] = [];
-  const kept = { count: 0, firstTimestamp: Header.NO_TIMESTAMP, maxTimestamp: Header.NO_TIMESTAMP };
-  let canExpire = false;
-  while (record.next()) {
-    const isKept = keep(record);
-    verdicts.push(isKept);
-    if (!isKept) continue;
-    if (kept.count++ === 0) kept.firstTimestamp = record.timestamp;
-    kept.maxTimestamp = Math.max(kept.maxTimestamp, record.timestamp);
-    canExpire ||= record.value === null || Header.isControlBatch(batch);
-  }
-  const oldHorizonMs = Header.batchDeleteHorizonMs(batch);
-  const horizonMs = oldHorizonMs ?? (canExpire ? deleteHorizonMs : undefined);
-  if (kept.count === verdicts.length && horizonMs === oldHorizonMs) return batch;
-
-  const header = copyHeader(batch);
-  // The horizon has no field of its own: it serves as the base from which timestamps are counted.
-  const baseTimestamp = horizonMs ?? kept.firstTimestamp;
-  if (horizonMs !== undefined) setAttribute(header, Attribute.DELETE_HORIZON);
-  describeRecords(header, kept.count, baseTimestamp, kept.maxTimestamp);
-  const compression = kept.count === 0 ? 'none' : Header.batchCompression(batch);
-  return seal(
-    header,
-    copyRecords(record, (index) => verdicts[index] === true, baseTimestamp),
-    compression,
-  );
+  return new BatchFilter(batch, keep).finish(deleteHorizonMs);
 }
 
 /** Stands for offsets that hold no records, as a batch does that compaction has emptied. */

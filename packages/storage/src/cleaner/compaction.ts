@@ -1,6 +1,6 @@
-import { type Clock, nextTurn, sleep } from '@odradek/platform';
 import {
   batchDeleteHorizonMs,
+  BatchFilter,
   batchLastOffset,
   batchRecordCount,
   filterBatch,
@@ -12,19 +12,19 @@ import { chunksOf } from '../log/log-reads.ts';
 import type { PartitionLog } from '../log/partition-log.ts';
 import { CLEANED_SUFFIX } from '../segment/file-names.ts';
 import { Segment, SegmentChangedError } from '../segment/segment.ts';
+import { CleanerPace } from './cleaner-pace.ts';
 import type { CleaningPlan } from './cleaning-plan.ts';
 import { OffsetMap } from './offset-map.ts';
 import { swapIn } from './segment-swap.ts';
 import { abortedAmong, SurvivingTransactions } from './transaction-filter.ts';
 
-const TURN_MS = 2;
-/** A throttled pass wakes this often, so that it never holds up a truncation or a shutdown for longer. */
-const MAX_PAUSE_MS = 50;
+/** One batch can hold many turns' work, so the pace is checked after this many of its records. */
+const RECORDS_PER_STEP = 64;
 
 /** One pass over one log: it maps the keys of the dirty part, then rewrites the segments from the oldest on. */
 export class Compaction {
   readonly #context: StorageContext;
-  readonly #clock: Clock;
+  readonly #pace: CleanerPace;
   readonly #log: PartitionLog;
   readonly #plan: CleaningPlan;
   readonly #mayGoOn: () => boolean;
@@ -40,13 +40,12 @@ export class Compaction {
   #tombstonesDueMs = Infinity;
   /** Just past the last tombstone or marker that the group in hand loses. 0 if it loses none. */
   #droppedEndOffset = 0;
-  #turnEndMs = 0;
-  /** Read or written, and not yet paid for by a pause. */
-  #owedBytes = 0;
 
   constructor(context: StorageContext, log: PartitionLog, plan: CleaningPlan, mayGoOn: () => boolean) {
     this.#context = context;
-    this.#clock = context.clock;
+    this.#pace = new CleanerPace(context.clock, context.settings, () => {
+      if (!this.#isValid()) throw new SegmentChangedError();
+    });
     this.#log = log;
     this.#plan = plan;
     this.#mayGoOn = mayGoOn;
@@ -86,12 +85,15 @@ export class Compaction {
     const { firstDirtyOffset, endOffset } = this.#plan;
     for (const segment of this.#log.state.segments.from(firstDirtyOffset)) {
       if (segment.baseOffset >= endOffset) return;
-      for await (const batches of chunksOf(segment, firstDirtyOffset)) {
+      for await (const batches of this.#pace.through(chunksOf(segment, firstDirtyOffset))) {
         const isAborted = abortedAmong(this.#log, batches);
         for (const batch of batches) {
-          if (this.#mustRest(batch.length)) await this.#rest();
+          this.#pace.noteBytes(batch.length);
+          if (this.#pace.mustRest()) await this.#pace.rest();
           if (isControlBatch(batch) || isAborted(batch)) continue;
-          for (const record = new RecordScanner(batch); record.next();) {
+          const record = new RecordScanner(batch);
+          for (let count = 1; record.next(); count++) {
+            if (count % RECORDS_PER_STEP === 0 && this.#pace.mustRest()) await this.#pace.rest();
             const { key, offset } = record;
             if (!key || offset < firstDirtyOffset || this.#map.put(key, offset)) continue;
             this.#mappedEndOffset = offset;
@@ -157,13 +159,14 @@ export class Compaction {
     folder.prepareChange();
     try {
       for (const segment of group) {
-        for await (const batches of chunksOf(segment, 0)) {
+        for await (const batches of this.#pace.through(chunksOf(segment, 0))) {
           const kept: Buffer[] = [];
           const isAborted = abortedAmong(this.#log, batches);
           for (const batch of batches) {
-            if (this.#mustRest(batch.length)) await this.#rest();
-            const filtered = this.#filter(batch, isAborted);
-            this.#owedBytes += filtered.length;
+            this.#pace.noteBytes(batch.length);
+            if (this.#pace.mustRest()) await this.#pace.rest();
+            const filtered = await this.#filter(batch, isAborted);
+            this.#pace.noteBytes(filtered.length);
             const isKept =
               batchRecordCount(filtered) > 0 || this.#lastOffsetsOfProducers.has(batchLastOffset(batch));
             hasChanged ||= filtered !== batch || last !== undefined;
@@ -184,9 +187,9 @@ export class Compaction {
     }
   }
 
-  #filter(batch: Buffer, isAborted: (batch: Buffer) => boolean): Buffer {
+  async #filter(batch: Buffer, isAborted: (batch: Buffer) => boolean): Promise<Buffer> {
     if (isControlBatch(batch)) return this.#filterMarker(batch);
-    const filtered = isAborted(batch) ? filterBatch(batch, () => false) : this.#filterRecords(batch);
+    const filtered = isAborted(batch) ? filterBatch(batch, () => false) : await this.#filterRecords(batch);
     this.#transactions.noteData(filtered);
     return filtered;
   }
@@ -206,22 +209,20 @@ export class Compaction {
   }
 
   /** A tombstone gets its horizon once all that it supersedes is gone, and goes in a later pass. */
-  #filterRecords(batch: Buffer): Buffer {
+  async #filterRecords(batch: Buffer): Promise<Buffer> {
     const isDue = this.#isDue(batch);
     const isMapped = batchLastOffset(batch) < this.#mappedEndOffset;
     const tombstones = { kept: 0 };
-    const filtered = filterBatch(
-      batch,
-      ({ key, value, offset }) => {
-        if (offset >= this.#mappedEndOffset) return true;
-        if (!key || this.#map.get(key) > offset) return false;
-        if (value !== null) return true;
-        if (isDue) this.#droppedEndOffset = offset + 1;
-        else tombstones.kept++;
-        return !isDue;
-      },
-      isMapped ? this.#horizonMs() : undefined,
-    );
+    const filter = new BatchFilter(batch, ({ key, value, offset }) => {
+      if (offset >= this.#mappedEndOffset) return true;
+      if (!key || this.#map.get(key) > offset) return false;
+      if (value !== null) return true;
+      if (isDue) this.#droppedEndOffset = offset + 1;
+      else tombstones.kept++;
+      return !isDue;
+    });
+    while (filter.judge(RECORDS_PER_STEP)) if (this.#pace.mustRest()) await this.#pace.rest();
+    const filtered = filter.finish(isMapped ? this.#horizonMs() : undefined);
     if (tombstones.kept > 0) this.#noteHorizon(filtered);
     return filtered;
   }
@@ -236,24 +237,5 @@ export class Compaction {
 
   #noteHorizon(batch: Buffer): void {
     this.#tombstonesDueMs = Math.min(this.#tombstonesDueMs, batchDeleteHorizonMs(batch) ?? Infinity);
-  }
-
-  #mustRest(readBytes: number): boolean {
-    this.#owedBytes += readBytes;
-    return this.#clock.monotonicMs() >= this.#turnEndMs || this.#owedMs() >= TURN_MS;
-  }
-
-  #owedMs(): number {
-    return (1000 * this.#owedBytes) / this.#context.settings.cleanerBytesPerSecond;
-  }
-
-  async #rest(): Promise<void> {
-    do {
-      const owedMs = this.#owedMs();
-      this.#owedBytes *= Math.max(1 - MAX_PAUSE_MS / owedMs, 0);
-      await (owedMs < 1 ? nextTurn(this.#clock) : sleep(this.#clock, Math.min(owedMs, MAX_PAUSE_MS)));
-      if (!this.#isValid()) throw new SegmentChangedError();
-    } while (this.#owedBytes > 0);
-    this.#turnEndMs = this.#clock.monotonicMs() + TURN_MS;
   }
 }

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { batchRecordCount } from '@odradek/protocol';
 import {
   allBatches,
@@ -11,6 +11,7 @@ import {
   segmentFile,
   start,
 } from '../test-support/fixture.ts';
+import { OffsetMap } from './offset-map.ts';
 
 /** One small batch fills a segment, so all but the last record may be compacted. */
 const COMPACT = { cleanupPolicy: ['compact'], segmentBytes: 100, minCleanableDirtyRatio: 0 } as const;
@@ -52,6 +53,52 @@ it('keeps to its rate, until that is lifted', async () => {
   manager.reconfigure(LIVE);
   await settle(100);
   expect(await contents(log)).toEqual(['a=2', 'end=1']);
+});
+
+/** Compacts one batch of 4,000 records, on a clock for which each look-up of a key takes 1/256 ms. */
+async function turnsOfLargeBatch(timerLatenessMs: number) {
+  const batch = batchOf(numbered(4000).map((value, index) => `k${index % 2000}=${value}`));
+  const { log, clock, settle } = await compacted({ segmentBytes: batch.length });
+  log.appendAsLeader(batch, 0);
+  await commit(log, ['end=1']);
+  const turns: { workMs: number; restMs: number }[] = [];
+  let [workMs, addedMs] = [0, 0];
+  for (const name of ['put', 'get'] as const) {
+    const original = OffsetMap.prototype[name];
+    const spy = vi.spyOn(OffsetMap.prototype, name).mockImplementation(function (this: OffsetMap, ...given) {
+      workMs += 1 / 256;
+      addedMs += 1 / 256;
+      return Reflect.apply(original, this, given);
+    });
+    onTestFinished(() => spy.mockRestore());
+  }
+  const [monotonicMs, schedule] = [clock.monotonicMs.bind(clock), clock.schedule.bind(clock)];
+  clock.monotonicMs = () => monotonicMs() + addedMs;
+  clock.schedule = (restMs, callback) => {
+    if (workMs === 0) return schedule(restMs, callback);
+    turns.push({ workMs, restMs });
+    workMs = 0;
+    return schedule(restMs + timerLatenessMs, callback);
+  };
+  await settle(1000);
+  for (let step = 0; step < 5; step++) await settle(100);
+  expect(await contents(log)).toHaveLength(2001);
+  expect(turns.length).toBeGreaterThan(10);
+  return turns;
+}
+
+it('rests amid a large batch, for twice as long as it has worked', async () => {
+  for (const { workMs, restMs } of await turnsOfLargeBatch(0)) {
+    expect(workMs).toBeLessThanOrEqual(0.75);
+    expect(restMs).toBe(Math.round(2 * workMs));
+  }
+});
+
+it('takes longer turns on a thread that wakes it late, but only up to a bound', async () => {
+  for (const { workMs } of (await turnsOfLargeBatch(10)).slice(1)) {
+    expect(workMs).toBeGreaterThanOrEqual(2);
+    expect(workMs).toBeLessThanOrEqual(2.25);
+  }
 });
 
 it('gets through a log at a limited rate', async () => {
