@@ -26,6 +26,7 @@ export * from './security/tls-stores.ts';
 export * from './node/clock.ts';
 export * from './node/collector.ts';
 export * from './node/disk.ts';
+export * from './node/lazy.ts';
 export * from './node/logger.ts';
 export { nodeLookup } from './node/lookup.ts';
 export * from './node/metrics.ts';

@@ -5,6 +5,7 @@ export * as PUBLIC_APIS from './apis/index.ts';
 export * from './apis/private.ts';
 export * from './constants.ts';
 export * from './consumer-protocol.ts';
+export * from './crc32c.ts';
 export * from './error-codes.ts';
 export * from './errors.ts';
 export * from './lazy-library.ts';

@@ -1,6 +1,9 @@
 // A properties file, and properties on the command line.
 import { decodeText, messageOf, UserError } from '@odradek/platform';
-import { getProperties } from 'properties-file';
+import { lazyLibrary } from '@odradek/protocol';
+import type * as PropertiesFile from 'properties-file';
+
+const propertiesFile = lazyLibrary('properties-file') as () => typeof PropertiesFile;
 
 type Properties = Record<string, string>;
 
@@ -29,6 +32,7 @@ export function parsePropertiesFile(path: string, content: Buffer): Properties {
       : `line ${text.slice(0, text.indexOf(windowsPath)).split(/\r\n?|\n/).length}`;
     throw new UserError(`${path}, ${place}: ${BACKSLASH_ADVICE}`);
   }
+  const { getProperties } = propertiesFile();
   try {
     return getProperties(text);
   } catch (error) {

@@ -7,6 +7,6 @@ export interface FetcherThreadOptions {
 
 export function startFetcherThread({ wrapPlatform }: FetcherThreadOptions = {}): void {
   const { port, logger } = nodeParentThread();
-  const platform = createNodeThreadPlatform(logger);
+  const platform = createNodeThreadPlatform({ ...logger, isLazy: true });
   runFetcherThread(wrapPlatform?.(platform) ?? platform, port);
 }

@@ -2,4 +2,4 @@ import { createNodeThreadPlatform, nodeParentThread } from '@odradek/platform';
 import { runInflaterThread } from '@odradek/storage';
 
 const { port, logger } = nodeParentThread();
-runInflaterThread(createNodeThreadPlatform(logger), port);
+runInflaterThread(createNodeThreadPlatform({ ...logger, isLazy: true }), port);

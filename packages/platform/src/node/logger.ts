@@ -9,6 +9,8 @@ export interface LoggerOptions {
   readonly fields: Readonly<Record<string, unknown>>;
   /** From `newSharedLevel`. It takes the place of `level`. */
   readonly sharedLevel?: Uint8Array;
+  /** For a thread that logs only its bugs. The library, a quarter of its start-up, is then loaded by the first line. */
+  readonly isLazy?: boolean;
 }
 
 /** Memory that every thread sees, with the position of a level in LOG_LEVELS. */
@@ -26,7 +28,25 @@ export function thresholdIn(sharedLevel: Uint8Array): LogThreshold {
 }
 
 /** JSON lines on standard output, written at once, so that the last words before a crash are not lost. */
-export function createNodeLogger({ level, fields, sharedLevel }: LoggerOptions): Logger {
+export function createNodeLogger(options: LoggerOptions): Logger {
+  if (!options.isLazy) return createPino(options);
+  let logger: Logger | undefined;
+  const method = (name: Exclude<keyof Logger, 'child'>): Logger[typeof name] => {
+    return (...line: unknown[]) => {
+      logger ??= createPino(options);
+      Reflect.apply(logger[name], logger, line);
+    };
+  };
+  return {
+    debug: method('debug'),
+    info: method('info'),
+    warn: method('warn'),
+    error: method('error'),
+    child: (fields) => createNodeLogger({ ...options, fields: { ...options.fields, ...fields } }),
+  };
+}
+
+function createPino({ level, fields, sharedLevel }: LoggerOptions): Logger {
   const threshold = thresholdIn(sharedLevel ?? newSharedLevel(level));
   const create = load('pino') as typeof pino;
   const output = create.destination({ fd: 1, sync: true });

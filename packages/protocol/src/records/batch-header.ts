@@ -1,14 +1,11 @@
-import type * as Crc32 from '@node-rs/crc32';
 import { type Compression, COMPRESSIONS, decompress } from '../compression/compression.ts';
+import { crc32c } from '../crc32c.ts';
 import { ErrorCode } from '../error-codes.ts';
 import { KafkaError } from '../errors.ts';
-import { lazyLibrary } from '../lazy-library.ts';
 import { readInt64, writeInt64 } from '../wire/int64.ts';
 
 /** Setting up a decompressor takes about as long as inflating this much. */
 const MIN_INFLATION_COST_BYTES = 2048;
-
-const crc32 = lazyLibrary('@node-rs/crc32') as () => typeof Crc32;
 
 // Where each field of a batch's header starts. The CRC covers the attributes and all that follows them,
 // which leaves a leader free to stamp the offset and the epoch.
@@ -180,5 +177,5 @@ export function updateChecksum(batch: Buffer): void {
 function checksum(buffer: Buffer, position: number): number {
   // A plain view is cheaper to make than a Buffer.
   const start = buffer.byteOffset + position + ATTRIBUTES;
-  return crc32().crc32c(new Uint8Array(buffer.buffer, start, batchSizeBytes(buffer, position) - ATTRIBUTES));
+  return crc32c(new Uint8Array(buffer.buffer, start, batchSizeBytes(buffer, position) - ATTRIBUTES));
 }

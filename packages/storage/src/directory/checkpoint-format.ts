@@ -1,4 +1,4 @@
-import { crc32c } from '@node-rs/crc32';
+import { crc32c } from '@odradek/protocol';
 import type { OffsetRange } from '../log.ts';
 import type { LogMarks } from '../log/log-state.ts';
 import { isLegalIdentity } from './folder-names.ts';

@@ -1,4 +1,4 @@
-import { crc32c } from '@node-rs/crc32';
+import { crc32c } from '@odradek/protocol';
 import type { EpochEnd } from '../log.ts';
 
 interface EpochStart {

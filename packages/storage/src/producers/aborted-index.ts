@@ -1,5 +1,4 @@
-import { crc32c } from '@node-rs/crc32';
-import { ErrorCode, KafkaError, readInt64, writeInt64 } from '@odradek/protocol';
+import { crc32c, ErrorCode, KafkaError, readInt64, writeInt64 } from '@odradek/protocol';
 import type { LogFolder } from '../directory/log-folder.ts';
 import type { AbortedTransaction } from '../log.ts';
 import { countLeading } from '../search.ts';

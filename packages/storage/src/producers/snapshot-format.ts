@@ -1,7 +1,6 @@
 // A snapshot is a version, the CRC-32C of the rest, and a body. Version 2's body is int64s alone, in the order of
 // `writeBody`, with each list preceded by its length.
-import { crc32c } from '@node-rs/crc32';
-import { readInt64, writeInt64 } from '@odradek/protocol';
+import { crc32c, readInt64, writeInt64 } from '@odradek/protocol';
 import type { AbortedIndexContents } from './aborted-index.ts';
 import { newProducer, NONE, remember, SEQUENCE_MODULUS, type Producer } from './producer.ts';
 import type { OpenTransaction, UncommittedMarker } from './unstable-transactions.ts';

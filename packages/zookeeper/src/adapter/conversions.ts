@@ -1,18 +1,17 @@
-import library, { type LibraryAcl, type LibraryStat, type Transaction } from 'node-zookeeper-client';
+import type { LibraryAcl, LibraryStat, Transaction } from 'node-zookeeper-client';
 import { asBuffer } from '@odradek/platform';
 import { type Acl, OPEN_ACL } from '../acl.ts';
 import { SERVER_ERROR_CODES, type ServerErrorCode } from '../errors.ts';
 import { ANY_VERSION, formatSessionId, type Operation, type Stat, type ZnodeData } from '../znode.ts';
-
-// The library's own throws, inside its parser, at an entry that permits nothing.
-library.ACL.fromRecord = ({ perms, id: { scheme, id } }) => ({ permission: perms, id: { scheme, id } });
+import { zooKeeperLibrary } from './library.ts';
 
 export function toAcl(entries: readonly LibraryAcl[]): Acl {
   return entries.map(({ permission, id }) => ({ permissions: permission, ...id }));
 }
 
 export function toLibraryAcl(acl: Acl): LibraryAcl[] {
-  return acl.map(({ permissions, scheme, id }) => new library.ACL(permissions, new library.Id(scheme, id)));
+  const { ACL, Id } = zooKeeperLibrary();
+  return acl.map(({ permissions, scheme, id }) => new ACL(permissions, new Id(scheme, id)));
 }
 
 export function toSessionId(bytes: Buffer): string {

@@ -1,9 +1,4 @@
-import library, {
-  type Callback,
-  type Client,
-  type LibraryAcl,
-  type LibraryStat,
-} from 'node-zookeeper-client';
+import type { Callback, Client, LibraryAcl, LibraryStat } from 'node-zookeeper-client';
 import { type Address, nodeLookup } from '@odradek/platform';
 import type { Acl } from '../acl.ts';
 import type { DigestCredentials } from '../credentials.ts';
@@ -11,6 +6,7 @@ import { SERVER_ERROR_CODES, ZooKeeperError } from '../errors.ts';
 import type { SessionHandlers, ZooKeeperConnector, ZooKeeperSession } from '../session.ts';
 import type { Operation, OperationResult, Stat, WatchEvent, Znode } from '../znode.ts';
 import { addOperation, toAcl, toErrorCode, toLibraryAcl, toSessionId, toStat } from './conversions.ts';
+import { zooKeeperLibrary } from './library.ts';
 
 const MAX_XID = 2 ** 31 - 1;
 const EVENT_TYPES: Record<number, WatchEvent['type']> = {
@@ -34,7 +30,10 @@ export class NodeSession implements ZooKeeperSession {
   constructor(requestedTimeoutMs: number, handlers: SessionHandlers, credentials?: DigestCredentials) {
     this.#handlers = handlers;
     // The library's address parser breaks on IPv6, so `connect` hands it each address instead.
-    const client = library.createClient('unused', { sessionTimeout: requestedTimeoutMs, retries: 0 });
+    const client = zooKeeperLibrary().createClient('unused', {
+      sessionTimeout: requestedTimeoutMs,
+      retries: 0,
+    });
     this.libraryClient = client;
     // Handlers run outside the library's parser, which an exception would leave stalled.
     client.on('connected', () => {

@@ -3,7 +3,6 @@ import { UserError } from '@odradek/platform';
 import { ConfigResourceType, ListConfigResourcesApi } from '@odradek/protocol';
 import { liveBrokerIds, topicsOf } from '../common/cluster.ts';
 import { alterConfigs, type Config, describeConfigs, type Entity, entityLabel } from '../common/configs.ts';
-import { readInput } from '../common/input-file.ts';
 import { paragraphs, report, table } from '../common/output.ts';
 import { checkFlagsFit, commaList, exactlyOne, UsageError } from '../common/usage.ts';
 import type { ConfigsOptions } from './command.ts';
@@ -110,8 +109,8 @@ export async function parseChanges({
 }
 
 async function readConfigFile(path: string): Promise<[string, string][]> {
-  const { parsePropertiesFile } = await import('@odradek/broker');
-  const entries = Object.entries(parsePropertiesFile(path, await readInput(path)));
+  const { readProperties } = await import('../common/command-config.ts');
+  const entries = [...(await readProperties(path))];
   if (entries.length === 0) throw new UserError(`${path} sets no config`);
   if (entries.flat().some((text) => Buffer.byteLength(text) > 32_767))
     throw new UserError(`${path} has a line that is too long to send`);
