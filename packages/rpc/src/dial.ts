@@ -46,6 +46,8 @@ export interface DialOptions {
   readonly incarnationId?: string;
   /** For connecting, and again for the handshake. */
   readonly timeoutMs: number;
+  /** Told which route led to the peer, if the address has several. */
+  readonly onRoute?: (route: PeerRoute) => void;
 }
 
 /**
@@ -63,7 +65,8 @@ async function dialAnyRoute(platform: ThreadPlatform, options: DialOptions): Pro
   const attempt = async (address: PeerRoute): Promise<RpcConnection> => {
     const connection = await dialRoute(platform, { ...options, address });
     winner ??= connection;
-    if (winner !== connection) connection.close();
+    if (winner === connection) options.onRoute?.(address);
+    else connection.close();
     return winner;
   };
   const first = attempt(advertised);

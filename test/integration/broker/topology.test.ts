@@ -71,7 +71,11 @@ async function publish(host: string, port: number): Promise<number> {
 describe.skipIf(lacks('linux'))('brokers whose one listener advertises a published port', () => {
   it('replicate, fail over at once, and stay ready beside a peer that has gone silent', async () => {
     const broker = newCluster();
-    const port = await freePortRange(1);
+    const port = await freePortRange(2);
+    // The advertised host has a stranger at the control port, who accepts and says nothing, as a paused broker would.
+    const stranger = createServer((socket) => socket.on('error', () => undefined).resume());
+    await once(stranger.listen(port + 1, '127.0.0.1'), 'listening');
+    onTestFinished(() => void stranger.close());
     const nodes = await Promise.all(
       [1, 2, 3].map(async (id) =>
         startNode(
@@ -79,6 +83,7 @@ describe.skipIf(lacks('linux'))('brokers whose one listener advertises a publish
             'broker.id': id,
             listeners: `PLAINTEXT://127.0.0.${id + 1}:${port}`,
             'advertised.listeners': `PLAINTEXT://localhost:${await publish(`127.0.0.${id + 1}`, port)}`,
+            'control.port': port + 1,
             'min.insync.replicas': 2,
           }),
         ),

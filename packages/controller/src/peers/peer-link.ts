@@ -1,5 +1,5 @@
 import { type Port, repeat, sleep, type ThreadPlatform } from '@odradek/platform';
-import { formatEndpoint, RpcClient, type RpcPeer, ThreadRpc } from '@odradek/rpc';
+import { formatEndpoint, type PeerRoute, RpcClient, type RpcPeer, ThreadRpc } from '@odradek/rpc';
 import type { LocalBroker } from '../local-broker.ts';
 import { checkPeer, type Peer } from './crash-detection.ts';
 import { Ping } from './peer-messages.ts';
@@ -22,6 +22,8 @@ export class PeerLink {
   readonly #handlers: PeerLinkHandlers;
   readonly #client: RpcClient | undefined;
   #connection: RpcPeer | undefined;
+  /** Only the route that led to the peer can tell of its death. A stranger may be listening at any other. */
+  #route: PeerRoute;
   #isUnreachable = false;
   #isChecking = false;
   #isClosed = false;
@@ -29,6 +31,7 @@ export class PeerLink {
   constructor(local: LocalBroker, peer: Peer, handlers: PeerLinkHandlers) {
     this.#local = local;
     this.#peer = peer;
+    this.#route = peer.address;
     this.#handlers = handlers;
     if (peer.incarnationId === local.credentials.incarnationId) {
       const [near, far] = loopbackPair(local.platform);
@@ -41,6 +44,7 @@ export class PeerLink {
       ...peer,
       credentials: local.credentials,
       timeoutMs: DIAL_TIMEOUT_MS,
+      onRoute: (route) => (this.#route = route),
       onConnect: (connection) => this.#adopt(connection),
       onDialFailure: (error) => this.#onDialFailure(error),
     });
@@ -110,7 +114,7 @@ export class PeerLink {
       // A verdict that had to wait for ZooKeeper could be long out of date, so there is none during an outage.
       const health = this.#local.isSessionLapsed()
         ? undefined
-        : await checkPeer(platform, credentials, this.#peer);
+        : await checkPeer(platform, credentials, { ...this.#peer, address: this.#route });
       if (health === 'dead' && isDown()) {
         this.#handlers.onCrash();
         break;
