@@ -26,7 +26,7 @@ describe('the image', () => {
     ).rejects.toMatchObject({
       code: 1,
       stderr: expect.stringMatching(
-        /^odradek: .*3 controllers[^]*KAFKA_ZOOKEEPER_CONNECT: zookeeper:2181\n$/,
+        /^odradek: .*3 controllers[^]*KAFKA_ZOOKEEPER_CONNECT: zookeeper:2181\n.*need volumes too\.\n$/,
       ),
     });
   });
