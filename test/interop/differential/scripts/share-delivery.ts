@@ -1,6 +1,7 @@
 import {
   AcknowledgeType,
   AlterShareGroupOffsetsApi,
+  CreatePartitionsApi,
   DeleteGroupsApi,
   DeleteRecordsApi,
   DeleteShareGroupOffsetsApi,
@@ -257,6 +258,23 @@ export const shareOffsets: Script = async (session) => {
   await alter('after forgetting', altering(groupId, groupId, 2));
   await session.ask('a share group with offsets', DeleteGroupsApi, { groupsNames: [groupId] });
   await describe('a topic of a deleted group', describing(groupId, groupId));
+};
+
+export const shareAddedPartitions: Script = async (session) => {
+  const groupId = 'annex';
+  await createQueue(session, groupId);
+  const topics = [{ name: groupId, count: 2, assignments: [{ brokerIds: [1, 2] }] }];
+  await session.send(CreatePartitionsApi, { topics, timeoutMs: 30_000 });
+  await session.untilLeading(groupId, 1, 1);
+  await session.produce(groupId, batchOf(['early']), 1);
+  const joiner = { groupId, memberId: 'a', subscribedTopicNames: [groupId] };
+  await session.until(
+    ShareGroupHeartbeatApi,
+    joiner,
+    ({ assignment }) => assignment?.topicPartitions[0]?.partitions.length === 2,
+  );
+  await session.ask('an added partition', DescribeShareGroupOffsetsApi, describing(groupId, groupId, [1]));
+  await session.send(ShareGroupHeartbeatApi, { ...joiner, memberEpoch: -1 });
 };
 
 export const deadLetters: Script = async (session) => {
