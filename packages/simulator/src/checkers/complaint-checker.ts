@@ -3,7 +3,7 @@ import { formatTraceLine, hostOf, type TraceLine } from '../world/trace.ts';
 import { demand } from './violation.ts';
 
 /** Warnings that are as bad as errors while the faults stay within the budget. */
-const GRAVE_WARNING = /elections were unclean|^Closing a connection|is damaged/;
+const GRAVE_WARNING = /elections were unclean|the share group had seen|^Closing a connection|is damaged/;
 
 /** A broker may log an error, or end itself, only for a reason that an injected fault has given it. */
 export class ComplaintChecker {
