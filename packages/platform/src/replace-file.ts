@@ -6,6 +6,12 @@ import type { Disk } from './disk.ts';
  * Calls for one path must not overlap.
  */
 export async function replaceFile(disk: Disk, path: string, data: Uint8Array | string): Promise<void> {
+  await swapFile(disk, path, data);
+  await disk.syncDirectory(dirname(path));
+}
+
+/** Like `replaceFile`, but a loss of power may bring the old content back until the caller syncs the directory. */
+export async function swapFile(disk: Disk, path: string, data: Uint8Array | string): Promise<void> {
   const temporaryPath = `${path}.tmp`;
   disk.writeFile(temporaryPath, data);
   const file = disk.open(temporaryPath);
@@ -15,5 +21,4 @@ export async function replaceFile(disk: Disk, path: string, data: Uint8Array | s
     file.close();
   }
   disk.rename(temporaryPath, path);
-  await disk.syncDirectory(dirname(path));
 }

@@ -33,8 +33,11 @@ export interface DirectoryDescription {
   readonly futureLogs: readonly Log[];
 }
 
-/** Syncs that run side by side share the file system's journal commits. */
-const PARALLEL_FLUSHES = 16;
+/**
+ * A stop flushes logs in waves. Their files are made together and then synced together, so the syncs share the file
+ * system's journal commits, and few files are made in blocks that a sync has locked.
+ */
+const LOGS_PER_WAVE = 128;
 const MAX_PREFERRED_DIRECTORIES = 100_000;
 
 /** All the logs of a broker. */
@@ -306,11 +309,10 @@ export class LogManager {
     if (!this.#isRecovered) return this.#directories.close('nothing');
     await Promise.allSettled(this.#promotions.values());
     const unflushed = this.#allCopies().filter((log) => !log.isAllWritten() || !log.durability.isFlushed);
-    const queue = unflushed.values();
-    const flushQueue = async (): Promise<void> => {
-      for (const log of queue) await log.flushAll().catch(ignoreClosure);
-    };
-    await Promise.all(Array.from({ length: PARALLEL_FLUSHES }, flushQueue));
+    for (let from = 0; from < unflushed.length; from += LOGS_PER_WAVE) {
+      const wave = unflushed.slice(from, from + LOGS_PER_WAVE);
+      await Promise.all(wave.map((log) => log.flushAll().catch(ignoreClosure)));
+    }
     await this.#directories.close(clean ? 'clean-mark' : 'checkpoint');
   }
 

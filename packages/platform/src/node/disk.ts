@@ -8,6 +8,10 @@ import { load } from './lazy.ts';
 const { O_CREAT, O_RDONLY, O_RDWR } = fs.constants;
 const REMOVAL_RETRY_MS = 100;
 
+const read = /* @__PURE__ */ promisify(fs.read);
+const fdatasync = /* @__PURE__ */ promisify(fs.fdatasync);
+const fsync = /* @__PURE__ */ promisify(fs.fsync);
+
 /** Failures of the system become DiskErrors. Anything else is a bug, and stays as it is. */
 function rethrow(error: unknown): never {
   if (error instanceof Error && 'syscall' in error && 'code' in error) {
@@ -51,7 +55,6 @@ function readInPlace(descriptor: number, position: number, lengthBytes: number):
 
 async function readInBackground(descriptor: number, position: number, lengthBytes: number): Promise<Buffer> {
   const buffer = Buffer.allocUnsafe(lengthBytes);
-  const read = promisify(fs.read);
   let filledBytes = 0;
   while (filledBytes < lengthBytes) {
     const { bytesRead } = await read(
@@ -114,7 +117,7 @@ class NodeFile implements DiskFile {
   }
 
   sync(): Promise<void> {
-    return this.#descriptor.run(promisify(fs.fdatasync), fs.fdatasyncSync).catch(rethrow);
+    return this.#descriptor.run(fdatasync, fs.fdatasyncSync).catch(rethrow);
   }
 
   close(): void {
@@ -130,7 +133,7 @@ async function syncDirectory(path: string): Promise<void> {
   // Windows cannot open a directory, and journals its entries anyway.
   if (process.platform === 'win32') return;
   const directory = new Descriptor(path, O_RDONLY);
-  const synced = directory.run(promisify(fs.fsync), fs.fsyncSync);
+  const synced = directory.run(fsync, fs.fsyncSync);
   directory.close();
   await synced;
 }

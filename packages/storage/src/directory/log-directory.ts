@@ -34,6 +34,8 @@ export class LogDirectory implements LogHome, FolderParent {
   readonly #checkpointer: Checkpointer;
   readonly #closings = new Set<Promise<unknown>>();
   #failure: KafkaError | undefined;
+  #lastNameSync: Promise<void> = Promise.resolve();
+  #isNameSyncQueued = false;
 
   constructor(context: StorageContext, path: string, id: string, inspection: Inspection) {
     this.context = context;
@@ -78,6 +80,16 @@ export class LogDirectory implements LogHome, FolderParent {
     }
     this.disk.removeFile(join(this.path, CLEAN_SHUTDOWN_FILE));
     await this.disk.syncDirectory(this.path);
+  }
+
+  /** Calls that come during one sync share the next. */
+  syncNames(): Promise<void> {
+    if (this.#isNameSyncQueued) return this.#lastNameSync;
+    this.#isNameSyncQueued = true;
+    return (this.#lastNameSync = this.#lastNameSync.then(() => {
+      this.#isNameSyncQueued = false;
+      return this.disk.syncDirectory(this.path);
+    }));
   }
 
   create(identity: CopyIdentity, isFuture: boolean): PartitionLog {

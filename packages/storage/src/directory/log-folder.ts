@@ -17,6 +17,8 @@ export interface FolderParent {
   readonly path: string;
   /** In lower case, since the disk may be blind to case. */
   readonly takenNames: Set<string>;
+  /** Makes the names of its folders durable. */
+  syncNames(): Promise<void>;
 }
 
 export const TRASH_FOLDER = 'deleted';
@@ -133,7 +135,7 @@ export class LogFolder {
   async sync(): Promise<void> {
     const syncs: Promise<void>[] = [];
     if (!this.#isIdentitySynced) {
-      syncs.push(syncFile(this.disk, this.pathOf(METADATA_FILE)), this.disk.syncDirectory(this.#parent.path));
+      syncs.push(syncFile(this.disk, this.pathOf(METADATA_FILE)), this.#parent.syncNames());
     }
     if (!this.#areEntriesSynced) syncs.push(this.disk.syncDirectory(this.path));
     this.#isIdentitySynced = this.#areEntriesSynced = true;

@@ -1,4 +1,4 @@
-import { replaceFile } from '@odradek/platform';
+import { swapFile } from '@odradek/platform';
 import type { Segment } from '../segment/segment.ts';
 import { LEADER_EPOCH_FILE } from './leader-epochs.ts';
 import { type LogState, type RecoveryPoint, startOfSegment } from './log-state.ts';
@@ -125,7 +125,10 @@ export class LogDurability {
       await active.sync();
       active.closeFiles();
       await folder.discard(removed.toReversed());
-      if (isRestart && folder.name !== undefined) await this.#storeEpochs();
+      if (isRestart && folder.name !== undefined) {
+        folder.prepareChange();
+        await this.#storeEpochs();
+      }
       await folder.sync();
       this.#unfinishedCuts--;
     });
@@ -202,11 +205,12 @@ export class LogDurability {
     };
   }
 
+  /** Call between the folder's `prepareChange` and its `sync`, which makes the new file last. */
   async #storeEpochs(): Promise<void> {
     const { folder, epochs } = this.#state;
     const text = epochs.format();
     if (text === this.#storedEpochs) return;
-    await replaceFile(folder.disk, folder.pathOf(LEADER_EPOCH_FILE), text);
+    await swapFile(folder.disk, folder.pathOf(LEADER_EPOCH_FILE), text);
     this.#storedEpochs = text;
   }
 }
