@@ -6,17 +6,20 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '@odradek/platform';
 import { CURRENT_KAFKA } from '../kafka/classpath.ts';
 import { runProgram } from '../kafka/run-program.ts';
+import { goDriver } from './clients/go-driver.ts';
 import { plotRatios } from './plot.ts';
 import { misses, type Row, summarize } from './results.ts';
 import { type Outcome, type Plan, runRounds, scenariosFor } from './run.ts';
-import { SCENARIOS } from './scenarios/index.ts';
+import type { Scenario } from './scenario.ts';
+import { QUICK_NAMES, SCENARIOS } from './scenarios/index.ts';
 import { type SystemName, SYSTEMS } from './systems.ts';
-import { markdownTable } from './table.ts';
+import { markdownTables } from './table.ts';
 
 interface Options {
   scenario?: string[];
   system?: SystemName[];
-  rounds: number;
+  quick?: true;
+  rounds?: number;
   scale: number;
   timeout: number;
   json?: true;
@@ -30,6 +33,7 @@ interface Results {
   readonly machine: Readonly<Record<string, string | undefined>>;
   readonly rounds: number;
   readonly scale: number;
+  readonly warmUpSeconds: Outcome['warmUpSeconds'];
   readonly rows: readonly Row[];
   readonly failures: readonly string[];
 }
@@ -45,15 +49,35 @@ function positiveInteger(text: string): number {
   return Number(text);
 }
 
+/** A name that no scenario has stands for all that go on from it, as `tls` does for `tls-produce`. */
+function scenariosNamed(name: string): Scenario[] {
+  if (name === 'quick') return QUICK_NAMES.flatMap(scenariosNamed);
+  const exact = SCENARIOS.filter((scenario) => scenario.name === name);
+  const found =
+    exact.length > 0 ? exact : SCENARIOS.filter((scenario) => scenario.name.startsWith(`${name}-`));
+  if (found.length > 0) return found;
+  return program.error(
+    `There is no scenario ${name}. Choose from ${SCENARIOS.map((each) => each.name).join(', ')}.`,
+  );
+}
+
+const FULL = { names: SCENARIOS.map(({ name }) => name), rounds: 5, maxWarmUpSeconds: 600 };
+const QUICK = { names: QUICK_NAMES, rounds: 1, maxWarmUpSeconds: 210 };
+
 const systemNames = Object.keys(SYSTEMS) as SystemName[];
 const program: Command = new Command('npm run bench --')
   .description('Measures Odradek beside Apache Kafka. docs/performance.md explains the method.')
-  .addOption(new Option('--scenario <names...>', 'run only these').choices(SCENARIOS.map(({ name }) => name)))
+  .option('--quick', 'one case of each target, one round and a shorter warm-up, in under ten minutes')
+  .option('--scenario <names...>', 'run only these; `quick` stands for those of --quick')
   .addOption(new Option('--system <names...>', 'run only on these').choices(systemNames))
-  .option('--rounds <count>', 'how often to measure everything', positiveInteger, 5)
+  .option(
+    '--rounds <count>',
+    'how often to measure everything (default: 5, or 1 with --quick)',
+    positiveInteger,
+  )
   .option(
     '--scale <factor>',
-    'multiplies the counts of records and partitions, for a trial run',
+    'multiplies the counts of records and partitions, and the warm-up, for a trial run',
     positiveNumber,
     1,
   )
@@ -69,7 +93,8 @@ async function describeMachine(): Promise<Results['machine']> {
   const [java, kcat] = await Promise.all([
     runProgram('java', ['--version']),
     runProgram('kcat', ['-V']),
-  ]).catch(() => program.error('The benchmarks need a JDK (17 or later), Maven and kcat.'));
+    runProgram('go', ['version']),
+  ]).catch(() => program.error('The benchmarks need a JDK (17 or later), Maven, Go and kcat.'));
   return {
     cpu: `${availableParallelism()} cores of ${cpus()[0]?.model ?? 'an unknown processor'}`,
     memory: `${Math.round(totalmem() / 2 ** 30)} GiB`,
@@ -82,13 +107,16 @@ async function describeMachine(): Promise<Results['machine']> {
 }
 
 async function measure(): Promise<Results> {
-  const { rounds, scale } = options;
+  const form = options.quick ? QUICK : FULL;
+  const { rounds = form.rounds, scale } = options;
+  const chosen = (options.scenario ?? form.names).flatMap(scenariosNamed);
   const interruption = new AbortController();
   const plan: Plan = {
-    scenarios: SCENARIOS.filter(({ name }) => options.scenario?.includes(name) ?? true),
+    scenarios: SCENARIOS.filter((scenario) => chosen.includes(scenario)),
     systems: options.system,
     rounds,
     scale,
+    maxWarmUpSeconds: form.maxWarmUpSeconds,
     scenarioTimeoutMs: options.timeout * 1000,
     interruption: interruption.signal,
   };
@@ -96,14 +124,17 @@ async function measure(): Promise<Results> {
     program.error('None of these scenarios runs on any of these systems.');
   }
   const machine = await describeMachine();
+  // Now, so that no measurement waits for the build.
+  await goDriver();
   setMaxListeners(0, interruption.signal);
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interruption.abort());
-  const outcome: Outcome = { samples: [], failures: [] };
+  const outcome: Outcome = { samples: [], warmUpSeconds: {}, failures: [] };
   await runRounds(plan, outcome);
   return {
     machine,
     rounds,
     scale,
+    warmUpSeconds: outcome.warmUpSeconds,
     rows: summarize(plan.scenarios, outcome.samples),
     failures: outcome.failures,
   };
@@ -112,18 +143,21 @@ async function measure(): Promise<Results> {
 function readResults(file: string): Results {
   try {
     const results = JSON.parse(readFileSync(file, 'utf8')) as Results;
-    assert(Array.isArray(results.rows), 'it has no rows');
+    assert(Array.isArray(results.rows) && 'warmUpSeconds' in results, 'it is not what --json prints');
     return results;
   } catch (error) {
     return program.error(`Cannot read the results in ${file}: ${messageOf(error)}`);
   }
 }
 
-function markdown({ machine, rounds, scale, rows, failures }: Results): string {
+function markdown({ machine, rounds, scale, warmUpSeconds, rows, failures }: Results): string {
+  const warmUps = Object.entries(warmUpSeconds).map(
+    ([system, seconds]) => ` Warm-up of ${system}: ${seconds.toFixed(0)} s.`,
+  );
   return [
-    `${Object.values(machine).join(', ')}. Rounds: ${rounds}.`,
+    `${Object.values(machine).join(', ')}. Rounds: ${rounds}.${warmUps.join('')}`,
     ...(scale === 1 ? [] : [`Counts of records and partitions are ${scale} of what the titles say.`]),
-    markdownTable(rows),
+    ...markdownTables(rows),
     ...failures.map((text) => `Failed: ${text}`),
   ].join('\n\n');
 }

@@ -17,10 +17,21 @@ function readField(pid: number, file: string, field: string): number {
   return Number(new RegExp(`^${field}:\\s*(\\d+)`, 'm').exec(readProcessFile(pid, file))?.[1] ?? 0);
 }
 
-export function cpuSeconds(pid: number): number {
+/** Of the process itself, and of the children that have ended. */
+function cpuTimes(pid: number): { own: number; children: number } {
   const afterName = readProcessFile(pid, 'stat').split(') ').at(-1)?.split(' ') ?? [];
-  const [userTicks, systemTicks] = afterName.slice(11, 13);
-  return (Number(userTicks) + Number(systemTicks)) / TICKS_PER_SECOND;
+  const seconds = (start: number) => sum(afterName.slice(start, start + 2).map(Number)) / TICKS_PER_SECOND;
+  return { own: seconds(11), children: seconds(13) };
+}
+
+export function cpuSeconds(pid: number): number {
+  return cpuTimes(pid).own;
+}
+
+/** A client runs in this process, in a child that ends with its run, or in the JVM of the tools. */
+export function clientCpuSeconds(toolsPid: number | undefined): number {
+  const { own, children } = cpuTimes(process.pid);
+  return own + children + (toolsPid === undefined ? 0 : cpuSeconds(toolsPid));
 }
 
 export interface Memory {
@@ -45,9 +56,7 @@ export function residentMegabytes(pid: number): number {
   return (readField(pid, 'status', 'VmRSS') * 1024) / 1e6;
 }
 
-/** The memory of this process and its descendants. */
-export function memoryInUse(clientPid: number | undefined): Memory {
-  const pids = [process.pid, ...descendants(clientPid)];
+export function memoryOf(pids: readonly number[]): Memory {
   const megabytes = (field: string) =>
     (sum(pids.map((pid) => readField(pid, 'smaps_rollup', field))) * 1024) / 1e6;
   return { residentMegabytes: megabytes('Rss'), proportionalMegabytes: megabytes('Pss') };

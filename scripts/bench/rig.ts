@@ -7,8 +7,6 @@ import { ToolHost } from './clients/tool-host.ts';
 export class Rig {
   readonly directory = mkdtempSync(join(tmpdir(), 'odradek-bench-'));
   readonly tools = new ToolHost();
-  /** Half of the peak rate of the first system to be asked, which is Kafka when it takes part. */
-  latencyRecordsPerSecond: number | undefined;
 
   close(): void {
     this.tools.close();

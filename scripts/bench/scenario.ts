@@ -12,11 +12,19 @@ export interface Figure {
   readonly value?: Bound;
 }
 
+export interface CpuUse {
+  readonly clientCores: number;
+  readonly brokerCores: number;
+  /** How much of what the rate counts a second of the brokers' CPU time gets done. */
+  readonly perBrokerSecond: number;
+}
+
 /**
- * The phases of a run, in order. `steady` kills nothing, so that the brokers stay warm from round to round, and
- * `restarts` follows on the same clusters. `alone` gets a new cluster in each round, with no other beside it.
+ * The phases of a run, in order. `cold` gets a new cluster in each round, with no other beside it. The rest share
+ * one cluster for each system. Each `warm` scenario is first repeated until its first figure has levelled off.
+ * `steady` ones are too slow for that, and kill nothing. `restarts` come last, since they leave brokers cold.
  */
-export const PHASES = ['steady', 'restarts', 'alone'] as const;
+export const PHASES = ['cold', 'warm', 'steady', 'restarts'] as const;
 export type Phase = (typeof PHASES)[number];
 
 export interface Scenario<Key extends string = string> {
@@ -28,7 +36,7 @@ export interface Scenario<Key extends string = string> {
   readonly optionalSystems?: readonly SystemName[];
   readonly figures: Readonly<Record<Key, Figure>>;
   /** Starts on a healthy cluster, which it may leave with brokers down. Each figure is reported as it is known. */
-  run(stage: Stage, report: (figure: Key, value: number) => void): Promise<void>;
+  run(stage: Stage, report: (figure: Key, value: number, cpu?: CpuUse) => void): Promise<void>;
 }
 
 export function defineScenario<Key extends string>(scenario: Scenario<Key>): Scenario {

@@ -4,18 +4,21 @@ import { type ClusterMetadata, isTransient, KafkaClient, throwIfError } from '@o
 import { nodeClock, nodeNetwork, nodeRandom } from '@odradek/platform';
 import {
   type Api,
+  ConfigOperation,
   CreateTopicsApi,
   DeleteTopicsApi,
+  IncrementalAlterConfigsApi,
   ListOffsetsApi,
   ListOffsetsTimestamp,
   MetadataApi,
   type RequestInput,
   type ResponseOf,
 } from '@odradek/protocol';
-import { cpuSeconds, descendants, type Memory, memoryInUse } from './processes.ts';
+import type { BenchBroker, BenchCluster } from './cluster.ts';
+import { cpuSeconds, descendants, type Memory, memoryOf } from './processes.ts';
 import type { Rig } from './rig.ts';
 import { sum } from './statistics.ts';
-import { type BenchBroker, type BenchCluster, type SystemName, SYSTEMS } from './systems.ts';
+import { freeAddresses, type SystemName, SYSTEMS } from './systems.ts';
 
 const WAIT_TIMEOUT_MS = 240_000;
 
@@ -30,9 +33,11 @@ export class Stage {
   readonly launch: { readonly atMs: number; readonly memory: Memory };
   readonly rig: Rig;
   readonly client: KafkaClient;
-  isWarm = false;
+  /** The scenarios that have levelled off on this cluster. */
+  readonly levelled = new Set<string>();
   readonly #cluster: BenchCluster;
   #companionPids: readonly number[] = [];
+  #tlsAddresses: readonly string[] | undefined;
   #nameCount = 0;
   #isClosed = false;
 
@@ -54,11 +59,13 @@ export class Stage {
     );
   }
 
-  static async launch(system: SystemName, scale: number, rig: Rig): Promise<Stage> {
-    const start = await SYSTEMS[system]();
+  static async launch(system: SystemName, scale: number, rig: Rig, isLasting: boolean): Promise<Stage> {
+    const tlsAddresses = isLasting ? await freeAddresses() : undefined;
+    const start = await SYSTEMS[system](tlsAddresses);
     const others = descendants(rig.tools.pid);
-    const launch = { memory: memoryInUse(rig.tools.pid), atMs: performance.now() };
+    const launch = { memory: memoryOf([process.pid]), atMs: performance.now() };
     const stage = new Stage(system, scale, rig, launch, await start());
+    stage.#tlsAddresses = tlsAddresses;
     stage.#companionPids = descendants(rig.tools.pid).filter(
       (pid) => ![...others, ...stage.pids].includes(pid),
     );
@@ -75,11 +82,21 @@ export class Stage {
 
   /** Every process of the cluster, ZooKeeper included. */
   get pids(): number[] {
-    return [...this.#companionPids, ...this.brokers.flatMap(({ pid }) => pid ?? [])];
+    return [...this.#companionPids, ...this.#brokerPids];
+  }
+
+  /** kfake's brokers share one. */
+  get #brokerPids(): number[] {
+    return [...new Set(this.brokers.flatMap(({ pid }) => pid ?? []))];
   }
 
   get bootstrapServers(): string {
     return this.brokers.map(({ address }) => address).join();
+  }
+
+  get tlsServers(): string {
+    assert(this.#tlsAddresses, 'Only a lasting cluster serves TLS');
+    return this.#tlsAddresses.join();
   }
 
   scaled(count: number): number {
@@ -87,7 +104,7 @@ export class Stage {
   }
 
   brokerCpuSeconds(): number {
-    return sum(this.runningBrokers.map(({ pid = 0 }) => cpuSeconds(pid)));
+    return sum(this.#brokerPids.map(cpuSeconds));
   }
 
   /** For a topic whose name no earlier round has used. */
@@ -152,6 +169,20 @@ export class Stage {
     // A topic of one partition is timed to the millisecond; asking as often about a large one would slow it.
     const intervalMs = replicas.length === 1 ? 1 : 50;
     await this.untilPartitions([name], 'leaders', ({ leaderId }) => leaderId >= 0, intervalMs);
+  }
+
+  async setConfigs(
+    resourceType: number,
+    resourceName: string,
+    values: Record<string, string | number>,
+  ): Promise<void> {
+    const configs = Object.entries(values).map(([name, value]) => ({
+      name,
+      value: String(value),
+      configOperation: ConfigOperation.SET,
+    }));
+    const resources = [{ resourceType, resourceName, configs }];
+    throwIfError((await this.admin(IncrementalAlterConfigsApi, { resources })).responses[0], resourceName);
   }
 
   async topicNames(): Promise<string[]> {

@@ -1,9 +1,10 @@
-// Thousands of empty partitions with three replicas each, as topics of 500.
+// Thousands of partitions with three replicas each, as topics of 500.
 import assert from 'node:assert/strict';
 import { ElectionType, ElectLeadersApi } from '@odradek/protocol';
+import { franzGo } from './clients/franz-go.ts';
+import type { BenchBroker } from './cluster.ts';
 import type { Stage } from './stage.ts';
 import { elapsedMs } from './statistics.ts';
-import type { BenchBroker } from './systems.ts';
 
 const PARTITIONS_PER_TOPIC = 500;
 const PREFIX = 'wide-';
@@ -39,6 +40,12 @@ export async function settle(stage: Stage, topics: readonly string[]): Promise<v
     100,
   );
   for (const topic of topics) await stage.untilLeadersServe(topic);
+}
+
+/** One record, so that a stop has a log to flush for each. */
+export async function writeToEach(stage: Stage, topics: readonly string[]): Promise<void> {
+  const count = stage.scaled(PARTITIONS_PER_TOPIC);
+  for (const topic of topics) await franzGo('produce', { spreadOver: count })(stage, { topic, count });
 }
 
 function untilLedByOthers(stage: Stage, topics: readonly string[], gone: BenchBroker): Promise<void> {

@@ -15,6 +15,8 @@ export interface KafkaClusterOptions {
   brokers?: number;
   logDirectories?: number;
   properties?: Record<string, string | number | boolean>;
+  /** More entries for a broker's `listeners`. */
+  moreListeners?: (id: number) => readonly string[];
   /** `quick`, the default, suits tests; `stock` is what Kafka's start scripts give the JVM. */
   jvm?: 'quick' | 'stock';
   jvmFlags?: readonly string[];
@@ -76,6 +78,7 @@ export class KafkaCluster {
       brokers: 3,
       logDirectories: 1,
       properties: {},
+      moreListeners: () => [],
       jvm: 'quick',
       jvmFlags: [],
       ...given,
@@ -179,6 +182,7 @@ export class KafkaCluster {
         };
     await writeProperties(this.#configFile(name), {
       ...mode,
+      listeners: [mode.listeners, ...this.#options.moreListeners(id)].join(),
       'log.dirs': logDirectories.join(),
       'offsets.topic.replication.factor': Math.min(3, allIds.length),
       ...this.#options.properties,

@@ -1,24 +1,25 @@
 import type { Stage } from '../stage.ts';
 
+export const CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const;
+export const RECORD_BYTES = 500;
+
+/** One run of a client. What it leaves unsaid is the client's default, with acks=all and idempotence. */
 export interface Load {
   readonly topic: string;
-  readonly records: number;
-  readonly recordBytes: number;
-  /** Under names that both clients know. The rest are each client's defaults, with acks=all and idempotence. */
-  readonly properties?: Readonly<Record<string, string | number>>;
+  /** Of records, or of whatever else the client repeats. */
+  readonly count: number;
+  /** `RECORD_BYTES` by default. */
+  readonly recordBytes?: number;
+  readonly codec?: (typeof CODECS)[number];
 }
 
-/** A third-party client. Each call checks the count of records, and resolves with the seconds that it took. */
-export interface LoadClient {
-  produce(stage: Stage, load: Load): Promise<number>;
-  /** From the start of the topic. */
-  consume(stage: Stage, load: Load): Promise<number>;
+/** Runs a third-party client, which fails unless it got through the count. Resolves with the seconds that it took. */
+export type Client = (stage: Stage, load: Load) => Promise<number>;
+
+export function megabytes({ count, recordBytes = RECORD_BYTES }: Omit<Load, 'topic'>): number {
+  return (count * recordBytes) / 1e6;
 }
 
-export function propertyFlags(flag: string, properties: Load['properties'] = {}): string[] {
-  return Object.entries(properties).flatMap(([key, value]) => [flag, `${key}=${value}`]);
-}
-
-export function megabytes({ records, recordBytes }: Load): number {
-  return (records * recordBytes) / 1e6;
+export function propertyPairs(properties: Readonly<Record<string, string | number>>): string[] {
+  return Object.entries(properties).map(([key, value]) => `${key}=${value}`);
 }

@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { compileProgram } from '../../kafka/classpath.ts';
 import { javaArguments } from '../../kafka/jvm.ts';
 import type { Stage } from '../stage.ts';
-import type { BenchBroker } from '../systems.ts';
+import type { BenchBroker } from '../cluster.ts';
 
 const PROBE_TIMEOUT_MS = 120_000;
 

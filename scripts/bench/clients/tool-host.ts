@@ -37,11 +37,11 @@ export class ToolHost {
   async #start(): Promise<ChildProcessWithoutNullStreams> {
     const compile = (name: string) => compileProgram(join(import.meta.dirname, `java/${name}.java`));
     const host = await compile('ToolHost');
-    const probes = [await compile('LatencyProbe'), await compile('ShareProbe')];
+    const probe = await compile('ShareProbe');
     if (this.#child) return this.#child;
     const program = {
       ...host,
-      classpath: [host, ...probes].map(({ classpath }) => classpath).join(delimiter),
+      classpath: [host, probe].map(({ classpath }) => classpath).join(delimiter),
     };
     const child = spawn('java', javaArguments(program, [], JVM_FLAGS));
     child.stdin.on('error', () => undefined);

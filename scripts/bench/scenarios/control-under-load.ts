@@ -30,7 +30,7 @@ async function changeMs(stage: Stage): Promise<number> {
 
 async function changeUnderLoadMs(stage: Stage): Promise<number> {
   // In a JVM of its own, which can be killed.
-  const args = producerArguments(stage, { topic: LOAD_TOPIC, records: LOAD_RECORDS, recordBytes: 1000 });
+  const args = producerArguments(stage, { topic: LOAD_TOPIC, count: LOAD_RECORDS, recordBytes: 1000 });
   const producer = spawn('java', javaArguments(await kafkaTool('producer-perf-test'), args, ['-Xmx512m']), {
     stdio: 'ignore',
   });

@@ -1,12 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { throwIfError } from '@odradek/client';
 import {
-  ConfigOperation,
   ConfigResourceType,
   DescribeConfigsApi,
   ErrorCode,
   FindCoordinatorApi,
-  IncrementalAlterConfigsApi,
   OffsetFetchApi,
 } from '@odradek/protocol';
 import { ConsumerGroup } from '../clients/consumer-group.ts';
@@ -69,15 +67,7 @@ async function newGroup(
 ): Promise<ConsumerGroup> {
   const groupId = stage.newName('joined');
   const resource = { resourceType: ConfigResourceType.GROUP, resourceName: groupId };
-  const changes = Object.entries(configs).map(([name, value]) => ({
-    name,
-    value: String(value),
-    configOperation: ConfigOperation.SET,
-  }));
-  const { responses } = await stage.admin(IncrementalAlterConfigsApi, {
-    resources: [{ ...resource, configs: changes }],
-  });
-  throwIfError(responses[0], groupId);
+  await stage.setConfigs(resource.resourceType, groupId, configs);
 
   const coordinator = await stage.until(`a coordinator that knows the configs of ${groupId}`, async () => {
     const [found] = (await stage.client.sendToAny(FindCoordinatorApi, { coordinatorKeys: [groupId] }))
@@ -89,8 +79,8 @@ async function newGroup(
     const { results } = await stage.client.send(found.nodeId, DescribeConfigsApi, {
       resources: [{ ...resource, configurationKeys: null }],
     });
-    const isKnown = changes.every(({ name, value }) =>
-      results[0]?.configs.some((it) => it.name === name && it.value === value),
+    const isKnown = Object.entries(configs).every(([name, value]) =>
+      results[0]?.configs.some((it) => it.name === name && it.value === String(value)),
     );
     return groups[0]?.errorCode === ErrorCode.NONE && isKnown && found;
   });

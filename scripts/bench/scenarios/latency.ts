@@ -1,39 +1,35 @@
-import { kafkaTools } from '../clients/kafka-tools.ts';
-import { defineScenario } from '../scenario.ts';
-import type { Stage } from '../stage.ts';
+import { runFranzGo } from '../clients/franz-go.ts';
+import { defineScenario, type Scenario } from '../scenario.ts';
 import { AT_DEFAULTS, OLDER_KAFKA } from '../systems.ts';
-import { onNewTopic, produceCost, warmUp } from '../traffic.ts';
+import { onNewTopic } from '../traffic.ts';
 
-const RECORD_BYTES = 1000;
-const PEAK_RECORDS = 200_000;
-const DURATION_SECONDS = 6;
+const RECORDS_PER_SECOND = 20_000;
+const DURATION_SECONDS = 2;
 
-async function peakRecordsPerSecond(stage: Stage): Promise<number> {
-  const properties = { 'linger.ms': 0 };
-  const shape = { records: stage.scaled(PEAK_RECORDS), recordBytes: RECORD_BYTES, properties };
-  return ((await produceCost(stage, kafkaTools, 1, shape)).megabytesPerSecond * 1e6) / RECORD_BYTES;
+function latency(name: string, phase: Scenario['phase'], title: string): Scenario {
+  return defineScenario({
+    name,
+    phase,
+    systems: AT_DEFAULTS,
+    optionalSystems: OLDER_KAFKA,
+    figures: {
+      median: {
+        title: `${title}, median`,
+        unit: 'ms',
+        ratio: phase === 'warm' ? { atMost: 0.8 } : undefined,
+      },
+      p99: { title: `${title}, p99`, unit: 'ms', ratio: { atMost: 0.5 } },
+    },
+    async run(stage, report) {
+      const shape = { count: 1 + stage.scaled(RECORDS_PER_SECOND * DURATION_SECONDS), partitions: 1 };
+      const [median = NaN, p99 = NaN] = await onNewTopic(stage, shape, (load) =>
+        runFranzGo(stage, 'latency', { ...load, perSecond: RECORDS_PER_SECOND }),
+      );
+      report('median', median);
+      report('p99', p99);
+    },
+  });
 }
 
-export const latency = defineScenario({
-  name: 'latency',
-  phase: 'steady',
-  systems: AT_DEFAULTS,
-  optionalSystems: OLDER_KAFKA,
-  figures: {
-    rate: { title: "Load for the latency figures: half of Kafka's peak rate", unit: 'MB/s' },
-    median: { title: 'End-to-end latency under that load, median', unit: 'ms', ratio: { atMost: 0.8 } },
-    p99: { title: 'End-to-end latency under that load, p99', unit: 'ms', ratio: { atMost: 0.8 } },
-  },
-  async run(stage, report) {
-    await warmUp(stage);
-    const rate = (stage.rig.latencyRecordsPerSecond ??= (await peakRecordsPerSecond(stage)) / 2);
-    const shape = { records: stage.scaled(rate * DURATION_SECONDS), recordBytes: RECORD_BYTES };
-    const output = await onNewTopic(stage, 1, shape, ({ topic, records }) =>
-      stage.rig.tools.run('LatencyProbe', [stage.bootstrapServers, topic, RECORD_BYTES, rate, records]),
-    );
-    const [median, p99] = output.split(' ');
-    report('rate', (rate * RECORD_BYTES) / 1e6);
-    report('median', Number(median));
-    report('p99', Number(p99));
-  },
-});
+export const warmLatency = latency('latency', 'warm', 'End-to-end latency at 10 MB/s');
+export const coldLatency = latency('cold-latency', 'cold', 'End-to-end latency in the first seconds');

@@ -1,18 +1,19 @@
-import { kafkaTools } from '../clients/kafka-tools.ts';
+import { javaProducer } from '../clients/kafka-tools.ts';
 import { defineScenario } from '../scenario.ts';
 import type { Stage } from '../stage.ts';
-import { produceCost } from '../traffic.ts';
 import { failoverMs, resize, settle, shutdownMs } from '../wide-topics.ts';
+import { clientRun } from '../workload.ts';
 
 const AT_MOST_TENFOLD = { unit: '×', value: { atMost: 10 } };
 
 /** The first two passes warm up the brokers, which have been restarted. */
 async function busyPartitionRate(stage: Stage): Promise<number> {
   const produce = () =>
-    produceCost(stage, kafkaTools, 1, { records: stage.scaled(300_000), recordBytes: 1000 });
+    clientRun(javaProducer, { partitions: 1, recordBytes: 1000 })(stage, stage.scaled(300_000));
   await produce();
   await produce();
-  return (await produce()).megabytesPerSecond;
+  const { count, seconds } = await produce();
+  return count / seconds;
 }
 
 async function handOvers(stage: Stage, topics: readonly string[]) {
@@ -24,7 +25,7 @@ async function handOvers(stage: Stage, topics: readonly string[]) {
 /** Must come last on its cluster, which it leaves with 100,000 partitions. */
 export const partitionGrowth = defineScenario({
   name: 'partition-growth',
-  phase: 'alone',
+  phase: 'cold',
   systems: ['odradek'],
   figures: {
     busy: {

@@ -1,8 +1,9 @@
-import { librdkafka } from '../clients/librdkafka.ts';
+import { librdkafkaProducer } from '../clients/librdkafka.ts';
 import { defineScenario } from '../scenario.ts';
 import type { Stage } from '../stage.ts';
 import { elapsedMs } from '../statistics.ts';
 import { AT_DEFAULTS, OLDER_KAFKA } from '../systems.ts';
+import { dropOldLog } from './old-log.ts';
 
 const TOPIC = 'restart';
 const PARTITIONS = 6;
@@ -13,8 +14,8 @@ const FRESH_RECORDS = 200_000;
 async function fill(stage: Stage): Promise<void> {
   if (!(await stage.topicNames()).includes(TOPIC))
     await stage.createTopic(TOPIC, stage.spreadReplicas(PARTITIONS));
-  const load = { topic: TOPIC, records: stage.scaled(FRESH_RECORDS), recordBytes: 1000 };
-  do await librdkafka.produce(stage, load);
+  const load = { topic: TOPIC, count: stage.scaled(FRESH_RECORDS), recordBytes: 1000 };
+  do await librdkafkaProducer(stage, load);
   while ((await stage.countRecords(TOPIC, PARTITIONS)) < stage.scaled(RECORDS));
 }
 
@@ -31,6 +32,7 @@ export const restart = defineScenario({
     },
   },
   async run(stage, report) {
+    await dropOldLog(stage);
     await fill(stage);
     const victim = await stage.plainBroker();
     await victim.kill();

@@ -1,26 +1,14 @@
 import assert from 'node:assert/strict';
 import { Coordinator, throwIfError } from '@odradek/client';
-import { AlterShareGroupOffsetsApi, ConfigResourceType, IncrementalAlterConfigsApi } from '@odradek/protocol';
-import { kafkaTools } from '../clients/kafka-tools.ts';
-import { defineScenario, type Figure } from '../scenario.ts';
+import { AlterShareGroupOffsetsApi, ConfigResourceType } from '@odradek/protocol';
+import { javaProducer } from '../clients/kafka-tools.ts';
 import type { Stage } from '../stage.ts';
-import { AT_DEFAULTS } from '../systems.ts';
-import { type Cost, costOf, onNewTopic, warmUp } from '../traffic.ts';
-
-const RECORDS = 300_000;
-const RECORD_BYTES = 1000;
-const CASES = [
-  { label: '1 member, 3 partitions', members: 1, partitions: 3 },
-  { label: '4 members, 1 partition', members: 4, partitions: 1 },
-];
-
-const warmStages = new WeakSet<Stage>();
+import { onNewTopic } from '../traffic.ts';
+import { costOf, type Measure, warm } from '../workload.ts';
 
 /** Its members are then assigned by their first heartbeats, so that no interval of either system is measured. */
 async function prepareGroup(stage: Stage, name: string, partitionCount: number): Promise<void> {
-  const configs = [{ name: 'share.assignment.interval.ms', value: '0' }];
-  const resources = [{ resourceType: ConfigResourceType.GROUP, resourceName: name, configs }];
-  throwIfError((await stage.admin(IncrementalAlterConfigsApi, { resources })).responses[0], name);
+  await stage.setConfigs(ConfigResourceType.GROUP, name, { 'share.assignment.interval.ms': 0 });
   const partitions = Array.from({ length: partitionCount }, (_, partitionIndex) => ({
     partitionIndex,
     startOffset: 0,
@@ -34,34 +22,34 @@ async function prepareGroup(stage: Stage, name: string, partitionCount: number):
   });
 }
 
-function drain(stage: Stage, { members, partitions }: (typeof CASES)[number]): Promise<Cost> {
-  const shape = { records: stage.scaled(RECORDS), recordBytes: RECORD_BYTES };
-  return onNewTopic(stage, partitions, shape, async (load) => {
-    await prepareGroup(stage, load.topic, partitions);
-    await kafkaTools.produce(stage, load);
-    return costOf(stage, load, async () => {
-      const args = [stage.bootstrapServers, load.topic, load.records, members];
-      const [count, seconds = NaN] = (await stage.rig.tools.run('ShareProbe', args)).split(' ').map(Number);
-      assert.equal(count, load.records);
-      return seconds;
+function drain(members: number, partitions: number): Measure {
+  return (stage, count) =>
+    onNewTopic(stage, { count, partitions }, async (load) => {
+      await prepareGroup(stage, load.topic, partitions);
+      await javaProducer(stage, load);
+      return costOf(stage, count, async () => {
+        const output = await stage.rig.tools.run('ShareProbe', [
+          stage.bootstrapServers,
+          load.topic,
+          count,
+          members,
+        ]);
+        const [received, seconds = NaN] = output.split(' ').map(Number);
+        assert.equal(received, count);
+        return seconds;
+      });
     });
-  });
 }
 
-export const shareConsume = defineScenario<string>({
-  name: 'share-consume',
-  phase: 'steady',
-  systems: AT_DEFAULTS,
-  figures: Object.fromEntries(
-    CASES.map(({ label }): [string, Figure] => [
-      label,
-      { title: `Consume as a share group: ${label}`, unit: 'MB/s', ratio: { atLeast: 1 } },
-    ]),
-  ),
-  async run(stage, report) {
-    await warmUp(stage);
-    if (!warmStages.has(stage)) for (const each of CASES) await drain(stage, each);
-    warmStages.add(stage);
-    for (const each of CASES) report(each.label, (await drain(stage, each)).megabytesPerSecond);
+export const shareConsumers = [
+  {
+    name: 'share-consume-alone',
+    title: 'Consume as a share group: 1 member, 3 partitions',
+    measure: drain(1, 3),
   },
-});
+  {
+    name: 'share-consume-together',
+    title: 'Consume as a share group: 4 members, 1 partition',
+    measure: drain(4, 1),
+  },
+].map((workload) => warm({ ...workload, atLeast: 1 }));

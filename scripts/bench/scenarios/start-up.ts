@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { memoryInUse } from '../processes.ts';
+import { type Memory, memoryOf } from '../processes.ts';
 import { defineScenario } from '../scenario.ts';
 import { AT_DEFAULTS, OLDER_KAFKA } from '../systems.ts';
 
@@ -9,11 +9,15 @@ const IDLE_MS = 3000;
 /** Must come first on its cluster, since it counts from the launch. */
 export const startUp = defineScenario({
   name: 'start-up',
-  phase: 'alone',
-  systems: ['odradek-embedded', ...AT_DEFAULTS],
+  phase: 'cold',
+  systems: ['odradek-embedded', ...AT_DEFAULTS, 'kfake'],
   optionalSystems: OLDER_KAFKA,
   figures: {
-    firstWrite: { title: 'From nothing to the first acknowledged write', unit: 'ms', ratio: { atMost: 0.2 } },
+    firstWrite: {
+      title: 'From nothing to the first acknowledged write',
+      unit: 'ms',
+      ratio: { atMost: 0.06 },
+    },
     proportional: {
       title: 'Idle memory, shared pages counted once (PSS)',
       unit: 'MB',
@@ -27,8 +31,10 @@ export const startUp = defineScenario({
     report('firstWrite', performance.now() - stage.launch.atMs);
 
     await sleep(IDLE_MS);
-    const [before, after] = [stage.launch.memory, memoryInUse(stage.rig.tools.pid)];
-    report('proportional', after.proportionalMegabytes - before.proportionalMegabytes);
-    report('resident', after.residentMegabytes - before.residentMegabytes);
+    // The library that started the cluster lives in this process, whose own garbage must not count in its favour.
+    const [servers, own] = [memoryOf(stage.pids), memoryOf([process.pid])];
+    const total = (kind: keyof Memory) => servers[kind] + Math.max(0, own[kind] - stage.launch.memory[kind]);
+    report('proportional', total('proportionalMegabytes'));
+    report('resident', total('residentMegabytes'));
   },
 });
