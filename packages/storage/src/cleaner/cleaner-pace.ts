@@ -3,11 +3,11 @@ import type { LogManagerSettings } from '../config.ts';
 
 /**
  * A request needs several turns of the event loop on each replica. A cleaner that only yielded would get in before
- * every one of them, so it sleeps, and takes a third of the thread.
+ * every one of them, so it sleeps, and takes a quarter of the thread.
  */
-const REST_PER_WORK = 2;
-/** Its rest is then the shortest that a timer can time. */
-const TURN_MS = 0.5;
+const REST_PER_WORK = 3;
+/** A turn then earns a rest of 1 ms, the shortest that a timer can time. */
+const TURN_MS = 1 / REST_PER_WORK;
 const MAX_EXTRA_TURN_MS = 1.5;
 const MIN_THROTTLE_MS = 2;
 /** A pass wakes this often, so that it never holds up a truncation or a shutdown for longer. */

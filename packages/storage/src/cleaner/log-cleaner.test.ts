@@ -87,17 +87,17 @@ async function turnsOfLargeBatch(timerLatenessMs: number) {
   return turns;
 }
 
-it('rests amid a large batch, for twice as long as it has worked', async () => {
+it('rests amid a large batch, for three times as long as it has worked', async () => {
   for (const { workMs, restMs } of await turnsOfLargeBatch(0)) {
-    expect(workMs).toBeLessThanOrEqual(0.75);
-    expect(restMs).toBe(Math.round(2 * workMs));
+    expect(workMs).toBeLessThanOrEqual(0.5);
+    expect(restMs).toBe(Math.round(3 * workMs));
   }
 });
 
 it('takes longer turns on a thread that wakes it late, but only up to a bound', async () => {
   for (const { workMs } of (await turnsOfLargeBatch(10)).slice(1)) {
-    expect(workMs).toBeGreaterThanOrEqual(2);
-    expect(workMs).toBeLessThanOrEqual(2.25);
+    expect(workMs).toBeGreaterThanOrEqual(1.75);
+    expect(workMs).toBeLessThanOrEqual(2);
   }
 });
 
