@@ -35,6 +35,7 @@ const BUSY_APIS = [
 const [MAX_STATE_BYTES, MAX_GROWTH] = [200_000, 100];
 /** Counts in this range are lawful, and would spend the run on creating partitions. */
 const SLOW_PARTITION_COUNTS = { above: 20, upTo: 500_000 };
+const STORING_APIS = /^(SyncGroup|Produce|TxnOffsetCommit)$|ToTxn$|GroupHeartbeat$|^AlterShareGroupOffsets$/;
 const OVERSIZED_RECORD = /^Cannot store the membership.*(segment|max\.message)\.bytes|than fit in a record$/;
 const OVERRIDES = {
   'default.replication.factor': '1',
@@ -94,7 +95,8 @@ async function converse(dice: Dice, cluster: SimulatedCluster, maker: RequestMak
   const { platform } = cluster.world.spawn('fuzzer', 'client');
   const address = parseAddress(cluster.pick(cluster.machines).address);
   assert(address);
-  const all = HANDLERS.map(({ api }) => api);
+  // The handlers' order depends on the module loader, and a seed must replay under any.
+  const all = HANDLERS.map(({ api }) => api).sort((left, right) => left.key - right.key);
   const apis = [...all, ...[1, 2, 3].flatMap(() => all.filter(({ name }) => BUSY_APIS.includes(name)))];
   let wire: Wire | undefined;
   for (let count = 0; count < REQUESTS_PER_RUN; count++) {
@@ -127,7 +129,7 @@ async function converse(dice: Dice, cluster: SimulatedCluster, maker: RequestMak
 /** Kafka has no other code for a group or a transaction that is too large for a record of its topic. */
 function isOversizedRecord({ world }: SimulatedCluster, api: Api, sinceMs: number): boolean {
   return (
-    ['SyncGroup', 'AddPartitionsToTxn', 'AddOffsetsToTxn', 'Produce', 'TxnOffsetCommit'].includes(api.name) &&
+    STORING_APIS.test(api.name) &&
     world.trace.lines.some(({ timeMs, message }) => timeMs >= sinceMs && OVERSIZED_RECORD.test(message))
   );
 }
