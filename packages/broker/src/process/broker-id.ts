@@ -1,6 +1,8 @@
+import { obtainBrokerId } from '@odradek/controller';
 import type { Config } from '@odradek/metadata';
 import { nodeDisk, silentLogger, type ThreadPlatform } from '@odradek/platform';
 import { findStoredBrokerId } from '@odradek/storage';
+import { createNodeZooKeeperConnector } from '@odradek/zookeeper';
 import { LiveConfig } from '../config/live-config.ts';
 import { clusterSettings } from '../config/settings.ts';
 import { checkProperties, logDirectoriesOf } from '../config/static-config.ts';
@@ -22,8 +24,11 @@ export async function withBrokerId(platform: ThreadPlatform, given: Config): Pro
   const settings = clusterSettings(config, checked.zookeeperConnect);
   const id =
     findStoredBrokerId(nodeDisk, logDirectoriesOf(properties)) ??
-    (await (
-      await import('./new-broker-id.ts')
-    ).newBrokerId(platform, settings, config.get('reserved.broker.max.id')));
+    (await obtainBrokerId(
+      platform,
+      createNodeZooKeeperConnector(),
+      settings,
+      config.get('reserved.broker.max.id'),
+    ));
   return { ...properties, 'broker.id': String(id) };
 }
