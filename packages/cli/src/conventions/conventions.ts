@@ -131,7 +131,7 @@ export const CONVENTIONS: readonly Convention[] = [
     images: 'All',
     variables: WITHOUT_EFFECT,
     effect: 'None. The log names those that are set.',
-    apply(setup) {
+    apply(setup: Setup): void {
       // Our own image sets KAFKA_HOME, for scripts that name it.
       const names = Object.keys(setup.variables).filter(
         (name) => name !== 'KAFKA_HOME' && reads(WITHOUT_EFFECT, name),

@@ -23,7 +23,7 @@ export const CONDITION_FILTERS = [
   {
     id: 'offline-replica',
     label: 'With an offline replica',
-    test: ({ replicas }: PartitionView) => replicas.some(({ status }) => status === 'offline'),
+    test: ({ replicas }: PartitionView): boolean => replicas.some(({ status }) => status === 'offline'),
   },
 ];
 
