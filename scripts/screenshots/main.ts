@@ -26,7 +26,7 @@ async function onDashboard(flags: string[], visit: (page: Page) => Promise<void>
   const cluster = await serveCluster('--topic', 'orders:3:3', ...flags);
   try {
     await using browser = await launchChromium();
-    const page = await browser.newPage({ viewport: { width: 1360, height: 1400 }, reducedMotion: 'reduce' });
+    const page = await browser.newPage({ viewport: { width: 1360, height: 1372 }, reducedMotion: 'reduce' });
     page.setDefaultTimeout(120_000);
     await page.goto(cluster.url);
     await waitForHealth(page, 'Healthy');

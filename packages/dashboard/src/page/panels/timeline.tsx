@@ -20,7 +20,7 @@ export function Timeline({ failovers, nowMs }: { failovers: readonly Failover[];
   const chosenId = choice?.newestId === newest?.id ? choice?.id : undefined;
   const shown = failovers.find(({ id }) => id === chosenId) ?? newest;
   return (
-    <section class="card stack" aria-label="Failover timeline">
+    <section class="card stack timeline" aria-label="Failover timeline">
       <div class="row title">
         <h2>Failover timeline</h2>
         {newest && (
