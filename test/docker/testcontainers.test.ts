@@ -21,8 +21,12 @@ afterAll(async () => void (await docker('rmi', ...Object.values(TAGS))));
 
 describe.concurrent('Testcontainers', { timeout: 300_000 }, () => {
   test.skipIf(lacks('java'))("for Java starts the image in place of Apache's and Confluent's", async () => {
-    // Its checks would pull an image.
-    const env = { ...process.env, TESTCONTAINERS_CHECKS_DISABLE: 'true' };
+    // Its checks would pull an image, and so would its search for the engine's host from inside a container.
+    const env = {
+      ...process.env,
+      TESTCONTAINERS_CHECKS_DISABLE: 'true',
+      TESTCONTAINERS_HOST_OVERRIDE: 'localhost',
+    };
     const { stdout } = await runProgram('java', javaArguments(await compileJavaModuleTest(), [IMAGE]), {
       env,
       timeoutMs: 280_000,
