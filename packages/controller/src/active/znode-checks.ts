@@ -34,7 +34,7 @@ import { isWrittenByController } from '../store/metadata-version.ts';
 import { decodePartition } from '../store/topic-loader.ts';
 import { assignmentZnode, partitionsZnode, type ZnodeContent } from '../store/topic-znodes.ts';
 import type { ControllerContext } from './controller-context.ts';
-import { setConfig } from './events/alter-configs.ts';
+import { configPath, setConfig } from './events/alter-configs.ts';
 import { restorePartition, restoreTopic } from './events/restore-topic.ts';
 
 export type Remedy = () => unknown;
@@ -131,10 +131,7 @@ function awaited<Value>(
 
 /** Any well-formed config is sound, since an operator writes the znode first and the notification second. */
 function expectConfig(context: ControllerContext, entity: ConfigEntity, config: Config): Expectation {
-  const path =
-    entity.resourceType === 'topic'
-      ? ZnodePath.topicConfig(entity.name)
-      : ZnodePath.brokerConfig(entity.name);
+  const path = configPath(entity);
   if (!isConfigUnreadable(config)) return rebuilt(context, { path, data: encodeConfig(config) }, holdsConfig);
   return awaited(
     context,

@@ -278,6 +278,19 @@ describe('at a cold start', () => {
   );
 
   test(
+    'a change of a topic config that has just been restored keeps the rest of it',
+    scenario(async (stage, cast) => {
+      await setConfig(stage, 2, TOPIC, 'max.message.bytes', '5000');
+      await startDamaged(stage, cast, ZnodePath.topicConfig(TOPIC), DELETED);
+      stage.cluster.world.zookeeper.damage.restore();
+      await setConfig(stage, 2, TOPIC, 'segment.ms', '100000');
+      await stage.heal();
+      const { config } = stage.brokerOn(cast.a).metadataCache.topic(TOPIC)!;
+      expect(config).toMatchObject({ 'max.message.bytes': '5000', 'segment.ms': '100000' });
+    }),
+  );
+
+  test(
     'an unreadable config of the brokers deletes nothing, and unreadable ACLs deny',
     scenario(
       async (stage, { a }) => {

@@ -10,6 +10,7 @@ import {
 } from '@odradek/protocol';
 import type { SimulatedCluster } from '../simulated-cluster.ts';
 import { SCRATCH_TOPIC } from './scratch-topic.ts';
+import { DEAD_LETTER_TOPIC } from './share-group.ts';
 import { checkCodes, keepDoing, type Workload } from './workload.ts';
 
 const TIMEOUT_MS = 1000;
@@ -90,7 +91,8 @@ export class AdminWorkload implements Workload {
         () =>
           this.#configure(
             ConfigResourceType.TOPIC,
-            cluster.pick(cluster.partitions).topic,
+            // A change makes a lost config an empty one, and the topic would then refuse dead letters.
+            cluster.pick(cluster.partitions.filter(({ topic }) => topic !== DEAD_LETTER_TOPIC)).topic,
             'min.insync.replicas',
             ['2', '2', '3'],
           ),

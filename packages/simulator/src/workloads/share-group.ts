@@ -19,7 +19,7 @@ import { expecting, insist, keepDoing, type Workload } from './workload.ts';
 
 const GROUP = 'queue';
 const HOSTS = ['worker-0', 'worker-1'];
-const DEAD_LETTER_TOPIC = 'dlq.queue';
+export const DEAD_LETTER_TOPIC = 'dlq.queue';
 const DELIVERY_COUNT_LIMIT = 4;
 const CONFIGS = {
   'share.auto.offset.reset': 'earliest',

@@ -7,7 +7,7 @@ import {
   type Outcome,
 } from '@odradek/metadata';
 import { ErrorCode } from '@odradek/protocol';
-import { type ConfigEntity, encodeConfig, type Operation } from '@odradek/zookeeper';
+import { type ConfigEntity, decodeConfig, encodeConfig, type Operation, ZnodePath } from '@odradek/zookeeper';
 import { type Refusal, refuse } from '../../decisions/partition.ts';
 import { MAX_CONFIG_BYTES } from '../../store/metadata-store.ts';
 import type { ControllerContext } from '../controller-context.ts';
@@ -24,12 +24,28 @@ export function alterConfigs(
     const current = resourceType === 'topic' ? image.topic(name)?.config : image.brokerConfig(name);
     if (!current) return unknownTopic(name);
     if (resourceType === 'topic' && isAssignmentUnreadable(image.topic(name))) return unreadableTopic(name);
-    const merged = Object.entries(replace ? entries : { ...asReadableConfig(current), ...entries });
+    const base = replace ? {} : await configToAmend(context, change, current);
+    const merged = Object.entries({ ...base, ...entries });
     const config = Object.fromEntries(merged.filter((entry): entry is [string, string] => entry[1] !== null));
     const refusal = checkConfigSize(config);
     if (!refusal) await setConfig(context, change, config);
     return refusal ?? SUCCESS;
   });
+}
+
+/** An operator may have written an unreadable config again since the scrub last looked. */
+async function configToAmend(
+  { zookeeper }: ControllerContext,
+  entity: ConfigEntity,
+  current: Config,
+): Promise<Config> {
+  if (!isConfigUnreadable(current)) return current;
+  const znode = await zookeeper.getData(configPath(entity));
+  return (znode && decodeConfig(znode.data)) ?? asReadableConfig(current);
+}
+
+export function configPath({ resourceType, name }: ConfigEntity): string {
+  return resourceType === 'topic' ? ZnodePath.topicConfig(name) : ZnodePath.brokerConfig(name);
 }
 
 /** Partitions are looked at again, as min.insync.replicas and unclean.leader.election.enable bear on them. */
