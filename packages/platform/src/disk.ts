@@ -55,8 +55,8 @@ export interface Disk {
   open(path: string): DiskFile;
   /** Undefined if the file is missing. */
   readFile(path: string): Buffer | undefined;
-  /** Neither atomic nor durable: see `replaceFile`. */
-  writeFile(path: string, data: Uint8Array | string): void;
+  /** Neither atomic nor durable: see `replaceFile`. Only a new file takes the mode. */
+  writeFile(path: string, data: Uint8Array | string, mode?: number): void;
   /** Close the files concerned first: Windows cannot rename an open one. */
   rename(from: string, to: string): void;
   /** Does nothing if the file is missing. */

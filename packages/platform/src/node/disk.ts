@@ -187,7 +187,7 @@ export const nodeDisk: Disk = {
   },
   open: (path) => new NodeFile(path),
   readFile: (path) => unlessMissing(() => withRoom(() => fs.readFileSync(path))),
-  writeFile: (path, data) => attempt(() => withRoom(() => fs.writeFileSync(path, data))),
+  writeFile: (path, data, mode) => attempt(() => withRoom(() => fs.writeFileSync(path, data, { mode }))),
   rename: (from, to) => attempt(() => fs.renameSync(from, to)),
   removeFile: (path) => unlessMissing(() => fs.unlinkSync(path)),
   removeTree: (path) => removeTree(path).catch(rethrow),

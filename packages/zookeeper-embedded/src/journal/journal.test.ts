@@ -39,6 +39,12 @@ async function writeZnodes(journal: Journal, paths: string[]) {
   await journal.close();
 }
 
+test.skipIf(process.platform === 'win32')('is for its owner alone to read', async () => {
+  const { open, path } = setUp();
+  await writeZnodes(open(), ['/secret']);
+  expect(statSync(path).mode & 0o777).toBe(0o600);
+});
+
 test('stays small under writes that go on during compaction, and restores everything', async () => {
   const { open, path, failures } = setUp();
   const journal = open();

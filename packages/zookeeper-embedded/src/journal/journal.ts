@@ -5,6 +5,8 @@ import { decodeJournal, encodeChange, encodeJournalStart, HEADER_LINE } from './
 
 const MIN_COMPACTION_BYTES = 4 * 1024 * 1024;
 const RETRY_INTERVAL_MS = 200;
+/** The znodes hold the cluster secret and users' credentials. */
+const OWNER_ONLY_MODE = 0o600;
 
 export interface JournalOptions {
   readonly directory: string;
@@ -137,7 +139,7 @@ export class Journal {
     const start = encodeJournalStart(this.store.snapshot());
     const coveredCount = this.#entries.length;
     try {
-      disk.writeFile(temporaryPath, start);
+      disk.writeFile(temporaryPath, start, OWNER_ONLY_MODE);
       const replacement = disk.open(temporaryPath);
       await (this.#options.skipsSync ? Promise.resolve() : replacement.sync()).finally(() =>
         replacement.close(),
