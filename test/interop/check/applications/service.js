@@ -34,8 +34,12 @@ async function consume() {
   consumer.on(consumer.events.CRASH, () => process.exit(1));
   await consumer.subscribe({ topic: 'orders', fromBeginning: true });
   let work = Promise.resolve();
+  const nextOffsets = new Map();
 
-  async function eachBatch({ batch: { topic, partition, messages } }) {
+  async function eachBatch({ batch: { topic, partition, messages: fetched } }) {
+    // When a leader moves, kafkajs may fetch the batch in hand from the new one too, and deliver both.
+    const messages = fetched.filter(({ offset }) => Number(offset) >= (nextOffsets.get(partition) ?? 0));
+    if (messages.length === 0) return;
     const offset = String(Number(messages.at(-1).offset) + 1);
     const commit = () => consumer.commitOffsets([{ topic, partition, offset }]);
     if (isTransactional) {
@@ -44,7 +48,8 @@ async function consume() {
       const topics = [{ topic, partitions: [{ partition, offset }] }];
       if (form === 'transactional') await transaction.sendOffsets({ consumerGroupId: 'billing', topics });
       await transaction.commit();
-      if (form !== 'transactional') await commit();
+      if (form === 'transactional') nextOffsets.set(partition, Number(offset));
+      else await commit();
     } else if (form === 'commit-first') {
       await commit();
       await write(producer, messages);
