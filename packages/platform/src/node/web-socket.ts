@@ -3,30 +3,18 @@ import net from 'node:net';
 import type * as Ws from 'ws';
 import { formatAddress, type SocketHandlers, type Transport } from '../network.ts';
 import { nodeOpenFileShares } from './capacity.ts';
+import { FrameGatherer } from './frame-gatherer.ts';
 import { Handshakes } from './handshakes.ts';
 import { load } from './lazy.ts';
 import { nodeLookup } from './lookup.ts';
 import { bind, TcpSocket, timedOut, toNetworkError } from './tcp.ts';
 import { isMovable } from './threads.ts';
 import { createTlsAcceptor, DEFAULT_HANDSHAKE_TIMEOUT_MS, tlsConnectOptions, toTlsError } from './tls.ts';
-import { connectWithWideReads } from './wide-reads.ts';
+import { frameHeader, MAX_HEADER_BYTES, MAX_PAYLOAD_BYTES, serverFrameSizer } from './web-socket-frames.ts';
+import { connectWithFrameReads } from './wide-reads.ts';
 
-const OPTIONS = { perMessageDeflate: false, maxPayload: 256 * 1024 * 1024 };
-const FINAL_BINARY_FRAME = 0x82;
-const MASKED = 0x80;
-const MAX_HEADER_BYTES = 14;
+const OPTIONS = { perMessageDeflate: false, maxPayload: MAX_PAYLOAD_BYTES };
 const READ_CHUNK_BYTES = 64 * 1024;
-
-/** A client must mask its frames, but a mask of zeros changes nothing, so no byte is copied. */
-function frameHeader(payloadBytes: number, isClient: boolean): Buffer {
-  const lengthBytes = payloadBytes < 126 ? 0 : payloadBytes < 2 ** 16 ? 2 : 8;
-  const header = Buffer.allocUnsafe(2 + lengthBytes + (isClient ? 4 : 0)).fill(0);
-  header[0] = FINAL_BINARY_FRAME;
-  header[1] = (isClient ? MASKED : 0) | (lengthBytes === 0 ? payloadBytes : lengthBytes === 2 ? 126 : 127);
-  if (lengthBytes === 2) header.writeUInt16BE(payloadBytes, 2);
-  if (lengthBytes === 8) header.writeUInt32BE(payloadBytes, 6);
-  return header;
-}
 
 /** A receiver may transfer a message to another thread, so it must not share its memory with the next one. */
 function owned(message: Buffer): Buffer {
@@ -39,9 +27,11 @@ function owned(message: Buffer): Buffer {
 class WebSocketConnection extends TcpSocket {
   readonly #webSocket: Ws.WebSocket;
   readonly #isClient: boolean;
+  readonly #gatherer: FrameGatherer | undefined;
 
-  constructor(webSocket: Ws.WebSocket, stream: net.Socket, isClient: boolean) {
+  constructor(webSocket: Ws.WebSocket, stream: net.Socket, isClient: boolean, gatherer?: FrameGatherer) {
     super(stream);
+    this.#gatherer = gatherer;
     this.#webSocket = webSocket;
     this.#isClient = isClient;
     webSocket.on('error', (error) => stream.destroy(error));
@@ -62,10 +52,12 @@ class WebSocketConnection extends TcpSocket {
   }
 
   protected override deliverTo(handlers: SocketHandlers): void {
+    const maxMessageBytes = (): number => handlers.maxMessageBytes?.() ?? MAX_PAYLOAD_BYTES;
+    if (this.#gatherer) this.#gatherer.maxFrameBytes = maxMessageBytes;
     let unfinishedBytes = 0;
     this.stream.on('data', (chunk) => {
       unfinishedBytes += chunk.length;
-      if (unfinishedBytes > (handlers.maxMessageBytes?.() ?? Infinity) + READ_CHUNK_BYTES) {
+      if (unfinishedBytes > maxMessageBytes() + READ_CHUNK_BYTES) {
         this.stream.destroy(new Error('A message is too long'));
       }
     });
@@ -113,12 +105,13 @@ export const nodeWebSocket: Transport = {
   connect: (address, timeoutMs, { tls, certifiedHost = address.host } = {}) =>
     new Promise((resolve, reject) => {
       const { WebSocket } = load('ws') as typeof Ws;
+      const gatherer = new FrameGatherer(serverFrameSizer());
       const webSocket = new WebSocket(`${tls ? 'wss' : 'ws'}://${formatAddress(address)}/`, {
         ...OPTIONS,
         lookup: nodeLookup,
         ...(tls
           ? tlsConnectOptions({ ...address, host: certifiedHost }, tls)
-          : { createConnection: () => connectWithWideReads({ ...address, lookup: nodeLookup }) }),
+          : { createConnection: () => connectWithFrameReads({ ...address, lookup: nodeLookup }, gatherer) }),
       });
       const timer = setTimeout(() => {
         reject(timedOut(address));
@@ -135,7 +128,7 @@ export const nodeWebSocket: Transport = {
       webSocket.once('upgrade', ({ socket }) => {
         webSocket.once('open', () => {
           clearTimeout(timer);
-          resolve(new WebSocketConnection(webSocket, socket, true));
+          resolve(new WebSocketConnection(webSocket, socket, true, gatherer));
         });
       });
     }),

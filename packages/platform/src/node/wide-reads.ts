@@ -1,13 +1,19 @@
 // Left to itself, Node allocates 64 KiB for each read of a socket, however little comes, and takes no more than
 // that at a time. These streams read into one buffer that the thread shares, and copy out what came.
 import net from 'node:net';
+import { asBuffer } from '../threads.ts';
+import type { FrameGatherer } from './frame-gatherer.ts';
 
 const READ_BYTES = 1024 * 1024;
+/** Of a large frame, only this much is read before it has a place of its own. */
+const FRAME_START_BYTES = 64 * 1024;
 
 let shared: Buffer | undefined;
 
+const sharedBuffer = (): Buffer => (shared ??= Buffer.allocUnsafeSlow(READ_BYTES));
+
 function open(create: (onread: net.OnReadOpts) => net.Socket): net.Socket {
-  const buffer = (shared ??= Buffer.allocUnsafeSlow(READ_BYTES));
+  const buffer = sharedBuffer();
   const stream = create({
     buffer,
     callback(sizeBytes) {
@@ -19,8 +25,20 @@ function open(create: (onread: net.OnReadOpts) => net.Socket): net.Socket {
   return stream;
 }
 
-export function connectWithWideReads(options: net.TcpNetConnectOpts): net.Socket {
-  return open((onread) => net.connect({ ...options, onread }));
+/** Each read goes where the gatherer wants it, so most of a large frame is never copied. */
+export function connectWithFrameReads(options: net.TcpNetConnectOpts, gatherer: FrameGatherer): net.Socket {
+  const start = sharedBuffer().subarray(0, FRAME_START_BYTES);
+  const onread: net.OnReadOpts = {
+    buffer: () => gatherer.target ?? start,
+    callback(sizeBytes, buffer) {
+      let hasRoom = true;
+      for (const chunk of gatherer.take(asBuffer(buffer.subarray(0, sizeBytes))))
+        hasRoom = stream.push(chunk);
+      return hasRoom;
+    },
+  };
+  const stream = net.connect({ ...options, onread });
+  return stream;
 }
 
 type WithHandle = net.Socket & { _handle?: unknown };
