@@ -3,7 +3,6 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import type { KafkaClient } from '@odradek/client';
 import type { Cluster } from '@odradek/cluster';
 import {
@@ -55,7 +54,7 @@ function start({ onTestFailed }: TestContext, command: string, args: string[], e
   child.stdout.on('data', (chunk) => (output += chunk));
   child.stderr.on('data', (chunk) => (log += chunk));
   onTestFailed(() => console.error(`--- ${command} ---\n${output.slice(-4000)}\n${log.slice(-4000)}`));
-  return () => stripVTControlCharacters(output).trim().split('\n');
+  return () => output.trim().split('\n');
 }
 
 function writeFile(name: string, text: string) {

@@ -22,4 +22,5 @@ async def count(words):
         print(f"{word}={counts[word]}", file=sys.__stdout__, flush=True)
 
 
-faust.Worker(app, loglevel="warning", quiet=True).execute_from_commandline()
+# The worker draws a spinner on its own output.
+faust.Worker(app, loglevel="warning", quiet=True, stdout=sys.stderr).execute_from_commandline()
