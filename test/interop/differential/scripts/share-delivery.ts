@@ -275,6 +275,21 @@ export const shareAddedPartitions: Script = async (session) => {
   );
   await session.ask('an added partition', DescribeShareGroupOffsetsApi, describing(groupId, groupId, [1]));
   await session.send(ShareGroupHeartbeatApi, { ...joiner, memberEpoch: -1 });
+
+  const other = { ...joiner, groupId: 'annex-reset' };
+  await session.until(
+    AlterShareGroupOffsetsApi,
+    altering(other.groupId, groupId, 0),
+    ({ responses }) => responses[0]?.partitions[0].errorCode === 0,
+  );
+  await session.until(
+    ShareGroupHeartbeatApi,
+    other,
+    ({ assignment }) => assignment?.topicPartitions[0]?.partitions.length === 2,
+  );
+  const leftOut = describing(other.groupId, groupId, [1]);
+  await session.ask('a partition that a first reset left out', DescribeShareGroupOffsetsApi, leftOut);
+  await session.send(ShareGroupHeartbeatApi, { ...other, memberEpoch: -1 });
 };
 
 export const deadLetters: Script = async (session) => {
