@@ -1,11 +1,44 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { markAsUntransferable } from 'node:worker_threads';
+import { buildSync } from 'esbuild';
 import { expect, it, onTestFinished } from 'vitest';
-import { movableMemory } from './threads.ts';
+import { movableMemory, spawnNodeThread } from './threads.ts';
 import { nodeWebSocket } from './web-socket.ts';
 
 const send = (bytes: Buffer) => Buffer.from(structuredClone(bytes, { transfer: movableMemory([bytes]) }));
+
+/** Resolves once the thread has said that it runs. */
+async function startThread(code: string) {
+  const contents = `import { nodeParentThread } from './threads.ts'; const { port } = nodeParentThread(); ${code}`;
+  const stdin = { contents, resolveDir: import.meta.dirname };
+  const [{ text }] = buildSync({
+    stdin,
+    bundle: true,
+    write: false,
+    platform: 'node',
+    format: 'esm',
+  }).outputFiles;
+  const script = new URL(`data:text/javascript,${encodeURIComponent(text)}`);
+  const thread = spawnNodeThread(script, { level: 'silent', fields: {} });
+  const messages = [];
+  thread.onMessage((message) => messages.push(message));
+  await expect.poll(() => messages).toEqual(['running']);
+  return { thread, messages };
+}
+
+it('lets a thread end itself, between two of its tasks', async () => {
+  const { thread, messages } = await startThread(
+    `process.on('exit', () => port.post('ended')); port.onMessage(() => {}); port.post('running');`,
+  );
+  await thread.terminate();
+  expect(messages).toEqual(['running', 'ended']);
+});
+
+it('interrupts a thread that is stuck', async () => {
+  const { thread } = await startThread(`port.post('running'); for (;;);`);
+  await expect(thread.terminate()).resolves.toBeUndefined();
+});
 
 it('moves large memory, and copies what is pooled or kept by Node', () => {
   const [pooled, kept, large] = [Buffer.from('pooled'), Buffer.alloc(200_000, 1), Buffer.alloc(200_000, 2)];

@@ -1,5 +1,11 @@
 import assert from 'node:assert/strict';
-import workerThreads, { type MessagePort, parentPort, Worker, workerData } from 'node:worker_threads';
+import workerThreads, {
+  MessageChannel,
+  type MessagePort,
+  parentPort,
+  Worker,
+  workerData,
+} from 'node:worker_threads';
 import { toError } from '../errors.ts';
 import type { Port, Thread, ThreadKind, Threads } from '../threads.ts';
 import type { LoggerOptions } from './logger.ts';
@@ -8,6 +14,13 @@ export type ThreadScripts = Readonly<Record<ThreadKind, string | URL>>;
 
 /** These threads keep few objects alive for long, so a small young generation saves memory at little cost. */
 const YOUNG_GENERATION_MB = 4;
+/** Node can abort the whole process if it interrupts a thread in native code, so a thread is first asked to end. */
+const STOP_TIMEOUT_MS = 2000;
+
+interface ThreadData {
+  readonly logger: LoggerOptions;
+  readonly stopPort: MessagePort;
+}
 
 /** Node 20 cannot be asked, but it copies what it cannot move, where later versions throw. */
 const { isMarkedAsUntransferable = () => false } = workerThreads as {
@@ -32,18 +45,24 @@ function portOver(target: Worker | MessagePort): Port {
 }
 
 export function spawnNodeThread(script: string | URL, logger: LoggerOptions): Thread {
+  const { port1: stopSender, port2: stopPort } = new MessageChannel();
   const worker = new Worker(script, {
     execArgv: [],
-    workerData: logger,
+    workerData: { logger, stopPort } satisfies ThreadData,
+    transferList: [stopPort],
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
   });
   let failure: Error | undefined;
   worker.on('error', (error) => (failure = toError(error)));
+  const exited = new Promise((resolve) => worker.once('exit', resolve));
   return {
     ...portOver(worker),
     onExit: (listener) => void worker.once('exit', () => listener(failure)),
     terminate: async () => {
-      await worker.terminate();
+      const timer = setTimeout(() => void worker.terminate(), STOP_TIMEOUT_MS);
+      stopSender.postMessage(null);
+      await exited;
+      clearTimeout(timer);
     },
   };
 }
@@ -58,5 +77,7 @@ export function createNodeThreads(scripts: ThreadScripts, logger: LoggerOptions)
 /** What a spawned thread was given by the main thread. */
 export function nodeParentThread(): { port: Port; logger: LoggerOptions } {
   assert(parentPort, 'This script runs only as a thread of a broker');
-  return { port: portOver(parentPort), logger: workerData as LoggerOptions };
+  const { logger, stopPort } = workerData as ThreadData;
+  stopPort.once('message', () => process.exit()).unref();
+  return { port: portOver(parentPort), logger };
 }
