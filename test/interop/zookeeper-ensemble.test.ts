@@ -8,9 +8,9 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { buildBatch, ErrorCode, ProduceApi } from '@odradek/protocol';
 import { describe, expect, test, type TestContext, vi } from 'vitest';
-import { claimPort } from '../../packages/cluster/src/zookeeper/backends/server-port.ts';
 import { JVM_FLAGS } from '../../packages/cluster/src/zookeeper/backends/zoo-config.ts';
 import { findInstallation } from '../../packages/cluster/src/zookeeper/index.ts';
+import { freePortRange } from '../../scripts/kafka/ports.ts';
 import { askVia, createOn, untilPartition } from '../integration/controller/support.ts';
 import { connect, temporaryDirectory } from '../integration/zookeeper/support.ts';
 import { startTestCluster } from '../support/cluster.ts';
@@ -33,9 +33,10 @@ async function modeOf({ host, port }): Promise<string | undefined> {
 async function startEnsemble(context: TestContext) {
   const { java, classpath } = findInstallation() as { java: string; classpath: string };
   const root = temporaryDirectory(context);
-  const port = await claimPort(0);
+  // A JVM binds them seconds later. By then a proxy, or any connection, could have taken an ephemeral port.
+  const port = await freePortRange(1 + 2 * IDS.length);
   const ports = [];
-  for (const id of IDS) ports[id] = { quorum: await claimPort(0), election: await claimPort(0) };
+  for (const id of IDS) ports[id] = { quorum: port + 2 * id - 1, election: port + 2 * id };
 
   const startServer = async (id: number) => {
     const [host, directory, proxies] = [`127.0.0.${id}`, join(root, String(id)), []];
