@@ -14,6 +14,7 @@ const processSuite = ([name, maxWorkers], index) => ({
     expect: POLLING,
     testTimeout: 120_000,
     hookTimeout: 300_000,
+    setupFiles: ['test/support/watchdog.ts'],
     sequence: { groupOrder: index + 1 },
   },
 });

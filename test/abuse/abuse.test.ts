@@ -62,7 +62,8 @@ async function startSteadyClient(brokers: string[]) {
   });
   const [received, failures] = [[], []];
   let [sentCount, slowestMs, isStopping] = [0, 0, false];
-  onTestFinished(() => Promise.all([consumer.disconnect(), producer.disconnect()]));
+  const disconnect = () => Promise.all([consumer.disconnect(), producer.disconnect()]);
+  onTestFinished(disconnect);
   await Promise.all([consumer.connect(), producer.connect()]);
   await consumer.subscribe({ topic: 'steady', fromBeginning: true });
   await consumer.run({ eachMessage: async ({ message }) => void received.push(Number(message.key)) });
@@ -96,6 +97,8 @@ async function startSteadyClient(brokers: string[]) {
       await sending;
       expect(failures).toEqual([]);
       await eventually(() => expect(received).toEqual(range(sentCount)));
+      // While the brokers are up: kafkajs can spin for ever if it is disconnected as they go.
+      await disconnect();
       return { sentCount, slowestMs };
     },
   };
