@@ -16,7 +16,7 @@ type Prepare = (tlsAddresses?: readonly string[]) => Promise<() => Promise<Bench
 /** Odradek's default. */
 const EQUAL_SESSION_TIMEOUT_MS = 6000;
 
-/** On both sides; everything else is at each system's default. Leaders stay where a scenario puts them. */
+/** On both sides. Leaders stay where a scenario puts them. */
 const SHARED_PROPERTIES = {
   'min.insync.replicas': 2,
   'offsets.topic.num.partitions': 6,
@@ -26,6 +26,12 @@ const SHARED_PROPERTIES = {
   'auto.leader.rebalance.enable': false,
   'log.segment.delete.delay.ms': 100,
 };
+
+/**
+ * Kafka's coordinator changes a transaction one step at a time, and a leader that is turned away sleeps for 20 ms.
+ * A transaction over three leaders meets that about three times, so at the default its rate measures only the sleep.
+ */
+const KAFKA_PROPERTIES = { 'add.partitions.to.txn.retry.backoff.ms': 1 };
 
 /** The broker's own defaults, which `startCluster` shortens for tests. */
 const UNSHORTENED_TIMERS = {
@@ -73,7 +79,12 @@ function kafka(version: KafkaVersion, properties: Record<string, number> = {}): 
     const cluster = await KafkaCluster.prepare({
       version,
       jvm: 'stock',
-      properties: { ...SHARED_PROPERTIES, ...(tlsAddresses && LASTING_PROPERTIES), ...properties },
+      properties: {
+        ...SHARED_PROPERTIES,
+        ...KAFKA_PROPERTIES,
+        ...(tlsAddresses && LASTING_PROPERTIES),
+        ...properties,
+      },
       moreListeners: (id) => tlsAddresses?.slice(id - 1, id).map((address) => `SSL://${address}`) ?? [],
     });
     return async () => {
