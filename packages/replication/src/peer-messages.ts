@@ -1,5 +1,5 @@
-// Between a follower and a leader. A connection is one fetch session: the leader remembers what it was told,
-// and each side names only what has changed, so an idle partition costs nothing.
+// Between a follower and a leader. In a fetch session the leader remembers what it was told, and each side
+// names only what has changed, so an idle partition costs nothing.
 import type { PartitionId, TopicPartition } from '@odradek/metadata';
 import { asBuffer } from '@odradek/platform';
 import { defineMethod } from '@odradek/rpc';
@@ -32,8 +32,8 @@ export interface SlotData {
   readonly recordBytes: number;
 }
 
-// These two travel for every busy partition in every round, as JSON and then between threads, so they go
-// without their fields' names. Only the four functions below know the order.
+// These two travel for every busy partition in every round, so they go without their fields' names.
+// Only the four functions below know the order.
 type PackedPosition = readonly [number, number, number, number, number?];
 export type PackedData = readonly [number, number, number, number];
 
@@ -94,8 +94,15 @@ export interface ReplicaFetchResponse {
   readonly payload: readonly Uint8Array[];
 }
 
+/** Answered with the session's id. The answers to its fetches will come on this connection. */
+export const OpenFetchSession = defineMethod<null, number>('OpenFetchSession');
+
+/** From the same process, on a second connection, which will bring the session's fetches. */
+export const JoinFetchSession = defineMethod<number>('JoinFetchSession');
+
 /** One at a time. The leader holds it until there is something to say. */
-export const ReplicaFetch = defineMethod<ReplicaFetchRequest, ReplicaFetchResponse>('ReplicaFetch');
+export const ReplicaFetch = defineMethod<ReplicaFetchRequest>('ReplicaFetch');
+export const ReplicaFetchAnswer = defineMethod<ReplicaFetchResponse>('ReplicaFetchAnswer');
 
 /** Asks the leader to answer the fetch that it holds, because the follower has changes to send. */
 export const InterruptFetch = defineMethod<null>('InterruptFetch');

@@ -1,9 +1,16 @@
 import type { BrokerInfo } from '@odradek/metadata';
-import { NetworkError } from '@odradek/platform';
-import { dial, type Method, type RpcConnection, RpcError } from '@odradek/rpc';
+import { messageOf, NetworkError, type ThreadPlatform } from '@odradek/platform';
+import { dial, type DialOptions, type Method, type RpcConnection, RpcError } from '@odradek/rpc';
 import type { ReplicationContext } from './context.ts';
 
 const DIAL_TIMEOUT_MS = 1000;
+
+/** Rejects with an RpcError, whatever went wrong, so that the fetcher dials again. */
+export function dialLeader(platform: ThreadPlatform, options: DialOptions): Promise<RpcConnection> {
+  return dial(platform, options).catch((error: unknown) => {
+    throw new RpcError('closed', messageOf(error));
+  });
+}
 
 /** One request to a broker's replication listener, on a connection of its own. Undefined if there is no answer. */
 export async function askPeer<Request, Response>(

@@ -1,24 +1,27 @@
 import type { Platform, Thread } from '@odradek/platform';
 import { defineMethod, type DialOptions, RpcError, ThreadRpc } from '@odradek/rpc';
-import type { ReplicaFetchRequest, ReplicaFetchResponse } from '../peer-messages.ts';
+import type { ReplicaFetchResponse } from '../peer-messages.ts';
 
-// From the main thread to a fetcher worker. A link is one connection to one leader.
-export const OpenLink = defineMethod<{ readonly linkId: number; readonly dial: DialOptions }>('OpenLink');
-export const InterruptLink = defineMethod<number>('InterruptLink');
-export const CloseLink = defineMethod<number>('CloseLink');
+// Between the main thread and a fetcher worker. A feed is the connection on which one leader's answers arrive.
 
-/** The answer's batches have had their CRCs checked, and its payload is in one piece. */
-export const FetchOverLink = defineMethod<
-  readonly [linkId: number, timeoutMs: number, request: ReplicaFetchRequest],
-  ReplicaFetchResponse
->('FetchOverLink');
+/** Answered with the id of the session that the leader has opened. */
+export const OpenFeed = defineMethod<{ readonly feedId: number; readonly dial: DialOptions }, number>(
+  'OpenFeed',
+);
+export const CloseFeed = defineMethod<number>('CloseFeed');
 
-/** A connection to a leader that a worker holds. Failures are RpcErrors. */
-export interface LeaderLink {
-  readonly opened: Promise<unknown>;
-  fetch(request: ReplicaFetchRequest, timeoutMs: number): Promise<ReplicaFetchResponse>;
-  interrupt(): void;
-  /** Rejects whatever is under way. */
+/** Its batches have had their CRCs checked, and its payload is in one piece. */
+export const FeedAnswer = defineMethod<ReplicaFetchResponse & { readonly feedId: number }>('FeedAnswer');
+export const FeedEnded = defineMethod<{ readonly feedId: number; readonly reason: string }>('FeedEnded');
+
+export interface FeedListener {
+  onAnswer(answer: ReplicaFetchResponse): void;
+  onEnd(reason: RpcError): void;
+}
+
+export interface Feed {
+  readonly sessionId: Promise<number>;
+  /** The listener hears nothing more. */
   close(): void;
 }
 
@@ -26,12 +29,24 @@ export interface LeaderLink {
 export class FetcherWorker {
   readonly #thread: Thread;
   readonly #rpc: ThreadRpc;
-  #nextLinkId = 0;
+  readonly #listeners = new Map<number, FeedListener>();
+  #nextFeedId = 0;
   #exitError: Error | undefined;
 
   constructor(platform: Platform, fetcherId: number) {
     this.#thread = platform.threads.spawn('fetcher', `fetcher-${fetcherId}`);
     this.#rpc = new ThreadRpc(platform, this.#thread);
+    this.#rpc.handle(FeedAnswer, (answer) => {
+      this.#listeners.get(answer.feedId)?.onAnswer(answer);
+      return undefined;
+    });
+    this.#rpc.handle(FeedEnded, ({ feedId, reason }) => {
+      this.#listeners.get(feedId)?.onEnd(new RpcError('closed', reason));
+      return undefined;
+    });
+    this.#rpc.onClose((reason) => {
+      for (const listener of this.#listeners.values()) listener.onEnd(reason);
+    });
     this.#thread.onExit((error) => {
       this.#exitError = error ?? new Error(`Fetcher worker ${fetcherId} has exited`);
       this.#rpc.close(this.#exitError.message);
@@ -43,20 +58,14 @@ export class FetcherWorker {
     return this.#exitError;
   }
 
-  openLink(dial: DialOptions): LeaderLink {
-    const linkId = this.#nextLinkId++;
-    let abandon: (error: Error) => void;
-    const opened = new Promise((resolve, reject) => {
-      abandon = reject;
-      this.#rpc.request(OpenLink, { linkId, dial }, Infinity).then(resolve, reject);
-    });
+  openFeed(dial: DialOptions, listener: FeedListener): Feed {
+    const feedId = this.#nextFeedId++;
+    this.#listeners.set(feedId, listener);
     return {
-      opened,
-      fetch: (request, timeoutMs) => this.#rpc.request(FetchOverLink, [linkId, timeoutMs, request], Infinity),
-      interrupt: () => this.#rpc.notify(InterruptLink, linkId),
+      sessionId: this.#rpc.request(OpenFeed, { feedId, dial }, Infinity),
       close: () => {
-        abandon(new RpcError('closed', 'The link was closed'));
-        this.#rpc.notify(CloseLink, linkId);
+        this.#listeners.delete(feedId);
+        this.#rpc.notify(CloseFeed, feedId);
       },
     };
   }

@@ -1,5 +1,7 @@
 import { describe, expect, it, vi } from 'vitest';
 import { ErrorCode } from '@odradek/protocol';
+import { dial } from '@odradek/rpc';
+import { DescribeHighWatermarks, JoinFetchSession, OpenFetchSession } from '../peer-messages.ts';
 import { batchOf } from '../test-support/test-broker.ts';
 import { TestCluster, until } from '../test-support/test-cluster.ts';
 
@@ -17,20 +19,20 @@ async function leadAlone(cluster, id, ...values) {
 describe('a fetch session', () => {
   it('names only the partitions that have moved', async () => {
     const cluster = await TestCluster.start({ brokers: 2, partitions: 200 });
-    const { workers } = cluster.broker(2);
+    const { workers, fetches } = cluster.broker(2);
     await cluster.broker(1).produce('warm', 7);
-    workers.fetches.length = 0;
+    fetches.length = 0;
     const answered = [];
     workers.tamper = ({ body }) => answered.push(...(body?.data ?? []));
     expect(await cluster.broker(1).produce('a', 7)).toBe(NONE);
-    expect(workers.fetches).toEqual([{ positions: [[7, 2, 0, 0]] }]);
+    expect(fetches).toEqual([{ positions: [[7, 2, 0, 0]] }]);
     expect(answered.map(([slot]) => slot)).toEqual([7]);
   });
 
   it('loses no time when the follower has its push before the new leader', async () => {
     const cluster = await TestCluster.start();
     await cluster.broker(1).produce('a');
-    const { fetches } = cluster.broker(3).workers;
+    const { fetches } = cluster.broker(3);
     cluster.elect(2).push(1, 3);
     await until(() => expect(fetches.at(-1).added).toMatchObject([{ leaderEpoch: 1 }]));
     await cluster.clock.advance(0);
@@ -45,6 +47,49 @@ describe('a fetch session', () => {
     cluster.states.push({ ...cluster.states[0], partition: 1, originVersion: ++cluster.version });
     cluster.push();
     expect(await cluster.broker(1).produce('b', 1)).toBe(NONE);
+  });
+
+  it.each([
+    ['fetches', (follower) => follower.sockets],
+    ['answers', (follower) => follower.workers.sockets],
+  ])('ends with the connection for its %s, and starts again', async (_, socketsOf) => {
+    const cluster = await TestCluster.start({ brokers: 2 });
+    const follower = cluster.broker(2);
+    await cluster.broker(1).produce('a');
+    const closings = [follower, follower.workers].map(({ sockets }) => vi.spyOn(sockets[0], 'destroy'));
+    socketsOf(follower)[0].destroy();
+    await until(() => expect(closings.map(({ mock }) => mock.calls.length)).not.toContain(0));
+    cluster.broker(1).append('b');
+    await cluster.advanceUntil(1, () => expect(follower.log().logEndOffset).toBe(2));
+  });
+
+  it('starts again when no answer comes in time', async () => {
+    const cluster = await TestCluster.start({ brokers: 2, settings: { replicaSocketTimeoutMs: 5000 } });
+    const follower = cluster.broker(2);
+    await cluster.broker(1).produce('a');
+    follower.workers.sockets[0].pause();
+    cluster.broker(1).append('b');
+    await cluster.advanceUntil(100, () => expect(follower.log().logEndOffset).toBe(2));
+    expect(cluster.clock.monotonicMs()).toBeGreaterThanOrEqual(5500);
+  });
+
+  it('is joined only once, and only by the process that opened it', async () => {
+    const { info, platform } = (await TestCluster.start({ brokers: 1 })).broker(1);
+    const connect = (incarnationId) => {
+      const credentials = { clusterId: 'c', brokerId: 2, incarnationId, clusterSecret: 's' };
+      return dial(platform, { address: info.replicationEndpoint, credentials, brokerId: 1, timeoutMs: 1000 });
+    };
+    const isAdmitted = async (incarnationId, id) => {
+      const connection = await connect(incarnationId);
+      connection.notify(JoinFetchSession, id);
+      await connection.request(DescribeHighWatermarks, [], 1000).catch(() => undefined);
+      return connection.isOpen;
+    };
+    const sessionId = await (await connect('own')).request(OpenFetchSession, null, 1000);
+    expect(await isAdmitted('other', sessionId)).toBe(false);
+    expect(await isAdmitted('own', sessionId + 1)).toBe(false);
+    expect(await isAdmitted('own', sessionId)).toBe(true);
+    expect(await isAdmitted('own', sessionId)).toBe(false);
   });
 
   it('brings the high watermark soon after the last record', async () => {

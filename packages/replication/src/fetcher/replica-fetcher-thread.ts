@@ -22,7 +22,8 @@ import {
   type FetcherThreadOptions,
   type PartitionFetchState,
 } from './abstract-fetcher-thread.ts';
-import type { FetcherWorker, LeaderLink } from './fetcher-worker.ts';
+import type { FetcherWorker } from './fetcher-worker.ts';
+import { LeaderLink } from './leader-link.ts';
 import { SessionChanges, type Slot } from './session-changes.ts';
 
 const FIRST_REDIAL_DELAY_MS = 2;
@@ -37,7 +38,7 @@ export interface ReplicaFetcherOptions extends FetcherThreadOptions {
   readonly onTruncated: (partition: Partition) => void;
 }
 
-/** Follows one leader. This half appends on the main thread; its worker holds the socket and checks CRCs. */
+/** Follows one leader. This half fetches and appends on the main thread; its worker receives and checks CRCs. */
 export class ReplicaFetcherThread extends AbstractFetcherThread {
   readonly #options: ReplicaFetcherOptions;
   #link: LeaderLink | undefined;
@@ -95,10 +96,10 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
 
   async #runSession(): Promise<void> {
     const { id: brokerId, incarnationId, replicationEndpoint: address } = this.sourceBroker;
-    const { credentials, settings } = this.context;
+    const { platform, credentials, settings } = this.context;
     const timeoutMs = settings.replicaSocketTimeoutMs;
-    const link = this.#options.worker.openLink({ address, credentials, brokerId, incarnationId, timeoutMs });
-    this.#link = link;
+    const leader = { address, credentials, brokerId, incarnationId, timeoutMs };
+    const link = (this.#link = new LeaderLink(platform, this.#options.worker, leader));
     this.fetchRate.mark();
     await link.opened;
     const session = (this.#session = new SessionChanges(this.#options.nextSlotId));

@@ -1,55 +1,53 @@
-import { messageOf, type Port, type ThreadPlatform } from '@odradek/platform';
-import { dial, type DialOptions, type RpcConnection, RpcError, ThreadRpc } from '@odradek/rpc';
+import type { Port, ThreadPlatform } from '@odradek/platform';
+import { type RpcConnection, ThreadRpc } from '@odradek/rpc';
 import { areBatchesIntact } from '../batches.ts';
-import { InterruptFetch, ReplicaFetch, type ReplicaFetchResponse, unpackData } from '../peer-messages.ts';
-import { CloseLink, FetchOverLink, InterruptLink, OpenLink } from './fetcher-worker.ts';
+import {
+  OpenFetchSession,
+  ReplicaFetchAnswer,
+  type ReplicaFetchResponse,
+  unpackData,
+} from '../peer-messages.ts';
+import { dialLeader } from '../peer-requests.ts';
+import { CloseFeed, FeedAnswer, FeedEnded, OpenFeed } from './fetcher-worker.ts';
 
 /**
- * The body of a fetcher worker. It does what needs no log: the WebSocket to each leader, decoding and CRCs.
- * The bytes then move to the main thread, which owns the logs, without a copy.
+ * The body of a fetcher worker. It does what needs no log: the WebSocket that brings each leader's records,
+ * decoding and CRCs. The bytes then move to the main thread, which owns the logs, without a copy.
  */
 export function runFetcherThread(platform: ThreadPlatform, port: Port): void {
   const main = new ThreadRpc(platform, port);
   /** Undefined while it is being dialled. */
-  const links = new Map<number, RpcConnection | undefined>();
+  const feeds = new Map<number, RpcConnection | undefined>();
 
-  main.handle(OpenLink, async ({ linkId, dial: options }) => {
-    links.set(linkId, undefined);
+  main.handle(OpenFeed, async ({ feedId, dial: options }) => {
+    feeds.set(feedId, undefined);
     const connection = await dialLeader(platform, options);
-    if (links.has(linkId)) links.set(linkId, connection);
+    if (feeds.has(feedId)) feeds.set(feedId, connection);
     else connection.close();
-    return undefined;
+    connection.handle(ReplicaFetchAnswer, (answer) => {
+      const { data, payload } = answer;
+      main.notify(FeedAnswer, { feedId, data, refusals: refusalsOf(answer), payload: compact(payload[0]) });
+      return undefined;
+    });
+    connection.onClose(({ message }) => main.notify(FeedEnded, { feedId, reason: message }));
+    return connection.request(OpenFetchSession, null, options.timeoutMs);
   });
-  main.handle(FetchOverLink, ([linkId, timeoutMs, request]) => {
-    const connection = links.get(linkId);
-    if (!connection) throw new RpcError('closed', 'The link was closed');
-    return connection.request(ReplicaFetch, request, timeoutMs).then(withCorruptionMarked);
-  });
-  main.handle(InterruptLink, (linkId) => {
-    links.get(linkId)?.notify(InterruptFetch, null);
-    return undefined;
-  });
-  main.handle(CloseLink, (linkId) => {
-    links.get(linkId)?.close();
-    links.delete(linkId);
+  main.handle(CloseFeed, (feedId) => {
+    feeds.get(feedId)?.close();
+    feeds.delete(feedId);
     return undefined;
   });
 }
 
-function dialLeader(platform: ThreadPlatform, options: DialOptions): Promise<RpcConnection> {
-  return dial(platform, options).catch((error: unknown) => {
-    throw new RpcError('closed', messageOf(error));
-  });
-}
-
-function withCorruptionMarked(response: ReplicaFetchResponse): ReplicaFetchResponse {
+/** The leader's own, and one for each slot whose records are corrupt. */
+function refusalsOf(response: ReplicaFetchResponse): ReplicaFetchResponse['refusals'] {
   let { refusals } = response;
   for (const { slot, records, recordBytes } of unpackData(response)) {
     if (records.length !== recordBytes || !areBatchesIntact(records)) {
       refusals = [...(refusals ?? []), { slot, kind: 'corrupt' }];
     }
   }
-  return { data: response.data, refusals, payload: compact(response.payload[0]) };
+  return refusals;
 }
 
 /** A small payload is a view of a larger pool, all of which would be cloned and then kept by the log. */

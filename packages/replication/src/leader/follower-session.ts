@@ -1,5 +1,6 @@
+import assert from 'node:assert/strict';
 import { KafkaError, totalBytes } from '@odradek/protocol';
-import { type RpcConnection, RpcError } from '@odradek/rpc';
+import type { RpcConnection } from '@odradek/rpc';
 import type { Log } from '@odradek/storage';
 import { NO_RECORDS } from '../batches.ts';
 import { NO_BROKER_EPOCH, type ReplicationContext } from '../context.ts';
@@ -14,6 +15,7 @@ import {
   packData,
   type PackedData,
   ReplicaFetch,
+  ReplicaFetchAnswer,
   type ReplicaFetchRequest,
   type ReplicaFetchResponse,
   type SlotRefusal,
@@ -27,13 +29,14 @@ const HIGH_WATERMARK_LINGER_MS = 25;
 
 type Records = readonly Buffer[];
 
-/** The leader's side of one fetcher's connection. Each round visits only the slots that have changed. */
+/** The leader's side of one fetcher's session. Each round visits only the slots that have changed. */
 export class FollowerSession implements SlotOwner {
   readonly brokerId: number;
   fetchedAtMs = -Infinity;
   readonly #context: ReplicationContext;
   readonly #replicas: HostedReplicas;
   readonly #throttle: Throttle;
+  /** It takes the answers. The fetches come on another, and the session ends with either. */
   readonly #connection: RpcConnection;
   readonly #slots = new Map<number, FollowerSlot>();
   /** In the order of their changes, so those left out of a full response come first in the next. */
@@ -43,6 +46,7 @@ export class FollowerSession implements SlotOwner {
   #settings: FetchSettings | undefined;
   #poll: LongPoll | undefined;
   #isLingering = false;
+  #isJoined = false;
 
   constructor(
     context: ReplicationContext,
@@ -55,16 +59,25 @@ export class FollowerSession implements SlotOwner {
     this.#throttle = throttle;
     this.#connection = connection;
     this.brokerId = connection.peer.brokerId;
-    connection.handle(ReplicaFetch, (request) => this.#fetch(request));
-    connection.handle(InterruptFetch, () => {
-      this.#poll?.finish();
-      return undefined;
-    });
     connection.onClose(() => this.#release());
   }
 
   get brokerEpoch(): number {
     return this.#settings?.brokerEpoch ?? NO_BROKER_EPOCH;
+  }
+
+  /** Takes its fetches from this connection. Returns false unless it is the first, and the follower's own. */
+  join(fetches: RpcConnection): boolean {
+    if (this.#isJoined || fetches.peer.incarnationId !== this.#connection.peer.incarnationId) return false;
+    this.#isJoined = true;
+    fetches.handle(ReplicaFetch, (request) => void this.#serve(request));
+    fetches.handle(InterruptFetch, () => {
+      this.#poll?.finish();
+      return undefined;
+    });
+    fetches.onClose(() => this.close());
+    this.#connection.onClose(() => fetches.close());
+    return true;
   }
 
   close(): void {
@@ -93,9 +106,22 @@ export class FollowerSession implements SlotOwner {
     else if (slot.position) this.#poll?.wake();
   }
 
+  async #serve(request: ReplicaFetchRequest): Promise<void> {
+    try {
+      this.#connection.notify(ReplicaFetchAnswer, await this.#fetch(request));
+    } catch (error) {
+      if (error instanceof assert.AssertionError) throw error;
+      this.#context.platform.logger.error(
+        { err: error },
+        `Failed to handle a fetch of broker ${this.brokerId}`,
+      );
+      this.close();
+    }
+  }
+
   #fetch(request: ReplicaFetchRequest): Promise<ReplicaFetchResponse> {
     const settings = (this.#settings = request.settings ?? this.#settings);
-    if (!settings || this.#poll) throw new RpcError('remote', 'A fetch is out of turn');
+    if (!settings || this.#poll) throw new Error('A fetch is out of turn');
     const { clock } = this.#context.platform;
     const poll = (this.#poll = new LongPoll(clock, settings.maxWaitMs));
     this.fetchedAtMs = clock.monotonicMs();

@@ -2,7 +2,7 @@ import type { TopicPartition } from '@odradek/metadata';
 import type { RpcConnection } from '@odradek/rpc';
 import type { ReplicationContext } from '../context.ts';
 import type { HostedReplicas } from '../hosted-replicas.ts';
-import { DescribeHighWatermarks, ReadReplica } from '../peer-messages.ts';
+import { DescribeHighWatermarks, JoinFetchSession, OpenFetchSession, ReadReplica } from '../peer-messages.ts';
 import { askPeer } from '../peer-requests.ts';
 import { Throttle } from '../throttle.ts';
 import { FollowerSession } from './follower-session.ts';
@@ -15,7 +15,8 @@ export class LeaderService {
   readonly #context: ReplicationContext;
   readonly #replicas: HostedReplicas;
   readonly #throttle: Throttle;
-  readonly #sessions = new Set<FollowerSession>();
+  readonly #sessions = new Map<number, FollowerSession>();
+  #nextSessionId = 0;
 
   constructor(context: ReplicationContext, replicas: HostedReplicas) {
     this.#context = context;
@@ -27,9 +28,11 @@ export class LeaderService {
   }
 
   serve(connection: RpcConnection): void {
-    const session = new FollowerSession(this.#context, this.#replicas, this.#throttle, connection);
-    this.#sessions.add(session);
-    connection.onClose(() => this.#sessions.delete(session));
+    connection.handle(OpenFetchSession, () => this.#openSession(connection));
+    connection.handle(JoinFetchSession, (sessionId) => {
+      if (!this.#sessions.get(sessionId)?.join(connection)) connection.close();
+      return undefined;
+    });
     connection.handle(DescribeHighWatermarks, (partitions) => this.#localHighWatermarks(partitions));
     connection.handle(ReadReplica, (request) =>
       readForRepair(this.#replicas.get(request)?.log, request, this.#context.settings.replicaLagTimeMaxMs),
@@ -38,7 +41,7 @@ export class LeaderService {
 
   onMetadataApplied(): void {
     const { metadataCache } = this.#context;
-    for (const session of this.#sessions) {
+    for (const session of this.#sessions.values()) {
       // A host that died silently never closes its connections.
       const isSuperseded = (metadataCache.broker(session.brokerId)?.epoch ?? -1) > session.brokerEpoch;
       if (isSuperseded && session.brokerEpoch >= 0) session.close();
@@ -66,7 +69,17 @@ export class LeaderService {
   }
 
   close(): void {
-    for (const session of this.#sessions) session.close();
+    for (const session of this.#sessions.values()) session.close();
+  }
+
+  #openSession(connection: RpcConnection): number {
+    const sessionId = this.#nextSessionId++;
+    this.#sessions.set(
+      sessionId,
+      new FollowerSession(this.#context, this.#replicas, this.#throttle, connection),
+    );
+    connection.onClose(() => this.#sessions.delete(sessionId));
+    return sessionId;
   }
 
   #localHighWatermarks(partitions: readonly TopicPartition[]): (number | null)[] {

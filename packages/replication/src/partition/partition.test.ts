@@ -115,10 +115,10 @@ describe('the ISR', () => {
   it('keeps a follower of a partition that was long idle, and is then written to', async () => {
     const cluster = await TestCluster.start({ brokers: 2 });
     await cluster.broker(1).produce('first');
-    const { workers } = cluster.broker(2);
+    const { workers, fetches } = cluster.broker(2);
     await cluster.advanceUntil(10_000, () => expect(cluster.clock.monotonicMs()).toBeGreaterThan(100_000));
-    const fetchCount = workers.fetches.length;
-    await cluster.advanceUntil(100, () => expect(workers.fetches.length).toBeGreaterThan(fetchCount + 2));
+    const fetchCount = fetches.length;
+    await cluster.advanceUntil(100, () => expect(fetches.length).toBeGreaterThan(fetchCount + 2));
     workers.hold();
     cluster.broker(1).append('second');
     await cluster.clock.advance(20_000);

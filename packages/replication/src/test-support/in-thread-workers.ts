@@ -1,11 +1,11 @@
-import type { Port, Thread, ThreadPlatform, Threads } from '@odradek/platform';
+import type { Port, Socket, Thread, ThreadPlatform, Threads } from '@odradek/platform';
 import { runFetcherThread } from '../fetcher/run-fetcher-thread.ts';
 
 /** Runs fetcher workers on the test's own thread, where a test can hold their messages back or crash them. */
 export class InThreadWorkers implements Threads {
   readonly running = new Map<string, (error?: Error) => void>();
-  /** Every request that the main thread has had sent to a leader. */
-  readonly fetches = [];
+  /** Every WebSocket that a worker has dialled. */
+  readonly sockets: Socket[] = [];
   /** Sees each message from a worker, and may change it. */
   tamper: ((message) => void) | undefined;
   held: (() => void)[] | undefined;
@@ -36,9 +36,8 @@ export class InThreadWorkers implements Threads {
     };
     const port = (self: string, other: string): Port => ({
       onMessage: (listener) => (listeners[self] = listener),
-      post: (message: { method?: string; body?: unknown }) => {
+      post: (message) => {
         const copy = structuredClone(message);
-        if (copy.method === 'FetchOverLink') this.fetches.push(copy.body[2]);
         if (self === 'worker') this.tamper?.(copy);
         setImmediate(deliver, other, copy);
       },
@@ -54,6 +53,7 @@ export class InThreadWorkers implements Threads {
     const connect = async (address, timeoutMs) => {
       const socket = await network.webSocket.connect(address, timeoutMs);
       sockets.push(socket);
+      this.sockets.push(socket);
       if (!isRunning) socket.destroy();
       return socket;
     };

@@ -13,6 +13,7 @@ import {
   nodeNetwork,
   nodeRandom,
   silentLogger,
+  type Socket,
 } from '@odradek/platform';
 import { buildBatch, readRecords, splitBatches } from '@odradek/protocol';
 import { RpcServer } from '@odradek/rpc';
@@ -69,6 +70,10 @@ export class TestBroker {
   readonly directories: string[];
   readonly platform;
   readonly workers: InThreadWorkers;
+  /** Every fetch that it has sent to a leader. */
+  readonly fetches = [];
+  /** Every WebSocket that its main thread has dialled. */
+  readonly sockets: Socket[] = [];
   readonly id: number;
   readonly servingLease = {
     hasSession: true,
@@ -88,11 +93,24 @@ export class TestBroker {
     this.workers = new InThreadWorkers(threadPlatform);
     this.platform = {
       ...threadPlatform,
+      network: { ...nodeNetwork, webSocket: { ...nodeNetwork.webSocket, connect: this.#connect } },
       disk: promptDisk,
       threads: this.workers,
       metrics: createNodeMetrics(),
     };
   }
+
+  readonly #connect = async (address, timeoutMs): Promise<Socket> => {
+    const socket = await nodeNetwork.webSocket.connect(address, timeoutMs);
+    const write = socket.write.bind(socket);
+    socket.write = (parts) => {
+      const message = Buffer.concat(parts);
+      if (message.includes('"ReplicaFetch"')) this.fetches.push(JSON.parse(message.toString('utf8', 4)).body);
+      return write(parts);
+    };
+    this.sockets.push(socket);
+    return socket;
+  };
 
   async start(epoch: number, controller: ControllerChannel, settings: Partial<ReplicationSettings>) {
     const { id: brokerId, platform, directories, metadataCache } = this;
