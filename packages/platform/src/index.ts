@@ -36,5 +36,6 @@ export * from './node/random.ts';
 export * from './node/threads.ts';
 
 export * from './doubles/manual-clock.ts';
+export * from './doubles/poison-memory.ts';
 export * from './doubles/seeded-random.ts';
 export * from './doubles/silent.ts';

@@ -27,6 +27,8 @@ export interface Platform extends ThreadPlatform {
   readonly disk: Disk;
   readonly threads: Threads;
   readonly metrics: Metrics;
+  /** Gives up all the memory behind these bytes. No view of it may be used again, or be in a write under way. */
+  readonly freeMemory: (bytes: Uint8Array) => void;
   /** Absent if it cannot be changed. */
   readonly logThreshold?: LogThreshold;
 }

@@ -2,6 +2,7 @@ import type { Platform, ThreadPlatform } from '../platform.ts';
 import { nodeCapacity } from './capacity.ts';
 import { nodeClock } from './clock.ts';
 import { nodeDisk } from './disk.ts';
+import { freeMemory } from './free-memory.ts';
 import { createNodeLogger, type LoggerOptions, newSharedLevel, thresholdIn } from './logger.ts';
 import { createNodeMetrics } from './metrics.ts';
 import { nodeNetwork } from './network.ts';
@@ -26,5 +27,6 @@ export function createNodePlatform(options: LoggerOptions, threadScripts: Thread
     disk: nodeDisk,
     threads: createNodeThreads(threadScripts, logger),
     metrics: createNodeMetrics(),
+    freeMemory,
   };
 }

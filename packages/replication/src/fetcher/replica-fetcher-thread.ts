@@ -161,7 +161,6 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
   #positionOf(slot: Slot): SlotPosition | undefined {
     const { partition, lag, dropCount } = slot.state;
     const { log } = partition;
-    if (log.writtenEndOffset < log.logEndOffset) log.writeNow();
     const obstacle = log.writtenEndOffset < log.logEndOffset ? log.whenWritten() : partition.moveEnding;
     if (obstacle) {
       this.#moveAfter(slot, obstacle);
@@ -187,10 +186,16 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
     for (const refusal of refused?.values() ?? []) {
       this.#withSlot(session.slot(refusal.slot), (slot) => this.#processRefusal(slot, refusal));
     }
+    let isWritten = true;
     for (const data of unpackData(response)) {
-      if (refused?.has(data.slot)) continue;
-      this.#withSlot(session.slot(data.slot), (slot) => this.#processData(slot, data, data.records));
+      const slot = session.slot(data.slot);
+      if (!slot || refused?.has(data.slot)) continue;
+      const { log } = slot.state.partition;
+      this.#withSlot(slot, () => this.#processData(slot, data, data.records));
+      isWritten &&= log.writtenEndOffset === log.logEndOffset;
     }
+    // A follower's log holds on to a batch only until it has written it.
+    if (isWritten) response.payload.forEach(this.context.platform.freeMemory);
   }
 
   #withSlot(slot: Slot | undefined, process: (slot: Slot) => void): void {
@@ -208,6 +213,7 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
     const { log } = partition;
     if (records.length > 0) {
       log.appendAsFollower(records);
+      log.writeNow();
       // A batch that straddles the start of an empty log moves that start back.
       slot.storedLogStartOffset = Math.min(slot.storedLogStartOffset, log.logStartOffset);
       this.#session?.moved.add(slot);

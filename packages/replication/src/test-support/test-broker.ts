@@ -12,6 +12,7 @@ import {
   nodeDisk,
   nodeNetwork,
   nodeRandom,
+  poisonMemory,
   silentLogger,
   type Socket,
 } from '@odradek/platform';
@@ -97,6 +98,7 @@ export class TestBroker {
       disk: promptDisk,
       threads: this.workers,
       metrics: createNodeMetrics(),
+      freeMemory: poisonMemory,
     };
   }
 

@@ -5,6 +5,7 @@ import type { Config } from '@odradek/metadata';
 import {
   DiskError,
   type Platform,
+  poisonMemory,
   silentMetrics,
   type Thread,
   type ThreadKind,
@@ -99,6 +100,7 @@ export class BrokerMachine {
     const platform: Platform = {
       ...threadPlatform,
       metrics: silentMetrics,
+      freeMemory: poisonMemory,
       threads: { spawn: (kind, name) => this.#spawnThread(process, actor, kind, name) },
       disk: new SimulatedDisk(this.#files, {
         ...threadPlatform,
