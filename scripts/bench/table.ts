@@ -52,6 +52,10 @@ function markdownTable(rows: readonly Row[]): string {
   if (rows.some(({ cpu }) => cpu)) header.push('Cores: client + brokers');
   const titles = [...new Set(rows.map(({ title }) => title))];
   const body = titles.flatMap((title) => figureLines(rows.filter((row) => row.title === title)));
+  return alignedTable(header, body);
+}
+
+export function alignedTable(header: readonly string[], body: readonly (readonly string[])[]): string {
   const widths = header.map((_, column) =>
     Math.max(...[header, ...body].map((cells) => cells[column]?.length ?? 0)),
   );
