@@ -7,7 +7,7 @@ import { groupBy } from './partitions.ts';
 import { initProducerId, type ProducerIdentity } from './produce-requests.ts';
 
 /** Kafka's default limit on a batch is about 1 MB. */
-const TARGET_BATCH_BYTES = 256 * 1024;
+export const TARGET_BATCH_BYTES = 256 * 1024;
 const RECORD_OVERHEAD_BYTES = 10;
 
 export interface ProducerOptions {

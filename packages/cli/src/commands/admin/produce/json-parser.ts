@@ -4,6 +4,7 @@ import { decodeBase64, UserError } from '@odradek/platform';
 import type { RecordHeader } from '@odradek/protocol';
 
 const FIELDS = ['key', 'value', 'headers', 'timestamp', 'partition', 'topic', 'offset'];
+const NOT_HEADERS = 'its headers must be a list such as [{"key": "trace", "value": "a1"}]';
 
 function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -19,10 +20,9 @@ function toBytes(value: unknown, name: string): Buffer | null {
 }
 
 function toHeaders(headers: unknown): RecordHeader[] {
-  const mistake = new UserError('its headers must be a list such as [{"key": "trace", "value": "a1"}]');
-  if (!Array.isArray(headers)) throw mistake;
+  if (!Array.isArray(headers)) throw new UserError(NOT_HEADERS);
   return headers.map((header: unknown) => {
-    if (!isObject(header) || typeof header.key !== 'string') throw mistake;
+    if (!isObject(header) || typeof header.key !== 'string') throw new UserError(NOT_HEADERS);
     return { key: header.key, value: toBytes(header.value, `header ${header.key}`) };
   });
 }

@@ -1,6 +1,12 @@
 import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
-import { type KafkaClient, ProduceError, Producer, type ProducerRecord, throwIfError } from '@odradek/client';
+import {
+  type KafkaClient,
+  Producer,
+  type ProducerRecord,
+  TARGET_BATCH_BYTES,
+  throwIfError,
+} from '@odradek/client';
 import { messageOf, UserError } from '@odradek/platform';
 import { ErrorCode } from '@odradek/protocol';
 import { closest, distance } from 'fastest-levenshtein';
@@ -11,8 +17,13 @@ import type { ProduceOptions } from './command.ts';
 import { parseJsonLine } from './json-parser.ts';
 import { createLineParser } from './line-parser.ts';
 import { splitLines } from './lines.ts';
+import { readAhead } from './read-ahead.ts';
+import { type LineParser, sendLines } from './send-lines.ts';
 
 const FILE_CHUNK_BYTES = 256 * 1024;
+/** Keys scatter a chunk over all the partitions, and each costs a request however little it gets. */
+const READ_AHEAD_BYTES_PER_PARTITION = 32 * 1024;
+const MAX_READ_AHEAD_BYTES = 8 * 1024 * 1024;
 const MAX_TYPING_MISTAKES = 2;
 
 export async function run(client: KafkaClient, options: ProduceOptions): Promise<void> {
@@ -30,7 +41,11 @@ export async function run(client: KafkaClient, options: ProduceOptions): Promise
       compression: options.compressionCodec,
     });
     if (input === process.stdin && process.stdin.isTTY) notify('Each line is a record. End with Ctrl+D.');
-    await sendLines(producer, splitLines(input), (line) => {
+    const aheadBytes = Math.min(
+      TARGET_BATCH_BYTES + partitionCount * READ_AHEAD_BYTES_PER_PARTITION,
+      MAX_READ_AHEAD_BYTES,
+    );
+    await sendLines(producer, splitLines(readAhead(input, aheadBytes)), (line) => {
       const record = parseLine(line);
       return record && place(record, partitionCount, partition);
     });
@@ -39,8 +54,6 @@ export async function run(client: KafkaClient, options: ProduceOptions): Promise
     input.destroy();
   }
 }
-
-type LineParser = (line: Buffer) => ProducerRecord | undefined;
 
 function chooseParser({
   key,
@@ -109,33 +122,4 @@ async function findSimilarTopic(client: KafkaClient, name: string): Promise<stri
   if (others.length === 0) return undefined;
   const nearest = closest(name, others);
   return distance(name, nearest) <= Math.min(MAX_TYPING_MISTAKES, name.length / 2) ? nearest : undefined;
-}
-
-async function sendLines(
-  producer: Producer,
-  chunks: AsyncIterable<Buffer[]>,
-  parseLine: LineParser,
-): Promise<void> {
-  let linesBefore = 0;
-  // One for each line, so that an error can name its line.
-  let records: (ProducerRecord | undefined)[] = [];
-  try {
-    for await (const lines of chunks) {
-      try {
-        for (const line of lines) records.push(parseLine(line));
-      } finally {
-        // The lines before a bad one are written, wherever the chunk happens to begin.
-        await producer.send(records.filter((record) => record !== undefined));
-      }
-      linesBefore += records.length;
-      records = [];
-    }
-  } catch (error) {
-    const index = error instanceof ProduceError ? records.indexOf(error.record) : records.length;
-    const written = plural(producer.acknowledgedCount, 'record');
-    throw new UserError(
-      `Stopped at line ${linesBefore + index + 1}, with ${written} acknowledged: ${messageOf(error)}`,
-      { cause: error },
-    );
-  }
 }
