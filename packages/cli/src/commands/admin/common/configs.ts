@@ -1,4 +1,4 @@
-import { type KafkaClient, throwIfError } from '@odradek/client';
+import { groupBy, type KafkaClient, throwIfError } from '@odradek/client';
 import {
   ConfigOperation,
   ConfigResourceType,
@@ -24,6 +24,14 @@ export interface Config {
   readonly isSensitive: boolean;
   /** Each place that sets it, the winner first. Only if they were asked for. */
   readonly synonyms?: readonly Pick<Config, 'name' | 'value' | 'source'>[];
+}
+
+/** Null deletes a key. */
+type Changes = ReadonlyMap<string, string | null>;
+
+export interface Alteration {
+  readonly entity: Entity;
+  readonly changes: Changes;
 }
 
 const RESOURCE_TYPES = {
@@ -65,23 +73,36 @@ function sourceName(source: number): string {
   return Object.entries(ConfigSource).find(([, code]) => code === source)?.[0] ?? 'UNKNOWN';
 }
 
-/** Applies all the changes or none. Null deletes a key. */
-export async function alterConfigs(
+/** Applies all the changes or none. */
+export function alterConfigs(client: KafkaClient, entity: Entity, changes: Changes): Promise<void> {
+  return alterManyConfigs(client, [{ entity, changes }]);
+}
+
+/** With one request for all that any broker can alter: each request waits for the controller to store it. */
+export async function alterManyConfigs(
   client: KafkaClient,
-  entity: Entity,
-  changes: ReadonlyMap<string, string | null>,
+  alterations: readonly Alteration[],
 ): Promise<void> {
-  const configs = [...changes].map(([name, value]) => ({
-    name,
-    value,
-    configOperation: value === null ? ConfigOperation.DELETE : ConfigOperation.SET,
-  }));
-  const request = { resources: [{ ...resourceOf(entity), configs }] };
-  const brokerId = brokerIdOf(entity);
-  const { responses } = await (brokerId === undefined
-    ? client.sendToAny(IncrementalAlterConfigsApi, request)
-    : client.send(brokerId, IncrementalAlterConfigsApi, request));
-  throwIfError(responses[0], `Configs of ${entityLabel(entity)}`);
+  for (const [brokerId, share] of groupBy(alterations, ({ entity }) => brokerIdOf(entity))) {
+    const resources = share.map(({ entity, changes }) => ({
+      ...resourceOf(entity),
+      configs: [...changes].map(([name, value]) => ({
+        name,
+        value,
+        configOperation: value === null ? ConfigOperation.DELETE : ConfigOperation.SET,
+      })),
+    }));
+    const { responses } = await (brokerId === undefined
+      ? client.sendToAny(IncrementalAlterConfigsApi, { resources })
+      : client.send(brokerId, IncrementalAlterConfigsApi, { resources }));
+    // Kafka answers in any order.
+    const outcomes = new Map(responses.map((it) => [`${it.resourceType} ${it.resourceName}`, it]));
+    for (const { entity } of share)
+      throwIfError(
+        outcomes.get(`${RESOURCE_TYPES[entity.type]} ${entity.name}`),
+        `Configs of ${entityLabel(entity)}`,
+      );
+  }
 }
 
 function resourceOf({ type, name }: Entity): { resourceType: number; resourceName: string } {

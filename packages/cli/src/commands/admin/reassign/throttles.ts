@@ -1,6 +1,13 @@
 import { groupBy, type KafkaClient } from '@odradek/client';
 import { liveBrokerIds } from '../common/cluster.ts';
-import { alterConfigs, describeConfigs, type Entity } from '../common/configs.ts';
+import {
+  type Alteration,
+  alterConfigs,
+  alterManyConfigs,
+  describeConfigs,
+  type Entity,
+} from '../common/configs.ts';
+import { mapInFlight } from '../common/in-flight.ts';
 import type { Move } from './moves.ts';
 
 const LEADER_REPLICAS = 'leader.replication.throttled.replicas';
@@ -15,20 +22,24 @@ export async function throttleMoves(
   moves: readonly Move[],
   bytesPerSecond: number,
 ): Promise<void> {
-  for (const [name, own] of groupBy(moves, ({ topic }) => topic)) {
-    const list = (brokersOf: (move: Move) => readonly number[]): string =>
-      [
-        ...new Set(own.flatMap((move) => brokersOf(move).map((broker) => `${move.partition}:${broker}`))),
-      ].join(',');
-    const sources = list(({ replicas, addingReplicas }) =>
-      replicas.filter((broker) => !addingReplicas.includes(broker)),
-    );
-    const lists = new Map([
-      [LEADER_REPLICAS, sources],
-      [FOLLOWER_REPLICAS, list(({ addingReplicas }) => addingReplicas)],
-    ]);
-    await alterConfigs(client, { type: 'topic', name }, lists);
-  }
+  const alterations = Array.from(
+    groupBy(moves, ({ topic }) => topic),
+    ([name, own]): Alteration => {
+      const list = (brokersOf: (move: Move) => readonly number[]): string =>
+        [
+          ...new Set(own.flatMap((move) => brokersOf(move).map((broker) => `${move.partition}:${broker}`))),
+        ].join(',');
+      const sources = list(({ replicas, addingReplicas }) =>
+        replicas.filter((broker) => !addingReplicas.includes(broker)),
+      );
+      const changes = new Map([
+        [LEADER_REPLICAS, sources],
+        [FOLLOWER_REPLICAS, list(({ addingReplicas }) => addingReplicas)],
+      ]);
+      return { entity: { type: 'topic', name }, changes };
+    },
+  );
+  await alterManyConfigs(client, alterations);
   await setRates(
     client,
     moves.flatMap(({ replicas }) => replicas),
@@ -51,16 +62,15 @@ export async function liftThrottles(client: KafkaClient, topics: readonly string
     ...[...new Set(topics)].map((name): Entity => ({ type: 'topic', name })),
     ...(await liveBrokerIds(client)).map((id): Entity => ({ type: 'broker', name: String(id) })),
   ];
-  let wasThrottled = false;
-  for (const entity of entities) {
+  const found = await mapInFlight(entities, async (entity) => {
     const throttles = (await describeConfigs(client, entity)).filter(
       ({ name, isOverride }) => isOverride && THROTTLE_KEYS.includes(name),
     );
-    if (throttles.length === 0) continue;
-    await alterConfigs(client, entity, new Map(throttles.map(({ name }) => [name, null])));
-    wasThrottled = true;
-  }
-  return wasThrottled;
+    return { entity, changes: new Map(throttles.map(({ name }) => [name, null])) };
+  });
+  const alterations = found.filter(({ changes }) => changes.size > 0);
+  await alterManyConfigs(client, alterations);
+  return alterations.length > 0;
 }
 
 async function setRates(
