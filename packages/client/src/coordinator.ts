@@ -1,6 +1,7 @@
 import {
   type Api,
   CoordinatorType,
+  ErrorCode,
   FindCoordinatorApi,
   isRetriable,
   type RequestInput,
@@ -10,6 +11,27 @@ import { type Outcome, throwIfError } from './errors.ts';
 import type { KafkaClient } from './kafka-client.ts';
 
 const KEY_TYPES = { Group: CoordinatorType.GROUP, Transaction: CoordinatorType.TRANSACTION };
+const MAX_KEYS_PER_SEARCH = 1000;
+
+/**
+ * Searches for many at once, and gives their brokers by key. One that is not found, or all on a broker that takes one
+ * key at a time, are left to their own `Coordinator`.
+ */
+export async function findCoordinators(
+  client: KafkaClient,
+  kind: keyof typeof KEY_TYPES,
+  keys: readonly string[],
+): Promise<Map<string, number>> {
+  const found = new Map<string, number>();
+  for (let start = 0; start < keys.length; start += MAX_KEYS_PER_SEARCH) {
+    const coordinatorKeys = keys.slice(start, start + MAX_KEYS_PER_SEARCH);
+    const request = { keyType: KEY_TYPES[kind], key: keys[start], coordinatorKeys };
+    const { coordinators } = await client.retry(() => client.sendToAny(FindCoordinatorApi, request));
+    for (const { key, nodeId, errorCode } of coordinators)
+      if (errorCode === ErrorCode.NONE) found.set(key, nodeId);
+  }
+  return found;
+}
 
 /** The coordinator of one group or transactional id: finds it, and follows it when it moves. */
 export class Coordinator {
@@ -19,11 +41,18 @@ export class Coordinator {
   readonly #subject: string;
   #brokerId: number | undefined;
 
-  constructor(client: KafkaClient, kind: keyof typeof KEY_TYPES, key: string) {
+  /** `brokerId` saves the first search, if the caller has made it. */
+  constructor(client: KafkaClient, kind: keyof typeof KEY_TYPES, key: string, brokerId?: number) {
+    this.#brokerId = brokerId;
     this.#client = client;
     this.#keyType = KEY_TYPES[kind];
     this.#key = key;
     this.#subject = `${kind} ${key}`;
+  }
+
+  /** Where the next request goes, if that is known. */
+  get brokerId(): number | undefined {
+    return this.#brokerId;
   }
 
   /** Returns the part of the answer that `pick` chooses, retrying while that part has an error that may pass. */

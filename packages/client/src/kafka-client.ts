@@ -255,11 +255,8 @@ export class KafkaClient {
       const unknown = [...left.values()].filter((item) => isRetry || leaderOf(item) === undefined);
       if (unknown.length > 0) {
         const { topics } = await this.metadata([...new Set(unknown.map(({ topic }) => topic))]);
-        for (const item of unknown)
-          throwIfError(
-            topics.find(({ name }) => name === item.topic),
-            partitionName(item),
-          );
+        const byName = new Map(topics.map((topic) => [topic.name, topic]));
+        for (const item of unknown) throwIfError(byName.get(item.topic), partitionName(item));
       }
       const attempts = [...groupBy(left, ([, item]) => leaderOf(item))].map(async ([leaderId, entries]) => {
         const share = entries.map(([, item]) => item);

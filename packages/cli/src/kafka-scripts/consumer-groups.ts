@@ -1,4 +1,4 @@
-import { type DescribedMember, Group, groupBy, type KafkaClient } from '@odradek/client';
+import { type DescribedMember, type Group, groupBy, type KafkaClient } from '@odradek/client';
 import { formatAddress, UserError } from '@odradek/platform';
 import { CONSUMER_PROTOCOL_TYPE, ErrorCode, KafkaError } from '@odradek/protocol';
 import { notify } from '../commands/admin/common/output.ts';
@@ -6,7 +6,7 @@ import { exactlyOne, integer, required } from '../commands/admin/common/usage.ts
 import { groups, type GroupsOptions } from '../commands/admin/groups/command.ts';
 import { buildReport, type GroupReport } from '../commands/admin/groups/describe.ts';
 import { resetOffsets, selectPartitions } from '../commands/admin/groups/reset.ts';
-import { chooseAction, filterGroups } from '../commands/admin/groups/run.ts';
+import { chooseAction, filterGroups, locateGroups } from '../commands/admin/groups/run.ts';
 import { withCluster } from './connect.ts';
 import { defineScript } from './define.ts';
 import { describeFailure } from './failures.ts';
@@ -41,7 +41,7 @@ async function consumerGroups(client: KafkaClient, filters: GroupsOptions): Retu
 async function selectGroups(client: KafkaClient, options: Options): Promise<Group[]> {
   exactlyOne(options, ['group', 'allGroups']);
   const ids = options.group ?? (await consumerGroups(client, {})).map(({ group }) => group);
-  return Array.from(new Set(ids), (id) => new Group(client, id));
+  return locateGroups(client, ids);
 }
 
 async function list(client: KafkaClient, options: Options): Promise<void> {
@@ -59,7 +59,7 @@ async function describe(client: KafkaClient, options: Options): Promise<void> {
     const description = await group.describe();
     if (description.groupState === 'Dead')
       throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND, `Group ${group.id} not found.`);
-    const report = await buildReport(client, description);
+    const report = await buildReport(client, description, group.brokerId);
     if (report.state === 'Empty') notify('', [`Consumer group '${group.id}' has no active members.`]);
     else if (report.state !== 'Stable') notify('', [`Warning: Consumer group '${group.id}' is rebalancing.`]);
 

@@ -46,8 +46,8 @@ export class Group extends Coordinator {
   readonly #client: KafkaClient;
   readonly #requireStable: boolean;
 
-  constructor(client: KafkaClient, id: string) {
-    super(client, 'Group', id);
+  constructor(client: KafkaClient, id: string, coordinatorId?: number) {
+    super(client, 'Group', id, coordinatorId);
     this.id = id;
     this.#client = client;
     this.#requireStable = client.options.isolationLevel === 'read_committed';

@@ -38,9 +38,10 @@ export function membersOf(description: GroupDescription): DescribedMember[] {
 export async function measureProgress(
   client: KafkaClient,
   description: GroupDescription,
+  coordinatorId?: number,
 ): Promise<GroupProgress[]> {
   const members = membersOf(description);
-  const committed = await groupFor(client, description).committedOffsets();
+  const committed = await groupFor(client, description, coordinatorId).committedOffsets();
   const owners = new Map(
     members.flatMap(({ memberId, partitions }) => partitions.map((it) => [partitionName(it), memberId])),
   );

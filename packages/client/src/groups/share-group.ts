@@ -66,8 +66,9 @@ export class ShareGroup extends Group {
 export function groupFor(
   client: KafkaClient,
   { groupId, groupType }: Pick<GroupDescription, 'groupId' | 'groupType'>,
+  coordinatorId?: number,
 ): Group {
-  return new (groupType === 'share' ? ShareGroup : Group)(client, groupId);
+  return new (groupType === 'share' ? ShareGroup : Group)(client, groupId, coordinatorId);
 }
 
 function firstError(outcomes: readonly Outcome[]): Outcome {

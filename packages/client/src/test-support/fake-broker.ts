@@ -5,6 +5,7 @@ import {
   decodeRequest,
   encodeResponse,
   FetchApi,
+  FindCoordinatorApi,
   FrameReader,
   InitProducerIdApi,
   ListOffsetsApi,
@@ -14,7 +15,15 @@ import {
 } from '@odradek/protocol';
 import { KafkaClient } from '../index.ts';
 
-const APIS = [ApiVersionsApi, MetadataApi, ProduceApi, FetchApi, ListOffsetsApi, InitProducerIdApi];
+const APIS = [
+  ApiVersionsApi,
+  MetadataApi,
+  ProduceApi,
+  FetchApi,
+  ListOffsetsApi,
+  InitProducerIdApi,
+  FindCoordinatorApi,
+];
 
 /** Leads the one partition of every topic. A handler that returns nothing leaves its request unanswered. */
 export async function startFakeBroker(

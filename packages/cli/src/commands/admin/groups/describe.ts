@@ -12,6 +12,7 @@ import {
 } from '@odradek/client';
 import { UserError } from '@odradek/platform';
 import { comparePartitions } from '../common/cluster.ts';
+import { mapInFlight } from '../common/in-flight.ts';
 import { paragraphs, plural, report, table, throwProblems } from '../common/output.ts';
 import type { GroupsOptions } from './command.ts';
 
@@ -36,20 +37,22 @@ export async function describeGroups(
   groups: readonly Group[],
   options: GroupsOptions,
 ): Promise<void> {
-  const reports: GroupReport[] = [];
-  const problems: string[] = [];
-  for (const group of groups) {
+  const found = await mapInFlight(groups, async (group) => {
     const description = await group.describe();
-    if (description.groupState === 'Dead') problems.push(noSuchGroup(group).message);
-    else reports.push(await buildReport(client, description));
-  }
+    return description.groupState === 'Dead' ? undefined : buildReport(client, description, group.brokerId);
+  });
+  const reports = found.filter((each) => each !== undefined);
   await report(options, reports, paragraphs(reports.flatMap((it) => format(it, options))));
-  throwProblems(problems);
+  throwProblems(groups.filter((_, index) => !found[index]).map((group) => noSuchGroup(group).message));
 }
 
-export async function buildReport(client: KafkaClient, description: GroupDescription): Promise<GroupReport> {
+export async function buildReport(
+  client: KafkaClient,
+  description: GroupDescription,
+  coordinatorId: number | undefined,
+): Promise<GroupReport> {
   const members = membersOf(description);
-  const offsets = (await measureProgress(client, description)).sort(comparePartitions);
+  const offsets = (await measureProgress(client, description, coordinatorId)).sort(comparePartitions);
   return {
     group: description.groupId,
     type: description.groupType,

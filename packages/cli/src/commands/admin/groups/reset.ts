@@ -11,6 +11,7 @@ import {
 import { nodeClock, UserError } from '@odradek/platform';
 import { ListOffsetsTimestamp } from '@odradek/protocol';
 import { comparePartitions, findPartitions, partitionsOf } from '../common/cluster.ts';
+import { mapInFlight } from '../common/in-flight.ts';
 import { notify, report, table } from '../common/output.ts';
 import { commaList, exactlyOne, UsageError } from '../common/usage.ts';
 import type { GroupsOptions } from './command.ts';
@@ -41,18 +42,17 @@ export async function resetOffsets(
   if (options.dryRun && options.execute) throw new UsageError('--dry-run cannot be used with --execute');
 
   // Every group is checked before any is changed.
-  const plans = new Map<Group, Reset[]>();
-  for (const asked of groups) {
+  const plans = await mapInFlight(groups, async (asked) => {
     const description = await asked.describe();
     if (description.members.length > 0)
       throw new UserError(
         `Group ${asked.id} is ${description.groupState}. Stop its consumers before a reset`,
       );
-    const group = groupFor(client, description);
-    plans.set(group, await planReset(client, group, options));
-  }
-  if (options.execute) for (const [group, resets] of plans) await group.commit(resets);
-  return [...plans.values()].flat();
+    const group = groupFor(client, description, asked.brokerId);
+    return { group, resets: await planReset(client, group, options) };
+  });
+  if (options.execute) for (const { group, resets } of plans) await group.commit(resets);
+  return plans.flatMap(({ resets }) => resets);
 }
 
 export async function printResets(offsets: readonly Reset[], options: GroupsOptions): Promise<void> {

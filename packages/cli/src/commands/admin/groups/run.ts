@@ -1,4 +1,4 @@
-import { Group, groupFor, hasCode, type KafkaClient, throwIfError } from '@odradek/client';
+import { findCoordinators, Group, groupFor, hasCode, type KafkaClient, throwIfError } from '@odradek/client';
 import { UserError } from '@odradek/platform';
 import { ErrorCode, KafkaError, ListGroupsApi } from '@odradek/protocol';
 import { compareText, liveBrokerIds } from '../common/cluster.ts';
@@ -42,7 +42,13 @@ async function selectGroups(client: KafkaClient, options: GroupsOptions): Promis
   // With no broker in reach, this fails at once, where the search for a coordinator would retry.
   await client.metadata([]);
   const ids = options.group ?? (await listGroups(client)).map(({ group }) => group);
-  return [...new Set(ids)].map((id) => new Group(client, id));
+  return locateGroups(client, ids);
+}
+
+export async function locateGroups(client: KafkaClient, named: readonly string[]): Promise<Group[]> {
+  const ids = [...new Set(named)];
+  const coordinatorIds = await findCoordinators(client, 'Group', ids);
+  return ids.map((id) => new Group(client, id, coordinatorIds.get(id)));
 }
 
 export async function run(client: KafkaClient, options: GroupsOptions): Promise<void> {
@@ -61,7 +67,7 @@ export async function run(client: KafkaClient, options: GroupsOptions): Promise<
       const description = await group.describe();
       if (description.groupType === 'share' && options.topic?.some((selector) => selector.includes(':')))
         throw new UsageError(`Group ${group.id} is a share group, which can only forget whole topics`);
-      await groupFor(client, description).deleteOffsets(partitions);
+      await groupFor(client, description, group.brokerId).deleteOffsets(partitions);
     },
   );
 }

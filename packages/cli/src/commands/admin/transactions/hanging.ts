@@ -2,6 +2,7 @@ import { type KafkaClient, partitionName, throwIfError, type TopicPartition } fr
 import { TRANSACTION_STATE_TOPIC } from '@odradek/metadata';
 import { UserError } from '@odradek/platform';
 import { WriteTxnMarkersApi } from '@odradek/protocol';
+import { mapInFlight } from '../common/in-flight.ts';
 import { describeTransaction, listTransactions } from './coordinators.ts';
 import { describeProducers, type PartitionProducer } from './producers.ts';
 
@@ -20,8 +21,10 @@ export async function findHanging(
   await requireAllCoordinators(client);
   const producerIdFilters = [...new Set(open.map(({ producerId }) => producerId))];
   const known = new Set<string>();
-  for (const { transactionalId } of await listTransactions(client, { producerIdFilters })) {
-    const transaction = await describeTransaction(client, transactionalId);
+  const listed = await listTransactions(client, { producerIdFilters });
+  for (const transaction of await mapInFlight(listed, (it) =>
+    describeTransaction(client, it.transactionalId),
+  )) {
     for (const each of transaction?.partitions ?? [])
       known.add(`${transaction?.producerId} ${partitionName(each)}`);
   }
