@@ -11,7 +11,10 @@ const LIBRARY = 'packages/cluster/src/library.ts';
 const LIBRARY_TYPES = ['packages/cluster/src/api.ts', 'packages/cluster/src/check-api.ts'];
 const CLI = 'packages/cli/src/main.ts';
 const PAGE = 'packages/dashboard/src/page';
+const LAUNCHER = 'packages/cluster/src/launcher/launcher.ts';
 const ENTRY_SUFFIX = '-main.ts';
+/** The entry points that every local cluster waits for. They run from a cache of their bytecode. */
+const LAUNCHED = ['cluster-broker', 'cluster-control-thread', 'cluster-fetcher-thread', 'zookeeper-thread'];
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -28,7 +31,7 @@ const common = {
   logLevel: 'warning',
 };
 
-/** Each `NAME-main.ts` is the entry point of a process or a thread, and becomes `dist/NAME.js`. */
+/** Each `NAME-main.ts` is the entry point of a process or a thread, and becomes `dist/NAME.js` or `.cjs`. */
 function findEntryPoints() {
   return readdirSync('packages', { recursive: true })
     .filter((path) => path.endsWith(ENTRY_SUFFIX) && !path.includes('test-support'))
@@ -43,19 +46,42 @@ function buildModules(entryPoints) {
   return build({ ...common, format: 'esm', entryPoints: Object.fromEntries(entryPoints), splitting: true });
 }
 
-function buildCommonJsLibrary() {
+function buildCommonJs(entryPoints, options) {
   return build({
     ...common,
     format: 'cjs',
-    entryPoints: { index: LIBRARY },
+    entryPoints,
     outExtension: { '.js': '.cjs' },
-    // Jest refuses `import()` unless Node is given a flag.
-    supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'importMetaUrl' },
     banner: {
       js: `'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;`,
     },
+    ...options,
   });
+}
+
+/** Hands each `import()` of a library to the launcher. A module that exports `then` is awaited like a promise. */
+const importThroughLauncher = {
+  name: 'import-through-launcher',
+  setup(plugin) {
+    const namespace = 'library';
+    plugin.onResolve({ filter: /^[^.]/ }, ({ kind, path }) =>
+      kind === 'dynamic-import' && common.external.includes(path) ? { path, namespace } : undefined,
+    );
+    plugin.onResolve({ filter: /./, namespace }, ({ path }) => ({ path, external: true }));
+    plugin.onLoad({ filter: /./, namespace }, ({ path }) => ({
+      contents: `export const then = (...handlers) =>
+        require('./launcher.cjs').importLibrary('${path}').then(...handlers);`,
+    }));
+  },
+};
+
+/** `dist/NAME.cjs` has the launcher run `dist/NAME.bundle.cjs`. Only CommonJS can be run from bytecode. */
+async function buildLaunched([name, path]) {
+  const bundle = await buildCommonJs({ [`${name}.bundle`]: path }, { plugins: [importThroughLauncher] });
+  const text = `require('./launcher.cjs').launch(require.resolve('./${name}.bundle.cjs'));\n`;
+  const stub = { path: `dist/${name}.cjs`, text, contents: Buffer.from(text) };
+  return { outputFiles: [...bundle.outputFiles, stub] };
 }
 
 /** The dashboard's page, with its one library inside, so that a browser needs nothing from elsewhere. */
@@ -115,10 +141,16 @@ const repeated = entryPoints.find(
 );
 if (repeated) throw new Error(`Two entry points would become dist/${repeated[0]}.js`);
 
+const isLaunched = ([name]) => LAUNCHED.includes(name);
+const modules = entryPoints.filter((entryPoint) => !isLaunched(entryPoint));
+
 const outcomes = await Promise.allSettled([
-  buildModules(entryPoints.filter((entryPoint) => !isThread(entryPoint))),
-  ...entryPoints.filter(isThread).map((entryPoint) => buildModules([entryPoint])),
-  buildCommonJsLibrary(),
+  buildModules(modules.filter((entryPoint) => !isThread(entryPoint))),
+  ...modules.filter(isThread).map((entryPoint) => buildModules([entryPoint])),
+  ...entryPoints.filter(isLaunched).map(buildLaunched),
+  buildCommonJs({ launcher: LAUNCHER }),
+  // Jest refuses `import()` unless Node is given a flag.
+  buildCommonJs({ index: LIBRARY }, { supported: { 'dynamic-import': false } }),
   buildPage(),
 ]);
 // esbuild has printed the errors.

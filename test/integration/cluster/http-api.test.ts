@@ -77,8 +77,12 @@ it('serves the OpenAPI document that is checked in', async () => {
   });
 });
 
-it.each(['cluster-broker.js', 'cli.js'])('keeps the schema library out of what %s loads', (entry) => {
-  const files = new Set([entry]);
+it('keeps the schema library out of what a broker loads', () => {
+  expect(readFileSync('dist/cluster-broker.bundle.cjs', 'utf8')).not.toContain('"valibot"');
+});
+
+it('keeps the schema library out of what cli.js loads', () => {
+  const files = new Set(['cli.js']);
   for (const file of files) {
     const source = readFileSync(`dist/${file}`, 'utf8');
     expect(source, file).not.toMatch(/from "valibot"/);

@@ -3,8 +3,8 @@ import type { BrokerOptions, ClusterOptions, Properties } from '../api.ts';
 import type { DataDirectory } from '../host/data-directory.ts';
 import { LOOPBACK, MAX_PORT, type PortReservations } from '../host/ports.ts';
 import { type ClusterSecurity, protocolOf } from '../security/cluster-security.ts';
+import { EXTERNAL_LISTENER } from './commands.ts';
 
-export const EXTERNAL_LISTENER = 'EXTERNAL';
 /** Confluent's convention: 9092 for one side, 29092 for the other. */
 const EXTERNAL_PORT_OFFSET = 20_000;
 

@@ -25,7 +25,7 @@ export class BrokerProcess {
     const logStart = fstatSync(log).size;
     try {
       this.#child = spawnEntryPoint(
-        'cluster-broker.js',
+        'cluster-broker.cjs',
         ['pipe', log, log, 'ipc'],
         withoutExtraCertificates(),
       );

@@ -5,6 +5,8 @@ import type { Failure } from '../failure.ts';
 import type { BrokerControls } from '../faults/broker-faults.ts';
 import type { Login } from '../security/client-settings.ts';
 
+export const EXTERNAL_LISTENER = 'EXTERNAL';
+
 export interface StartSettings {
   readonly properties: Record<string, string>;
   readonly logLevel: LogLevel;

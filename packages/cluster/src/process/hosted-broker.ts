@@ -12,8 +12,12 @@ import {
 } from '@odradek/platform';
 import { ErrorCode, KafkaError } from '@odradek/protocol';
 import type { TopicOptions } from '../api.ts';
-import { EXTERNAL_LISTENER } from '../brokers/broker-plan.ts';
-import type { BrokerCommands, StartResult, StartSettings } from '../brokers/commands.ts';
+import {
+  type BrokerCommands,
+  EXTERNAL_LISTENER,
+  type StartResult,
+  type StartSettings,
+} from '../brokers/commands.ts';
 import { distFile } from '../dist-file.ts';
 import type { BrokerControls } from '../faults/broker-faults.ts';
 import { FaultStage } from '../faults/fault-stage.ts';
@@ -80,8 +84,8 @@ export class HostedBroker implements BrokerCommands {
       properties,
       logLevel,
       threadScripts: {
-        control: distFile('cluster-control-thread.js'),
-        fetcher: distFile('cluster-fetcher-thread.js'),
+        control: distFile('cluster-control-thread.cjs'),
+        fetcher: distFile('cluster-fetcher-thread.cjs'),
         inflater: distFile('inflater-thread.js'),
       },
       wrapPlatform: (platform) => ({

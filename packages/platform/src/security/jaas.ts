@@ -122,7 +122,8 @@ function tokenize(text: string, key: string, pattern = VALUE_TOKEN): Token[] {
     if (mark === '=' || mark === ';' || mark === '{' || mark === '}') return [{ kind: mark, text: mark }];
     if (whole === '"' || whole === "'") throw invalid(key, 'a quote is not closed');
     // Taken as typed, the quotes would become part of a password.
-    if (word && /[‘’“”]/.test(word)) throw invalid(key, 'it has typographic quotes; use "');
+    if (word && /[\u2018\u2019\u201c\u201d]/.test(word))
+      throw invalid(key, 'it has typographic quotes; use "');
     return word === undefined ? [] : [{ kind: 'text', text: word }];
   });
 }

@@ -18,7 +18,7 @@ interface Launched {
 }
 
 function launchThread(order: string): Launched {
-  const worker = new Worker(distFile('zookeeper-thread.js'), { argv: [order], execArgv: [] });
+  const worker = new Worker(distFile('zookeeper-thread.cjs'), { argv: [order], execArgv: [] });
   return { events: worker, release: () => worker.postMessage('end') };
 }
 

@@ -8,7 +8,7 @@ import { runHost } from './run-host.ts';
 
 const port = parentPort;
 assert(port, 'This file runs as a worker thread');
-await runHost(
+void runHost(
   {
     released: once(port, 'message'),
     report: (report) => {
@@ -17,5 +17,4 @@ await runHost(
     },
   },
   (order) => embeddedBackend(order, (warning) => port.postMessage({ warning } satisfies HostWarning)),
-);
-process.exit();
+).then(() => process.exit());
