@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { fetchFrom, type KafkaClient, offsetsAt, Producer, type ProducerRecord } from '@odradek/client';
 import type { Finding } from '@odradek/observer';
 import { decodeBase64, UserError } from '@odradek/platform';
-import { type KafkaRecord, ListOffsetsTimestamp } from '@odradek/protocol';
+import { type KafkaRecord, ListOffsetsTimestamp, type RecordHeader } from '@odradek/protocol';
 import type { NewRecord, RecordPosition, RecordsOptions, StoredRecord, WaitOptions } from '../api.ts';
 import { InvalidInputError, NotFoundError } from '../failure.ts';
 import type { LocalCluster } from '../local-cluster.ts';
@@ -29,10 +29,12 @@ function toRecord(record: NewRecord<string>, encoding: Encoded['encoding']): Pro
     if (!bytes) throw new InvalidInputError(`'${text.slice(0, 40)}' is not base64.`);
     return bytes;
   };
-  const headers = Object.entries(record.headers ?? {}).flatMap(([key, values]) =>
-    [values].flat().map((value) => ({ key, value: toBytes(value) })),
-  );
-  return { ...record, key: toBytes(record.key), value: toBytes(record.value), headers };
+  const headers: RecordHeader[] = [];
+  for (const [key, values] of Object.entries(record.headers ?? {}))
+    for (const value of typeof values === 'object' && values ? values : [values])
+      headers.push({ key, value: toBytes(value) });
+  const { partition, timestamp } = record;
+  return { partition, timestamp, key: toBytes(record.key), value: toBytes(record.value), headers };
 }
 
 export function produce(cluster: LocalCluster, input: Writing): Promise<{ records: RecordPosition[] }> {

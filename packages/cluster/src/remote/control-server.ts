@@ -35,7 +35,7 @@ function startsWithSecret(text: string, secret: Buffer): boolean {
  * one of its arrays. Elsewhere, as in a record's headers, null is a value.
  */
 function withoutNulls(input: unknown, isOutermost = true): unknown {
-  if (!isObject(input)) return input;
+  if (!isObject(input) || (!isOutermost && !Object.values(input).includes(null))) return input;
   const set = Object.entries(input).filter(([, value]) => value !== null);
   const clean = (value: unknown): unknown =>
     isOutermost && Array.isArray(value) ? value.map((item) => withoutNulls(item, false)) : value;
