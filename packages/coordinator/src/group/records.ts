@@ -125,7 +125,7 @@ export function encodeRecords(groupId: string, records: readonly GroupRecord[]):
   return records.map((record) => {
     const { key, value }: { key: Message; value: Message } = FORMATS[record.kind];
     return {
-      key: encode(key, key.maxVersion, { ...record, groupId }),
+      key: encode(key, key.maxVersion, { groupId, ...record }),
       value: record.value && encode(value, valueVersion(record), withoutNullTags(record)),
     };
   });

@@ -40,7 +40,12 @@ export function transactionRecord(
   const { state, partitions, bumpedFrom, transactionVersion } = transaction;
   const topics = Array.from(partitions, ([topic, indexes]) => ({ topic, partitionIds: [...indexes] }));
   const value = encode(TransactionLogValue, TransactionLogValue.maxVersion, {
-    ...transaction,
+    producerId: transaction.producerId,
+    producerEpoch: transaction.producerEpoch,
+    timeoutMs: transaction.timeoutMs,
+    updateTimestampMs: transaction.updateTimestampMs,
+    startTimestampMs: transaction.startTimestampMs,
+    nextProducerId: transaction.nextProducerId,
     status: TRANSACTION_STATES.indexOf(state),
     partitions: state === 'Empty' ? null : topics,
     clientTransactionVersion: transactionVersion === 2 ? transactionVersion : undefined,

@@ -183,7 +183,7 @@ export class CachedPartition implements PartitionWatcher {
     try {
       // Records that were deleted while they were being read may have left the index too.
       if (fetchOffset < log.logStartOffset) throw new KafkaError(ErrorCode.OFFSET_OUT_OF_RANGE);
-      return { ...fetched, abortedTransactions: log.abortedTransactions(fetchOffset, endOffset) };
+      return { abortedTransactions: log.abortedTransactions(fetchOffset, endOffset), ...fetched };
     } catch (error) {
       return this.#failure(error);
     }

@@ -201,7 +201,7 @@ export class Partition {
   guardTransaction(producerId: number, producerEpoch: number, sequence = -1): TransactionGuard | undefined {
     const { leaderEpoch } = this.requireLeadership();
     const guard = this.#log.guardTransaction(producerId, producerEpoch, sequence);
-    return guard && { ...guard, leaderEpoch };
+    return guard && { leaderEpoch, ...guard };
   }
 
   /** Resolves with NONE once the high watermark has reached `endOffset`, or else with Kafka's error code. */

@@ -176,7 +176,7 @@ class WriteProgress {
     if (offset <= this.#offset) return Promise.resolve();
     const last = this.#waiters.at(-1);
     if (last?.offset === offset) return last.promise;
-    const waiter = { ...deferred(), offset };
+    const waiter = { offset, ...deferred() };
     this.#waiters.push(waiter);
     return waiter.promise;
   }

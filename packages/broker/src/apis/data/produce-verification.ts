@@ -58,7 +58,7 @@ export function verifyTransaction(
       const leader = broker.replicaManager.leaderPartition(each.topic, each.partition);
       const guard = leader.guardTransaction(producerId, epoch, batchBaseSequence(each.batch));
       if (!guard) continue;
-      verdicts.set(each.batch, { ...guard, hasOwnEpoch: version === 2 });
+      verdicts.set(each.batch, { hasOwnEpoch: version === 2, ...guard });
       unverified.push(each);
     } catch (thrown) {
       verdicts.set(each.batch, kafkaErrorOf(thrown));

@@ -21,7 +21,7 @@ export const offsetCommit = defineHandler({
       isById ? { ...topic, name: broker.metadataCache.topicById(topic.topicId)?.name ?? '' } : topic,
     );
     const knowsMemberEpochs = apiVersion >= FIRST_VERSION_WITH_MEMBER_EPOCHS;
-    const results = await shard.commitOffsets({ ...request, topics, knowsMemberEpochs });
+    const results = await shard.commitOffsets({ knowsMemberEpochs, ...request, topics });
     return {
       topics: topics.map((topic, index) =>
         isById && topic.name === ''

@@ -12,7 +12,7 @@ export const endTxn = defineHandler({
     const shard = await broker.transactionCoordinator.shardFor(request.transactionalId);
     if (isLate(EndTxnApi, request, context)) return CLOSE_CONNECTION;
     const transactionVersion = transactionVersionOf(EndTxnApi, apiVersion);
-    const ending = shard.endTransaction({ ...request, isCommit: request.committed, transactionVersion });
+    const ending = shard.endTransaction({ isCommit: request.committed, transactionVersion, ...request });
     return withFencingFor('EndTxn', apiVersion, ending);
   },
   errorResponse: (_request, errorCode) => ({ errorCode }),

@@ -41,13 +41,19 @@ export function commitOffsets(
         if (metadata.length > settings.offsetMetadataMaxBytes) {
           return { partitionIndex, errorCode: ErrorCode.OFFSET_METADATA_TOO_LARGE };
         }
-        const position = { offset: committedOffset, leaderEpoch: committedLeaderEpoch, metadata };
         // Under a stand-in's id, the commit would be dropped when the real topic returns.
         const topicId = isAssignmentUnreadable(topic) ? ZERO_UUID : topic.id;
         // Only version 1 lets the client say when it commits.
         const commitTimestamp =
           'commitTimestamp' in rest && rest.commitTimestamp >= 0 ? rest.commitTimestamp : timestampMs;
-        const value = { ...position, commitTimestamp, expireTimestamp, topicId };
+        const value = {
+          offset: committedOffset,
+          leaderEpoch: committedLeaderEpoch,
+          metadata,
+          commitTimestamp,
+          expireTimestamp,
+          topicId,
+        };
         records.push({ kind: 'offset', topic: name, partition: partitionIndex, value });
         accepted.push({ topic: name, topicId: topic.id, partition: partitionIndex });
         return { partitionIndex, errorCode: ErrorCode.NONE };
@@ -85,6 +91,13 @@ function admitSender(
   if (generation < 0 && (isBareProducer || group.membership.members.size === 0)) return ErrorCode.NONE;
   const knowsMemberEpochs = isTransactional || request.knowsMemberEpochs;
   if (group.isVacant) return knowsMemberEpochs ? ErrorCode.GROUP_ID_NOT_FOUND : ErrorCode.ILLEGAL_GENERATION;
-  const commit = { memberId, groupInstanceId, generationOrEpoch: generation, partitions };
-  return group.membership.admitCommit({ ...commit, isTransactional, knowsMemberEpochs }, nowMs);
+  const commit = {
+    memberId,
+    groupInstanceId,
+    generationOrEpoch: generation,
+    partitions,
+    isTransactional,
+    knowsMemberEpochs,
+  };
+  return group.membership.admitCommit(commit, nowMs);
 }

@@ -67,7 +67,7 @@ export class MarkerSender {
     const { promise, resolve, reject } = deferred();
     const job = { marker, resolve, reject, pendingCount: partitions.length };
     this.#jobs.add(job);
-    this.#enqueue(partitions.map((partition) => ({ ...partition, job })));
+    this.#enqueue(partitions.map(({ topic, partition }) => ({ topic, partition, job })));
     await promise;
   }
 
@@ -106,7 +106,8 @@ export class MarkerSender {
       }
       const batch = byLeader.get(state.leader) ?? [];
       byLeader.set(state.leader, batch);
-      batch.push({ ...delivery, leaderEpoch: state.leaderEpoch });
+      const { partition, job } = delivery;
+      batch.push({ topic: delivery.topic, partition, job, leaderEpoch: state.leaderEpoch });
     }
     for (const [leader, batch] of byLeader) {
       while (batch.length > 0) void this.#deliver(leader, batch.splice(0, MAX_MARKERS_PER_REQUEST));
@@ -114,7 +115,7 @@ export class MarkerSender {
   }
 
   async #deliver(leader: number, batch: Batch): Promise<void> {
-    const markers = batch.map(({ job, ...address }) => ({ ...address, marker: job.marker }));
+    const markers = batch.map(({ job, ...address }) => ({ marker: job.marker, ...address }));
     const errorCodes = await this.#request(leader, markers);
     batch.forEach((delivery, index) => {
       if (DELIVERED.includes(errorCodes?.[index] ?? ErrorCode.NETWORK_EXCEPTION)) this.#settle(delivery);
