@@ -1,7 +1,6 @@
 // Between a follower and a leader. In a fetch session the leader remembers what it was told, and each side
 // names only what has changed, so an idle partition costs nothing.
 import type { PartitionId, TopicPartition } from '@odradek/metadata';
-import { asBuffer } from '@odradek/platform';
 import { defineMethod } from '@odradek/rpc';
 import type { CompactionState, EpochEnd } from '@odradek/storage';
 import type { Mismatch } from './partition/divergence.ts';
@@ -32,37 +31,14 @@ export interface SlotData {
   readonly recordBytes: number;
 }
 
-// These two travel for every busy partition in every round, so they go without their fields' names.
-// Only the four functions below know the order.
-type PackedPosition = readonly [number, number, number, number, number?];
-export type PackedData = readonly [number, number, number, number];
-
-export function packPosition(at: SlotPosition): PackedPosition {
-  const packed = [at.slot, at.fetchOffset, at.lastFetchedEpoch, at.logStartOffset] as const;
-  return at.dropCount === undefined ? packed : [...packed, at.dropCount];
-}
-
-export function unpackPosition(packed: PackedPosition): SlotPosition {
-  const [slot, fetchOffset, lastFetchedEpoch, logStartOffset, dropCount] = packed;
-  return { slot, fetchOffset, lastFetchedEpoch, logStartOffset, dropCount };
-}
-
-export function packData({ slot, highWatermark, logStartOffset, recordBytes }: SlotData): PackedData {
-  return [slot, highWatermark, logStartOffset, recordBytes];
-}
-
-/** Gives each slot its part of the payload, which has arrived in one piece. */
-export function unpackData({ data, payload }: ReplicaFetchResponse): (SlotData & { records: Buffer })[] {
-  const bytes = asBuffer(payload[0] ?? new Uint8Array());
-  let position = 0;
-  return data.map(([slot, highWatermark, logStartOffset, recordBytes]) => {
-    const records = bytes.subarray(position, (position += recordBytes));
-    return { slot, highWatermark, logStartOffset, recordBytes, records };
-  });
-}
-
+/** One at a time. The leader holds it until there is something to say. */
 export interface ReplicaFetchRequest {
-  readonly positions: readonly PackedPosition[];
+  readonly positions: readonly SlotPosition[];
+  /** Undefined in the usual round. */
+  readonly changes: FetchChanges | undefined;
+}
+
+export interface FetchChanges {
   readonly added?: readonly SlotAssignment[];
   readonly removed?: readonly number[];
   /** Sent first, and again when it changes. */
@@ -88,21 +64,17 @@ export type Refusal = Mismatch | BehindHorizon | { readonly kind: 'fenced' | 'co
 export type SlotRefusal = Refusal & { readonly slot: number };
 
 export interface ReplicaFetchResponse {
-  readonly data: readonly PackedData[];
+  readonly data: readonly SlotData[];
   readonly refusals?: readonly SlotRefusal[];
   /** The record batches of `data`, in its order. */
   readonly payload: readonly Uint8Array[];
 }
 
-/** Answered with the session's id. The answers to its fetches will come on this connection. */
+/** Answered with the session's id. The answers to its fetches will come on this connection, as bytes. */
 export const OpenFetchSession = defineMethod<null, number>('OpenFetchSession');
 
-/** From the same process, on a second connection, which will bring the session's fetches. */
+/** From the same process, on a second connection, which will bring the session's fetches, as bytes. */
 export const JoinFetchSession = defineMethod<number>('JoinFetchSession');
-
-/** One at a time. The leader holds it until there is something to say. */
-export const ReplicaFetch = defineMethod<ReplicaFetchRequest>('ReplicaFetch');
-export const ReplicaFetchAnswer = defineMethod<ReplicaFetchResponse>('ReplicaFetchAnswer');
 
 /** Asks the leader to answer the fetch that it holds, because the follower has changes to send. */
 export const InterruptFetch = defineMethod<null>('InterruptFetch');

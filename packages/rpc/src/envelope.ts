@@ -5,6 +5,7 @@ export type Envelope =
   | { readonly kind: 'error'; readonly id: number; readonly message: string; readonly isUserError: boolean };
 
 const LENGTH_BYTES = 4;
+const NO_JSON = Buffer.alloc(LENGTH_BYTES);
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null;
@@ -28,6 +29,17 @@ export function encodeEnvelope(envelope: Envelope): Uint8Array[] {
   head.writeUInt32BE(jsonBytes);
   head.write(json, LENGTH_BYTES);
   return payload ? [head, ...payload] : [head];
+}
+
+/** A message that is all bytes. */
+export function encodeBare(parts: readonly Uint8Array[]): Uint8Array[] {
+  return [NO_JSON, ...parts];
+}
+
+/** Undefined unless the message is all bytes. */
+export function decodeBare(message: Buffer): Buffer | undefined {
+  const isBare = message.length >= LENGTH_BYTES && message.readUInt32BE(0) === 0;
+  return isBare ? message.subarray(LENGTH_BYTES) : undefined;
 }
 
 function isComplete({ kind, id, method, message }: Record<string, unknown>): boolean {

@@ -9,7 +9,7 @@ import {
   TimeoutError,
   withTimeout,
 } from '@odradek/platform';
-import { decodeEnvelope, encodeEnvelope, type Envelope } from './envelope.ts';
+import { decodeBare, decodeEnvelope, encodeBare, encodeEnvelope, type Envelope } from './envelope.ts';
 import { type PeerCredentials, type PeerIdentity, shakeHands } from './handshake.ts';
 import { RpcError } from './method.ts';
 import { RpcPeer } from './rpc-peer.ts';
@@ -68,8 +68,17 @@ export class RpcConnection extends RpcPeer {
     return this.#peer;
   }
 
+  /** Like a notice, for the peer's `handleBytes`. The parts arrive joined. */
+  sendBytes(parts: readonly Uint8Array[]): void {
+    if (this.isOpen) this.#write(encodeBare(parts));
+  }
+
   protected override send(envelope: Envelope): void {
-    const hasRoom = this.#socket.write(encodeEnvelope(envelope));
+    this.#write(encodeEnvelope(envelope));
+  }
+
+  #write(message: readonly Uint8Array[]): void {
+    const hasRoom = this.#socket.write(message);
     // Only one side stops reading, or two full queues would wait for each other for ever.
     if (!hasRoom && this.#role === 'acceptor') this.#socket.pause();
   }
@@ -111,6 +120,11 @@ export class RpcConnection extends RpcPeer {
     if (this.#early) {
       if (this.#early.push(message) > MAX_EARLY_MESSAGES) this.close('The peer sent too much too soon');
       this.#arrival.resolve();
+      return;
+    }
+    const bytes = decodeBare(message);
+    if (bytes) {
+      this.receiveBytes(bytes);
       return;
     }
     let envelope: Envelope;

@@ -17,6 +17,7 @@ export abstract class RpcPeer {
   readonly #handlers = new Map<string, (request: unknown) => unknown>();
   readonly #pending = new Map<number, PendingRequest>();
   readonly #closeListeners: ((reason: RpcError) => void)[] = [];
+  #bytesHandler: ((bytes: Buffer) => void) | undefined;
   #nextId = 0;
   #closeReason: RpcError | undefined;
 
@@ -35,6 +36,12 @@ export abstract class RpcPeer {
   ): void {
     assert(!this.#handlers.has(method.name), `${method.name} has two handlers`);
     this.#handlers.set(method.name, handler as (request: unknown) => unknown);
+  }
+
+  /** For the one kind of message that is too frequent for JSON. It keeps its place among the others. */
+  handleBytes(handler: (bytes: Buffer) => void): void {
+    assert(!this.#bytesHandler, 'Bytes have two handlers');
+    this.#bytesHandler = handler;
   }
 
   /** With a timeout of Infinity it waits for as long as the link is up. */
@@ -98,6 +105,10 @@ export abstract class RpcPeer {
           envelope.isUserError ? new UserError(envelope.message) : new RpcError('remote', envelope.message),
         );
     }
+  }
+
+  protected receiveBytes(bytes: Buffer): void {
+    if (this.isOpen) this.#bytesHandler?.(bytes);
   }
 
   #answer(id: number, method: string, request: unknown): void {

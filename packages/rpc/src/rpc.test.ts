@@ -56,6 +56,20 @@ describe('a connection', () => {
     },
   );
 
+  it('carries bare bytes in their place among the other messages', async () => {
+    const seen = [];
+    const { options } = await startServer(0, (connection) => {
+      connection.handleBytes((bytes) => seen.push(String(bytes)));
+      connection.handle(defineMethod('Note'), (text) => void seen.push(text));
+    });
+    const connection = await dial(platform, options);
+    connection.sendBytes([Buffer.from('a'), Buffer.from('b')]);
+    connection.notify(defineMethod('Note'), 'c');
+    connection.sendBytes([]);
+    await connection.request(Echo, 1, 20_000);
+    expect(seen).toEqual(['ab', 'c', '']);
+  });
+
   it('tells each side who the other is', async () => {
     const { options, served } = await startServer();
     const connection = await dial(platform, options);

@@ -63,9 +63,9 @@ it('replicates both ways between brokers that listen with TLS and one that does 
 
 describe.for([
   [1, 'controlEndpoint', 'UpdateMetadata'],
-  [1, 'replicationEndpoint', 'ReplicaFetch'],
+  [1, 'replicationEndpoint', 'OpenFetchSession'],
   [3, 'controlEndpoint', 'UpdateMetadata'],
-  [3, 'replicationEndpoint', 'ReplicaFetch'],
+  [3, 'replicationEndpoint', 'OpenFetchSession'],
 ] as const)("broker %i's %s", ([brokerId, endpoint, method]) => {
   async function find() {
     const { clusterId, metadataCache } = await stateOf(brokerId);

@@ -1,21 +1,20 @@
 import type { Platform, Thread } from '@odradek/platform';
 import { defineMethod, type DialOptions, RpcError, ThreadRpc } from '@odradek/rpc';
-import type { ReplicaFetchResponse } from '../peer-messages.ts';
+import { decodeAnswer, feedIdOf, type ReceivedAnswer } from '../fetch-encoding.ts';
 
 // Between the main thread and a fetcher worker. A feed is the connection on which one leader's answers arrive.
+// The worker passes them on as bytes.
 
 /** Answered with the id of the session that the leader has opened. */
 export const OpenFeed = defineMethod<{ readonly feedId: number; readonly dial: DialOptions }, number>(
   'OpenFeed',
 );
 export const CloseFeed = defineMethod<number>('CloseFeed');
-
-/** Its batches have had their CRCs checked, and its payload is in one piece. */
-export const FeedAnswer = defineMethod<ReplicaFetchResponse & { readonly feedId: number }>('FeedAnswer');
 export const FeedEnded = defineMethod<{ readonly feedId: number; readonly reason: string }>('FeedEnded');
 
 export interface FeedListener {
-  onAnswer(answer: ReplicaFetchResponse): void;
+  /** Its batches have had their CRCs checked. */
+  onAnswer(answer: ReceivedAnswer): void;
   onEnd(reason: RpcError): void;
 }
 
@@ -36,10 +35,7 @@ export class FetcherWorker {
   constructor(platform: Platform, fetcherId: number) {
     this.#thread = platform.threads.spawn('fetcher', `fetcher-${fetcherId}`);
     this.#rpc = new ThreadRpc(platform, this.#thread);
-    this.#rpc.handle(FeedAnswer, (answer) => {
-      this.#listeners.get(answer.feedId)?.onAnswer(answer);
-      return undefined;
-    });
+    this.#rpc.handleBytes((answer) => this.#listeners.get(feedIdOf(answer))?.onAnswer(decodeAnswer(answer)));
     this.#rpc.handle(FeedEnded, ({ feedId, reason }) => {
       this.#listeners.get(feedId)?.onEnd(new RpcError('closed', reason));
       return undefined;

@@ -1,12 +1,7 @@
 import { deferred, type Deferred, type ThreadPlatform, type Timer, toError } from '@odradek/platform';
 import { type DialOptions, type RpcConnection, RpcError } from '@odradek/rpc';
-import {
-  InterruptFetch,
-  JoinFetchSession,
-  ReplicaFetch,
-  type ReplicaFetchRequest,
-  type ReplicaFetchResponse,
-} from '../peer-messages.ts';
+import { encodeFetch, type ReceivedAnswer } from '../fetch-encoding.ts';
+import { InterruptFetch, JoinFetchSession, type ReplicaFetchRequest } from '../peer-messages.ts';
 import { dialLeader } from '../peer-requests.ts';
 import type { Feed, FetcherWorker } from './fetcher-worker.ts';
 
@@ -20,7 +15,7 @@ export class LeaderLink {
   readonly #feed: Feed;
   readonly #opened: Deferred<void> = deferred();
   #connection: RpcConnection | undefined;
-  #answer: Deferred<ReplicaFetchResponse> | undefined;
+  #answer: Deferred<ReceivedAnswer> | undefined;
   #timer: Timer | undefined;
   #failure: Error | undefined;
 
@@ -44,13 +39,13 @@ export class LeaderLink {
   }
 
   /** One at a time, once it has opened. */
-  fetch(request: ReplicaFetchRequest, timeoutMs: number): Promise<ReplicaFetchResponse> {
+  fetch(request: ReplicaFetchRequest, timeoutMs: number): Promise<ReceivedAnswer> {
     if (this.#failure) return Promise.reject(this.#failure);
     const answer = (this.#answer = deferred());
-    this.#connection?.notify(ReplicaFetch, request);
+    this.#connection?.sendBytes(encodeFetch(request));
     this.#timer?.cancel();
     this.#timer = this.#platform.clock.schedule(timeoutMs, () =>
-      this.#fail(new RpcError('timeout', `${ReplicaFetch.name} timed out after ${timeoutMs} ms`)),
+      this.#fail(new RpcError('timeout', `A fetch timed out after ${timeoutMs} ms`)),
     );
     return answer.promise;
   }

@@ -23,10 +23,12 @@ describe('a fetch session', () => {
     await cluster.broker(1).produce('warm', 7);
     fetches.length = 0;
     const answered = [];
-    workers.tamper = ({ body }) => answered.push(...(body?.data ?? []));
+    workers.onAnswer = ({ data }) => answered.push(...data);
     expect(await cluster.broker(1).produce('a', 7)).toBe(NONE);
-    expect(fetches).toEqual([{ positions: [[7, 2, 0, 0]] }]);
-    expect(answered.map(([slot]) => slot)).toEqual([7]);
+    expect(fetches).toEqual([
+      { positions: [{ slot: 7, fetchOffset: 2, lastFetchedEpoch: 0, logStartOffset: 0 }] },
+    ]);
+    expect(answered.map(({ slot }) => slot)).toEqual([7]);
   });
 
   it('loses no time when the follower has its push before the new leader', async () => {
@@ -34,7 +36,7 @@ describe('a fetch session', () => {
     await cluster.broker(1).produce('a');
     const { fetches } = cluster.broker(3);
     cluster.elect(2).push(1, 3);
-    await until(() => expect(fetches.at(-1).added).toMatchObject([{ leaderEpoch: 1 }]));
+    await until(() => expect(fetches.at(-1).changes?.added).toMatchObject([{ leaderEpoch: 1 }]));
     await cluster.clock.advance(0);
     cluster.push(2);
     expect(await cluster.broker(2).produce('b')).toBe(NONE);
@@ -161,7 +163,7 @@ describe('truncation', () => {
     await leadAlone(cluster, 2, 'x', 'y', 'z');
     await leadAlone(cluster, 1, 'a', 'b', 'c');
     const follower = cluster.broker(2);
-    follower.workers.tamper = ({ body }) => body?.refusals && follower.workers.hold();
+    follower.workers.onAnswer = ({ refusals }) => refusals && follower.workers.hold();
     cluster.push();
     await until(() => expect(follower.workers.held).toHaveLength(1));
     expect(cluster.broker(1).leader().leadership.follower(2).endOffset).toBe(-1);
@@ -175,10 +177,10 @@ describe('truncation', () => {
     await leadAlone(cluster, 2, 'x');
     await leadAlone(cluster, 1, 'a');
     const follower = cluster.broker(2);
-    follower.workers.tamper = ({ body }) => body?.refusals && follower.workers.hold();
+    follower.workers.onAnswer = ({ refusals }) => refusals && follower.workers.hold();
     cluster.push();
     await until(() => expect(follower.workers.held).toHaveLength(1));
-    follower.workers.tamper = undefined;
+    follower.workers.onAnswer = undefined;
     cluster.elect(2).push();
     follower.workers.release();
     await hasValues(cluster.broker(1), ['x']);

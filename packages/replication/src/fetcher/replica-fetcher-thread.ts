@@ -3,18 +3,16 @@ import type { Timer } from '@odradek/platform';
 import { RpcError } from '@odradek/rpc';
 import type { Log } from '@odradek/storage';
 import type { ReplicationSettings } from '../context.ts';
+import type { ReceivedAnswer } from '../fetch-encoding.ts';
 import { NO_EPOCH } from '../partition/divergence.ts';
 import type { Partition } from '../partition/partition.ts';
-import {
-  type BehindHorizon,
-  type FetchSettings,
-  packPosition,
-  type Refusal,
-  type ReplicaFetchRequest,
-  type ReplicaFetchResponse,
-  type SlotData,
-  type SlotPosition,
-  unpackData,
+import type {
+  BehindHorizon,
+  FetchSettings,
+  Refusal,
+  ReplicaFetchRequest,
+  SlotData,
+  SlotPosition,
 } from '../peer-messages.ts';
 import type { Throttle } from '../throttle.ts';
 import {
@@ -133,7 +131,7 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
     for (const slot of session.moved) {
       try {
         const position = this.#positionOf(slot);
-        if (position) positions.push(packPosition(position));
+        if (position) positions.push(position);
       } catch (error) {
         this.fail(slot.state, error);
       }
@@ -141,8 +139,8 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
     session.moved.clear();
     const membership = session.takeMembership();
     if (this.#sentSettings !== this.context.settings)
-      return { positions, ...membership, settings: this.#fetchSettings() };
-    return membership ? { positions, ...membership } : { positions };
+      return { positions, changes: { settings: this.#fetchSettings(), ...membership } };
+    return { positions, changes: membership };
   }
 
   #fetchSettings(): FetchSettings {
@@ -181,13 +179,13 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
   }
 
   /** Refusals come first: a slot whose records are corrupt has data as well. */
-  #processResponse(session: SessionChanges, response: ReplicaFetchResponse): void {
+  #processResponse(session: SessionChanges, response: ReceivedAnswer): void {
     const refused = response.refusals && new Map(response.refusals.map((refusal) => [refusal.slot, refusal]));
     for (const refusal of refused?.values() ?? []) {
       this.#withSlot(session.slot(refusal.slot), (slot) => this.#processRefusal(slot, refusal));
     }
     let isWritten = true;
-    for (const data of unpackData(response)) {
+    for (const data of response.data) {
       const slot = session.slot(data.slot);
       if (!slot || refused?.has(data.slot)) continue;
       const { log } = slot.state.partition;
@@ -195,7 +193,7 @@ export class ReplicaFetcherThread extends AbstractFetcherThread {
       isWritten &&= log.writtenEndOffset === log.logEndOffset;
     }
     // A follower's log holds on to a batch only until it has written it.
-    if (isWritten) response.payload.forEach(this.context.platform.freeMemory);
+    if (isWritten) this.context.platform.freeMemory(response.message);
   }
 
   #withSlot(slot: Slot | undefined, process: (slot: Slot) => void): void {

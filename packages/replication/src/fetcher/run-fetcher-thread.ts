@@ -1,14 +1,10 @@
-import type { Port, ThreadPlatform } from '@odradek/platform';
+import { messageOf, type Port, type ThreadPlatform } from '@odradek/platform';
 import { type RpcConnection, ThreadRpc } from '@odradek/rpc';
 import { areBatchesIntact } from '../batches.ts';
-import {
-  OpenFetchSession,
-  ReplicaFetchAnswer,
-  type ReplicaFetchResponse,
-  unpackData,
-} from '../peer-messages.ts';
+import { decodeAnswer, encodeAnswer, stampFeedId } from '../fetch-encoding.ts';
+import { OpenFetchSession, type SlotRefusal } from '../peer-messages.ts';
 import { dialLeader } from '../peer-requests.ts';
-import { CloseFeed, FeedAnswer, FeedEnded, OpenFeed } from './fetcher-worker.ts';
+import { CloseFeed, FeedEnded, OpenFeed } from './fetcher-worker.ts';
 
 /**
  * The body of a fetcher worker. It does what needs no log: the WebSocket that brings each leader's records,
@@ -24,10 +20,16 @@ export function runFetcherThread(platform: ThreadPlatform, port: Port): void {
     const connection = await dialLeader(platform, options);
     if (feeds.has(feedId)) feeds.set(feedId, connection);
     else connection.close();
-    connection.handle(ReplicaFetchAnswer, (answer) => {
-      const { data, payload } = answer;
-      main.notify(FeedAnswer, { feedId, data, refusals: refusalsOf(answer), payload: compact(payload[0]) });
-      return undefined;
+    connection.handleBytes((message) => {
+      let answer: Buffer;
+      try {
+        answer = withCorruptionMarked(message);
+      } catch (error) {
+        connection.close(`The leader sent a malformed answer: ${messageOf(error)}`);
+        return;
+      }
+      stampFeedId(answer, feedId);
+      main.sendBytes(compact(answer));
     });
     connection.onClose(({ message }) => main.notify(FeedEnded, { feedId, reason: message }));
     return connection.request(OpenFetchSession, null, options.timeoutMs);
@@ -39,19 +41,17 @@ export function runFetcherThread(platform: ThreadPlatform, port: Port): void {
   });
 }
 
-/** The leader's own, and one for each slot whose records are corrupt. */
-function refusalsOf(response: ReplicaFetchResponse): ReplicaFetchResponse['refusals'] {
-  let { refusals } = response;
-  for (const { slot, records, recordBytes } of unpackData(response)) {
-    if (records.length !== recordBytes || !areBatchesIntact(records)) {
-      refusals = [...(refusals ?? []), { slot, kind: 'corrupt' }];
-    }
-  }
-  return refusals;
+/** Adds a refusal for each slot whose records are corrupt. */
+function withCorruptionMarked(message: Buffer): Buffer {
+  const { data, refusals = [] } = decodeAnswer(message);
+  const corrupt = data.filter(({ records }) => !areBatchesIntact(records));
+  if (corrupt.length === 0) return message;
+  const marks = corrupt.map(({ slot }): SlotRefusal => ({ slot, kind: 'corrupt' }));
+  const payload = data.map(({ records }) => records);
+  return Buffer.concat(encodeAnswer({ data, refusals: [...refusals, ...marks], payload }));
 }
 
-/** A small payload is a view of a larger pool, all of which would be cloned and then kept by the log. */
-function compact(payload: Uint8Array | undefined): Uint8Array[] {
-  if (!payload?.length) return [];
-  return [payload.length * 2 < payload.buffer.byteLength ? new Uint8Array(payload) : payload];
+/** A small message may be a view of a larger pool, all of which would be cloned. */
+function compact(message: Uint8Array): Uint8Array {
+  return message.length * 2 < message.buffer.byteLength ? new Uint8Array(message) : message;
 }

@@ -1,4 +1,4 @@
-import type { ReplicaFetchRequest, SlotAssignment } from '../peer-messages.ts';
+import type { FetchChanges, SlotAssignment } from '../peer-messages.ts';
 import type { PartitionFetchState } from './abstract-fetcher-thread.ts';
 
 export interface Slot {
@@ -45,7 +45,7 @@ export class SessionChanges {
   }
 
   /** Undefined in the usual round, when the same partitions are fetched as before. */
-  takeMembership(): Pick<ReplicaFetchRequest, 'added' | 'removed'> | undefined {
+  takeMembership(): FetchChanges | undefined {
     if (this.#added.size === 0 && this.#removed.length === 0) return undefined;
     const removed = this.#removed;
     const added = Array.from(this.#added, ({ id, state }): SlotAssignment => {

@@ -4,22 +4,21 @@ import type { RpcConnection } from '@odradek/rpc';
 import type { Log } from '@odradek/storage';
 import { NO_RECORDS } from '../batches.ts';
 import { NO_BROKER_EPOCH, type ReplicationContext } from '../context.ts';
+import { decodeFetch, encodeAnswer } from '../fetch-encoding.ts';
 import { type PartitionRead, runFetch } from '../fetch-loop.ts';
 import type { HostedReplicas } from '../hosted-replicas.ts';
 import { LongPoll } from '../long-poll.ts';
 import { findMismatch, NO_EPOCH } from '../partition/divergence.ts';
 import type { Partition, PartitionEvent } from '../partition/partition.ts';
 import {
+  type FetchChanges,
   type FetchSettings,
   InterruptFetch,
-  packData,
-  type PackedData,
-  ReplicaFetch,
-  ReplicaFetchAnswer,
   type ReplicaFetchRequest,
   type ReplicaFetchResponse,
+  type SlotData,
+  type SlotPosition,
   type SlotRefusal,
-  unpackPosition,
 } from '../peer-messages.ts';
 import type { Throttle } from '../throttle.ts';
 import { FollowerSlot, type SlotOwner } from './follower-slot.ts';
@@ -70,7 +69,7 @@ export class FollowerSession implements SlotOwner {
   join(fetches: RpcConnection): boolean {
     if (this.#isJoined || fetches.peer.incarnationId !== this.#connection.peer.incarnationId) return false;
     this.#isJoined = true;
-    fetches.handle(ReplicaFetch, (request) => void this.#serve(request));
+    fetches.handleBytes((message) => void this.#serve(message));
     fetches.handle(InterruptFetch, () => {
       this.#poll?.finish();
       return undefined;
@@ -106,9 +105,9 @@ export class FollowerSession implements SlotOwner {
     else if (slot.position) this.#poll?.wake();
   }
 
-  async #serve(request: ReplicaFetchRequest): Promise<void> {
+  async #serve(message: Buffer): Promise<void> {
     try {
-      this.#connection.notify(ReplicaFetchAnswer, await this.#fetch(request));
+      this.#connection.sendBytes(encodeAnswer(await this.#fetch(decodeFetch(message))));
     } catch (error) {
       if (error instanceof assert.AssertionError) throw error;
       this.#context.platform.logger.error(
@@ -119,14 +118,15 @@ export class FollowerSession implements SlotOwner {
     }
   }
 
-  #fetch(request: ReplicaFetchRequest): Promise<ReplicaFetchResponse> {
-    const settings = (this.#settings = request.settings ?? this.#settings);
+  #fetch({ positions, changes }: ReplicaFetchRequest): Promise<ReplicaFetchResponse> {
+    const settings = (this.#settings = changes?.settings ?? this.#settings);
     if (!settings || this.#poll) throw new Error('A fetch is out of turn');
     const { clock } = this.#context.platform;
     const poll = (this.#poll = new LongPoll(clock, settings.maxWaitMs));
     this.fetchedAtMs = clock.monotonicMs();
     this.#isLingering = false;
-    this.#apply(request);
+    if (changes) this.#changeSlots(changes);
+    this.#moveSlots(positions);
     return runFetch(poll, {
       changed: this.#changed,
       minBytes: Math.max(settings.minBytes, 1),
@@ -142,7 +142,7 @@ export class FollowerSession implements SlotOwner {
     });
   }
 
-  #apply({ added = [], removed = [], positions }: ReplicaFetchRequest): void {
+  #changeSlots({ added = [], removed = [] }: FetchChanges): void {
     for (const id of removed) {
       const slot = this.#slots.get(id);
       if (!slot) continue;
@@ -157,7 +157,10 @@ export class FollowerSession implements SlotOwner {
       if (!slot.attach(this.#context, this.#replicas)) this.#early.add(slot);
       this.#changed.add(slot);
     }
-    for (const position of positions.map(unpackPosition)) {
+  }
+
+  #moveSlots(positions: readonly SlotPosition[]): void {
+    for (const position of positions) {
       const slot = this.#slots.get(position.slot);
       if (!slot) continue;
       this.#changed.add(slot);
@@ -213,7 +216,7 @@ export class FollowerSession implements SlotOwner {
 
   #answer(reads: ReadonlyMap<FollowerSlot, PartitionRead>): ReplicaFetchResponse {
     this.#poll = undefined;
-    const data: PackedData[] = [];
+    const data: SlotData[] = [];
     const payload: Buffer[] = [];
     let refusals: SlotRefusal[] | undefined;
     for (const slot of this.#changed) {
@@ -233,7 +236,7 @@ export class FollowerSession implements SlotOwner {
   }
 
   /** Undefined if the follower knows it all. */
-  #send(slot: FollowerSlot, partition: Partition, recordBytes: number): PackedData | undefined {
+  #send(slot: FollowerSlot, partition: Partition, recordBytes: number): SlotData | undefined {
     const { highWatermark, logStartOffset } = partition.log;
     if (recordBytes > 0) {
       this.#context.counters.replicationBytesOut += recordBytes;
@@ -245,7 +248,7 @@ export class FollowerSession implements SlotOwner {
     }
     slot.sentHighWatermark = highWatermark;
     slot.sentLogStartOffset = logStartOffset;
-    return packData({ slot: slot.assignment.slot, highWatermark, logStartOffset, recordBytes });
+    return { slot: slot.assignment.slot, highWatermark, logStartOffset, recordBytes };
   }
 
   #linger(): void {
@@ -257,7 +260,7 @@ export class FollowerSession implements SlotOwner {
 
   #release(): void {
     const partitions = Array.from(this.#slots.values(), (slot) => slot.partition);
-    this.#apply({ removed: [...this.#slots.keys()], positions: [] });
+    this.#changeSlots({ removed: [...this.#slots.keys()] });
     this.#poll?.finish();
     // The high watermark may have been waiting for this follower to join the ISR.
     for (const partition of partitions) partition?.advance();

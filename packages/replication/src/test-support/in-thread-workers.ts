@@ -1,4 +1,12 @@
-import type { Port, Socket, Thread, ThreadPlatform, Threads } from '@odradek/platform';
+import {
+  asBuffer,
+  type Port,
+  type Socket,
+  type Thread,
+  type ThreadPlatform,
+  type Threads,
+} from '@odradek/platform';
+import { decodeAnswer } from '../fetch-encoding.ts';
 import { runFetcherThread } from '../fetcher/run-fetcher-thread.ts';
 
 /** Runs fetcher workers on the test's own thread, where a test can hold their messages back or crash them. */
@@ -6,8 +14,8 @@ export class InThreadWorkers implements Threads {
   readonly running = new Map<string, (error?: Error) => void>();
   /** Every WebSocket that a worker has dialled. */
   readonly sockets: Socket[] = [];
-  /** Sees each message from a worker, and may change it. */
-  tamper: ((message) => void) | undefined;
+  /** Sees each answer that a worker passes on. */
+  onAnswer: ((answer) => void) | undefined;
   held: (() => void)[] | undefined;
   readonly #platform: ThreadPlatform;
 
@@ -38,7 +46,7 @@ export class InThreadWorkers implements Threads {
       onMessage: (listener) => (listeners[self] = listener),
       post: (message) => {
         const copy = structuredClone(message);
-        if (self === 'worker') this.tamper?.(copy);
+        if (ArrayBuffer.isView(copy)) this.onAnswer?.(decodeAnswer(asBuffer(copy)));
         setImmediate(deliver, other, copy);
       },
     });

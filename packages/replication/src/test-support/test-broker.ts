@@ -20,6 +20,7 @@ import { buildBatch, readRecords, splitBatches } from '@odradek/protocol';
 import { RpcServer } from '@odradek/rpc';
 import { DEFAULT_LOG_CONFIG, DEFAULT_LOG_MANAGER_SETTINGS, LogManager } from '@odradek/storage';
 import type { ReplicationSettings } from '../context.ts';
+import { decodeFetch } from '../fetch-encoding.ts';
 import type { Partition } from '../partition/partition.ts';
 import { ReplicaManager } from '../replica-manager.ts';
 import { InThreadWorkers } from './in-thread-workers.ts';
@@ -107,7 +108,7 @@ export class TestBroker {
     const write = socket.write.bind(socket);
     socket.write = (parts) => {
       const message = Buffer.concat(parts);
-      if (message.includes('"ReplicaFetch"')) this.fetches.push(JSON.parse(message.toString('utf8', 4)).body);
+      if (message.readUInt32BE() === 0) this.fetches.push(decodeFetch(message.subarray(4)));
       return write(parts);
     };
     this.sockets.push(socket);
