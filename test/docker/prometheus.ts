@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { TestContext } from 'vitest';
-import { claimPort } from '../../packages/cluster/src/zookeeper/backends/server-port.ts';
 import { temporaryDirectory } from '../integration/zookeeper/support.ts';
+import { freePortRange } from '../support/processes.ts';
 
 export const prometheusFile = (name: string) =>
   fileURLToPath(new URL(`../../docker/prometheus/${name}`, import.meta.url));
@@ -16,7 +16,7 @@ export function metricsInAlerts(): string[] {
 
 /** Runs Prometheus on the shipped configuration. Returns a function that gives a query's values. */
 export async function startPrometheus(context: TestContext) {
-  const address = `127.0.0.1:${await claimPort(0)}`;
+  const address = `127.0.0.1:${await freePortRange(1)}`;
   const flags = [
     `--config.file=${prometheusFile('prometheus.yml')}`,
     `--storage.tsdb.path=${temporaryDirectory(context)}`,

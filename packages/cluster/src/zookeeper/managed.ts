@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { UserError } from '@odradek/platform';
+import { PortReservations } from '../host/ports.ts';
 import { LOOPBACK, type ManagedKind } from './host/host-protocol.ts';
 import { launchHost, type RunningHost } from './host/launch-host.ts';
 import type { ZooKeeperProvider } from './provider.ts';
@@ -18,13 +19,24 @@ export interface ManagedOptions {
 export async function startManaged(kind: ManagedKind, options: ManagedOptions): Promise<ZooKeeperProvider> {
   const {
     dataDirectory,
+    port: requestedPort = 0,
     isDisposable: skipsSync = false,
     onWarning = (message: string) => process.emitWarning(message),
   } = options;
   const directory = resolve(dataDirectory, `zookeeper-${kind}`);
   const launch = (port: number): Promise<RunningHost> =>
     launchHost({ kind, directory, port, skipsSync }, onWarning);
-  let host = await launch(options.port ?? 0);
+  // A JVM binds its port seconds after it is chosen, and any connection could take it meanwhile.
+  const reservations = new PortReservations();
+  let host: RunningHost;
+  try {
+    host = await launch(
+      requestedPort === 0 && kind !== 'embedded' ? await reservations.reserve() : requestedPort,
+    );
+  } catch (error) {
+    await reservations.releaseAll();
+    throw error;
+  }
   let isClosed = false;
 
   let previous: Promise<unknown> = Promise.resolve();
@@ -47,7 +59,7 @@ export async function startManaged(kind: ManagedKind, options: ManagedOptions): 
     // ZooKeeper stores what it acknowledges, so a gentler end would save nothing.
     close: () => {
       isClosed = true;
-      return inTurn(() => host.kill());
+      return inTurn(() => host.kill()).finally(() => reservations.releaseAll());
     },
   };
 }

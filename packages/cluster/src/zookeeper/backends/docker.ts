@@ -5,7 +5,7 @@ import { deferred } from '@odradek/platform';
 import { findDockerHost } from '../discovery/docker-engine.ts';
 import { whyNoTestcontainers } from '../discovery/testcontainers.ts';
 import { type Backend, type HostOrder, LOOPBACK } from '../host/host-protocol.ts';
-import { claimPort, waitUntilServing } from './server-port.ts';
+import { assertPortFree, waitUntilServing } from './server-port.ts';
 import { CONFIG_FILE, JVM_FLAGS, LOG_FILE, writeZooConfig } from './zoo-config.ts';
 
 const IMAGE = 'zookeeper:3.9';
@@ -53,7 +53,7 @@ function containerUser(engine: { SecurityOptions?: string[] }): string {
   return isRootless ? '0:0' : `${process.getuid?.() ?? 0}:${process.getgid?.() ?? 0}`;
 }
 
-export function dockerBackend({ directory, port: requestedPort }: HostOrder): Backend {
+export function dockerBackend({ directory, port }: HostOrder): Backend {
   const ended = deferred<string>();
   let starting: Promise<unknown> | undefined;
   let removeContainer: (() => Promise<unknown>) | undefined;
@@ -72,7 +72,7 @@ export function dockerBackend({ directory, port: requestedPort }: HostOrder): Ba
       await client.image.pull(testcontainers.ImageName.fromString(IMAGE));
 
       const user = containerUser((await client.container.dockerode.info()) as object);
-      const port = await claimPort(requestedPort);
+      await assertPortFree(port);
       writeZooConfig(directory, {
         dataDir: `${MOUNT}/data`,
         clientPortAddress: '0.0.0.0',

@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { deferred } from '@odradek/platform';
 import { findInstallation } from '../discovery/installation.ts';
 import { type Backend, type HostOrder, LOOPBACK } from '../host/host-protocol.ts';
-import { claimPort, waitUntilServing } from './server-port.ts';
+import { assertPortFree, waitUntilServing } from './server-port.ts';
 import { CONFIG_FILE, JVM_FLAGS, LOG_FILE, writeZooConfig } from './zoo-config.ts';
 
 const MAIN_CLASS = 'org.apache.zookeeper.server.quorum.QuorumPeerMain';
 
-export function localBackend({ directory, port: requestedPort }: HostOrder): Backend {
+export function localBackend({ directory, port }: HostOrder): Backend {
   const ended = deferred<string>();
   let jvm: ChildProcess | undefined;
   return {
@@ -17,7 +17,7 @@ export function localBackend({ directory, port: requestedPort }: HostOrder): Bac
     async start() {
       const installation = findInstallation();
       if ('missing' in installation) throw new Error(installation.missing);
-      const port = await claimPort(requestedPort);
+      await assertPortFree(port);
       // Relative, since a properties file mangles backslashes and anything beyond Latin-1.
       writeZooConfig(directory, { dataDir: './data', clientPortAddress: LOOPBACK, clientPort: port });
 

@@ -11,13 +11,12 @@ export function explainListenError(error: unknown, port: number): never {
     : error;
 }
 
-/** Finds a free port for 0. Any other is checked, or we might take a stranger's ZooKeeper for ours. */
-export async function claimPort(port: number): Promise<number> {
+/** Or we might take a stranger's ZooKeeper for ours. */
+export async function assertPortFree(port: number): Promise<void> {
   const listener = await nodeNetwork.tcp
     .listen({ host: LOOPBACK, port }, (socket) => socket.destroy())
     .catch((error: unknown) => explainListenError(error, port));
   listener.close();
-  return listener.address.port;
 }
 
 async function isServing(port: number): Promise<boolean> {

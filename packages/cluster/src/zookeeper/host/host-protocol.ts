@@ -6,7 +6,7 @@ export const LOOPBACK = '127.0.0.1';
 export interface HostOrder {
   readonly kind: ManagedKind;
   readonly directory: string;
-  /** 0 picks a free one. */
+  /** Only the embedded server takes 0, and picks a free one. */
   readonly port: number;
   /** The embedded server then answers without waiting for the disk. */
   readonly skipsSync: boolean;
