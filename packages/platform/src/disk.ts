@@ -65,6 +65,11 @@ export interface Disk {
   removeTree(path: string): Promise<void>;
   /** Makes the creations, renames and removals in a directory survive a loss of power. */
   syncDirectory(path: string): Promise<void>;
+  /**
+   * Syncs every file and directory of the file system that holds `path`. Not every system can, and a write that
+   * failed may have been reported to another program instead.
+   */
+  syncFileSystem(path: string): Promise<void>;
   /** An exclusive lock that dies with the process. Undefined if someone holds it. */
   tryLock(path: string): FileLock | undefined;
   space(path: string): DiskSpace;

@@ -11,14 +11,23 @@ export async function replaceFile(disk: Disk, path: string, data: Uint8Array | s
 }
 
 /** Like `replaceFile`, but a loss of power may bring the old content back until the caller syncs the directory. */
-export async function swapFile(disk: Disk, path: string, data: Uint8Array | string): Promise<void> {
+export async function swapFile(
+  disk: Disk,
+  path: string,
+  data: Uint8Array | string,
+  sync = (temporaryPath: string): Promise<unknown> => syncFile(disk, temporaryPath),
+): Promise<void> {
   const temporaryPath = `${path}.tmp`;
   disk.writeFile(temporaryPath, data);
-  const file = disk.open(temporaryPath);
+  await sync(temporaryPath);
+  disk.rename(temporaryPath, path);
+}
+
+export async function syncFile(disk: Disk, path: string): Promise<void> {
+  const file = disk.open(path);
   try {
     await file.sync();
   } finally {
     file.close();
   }
-  disk.rename(temporaryPath, path);
 }

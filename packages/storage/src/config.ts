@@ -53,6 +53,8 @@ export interface LogManagerSettings {
   readonly maxOpenFiles: number;
   /** Whether the only replica that holds a write syncs it before it counts. */
   readonly syncsSoleReplica: boolean;
+  /** With this many logs to flush in a directory, a stop syncs its whole file system instead of each file. */
+  readonly minLogsToSyncFileSystem: number;
   /** The least pause between two passes of the scrub. */
   readonly scrubIntervalMs: number;
   /** 0 turns the scrub off. */
@@ -109,6 +111,7 @@ export const DEFAULT_LOG_MANAGER_SETTINGS: Omit<LogManagerSettings, 'brokerId' |
   maxUnflushedBytes: 128 * MEBIBYTE,
   maxOpenFiles: 2048,
   syncsSoleReplica: true,
+  minLogsToSyncFileSystem: 128,
   scrubIntervalMs: 10_000,
   scrubBytesPerSecond: 16 * MEBIBYTE,
 };

@@ -1,16 +1,20 @@
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { DiskError, seededRandom } from '@odradek/platform';
 import { batchLastOffset, batchLeaderEpoch, KafkaError, readMarker } from '@odradek/protocol';
+import { LEADER_EPOCH_FILE, LeaderEpochs } from './log/leader-epochs.ts';
 import { ENTRIES_PER_FILE } from './producers/aborted-index.ts';
 import {
   A,
   allBatches,
   B,
+  batchOf,
   commit,
   contents,
   numbered,
   openManager,
   ORDERS,
+  ORDERS_FOLDER,
   start,
   type Fixture,
   type FixtureOptions,
@@ -237,6 +241,37 @@ const creating: Scenario<{ hasDiskFailed: boolean }> = {
   },
 };
 
+/** The logs share syncs of the file system. One has files to replace, one is new, and one has been cut. */
+const stopping = (canSyncFileSystem: boolean): Scenario<{ isFlushed: boolean; isStopping: boolean }> => ({
+  config: SMALL,
+  settings: { minLogsToSyncFileSystem: 1 },
+  promised: { isFlushed: false, isStopping: false },
+  async run({ disk, log, manager, config, settle }, promised) {
+    if (!canSyncFileSystem) disk.syncFileSystem = () => Promise.reject(new DiskError('ENOTSUP', 'no'));
+    await commit(log, numbered(5));
+    await settle(5000);
+    promised.isFlushed = !manager.hasOfflineDirectory;
+    await commit(log, ['v5'], { leaderEpoch: 1 });
+    const [fresh, cut] = [1, 2].map((partition) => manager.createLog({ ...ORDERS, partition }, config));
+    await commit(cut, ['v0']);
+    cut.appendAsLeader(batchOf(['dropped']), 0);
+    cut.truncateTo(1);
+    // This leaves a flush queued, and a write pending.
+    for (const text of numbered(6).slice(1)) cut.appendAsLeader(batchOf([text]), 1);
+    for (const text of numbered(2)) fresh.appendAsLeader(batchOf([text]), 0);
+    promised.isStopping = true;
+    await manager.close();
+  },
+  async verify({ disk, manager }, { isFlushed, isStopping }) {
+    const epochs = disk.readFile(join(ORDERS_FOLDER, LEADER_EPOCH_FILE));
+    if (isFlushed) expect(LeaderEpochs.parse(String(epochs))).toBeDefined();
+    for (const log of manager.allLogs()) expect(log.damagedRanges).toEqual([]);
+    if (!isStopping || !manager.stoppedCleanly) return;
+    for (const [partition, count] of [6, 2, 6].entries())
+      expect(await contents(manager.getLog(ORDERS.topicId, partition))).toEqual(numbered(count));
+  },
+});
+
 describe.each(
   Object.entries({
     appending,
@@ -248,6 +283,8 @@ describe.each(
     aborting,
     moving,
     creating,
+    stopping: stopping(true),
+    'stopping, file by file': stopping(false),
   }),
 )('%s', (_name, scenario: Scenario<object>) => {
   it('survives kill -9 and loss of power at every disk step', async () => {
@@ -287,7 +324,9 @@ describe.each(
       const promised = structuredClone(scenario.promised);
       let steps = 0;
       hasFailed = false;
-      fixture.disk.beforeStep = () => {
+      fixture.disk.beforeStep = (step) => {
+        // Its failure takes nothing offline: see power-loss.test.ts.
+        if (step === 'syncFileSystem') return;
         if (steps++ !== failingStep) return;
         hasFailed = true;
         throw new DiskError('EIO', 'input/output error');

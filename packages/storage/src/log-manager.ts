@@ -5,6 +5,7 @@ import { BackgroundFlusher } from './background-flusher.ts';
 import type { LogConfig, LiveLogManagerSettings, LogManagerSettings } from './config.ts';
 import type { UnreadTopics } from './directory/checkpoint-format.ts';
 import { DirectorySet } from './directory/directory-set.ts';
+import { flushForStop } from './directory/final-flush.ts';
 import { isLegalIdentity } from './directory/folder-names.ts';
 import type { LogDirectory, StorageContext } from './directory/log-directory.ts';
 import type { InflaterPlatform } from './inflater/inflater-thread.ts';
@@ -12,7 +13,7 @@ import { Inflater } from './inflater/inflater.ts';
 import { LogTable } from './log-table.ts';
 import type { Log, LogIdentity } from './log.ts';
 import type { LocalLog } from './log/local-log.ts';
-import { ignoreClosure, inBackground } from './log/log-tasks.ts';
+import { inBackground } from './log/log-tasks.ts';
 import { PartitionLog } from './log/partition-log.ts';
 import { promoteFutureLog } from './log/promotion.ts';
 import { TailCache } from './log/tail-cache.ts';
@@ -33,11 +34,6 @@ export interface DirectoryDescription {
   readonly futureLogs: readonly Log[];
 }
 
-/**
- * A stop flushes logs in waves. Their files are made together and then synced together, so the syncs share the file
- * system's journal commits, and few files are made in blocks that a sync has locked.
- */
-const LOGS_PER_WAVE = 128;
 const MAX_PREFERRED_DIRECTORIES = 100_000;
 
 /** All the logs of a broker. */
@@ -308,11 +304,7 @@ export class LogManager {
     this.inflater.close();
     if (!this.#isRecovered) return this.#directories.close('nothing');
     await Promise.allSettled(this.#promotions.values());
-    const unflushed = this.#allCopies().filter((log) => !log.isAllWritten() || !log.durability.isFlushed);
-    for (let from = 0; from < unflushed.length; from += LOGS_PER_WAVE) {
-      const wave = unflushed.slice(from, from + LOGS_PER_WAVE);
-      await Promise.all(wave.map((log) => log.flushAll().catch(ignoreClosure)));
-    }
+    await Promise.all(this.#directories.online.map(flushForStop));
     await this.#directories.close(clean ? 'clean-mark' : 'checkpoint');
   }
 

@@ -43,6 +43,7 @@ export function faultyDisk(disk: Disk, faults: Pick<FaultSource, 'current'>): Di
     removeFile: (path) => guard(disk, path, 'access').removeFile(path),
     removeTree: async (path) => guard(disk, path, 'access').removeTree(path),
     syncDirectory: async (path) => guard(disk, path, 'access').syncDirectory(path),
+    syncFileSystem: async (path) => guard(disk, path, 'access').syncFileSystem(path),
     tryLock: (path) => guard(disk, path, 'access').tryLock(path),
     space: (path) => {
       const space = guard(disk, path, 'access').space(path);

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { type Disk, DiskError, type DiskFile, type FileLock } from '../disk.ts';
 import { Descriptor, isOutOfDescriptors, withRoom } from './descriptors.ts';
+import { syncFileSystem } from './file-system-sync.ts';
 import { load } from './lazy.ts';
 
 const { O_CREAT, O_RDONLY, O_RDWR } = fs.constants;
@@ -192,6 +193,7 @@ export const nodeDisk: Disk = {
   removeFile: (path) => unlessMissing(() => fs.unlinkSync(path)),
   removeTree: (path) => removeTree(path).catch(rethrow),
   syncDirectory: (path) => syncDirectory(path).catch(rethrow),
+  syncFileSystem: (path) => syncFileSystem(path).catch(rethrow),
   tryLock: (path) => attempt(() => tryLock(path)),
   space(path) {
     const { blocks, bavail, bsize } = attempt(() => fs.statfsSync(path));

@@ -27,6 +27,9 @@ const CAPACITY_BYTES = 2 ** 40;
 
 const missing = (path: string): DiskError => new DiskError('ENOENT', `No such file or directory: ${path}`);
 
+const withDescendants = (entry: Entry): Entry[] =>
+  entry instanceof DirectoryNode ? [entry, ...[...entry.entries.values()].flatMap(withDescendants)] : [entry];
+
 /** One process's view of a tree of files. */
 export class SimulatedDisk implements Disk {
   readonly #root: DirectoryNode;
@@ -161,6 +164,12 @@ export class SimulatedDisk implements Disk {
   async syncDirectory(path: string): Promise<void> {
     this.#environment.beforeAccess('metadata', path);
     await this.#sync(this.#directory(path));
+  }
+
+  /** Each log directory is a file system of its own, since it can fail on its own. */
+  async syncFileSystem(path: string): Promise<void> {
+    this.#environment.beforeAccess('metadata', path);
+    await Promise.all(withDescendants(this.#directory(path)).map((entry) => this.#sync(entry)));
   }
 
   tryLock(path: string): FileLock | undefined {

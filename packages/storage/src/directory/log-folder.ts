@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import type { Disk } from '@odradek/platform';
+import { type Disk, syncFile } from '@odradek/platform';
 import type { LogIdentity } from '../log.ts';
 import type { Segment } from '../segment/segment.ts';
 import { chooseFolderName, isLegalIdentity } from './folder-names.ts';
@@ -40,15 +40,6 @@ export function readFolderIdentity(disk: Disk, path: string): CopyIdentity | und
     METADATA.exec(readIdentityText(disk, path)) ?? [];
   const identity = { topic, topicId, partition: Number(partition), incarnation: Number(incarnation) };
   return isLegalIdentity(identity) ? identity : undefined;
-}
-
-export async function syncFile(disk: Disk, path: string): Promise<void> {
-  const file = disk.open(path);
-  try {
-    await file.sync();
-  } finally {
-    file.close();
-  }
 }
 
 /** The folder of one log. It is made at the first write, so an empty partition costs no system call. */

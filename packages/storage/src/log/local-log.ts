@@ -178,11 +178,6 @@ export class LocalLog {
     return this.writer.pending.length === 0;
   }
 
-  async flushAll(): Promise<void> {
-    await this.writer.drain();
-    await this.durability.flush();
-  }
-
   /** Every call fails from now on. Resolves when no file is open. */
   async close(reason: KafkaError): Promise<void> {
     this.tasks.close(reason);

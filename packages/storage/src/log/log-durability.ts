@@ -1,4 +1,4 @@
-import { swapFile } from '@odradek/platform';
+import { swapFile, syncFile } from '@odradek/platform';
 import type { Segment } from '../segment/segment.ts';
 import { LEADER_EPOCH_FILE } from './leader-epochs.ts';
 import { type LogState, type RecoveryPoint, startOfSegment } from './log-state.ts';
@@ -12,6 +12,17 @@ export interface DurabilityHost {
   /** False while the producer state includes batches that the segments do not. */
   isAllWritten(): boolean;
 }
+
+/**
+ * Makes what has just been written durable: by `syncAlone`, or else by a sync of the whole file system and
+ * `confirm`. A file system reports a failed write only once, perhaps to another program, but a file remembers its own.
+ */
+export type SyncStep = (
+  syncAlone: () => Promise<unknown>,
+  confirm?: () => Promise<unknown>,
+) => Promise<unknown>;
+
+const ALONE: SyncStep = (syncAlone) => syncAlone();
 
 /** Syncs a log, moves its recovery point, and removes its files in an order that is safe against a crash. */
 export class LogDurability {
@@ -77,10 +88,10 @@ export class LogDurability {
   }
 
   /** Syncs everything, and moves the recovery point to the end. */
-  flush(): Promise<void> {
+  flush(step = ALONE): Promise<void> {
     this.#queuedFlush ??= this.#tasks.serially(() => {
       this.#queuedFlush = undefined;
-      return this.#flush();
+      return this.#flush(step);
     });
     return this.#queuedFlush;
   }
@@ -127,7 +138,7 @@ export class LogDurability {
       await folder.discard(removed.toReversed());
       if (isRestart && folder.name !== undefined) {
         folder.prepareChange();
-        await this.#storeEpochs();
+        await this.#storeEpochs((paths) => this.#syncFiles(paths));
       }
       await folder.sync();
       this.#unfinishedCuts--;
@@ -167,7 +178,11 @@ export class LogDurability {
     }
   }
 
-  async #flush(): Promise<void> {
+  async #syncFiles(paths: readonly string[]): Promise<void> {
+    for (const path of paths) await syncFile(this.#state.folder.disk, path);
+  }
+
+  async #flush(step = ALONE): Promise<void> {
     this.#host.writeNow();
     if (this.isFlushed) this.#state.unflushedCutOffset = undefined;
     if (this.isCutting || this.isFlushed) return;
@@ -175,16 +190,27 @@ export class LogDurability {
     const truncations = this.#truncations;
     const unflushed = segments.from(marks.recoveryPoint.segmentBaseOffset);
     folder.prepareChange();
-    for (const segment of unflushed) segment.writeIndexes();
+    // Among thousands of logs, making files is most of the work. An active segment is flushed again when it rolls.
+    for (const segment of unflushed)
+      segment.writeIndexes({ isHurried: step !== ALONE && segment === segments.active });
     const point = this.#pointAtEnd();
-    await Promise.all([
-      this.#host.isAllWritten() && !this.#state.isReplayIncomplete
-        ? snapshots.take(producers, point.offset)
-        : undefined,
-      this.#storeEpochs(),
-      this.#syncEach(unflushed, truncations),
-    ]);
-    await folder.sync();
+    const isStateKnown = this.#host.isAllWritten() && !this.#state.isReplayIncomplete;
+    const snapshotPaths = isStateKnown ? snapshots.take(producers, point.offset) : [];
+    await this.#storeEpochs((epochPaths) =>
+      step(
+        () =>
+          Promise.all([
+            this.#syncFiles(snapshotPaths),
+            this.#syncFiles(epochPaths),
+            this.#syncEach(unflushed, truncations),
+          ]),
+        // All else can be made again from the batches.
+        async () => {
+          for (const segment of unflushed) if (truncations === this.#truncations) await segment.syncBatches();
+        },
+      ),
+    );
+    await step(() => folder.sync());
     if (truncations !== this.#truncations) return;
     marks.recoveryPoint = point;
     this.#syncedOffset = point.offset;
@@ -205,12 +231,22 @@ export class LogDurability {
     };
   }
 
-  /** Call between the folder's `prepareChange` and its `sync`, which makes the new file last. */
-  async #storeEpochs(): Promise<void> {
-    const { folder, epochs } = this.#state;
-    const text = epochs.format();
-    if (text === this.#storedEpochs) return;
-    await swapFile(folder.disk, folder.pathOf(LEADER_EPOCH_FILE), text);
+  /**
+   * Call between the folder's `prepareChange` and its `sync`, which makes the new file last. It calls `syncWritten`
+   * once, even if it has written nothing.
+   */
+  async #storeEpochs(syncWritten: (paths: string[]) => Promise<unknown>): Promise<void> {
+    const { folder, epochs, marks } = this.#state;
+    const [path, text] = [folder.pathOf(LEADER_EPOCH_FILE), epochs.format()];
+    if (text === this.#storedEpochs) {
+      await syncWritten([]);
+    } else if (marks.recoveryPoint.offset === 0) {
+      // Recovery believes the file only below the recovery point, so a crash may tear this one.
+      folder.disk.writeFile(path, text);
+      await syncWritten([path]);
+    } else {
+      await swapFile(folder.disk, path, text, (temporaryPath) => syncWritten([temporaryPath]));
+    }
     this.#storedEpochs = text;
   }
 }

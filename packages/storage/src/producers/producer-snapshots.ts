@@ -1,4 +1,4 @@
-import { type LogFolder, syncFile } from '../directory/log-folder.ts';
+import type { LogFolder } from '../directory/log-folder.ts';
 import { fileNameFor, SNAPSHOT_SUFFIX } from '../segment/file-names.ts';
 import type { SegmentList } from '../segment/segment-list.ts';
 import type { ProducerState } from './producer-state.ts';
@@ -22,14 +22,14 @@ export class ProducerSnapshots {
     return this.#offsets.length >= this.#prunedCount + SNAPSHOTS_BETWEEN_PRUNINGS;
   }
 
-  /** The state is read before this returns. */
-  async take(producers: ProducerState, endOffset: number): Promise<void> {
-    if (this.#offsets.at(-1) === endOffset) return;
+  /** Call after the folder's `prepareChange`. Returns the paths of the new files, for the caller to sync. */
+  take(producers: ProducerState, endOffset: number): string[] {
+    if (this.#offsets.at(-1) === endOffset) return [];
     const indexPaths = producers.aborted.writeFullFiles();
-    this.#folder.prepareChange();
-    this.#folder.disk.writeFile(this.#pathOf(endOffset), encodeSnapshot(producers.snapshot()));
+    const path = this.#pathOf(endOffset);
+    this.#folder.disk.writeFile(path, encodeSnapshot(producers.snapshot()));
     this.#offsets.push(endOffset);
-    for (const path of [this.#pathOf(endOffset), ...indexPaths]) await syncFile(this.#folder.disk, path);
+    return [path, ...indexPaths];
   }
 
   /**

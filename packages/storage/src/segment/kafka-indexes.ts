@@ -23,6 +23,7 @@ export class KafkaIndexes {
   #latest: IndexEntry = { key: NO_TIMESTAMP, value: 0 };
   #indexedTimestamp = NO_TIMESTAMP;
   #indexedPosition = 0;
+  #hasFiles = false;
 
   constructor(pool: FilePool, folder: FileHandle['folder'], baseOffset: number, suffix: string) {
     const handle = (kind: string): FileHandle => ({ folder, name: fileNameFor(baseOffset, kind + suffix) });
@@ -35,6 +36,11 @@ export class KafkaIndexes {
     return [this.#offsets.handle, this.#times.handle];
   }
 
+  /** Whether the files have yet to be made, and would hold no position: the segment is within its first interval. */
+  get canWait(): boolean {
+    return !this.#hasFiles && this.#indexedPosition === 0;
+  }
+
   /** Whether another entry would take either file beyond `maxBytes`. */
   isFull(maxBytes: number): boolean {
     return this.#offsets.isFull(maxBytes) || this.#times.isFull(maxBytes);
@@ -42,6 +48,7 @@ export class KafkaIndexes {
 
   /** Takes on the files of a segment that was found on disk. */
   adoptFiles(): void {
+    this.#hasFiles = true;
     this.#offsets.adoptFile();
     this.#times.adoptFile();
   }
@@ -69,6 +76,7 @@ export class KafkaIndexes {
 
   write(): void {
     this.#indexLatest();
+    this.#hasFiles = true;
     this.#offsets.write();
     this.#times.write();
   }

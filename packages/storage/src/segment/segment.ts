@@ -151,12 +151,12 @@ export class Segment {
     if (this.#hasFile) this.#pool.open(this.handle).truncate(this.sizeBytes);
   }
 
-  /** Afterwards the index file ends where the segment does. */
-  writeIndexes(): void {
+  /** Afterwards the index file ends where the segment does. In a hurry, it makes no file that can wait. */
+  writeIndexes({ isHurried = false } = {}): void {
     if (!this.#hasFile) return;
     this.#index.endBlock();
     this.#writeIndex();
-    this.#kafkaIndexes.write();
+    if (!isHurried || !this.#kafkaIndexes.canWait) this.#kafkaIndexes.write();
   }
 
   /** The batches, and what has been written of the index. */
@@ -165,6 +165,11 @@ export class Segment {
     const handles = this.#isIndexSynced ? [this.handle] : [this.handle, this.#index.handle];
     this.#isIndexSynced = true;
     await Promise.all(handles.map(async (handle) => this.#pool.open(handle).sync()));
+  }
+
+  /** Without the index. */
+  async syncBatches(): Promise<void> {
+    if (this.#hasFile) await this.#pool.open(this.handle).sync();
   }
 
   closeFiles(): void {

@@ -30,6 +30,9 @@ type Folder = Node<Map<string, File | Folder>>;
 const isFolder = (node: File | Folder): node is Folder => node.now instanceof Map;
 const resized = (bytes: Buffer, size: number) => Buffer.concat([bytes], size);
 
+const withDescendants = (node: File | Folder): (File | Folder)[] =>
+  isFolder(node) ? [node, ...[...node.now.values()].flatMap(withDescendants)] : [node];
+
 function copy(node: File | Folder, random?: Random): File | Folder {
   const any = node as Node<unknown>;
   const state = random
@@ -162,6 +165,11 @@ export class MemoryDisk implements Disk {
   async syncDirectory(path: string) {
     this.beforeStep('syncDirectory', path);
     await this.#folder(path).sync();
+  }
+
+  async syncFileSystem(path: string) {
+    this.beforeStep('syncFileSystem', path);
+    await Promise.all(withDescendants(this.#root).map((node) => node.sync()));
   }
 
   tryLock(path: string) {
