@@ -13,6 +13,7 @@ import type { LiveConfig } from './config/live-config.ts';
 import type { CrashedBrokers } from './crashed-brokers.ts';
 import type { ProducerIdAllocator } from './producer-id-allocator.ts';
 import type { ClientQuotas } from './quotas/client-quotas.ts';
+import type { SuspectedBrokers } from './suspected-brokers.ts';
 import type { TopicCreator } from './topic-creator.ts';
 
 /** The parts of a running broker that API handlers use. */
@@ -25,6 +26,7 @@ export interface BrokerServices {
   readonly config: LiveConfig;
   readonly metadataCache: MetadataCache;
   readonly crashedBrokers: CrashedBrokers;
+  readonly suspectedBrokers: SuspectedBrokers;
   /** Undefined if every client may do everything. */
   readonly authorizer: Authorizer | undefined;
   readonly quotas: ClientQuotas;

@@ -39,6 +39,7 @@ import { createInitialUsers } from './security/initial-users.ts';
 import type { ListenerSecurity } from './security/listener-security.ts';
 import type { Endpoints } from './server/endpoints.ts';
 import { RequestDispatcher, type RequestHooks } from './server/request-dispatcher.ts';
+import { SuspectedBrokers } from './suspected-brokers.ts';
 import { TopicCreator } from './topic-creator.ts';
 
 /** What start-up has opened by the time that the logs are recovered. */
@@ -57,13 +58,14 @@ export interface BrokerParts {
 }
 
 /** A broker's main thread: it follows the controller's pushes, and serves clients and followers. */
-export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
+export class Broker implements BrokerServices, Omit<ControlHost, 'fail' | 'suspect'> {
   readonly platform: Platform;
   readonly brokerId: number;
   readonly clusterId: string;
   readonly config: LiveConfig;
   readonly metadataCache = new MetadataCache();
   readonly crashedBrokers: CrashedBrokers;
+  readonly suspectedBrokers: SuspectedBrokers;
   readonly authorizer: AclAuthorizer | undefined;
   readonly quotas: ClientQuotas;
   readonly controller: ControlPlane;
@@ -108,6 +110,7 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
       });
     }
 
+    this.suspectedBrokers = new SuspectedBrokers(platform.clock, this.metadataCache);
     this.crashedBrokers = new CrashedBrokers({
       clock: platform.clock,
       metadataCache: this.metadataCache,
@@ -225,7 +228,10 @@ export class Broker implements BrokerServices, Omit<ControlHost, 'fail'> {
   applyMetadata(update: MetadataUpdate, brokerEpoch: number): ReplicaReport | Promise<ReplicaReport> {
     const changes = this.metadataCache.apply(update);
     if (this.#isClosed) return { offline: [], missing: [], damaged: [] };
-    if (changes.brokersChanged) this.crashedBrokers.onBrokersChange();
+    if (changes.brokersChanged) {
+      this.crashedBrokers.onBrokersChange();
+      this.suspectedBrokers.onBrokersChange();
+    }
     if (changes.isSnapshot || update.entities.length > 0) this.#authenticator?.endSessionsOfDeletedUsers();
     this.quotas.table.apply(update);
     if (changes.brokerConfigsChanged) {

@@ -71,6 +71,7 @@ export async function openBroker(
     applyMetadata: (update, brokerEpoch) => registered().applyMetadata(update, brokerEpoch),
     describeLogEnds: (partitions) => registered().describeLogEnds(partitions),
     fence: () => broker?.fence(),
+    suspect: (suspectId) => broker?.suspectedBrokers.suspect(suspectId),
     fail,
   });
   const endpoints = await bindEndpoints(platform, listeners, security, config, () => broker);

@@ -18,5 +18,7 @@ export interface LocalBroker {
   serve(peer: RpcPeer): void;
   /** Whether it is registered, with a ZooKeeper session that may have expired. */
   isSessionLapsed(): boolean;
+  /** Tells the main thread that this process may have crashed. */
+  suspect(incarnationId: string): void;
   record(event: ControlEvent): void;
 }

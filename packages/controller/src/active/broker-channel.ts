@@ -13,7 +13,7 @@ import { RpcError, type RpcPeer } from '@odradek/rpc';
 import type { LogPosition } from '../decisions/partition.ts';
 import type { LocalBroker } from '../local-broker.ts';
 import { PeerLink } from '../peers/peer-link.ts';
-import { ReplicasChanged } from '../peers/peer-messages.ts';
+import { ReplicasChanged, Suspect } from '../peers/peer-messages.ts';
 import { DeltaBuilder } from '../store/delta-builder.ts';
 
 const MIN_BACKOFF_MS = 5;
@@ -41,6 +41,7 @@ export interface ChannelOptions {
   readonly stored: ClusterImage;
   /** The broker has said something that elections depend on. */
   readonly onNews: () => void;
+  readonly onSuspicion: () => void;
   readonly onCrash: (broker: BrokerInfo) => void;
 }
 
@@ -83,6 +84,7 @@ export class BrokerChannel {
           this.#push();
         },
         onUnreachable: () => this.#releaseWaiters(),
+        onSuspicion: options.onSuspicion,
         onCrash: () => options.onCrash(broker),
       },
     );
@@ -101,6 +103,10 @@ export class BrokerChannel {
     this.#waiting?.changes.add(delta);
     if ((this.#waiting?.changes.unboundedCount ?? 0) > MAX_WAITING_CHANGES) this.#waiting = undefined;
     this.#push();
+  }
+
+  tellOfSuspect({ incarnationId }: BrokerInfo): void {
+    this.#link.connection?.notify(Suspect, incarnationId);
   }
 
   /** Also resolves if the broker is gone or out of reach, since then there is nothing to wait for. */

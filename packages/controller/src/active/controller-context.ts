@@ -118,6 +118,7 @@ export class ControllerContext {
       controllerEpoch: this.claim.controllerEpoch,
       stored: this.store.stored,
       onNews: this.#onNews,
+      onSuspicion: () => this.channels.forEach((channel) => channel.tellOfSuspect(broker)),
       onCrash: () => evictCrashedPeer(zookeeper, local, broker, stillController(this.claim)),
     };
     this.channels.set(broker.id, new BrokerChannel(options, broker, isCurrent));

@@ -20,7 +20,8 @@ export class ControllerClient {
   follow(claim: ControllerClaim, onCrash: () => void): void {
     this.disconnect();
     const { brokerId, incarnationId, controlEndpoint: address } = claim;
-    this.#link = new PeerLink(this.#local, { brokerId, incarnationId, address }, { onCrash });
+    const onSuspicion = (): void => this.#local.suspect(incarnationId);
+    this.#link = new PeerLink(this.#local, { brokerId, incarnationId, address }, { onSuspicion, onCrash });
   }
 
   /** Requests in flight go to the next controller. */

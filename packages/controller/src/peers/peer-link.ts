@@ -11,6 +11,8 @@ const RECHECK_INTERVAL_MS = 100;
 export interface PeerLinkHandlers {
   readonly onConnect?: (connection: RpcPeer) => void;
   readonly onUnreachable?: () => void;
+  /** A connection that was up has closed, and the check for a crash begins. */
+  readonly onSuspicion: () => void;
   /** A connection that was up has closed and the peer is dead. Never called for a peer that was never reached. */
   readonly onCrash: () => void;
 }
@@ -110,6 +112,7 @@ export class PeerLink {
     if (settings.failoverMode !== 'fast' || this.#isChecking) return;
     const isDown = (): boolean => !this.#isClosed && !this.#connection;
     this.#isChecking = true;
+    if (isDown() && !this.#local.isSessionLapsed()) this.#handlers.onSuspicion();
     while (isDown()) {
       // A verdict that had to wait for ZooKeeper could be long out of date, so there is none during an outage.
       const health = this.#local.isSessionLapsed()

@@ -6,6 +6,12 @@ export const Ping = defineMethod<null, null>('Ping');
 /** From a broker to the controller: its replica report has changed, so a push would fetch a new one. */
 export const ReplicasChanged = defineMethod<null>('ReplicasChanged');
 
+/**
+ * The control connection to this incarnation has closed. The controller tells the brokers, and each control thread
+ * tells its main thread. It is only a hint: nothing is decided by it.
+ */
+export const Suspect = defineMethod<string>('Suspect');
+
 export const ControlledShutdown = defineMethod<
   { readonly brokerId: number; readonly brokerEpoch: number },
   {

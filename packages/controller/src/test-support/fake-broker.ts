@@ -78,6 +78,7 @@ export class FakeBroker {
       {
         applyMetadata: (update, brokerEpoch) => this.#apply(update, brokerEpoch),
         fence: () => this.fenceCount++,
+        suspect: () => undefined,
         describeLogEnds: (partitions) =>
           partitions.flatMap(({ topicId, partition }) => {
             const log = disk.logs.get(partitionKey({ topicId, partition }));

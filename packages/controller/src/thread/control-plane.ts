@@ -12,7 +12,7 @@ import { type Method, RpcError, ThreadRpc } from '@odradek/rpc';
 import { ServingLease } from '../leases/serving-lease.ts';
 import type { ClusterIdentity } from '../membership/cluster-identity.ts';
 import type { ProducerIdBlock } from '../membership/producer-ids.ts';
-import { Ping, ReplicasChanged } from '../peers/peer-messages.ts';
+import { Ping, ReplicasChanged, Suspect } from '../peers/peer-messages.ts';
 import type { BrokerDetails, ControlSettings } from '../settings.ts';
 import { registerControlMetrics } from './control-metrics.ts';
 import * as messages from './thread-messages.ts';
@@ -23,6 +23,8 @@ export interface ControlHost {
   applyMetadata(update: MetadataUpdate, brokerEpoch: number): ReplicaReport | Promise<ReplicaReport>;
   /** The registration is lost: lead nothing and answer no Metadata until the next snapshot. */
   fence(): void;
+  /** That process may have crashed. If so, a push will follow within moments. */
+  suspect(incarnationId: string): void;
   describeLogEnds(partitions: readonly PartitionId[]): readonly LogEnd[];
   /** The process must exit. */
   fail(error: Error): void;
@@ -125,6 +127,9 @@ export class ControlPlane implements ControllerChannel {
     this.#rpc.handle(Ping, () => null);
     this.#rpc.handle(messages.Fence, () => {
       host.fence();
+    });
+    this.#rpc.handle(Suspect, (incarnationId) => {
+      host.suspect(incarnationId);
     });
     this.#rpc.handle(messages.LeasesChanged, (leases) => {
       this.servingLease.setLeases(leases);

@@ -18,7 +18,7 @@ import { Membership } from '../membership/membership.ts';
 import { MetadataReceiver } from '../membership/metadata-receiver.ts';
 import { inFirstLastingSession } from '../membership/sessions.ts';
 import { checkOwnCertificate } from '../peers/own-certificate.ts';
-import { Ping, ReplicasChanged } from '../peers/peer-messages.ts';
+import { Ping, ReplicasChanged, Suspect } from '../peers/peer-messages.ts';
 import type { ControlSettings } from '../settings.ts';
 import * as messages from './thread-messages.ts';
 
@@ -90,10 +90,14 @@ async function connect(
     credentials: credentialsOf(identity, settings),
     controlEndpoint: server.endpointAt(settings.advertisedHost, settings.directHosts),
     record: (event) => main.notify(messages.RecordEvent, event),
+    suspect: (incarnationId) => main.notify(Suspect, incarnationId),
     isSessionLapsed: () => membership.isSessionLapsed,
     serve(peer) {
       grantor.serve(peer);
       peer.handle(Ping, () => null);
+      peer.handle(Suspect, (incarnationId) => {
+        local.suspect(incarnationId);
+      });
       peer.handle(UpdateMetadata, (request) => receiver.receive(request, peer));
       peer.handle(DescribeLogEnds, (partitions) => main.request(DescribeLogEnds, partitions, Infinity));
       serveControllerRequests(peer, () => membership.controller);

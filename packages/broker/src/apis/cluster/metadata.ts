@@ -43,7 +43,10 @@ export const metadata = defineHandler({
         creationErrors.set(name, ErrorCode.TOPIC_AUTHORIZATION_FAILED);
       } else if (!isInternalTopic(name) && !topicNameProblem(name)) toCreate.add(name);
     }
-    if (toCreate.size === 0) return describe(request, context, creationErrors);
+    if (toCreate.size === 0) {
+      const answer = (): Reply<typeof MetadataApi> => describe(request, context, creationErrors);
+      return untilFailedOver(request, context)?.then(answer) ?? answer();
+    }
     return autoCreate([...toCreate], context).then((errorCodes) =>
       describe(request, context, new Map([...creationErrors, ...errorCodes])),
     );
@@ -74,6 +77,29 @@ function lookupKey(topic: AskedTopic): string {
 function missingName(topic: AskedTopic, broker: BrokerServices): string[] {
   const { name } = topic;
   return name === null || isAskedById(topic) || broker.metadataCache.topic(name) ? [] : [name];
+}
+
+/** Null for all. */
+function askedTopics({ topics }: Request, apiVersion: number): Request['topics'] {
+  return apiVersion === 0 && topics?.length === 0 ? null : topics;
+}
+
+function findTopic(asked: AskedTopic, { metadataCache }: BrokerServices): TopicImage | undefined {
+  return isAskedById(asked) ? metadataCache.topicById(asked.topicId) : metadataCache.topic(asked.name ?? '');
+}
+
+/** Undefined unless the answer would name a leader that seems to have just crashed. */
+function untilFailedOver(
+  request: Request,
+  { broker, access, apiVersion }: RequestContext,
+): Promise<unknown> | undefined {
+  if (broker.suspectedBrokers.isEmpty) return undefined;
+  const asked = askedTopics(request, apiVersion)?.flatMap((topic) => findTopic(topic, broker) ?? []);
+  const leaderIds = new Set<number>();
+  for (const { name, partitions } of new Set(asked ?? broker.metadataCache.topics())) {
+    if (access.has('Describe', 'Topic', name)) for (const { leader } of partitions) leaderIds.add(leader);
+  }
+  return broker.suspectedBrokers.untilSettled(leaderIds);
 }
 
 /** Gives, by name, the error to answer with if the topic is still missing. */
@@ -121,7 +147,7 @@ function describe(
   const lookUp = (asked: AskedTopic): TopicResponse => {
     const { topicId } = asked;
     const name = asked.name ?? '';
-    const topic = isAskedById(asked) ? cache.topicById(topicId) : cache.topic(name);
+    const topic = findTopic(asked, broker);
     if (!topic && isAskedById(asked)) return { errorCode: ErrorCode.UNKNOWN_TOPIC_ID, name: null, topicId };
     // A refusal repeats what was asked and no more, whether or not the topic exists.
     if (!access.check('Describe', 'Topic', topic?.name ?? name)) {
@@ -138,7 +164,7 @@ function describe(
       isInternal: isInternalTopic(name),
     };
   };
-  const asked = apiVersion === 0 && request.topics?.length === 0 ? null : request.topics;
+  const asked = askedTopics(request, apiVersion);
   const distinct = asked && new Map(asked.map((topic) => [lookupKey(topic), topic]));
   const nodes = request.liveBrokersOnly
     ? cache.nodes(connection.listenerName).values()
