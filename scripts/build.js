@@ -78,7 +78,9 @@ const importThroughLauncher = {
 
 /** `dist/NAME.cjs` has the launcher run `dist/NAME.bundle.cjs`. Only CommonJS can be run from bytecode. */
 async function buildLaunched([name, path]) {
-  const bundle = await buildCommonJs({ [`${name}.bundle`]: path }, { plugins: [importThroughLauncher] });
+  // Its map does without the source text, which would add a tenth to an install.
+  const options = { plugins: [importThroughLauncher], sourcesContent: false };
+  const bundle = await buildCommonJs({ [`${name}.bundle`]: path }, options);
   const text = `require('./launcher.cjs').launch(require.resolve('./${name}.bundle.cjs'));\n`;
   const stub = { path: `dist/${name}.cjs`, text, contents: Buffer.from(text) };
   return { outputFiles: [...bundle.outputFiles, stub] };
