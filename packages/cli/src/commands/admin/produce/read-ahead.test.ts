@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { readAhead } from './read-ahead.ts';
 
 test('a busy caller gets few chunks, of a bounded size and with every byte in order', async () => {
-  const parts = Array.from({ length: 1000 }, (_, index) => Buffer.alloc(1000, index));
+  const parts = Array.from({ length: 1000 }, (_, index) => Buffer.alloc(500 + ((index * 919) % 1000), index));
   const chunks: Buffer[] = [];
   for await (const chunk of readAhead(Readable.from(parts), 100_000)) {
     chunks.push(chunk);

@@ -9,7 +9,9 @@ export async function* readAhead(input: Readable, highWaterMark: number): AsyncG
   // The loop gets the error.
   pipeline(input, waiting, () => undefined);
   for await (const first of waiting as AsyncIterable<Buffer>) {
-    const rest = waiting.readableLength > 0 ? (waiting.read(waiting.readableLength) as Buffer) : undefined;
+    // Node 26 gives one chunk at a time. A read of more than the mark would raise the mark, in every round.
+    const restBytes = Math.min(waiting.readableLength, highWaterMark);
+    const rest = restBytes > 0 ? (waiting.read(restBytes) as Buffer) : undefined;
     yield rest ? Buffer.concat([first, rest]) : first;
   }
 }
