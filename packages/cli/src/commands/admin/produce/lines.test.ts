@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createLineParser } from './line-parser.ts';
-import { splitLines } from './lines.ts';
+import { MAX_LINES_AT_ONCE, splitLines } from './lines.ts';
 
 const linesOf = async (chunks: string[], maxLineBytes?: number) =>
   (
@@ -26,6 +26,13 @@ test('lines do not depend on where the chunks end', () =>
 
 test('a line without end is not buffered for ever', () =>
   expect(linesOf(['abc', 'def'], 5)).rejects.toThrow('longer than 5 bytes'));
+
+test('a chunk of very many lines is given in parts', async () => {
+  const counts: number[] = [];
+  for await (const lines of splitLines(Readable.from([Buffer.alloc(2 * MAX_LINES_AT_ONCE + 1, '\n')])))
+    counts.push(lines.length);
+  expect(counts).toEqual([MAX_LINES_AT_ONCE, MAX_LINES_AT_ONCE, 1]);
+});
 
 test('only the first separator counts, and an empty key is not a null one', () => {
   const parse = createLineParser(['parse.key=true', 'key.separator=→', 'ignore.error=true']);
