@@ -131,7 +131,9 @@ function writeChangedFiles(files) {
 function removeStaleFiles(files) {
   const built = new Set(files.map(({ path }) => relative('dist', path).split(sep)[0]));
   for (const name of readdirSync('dist')) {
-    if (!built.has(name) && !name.startsWith('index.d.')) rmSync(`dist/${name}`, { recursive: true });
+    // A code cache checks itself against the code, and `npm start` builds every time.
+    if (built.has(name) || name.startsWith('index.d.') || name.endsWith('.cache')) continue;
+    rmSync(`dist/${name}`, { recursive: true });
   }
 }
 
