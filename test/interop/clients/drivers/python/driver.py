@@ -144,12 +144,21 @@ class KafkaPython:
 
     def consume(self, servers, topic, group, stopped):
         from kafka import KafkaConsumer
+        from kafka.errors import KafkaConnectionError
 
         consumer = KafkaConsumer(
             topic, bootstrap_servers=servers.split(","), group_id=group, auto_offset_reset="earliest", **self.settings
         )
         while not stopped.is_set():
-            for messages in consumer.poll(timeout_ms=POLL_SECONDS * 1000).values():
+            try:
+                polled = consumer.poll(timeout_ms=POLL_SECONDS * 1000)
+            except KafkaConnectionError as error:
+                # In its search for a coordinator, it may ask a crashed broker that is still listed.
+                if not USES_WORKAROUNDS:
+                    raise
+                print(error, file=sys.stderr)
+                continue
+            for messages in polled.values():
                 for message in messages:
                     show(message.key, message.value)
         consumer.close()
