@@ -1,6 +1,7 @@
 import {
   ancestorsOf,
   type ControllerClaim,
+  encodeMilestone,
   encodeWriteId,
   hasErrorCode,
   type Operation,
@@ -18,6 +19,12 @@ export class ControllerMovedError extends Error {
 const FENCE_INDEX = 0;
 const VERSION_INDEX = 1;
 const HEADER_LENGTH = 2;
+/** No version that has been used is this far beyond the stored milestone. */
+export const VERSIONS_PER_MILESTONE = 1000;
+
+export function milestoneAt(version: number): Operation {
+  return { type: 'setData', path: ZnodePath.milestone, data: encodeMilestone(version) };
+}
 
 /**
  * Stores one multi as metadata version `version`. It is fenced by the controller epoch, and numbered by a
@@ -35,6 +42,7 @@ export async function writeFenced(
   const data = encodeWriteId(writeId, claim.controllerEpoch, untracked);
   const bump = { type: 'setData', path: ZnodePath.metadataVersion, data, version: version - 1 } as const;
   const operations: Operation[] = [stillLatestEpoch(claim), bump, ...writes];
+  if (version % VERSIONS_PER_MILESTONE === 0) operations.push(milestoneAt(version));
   for (;;) {
     try {
       await zookeeper.multi(operations);
@@ -71,7 +79,7 @@ export async function requireControllerEpoch(
  * The controller writes what its image says, whatever somebody has created or deleted by hand: one such znode must
  * not hold up the rest of its multi. This returns writes of the same effect for the znodes that are there now.
  */
-async function fitToZnodes(
+export async function fitToZnodes(
   zookeeper: ZooKeeperClient,
   writes: readonly Operation[],
   parentData: (path: string) => string,

@@ -1,5 +1,6 @@
 import {
   type ControllerClaim,
+  decodeMilestone,
   decodeWriterEpoch,
   hasErrorCode,
   type Operation,
@@ -10,10 +11,10 @@ import {
 } from '@odradek/zookeeper';
 import type { Logger } from '@odradek/platform';
 import { stillLatestEpoch } from '../membership/eviction.ts';
-import { ControllerMovedError } from './fenced-write.ts';
+import { ControllerMovedError, fitToZnodes, milestoneAt, VERSIONS_PER_MILESTONE } from './fenced-write.ts';
 
 /** Other brokers may have seen versions that this one has not. */
-const MARGIN = 5000;
+const MARGIN = 5 * VERSIONS_PER_MILESTONE;
 const MAX_STEPS_PER_MULTI = 1000;
 
 /** Otherwise somebody has written or deleted /metadata_version by hand, and its version proves nothing. */
@@ -24,6 +25,7 @@ export function isWrittenByController(znode: Znode | undefined): znode is Znode 
 /**
  * The current version, for a controller that has just been elected. A znode that was created again starts at 0, and
  * nothing but writing it raises its version, so a damaged one is written until it is well past `highestSeen`.
+ * This broker may have been away for any number of versions, or for an earlier rebuild, so the milestone counts too.
  */
 export async function establishMetadataVersion(
   zookeeper: ZooKeeperClient,
@@ -34,12 +36,14 @@ export async function establishMetadataVersion(
   const path = ZnodePath.metadataVersion;
   let znode = await zookeeper.getData(path);
   if (isWrittenByController(znode)) return znode.stat.version;
-  const target = highestSeen + MARGIN;
+  const milestone = await zookeeper.getData(ZnodePath.milestone);
+  const target = Math.max(highestSeen, (milestone && decodeMilestone(milestone.data)) ?? 0) + MARGIN;
   logger.warn(`Rebuilding ${path}, which is missing or unreadable, at version ${target} or above`);
   while (!znode || znode.stat.version < target) {
     const stepCount = Math.min(target - (znode?.stat.version ?? 0), MAX_STEPS_PER_MULTI);
     const steps = new Array<Operation>(stepCount).fill({ type: 'setData', path, data: '' });
     if (!znode) steps.unshift({ type: 'create', path });
+    steps.push(...(await fitToZnodes(zookeeper, [milestoneAt(target)], () => '')));
     await zookeeper.multi([stillLatestEpoch(claim), ...steps]).catch((error: unknown) => {
       if (error instanceof ZooKeeperError && error.operationIndex === 0)
         throw new ControllerMovedError('The controller epoch has moved on');

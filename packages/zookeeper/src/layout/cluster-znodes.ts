@@ -79,6 +79,16 @@ export function decodeWriterEpoch(data: Buffer): number | undefined {
   return typeof writeId === 'string' && isCount(controllerEpoch) ? controllerEpoch : undefined;
 }
 
+export function encodeMilestone(metadataVersion: number): string {
+  return JSON.stringify({ version: 1, metadata_version: metadataVersion });
+}
+
+/** Undefined if no znode could have that version. */
+export function decodeMilestone(data: Buffer): number | undefined {
+  const { metadata_version: version } = parseFields(data);
+  return isCount(version) && version < 2 ** 31 ? version : undefined;
+}
+
 export function encodeProducerIdBlock(brokerId: number, firstId: number, lastId: number): string {
   return JSON.stringify({
     version: 1,

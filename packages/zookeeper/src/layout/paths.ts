@@ -32,6 +32,8 @@ export const ZnodePath = {
 
   /** Its znode version numbers the cluster image, and its data names the last write. */
   metadataVersion: '/metadata_version',
+  /** A recent metadata version, from which the numbering goes on if /metadata_version is lost. */
+  milestone: '/odradek/milestone',
   /** Holds the version of this layout. */
   format: '/odradek',
   secret: '/odradek/secret',
