@@ -10,6 +10,7 @@ export class CommittedLog {
   readonly #records = new Map<number, FiledRecord>();
   readonly #leaders = new Map<number, string>();
   readonly #highWatermarkByEpoch = new Map<number, number>();
+  #compactedUpToOffset = 0;
 
   constructor(name: string) {
     this.#name = name;
@@ -50,18 +51,25 @@ export class CommittedLog {
     }
   }
 
-  /** For a log that is not compacted. */
+  /** A replica may have compacted up to here. Its gaps stay, and are copied, whatever the policy becomes. */
+  observeCompactable(upToOffset: number): void {
+    this.#compactedUpToOffset = Math.max(this.#compactedUpToOffset, upToOffset);
+  }
+
+  /** Of those that no replica has had the right to compact. */
   demandEveryOffset(
     host: string,
     records: readonly FiledRecord[],
     fromOffset: number,
     upToOffset: number,
   ): void {
+    const firstOffset = Math.min(Math.max(fromOffset, this.#compactedUpToOffset), upToOffset);
+    const uncompacted = records.filter(({ offset }) => offset >= firstOffset);
     demand(
-      records.length === upToOffset - fromOffset &&
-        records.every(({ offset }, index) => offset === fromOffset + index),
+      uncompacted.length === upToOffset - firstOffset &&
+        uncompacted.every(({ offset }, index) => offset === firstOffset + index),
       () =>
-        `${this.#name}: from ${fromOffset} up to ${upToOffset}, the files of ${host} hold ${records.map(({ offset }) => offset).join()}`,
+        `${this.#name}: from ${firstOffset} up to ${upToOffset}, the files of ${host} hold ${records.map(({ offset }) => offset).join()}`,
     );
   }
 

@@ -16,6 +16,9 @@ export class ReplicaChecker {
   readonly #partitions = new Map<string, CommittedLog>();
   /** A restart or a move makes a new Log, so that all of its files are read again. */
   readonly #checkedUpTo = new WeakMap<Log, number>();
+  readonly #compactedWhenLastSeen = new WeakSet<Log>();
+  /** The ids of the topics that are or were compacted, and whether they keep their tombstones. */
+  readonly #keepsEveryKey = new Map<string, boolean>();
   readonly #harmed: HarmedLogs;
 
   constructor(harmed: HarmedLogs) {
@@ -34,6 +37,7 @@ export class ReplicaChecker {
     const { broker } = machine;
     if (!broker?.hasCurrentMetadata) return;
     for (const log of broker.logManager.allLogs()) {
+      this.#observePolicy(broker, log);
       // Whether it is compacted is unknown for now.
       if (isConfigUnreadable(broker.metadataCache.topic(log.topic)?.config ?? {})) continue;
       if (this.#harmed.isHarmed(machine, log)) continue;
@@ -46,11 +50,22 @@ export class ReplicaChecker {
     const { broker, host } = machine;
     if (!broker) return;
     for (const log of broker.logManager.allLogs()) {
+      this.#observePolicy(broker, log);
       const records = this.#read(machine, broker, log, log.logStartOffset);
-      // A tombstone may come and go unseen, so a topic that drops them is left to the workload that wrote them.
-      const keepsEveryKey = isCompacted(broker, log) && !('delete.retention.ms' in configOf(broker, log));
-      if (keepsEveryKey) this.#committed(log).demandLastOfEachKey(host, records);
+      if (this.#keepsEveryKey.get(log.topicId)) this.#committed(log).demandLastOfEachKey(host, records);
     }
+  }
+
+  #observePolicy(broker: Broker, log: Log): void {
+    if (isCompacted(broker, log)) {
+      this.#compactedWhenLastSeen.add(log);
+      // A tombstone may come and go unseen, so a topic that drops them is left to the workload that wrote them.
+      this.#keepsEveryKey.set(log.topicId, !('delete.retention.ms' in configOf(broker, log)));
+    } else if (!this.#compactedWhenLastSeen.delete(log)) {
+      return;
+    }
+    // Also once after a change of policy, as the cleaner may have run between the last look and the change.
+    this.#committed(log).observeCompactable(log.highWatermark);
   }
 
   #read({ files, host }: BrokerMachine, broker: Broker, log: Log, fromOffset: number): FiledRecord[] {

@@ -9,8 +9,10 @@ import {
 } from '@odradek/protocol';
 import { ZnodePath } from '@odradek/zookeeper';
 import { describe, expect, test } from 'vitest';
+import { findFolder, readRecords } from '../checkers/segment-files.ts';
 import { excuseUnreadableZnodes } from '../faults/znode-faults.ts';
 import { idsOf, scenario, type Stage, TOPIC } from '../test-support/stage.ts';
+import { COMPACTED } from '../workloads/topics.ts';
 import type { BrokerMachine } from '../world/broker-machine.ts';
 
 const OTHER = 'other';
@@ -274,6 +276,31 @@ describe('at a cold start', () => {
       const { config } = stage.brokerOn(cast.a).metadataCache.topic(TOPIC)!;
       expect(isConfigUnreadable(config)).toBe(false);
       expect(config).toMatchObject({ 'cleanup.policy': '', 'retention.ms': '-1' });
+    }),
+  );
+
+  test(
+    'a compacted topic whose lost config is set again keeps its gaps, and gets no more',
+    scenario(async (stage, { a, b, c }) => {
+      await stage.createTopic(OTHER, [[a, b, c]], COMPACTED);
+      const write = async (count: number): Promise<void> => {
+        const records = [{ key: Buffer.from('k'), value: Buffer.alloc(100, 'v') }];
+        for (let index = 0; index < count; index++) await stage.client.produce(OTHER, 0, records);
+      };
+      const heldOffsets = (): number[] => {
+        const { directory, topicId, incarnation } = stage.logOn(a, OTHER);
+        const folder = findFolder(a.files, directory, topicId, 0, incarnation)!;
+        return readRecords(a.files, folder, 0, Infinity).map(({ offset }) => offset);
+      };
+      await write(10);
+      await stage.until(() => !heldOffsets().includes(0));
+      await restartAll(stage, () => harm(stage, ZnodePath.topicConfig(OTHER), DELETED));
+      await setConfig(stage, 2, OTHER, 'segment.bytes', '500');
+      await stage.heal();
+      const before = heldOffsets();
+      await write(10);
+      await stage.cluster.sleep(3000);
+      expect(heldOffsets()).toEqual([...before, ...Array.from({ length: 10 }, (_, index) => 10 + index)]);
     }),
   );
 
