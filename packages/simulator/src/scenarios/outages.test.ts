@@ -1,5 +1,11 @@
 // The hazards of serving without ZooKeeper. The checker of leases runs throughout.
-import { ErrorCode } from '@odradek/protocol';
+import {
+  DescribeClusterApi,
+  DescribeTopicPartitionsApi,
+  ErrorCode,
+  FindCoordinatorApi,
+  MetadataApi,
+} from '@odradek/protocol';
 import { expect, test } from 'vitest';
 import { isServedBy } from '../checkers/lease-checker.ts';
 import { SESSION_TIMEOUT_MS, SimulatedCluster } from '../simulated-cluster.ts';
@@ -121,6 +127,23 @@ test(
     await stage.until(() => !serves(stage, a));
     expect(await stage.until(() => serves(stage, b))).toBeLessThan(AT_ONCE_MS);
     await stage.until(() => stage.hasLogged(/will rejoin: the other brokers know/, a));
+  }),
+);
+
+test(
+  'a broker that has been replaced hangs up on every question about who serves what',
+  scenario(async (stage, { a }) => {
+    await new GroupsWorkload(stage.cluster, TOPIC).prepare();
+    stage.cut(a, ['zookeeper']);
+    await stage.until(() => stage.hasLogged(/will rejoin: the other brokers know/, a));
+    for (const [api, request] of [
+      [MetadataApi, { topics: null }],
+      [DescribeClusterApi, {}],
+      [DescribeTopicPartitionsApi, { topics: [] }],
+      [FindCoordinatorApi, { coordinatorKeys: ['g'] }],
+    ]) {
+      await expect(stage.clientOf(a).sendToAny(api, request), api.name).rejects.toThrow(/closed/);
+    }
   }),
 );
 

@@ -6,7 +6,7 @@ import {
   type RequestOf,
   type ResponseInput,
 } from '@odradek/protocol';
-import { defineHandler, type RequestContext } from '../handler.ts';
+import { CLOSE_CONNECTION, defineHandler, type RequestContext } from '../handler.ts';
 import { orFailure } from './shared.ts';
 
 const FIRST_BATCHED_VERSION = 4;
@@ -24,6 +24,8 @@ export const findCoordinator = defineHandler({
     { needs: 'ClusterAction', on: 'Cluster', askedByHandler: "instead, for a share partition's" },
   ],
   async handle(request, context) {
+    // A client asks again on the same connection, so a stale answer would hold it here for as long as the outage.
+    if (!context.broker.hasCurrentMetadata) return CLOSE_CONNECTION;
     const find = (key: string): Promise<Coordinator> =>
       orFailure(
         () => locate(key, request, context),
